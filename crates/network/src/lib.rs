@@ -1,0 +1,21 @@
+//! Networks, the circuits that carry a communication pattern over them, and the time that takes.
+//!
+//! Both the compiler and the runtime use this crate, so it needs no LLVM. Every result depends on
+//! its inputs alone: searches are seeded and count steps, not seconds.
+
+pub mod collective;
+mod ids;
+mod network;
+mod pattern;
+pub mod routing;
+pub mod sim;
+pub mod tdm;
+mod units;
+
+pub use ids::{Node, Rank, Slot};
+pub use network::{
+    MAX_NODES, Network, NetworkError, OcsParameters, Parameter, Routing, Stop, Switching,
+    TdmParameters, Topology,
+};
+pub use pattern::{Connection, MAX_CONNECTIONS, Pattern};
+pub use units::{Picoseconds, Rate};

@@ -1,0 +1,217 @@
+//! The keys of each kind of switching, with their defaults and allowed values.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::units::parse_bytes;
+use crate::{Node, Picoseconds, Rate};
+
+const DEFAULT_RATE: Rate = Rate(100_000_000_000);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Switching {
+    Tdm(TdmParameters),
+    Ocs(OcsParameters),
+}
+
+/// The paths that a circuit may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Routing {
+    /// Any shortest path over the links that work.
+    Shortest,
+    /// A shortest path that finishes each dimension before it starts the next.
+    Xy,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TdmParameters {
+    /// The most slots that a frame may have.
+    pub degree: u32,
+    /// The bytes that one slot carries.
+    pub packet: u64,
+    pub routing: Routing,
+    pub rate: Rate,
+    /// Idle time in each slot.
+    pub guard: Picoseconds,
+    /// The time to load a configuration, after the barrier.
+    pub reconfig: Picoseconds,
+}
+
+impl Default for TdmParameters {
+    fn default() -> Self {
+        Self {
+            degree: 10,
+            packet: 64,
+            routing: Routing::Shortest,
+            rate: DEFAULT_RATE,
+            guard: Picoseconds(0),
+            reconfig: Picoseconds(0),
+        }
+    }
+}
+
+impl TdmParameters {
+    /// The length of one slot.
+    pub fn slot_time(&self) -> Picoseconds {
+        self.rate.time(self.packet) + self.guard
+    }
+
+    /// The packets in a message. An empty message still takes one.
+    pub fn packets(&self, bytes: u64) -> u64 {
+        bytes.div_ceil(self.packet).max(1)
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match key {
+            "degree" => self.degree = positive(value)?,
+            "packet" => {
+                self.packet = parse_bytes(value)
+                    .filter(|&bytes| bytes > 0)
+                    .ok_or("expected a positive number of bytes, as in 64 or 4KiB")?;
+            }
+            "routing" => {
+                self.routing = match value.to_ascii_lowercase().as_str() {
+                    "shortest" => Routing::Shortest,
+                    "xy" => Routing::Xy,
+                    _ => return Err("expected shortest or xy".into()),
+                }
+            }
+            "rate" => self.rate = value.parse()?,
+            "guard" => self.guard = value.parse()?,
+            "reconfig" => self.reconfig = value.parse()?,
+            _ => {
+                return Err("unknown key; a TDM network has degree, packet, routing, \
+                            rate, guard, reconfig and failed"
+                    .into());
+            }
+        }
+        Ok(())
+    }
+
+    fn parameters(&self) -> Vec<(&'static str, Parameter)> {
+        let routing = match self.routing {
+            Routing::Shortest => "shortest",
+            Routing::Xy => "xy",
+        };
+        vec![
+            ("degree", Parameter::Number(self.degree.into())),
+            ("packet_bytes", Parameter::Number(self.packet)),
+            ("routing", Parameter::Word(routing.into())),
+            ("rate_bps", Parameter::Number(self.rate.0)),
+            ("guard_ps", Parameter::Number(self.guard.0)),
+            ("reconfig_ps", Parameter::Number(self.reconfig.0)),
+            ("slot_ps", Parameter::Number(self.slot_time().0)),
+        ]
+    }
+}
+
+/// What halts while an OCS moves a circuit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stop {
+    /// The two ports of the new circuit.
+    Ports,
+    /// Every port.
+    All,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OcsParameters {
+    /// Crossbars side by side.
+    pub planes: u32,
+    /// The rate of one port on one plane.
+    pub rate: Rate,
+    /// The time to move a circuit.
+    pub reconfig: Picoseconds,
+    pub stop: Stop,
+}
+
+impl Default for OcsParameters {
+    fn default() -> Self {
+        Self {
+            planes: 1,
+            rate: DEFAULT_RATE,
+            reconfig: Picoseconds(10_000_000),
+            stop: Stop::Ports,
+        }
+    }
+}
+
+impl OcsParameters {
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match key {
+            "planes" => self.planes = positive(value)?,
+            "rate" => self.rate = value.parse()?,
+            "reconfig" => self.reconfig = value.parse()?,
+            "stop" => {
+                self.stop = match value.to_ascii_lowercase().as_str() {
+                    "ports" => Stop::Ports,
+                    "all" => Stop::All,
+                    _ => return Err("expected ports or all".into()),
+                }
+            }
+            _ => return Err("unknown key; an OCS has planes, rate, reconfig and stop".into()),
+        }
+        Ok(())
+    }
+
+    fn parameters(&self) -> Vec<(&'static str, Parameter)> {
+        let stop = match self.stop {
+            Stop::Ports => "ports",
+            Stop::All => "all",
+        };
+        vec![
+            ("planes", Parameter::Number(self.planes.into())),
+            ("rate_bps", Parameter::Number(self.rate.0)),
+            ("reconfig_ps", Parameter::Number(self.reconfig.0)),
+            ("stop", Parameter::Word(stop.into())),
+        ]
+    }
+}
+
+impl Switching {
+    pub(super) fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match self {
+            Self::Tdm(tdm) => tdm.set(key, value),
+            Self::Ocs(ocs) => ocs.set(key, value),
+        }
+    }
+
+    pub(super) fn parameters(&self) -> Vec<(&'static str, Parameter)> {
+        match self {
+            Self::Tdm(tdm) => tdm.parameters(),
+            Self::Ocs(ocs) => ocs.parameters(),
+        }
+    }
+}
+
+fn positive(value: &str) -> Result<u32, String> {
+    let number = value.parse().ok().filter(|&number| number > 0);
+    number.ok_or_else(|| format!("expected a whole number from 1 to {}", u32::MAX))
+}
+
+/// The value of one parameter in a report.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Parameter {
+    Number(u64),
+    Word(String),
+    /// One-way links.
+    Links(Vec<(Node, Node)>),
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Word(word) => word.fmt(f),
+            Self::Links(links) => {
+                let links: Vec<_> = links.iter().map(|(a, b)| format!("{a}>{b}")).collect();
+                links.join(" ").fmt(f)
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The links of a network, and the paths over them that its `routing` allows.
+//!
+//! Schedulers and simulators both route through a [`Router`], so they have the same freedom. Every
+//! allowed path between two nodes has the same length.
+
+mod graph;
+mod grid;
+
+use crate::{Network, Node, Routing, Topology};
+use graph::Graph;
+pub(crate) use grid::Grid;
+
+/// A one-way link, numbered below [`Router::links`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Link(pub u32);
+
+impl Link {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One step of a path: a link and the node at its far end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hop {
+    pub link: Link,
+    pub to: Node,
+}
+
+#[derive(Clone, Debug)]
+enum Fabric {
+    /// Every path is one hop. Its link has the destination's number, and so conflicts exactly when
+    /// the ejection port does.
+    Crossbar,
+    /// Links have `failed` only under dimension order, where no path may go round them.
+    Grid {
+        grid: Grid,
+        ordered: bool,
+        failed: Vec<(Node, Node)>,
+    },
+    Graph(Graph),
+}
+
+/// Answers routing questions about nodes of one network. It keeps searches, hence `&mut self`.
+#[derive(Clone, Debug)]
+pub struct Router {
+    fabric: Fabric,
+    nodes: u32,
+    links: usize,
+}
+
+impl Router {
+    pub fn new(network: &Network) -> Self {
+        let nodes = network.nodes();
+        let failed = network.failed_links();
+        let ordered = network.tdm().is_some_and(|tdm| tdm.routing == Routing::Xy);
+        let graph = |mut links: Vec<(Node, Node)>| {
+            links.retain(|link| failed.binary_search(link).is_err());
+            let count = links.len();
+            (
+                Fabric::Graph(Graph::new(nodes as usize, links.into_iter())),
+                count,
+            )
+        };
+        let (fabric, links) = match (network.topology(), Grid::of(network.topology())) {
+            (Topology::Graph { links, .. }, _) => graph(links.clone()),
+            (_, None) => (Fabric::Crossbar, nodes as usize),
+            (_, Some(grid)) if ordered || failed.is_empty() => {
+                let links = (nodes * grid.links_per_node()) as usize;
+                let failed = failed.to_vec();
+                (
+                    Fabric::Grid {
+                        grid,
+                        ordered,
+                        failed,
+                    },
+                    links,
+                )
+            }
+            (_, Some(grid)) => {
+                let leaving = |from| grid.hops(from).map(move |hop| (from, hop.to));
+                graph((0..nodes).map(Node).flat_map(leaving).collect())
+            }
+        };
+        Self {
+            fabric,
+            nodes,
+            links,
+        }
+    }
+
+    pub fn nodes(&self) -> u32 {
+        self.nodes
+    }
+
+    /// The size of a table with an entry for each [`Link`].
+    pub fn links(&self) -> usize {
+        self.links
+    }
+
+    /// The working links that leave `node`. A crossbar has none.
+    pub fn hops(&self, node: Node) -> Vec<Hop> {
+        match &self.fabric {
+            Fabric::Crossbar => Vec::new(),
+            Fabric::Grid { grid, failed, .. } => grid
+                .hops(node)
+                .filter(|hop| failed.binary_search(&(node, hop.to)).is_err())
+                .collect(),
+            Fabric::Graph(graph) => graph.hops(node).to_vec(),
+        }
+    }
+
+    /// The hops on an allowed path, if there is one.
+    pub fn distance(&mut self, src: Node, dst: Node) -> Option<u32> {
+        match &mut self.fabric {
+            Fabric::Crossbar => Some(u32::from(src != dst)),
+            Fabric::Grid { grid, failed, .. } => (failed.is_empty()
+                || survives(grid, failed, src, dst))
+            .then(|| grid.distance(src, dst)),
+            Fabric::Graph(graph) => graph.distance(src, dst),
+        }
+    }
+
+    /// Replaces `hops` with every first step of an allowed path from `at` to `dst`. There are none
+    /// if `at` is `dst` or cannot reach it.
+    pub fn next_hops(&mut self, at: Node, dst: Node, hops: &mut Vec<Hop>) {
+        hops.clear();
+        match &mut self.fabric {
+            Fabric::Crossbar => hops.extend((at != dst).then_some(Hop {
+                link: Link(dst.0),
+                to: dst,
+            })),
+            Fabric::Grid {
+                grid,
+                ordered,
+                failed,
+            } => {
+                grid.next_hops(at, dst, *ordered, hops);
+                if !failed.is_empty() {
+                    hops.retain(|hop| {
+                        failed.binary_search(&(at, hop.to)).is_err()
+                            && survives(grid, failed, hop.to, dst)
+                    });
+                }
+            }
+            Fabric::Graph(graph) => graph.next_hops(at, dst, hops),
+        }
+    }
+
+    /// One fixed allowed path, if there is any: on a whole grid, in dimension order.
+    pub fn route(&mut self, src: Node, dst: Node) -> Option<Vec<Hop>> {
+        let (mut path, mut hops, mut at) = (Vec::new(), Vec::new(), src);
+        while at != dst {
+            self.next_hops(at, dst, &mut hops);
+            let hop = *hops.first()?;
+            path.push(hop);
+            at = hop.to;
+        }
+        Some(path)
+    }
+}
+
+/// Whether a path in dimension order avoids the failed links.
+fn survives(grid: &Grid, failed: &[(Node, Node)], src: Node, dst: Node) -> bool {
+    let mut corner = src;
+    grid.axes.iter().enumerate().all(|(d, axis)| {
+        let (start, from, to) = (corner, axis.coordinate(src), axis.coordinate(dst));
+        corner = Node(corner.0 - from * axis.stride + to * axis.stride);
+        let leg = axis.leg(from, to);
+        let clear = |up| {
+            let step = |at: Node, _| {
+                let next = grid.hop(at, d, axis.coordinate(at), up).to;
+                failed.binary_search(&(at, next)).is_err().then_some(next)
+            };
+            (0..leg.hops).try_fold(start, step).is_some()
+        };
+        leg.hops == 0 || (leg.up && clear(true)) || (leg.down && clear(false))
+    })
+}
