@@ -1,0 +1,197 @@
+/* The C ABI between compiled programs and the ccopt runtime.
+ *
+ * Every rank runs the same code and makes the same calls in the same order,
+ * except where a function says "local". `where` is a NUL-terminated
+ * "file:line" for error messages. `site` and `phase` index the tables of the
+ * program description. A fault ends the whole run with a message.
+ */
+#ifndef CCOPT_H
+#define CCOPT_H
+
+#include <stdint.h>
+
+/* ---- The run ---------------------------------------------------------- */
+
+/* Starts the ranks and returns in each. `description` is the JSON program
+ * description: ranks, network, sites and phases. */
+void ccopt_start(const char *description, int64_t length);
+/* Ends the ranks, before END or STOP. Returns on rank 0 alone. */
+void ccopt_finish(void);
+int64_t ccopt_rank(void);  /* local */
+int64_t ccopt_ranks(void); /* local */
+
+/* ---- Mappings (all local) --------------------------------------------- */
+
+/* Bounds and ownership of an array or template. Immutable and interned. */
+typedef struct ccopt_mapping ccopt_mapping;
+
+enum { CCOPT_COLLAPSED = 0, CCOPT_BLOCK = 1, CCOPT_BLOCK_K = 2, CCOPT_CYCLIC = 3 };
+enum { CCOPT_CONSTANT = -1, CCOPT_REPLICATED = -2 };
+
+/* Extent `axis` of the squarest grid of `axes` axes over all ranks. */
+int64_t ccopt_default_extent(int64_t axes, int64_t axis);
+/* `words`: for each dimension, {lower, upper, format, k, processors}.
+ * With no distributed dimension, every rank owns everything. */
+const ccopt_mapping *ccopt_distribute(const char *where, int64_t rank, const int64_t *words);
+/* `words`: {lower, upper} for each of `rank` dimensions; then, for each
+ * dimension of `target`, {dimension, stride, offset}. The target subscript is
+ * stride * index[dimension] + offset; `dimension` may also be CCOPT_CONSTANT
+ * (the subscript is `offset`) or CCOPT_REPLICATED. */
+const ccopt_mapping *ccopt_align(const char *where, const ccopt_mapping *target, int64_t rank,
+                                 const int64_t *words);
+
+/* The values of v in [lower, upper] for which this rank's coordinate owns
+ * index `stride * v + offset` of `dimension`, in increasing order. Run q, for
+ * q in [0, runs), goes in steps of `step`
+ *   from max(lower, ceil((base + q * pitch) / divisor))
+ *   to   min(upper, floor((base + q * pitch + width - 1) / divisor)).
+ * Collapsed, BLOCK and CYCLIC(1) dimensions give runs = 1 and divisor = 1, with
+ * base >= lower and base + width - 1 <= upper (width is 0 if none is owned).
+ * Only CYCLIC(1) gives a step other than 1. `stride` may be 0 or negative. */
+typedef struct { int64_t runs, base, pitch, width, divisor, step; } ccopt_runs;
+void ccopt_owned_runs(const ccopt_mapping *, int64_t dimension, int64_t lower, int64_t upper,
+                      int64_t stride, int64_t offset, ccopt_runs *out);
+/* 1 if this rank's coordinate owns `index` of `dimension`, else 0. */
+int64_t ccopt_owns_index(const ccopt_mapping *, int64_t dimension, int64_t index);
+/* 0 if this rank is outside the grid or off an axis fixed by a constant
+ * alignment; 2 if it is the first replica (coordinate 0 on every replicated
+ * axis; rank 0 when nothing is distributed); else 1. */
+int64_t ccopt_membership(const ccopt_mapping *);
+
+/* ---- Arrays (all local) ----------------------------------------------- */
+
+/* The element with indices i lives at base[sum((slot(i) - origin) * stride)].
+ * slot(i) = i where `block` is 0 (collapsed and BLOCK dimensions). Otherwise,
+ * with cell = cell_stride * i + cell_offset and s = |cell_stride|,
+ *   slot(i) = floor(cell / (block * processors)) * ceil(block / s)
+ *           + floor((cell mod block) / s).
+ * Strides count elements, and the first is 1. */
+typedef struct {
+  int64_t origin, stride, cell_stride, cell_offset, block, processors;
+} ccopt_dimension;
+typedef struct {
+  void *base;
+  uint8_t *written; /* of a flagged buffer: one byte for each element of base */
+  const ccopt_mapping *mapping;
+  ccopt_dimension dimensions[15];
+} ccopt_array;
+
+/* This rank's part of an array, zeroed if `zeroed`. `halo` is {below, above}
+ * for each dimension, in indices. It may reach past the array's bounds, and a
+ * rank that owns no index has the halo around its template cells. */
+ccopt_array *ccopt_allocate(const char *where, const ccopt_mapping *, int64_t element_bytes,
+                            const int64_t *halo, int64_t zeroed);
+/* Describes ordinary memory, held by every rank, as an array. `mapping`
+ * distributes nothing, and `first` is the element at the lower bounds. Only
+ * the runtime addresses through the result. */
+ccopt_array *ccopt_view(const ccopt_mapping *, int64_t element_bytes, void *first,
+                        const int64_t *byte_strides);
+void ccopt_free(ccopt_array *);
+
+/* ---- Section communication descriptors -------------------------------- */
+
+/* An SCD is an array of words that the caller owns. It says: for each point v
+ * of a box, the ranks that own home(v) use the element array(v).
+ *
+ *   length (of all the words), direction, landing, element_bytes, flagged,
+ *   array mapping, home mapping, n (the number of variables),
+ *   {lower, upper} for each variable,
+ *   a subscript for each dimension of the array, then for each of the home.
+ *
+ * A subscript is {constant, n coefficients, modulus, scale, base}. With
+ * x = constant + sum(coefficient * v), it is x if modulus is 0, and otherwise
+ * base + scale * (x mod modulus), with a remainder that is never negative.
+ * A home subscript has at most one variable and no modulus. Those of collapsed
+ * home dimensions are ignored. Points whose element or home is out of bounds
+ * are left out.
+ *
+ * A FETCH moves elements from an owner to the users. A STORE moves them from
+ * one user (the first replica of the home) to every owner; if `flagged`, only
+ * the elements whose `written` byte is set are stored.
+ *
+ * HALO (FETCH only): the element lands in the user's part of the same array,
+ * at the index that the subscript has without its modulus (base + scale * x).
+ * Storage grows if its halo is too small. An element that is already in that
+ * place does not move, and one exchange sends no halo element to a rank twice.
+ *
+ * BUFFER: the element lands in a ccopt_buffer of the array's rank. A variable
+ * is partitioned if it occurs in a distributed dimension of the home. In each
+ * dimension, the buffer's index is:
+ *   - 0, if the subscript has no variable with a nonzero coefficient;
+ *   - v, if `tracked` (below) names the variable v. If v is partitioned, the
+ *     dimension is laid out like the first home dimension that v occurs in;
+ *   - else the element's own index (a window: slot(i) = i).
+ * After the subscripts come the `tracked` words, one for each dimension of the
+ * array: a variable, which must be the only one in that subscript, or -1. Two
+ * dimensions may track one variable; the later one then has index 0.
+ *
+ * STREAM: the home is rank 0, and the elements pass through it in the order of
+ * the box, first variable fastest. Each variable is tracked by one dimension,
+ * in the order of the dimensions.
+ */
+enum { CCOPT_FETCH = 0, CCOPT_STORE = 1 };
+enum { CCOPT_HALO = 0, CCOPT_BUFFER = 1, CCOPT_STREAM = 2 };
+typedef const int64_t *ccopt_scd;
+
+/* Local. Room for this rank's side of a BUFFER SCD. SCDs that differ only in
+ * direction and `flagged` have the same layout. If `flagged`, `written` is
+ * allocated and zeroed. Free it with ccopt_free. */
+ccopt_array *ccopt_buffer(ccopt_scd);
+
+/* ---- Network configuration -------------------------------------------- */
+
+/* Makes `phase` current: its compiled connections, and those of `scds`, which
+ * are known only now. It costs nothing if that is the loaded configuration. */
+void ccopt_setup(int64_t phase, int64_t count, const ccopt_scd *scds);
+/* Ends the current phase. A message before the next set-up is an error. */
+void ccopt_flush(void);
+
+/* ---- Communication ---------------------------------------------------- */
+
+enum { CCOPT_FLAT = 0, CCOPT_TREE = 1, CCOPT_BUTTERFLY = 2 };
+enum { CCOPT_INTEGER = 0, CCOPT_REAL = 1, CCOPT_COMPLEX = 2, CCOPT_LOGICAL = 3 };
+enum {
+  CCOPT_SUM = 0, CCOPT_PRODUCT = 1, CCOPT_MAX = 2, CCOPT_MIN = 3,
+  CCOPT_AND = 4, CCOPT_OR = 5, CCOPT_XOR = 6, CCOPT_EQV = 7 /* bitwise on integers */
+};
+
+/* Carries out `count` SCDs with at most one message between two ranks.
+ * `arrays` holds two for each SCD: the array, then its buffer (for HALO, the
+ * array again). Stores to one element take effect in the order of the SCDs. */
+void ccopt_exchange(int64_t site, int64_t count, const ccopt_scd *scds, ccopt_array *const *arrays);
+
+/* Local. Sets the values to the operator's identity on every rank but 0. */
+void ccopt_reduce_begin(void *values, int64_t count, int64_t category, int64_t kind, int64_t op);
+/* Combines the ranks' values and gives every rank the result. A rank with
+ * `contributes` = 0 gives the identity. Values combine in one order (adjacent
+ * pairs of ranks, then pairs of pairs), whatever the algorithm. `kind` is the
+ * Fortran kind. MAX and MIN of reals ignore a NaN unless all are NaN. */
+void ccopt_reduce(int64_t site, int64_t algorithm, void *values, int64_t count, int64_t category,
+                  int64_t kind, int64_t op, int64_t contributes);
+/* Gives every rank the data of the rank with the greatest key, compared word by
+ * word (the lowest such rank). It uses the connections of a reduction. */
+void ccopt_select(int64_t site, int64_t algorithm, int64_t *key, int64_t key_words, void *data,
+                  int64_t bytes);
+/* Gives every rank the bytes of rank 0. */
+void ccopt_broadcast(int64_t site, int64_t algorithm, void *data, int64_t bytes);
+
+/* One element, by its indices. An index out of bounds is a fault. The first
+ * owner broadcasts it; nothing is sent if every rank owns it. */
+void ccopt_broadcast_element(int64_t site, int64_t algorithm, const ccopt_array *,
+                             const int64_t *indices, void *out);
+/* The first owner sends it straight to rank 0. Other ranks get zeros. */
+void ccopt_collect_element(int64_t site, const ccopt_array *, const int64_t *indices, void *out);
+/* Local. Owners store it. */
+void ccopt_store_element(const char *where, ccopt_array *, const int64_t *indices, const void *in);
+
+/* Passes the elements of a STREAM SCD through rank 0 in bounded chunks.
+ * ccopt_stream_next gives, on every rank, the elements in the next chunk, and on
+ * rank 0 its address. A FETCH fills the chunk before it returns. A STORE
+ * delivers the chunk in the following call; if `flagged`, it first fills the
+ * chunk as a FETCH does, for input that may leave elements as they were. At
+ * the end it returns 0 and frees the stream. */
+typedef struct ccopt_stream ccopt_stream;
+ccopt_stream *ccopt_stream_open(int64_t site, ccopt_scd, ccopt_array *);
+int64_t ccopt_stream_next(ccopt_stream *, void **chunk);
+
+#endif

@@ -1,0 +1,32 @@
+//! What the compiler tells the runtime. `ccopt_start` takes it as JSON.
+
+use ccopt_network::tdm::Schedule;
+use ccopt_network::{Network, Pattern};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Program {
+    pub ranks: u32,
+    pub network: Network,
+    /// Indexed by the `site` arguments of the ABI.
+    pub sites: Vec<Site>,
+    /// Indexed by the `phase` argument of `ccopt_setup`.
+    pub phases: Vec<Phase>,
+}
+
+/// A place in the source that communicates.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    /// `file:line`
+    pub location: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Phase {
+    /// `file:line`
+    pub location: String,
+    /// Those known at compile time. A set-up may add more.
+    pub connections: Pattern,
+    /// A schedule of exactly `connections`. Without one, the run makes its own.
+    pub schedule: Option<Schedule>,
+}
