@@ -1,5 +1,95 @@
 //! The source pre-pass: turns HPF into Fortran that a stock flang compiles.
+//!
+//! Directives become [`Marker`] calls, so flang resolves their names and expressions, and HPF's
+//! additions to the language are removed. Every line keeps the file and number that the user wrote.
 
+mod emit;
+mod error;
+mod fortran;
+mod hpf;
 mod marker;
+mod source;
 
-pub use marker::*;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+pub use error::Error;
+pub use fortran::names::Module;
+pub use marker::{
+    AlignSource, AlignSubscript, Arg, Bounds, DecodeError, ExtrinsicKind, Format, Marker, Object,
+    is_marker,
+};
+
+/// The external function, `pure integer` with no arguments, that stands for
+/// `NUMBER_OF_PROCESSORS()` when [`Options::ranks`] is `None`.
+pub const NUMBER_OF_PROCESSORS: &str = "ccopt_number_of_processors";
+
+/// The start of the name of the module procedure that holds a module's markers.
+pub const MODULE_DIRECTIVES_PREFIX: &str = "ccopt_directives_";
+
+/// Fortran's two source forms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Fixed,
+    Free,
+}
+
+/// A `-D` or `-U` flag, without the flag itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroFlag {
+    /// `NAME`, `NAME=VALUE` or `NAME(X)=VALUE`.
+    Define(String),
+    Undefine(String),
+}
+
+/// The flags that bear on the pre-pass. The default is flang's.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub include_dirs: Vec<PathBuf>,
+    /// In command-line order.
+    pub macros: Vec<MacroFlag>,
+    /// `-cpp` or `-nocpp`: whether `macros` and the predefined macros apply. `None` goes by the
+    /// file's extension. As in flang, `#` lines in the source are obeyed either way.
+    pub cpp: Option<bool>,
+    /// `None` goes by the file's extension.
+    pub form: Option<Form>,
+    /// `None` is 72, and 0 is no limit. flang must be given the same.
+    pub fixed_line_length: Option<usize>,
+    /// Also read Fortran D's directives, which have no sentinel.
+    pub fortran_d: bool,
+    /// The value of `NUMBER_OF_PROCESSORS()`, if it is known.
+    pub ranks: Option<u32>,
+    /// [`Rewritten::defines`] of the files whose modules this one uses.
+    pub modules: BTreeMap<String, Module>,
+}
+
+/// Plain Fortran that needs no `-D`, and no `-I` for the files that were found.
+#[derive(Clone, Debug)]
+pub struct Rewritten {
+    pub text: Vec<u8>,
+    pub form: Form,
+    /// By lower-case name. A submodule is `ancestor:name`.
+    pub defines: BTreeMap<String, Module>,
+    /// The modules that the file needs from other files.
+    pub uses: BTreeSet<String>,
+    /// Whether another [`Options::ranks`] would give another text.
+    pub depends_on_ranks: bool,
+}
+
+/// Rewrites the Fortran source at `path`.
+pub fn preprocess(path: &Path, options: &Options) -> Result<Rewritten, Error> {
+    let source = source::read(path, options)?;
+    let rewrite = || {
+        let mut edits = emit::Edits::default();
+        let outline = fortran::outline::Outline::of(&source, options, &mut edits)?;
+        hpf::place::markers(&source, &outline, options.ranks.is_some(), &mut edits)?;
+        Ok(Rewritten {
+            text: edits.apply(&source),
+            form: source.form,
+            depends_on_ranks: outline.scopes.iter().any(|scope| scope.asks_ranks),
+            defines: outline.defines,
+            uses: outline.uses,
+        })
+    };
+    rewrite().map_err(|fault| source.locate(fault))
+}

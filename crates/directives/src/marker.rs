@@ -141,6 +141,10 @@ pub enum Marker {
 pub struct DecodeError(#[from] serde_json::Error);
 
 impl Marker {
+    pub(crate) fn encode(&self) -> String {
+        serde_json::to_string(self).expect("a marker has no maps, so it always serialises")
+    }
+
     /// Reads the first argument of a marker call.
     pub fn decode(spec: &str) -> Result<Self, DecodeError> {
         Ok(serde_json::from_str(spec)?)

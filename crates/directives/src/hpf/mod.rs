@@ -1,0 +1,10 @@
+//! The directives: their syntax, their checks, and the markers that they become.
+
+mod align;
+mod expression;
+pub mod fortran_d;
+pub mod grammar;
+pub mod lower;
+pub mod place;
+pub mod syntax;
+mod tokens;
