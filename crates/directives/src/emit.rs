@@ -117,14 +117,20 @@ impl Writer<'_> {
     fn copy(&mut self, index: usize) {
         let line = &self.source.lines[index];
         if line.kept {
-            self.line(&line.origin, &line.bytes);
+            let mut bytes = line.bytes.clone();
+            // Rewriting the output again must not give a second set of markers.
+            if let Some(dollar) = line.sentinel {
+                bytes[dollar] = b':';
+            }
+            self.line(&line.origin, &bytes);
         }
     }
 
-    /// Writes one line for each line that the text came from. In fixed form each has a tab, which
-    /// lifts flang's column limit.
+    /// Writes one line for each line that the text came from. In fixed form each has a tab after
+    /// its margin, which lifts flang's column limit.
     fn statement(&mut self, statement: &Statement, form: Form) {
-        let same_line = |a: &Char, b: &Char| a.place.line == b.place.line;
+        let same_line =
+            |a: &Char, b: &Char| a.place.line == b.place.line || (a.literal && b.literal);
         let lines: Vec<_> = trim(&statement.text).chunk_by(same_line).collect();
         let label = statement
             .label
@@ -132,8 +138,8 @@ impl Writer<'_> {
         for (i, line) in lines.iter().enumerate() {
             let mut bytes = match (form, i) {
                 _ if line[0].is(b'!') => Vec::new(),
-                (Form::Fixed, 0) => format!("{label}\t").into_bytes(),
-                (Form::Fixed, _) => b"\t1".to_vec(),
+                (Form::Fixed, 0) => format!("{label:<6}\t").into_bytes(),
+                (Form::Fixed, _) => b"     &\t".to_vec(),
                 (Form::Free, 0) => format!("{label} ").into_bytes(),
                 (Form::Free, _) => b"&".to_vec(),
             };

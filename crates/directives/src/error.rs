@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::source::text::Place;
 
-/// A fault in the user's source.
+/// A fault in the user's source. It prints as `file:line:column: message`, then the line itself.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Error {
     pub file: PathBuf,
@@ -14,15 +14,27 @@ pub struct Error {
     /// In bytes from 1, or 0 with line 0.
     pub column: usize,
     pub message: String,
+    /// The text of that line, or nothing with line 0.
+    pub source_line: String,
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:", self.file.display())?;
-        if self.line > 0 {
-            write!(f, "{}:{}:", self.line, self.column)?;
+        let Self {
+            line,
+            column,
+            message,
+            source_line,
+            ..
+        } = self;
+        let file = self.file.display();
+        if *line == 0 {
+            return write!(f, "{file}: {message}");
         }
-        write!(f, " {}", self.message)
+        let printable = |c: char| if c.is_control() { ' ' } else { c };
+        let shown: String = source_line.chars().map(printable).collect();
+        writeln!(f, "{file}:{line}:{column}: {message}")?;
+        write!(f, "  {shown}\n  {}^", " ".repeat(column.saturating_sub(1)))
     }
 }
 

@@ -62,9 +62,24 @@ pub fn comment_start(line: &[u8], form: Form) -> Option<usize> {
     }
 }
 
-/// The text of `line` from `start`. flang lifts the column limit from a line that has a tab.
+/// The offset of column 7 in a fixed-form line. A tab in the margin, or a leading `&`, skips to it.
+fn margin(line: &[u8]) -> usize {
+    match line.iter().take(MARGIN).position(|&b| b == b'\t') {
+        _ if line.starts_with(b"&") => 1,
+        Some(tab) if matches!(line.get(tab + 1), Some(b'1'..=b'9')) => tab + 2,
+        Some(tab) => tab + 1,
+        None => MARGIN,
+    }
+}
+
+/// The text of `line` from `start`. flang lifts the column limit from a line with a tab after its
+/// margin.
 pub fn field(line: &[u8], start: usize, form: Form, limit: Option<usize>) -> Field {
-    let limit = limit.filter(|&n| form == Form::Fixed && !line.iter().take(n).any(|&b| b == b'\t'));
+    let margin = margin(line);
+    let has_tab = |end| line.iter().take(end).skip(margin).any(|&b| b == b'\t');
+    let limit = limit
+        .map(|columns| columns.saturating_sub(MARGIN).saturating_add(margin))
+        .filter(|&end| form == Form::Fixed && !has_tab(end));
     let end = limit.map_or(line.len(), |n| n.min(line.len()));
     let padding = limit.map_or(0, |n| n - end);
     Field {

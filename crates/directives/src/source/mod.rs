@@ -33,6 +33,8 @@ pub struct Line {
     pub form: Form,
     /// False for a line that has been obeyed here and that flang must not see.
     pub kept: bool,
+    /// The offset of the `$` of a directive's sentinel.
+    pub sentinel: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,12 +80,13 @@ impl Source {
     }
 
     pub fn locate(&self, fault: Fault) -> Error {
-        let origin = self.origin(fault.place);
+        let Line { origin, bytes, .. } = &self.lines[fault.place.line as usize];
         Error {
             file: origin.file.to_path_buf(),
             line: origin.number,
             column: fault.place.column as usize + 1,
             message: fault.message,
+            source_line: String::from_utf8_lossy(bytes).into(),
         }
     }
 }

@@ -51,6 +51,7 @@ pub fn read(path: &Path, options: &Options) -> Result<Source, Error> {
         line: 0,
         column: 0,
         message: format!("cannot read the file: {cause}"),
+        source_line: String::new(),
     })?;
     let outcome = reader.file(path, &bytes, 0);
     match outcome
@@ -159,6 +160,7 @@ impl Reader<'_> {
             bytes,
             form: self.form,
             kept: false,
+            sentinel: None,
         });
         next.number += 1;
     }
@@ -220,8 +222,7 @@ impl Reader<'_> {
             LineKind::Directive(field, dollar) => {
                 self.add(Role::Directive, line, field, place)?;
                 self.cut |= !line[field.end..].trim_ascii().is_empty();
-                // Rewriting the output again must not give a second set of markers.
-                self.source.lines[index].bytes[dollar] = b':';
+                self.source.lines[index].sentinel = Some(dollar);
             }
             LineKind::FormChange(form) => {
                 self.flush()?;
