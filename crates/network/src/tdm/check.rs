@@ -128,10 +128,8 @@ fn check_slot(circuits: &[&Circuit]) -> Result<(), CheckError> {
             Resource::Injection(circuit.src),
             Resource::Ejection(circuit.dst),
         ];
-        let links = circuit
-            .path
-            .windows(2)
-            .map(|ends| Resource::Link(ends[0], ends[1]));
+        let path = circuit.path.to_vec();
+        let links = path.windows(2).map(|ends| Resource::Link(ends[0], ends[1]));
         for resource in ports.into_iter().chain(links) {
             if let Some((src, dst)) = holders.insert(resource, (circuit.src, circuit.dst)) {
                 let shared = match resource {
@@ -174,7 +172,11 @@ impl<'a> Map<'a> {
     }
 
     fn check_path(&mut self, circuit: &Circuit) -> Result<(), String> {
-        let (path, src, dst) = (&circuit.path, Node(circuit.src.0), Node(circuit.dst.0));
+        let (path, src, dst) = (
+            circuit.path.to_vec(),
+            Node(circuit.src.0),
+            Node(circuit.dst.0),
+        );
         if path.first() != Some(&src) || path.last() != Some(&dst) {
             return Err("has a path that does not run from its source to its destination".into());
         }

@@ -4,6 +4,9 @@
 //! independently.
 
 mod check;
+mod path;
+mod progress;
+mod runs;
 mod schedule;
 
 use std::fmt;
@@ -14,6 +17,8 @@ use serde::{Deserialize, Serialize};
 use crate::routing::Router;
 use crate::{MAX_CONNECTIONS, Network, Pattern, Rank, Slot};
 pub use check::{CheckError, check};
+pub use path::Path;
+pub use progress::{Progress, Stage};
 pub use schedule::{Circuit, Schedule};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -49,7 +54,22 @@ pub enum ScheduleError {
 pub fn schedule(
     network: &Network,
     pattern: &Pattern,
+    algorithm: Algorithm,
+) -> Result<Schedule, ScheduleError> {
+    schedule_with_progress(network, pattern, algorithm, &mut |_| {})
+}
+
+/// A degree that `pattern` can be scheduled in, found without searching.
+pub fn estimate(network: &Network, pattern: &Pattern) -> Result<u32, ScheduleError> {
+    Ok(schedule(network, pattern, Algorithm::FirstFit)?.degree)
+}
+
+/// [`schedule`], calling `report` now and then during long work.
+pub fn schedule_with_progress(
+    network: &Network,
+    pattern: &Pattern,
     _algorithm: Algorithm,
+    report: &mut dyn FnMut(Progress),
 ) -> Result<Schedule, ScheduleError> {
     let bound = lower_bound(network, pattern)?;
     let mut router = Router::new(network);
@@ -57,6 +77,11 @@ pub fn schedule(
     let mut busy = vec![Vec::<u64>::new(); 2 * nodes + router.links()];
     let mut circuits = Vec::new();
     for connection in pattern.connections() {
+        let (done, total) = (circuits.len() as u64, pattern.len() as u64);
+        if done % 65_536 == 65_535 {
+            let stage = Stage::Packing;
+            report(Progress { stage, done, total });
+        }
         let (src, dst) = (connection.src, connection.dst);
         let hops = router.route(src.node(), dst.node());
         let hops = hops.ok_or(ScheduleError::Unreachable { src, dst })?;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Network, Node, Rank, Slot};
+use super::Path;
+use crate::{Network, Rank, Slot};
 
 /// The version of the JSON form.
 const FORMAT: u32 = 1;
@@ -16,7 +17,7 @@ pub struct Circuit {
     pub dst: Rank,
     pub slot: Slot,
     /// The nodes from source to destination, both included.
-    pub path: Vec<Node>,
+    pub path: Path,
 }
 
 /// Circuits in rounds. Each round is a configuration of the network; all but the last have
