@@ -4,14 +4,17 @@
 //! its inputs alone: searches are seeded and count steps, not seconds.
 
 pub mod collective;
+mod configuration;
 mod ids;
 mod network;
+pub mod ocs;
 mod pattern;
 pub mod routing;
 pub mod sim;
 pub mod tdm;
 mod units;
 
+pub use configuration::{Configuration, ConfigurationError, Cost, change_time};
 pub use ids::{Node, Rank, Slot};
 pub use network::{
     MAX_NODES, Network, NetworkError, OcsParameters, Parameter, Routing, Stop, Switching,

@@ -5,6 +5,7 @@
 
 mod file;
 mod parameters;
+mod preset;
 mod spec;
 
 use std::collections::BTreeMap;

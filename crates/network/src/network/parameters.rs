@@ -8,6 +8,8 @@ use crate::units::parse_bytes;
 use crate::{Node, Picoseconds, Rate};
 
 const DEFAULT_RATE: Rate = Rate(100_000_000_000);
+const DEFAULT_PACKET: u64 = 64;
+const MAX_PLANES: u32 = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -44,7 +46,7 @@ impl Default for TdmParameters {
     fn default() -> Self {
         Self {
             degree: 10,
-            packet: 64,
+            packet: DEFAULT_PACKET,
             routing: Routing::Shortest,
             rate: DEFAULT_RATE,
             guard: Picoseconds(0),
@@ -114,7 +116,7 @@ impl TdmParameters {
 pub enum Stop {
     /// The two ports of the new circuit.
     Ports,
-    /// Every port.
+    /// Every port of every plane.
     All,
 }
 
@@ -127,6 +129,9 @@ pub struct OcsParameters {
     /// The time to move a circuit.
     pub reconfig: Picoseconds,
     pub stop: Stop,
+    /// The rate of a port of the packet network beside the switch, if there is one.
+    #[serde(default)]
+    pub packet_rate: Option<Rate>,
 }
 
 impl Default for OcsParameters {
@@ -136,14 +141,25 @@ impl Default for OcsParameters {
             rate: DEFAULT_RATE,
             reconfig: Picoseconds(10_000_000),
             stop: Stop::Ports,
+            packet_rate: None,
         }
     }
 }
 
 impl OcsParameters {
+    /// An OCS has no slots. Latency and barriers count in the time of a default TDM packet.
+    pub fn slot_time(&self) -> Picoseconds {
+        self.rate.time(DEFAULT_PACKET)
+    }
+
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         match key {
-            "planes" => self.planes = positive(value)?,
+            "planes" => {
+                self.planes = (value.parse().ok())
+                    .filter(|planes| (1..=MAX_PLANES).contains(planes))
+                    .ok_or_else(|| format!("expected a whole number from 1 to {MAX_PLANES}"))?;
+            }
+            "packet_rate" => self.packet_rate = Some(value.parse()?),
             "rate" => self.rate = value.parse()?,
             "reconfig" => self.reconfig = value.parse()?,
             "stop" => {
@@ -153,7 +169,11 @@ impl OcsParameters {
                     _ => return Err("expected ports or all".into()),
                 }
             }
-            _ => return Err("unknown key; an OCS has planes, rate, reconfig and stop".into()),
+            _ => {
+                return Err("unknown key; an OCS has planes, rate, reconfig, stop, \
+                            packet_rate and preset"
+                    .into());
+            }
         }
         Ok(())
     }
@@ -163,16 +183,32 @@ impl OcsParameters {
             Stop::Ports => "ports",
             Stop::All => "all",
         };
+        let packet_rate = self.packet_rate.map_or(0, |rate| rate.0);
         vec![
             ("planes", Parameter::Number(self.planes.into())),
             ("rate_bps", Parameter::Number(self.rate.0)),
             ("reconfig_ps", Parameter::Number(self.reconfig.0)),
             ("stop", Parameter::Word(stop.into())),
+            ("packet_rate_bps", Parameter::Number(packet_rate)),
         ]
     }
 }
 
 impl Switching {
+    pub fn slot_time(&self) -> Picoseconds {
+        match self {
+            Self::Tdm(tdm) => tdm.slot_time(),
+            Self::Ocs(ocs) => ocs.slot_time(),
+        }
+    }
+
+    pub fn reconfig(&self) -> Picoseconds {
+        match self {
+            Self::Tdm(tdm) => tdm.reconfig,
+            Self::Ocs(ocs) => ocs.reconfig,
+        }
+    }
+
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         match self {
             Self::Tdm(tdm) => tdm.set(key, value),

@@ -11,7 +11,10 @@ pub(super) fn parse(spec: &str) -> Result<Network, String> {
     let mut parts = spec.split(',').map(str::trim);
     let mut network = named(parts.next().unwrap_or_default())?;
     let mut seen = BTreeSet::new();
-    for part in parts.filter(|part| !part.is_empty()) {
+    let mut parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+    // Other keys override a preset wherever they stand.
+    parts.sort_by_key(|part| !part.to_ascii_lowercase().starts_with("preset"));
+    for part in parts {
         let (key, value) = part
             .split_once('=')
             .ok_or_else(|| format!("expected key=value, found `{part}`"))?;
@@ -93,6 +96,7 @@ impl Network {
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let result = match key {
             "failed" => value.split('+').try_for_each(|link| self.fail_named(link)),
+            "preset" => self.apply_preset(value),
             _ => self.switching.set(key, value),
         };
         result.map_err(|cause| format!("`{key}={value}`: {cause}"))?;
@@ -100,6 +104,19 @@ impl Network {
         if xy && matches!(self.topology, Topology::Graph { .. }) {
             return Err("routing=xy needs dimensions, and a graph of links has none".into());
         }
+        Ok(())
+    }
+
+    fn apply_preset(&mut self, name: &str) -> Result<(), String> {
+        let nodes = self.nodes();
+        let Switching::Ocs(ocs) = &mut self.switching else {
+            return Err("only an OCS has presets".into());
+        };
+        let preset = super::preset::named(name)?;
+        if let Some(ports) = preset.ports.filter(|&ports| nodes > ports) {
+            return Err(format!("that switch has {ports} ports, not {nodes}"));
+        }
+        (ocs.reconfig, ocs.stop) = (preset.reconfig, preset.stop);
         Ok(())
     }
 

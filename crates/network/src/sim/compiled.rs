@@ -1,184 +1,53 @@
-//! Times a trace on a TDM network under compiled control, one step at a time.
-//!
-//! Clocks count the slots spent on transfers. A change of configuration stops every rank for
-//! equally long, so it levels the clocks and is charged apart from them.
+//! Compiled control on either kind of network.
 
-use std::collections::BTreeMap;
+use super::compiled_ocs::CompiledOcs;
+use super::{CompiledTdm, Message, PhaseId, SimError, Timing};
+use crate::{Configuration, Network, Picoseconds, Switching};
 
-use super::{Message, PhaseId, PhaseTiming, Timing};
-use crate::tdm::Schedule;
-use crate::{Network, Rank, TdmParameters};
+/// Times a trace under compiled control, one step at a time.
+pub struct Compiled(Timer);
 
-/// Slots from the end of a message's last frame to its arrival.
-const LATENCY: u64 = 3;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SimError {
-    #[error("{0} is not a TDM network")]
-    NotTdm(String),
-    #[error("rank {rank} is outside the {ranks} ranks of the run")]
-    RankOutside { rank: Rank, ranks: u32 },
-    #[error("rank {src} sent a message to rank {dst}, but the current phase has no such circuit")]
-    NoCircuit { src: Rank, dst: Rank },
+enum Timer {
+    Tdm(CompiledTdm),
+    Ocs(CompiledOcs),
 }
 
-/// The last schedule that had circuits.
-struct Held {
-    schedule: Schedule,
-    /// Its round that the switches hold.
-    loaded: Option<u32>,
-    /// When each connection is next free, at the position of its first circuit.
-    free: Vec<u64>,
-}
-
-pub struct CompiledTdm {
-    tdm: TdmParameters,
-    clocks: Vec<u64>,
-    latest: u64,
-    /// The time of the last barrier, below which no clock counts.
-    floor: u64,
-    held: Option<Held>,
-    /// Whether the current phase may use `held`.
-    connected: bool,
-    phase: PhaseId,
-    phases: BTreeMap<PhaseId, PhaseTiming>,
-}
-
-impl CompiledTdm {
-    pub fn new(network: &Network, ranks: u32) -> Result<Self, SimError> {
-        let tdm = network
-            .tdm()
-            .ok_or_else(|| SimError::NotTdm(network.name()))?;
-        Ok(Self {
-            tdm: tdm.clone(),
-            clocks: vec![0; ranks as usize],
-            latest: 0,
-            floor: 0,
-            held: None,
-            connected: false,
-            phase: PhaseId::default(),
-            phases: BTreeMap::new(),
+impl Compiled {
+    pub fn new(network: &Network, ranks: u32) -> Self {
+        Self(match network.switching() {
+            Switching::Tdm(tdm) => Timer::Tdm(CompiledTdm::with(tdm, ranks)),
+            Switching::Ocs(ocs) => Timer::Ocs(CompiledOcs::new(ocs, ranks)),
         })
     }
 
-    /// Starts a phase. An empty schedule, or the one already loaded, costs nothing; one of several
-    /// rounds loads them as exchanges need them.
-    pub fn configure(&mut self, phase: PhaseId, schedule: &Schedule) {
-        self.phase = phase;
-        self.phases.entry(phase).or_default();
-        self.connected = !schedule.circuits.is_empty();
-        let same = |held: &Held| {
-            held.schedule.degree == schedule.degree && held.schedule.circuits == schedule.circuits
-        };
-        if !self.connected || self.held.as_ref().is_some_and(same) {
-            return;
+    /// Starts a phase. That costs nothing if the network already holds its circuits.
+    pub fn configure(&mut self, phase: PhaseId, to: &Configuration) -> Result<(), SimError> {
+        match (&mut self.0, to) {
+            (Timer::Tdm(timer), Configuration::Tdm(schedule)) => timer.configure(phase, schedule),
+            (Timer::Ocs(timer), Configuration::Ocs(schedule)) => timer.configure(phase, schedule),
+            _ => return Err(SimError::OtherNetwork),
         }
-        let single = schedule.rounds() == 1;
-        self.held = Some(Held {
-            schedule: schedule.clone(),
-            loaded: single.then_some(0),
-            free: vec![0; schedule.circuits.len()],
-        });
-        if single {
-            self.reconfigure();
-        }
+        Ok(())
     }
 
     /// Each rank posts all its sends, then waits for all its receives.
     pub fn exchange(&mut self, messages: &[Message]) -> Result<(), SimError> {
-        let mut transfers = Vec::with_capacity(messages.len());
-        for message in messages.iter().filter(|m| m.src != m.dst) {
-            transfers.push(self.transfer(message)?);
+        match &mut self.0 {
+            Timer::Tdm(timer) => timer.exchange(messages),
+            Timer::Ocs(timer) => timer.exchange(messages),
         }
-        let Some(mut held) = self.held.take() else {
-            return Ok(());
-        };
-        // The round that is loaded goes first, which saves one change.
-        transfers.sort_by_key(|t| (Some(t.round) != held.loaded, t.round));
-        for round in transfers.chunk_by_mut(|a, b| a.round == b.round) {
-            if held.loaded.replace(round[0].round) != Some(round[0].round) {
-                self.reconfigure();
-            }
-            self.carry(round, &mut held.free);
-        }
-        self.held = Some(held);
-        Ok(())
     }
 
-    pub fn finish(self) -> Timing {
-        let slot = self.tdm.slot_time().0;
-        let mut timing = Timing {
-            phases: self.phases,
-            ..Timing::default()
-        };
-        for phase in timing.phases.values_mut() {
-            phase.slots = phase.time.total().0.div_ceil(slot);
-            timing.time.transfer += phase.time.transfer;
-            timing.time.barrier += phase.time.barrier;
-            timing.time.reconfiguration += phase.time.reconfiguration;
-            timing.reconfigurations += phase.reconfigurations;
-        }
-        timing.slots = timing.time.total().0.div_ceil(slot);
-        timing
+    /// The latest clock.
+    pub fn elapsed(&self) -> Picoseconds {
+        self.timing().time.total()
     }
 
-    fn transfer(&self, &Message { src, dst, bytes }: &Message) -> Result<Transfer, SimError> {
-        let (rank, ranks) = (src.max(dst), self.clocks.len() as u32);
-        if rank.0 >= ranks {
-            return Err(SimError::RankOutside { rank, ranks });
+    /// The time so far.
+    pub fn timing(&self) -> Timing {
+        match &self.0 {
+            Timer::Tdm(timer) => timer.timing(),
+            Timer::Ocs(timer) => timer.timing(),
         }
-        let held = self.held.as_ref().filter(|_| self.connected);
-        let schedule = &held.ok_or(SimError::NoCircuit { src, dst })?.schedule;
-        let circuits = schedule.circuits_between(src, dst);
-        let first = circuits.first().ok_or(SimError::NoCircuit { src, dst })?;
-        let round = schedule.round_of(first.slot);
-        let frames = self.tdm.packets(bytes).div_ceil(circuits.len() as u64);
-        Ok(Transfer {
-            src,
-            dst,
-            round,
-            circuit: schedule
-                .circuits
-                .partition_point(|c| (c.src, c.dst) < (src, dst)),
-            slots: frames.saturating_mul(schedule.round_slots(round).len() as u64),
-            arrival: 0,
-        })
     }
-
-    fn carry(&mut self, transfers: &mut [Transfer], free: &mut [u64]) {
-        for transfer in transfers.iter_mut() {
-            let posted = self.clocks[transfer.src.index()].max(self.floor);
-            let free = &mut free[transfer.circuit];
-            *free = posted.max(*free).saturating_add(transfer.slots);
-            transfer.arrival = free.saturating_add(LATENCY);
-        }
-        let before = self.latest;
-        for transfer in transfers {
-            let clock = &mut self.clocks[transfer.dst.index()];
-            *clock = transfer.arrival.max(*clock);
-            self.latest = self.latest.max(*clock);
-        }
-        let phase = self.phases.entry(self.phase).or_default();
-        phase.time.transfer += self.tdm.slot_time() * (self.latest - before);
-    }
-
-    fn reconfigure(&mut self) {
-        self.floor = self.latest;
-        let barrier = 2 * self.clocks.len().next_power_of_two().ilog2();
-        let phase = self.phases.entry(self.phase).or_default();
-        phase.time.barrier += self.tdm.slot_time() * barrier.into();
-        phase.time.reconfiguration += self.tdm.reconfig;
-        phase.reconfigurations += 1;
-    }
-}
-
-/// A message on its circuit.
-struct Transfer {
-    src: Rank,
-    dst: Rank,
-    round: u32,
-    circuit: usize,
-    /// How long it occupies the circuit.
-    slots: u64,
-    arrival: u64,
 }

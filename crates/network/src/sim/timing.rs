@@ -38,3 +38,22 @@ pub struct Timing {
     pub reconfigurations: u64,
     pub phases: BTreeMap<PhaseId, PhaseTiming>,
 }
+
+impl Timing {
+    /// Adds up phases whose `slots` are not yet filled in.
+    pub(super) fn of_phases(phases: BTreeMap<PhaseId, PhaseTiming>, slot: Picoseconds) -> Self {
+        let mut timing = Self {
+            phases,
+            ..Self::default()
+        };
+        for phase in timing.phases.values_mut() {
+            phase.slots = phase.time.total().0.div_ceil(slot.0);
+            timing.time.transfer += phase.time.transfer;
+            timing.time.barrier += phase.time.barrier;
+            timing.time.reconfiguration += phase.time.reconfiguration;
+            timing.reconfigurations += phase.reconfigurations;
+        }
+        timing.slots = timing.time.total().0.div_ceil(slot.0);
+        timing
+    }
+}
