@@ -11,6 +11,7 @@ use crate::source::text::{Char, Place, synthetic, trim};
 use crate::source::{ItemKind, Origin, Source};
 
 /// A statement to write, in free-form spelling.
+#[derive(Clone)]
 pub struct Statement {
     pub label: Option<u32>,
     pub text: Vec<Char>,
@@ -37,6 +38,11 @@ impl Edits {
     /// Inserts before the item, and after what has been inserted there already.
     pub fn insert(&mut self, item: usize, statements: impl IntoIterator<Item = Statement>) {
         self.before.entry(item).or_default().extend(statements);
+    }
+
+    /// Inserts before the item, and before what has been inserted there already.
+    pub fn insert_first(&mut self, item: usize, statements: Vec<Statement>) {
+        self.before.entry(item).or_default().splice(..0, statements);
     }
 
     /// The statement, for changing. Making its text empty removes it.

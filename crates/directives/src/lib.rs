@@ -27,6 +27,10 @@ pub const NUMBER_OF_PROCESSORS: &str = "ccopt_number_of_processors";
 /// The start of the name of the module procedure that holds a module's markers.
 pub const MODULE_DIRECTIVES_PREFIX: &str = "ccopt_directives_";
 
+/// The start of the name of the external subroutine that holds the markers of an `HPF_LOCAL`
+/// interface body. A unique word, `_` and the name of the procedure follow.
+pub const INTERFACE_PREFIX: &str = "ccopt_interface_";
+
 /// Fortran's two source forms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -68,6 +72,8 @@ pub struct Options {
 pub struct Rewritten {
     pub text: Vec<u8>,
     pub form: Form,
+    /// Whether flang must be given `-cpp`, for macros such as `__LINE__` that only it can expand.
+    pub cpp: bool,
     /// By lower-case name. A submodule is `ancestor:name`.
     pub defines: BTreeMap<String, Module>,
     /// The modules that the file needs from other files.
@@ -86,6 +92,7 @@ pub fn preprocess(path: &Path, options: &Options) -> Result<Rewritten, Error> {
         Ok(Rewritten {
             text: edits.apply(&source),
             form: source.form,
+            cpp: !source.prologue.is_empty(),
             depends_on_ranks: outline.scopes.iter().any(|scope| scope.asks_ranks),
             defines: outline.defines,
             uses: outline.uses,

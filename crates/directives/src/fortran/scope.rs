@@ -1,8 +1,6 @@
 //! A scoping unit, and how names are found from inside it.
 
-use std::collections::BTreeSet;
-
-use super::names::{Names, Variable};
+use super::names::{Names, Space, Variable};
 use crate::ExtrinsicKind;
 use crate::hpf::syntax::Directive;
 use crate::source::text::Place;
@@ -37,11 +35,15 @@ pub struct Scope {
     pub host: Option<usize>,
     pub own: Names,
     pub used: Names,
-    pub dummies: BTreeSet<String>,
+    pub dummies: Vec<String>,
+    /// Those that only an ENTRY statement lists.
+    pub entry_dummies: Vec<String>,
     pub pure: bool,
     pub extrinsic: Option<ExtrinsicKind>,
     /// It calls `NUMBER_OF_PROCESSORS` or `PROCESSORS_SHAPE`.
     pub asks_ranks: bool,
+    /// Its first item.
+    pub start: usize,
     /// The first place where a declaration may go.
     pub declarations: usize,
     /// The first item after the specification part.
@@ -53,7 +55,7 @@ pub struct Scope {
 
 /// What a name in a mapping directive stands for.
 pub enum Meaning<'a> {
-    Template(&'a str),
+    Template(&'a Space),
     Variable(Variable),
 }
 
@@ -67,6 +69,12 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     pub fn scope(self) -> &'a Scope {
         &self.scopes[self.index]
+    }
+
+    /// The program unit that the scope is part of.
+    pub fn outermost(self) -> &'a Scope {
+        let host = |index| View { index, ..self }.outermost();
+        self.scope().host.map_or(self.scope(), host)
     }
 
     /// Innermost first.
@@ -84,12 +92,24 @@ impl<'a> View<'a> {
             .find_map(|names| names.variables.get(name).copied())
     }
 
+    pub fn processors(self, name: &str) -> Option<&'a Space> {
+        self.tables().find_map(|names| names.processors.get(name))
+    }
+
+    /// The rank of a variable or a template, if it is certain.
+    pub fn rank(self, name: &str) -> Option<usize> {
+        match self.meaning(name)? {
+            Meaning::Template(template) => template.rank,
+            Meaning::Variable(Variable::Array(rank)) => rank,
+            // An include that has not been seen may give it a shape.
+            Meaning::Variable(Variable::Scalar) if !self.incomplete() => Some(0),
+            Meaning::Variable(_) => None,
+        }
+    }
+
     pub fn meaning(self, name: &str) -> Option<Meaning<'a>> {
         self.tables().find_map(|names| {
-            let template = names
-                .templates
-                .get(name)
-                .map(|name| Meaning::Template(name));
+            let template = names.templates.get(name).map(Meaning::Template);
             template.or(names.variables.get(name).copied().map(Meaning::Variable))
         })
     }

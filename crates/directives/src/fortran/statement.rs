@@ -20,22 +20,20 @@ const DECLARATIONS: &[&str] = &[
     "dimension",
     "common",
     "save",
-    "data",
     "allocatable",
     "pointer",
     "target",
     "optional",
     "value",
-    "volatile",
-    "asynchronous",
     "protected",
     "contiguous",
     "codimension",
     "enumerator",
     "automatic",
     "static",
-    "namelist",
 ];
+/// Statements whose list may also name what a host or a module declares.
+const MENTIONS: &[&str] = &["data", "namelist", "volatile", "asynchronous"];
 const OTHER_SPECIFICATIONS: &[&str] = &[
     "intent(",
     "bind(",
@@ -100,8 +98,8 @@ pub enum Kind<'a> {
     /// IMPORT or IMPLICIT, which no declaration may precede.
     Preamble,
     Declaration(Vec<(&'a str, Variable)>),
-    /// INTRINSIC, PUBLIC or PRIVATE, with its list.
-    Listing(&'a str),
+    /// INTRINSIC, PUBLIC or PRIVATE.
+    Listing,
     Entry(Vec<&'a str>),
     Format,
     /// An assignment, or a statement function if it has `dummies`.
@@ -123,7 +121,11 @@ pub enum Kind<'a> {
     WhereConstruct,
     /// END FORALL or END WHERE.
     EndMasked,
-    Select,
+    /// ASSOCIATE or SELECT, with the names that it brings in.
+    Associate {
+        select: bool,
+        names: Vec<&'a str>,
+    },
     Action,
 }
 
@@ -277,6 +279,8 @@ fn specification(code: &str) -> Option<Kind<'_>> {
     Some(
         if let Some(rest) = after_type(code).or_else(|| after(code, DECLARATIONS)) {
             declaration(rest, Variable::Scalar)
+        } else if let Some(rest) = after(code, MENTIONS) {
+            declaration(rest, Variable::Unknown)
         } else if let Some(rest) = after(code, &["external", "procedure"]) {
             declaration(
                 group(rest).map_or(rest, |(_, rest)| rest),
@@ -292,8 +296,8 @@ fn specification(code: &str) -> Option<Kind<'_>> {
             Kind::Use(use_statement(rest)?)
         } else if after(code, &["implicit", "import"]).is_some() {
             Kind::Preamble
-        } else if let Some(rest) = after(code, &["intrinsic", "public", "private"]) {
-            Kind::Listing(rest.strip_prefix("::").unwrap_or(rest))
+        } else if listed(code).is_some() {
+            Kind::Listing
         } else if let Some(rest) = code.strip_prefix("entry") {
             Kind::Entry(group(name(rest)?.1).map_or(Vec::new(), |(list, _)| split(list, &[','])))
         } else if code.starts_with("format(") {
@@ -305,14 +309,30 @@ fn specification(code: &str) -> Option<Kind<'_>> {
     )
 }
 
+/// The list of an INTRINSIC, PUBLIC or PRIVATE statement.
+pub fn listed(code: &str) -> Option<&str> {
+    let rest = after(code, &["intrinsic", "public", "private"])?;
+    Some(rest.strip_prefix("::").unwrap_or(rest))
+}
+
 /// Reads the attributes and entities that follow a declaration's keyword or type.
 fn declaration(rest: &str, plain: Variable) -> Kind<'_> {
     let (attributes, list) = double_colon(rest).unwrap_or(("", rest));
-    let plain = match () {
-        () if attributes.contains(",dimension(") => Variable::Array,
-        () if attributes.contains(",external") => Variable::Procedure,
-        () => plain,
+    let shaped = |text| {
+        let (bounds, _) =
+            group(text).filter(|_| text.starts_with('(') && plain != Variable::Unknown)?;
+        Some(Variable::Array(
+            (bounds != "..").then(|| split(bounds, &[',']).len()),
+        ))
     };
+    let by_attribute = |attribute| match attribute {
+        "external" => Some(Variable::Procedure),
+        _ => shaped(attribute.strip_prefix("dimension")?),
+    };
+    let plain = split(attributes, &[','])
+        .into_iter()
+        .find_map(by_attribute)
+        .unwrap_or(plain);
     // Slashes enclose the names of COMMON blocks and the values of DATA.
     let has_slashes = attributes.is_empty() && !outer(list).any(|(_, c)| c == '=');
     let pieces = if has_slashes {
@@ -324,16 +344,9 @@ fn declaration(rest: &str, plain: Variable) -> Kind<'_> {
         .into_iter()
         .step_by(2)
         .flat_map(|piece| split(piece, &[',']));
-    let declared = entities.filter_map(name).map(|(name, rest)| {
-        (
-            name,
-            if rest.starts_with('(') {
-                Variable::Array
-            } else {
-                plain
-            },
-        )
-    });
+    let declared = entities
+        .filter_map(name)
+        .map(|(name, rest)| (name, shaped(after_length(rest)).unwrap_or(plain)));
     Kind::Declaration(declared.collect())
 }
 
@@ -374,8 +387,19 @@ fn executable(code: &str) -> Kind<'_> {
         Kind::EndDo
     } else if code.starts_with("endblock") {
         Kind::EndBlock
-    } else if code.starts_with("select") {
-        Kind::Select
+    } else if let Some((list, _)) = after(
+        code,
+        &["associate", "selectcase", "selecttype", "selectrank"],
+    )
+    .and_then(group)
+    {
+        let names = split(list, &[','])
+            .into_iter()
+            .filter_map(|item| Some(item.split_once("=>")?.0));
+        Kind::Associate {
+            select: code.starts_with("select"),
+            names: names.collect(),
+        }
     } else if code == "block" {
         Kind::Block
     } else {

@@ -1,15 +1,15 @@
 //! Checks a directive against the names of its scope, and makes its markers.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use super::align;
 use super::expression::{Substitution, Value, join};
 use super::syntax::{
     Attribute, Body, Directive, Distribution, Entity, Expr, Independent, Mapping, Name, Subscript,
 };
+use super::{align, rank};
 use crate::error::{Fault, did_you_mean};
-use crate::fortran::names::{Names, Variable};
+use crate::fortran::names::{Names, Space, Variable};
 use crate::fortran::scope::{Meaning, View};
 use crate::source::text::{Place, ascii, is_name_char};
 use crate::source::{ItemKind, Source};
@@ -26,18 +26,30 @@ pub struct Call {
 }
 
 /// Adds the templates and processors that `directive` declares to `names`.
-pub fn declare(directive: &Directive, names: &mut Names) -> Result<(), Fault> {
+pub fn declare(directive: &Directive, unit: &str, names: &mut Names) -> Result<(), Fault> {
     let Some(mapping) = directive.mapping() else {
         return Ok(());
     };
+    let common = mapping
+        .attributes
+        .iter()
+        .find_map(|attribute| match attribute {
+            Attribute::Dimension(list) => list.as_ref(),
+            _ => None,
+        });
     for attribute in &mapping.attributes {
         let table = match attribute {
             Attribute::Template => &mut names.templates,
             Attribute::Processors => &mut names.processors,
             _ => continue,
         };
-        for Entity { name, .. } in &mapping.entities {
-            if table.insert(name.text.clone(), name.text.clone()).is_some() {
+        for Entity { name, list } in &mapping.entities {
+            let space = Space {
+                name: name.text.clone(),
+                unit: unit.into(),
+                rank: list.as_ref().or(common).map(Vec::len),
+            };
+            if table.insert(name.text.clone(), space).is_some() {
                 return Err(Fault::new(
                     name.place,
                     format!("`{}` is declared twice", name.text),
@@ -128,16 +140,27 @@ impl Arguments<'_> {
     }
 
     pub fn value(&mut self, expr: &Expr, with: Substitution<'_>) -> Result<Arg, Fault> {
-        // Implicit typing would turn a misspelt constant into a variable with no value.
-        if !self.executable && !self.view.incomplete() {
-            let is_dummy = |name: &Name| with.is_some_and(|(dummy, _)| dummy == name.text);
-            let unknown =
-                |name: &&Name| !is_dummy(name) && self.view.variable(&name.text).is_none();
-            if let Some(name) = expr.variables().into_iter().find(unknown) {
-                return Err(self.undeclared(name));
-            }
-        }
+        let mut names = expr.variables().into_iter();
+        names.try_for_each(|name| match with {
+            Some((dummy, _)) if dummy == name.text => Ok(()),
+            _ => self.check_exists(name),
+        })?;
         Ok(self.push(format!("({})", expr.fortran(with))))
+    }
+
+    /// Implicit typing would turn a misspelt name into a new variable with no value.
+    fn check_exists(&self, name: &Name) -> Result<(), Fault> {
+        let exists = self.view.variable(&name.text).is_some()
+            || self
+                .view
+                .tables()
+                .any(|names| names.incomplete || names.intrinsics)
+            || (self.executable && self.words.contains(&name.text));
+        if exists {
+            Ok(())
+        } else {
+            Err(self.undeclared(name))
+        }
     }
 
     pub fn optional(&mut self, expr: &Option<Expr>) -> Result<Option<Arg>, Fault> {
@@ -153,6 +176,28 @@ impl Arguments<'_> {
         Fault::new(name.place, format!("`{}` is not declared{hint}", name.text))
     }
 
+    /// Markers use the name of the declaration, so a rename in USE must not have freed it for another.
+    fn declared_name(
+        &self,
+        name: &Name,
+        space: &Space,
+        table: fn(&Names) -> &BTreeMap<String, Space>,
+    ) -> Result<String, Fault> {
+        let taken = |names| {
+            table(names)
+                .get(&space.name)
+                .is_some_and(|other| other.unit != space.unit)
+        };
+        if name.text != space.name && self.view.tables().any(taken) {
+            let message = format!(
+                "`{}` is a module's `{}`, and another `{1}` is visible here; rename one where it is declared",
+                name.text, space.name
+            );
+            return Err(Fault::new(name.place, message));
+        }
+        Ok(space.name.clone())
+    }
+
     fn object(&mut self, name: &Name) -> Result<Object, Fault> {
         let text = &name.text;
         let not_data = |what| {
@@ -161,15 +206,23 @@ impl Arguments<'_> {
                 format!("`{text}` is {what}, not an array or a template"),
             ))
         };
+        if !self.executable && self.view.scope().entry_dummies.contains(text) {
+            let message = format!(
+                "`{text}` is a dummy argument of an ENTRY only, and mapping it is not supported"
+            );
+            return Err(Fault::new(name.place, message));
+        }
         match self.view.meaning(text) {
-            Some(Meaning::Template(declared)) => return Ok(Object::Template(declared.into())),
+            Some(Meaning::Template(declared)) => {
+                return Ok(Object::Template(self.declared_name(
+                    name,
+                    declared,
+                    |names| &names.templates,
+                )?));
+            }
             Some(Meaning::Variable(Variable::Procedure)) => return not_data("a procedure"),
             Some(Meaning::Variable(_)) => {}
-            None if self
-                .view
-                .tables()
-                .any(|names| names.processors.contains_key(text)) =>
-            {
+            None if self.view.processors(text).is_some() => {
                 return not_data("a processor arrangement");
             }
             None if !self.view.incomplete() => return Err(self.undeclared(name)),
@@ -206,7 +259,7 @@ impl Arguments<'_> {
                 bounds: self.shape(mapping, entity)?,
             },
             Attribute::Template => {
-                if self.view.scope().own.variables.get(&name.text) == Some(&Variable::Array) {
+                if let Some(Variable::Array(_)) = self.view.scope().own.variables.get(&name.text) {
                     let message = format!("`{}` is both a template and an array", name.text);
                     return Err(Fault::new(name.place, message));
                 }
@@ -228,6 +281,11 @@ impl Arguments<'_> {
                 let written = own.or(alignment.sources.as_deref());
                 let siblings = if declares { &[] } else { &mapping.entities[..] };
                 let (sources, subscripts) = align::lists(written, alignment, siblings, self)?;
+                rank::align(
+                    self.view,
+                    (name, sources.as_deref()),
+                    (&alignment.target.name, subscripts.as_deref()),
+                )?;
                 let descriptive = alignment.descriptive;
                 Marker::Align {
                     alignee,
@@ -313,10 +371,18 @@ impl Arguments<'_> {
     ) -> Result<Marker, Fault> {
         let object = self.object(name)?;
         let written = own.or(distribution.formats.as_deref());
-        let formats = written.map(|list| list.iter().map(|format| self.format(format)).collect());
+        let formats: Option<Vec<_>> = written
+            .map(|list| list.iter().map(|format| self.format(format)).collect())
+            .transpose()?;
+        rank::distribute(
+            self.view,
+            name,
+            formats.as_deref(),
+            distribution.onto.as_ref(),
+        )?;
         Ok(Marker::Distribute {
             object,
-            formats: formats.transpose()?,
+            formats,
             onto: distribution
                 .onto
                 .as_ref()
@@ -367,13 +433,12 @@ impl Arguments<'_> {
     }
 
     fn processors(&self, name: &Name) -> Result<String, Fault> {
-        let declared = self
-            .view
-            .tables()
-            .find_map(|names| names.processors.get(&name.text));
+        if let Some(declared) = self.view.processors(&name.text) {
+            return self.declared_name(name, declared, |names| &names.processors);
+        }
         let imported = self.view.variable(&name.text) == Some(Variable::Unknown);
         let unseen = (self.view.incomplete() || imported).then_some(&name.text);
-        declared.or(unseen).cloned().ok_or_else(|| {
+        unseen.cloned().ok_or_else(|| {
             let known = self.view.tables().flat_map(|names| names.processors.keys());
             let hint = did_you_mean(&name.text, known.map(String::as_str));
             let message = format!("no PROCESSORS directive declares `{}`{hint}", name.text);
@@ -397,7 +462,9 @@ impl Arguments<'_> {
         let object = self.object(name)?;
         let missing = || Fault::new(name.place, "SHADOW needs a width for each dimension");
         let mut widths = Vec::new();
-        for width in list.ok_or_else(missing)? {
+        let list = list.ok_or_else(missing)?;
+        rank::list(self.view, name, list.len(), "width")?;
+        for width in list {
             let (low, high) = match &width.value {
                 Value::Expr(both) => (both, both),
                 Value::Triplet([Some(low), Some(high), None]) => (low, high),
@@ -427,6 +494,9 @@ impl Arguments<'_> {
             );
             return Err(Fault::new(both.place, message));
         }
+        reduction
+            .iter()
+            .try_for_each(|name| self.check_exists(name))?;
         let mut pass = |names: &[Name]| names.iter().map(|n| self.push(n.text.clone())).collect();
         Ok(Marker::Independent {
             loops: indices.len().max(1),
@@ -445,6 +515,7 @@ impl Arguments<'_> {
             return Ok(None);
         };
         if let Some(list) = &home.list {
+            rank::list(self.view, &home.name, list.len(), "subscript")?;
             self.texts[element.0] += &format!("({})", join(list, ",", |s| s.fortran(None)));
         }
         Ok(Some(Marker::OnHome { element }))

@@ -6,5 +6,6 @@ pub mod fortran_d;
 pub mod grammar;
 pub mod lower;
 pub mod place;
+mod rank;
 pub mod syntax;
 mod tokens;

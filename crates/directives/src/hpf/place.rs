@@ -13,9 +13,11 @@ use crate::error::Fault;
 use crate::fortran::outline::Outline;
 use crate::fortran::scope::{Scope, ScopeKind, View};
 use crate::marker::MARKER_PREFIX;
-use crate::source::Source;
-use crate::source::text::Place;
-use crate::{MODULE_DIRECTIVES_PREFIX, Marker, NUMBER_OF_PROCESSORS, Object};
+use crate::source::text::{Place, Squeezed};
+use crate::source::{ItemKind, Source};
+use crate::{
+    ExtrinsicKind, INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX, Marker, NUMBER_OF_PROCESSORS, Object,
+};
 
 /// `ranks_known` says that `NUMBER_OF_PROCESSORS()` has become a constant.
 pub fn markers(
@@ -48,6 +50,19 @@ pub fn markers(
         // Without an END there is nowhere to put anything, and flang will say so.
         let Some(body) = scope.body else { continue };
         if matches!(scope.kind, ScopeKind::InterfaceBody | ScopeKind::BlockData) {
+            // A global procedure carries its own directives. A local one sees whatever part of an
+            // array the interface gives it, so there the interface decides the result.
+            if scope.extrinsic == Some(ExtrinsicKind::Local) && !scope.specifications.is_empty() {
+                let mut statements = interface_copy(source, scope, &mut writer, edits)?;
+                let markers = writer.write(std::mem::take(&mut calls), false);
+                if scope.asks_ranks && !ranks_known {
+                    statements.extend(ranks_interface(scope));
+                }
+                statements.append(&mut writer.declarations);
+                statements.extend(markers);
+                statements.push(Statement::at(scope.place, "end subroutine"));
+                edits.insert_first(view.outermost().start, statements);
+            }
             calls.clear();
         }
         let specifications = writer.write(calls, scope.pure);
@@ -81,6 +96,32 @@ pub fn markers(
         }
     }
     Ok(())
+}
+
+/// The header and declarations of a subroutine that has the dummies of the interface body `scope`.
+fn interface_copy(
+    source: &Source,
+    scope: &Scope,
+    writer: &mut Writer,
+    edits: &mut Edits,
+) -> Result<Vec<Statement>, Fault> {
+    let (unique, dummies) = (writer.unique(), scope.dummies.join(", "));
+    let header = format!(
+        "subroutine {INTERFACE_PREFIX}{unique}_{}({dummies})",
+        scope.name
+    );
+    let mut statements = vec![Statement::at(scope.place, &header)];
+    for index in scope.start + 1..scope.body.unwrap_or_default() {
+        let item = &source.items[index];
+        if Squeezed::of(&item.text).code.starts_with("import") {
+            let message = "an HPF_LOCAL interface body with directives cannot have IMPORT; \
+                           take the names from a module with USE";
+            return Err(Fault::new(item.place(), message));
+        } else if matches!(item.kind, ItemKind::Statement { .. }) {
+            statements.push(edits.statement(source, index).clone());
+        }
+    }
+    Ok(statements)
 }
 
 fn module_procedure(
@@ -205,10 +246,14 @@ impl Writer {
         }
     }
 
+    fn unique(&mut self) -> String {
+        self.count += 1;
+        format!("{:010x}{}", self.file, self.count)
+    }
+
     fn write(&mut self, calls: Vec<Call>, pure: bool) -> Vec<Statement> {
         let write = |call: Call| {
-            self.count += 1;
-            let name = format!("{MARKER_PREFIX}{:010x}_{}", self.file, self.count);
+            let name = format!("{MARKER_PREFIX}{}", self.unique());
             self.declarations.extend(match pure {
                 true => pure_interface(&name, &call),
                 false => statements(call.place, &[&format!("external {name}")]),

@@ -121,7 +121,7 @@ impl Preprocessor {
                 last.decided |= last.active;
                 self.open.push(last);
             }
-            "endif" => drop(self.open.pop().ok_or_else(unmatched)?),
+            "endif" => _ = self.open.pop().ok_or_else(unmatched)?,
             _ if self.active() => return self.command(keyword, rest, place),
             _ => {}
         }

@@ -92,6 +92,11 @@ impl Reader<'_> {
         if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
             return Err(io::Error::other("it is UTF-16; save it as UTF-8"));
         }
+        if !bytes.contains(&b'\n') && bytes.trim_ascii().contains(&b'\r') {
+            return Err(io::Error::other(
+                "its lines end in CR alone; save it with LF or CRLF",
+            ));
+        }
         Ok(bytes)
     }
 

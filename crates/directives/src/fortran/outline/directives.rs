@@ -65,7 +65,7 @@ impl Walk<'_> {
             });
         }
         let scope = self.scope();
-        lower::declare(&directive, &mut scope.own)?;
+        lower::declare(&directive, &scope.name, &mut scope.own)?;
         scope.specifications.push(directive);
         Ok(())
     }
@@ -113,7 +113,13 @@ impl Walk<'_> {
             };
         }
         self.end_specifications();
-        let labelled = |kind| independent && kind != ItemKind::Statement { label: None };
+        // A label that ends an enclosing loop has to stay on its statement.
+        let loops = &self.state().loops;
+        let labelled = |kind| {
+            let ends_loop = |label| loops.iter().any(|(until, _)| *until == Some(label));
+            independent
+                && matches!(kind, ItemKind::Statement { label: Some(label) } if !ends_loop(label))
+        };
         let labelled_loop = next
             .filter(|(_, item)| labelled(item.kind))
             .map(|(index, _)| index);

@@ -88,6 +88,8 @@ struct Open {
     loops: Vec<(Option<u32>, Control)>,
     /// The number of enclosing FORALL and WHERE constructs.
     masks: usize,
+    /// The statements that may list a name before a directive declares it.
+    listings: Vec<usize>,
 }
 
 struct Walk<'a> {
@@ -140,6 +142,7 @@ impl<'a> Walk<'a> {
         });
         self.outline.scopes.push(Scope {
             host,
+            start: self.item,
             place: self.place(),
             ..scope
         });
@@ -170,7 +173,7 @@ impl<'a> Walk<'a> {
         let kind = statement::classify(&squeezed.code);
         let state = self.state();
         state.blank = false;
-        state.after_select = matches!(kind, Kind::Select);
+        state.after_select = matches!(kind, Kind::Associate { select: true, .. });
         if state.in_type {
             state.in_type = !matches!(kind, Kind::EndType);
             return self.answer_in_statement(true);
@@ -212,8 +215,17 @@ impl<'a> Walk<'a> {
             Kind::Type => self.state().in_type = true,
             Kind::Preamble => self.scope().declarations = item + 1,
             Kind::Use(statement) => self.use_module(&statement, squeezed),
-            Kind::Listing(list) => self.listing(list, squeezed),
-            Kind::Entry(dummies) => self.add_dummies(&dummies),
+            Kind::Listing => self.state().listings.push(item),
+            Kind::Entry(dummies) => {
+                let scope = self.scope();
+                for dummy in dummies
+                    .into_iter()
+                    .filter(|d| !scope.dummies.iter().any(|own| own == d))
+                {
+                    scope.own.declare(dummy, Variable::Scalar);
+                    scope.entry_dummies.push(dummy.into());
+                }
+            }
             Kind::Assignment {
                 name,
                 dummies: Some(dummies),
@@ -251,6 +263,11 @@ impl<'a> Walk<'a> {
                     declarations: item + 1,
                     ..Scope::default()
                 });
+            }
+            Kind::Associate { names, .. } => {
+                for name in names {
+                    self.scope().own.declare(name, Variable::Array(None));
+                }
             }
             Kind::Do { until, control } => self.state().loops.push((until, control)),
             Kind::Forall { construct: true } | Kind::WhereConstruct => self.state().masks += 1,
@@ -307,12 +324,18 @@ impl<'a> Walk<'a> {
         if let Some(result) = header.result {
             scope.own.declare(result, Variable::Scalar);
         }
+        for &dummy in &header.dummies {
+            scope.own.declare(dummy, Variable::Scalar);
+            scope.dummies.push(dummy.into());
+        }
         self.push(scope);
-        self.add_dummies(&header.dummies);
         Ok(())
     }
 
     fn end_scope(&mut self) {
+        for item in std::mem::take(&mut self.state().listings) {
+            self.listing(item);
+        }
         let scope = self.scope();
         if scope.kind == ScopeKind::Module {
             let (name, mut names) = (scope.name.clone(), scope.used.clone());
@@ -320,14 +343,6 @@ impl<'a> Walk<'a> {
             self.outline.defines.insert(name, Module(names));
         }
         self.open.pop();
-    }
-
-    fn add_dummies(&mut self, dummies: &[&str]) {
-        let scope = self.scope();
-        for &dummy in dummies {
-            scope.own.declare(dummy, Variable::Scalar);
-            scope.dummies.insert(dummy.into());
-        }
     }
 
     fn declaration(&mut self, entities: &[(&str, Variable)]) -> Result<(), Fault> {
@@ -349,7 +364,7 @@ impl<'a> Walk<'a> {
         view.scope().body.is_none()
             && view.scope().kind != ScopeKind::Block
             && match view.variable(name) {
-                Some(Variable::Array | Variable::Unknown) => false,
+                Some(Variable::Array(_) | Variable::Unknown) => false,
                 // It may be an array of an unseen module. A function would use its dummies.
                 None if view.incomplete() => dummies
                     .iter()

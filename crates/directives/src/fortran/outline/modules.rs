@@ -2,9 +2,20 @@
 
 use super::Walk;
 use crate::fortran::names::{Names, Variable};
-use crate::fortran::statement::Use;
+use crate::fortran::statement::{Use, listed};
 use crate::fortran::{extensions, scan};
 use crate::source::text::Squeezed;
+
+/// The modules of Fortran and HPF, none of which has anything that could be mapped.
+const STANDARD_MODULES: &[&str] = &[
+    "iso_fortran_env",
+    "iso_c_binding",
+    "ieee_arithmetic",
+    "ieee_exceptions",
+    "ieee_features",
+    "hpf_library",
+    "hpf_local_library",
+];
 
 impl Walk<'_> {
     /// The names of a module, as far as they are known.
@@ -13,8 +24,10 @@ impl Walk<'_> {
         if defined.is_none() {
             self.outline.uses.insert(name.into());
         }
+        let intrinsics = STANDARD_MODULES.contains(&name);
         let unseen = || Names {
-            incomplete: true,
+            incomplete: !intrinsics,
+            intrinsics,
             ..Names::default()
         };
         defined
@@ -25,7 +38,7 @@ impl Walk<'_> {
     pub(super) fn use_module(&mut self, statement: &Use<'_>, squeezed: &Squeezed) {
         let module = match statement.intrinsic {
             true => Names {
-                incomplete: true,
+                intrinsics: true,
                 ..Names::default()
             },
             false => self.module(statement.module),
@@ -61,16 +74,17 @@ impl Walk<'_> {
     }
 
     /// Takes the names that flang does not know out of an INTRINSIC, PUBLIC or PRIVATE statement.
-    pub(super) fn listing(&mut self, list: &str, squeezed: &Squeezed) {
-        let (text, view) = (self.text(), self.view());
+    pub(super) fn listing(&mut self, item: usize) {
+        let (text, view) = (&self.source.items[item].text, self.view());
+        let squeezed = &Squeezed::of(text);
+        let list = listed(&squeezed.code).unwrap_or_default();
         let intrinsic = squeezed.code.starts_with("intrinsic");
         let hidden = |name: &str| match intrinsic {
             true => extensions::INQUIRIES.contains(&name),
             false => view.tables().any(|names| names.only_in_directives(name)),
         };
         if let Some((text, empty)) = extensions::without(text, squeezed, list, hidden) {
-            self.edits.statement(self.source, self.item).text =
-                if empty { Vec::new() } else { text };
+            self.edits.statement(self.source, item).text = if empty { Vec::new() } else { text };
         }
     }
 }
