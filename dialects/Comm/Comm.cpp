@@ -1,0 +1,83 @@
+// Registration and verifiers of the comm dialect.
+
+#include "Comm/Comm.h"
+
+#include "Hpf/Syntax.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ccopt;
+using namespace ccopt::comm;
+
+#include "CommDialect.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "CommTypes.cpp.inc"
+#define GET_OP_CLASSES
+#include "CommOps.cpp.inc"
+
+void CommDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "CommTypes.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "CommOps.cpp.inc"
+      >();
+}
+
+/// Checks where `scd` lands, if its definition is in sight.
+static LogicalResult verifyLanding(Operation *op, Value scd, ArrayRef<StringRef> allowed) {
+  auto definition = scd.getDefiningOp<ScdOp>();
+  if (definition && !llvm::is_contained(allowed, definition.getLanding()))
+    return op->emitOpError("cannot take an SCD that lands in a ") << definition.getLanding();
+  return success();
+}
+
+LogicalResult ScdOp::verify() {
+  size_t variables = getRanges().getNumResults() / 2, symbols = getSymbols().size();
+  if (failed(verifyRanges(*this, getRanges(), symbols)) ||
+      failed(verifyRank(*this, getSubscripts().getNumResults(), hpf::rankOf(getArray()))) ||
+      failed(verifyRank(*this, getHomeSubscripts().getNumResults(), hpf::rankOf(getHome()))) ||
+      failed(verifyNames(*this, "subscripts", getSubscripts(), variables, symbols)) ||
+      failed(verifyNames(*this, "home subscripts", getHomeSubscripts(), variables, symbols)) ||
+      failed(verifyLinear(*this, getHomeSubscripts())))
+    return failure();
+  if (getLanding() == "halo" && getDirection() != "fetch")
+    return emitOpError("cannot store from a halo");
+  if (getBytesAttr().getInt() < 0)
+    return emitOpError("has the negative element size ") << getBytesAttr().getInt();
+  if (auto tracked = getTracked()) {
+    if (tracked->size() != getSubscripts().getNumResults())
+      return emitOpError("needs one tracked entry for each dimension, but has ") << tracked->size();
+    for (auto [variable, subscript] : llvm::zip(*tracked, getSubscripts().getResults()))
+      if (variable != -1 && variablesOf(subscript) != SmallVector<unsigned>{unsigned(variable)})
+        return emitOpError("tracks d") << variable << ", which is not its subscript's only variable";
+  }
+  return success();
+}
+
+LogicalResult BufferOp::verify() { return verifyLanding(*this, getScd(), {"buffer"}); }
+
+LogicalResult ExchangeOp::verify() {
+  if (getScds().empty())
+    return emitOpError("needs at least one SCD");
+  if (!getData().empty() && getData().size() != 2 * getScds().size())
+    return emitOpError("needs two arrays for each of ")
+           << getScds().size() << " SCDs, but has " << getData().size();
+  return success(llvm::all_of(getScds(), [&](Value scd) {
+    return succeeded(verifyLanding(*this, scd, {"halo", "buffer"}));
+  }));
+}
+
+LogicalResult StreamOp::verify() {
+  if (getRegion().getNumArguments() != 1)
+    return emitOpError("needs one body argument, but has ") << getRegion().getNumArguments();
+  return verifyLanding(*this, getScd(), {"stream"});
+}
+
+LogicalResult ElementOp::verify() {
+  return verifyRank(*this, getIndices().size(), getArray().getType().getRank());
+}

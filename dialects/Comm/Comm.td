@@ -1,0 +1,186 @@
+// The ops of the comm dialect.
+
+include "Comm/CommBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class Comm_Op<string mnemonic, list<Trait> traits = []> : Op<Comm_Dialect, mnemonic, traits>;
+
+def Comm_ScdOp : Comm_Op<"scd", [Pure]> {
+  let summary = "A section communication descriptor";
+  let description = [{
+    For each point of the ranges (the qualifier), the ranks that own the home
+    element use the array element. `fetch` moves the element from its owner to
+    those ranks, and `store` moves it back. Points with an element out of bounds
+    are left out.
+
+    The element lands in the array's own `halo`, in a `buffer`, or in a `stream`
+    through rank 0. `tracked` gives, for each dimension of a buffer or stream,
+    the variable that indexes it, or -1. A `flagged` store moves only what was
+    written.
+
+    ```mlir
+    %d = comm.scd fetch %y (d0) home %x (d0, d1) for (1:5, 1:5) into buffer bytes 4
+    ```
+
+    Constraints:
+    - The array and the home have one subscript for each dimension.
+    - Each variable has a range.
+    - A home subscript is linear in at most one variable.
+    - A halo is only fetched.
+    - An element has no negative size.
+    - A tracked variable is the only one in its subscript.
+  }];
+  let arguments = (ins Hpf_MappingType:$array, Hpf_MappingType:$home, Variadic<Index>:$symbols,
+                       Keyword<["fetch", "store"]>:$direction, AffineMapAttr:$subscripts,
+                       AffineMapAttr:$home_subscripts, AffineMapAttr:$ranges,
+                       Keyword<["halo", "buffer", "stream"]>:$landing, I64Attr:$bytes,
+                       OptionalAttr<DenseI64ArrayAttr>:$tracked, UnitAttr:$flagged);
+  let results = (outs Comm_ScdType:$result);
+  let assemblyFormat = [{
+    custom<Keyword>($direction) $array custom<Subscripts>($subscripts)
+    `home` $home custom<Subscripts>($home_subscripts) `for` custom<Ranges>($ranges)
+    (` ` `[` $symbols^ `]`)? `into` custom<Keyword>($landing) (`tracked` $tracked^)?
+    (`flagged` $flagged^)? `bytes` $bytes attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+def Comm_BufferOp : Comm_Op<"buffer"> {
+  let summary = "Allocates this rank's side of an SCD";
+  let description = [{
+    ```mlir
+    %buffer = comm.buffer %d : !hpf.array<1 x f32>
+    ```
+
+    Constraints:
+    - The SCD lands in a buffer.
+  }];
+  let arguments = (ins Comm_ScdType:$scd);
+  let results = (outs Res<Hpf_ArrayType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$scd attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def Comm_ExchangeOp : Comm_Op<"exchange", [AttrSizedOperandSegments]> {
+  let summary = "Carries out SCDs, with one message between two ranks";
+  let description = [{
+    `data` has two arrays for each SCD: the array, and its buffer or, for a
+    halo, the array again. Without `data` the op can be scheduled but not run.
+
+    ```mlir
+    comm.exchange %d data(%y, %buffer : !hpf.array<1 x f32>, !hpf.array<1 x f32>)
+    ```
+
+    Constraints:
+    - There is at least one SCD, and none is a stream.
+    - `data` is empty or has two arrays for each SCD.
+  }];
+  let arguments = (ins Variadic<Comm_ScdType>:$scds, Variadic<Hpf_ArrayType>:$data);
+  let assemblyFormat = "$scds (`data` `(` $data^ `:` qualified(type($data)) `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Comm_StreamOp : Comm_Op<"stream", [SingleBlock, NoTerminator]> {
+  let summary = "Carries out a stream SCD, and runs the body for each chunk";
+  let description = [{
+    A flagged store fetches each chunk first, so it uses the connections in both
+    directions. The body does not communicate.
+
+    ```mlir
+    comm.stream %d, %a : !hpf.array<1 x f32> {
+    ^bb0(%chunk: !fir.box<!fir.array<?xf32>>):
+    }
+    ```
+
+    Constraints:
+    - The SCD lands in a stream.
+    - The body has one argument.
+  }];
+  let arguments = (ins Comm_ScdType:$scd, Hpf_ArrayType:$array);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$scd `,` $array attr-dict `:` qualified(type($array)) $region";
+  let hasVerifier = 1;
+}
+
+def Comm_ElementOp : Comm_Op<"element"> {
+  let summary = "The first owner of one element sends it";
+  let description = [{
+    `broadcast` gives it to every rank, and `collect` to rank 0 alone.
+
+    ```mlir
+    comm.element broadcast %a[%i] into %value : !hpf.array<1 x f32>, !fir.ref<f32>
+    ```
+
+    Constraints:
+    - There is one index for each dimension.
+  }];
+  let arguments = (ins Hpf_ArrayType:$array, AnyType:$value, Variadic<Index>:$indices,
+                       Keyword<["broadcast", "collect"]>:$mode);
+  let assemblyFormat = [{
+    custom<Keyword>($mode) $array `[` $indices `]` `into` $value attr-dict
+    `:` qualified(type($array)) `,` type($value)
+  }];
+  let hasVerifier = 1;
+}
+
+def Comm_BroadcastOp : Comm_Op<"broadcast"> {
+  let summary = "Gives every rank the bytes of rank 0";
+  let description = [{
+    ```mlir
+    comm.broadcast %n bytes %c4 : !fir.ref<i32>
+    ```
+  }];
+  let arguments = (ins AnyType:$data, Index:$bytes);
+  let assemblyFormat = "$data `bytes` $bytes attr-dict `:` type($data)";
+}
+
+def Comm_ReduceBeginOp : Comm_Op<"reduce_begin"> {
+  let summary = "Sets values to the operator's identity on every rank but 0";
+  let description = [{
+    It sends nothing.
+
+    ```mlir
+    comm.reduce_begin sum %s count %c1 : !fir.ref<f64>
+    ```
+  }];
+  let arguments = (ins AnyType:$values, Index:$count, ReductionOperator:$op);
+  let assemblyFormat = "custom<Keyword>($op) $values `count` $count attr-dict `:` type($values)";
+}
+
+def Comm_ReduceOp : Comm_Op<"reduce"> {
+  let summary = "Combines the ranks' values, and gives every rank the result";
+  let description = [{
+    Rank 0 and the first replicas of the home contribute.
+
+    ```mlir
+    comm.reduce sum %s count %c1 home %m : !fir.ref<f64>
+    ```
+
+    Constraints:
+    - The operator is `sum`, `product`, `max`, `min`, `and`, `or`, `xor` or `eqv`.
+  }];
+  let arguments = (ins AnyType:$values, Index:$count, Hpf_MappingType:$home,
+                       ReductionOperator:$op);
+  let assemblyFormat = [{
+    custom<Keyword>($op) $values `count` $count `home` $home attr-dict `:` type($values)
+  }];
+}
+
+def Comm_SelectOp : Comm_Op<"select"> {
+  let summary = "Gives every rank the data of the rank with the greatest key";
+  let description = [{
+    The key has `words` words of 64 bits. The connections are a reduction's.
+
+    ```mlir
+    comm.select %t bytes %c4 by %key words 2 : !fir.ref<f32>, !fir.ref<!fir.array<2xi64>>
+    ```
+
+    Constraints:
+    - The key has at least one word.
+  }];
+  let arguments = (ins AnyType:$data, Index:$bytes, AnyType:$key,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$words);
+  let assemblyFormat = [{
+    $data `bytes` $bytes `by` $key `words` $words attr-dict `:` type($data) `,` type($key)
+  }];
+}

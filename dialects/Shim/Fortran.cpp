@@ -1,0 +1,180 @@
+// FIR's types and flang's HLFIR helpers, which have no C API.
+
+#include "flang/Optimizer/Builder/FIRBuilder.h"
+#include "flang/Optimizer/Builder/HLFIRTools.h"
+#include "flang/Optimizer/Dialect/FIRType.h"
+#include "flang/Optimizer/HLFIR/HLFIROps.h"
+#include "flang/Optimizer/Support/DataLayout.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+/// Where to build: before `before` or, if that is null, at the end of `block`.
+struct CcoptPlace {
+  MlirBlock block;
+  MlirOperation before;
+  MlirLocation location;
+};
+
+namespace {
+
+/// In the order of `Form` in src/ir/types.rs.
+enum Form { Other, Reference, Heap, Pointer, Box, Sequence, Expression, Character, Logical, Record, BoxChar };
+
+fir::FirOpBuilder builderAt(CcoptPlace place) {
+  Block *block = unwrap(place.block);
+  Operation *before = unwrap(place.before);
+  OpBuilder builder(block, before ? before->getIterator() : block->end());
+  return fir::FirOpBuilder(builder, block->getParentOp());
+}
+
+hlfir::Entity entityAt(CcoptPlace place, fir::FirOpBuilder &builder, MlirValue value) {
+  return hlfir::derefPointersAndAllocatables(unwrap(place.location), builder,
+                                             hlfir::Entity(unwrap(value)));
+}
+
+} // namespace
+
+extern "C" {
+
+int ccoptTypeForm(MlirType type) {
+  return llvm::TypeSwitch<Type, Form>(unwrap(type))
+      .Case([](fir::ReferenceType) { return Reference; })
+      .Case([](fir::HeapType) { return Heap; })
+      .Case([](fir::PointerType) { return Pointer; })
+      .Case([](fir::BaseBoxType) { return Box; })
+      .Case([](fir::SequenceType) { return Sequence; })
+      .Case([](hlfir::ExprType) { return Expression; })
+      .Case([](fir::CharacterType) { return Character; })
+      .Case([](fir::LogicalType) { return Logical; })
+      .Case([](fir::RecordType) { return Record; })
+      .Case([](fir::BoxCharType) { return BoxChar; })
+      .Default(Other);
+}
+
+MlirType ccoptTypePointee(MlirType type) { return wrap(fir::dyn_cast_ptrOrBoxEleTy(unwrap(type))); }
+MlirType ccoptTypeDirectPointee(MlirType type) { return wrap(fir::dyn_cast_ptrEleTy(unwrap(type))); }
+MlirType ccoptTypeElement(MlirType type) { return wrap(hlfir::getFortranElementType(unwrap(type))); }
+
+/// The rank of a Fortran entity. Its extents, with -1 for unknown, go to `extents`.
+unsigned ccoptTypeShape(MlirType type, int64_t *extents) {
+  auto array = dyn_cast<fir::SequenceType>(hlfir::getFortranElementOrSequenceType(unwrap(type)));
+  if (!array)
+    return 0;
+  for (int64_t extent : array.getShape())
+    *extents++ = std::max<int64_t>(extent, -1);
+  return array.getDimension();
+}
+
+/// The size of a type in an array, or -1 if it is not a constant.
+int64_t ccoptTypeBytes(MlirType type, MlirOperation module) {
+  auto top = cast<ModuleOp>(unwrap(module));
+  if (fir::hasDynamicSize(unwrap(type)))
+    return -1;
+  auto size = fir::getTypeSizeAndAlignment(top.getLoc(), unwrap(type), DataLayout(top),
+                                           fir::getKindMapping(top));
+  return size ? llvm::alignTo(size->first, std::max<unsigned>(size->second, 1)) : -1;
+}
+
+bool ccoptTypeHoldsAddresses(MlirType type) {
+  auto record = dyn_cast<fir::RecordType>(fir::unwrapSequenceType(unwrap(type)));
+  return record && llvm::any_of(record.getTypeList(), [](auto &component) {
+           return isa<fir::BaseBoxType, fir::BoxProcType>(component.second) ||
+                  ccoptTypeHoldsAddresses(wrap(component.second));
+         });
+}
+
+/// The length of a character type, or -1 if it is not a constant.
+int64_t ccoptCharacterLength(MlirType type) {
+  return std::max<int64_t>(cast<fir::CharacterType>(unwrap(type)).getLen(), -1);
+}
+
+unsigned ccoptCharacterKind(MlirType type) { return cast<fir::CharacterType>(unwrap(type)).getFKind(); }
+
+MlirType ccoptReferenceType(MlirType type) { return wrap(fir::ReferenceType::get(unwrap(type))); }
+MlirType ccoptHeapType(MlirType type) { return wrap(fir::HeapType::get(unwrap(type))); }
+MlirType ccoptBoxType(MlirType type) { return wrap(fir::BoxType::get(unwrap(type))); }
+MlirType ccoptShapeType(MlirContext context, unsigned rank) { return wrap(fir::ShapeType::get(unwrap(context), rank)); }
+MlirType ccoptLogicalType(MlirContext context, unsigned kind) { return wrap(fir::LogicalType::get(unwrap(context), kind)); }
+
+MlirType ccoptCharacterType(MlirContext context, unsigned kind, int64_t length) {
+  return wrap(fir::CharacterType::get(unwrap(context), kind,
+                                      length < 0 ? fir::CharacterType::unknownLen() : length));
+}
+
+MlirType ccoptSequenceType(MlirType element, const int64_t *extents, size_t rank) {
+  SmallVector<int64_t> shape(extents, extents + rank);
+  llvm::replace(shape, int64_t(-1), fir::SequenceType::getUnknownExtent());
+  return wrap(fir::SequenceType::get(shape, unwrap(element)));
+}
+
+/// The attributes of a declared variable, as the bits of `fir.var_attrs`.
+unsigned ccoptVariableFlags(MlirOperation op) {
+  auto flags = unwrap(op)->getAttrOfType<fir::FortranVariableFlagsAttr>("fortran_attrs");
+  return flags ? static_cast<unsigned>(flags.getFlags()) : 0;
+}
+
+/// Writes the lower bound and the extent of each dimension of an entity.
+void ccoptBuildBounds(CcoptPlace place, MlirValue value, MlirValue *out) {
+  auto builder = builderAt(place);
+  Location location = unwrap(place.location);
+  hlfir::Entity entity = entityAt(place, builder, value);
+  for (int dimension = 0; dimension < entity.getRank(); ++dimension) {
+    *out++ = wrap(entity.isVariable()
+                      ? hlfir::genLBound(location, builder, entity, dimension)
+                      : builder.createIntegerConstant(location, builder.getIndexType(), 1));
+    *out++ = wrap(hlfir::genExtent(location, builder, entity, dimension));
+  }
+}
+
+MlirValue ccoptBuildLength(CcoptPlace place, MlirValue value) {
+  auto builder = builderAt(place);
+  return wrap(hlfir::genCharLength(unwrap(place.location), builder, entityAt(place, builder, value)));
+}
+
+/// The element of an array at indices that count from 1.
+MlirValue ccoptBuildElementAt(CcoptPlace place, MlirValue value, const MlirValue *indices, size_t rank) {
+  auto builder = builderAt(place);
+  SmallVector<Value> storage;
+  return wrap(hlfir::getElementAt(unwrap(place.location), builder, entityAt(place, builder, value),
+                                  unwrapList(rank, indices, storage)));
+}
+
+MlirValue ccoptBuildAddress(CcoptPlace place, MlirValue variable) {
+  auto builder = builderAt(place);
+  return wrap(hlfir::genVariableRawAddress(unwrap(place.location), builder, entityAt(place, builder, variable)));
+}
+
+MlirValue ccoptBuildBox(CcoptPlace place, MlirValue variable) {
+  auto builder = builderAt(place);
+  return wrap(hlfir::genVariableBox(unwrap(place.location), builder, entityAt(place, builder, variable)));
+}
+
+/// Declares `address` as a variable. `bounds` has `rank` lower bounds, then as many extents.
+MlirValue ccoptBuildDeclare(CcoptPlace place, MlirValue address, MlirStringRef name,
+                            const MlirValue *bounds, size_t rank, MlirValue length) {
+  auto builder = builderAt(place);
+  Location location = unwrap(place.location);
+  SmallVector<Value> storage, lengths;
+  ArrayRef<Value> all = unwrapList(2 * rank, bounds, storage);
+  Value shape = rank ? builder.genShape(location, all.take_front(rank), all.drop_front(rank)) : Value();
+  if (unwrap(length))
+    lengths.push_back(unwrap(length));
+  return wrap(hlfir::DeclareOp::create(builder, location, unwrap(address), unwrap(name), shape, lengths).getBase());
+}
+
+/// Gives a value storage, until the matching `hlfir.end_associate`.
+MlirOperation ccoptBuildAssociate(CcoptPlace place, MlirValue value) {
+  auto builder = builderAt(place);
+  hlfir::Entity entity(unwrap(value));
+  return wrap(hlfir::genAssociateExpr(unwrap(place.location), builder, entity, entity.getType(), ".tmp.ccopt").getOperation());
+}
+
+/// A copy of a variable's value, as an `!hlfir.expr`.
+MlirValue ccoptBuildAsExpression(CcoptPlace place, MlirValue variable) {
+  auto builder = builderAt(place);
+  return wrap(hlfir::AsExprOp::create(builder, unwrap(place.location), unwrap(variable)).getResult());
+}
+}

@@ -1,0 +1,66 @@
+// What Rust needs of MLIR's core and of our types that the C API lacks.
+
+#include "Comm/Comm.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/Dominance.h"
+
+using namespace mlir;
+using namespace ccopt;
+
+extern "C" {
+
+/// Unlinks an op and drops its operands, but keeps its memory.
+void ccoptOperationRetire(MlirOperation op) {
+  unwrap(op)->dropAllReferences();
+  unwrap(op)->remove();
+}
+
+bool ccoptOperationIsMemoryEffectFree(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
+
+bool ccoptOperationIsTerminator(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
+}
+
+bool ccoptOperationIsTriviallyDead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
+
+MlirOperation ccoptOperationGetPrevious(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
+
+/// Bit 0: the op may read through that operand. Bit 1: it may write.
+int ccoptOperandEffects(MlirOperation op, MlirValue operand) {
+  auto interface = dyn_cast<MemoryEffectOpInterface>(unwrap(op));
+  if (!interface)
+    return 3;
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  interface.getEffects(effects);
+  int bits = 0;
+  for (auto &effect : effects)
+    if (!effect.getValue() || effect.getValue() == unwrap(operand))
+      bits |= isa<MemoryEffects::Read>(effect.getEffect()) |
+              isa<MemoryEffects::Write>(effect.getEffect()) << 1;
+  return bits;
+}
+
+bool ccoptValueDominates(MlirValue value, MlirOperation op) {
+  return DominanceInfo().properlyDominates(unwrap(value), unwrap(op));
+}
+
+void ccoptEmitRemark(MlirLocation location, MlirStringRef message) {
+  emitRemark(unwrap(location), unwrap(message));
+}
+
+MlirType ccoptProcessorsType(MlirContext context) { return wrap(hpf::ProcessorsType::get(unwrap(context))); }
+MlirType ccoptMappingType(MlirContext context) { return wrap(hpf::MappingType::get(unwrap(context))); }
+MlirType ccoptScdType(MlirContext context) { return wrap(comm::ScdType::get(unwrap(context))); }
+
+MlirType ccoptMappedType(unsigned rank, MlirType element) {
+  return wrap(hpf::ArrayType::get(unwrap(element).getContext(), rank, unwrap(element)));
+}
+
+/// The element type of an `!hpf.array`, or null for any other type.
+MlirType ccoptMappedTypeParts(MlirType type, unsigned *rank) {
+  auto array = dyn_cast<hpf::ArrayType>(unwrap(type));
+  *rank = array ? array.getRank() : 0;
+  return wrap(array ? array.getElementType() : Type());
+}
+}

@@ -1,0 +1,89 @@
+// Hosts the Rust passes in mlir-opt's driver, and registers every dialect.
+
+#include "Phase/Phase.h"
+#include "Shim/Registry.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+using namespace mlir;
+
+namespace ccopt {
+#define GEN_PASS_DECL
+#include "Passes.h.inc"
+#define GEN_PASS_DEF_IMPORTHPF
+#define GEN_PASS_DEF_PARALLELIZE
+#define GEN_PASS_DEF_DERIVESCD
+#define GEN_PASS_DEF_ROOTIO
+#define GEN_PASS_DEF_LOWERSCD
+#define GEN_PASS_DEF_SCHEDULETDM
+#define GEN_PASS_DEF_EMITSPMD
+#include "Passes.h.inc"
+} // namespace ccopt
+
+namespace {
+
+/// Runs the Rust pass of that name. `options` alternates names and values.
+using Runner = bool (*)(MlirStringRef name, MlirOperation module, const MlirStringRef *options,
+                        size_t length);
+Runner runner;
+
+void registerDialects(DialectRegistry &registry) {
+  ccopt::registerFlangDialects(registry);
+  registry.insert<ccopt::hpf::HpfDialect, ccopt::comm::CommDialect, ccopt::phase::PhaseDialect>();
+}
+
+void runInRust(Pass &pass, ModuleOp module, ArrayRef<const Pass::Option<std::string> *> options,
+               function_ref<void()> fail) {
+  SmallVector<MlirStringRef> words;
+  for (auto *option : options)
+    if (!option->getValue().empty())
+      words.append({wrap(option->getArgStr()), wrap(StringRef(option->getValue()))});
+  if (!runner(wrap(pass.getArgument()), wrap(module.getOperation()), words.data(), words.size()))
+    fail();
+}
+
+} // namespace
+
+// Declares the pass `Name` of Passes.td, with pointers to its options.
+#define RUST_PASS(Name, ...)                                                                       \
+  struct Name : ccopt::impl::Name##Base<Name> {                                                    \
+    void getDependentDialects(DialectRegistry &registry) const override {                          \
+      registerDialects(registry);                                                                  \
+    }                                                                                              \
+    void runOnOperation() override {                                                               \
+      runInRust(*this, getOperation(), {__VA_ARGS__}, [&] { signalPassFailure(); });               \
+    }                                                                                              \
+    Name() = default;                                                                              \
+    using Name##Base::Name##Base;                                                                  \
+  };                                                                                               \
+  static PassRegistration<Name> registration##Name;
+
+namespace ccopt {
+RUST_PASS(ImportHpf, &ranks)
+RUST_PASS(Parallelize)
+RUST_PASS(DeriveScd)
+RUST_PASS(RootIo)
+RUST_PASS(LowerScd)
+RUST_PASS(ScheduleTdm, &network)
+RUST_PASS(EmitSpmd)
+} // namespace ccopt
+
+extern "C" {
+
+void ccoptLoadDialects(MlirContext context) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  unwrap(context)->appendDialectRegistry(registry);
+  unwrap(context)->loadAllAvailableDialects();
+}
+
+int ccoptOptMain(int argc, char **argv, Runner run) {
+  runner = run;
+  ccopt::registerFlangPasses();
+  DialectRegistry registry;
+  registerDialects(registry);
+  return asMainReturnCode(MlirOptMain(argc, argv, "ccopt's pass driver\n", registry));
+}
+}

@@ -1,0 +1,156 @@
+//! Who owns an element, in terms of the program's values.
+//!
+//! This is the symbolic twin of the index algebra: it answers whether two elements have the same
+//! owners when bounds or subscripts are not constants.
+
+use super::poly::{Atom, Poly};
+use super::section::{self, Range};
+use crate::ir::{Op, Value};
+
+/// The formats of `hpf.distribute`, numbered as in the runtime's ABI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Collapsed,
+    Block,
+    BlockK,
+    Cyclic,
+}
+
+/// One axis of a processor grid, and how template cells are dealt out along it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Axis {
+    pub processors: Poly,
+    /// The number of consecutive cells that one processor has.
+    pub block: Poly,
+    pub cyclic: bool,
+    /// The cell, from 0, of the element `(d0, d1, …)`. `None` if it is replicated along the axis.
+    pub cell: Option<Poly>,
+}
+
+/// The result of an `hpf.distribute` or `hpf.align`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Mapping {
+    pub name: &'static str,
+    pub bounds: Vec<Range>,
+    /// The axes of the grid, first fastest. With none, every rank owns everything.
+    pub axes: Vec<Axis>,
+}
+
+impl Mapping {
+    /// `None` if the mapping is not defined in sight.
+    pub(crate) fn of(value: Value) -> Option<Self> {
+        let op = value.def()?;
+        let bounds = section::ranges(op, "bounds");
+        let axes = match op.name() {
+            "hpf.distribute" => distributed_axes(op, &bounds)?,
+            "hpf.align" => aligned_axes(op)?,
+            _ => return None,
+        };
+        let name = op.text("name")?;
+        Some(Self { name, bounds, axes })
+    }
+
+    /// The axis along which a dimension is distributed.
+    pub(crate) fn axis_of(&self, dimension: usize) -> Option<&Axis> {
+        let index = Atom::Variable(dimension);
+        let follows = |axis: &&Axis| axis.cell.as_ref().is_some_and(|cell| cell.uses(&index));
+        self.axes.iter().find(follows)
+    }
+
+    /// Whether elements that differ in this dimension may have different owners.
+    pub(crate) fn is_spread(&self, dimension: usize) -> bool {
+        self.axis_of(dimension)
+            .is_some_and(|axis| !axis.processors.is(1))
+    }
+
+    /// The owners of an element: the axes with more than one processor, with its cells.
+    pub(crate) fn owners(&self, subscripts: &[Poly]) -> Owners {
+        let placed = |axis: &Axis| Axis {
+            cell: axis.cell.as_ref().map(|cell| at(cell, subscripts)),
+            ..axis.clone()
+        };
+        let spread = self.axes.iter().filter(|axis| !axis.processors.is(1));
+        Owners {
+            everyone: self.axes.is_empty(),
+            axes: spread.map(placed).collect(),
+        }
+    }
+}
+
+/// The set of ranks that own an element.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Owners {
+    pub everyone: bool,
+    pub axes: Vec<Axis>,
+}
+
+/// `poly`, with each variable replaced by its subscript.
+pub(crate) fn at(poly: &Poly, subscripts: &[Poly]) -> Poly {
+    poly.rewrite(&|atom| match atom {
+        Atom::Variable(dimension) => subscripts.get(*dimension).cloned(),
+        _ => None,
+    })
+}
+
+/// The format of each dimension of an `hpf.distribute`.
+pub(crate) fn formats(op: Op) -> Vec<Format> {
+    use Format::*;
+    let all = [Collapsed, Block, BlockK, Cyclic];
+    let codes = op.integers("formats");
+    codes.into_iter().map(|code| all[code as usize]).collect()
+}
+
+fn distributed_axes(op: Op, bounds: &[Range]) -> Option<Vec<Axis>> {
+    let grid = op.operand(0).def_named("hpf.processors")?;
+    let mut extents = section::expressions(grid, "extents").into_iter();
+    let sizes = section::expressions(op, "sizes");
+    let mut axes = Vec::new();
+    for (dimension, format) in formats(op).into_iter().enumerate() {
+        if format == Format::Collapsed {
+            continue;
+        }
+        let processors = extents.next()?;
+        let block = match format {
+            Format::Block => bounds[dimension]
+                .length()
+                .ceil_divide(&processors)
+                .maximum(1),
+            _ => sizes[dimension].clone(),
+        };
+        axes.push(Axis {
+            processors,
+            block,
+            cyclic: format == Format::Cyclic,
+            cell: Some(Poly::variable(dimension) - &bounds[dimension].lower),
+        });
+    }
+    Some(axes)
+}
+
+fn aligned_axes(op: Op) -> Option<Vec<Axis>> {
+    let subscripts = section::expressions(op, "subscripts");
+    let replicated = op.integers("replicated");
+    let mut axes = Mapping::of(op.operand(0))?.axes;
+    for axis in &mut axes {
+        let is_kept = |cell: &Poly| {
+            (cell.variables().iter()).all(|&dimension| !replicated.contains(&(dimension as i64)))
+        };
+        axis.cell = axis
+            .cell
+            .take()
+            .filter(is_kept)
+            .map(|cell| at(&cell, &subscripts));
+    }
+    Some(axes)
+}
+
+/// The mapping of an array that is allocated, viewed or summarised in sight.
+pub(crate) fn mapping_of(array: Value) -> Option<Value> {
+    let op = array.def()?;
+    match op.name() {
+        "hpf.allocate" => Some(op.operand(0)),
+        "hpf.view" => Some(op.operand(1)),
+        "hpf.access" => mapping_of(op.operand(0)),
+        _ => None,
+    }
+}

@@ -1,0 +1,5 @@
+//! What the passes ask about a program. Nothing here changes it.
+
+pub(crate) mod mapping;
+pub(crate) mod poly;
+pub(crate) mod section;

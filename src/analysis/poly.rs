@@ -1,0 +1,523 @@
+//! Integer expressions in a normal form: sums of products of atoms.
+//!
+//! Two expressions that differ only by arithmetic are equal as [`Poly`]s, so bounds and subscripts
+//! can be compared whether or not they are constants. A `Poly` holds no SSA value that it could
+//! see through, and can be built again wherever its atoms are available.
+
+use crate::ir::{Builder, Compare, Op, Type, Value};
+use indexmap::IndexSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::{Add, Mul, Neg, Sub};
+
+/// A factor that is not itself a sum or a product.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Atom {
+    Value(Value),
+    /// A variable of a section: `d0`, `d1`, ….
+    Variable(usize),
+    Apply(Function, Poly, Poly),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Function {
+    Max,
+    Min,
+    /// Division that rounds towards zero, and its remainder.
+    Divide,
+    Remainder,
+    /// Division that rounds down, and its remainder.
+    FloorDivide,
+    Modulo,
+}
+
+thread_local! {
+    /// Atoms are numbered as they are met, so that the order of terms is the same in every run.
+    static ATOMS: RefCell<IndexSet<Atom>> = RefCell::default();
+}
+
+/// Forgets all atoms. No `Poly` may outlive this.
+pub(crate) fn reset() {
+    ATOMS.take();
+}
+
+fn atom(id: usize) -> Atom {
+    ATOMS.with_borrow(|atoms| atoms[id].clone())
+}
+
+/// An expression with more terms than this is left as one atom.
+const MOST_TERMS: usize = 24;
+const MOST_DEPTH: usize = 200;
+
+/// The coefficient of each product of atoms.
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Poly(BTreeMap<Vec<usize>, i64>);
+
+impl From<i64> for Poly {
+    fn from(value: i64) -> Self {
+        Self::term(Vec::new(), value)
+    }
+}
+
+impl From<&Poly> for Poly {
+    fn from(value: &Poly) -> Self {
+        value.clone()
+    }
+}
+
+impl From<Atom> for Poly {
+    fn from(atom: Atom) -> Self {
+        let id = ATOMS.with_borrow_mut(|atoms| atoms.insert_full(atom).0);
+        Self::term(vec![id], 1)
+    }
+}
+
+impl Poly {
+    fn term(product: Vec<usize>, coefficient: i64) -> Self {
+        let mut poly = Self::default();
+        poly.accumulate(product, coefficient);
+        poly
+    }
+
+    fn accumulate(&mut self, product: Vec<usize>, coefficient: i64) {
+        let sum = coefficient.wrapping_add(self.0.remove(&product).unwrap_or(0));
+        if sum != 0 {
+            self.0.insert(product, sum);
+        }
+    }
+
+    pub(crate) fn variable(position: usize) -> Self {
+        Atom::Variable(position).into()
+    }
+
+    /// The expression that an integer value computes.
+    pub(crate) fn of(value: Value) -> Self {
+        read(value, 0, &mut HashMap::new())
+    }
+
+    pub(crate) fn constant(&self) -> Option<i64> {
+        self.0.keys().all(Vec::is_empty).then(|| self.offset())
+    }
+
+    pub(crate) fn is(&self, value: i64) -> bool {
+        self.constant() == Some(value)
+    }
+
+    /// The constant term.
+    pub(crate) fn offset(&self) -> i64 {
+        self.0.get(&Vec::new()).copied().unwrap_or(0)
+    }
+
+    /// Each term, as its coefficient and its factors.
+    pub(crate) fn terms(&self) -> Vec<(i64, Vec<Atom>)> {
+        let factors = |product: &[usize]| product.iter().copied().map(atom).collect();
+        self.0
+            .iter()
+            .map(|(product, &c)| (c, factors(product)))
+            .collect()
+    }
+
+    /// The factors of all terms, without looking into functions.
+    pub(crate) fn atoms(&self) -> Vec<Atom> {
+        let ids: IndexSet<_> = self.0.keys().flatten().copied().collect();
+        ids.into_iter().map(atom).collect()
+    }
+
+    /// The values and variables on which the expression depends.
+    pub(crate) fn leaves(&self) -> IndexSet<Atom> {
+        let mut leaves = IndexSet::new();
+        for atom in self.atoms() {
+            match atom {
+                Atom::Apply(_, left, right) => {
+                    leaves.extend(left.leaves());
+                    leaves.extend(right.leaves());
+                }
+                leaf => drop(leaves.insert(leaf)),
+            }
+        }
+        leaves
+    }
+
+    pub(crate) fn values(&self) -> Vec<Value> {
+        let value = |atom| match atom {
+            Atom::Value(value) => Some(value),
+            _ => None,
+        };
+        self.leaves().into_iter().filter_map(value).collect()
+    }
+
+    pub(crate) fn variables(&self) -> Vec<usize> {
+        let variable = |atom| match atom {
+            Atom::Variable(position) => Some(position),
+            _ => None,
+        };
+        let mut found: Vec<_> = self.leaves().into_iter().filter_map(variable).collect();
+        found.sort_unstable();
+        found
+    }
+
+    pub(crate) fn uses(&self, leaf: &Atom) -> bool {
+        self.leaves().contains(leaf)
+    }
+
+    /// Whether the expression has one value throughout `op`, and can be built before it.
+    pub(crate) fn is_invariant_in(&self, op: Op) -> bool {
+        !self.values().iter().any(|value| value.is_defined_in(op))
+    }
+
+    /// `(c, r)` such that this is `c * x + r`, where `x` is no factor of `c` or of a term of `r`.
+    pub(crate) fn split(&self, x: &Atom) -> Option<(Poly, Poly)> {
+        let id = ATOMS.with_borrow(|atoms| atoms.get_index_of(x));
+        let (mut coefficient, mut rest) = (Self::default(), Self::default());
+        for (product, &c) in &self.0 {
+            let others: Vec<_> = product.iter().copied().filter(|&f| Some(f) != id).collect();
+            match product.len() - others.len() {
+                0 => rest.accumulate(others, c),
+                1 => coefficient.accumulate(others, c),
+                _ => return None,
+            }
+        }
+        Some((coefficient, rest))
+    }
+
+    /// `(c, r)` such that this is `c * x + r`, where neither depends on `x`.
+    pub(crate) fn linear_in(&self, x: &Atom) -> Option<(Poly, Poly)> {
+        self.split(x)
+            .filter(|(c, rest)| !c.uses(x) && !rest.uses(x))
+    }
+
+    /// The quotient, if `divisor` divides every coefficient.
+    pub(crate) fn exactly_divided(&self, divisor: i64) -> Option<Poly> {
+        let quotient = |c: i64| (c.checked_rem(divisor)? == 0).then(|| c / divisor);
+        let terms = self.0.iter().map(|(p, &c)| Some((p.clone(), quotient(c)?)));
+        terms.collect::<Option<_>>().map(Self)
+    }
+
+    /// Replaces the atoms for which `with` has an answer, and simplifies.
+    pub(crate) fn rewrite(&self, with: &dyn Fn(&Atom) -> Option<Poly>) -> Poly {
+        let factor = |atom: Atom| {
+            with(&atom).unwrap_or_else(|| match atom {
+                Atom::Apply(f, left, right) => left.rewrite(with).apply(f, right.rewrite(with)),
+                leaf => leaf.into(),
+            })
+        };
+        let product = |(c, factors): (i64, Vec<Atom>)| {
+            factors
+                .into_iter()
+                .fold(Poly::from(c), |p, f| p * factor(f))
+        };
+        self.terms()
+            .into_iter()
+            .map(product)
+            .fold(0.into(), Add::add)
+    }
+
+    pub(crate) fn substitute(&self, x: &Atom, with: &Poly) -> Poly {
+        self.rewrite(&|atom| (atom == x).then(|| with.clone()))
+    }
+
+    pub(crate) fn maximum(&self, other: impl Into<Poly>) -> Poly {
+        self.apply(Function::Max, other.into())
+    }
+
+    pub(crate) fn minimum(&self, other: impl Into<Poly>) -> Poly {
+        self.apply(Function::Min, other.into())
+    }
+
+    pub(crate) fn floor_divide(&self, other: impl Into<Poly>) -> Poly {
+        self.apply(Function::FloorDivide, other.into())
+    }
+
+    pub(crate) fn ceil_divide(&self, other: impl Into<Poly>) -> Poly {
+        -(-self).floor_divide(other)
+    }
+
+    pub(crate) fn modulo(&self, other: impl Into<Poly>) -> Poly {
+        self.apply(Function::Modulo, other.into())
+    }
+
+    /// The function and its arguments, if this is nothing else.
+    pub(crate) fn as_call(&self) -> Option<(Function, Poly, Poly)> {
+        match self.terms().as_slice() {
+            [(1, factors)] => match factors.as_slice() {
+                [Atom::Apply(f, left, right)] => Some((*f, left.clone(), right.clone())),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub(crate) fn apply(&self, function: Function, right: Poly) -> Poly {
+        use Function::*;
+        let left = self.clone();
+        if matches!(function, Max | Min) {
+            if let Some(difference) = (&left - &right).constant() {
+                return if (difference > 0) == (function == Max) {
+                    left
+                } else {
+                    right
+                };
+            }
+            for (outer, other) in [(&left, &right), (&right, &left)] {
+                if let Some((inner, a, b)) = outer.as_call()
+                    && inner == function
+                    && (&b - other).constant().is_some()
+                {
+                    return a.apply(function, b.apply(function, other.clone()));
+                }
+            }
+            // A constant goes last.
+            let swap = left.constant().is_some() || (right.constant().is_none() && right < left);
+            let (a, b) = if swap { (right, left) } else { (left, right) };
+            return Atom::Apply(function, a, b).into();
+        }
+        if let Some(divisor) = right.constant().filter(|&d| d != 0) {
+            if let Some(quotient) = left.exactly_divided(divisor) {
+                let divides = matches!(function, Divide | FloorDivide);
+                return if divides { quotient } else { 0.into() };
+            }
+            if let Some(value) = left.constant().filter(|_| divisor != -1) {
+                let down = value % divisor != 0 && (value < 0) != (divisor < 0);
+                return Poly::from(match function {
+                    Divide => value / divisor,
+                    FloorDivide => value / divisor - i64::from(down),
+                    Remainder => value % divisor,
+                    _ => value % divisor + if down { divisor } else { 0 },
+                });
+            }
+        }
+        Atom::Apply(function, left, right).into()
+    }
+
+    /// Builds the expression as an `index`. It has no variables, and never traps.
+    pub(crate) fn build(&self, b: Builder) -> Value {
+        let product = |(c, factors): (i64, Vec<Atom>)| {
+            let scale = (c != 1 || factors.is_empty()).then(|| b.index(c));
+            let factors = factors.iter().map(|factor| factor.build(b));
+            factors
+                .chain(scale)
+                .reduce(|x, y| b.binary("arith.muli", x, y))
+        };
+        let terms = self.terms().into_iter().rev().filter_map(product);
+        terms
+            .reduce(|x, y| b.binary("arith.addi", x, y))
+            .unwrap_or_else(|| b.index(0))
+    }
+}
+
+impl Atom {
+    fn build(&self, b: Builder) -> Value {
+        use Function::*;
+        let (function, left, right) = match self {
+            Self::Value(value) => return b.convert(*value, Type::index()),
+            Self::Variable(_) => unreachable!("a section's variable has no value"),
+            Self::Apply(function, left, right) => (function, left.build(b), right),
+        };
+        let mut other = right.build(b);
+        if !matches!(function, Max | Min) && right.constant().is_none_or(|d| d == 0) {
+            // The expression may have been moved out of the branch that guards it.
+            let zero = b.compare(Compare::Eq, other, b.index(0));
+            other = b.select(zero, b.index(1), other);
+        }
+        match function {
+            Max => b.binary("arith.maxsi", left, other),
+            Min => b.binary("arith.minsi", left, other),
+            Divide => b.binary("arith.divsi", left, other),
+            Remainder => b.binary("arith.remsi", left, other),
+            FloorDivide | Modulo => {
+                let remainder = b.binary("arith.remsi", left, other);
+                let signs = b.binary("arith.xori", remainder, other);
+                let opposed = b.compare(Compare::Lt, signs, b.index(0));
+                let inexact = b.compare(Compare::Ne, remainder, b.index(0));
+                let down = b.binary("arith.andi", opposed, inexact);
+                let (truncated, correction) = match function {
+                    Modulo => (remainder, other),
+                    _ => (b.binary("arith.divsi", left, other), b.index(-1)),
+                };
+                b.select(
+                    down,
+                    b.binary("arith.addi", truncated, correction),
+                    truncated,
+                )
+            }
+        }
+    }
+}
+
+fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>) -> Poly {
+    if let Some(poly) = known.get(&value) {
+        return poly.clone();
+    }
+    let poly = (value.def())
+        .filter(|_| depth < MOST_DEPTH)
+        .and_then(|op| read_op(op, &mut |operand| read(operand, depth + 1, known)))
+        .filter(|poly| poly.0.len() <= MOST_TERMS && poly.0.keys().all(|p| p.len() <= 4))
+        .unwrap_or_else(|| Atom::Value(value).into());
+    known.insert(value, poly.clone());
+    poly
+}
+
+fn read_op(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
+    use Function::*;
+    let bits = op
+        .results()
+        .first()?
+        .ty()
+        .integer_bits()
+        .filter(|&b| (8..=64).contains(&b))?;
+    let mut sides = || (read(op.operand(0)), read(op.operand(1)));
+    let function = match op.name() {
+        "arith.constant" => return op.result().constant().map(Poly::from),
+        "fir.convert" | "arith.index_cast" | "arith.extsi" | "arith.trunci"
+        | "hlfir.no_reassoc" => {
+            let from = op
+                .operand(0)
+                .ty()
+                .integer_bits()
+                .filter(|&b| (8..=64).contains(&b))?;
+            return (bits >= from.min(32)).then(|| read(op.operand(0)));
+        }
+        // Programs count on small integers wrapping.
+        _ if bits < 32 => return None,
+        "arith.addi" => return Some(sides()).map(|(a, b)| a + b),
+        "arith.subi" => return Some(sides()).map(|(a, b)| a - b),
+        "arith.muli" => return Some(sides()).map(|(a, b)| a * b),
+        "arith.select" => return read_select(op, read),
+        "arith.maxsi" => Max,
+        "arith.minsi" => Min,
+        "arith.divsi" => Divide,
+        "arith.remsi" => Remainder,
+        "arith.floordivsi" => FloorDivide,
+        _ => return None,
+    };
+    let (left, right) = sides();
+    Some(left.apply(function, right))
+}
+
+/// MAX, MIN, MODULO and floor division, as flang and [`Atom::build`] spell them.
+fn read_select(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
+    let test = op.operand(0).def()?;
+    let (then, otherwise) = (read(op.operand(1)), read(op.operand(2)));
+    if test.is("arith.andi") {
+        let (dividend, divisor) = rounds_down(test, read)?;
+        let [quotient, remainder] =
+            [Function::Divide, Function::Remainder].map(|f| dividend.apply(f, divisor.clone()));
+        return if otherwise == remainder && then == remainder + &divisor {
+            Some(dividend.modulo(divisor))
+        } else {
+            (otherwise == quotient && then == quotient - 1).then(|| dividend.floor_divide(divisor))
+        };
+    }
+    let predicate = Compare::of(test)?;
+    test.operand(0).ty().integer_bits().filter(|&b| b > 1)?;
+    let (left, right) = (read(test.operand(0)), read(test.operand(1)));
+    let greater = match predicate {
+        Compare::Gt | Compare::Ge => true,
+        Compare::Lt | Compare::Le => false,
+        Compare::Eq | Compare::Ne => {
+            let equal = (left - right).constant()? == 0;
+            return Some(if equal == (predicate == Compare::Eq) {
+                then
+            } else {
+                otherwise
+            });
+        }
+    };
+    let lead = if greater {
+        &left - &right
+    } else {
+        &right - &left
+    };
+    if let Some(lead) = lead.constant() {
+        let strict = matches!(predicate, Compare::Gt | Compare::Lt);
+        return Some(if lead >= i64::from(strict) {
+            then
+        } else {
+            otherwise
+        });
+    }
+    let gain = &then - &otherwise;
+    if gain == lead {
+        Some(then.maximum(otherwise))
+    } else {
+        (gain == -lead).then(|| then.minimum(otherwise))
+    }
+}
+
+/// The dividend and divisor, if `test` says that their remainder is not 0 and their signs differ.
+fn rounds_down(test: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<(Poly, Poly)> {
+    let compared = |predicate| {
+        let mut tests = test.operands().into_iter().filter_map(Value::def);
+        let found = tests.find(|&op| Compare::of(op) == Some(predicate))?;
+        (found.operand(1).constant() == Some(0)).then(|| found.operand(0))
+    };
+    let remainder = compared(Compare::Ne)?.def_named("arith.remsi")?;
+    let signs = compared(Compare::Lt)?.def_named("arith.xori")?;
+    let (dividend, divisor) = (remainder.operand(0), remainder.operand(1));
+    (signs.operand(1) == divisor && [dividend, remainder.result()].contains(&signs.operand(0)))
+        .then(|| (read(dividend), read(divisor)))
+}
+
+impl<T: Into<Poly>> Add<T> for Poly {
+    type Output = Poly;
+    fn add(mut self, other: T) -> Poly {
+        for (product, coefficient) in other.into().0 {
+            self.accumulate(product, coefficient);
+        }
+        self
+    }
+}
+
+impl<T: Into<Poly>> Mul<T> for Poly {
+    type Output = Poly;
+    fn mul(self, other: T) -> Poly {
+        let mut result = Poly::default();
+        for (right, c) in other.into().0 {
+            for (left, &d) in &self.0 {
+                let mut product = [left.as_slice(), &right].concat();
+                product.sort_unstable();
+                result.accumulate(product, c.wrapping_mul(d));
+            }
+        }
+        result
+    }
+}
+
+impl Neg for Poly {
+    type Output = Poly;
+    fn neg(self) -> Poly {
+        self * -1
+    }
+}
+
+impl Neg for &Poly {
+    type Output = Poly;
+    fn neg(self) -> Poly {
+        self * -1
+    }
+}
+
+impl<T: Into<Poly>> Sub<T> for Poly {
+    type Output = Poly;
+    fn sub(self, other: T) -> Poly {
+        self.add(-other.into())
+    }
+}
+
+macro_rules! by_reference {
+    ($($trait:ident $method:ident),*) => {$(
+        impl<T: Into<Poly>> $trait<T> for &Poly {
+            type Output = Poly;
+            fn $method(self, other: T) -> Poly {
+                self.clone().$method(other)
+            }
+        }
+    )*};
+}
+by_reference!(Add add, Sub sub, Mul mul);
+
+impl std::fmt::Debug for Poly {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.terms().fmt(f)
+    }
+}

@@ -1,0 +1,99 @@
+//! Builtin attributes.
+
+use super::{Type, bytes, context::current, ffi, handle, name, printed_by, string_ref};
+use mlir_sys::*;
+
+handle!(Attr, MlirAttribute);
+printed_by!(Attr, mlirAttributePrint);
+
+impl Attr {
+    pub(crate) fn unit() -> Self {
+        Self(ffi!(mlirUnitAttrGet(current())))
+    }
+
+    pub(crate) fn integer(ty: Type, value: i64) -> Self {
+        Self(ffi!(mlirIntegerAttrGet(ty.0, value)))
+    }
+
+    pub(crate) fn i64(value: i64) -> Self {
+        Self::integer(Type::integer(64), value)
+    }
+
+    pub(crate) fn real(ty: Type, value: f64) -> Self {
+        Self(ffi!(mlirFloatAttrDoubleGet(current(), ty.0, value)))
+    }
+
+    pub(crate) fn string(text: &str) -> Self {
+        Self(ffi!(mlirStringAttrGet(current(), string_ref(text))))
+    }
+
+    pub(crate) fn symbol(name: &str) -> Self {
+        Self(ffi!(mlirFlatSymbolRefAttrGet(current(), string_ref(name))))
+    }
+
+    pub(crate) fn of_type(ty: Type) -> Self {
+        Self(ffi!(mlirTypeAttrGet(ty.0)))
+    }
+
+    /// `array<i64: …>`
+    pub(crate) fn i64s(values: &[i64]) -> Self {
+        let length = values.len() as isize;
+        Self(ffi!(mlirDenseI64ArrayGet(
+            current(),
+            length,
+            values.as_ptr()
+        )))
+    }
+
+    /// The `operandSegmentSizes` of an op with several lists of operands.
+    pub(crate) fn segments(sizes: &[usize]) -> Self {
+        let sizes: Vec<_> = sizes.iter().map(|&size| size as i32).collect();
+        let length = sizes.len() as isize;
+        Self(ffi!(mlirDenseI32ArrayGet(
+            current(),
+            length,
+            sizes.as_ptr()
+        )))
+    }
+
+    /// An integer of at most 64 bits. `true` is -1.
+    pub(crate) fn as_integer(self) -> Option<i64> {
+        if !ffi!(mlirAttributeIsAInteger(self.0)) {
+            return None;
+        }
+        let bits = Type(ffi!(mlirAttributeGetType(self.0))).integer_bits()?;
+        (bits <= 64).then(|| ffi!(mlirIntegerAttrGetValueInt(self.0)))
+    }
+
+    pub(crate) fn as_bytes(self) -> Option<&'static [u8]> {
+        ffi!(mlirAttributeIsAString(self.0)).then(|| bytes(ffi!(mlirStringAttrGetValue(self.0))))
+    }
+
+    /// A string, or the name in a symbol reference.
+    pub(crate) fn as_str(self) -> Option<&'static str> {
+        if ffi!(mlirAttributeIsASymbolRef(self.0)) {
+            return Some(name(ffi!(mlirSymbolRefAttrGetLeafReference(self.0))));
+        }
+        std::str::from_utf8(self.as_bytes()?).ok()
+    }
+
+    pub(crate) fn as_type(self) -> Option<Type> {
+        ffi!(mlirAttributeIsAType(self.0)).then(|| Type(ffi!(mlirTypeAttrGetValue(self.0))))
+    }
+
+    /// A dense array of `i64`, `i32` or `i1`.
+    pub(crate) fn as_integers(self) -> Option<Vec<i64>> {
+        let raw = self.0;
+        let element: fn(MlirAttribute, isize) -> i64 = if ffi!(mlirAttributeIsADenseI64Array(raw)) {
+            |raw, i| ffi!(mlirDenseI64ArrayGetElement(raw, i))
+        } else if ffi!(mlirAttributeIsADenseI32Array(raw)) {
+            |raw, i| ffi!(mlirDenseI32ArrayGetElement(raw, i)).into()
+        } else if ffi!(mlirAttributeIsADenseBoolArray(raw)) {
+            |raw, i| ffi!(mlirDenseBoolArrayGetElement(raw, i)).into()
+        } else {
+            return None;
+        };
+        let length = ffi!(mlirDenseArrayGetNumElements(raw));
+        Some((0..length).map(|i| element(raw, i)).collect())
+    }
+}

@@ -1,0 +1,87 @@
+//! The context and the module, and the two ways to get one: reading text, or being a pass.
+
+use super::{Diagnostic, Op, Result, ffi, name, shim, string_ref};
+use mlir_sys::*;
+use std::cell::Cell;
+use std::ffi::{CString, OsString};
+use std::os::unix::ffi::OsStringExt;
+use std::sync::OnceLock;
+
+thread_local! {
+    static CURRENT: Cell<MlirContext> = const { Cell::new(MlirContext { ptr: std::ptr::null_mut() }) };
+}
+
+/// The context in which this thread builds types, attributes and ops.
+pub(super) fn current() -> MlirContext {
+    if CURRENT.get().ptr.is_null() {
+        CURRENT.set(owned().to_raw());
+    }
+    CURRENT.get()
+}
+
+/// This thread's own context. It is never destroyed, so that names and types stay valid.
+pub(super) fn owned() -> &'static melior::Context {
+    thread_local! {
+        static OWNED: &'static melior::Context = {
+            let context = melior::Context::new();
+            context.enable_multi_threading(false);
+            ffi!(shim::ccoptLoadDialects(context.to_raw()));
+            Box::leak(Box::new(context))
+        };
+    }
+    OWNED.with(|context| *context)
+}
+
+/// A whole program.
+pub(crate) struct Module(std::mem::ManuallyDrop<melior::ir::Module<'static>>);
+
+impl Module {
+    /// Parses and verifies IR. MLIR prints what is wrong with it.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        CURRENT.set(owned().to_raw());
+        melior::ir::Module::parse(owned(), text)
+            .map(|module| Self(std::mem::ManuallyDrop::new(module)))
+    }
+
+    pub(crate) fn op(&self) -> Op {
+        Op(ffi!(mlirModuleGetOperation(self.0.to_raw())))
+    }
+}
+
+/// Runs the pass of that name on a module, with its options as pairs of name and value.
+pub(crate) type PassRunner = fn(&str, Op, &[(&str, &str)]) -> Result<()>;
+
+static RUNNER: OnceLock<PassRunner> = OnceLock::new();
+
+extern "C" fn run_pass(
+    pass: MlirStringRef,
+    module: MlirOperation,
+    words: *const MlirStringRef,
+    length: usize,
+) -> bool {
+    CURRENT.set(ffi!(mlirOperationGetContext(module)));
+    let words = ffi!(std::slice::from_raw_parts(words, length));
+    let options: Vec<_> = words
+        .chunks(2)
+        .map(|pair| (name(pair[0]), name(pair[1])))
+        .collect();
+    let run = RUNNER.get().expect("opt_main sets the runner");
+    run(name(pass), Op(module), &options)
+        .map_err(Diagnostic::emit)
+        .is_ok()
+}
+
+/// mlir-opt's main, with our dialects and passes. Returns the exit status.
+pub(crate) fn opt_main(arguments: impl Iterator<Item = OsString>, run: PassRunner) -> i32 {
+    RUNNER.get_or_init(|| run);
+    let arguments: Vec<_> = arguments
+        .filter_map(|argument| CString::new(argument.into_vec()).ok())
+        .collect();
+    let mut pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+    pointers.push(std::ptr::null());
+    ffi!(shim::ccoptOptMain(
+        arguments.len() as i32,
+        pointers.as_ptr(),
+        run_pass
+    ))
+}

@@ -1,0 +1,77 @@
+//! Places in the user's source, and errors at them.
+
+use super::{bytes, context, ffi, handle};
+use mlir_sys::*;
+use std::ffi::CString;
+
+handle!(Location, MlirLocation);
+
+impl Location {
+    pub(crate) fn unknown() -> Self {
+        Self(ffi!(mlirLocationUnknownGet(context::current())))
+    }
+
+    /// The file, line and column. Of a statement in an included file, they are that file's.
+    pub(crate) fn source(self) -> Option<(String, u32, u32)> {
+        let raw = self.0;
+        if ffi!(mlirLocationIsAFileLineColRange(raw)) {
+            let file = ffi!(mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(
+                raw
+            )));
+            Some((
+                String::from_utf8_lossy(bytes(file)).into_owned(),
+                ffi!(mlirLocationFileLineColRangeGetStartLine(raw)) as u32,
+                ffi!(mlirLocationFileLineColRangeGetStartColumn(raw)) as u32,
+            ))
+        } else if ffi!(mlirLocationIsAFused(raw)) {
+            let mut parts = vec![raw; ffi!(mlirLocationFusedGetNumLocations(raw)) as usize];
+            ffi!(mlirLocationFusedGetLocations(raw, parts.as_mut_ptr()));
+            parts.into_iter().find_map(|part| Self(part).source())
+        } else if ffi!(mlirLocationIsAName(raw)) {
+            Self(ffi!(mlirLocationNameGetChildLoc(raw))).source()
+        } else if ffi!(mlirLocationIsACallSite(raw)) {
+            Self(ffi!(mlirLocationCallSiteGetCallee(raw))).source()
+        } else {
+            None
+        }
+    }
+
+    /// `heat.f90:12`: the file's name without its directory, and the line.
+    pub(crate) fn label(self) -> String {
+        match self.source() {
+            Some((file, line, _)) => {
+                format!("{}:{line}", file.rsplit('/').next().unwrap_or(&file))
+            }
+            None => "unknown:0".to_owned(),
+        }
+    }
+
+    pub(crate) fn error(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic {
+            location: self,
+            message: message.into(),
+        }
+    }
+}
+
+/// Why a pass gave up.
+pub(crate) struct Diagnostic {
+    pub location: Location,
+    pub message: String,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
+
+impl Diagnostic {
+    /// Hands the error to the context's handler.
+    pub(super) fn emit(self) {
+        let message = CString::new(self.message.replace('\0', " ")).unwrap_or_default();
+        ffi!(mlirEmitError(self.location.0, message.as_ptr()));
+    }
+}
+
+impl std::fmt::Debug for Diagnostic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.location.label(), self.message)
+    }
+}

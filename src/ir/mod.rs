@@ -1,0 +1,120 @@
+//! All access to MLIR, behind handles that are cheap to copy.
+//!
+//! Handles have no lifetimes. Two invariants make that sound: they are used only while their
+//! [`Module`] or pass runs, and an erased op keeps its memory, so no handle dangles. Every `unsafe`
+//! block in this module relies on both.
+
+mod affine;
+mod attribute;
+mod builder;
+mod context;
+mod fortran;
+mod location;
+mod op;
+mod shim;
+mod types;
+mod value;
+
+pub(crate) use affine::{Affine, AffineList};
+pub(crate) use attribute::Attr;
+pub(crate) use builder::{Builder, Compare};
+pub(crate) use context::{Module, opt_main};
+pub(crate) use fortran::{Extent, Flag};
+pub(crate) use location::{Diagnostic, Location, Result};
+pub(crate) use op::{Block, Op, Region};
+pub(crate) use types::{Form, Type};
+pub(crate) use value::Value;
+
+/// Calls MLIR's C API or the shim.
+macro_rules! ffi {
+    ($call:expr) => {{
+        // SAFETY: the arguments are live handles, by the invariants of `ir`.
+        unsafe { $call }
+    }};
+}
+use ffi;
+
+/// Declares a copyable wrapper of a C handle that is compared by identity.
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident, $raw:ty) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        #[repr(transparent)]
+        pub(crate) struct $name(pub(super) $raw);
+
+        impl $name {
+            #[allow(dead_code, reason = "some kinds of handle are never null")]
+            pub(super) fn nullable(raw: $raw) -> Option<Self> {
+                (!raw.ptr.is_null()).then_some(Self(raw))
+            }
+        }
+
+        impl PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self.0.ptr, other.0.ptr)
+            }
+        }
+
+        impl Eq for $name {}
+
+        impl std::hash::Hash for $name {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.0.ptr.hash(state);
+            }
+        }
+    };
+}
+use handle;
+
+/// Implements `Display` and `Debug` with one of MLIR's printers.
+macro_rules! printed_by {
+    ($name:ident, $print:ident) => {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(&super::printed(|sink, data| {
+                    ffi!($print(self.0, sink, data))
+                }))
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Display::fmt(self, f)
+            }
+        }
+    };
+}
+use printed_by;
+
+use mlir_sys::{MlirStringCallback, MlirStringRef};
+use std::ffi::c_void;
+
+fn string_ref(text: &str) -> MlirStringRef {
+    MlirStringRef {
+        data: text.as_ptr().cast(),
+        length: text.len(),
+    }
+}
+
+/// The bytes of a string that the context owns.
+fn bytes(text: MlirStringRef) -> &'static [u8] {
+    if text.length == 0 {
+        return &[];
+    }
+    ffi!(std::slice::from_raw_parts(text.data.cast(), text.length))
+}
+
+/// A name that the context owns.
+fn name(text: MlirStringRef) -> &'static str {
+    std::str::from_utf8(bytes(text)).unwrap_or_default()
+}
+
+/// Collects what one of MLIR's printers writes.
+fn printed(print: impl FnOnce(MlirStringCallback, *mut c_void)) -> String {
+    unsafe extern "C" fn append(text: MlirStringRef, data: *mut c_void) {
+        ffi!((*data.cast::<Vec<u8>>()).extend_from_slice(bytes(text)));
+    }
+    let mut text = Vec::<u8>::new();
+    print(Some(append), (&raw mut text).cast());
+    String::from_utf8_lossy(&text).into_owned()
+}

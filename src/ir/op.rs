@@ -1,0 +1,328 @@
+//! Ops, blocks and regions.
+
+use super::{
+    Attr, Diagnostic, Location, Type, Value, ffi, handle, name, printed_by, shim, string_ref,
+};
+use mlir_sys::*;
+use std::iter::successors;
+
+handle!(Op, MlirOperation);
+printed_by!(Op, mlirOperationPrint);
+handle!(Block, MlirBlock);
+handle!(Region, MlirRegion);
+
+impl Op {
+    pub(crate) fn name(self) -> &'static str {
+        name(ffi!(mlirIdentifierStr(mlirOperationGetName(self.0))))
+    }
+
+    pub(crate) fn is(self, name: &str) -> bool {
+        self.name() == name
+    }
+
+    pub(crate) fn location(self) -> Location {
+        Location(ffi!(mlirOperationGetLocation(self.0)))
+    }
+
+    pub(crate) fn error(self, message: impl Into<String>) -> Diagnostic {
+        self.location().error(message)
+    }
+
+    pub(crate) fn operand(self, position: usize) -> Value {
+        assert!((position as isize) < ffi!(mlirOperationGetNumOperands(self.0)));
+        Value(ffi!(mlirOperationGetOperand(self.0, position as isize)))
+    }
+
+    pub(crate) fn operands(self) -> Vec<Value> {
+        let count = ffi!(mlirOperationGetNumOperands(self.0)) as usize;
+        (0..count).map(|position| self.operand(position)).collect()
+    }
+
+    /// The lists of operands of an op with `operandSegmentSizes`.
+    pub(crate) fn segments(self) -> Vec<Vec<Value>> {
+        let mut operands = self.operands().into_iter();
+        self.integers("operandSegmentSizes")
+            .into_iter()
+            .map(|size| operands.by_ref().take(size as usize).collect())
+            .collect()
+    }
+
+    pub(crate) fn set_operand(self, position: usize, value: Value) {
+        assert!((position as isize) < ffi!(mlirOperationGetNumOperands(self.0)));
+        ffi!(mlirOperationSetOperand(self.0, position as isize, value.0));
+    }
+
+    /// The first result.
+    pub(crate) fn result(self) -> Value {
+        self.results()[0]
+    }
+
+    pub(crate) fn results(self) -> Vec<Value> {
+        (0..ffi!(mlirOperationGetNumResults(self.0)))
+            .map(|i| Value(ffi!(mlirOperationGetResult(self.0, i))))
+            .collect()
+    }
+
+    pub(crate) fn attr(self, name: &str) -> Option<Attr> {
+        Attr::nullable(ffi!(mlirOperationGetAttributeByName(
+            self.0,
+            string_ref(name)
+        )))
+    }
+
+    pub(crate) fn has(self, name: &str) -> bool {
+        self.attr(name).is_some()
+    }
+
+    /// A string or symbol attribute.
+    pub(crate) fn text(self, name: &str) -> Option<&'static str> {
+        self.attr(name)?.as_str()
+    }
+
+    pub(crate) fn integer(self, name: &str) -> Option<i64> {
+        self.attr(name)?.as_integer()
+    }
+
+    /// A dense array attribute, or nothing.
+    pub(crate) fn integers(self, name: &str) -> Vec<i64> {
+        self.attr(name)
+            .and_then(Attr::as_integers)
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn set_attr(self, name: &str, value: Attr) {
+        ffi!(mlirOperationSetAttributeByName(
+            self.0,
+            string_ref(name),
+            value.0
+        ));
+    }
+
+    pub(crate) fn remove_attr(self, name: &str) {
+        ffi!(mlirOperationRemoveAttributeByName(self.0, string_ref(name)));
+    }
+
+    pub(crate) fn regions(self) -> Vec<Region> {
+        (0..ffi!(mlirOperationGetNumRegions(self.0)))
+            .map(|i| Region(ffi!(mlirOperationGetRegion(self.0, i))))
+            .collect()
+    }
+
+    /// The blocks of all regions.
+    pub(crate) fn blocks(self) -> Vec<Block> {
+        self.regions()
+            .into_iter()
+            .flat_map(Region::blocks)
+            .collect()
+    }
+
+    /// The first block of the first region that has one.
+    pub(crate) fn body(self) -> Block {
+        self.blocks()[0]
+    }
+
+    pub(crate) fn successors(self) -> Vec<Block> {
+        (0..ffi!(mlirOperationGetNumSuccessors(self.0)))
+            .map(|i| Block(ffi!(mlirOperationGetSuccessor(self.0, i))))
+            .collect()
+    }
+
+    pub(crate) fn set_successor(self, position: usize, block: Block) {
+        assert!(position < self.successors().len());
+        ffi!(mlirOperationSetSuccessor(
+            self.0,
+            position as isize,
+            block.0
+        ));
+    }
+
+    /// The block that holds this op.
+    pub(crate) fn block(self) -> Block {
+        Block::nullable(ffi!(mlirOperationGetBlock(self.0))).expect("the op is in a block")
+    }
+
+    pub(crate) fn parent(self) -> Option<Op> {
+        Op::nullable(ffi!(mlirOperationGetParentOperation(self.0)))
+    }
+
+    /// The ops around this one, innermost first.
+    pub(crate) fn ancestors(self) -> impl Iterator<Item = Op> {
+        successors(self.parent(), |op| op.parent())
+    }
+
+    /// The innermost op of that name around this one.
+    pub(crate) fn enclosing(self, name: &str) -> Option<Op> {
+        self.ancestors().find(|op| op.is(name))
+    }
+
+    pub(crate) fn module(self) -> Op {
+        self.ancestors().last().unwrap_or(self)
+    }
+
+    /// Whether this op, or one around it, was erased.
+    pub(crate) fn is_erased(self) -> bool {
+        !self.module().is("builtin.module")
+    }
+
+    /// Whether `other` is this op or lies in its regions.
+    pub(crate) fn contains(self, other: Op) -> bool {
+        other == self || other.ancestors().any(|op| op == self)
+    }
+
+    pub(crate) fn next(self) -> Option<Op> {
+        Op::nullable(ffi!(mlirOperationGetNextInBlock(self.0)))
+    }
+
+    pub(crate) fn previous(self) -> Option<Op> {
+        Op::nullable(ffi!(shim::ccoptOperationGetPrevious(self.0)))
+    }
+
+    /// Whether this op comes before `other`, which is in the same block.
+    pub(crate) fn is_before(self, other: Op) -> bool {
+        assert!(self.block() == other.block());
+        ffi!(mlirOperationIsBeforeInBlock(self.0, other.0))
+    }
+
+    /// This op and all in its regions, each before those that it holds.
+    pub(crate) fn walk(self) -> Vec<Op> {
+        fn visit(op: Op, found: &mut Vec<Op>) {
+            found.push(op);
+            for inner in op.blocks().into_iter().flat_map(Block::ops) {
+                visit(inner, found);
+            }
+        }
+        let mut found = Vec::new();
+        visit(self, &mut found);
+        found
+    }
+
+    /// The ops of [`Op::walk`] that have that name.
+    pub(crate) fn find(self, name: &str) -> Vec<Op> {
+        let mut found = self.walk();
+        found.retain(|op| op.is(name));
+        found
+    }
+
+    /// The function or global of that name in this module.
+    pub(crate) fn lookup(self, symbol: &str) -> Option<Op> {
+        let mut ops = self.module().body().ops().into_iter();
+        ops.find(|op| op.text("sym_name") == Some(symbol))
+    }
+
+    /// The functions of this module that have a body.
+    pub(crate) fn functions(self) -> Vec<Op> {
+        let mut ops = self.module().body().ops();
+        ops.retain(|op| op.is("func.func") && !op.blocks().is_empty());
+        ops
+    }
+
+    /// The name of the procedure that a direct `fir.call` calls.
+    pub(crate) fn callee(self) -> Option<&'static str> {
+        self.is("fir.call").then(|| self.text("callee"))?
+    }
+
+    pub(crate) fn is_terminator(self) -> bool {
+        ffi!(shim::ccoptOperationIsTerminator(self.0))
+    }
+
+    /// Whether the op and all in it leave memory alone.
+    pub(crate) fn is_effect_free(self) -> bool {
+        ffi!(shim::ccoptOperationIsMemoryEffectFree(self.0))
+    }
+
+    /// Whether the op is unused, and at most reads or allocates.
+    pub(crate) fn is_dead(self) -> bool {
+        ffi!(shim::ccoptOperationIsTriviallyDead(self.0))
+    }
+
+    /// Whether the op may read, and whether it may write, through `operand`.
+    pub(crate) fn effects_on(self, operand: Value) -> (bool, bool) {
+        let bits = ffi!(shim::ccoptOperandEffects(self.0, operand.0));
+        (bits & 1 != 0, bits & 2 != 0)
+    }
+
+    /// Takes the op out of the program. Its results must lose their users before the pass ends.
+    pub(crate) fn erase(self) {
+        ffi!(shim::ccoptOperationRetire(self.0));
+    }
+
+    /// Makes the users of the results use `values`, and erases the op.
+    pub(crate) fn replace_with(self, values: &[Value]) {
+        for (result, &value) in self.results().into_iter().zip(values) {
+            result.replace_with(value);
+        }
+        self.erase();
+    }
+}
+
+impl Block {
+    pub(crate) fn ops(self) -> Vec<Op> {
+        successors(self.first(), |op| op.next()).collect()
+    }
+
+    pub(crate) fn first(self) -> Option<Op> {
+        Op::nullable(ffi!(mlirBlockGetFirstOperation(self.0)))
+    }
+
+    pub(crate) fn terminator(self) -> Option<Op> {
+        Op::nullable(ffi!(mlirBlockGetTerminator(self.0)))
+    }
+
+    /// The blocks to which this one branches.
+    pub(crate) fn successors(self) -> Vec<Block> {
+        self.terminator().map(Op::successors).unwrap_or_default()
+    }
+
+    pub(crate) fn arguments(self) -> Vec<Value> {
+        (0..ffi!(mlirBlockGetNumArguments(self.0)))
+            .map(|i| Value(ffi!(mlirBlockGetArgument(self.0, i))))
+            .collect()
+    }
+
+    /// The op whose region holds this block.
+    pub(crate) fn parent(self) -> Op {
+        Op::nullable(ffi!(mlirBlockGetParentOperation(self.0))).expect("the block is in an op")
+    }
+
+    pub(crate) fn region(self) -> Region {
+        Region(ffi!(mlirBlockGetParentRegion(self.0)))
+    }
+
+    /// Moves the block to the end of `region`.
+    pub(crate) fn move_to(self, region: Region) {
+        ffi!(mlirBlockDetach(self.0));
+        ffi!(mlirRegionAppendOwnedBlock(region.0, self.0));
+    }
+
+    /// Takes the block and its ops out of the program.
+    pub(crate) fn erase(self) {
+        self.ops().into_iter().for_each(Op::erase);
+        ffi!(mlirBlockDetach(self.0));
+    }
+}
+
+impl Region {
+    pub(crate) fn blocks(self) -> Vec<Block> {
+        let first = Block::nullable(ffi!(mlirRegionGetFirstBlock(self.0)));
+        successors(first, |block| {
+            Block::nullable(ffi!(mlirBlockGetNextInRegion(block.0)))
+        })
+        .collect()
+    }
+
+    pub(crate) fn entry(self) -> Option<Block> {
+        Block::nullable(ffi!(mlirRegionGetFirstBlock(self.0)))
+    }
+
+    /// Appends an empty block.
+    pub(crate) fn add_block(self, arguments: &[Type]) -> Block {
+        let locations = vec![Location::unknown(); arguments.len()];
+        let block = ffi!(mlirBlockCreate(
+            arguments.len() as isize,
+            arguments.as_ptr().cast(),
+            locations.as_ptr().cast()
+        ));
+        ffi!(mlirRegionAppendOwnedBlock(self.0, block));
+        Block(block)
+    }
+}

@@ -1,0 +1,194 @@
+//! Builtin types, FIR's, and ours.
+
+use super::{Op, context::current, ffi, handle, printed_by, shim};
+use mlir_sys::*;
+
+handle!(Type, MlirType);
+printed_by!(Type, mlirTypePrint);
+
+/// The outermost constructor of a FIR type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Other,
+    Reference,
+    Heap,
+    Pointer,
+    Box,
+    Sequence,
+    Expression,
+    Character,
+    Logical,
+    Record,
+    BoxChar,
+}
+
+impl Type {
+    pub(crate) fn index() -> Self {
+        Self(ffi!(mlirIndexTypeGet(current())))
+    }
+
+    pub(crate) fn integer(bits: u32) -> Self {
+        Self(ffi!(mlirIntegerTypeGet(current(), bits)))
+    }
+
+    pub(crate) fn logical(kind: u32) -> Self {
+        Self(ffi!(shim::ccoptLogicalType(current(), kind)))
+    }
+
+    pub(crate) fn character(kind: u32, length: Option<i64>) -> Self {
+        Self(ffi!(shim::ccoptCharacterType(
+            current(),
+            kind,
+            length.unwrap_or(-1)
+        )))
+    }
+
+    pub(crate) fn shape(rank: usize) -> Self {
+        Self(ffi!(shim::ccoptShapeType(current(), rank as u32)))
+    }
+
+    pub(crate) fn function(inputs: &[Type], results: &[Type]) -> Self {
+        Self(ffi!(mlirFunctionTypeGet(
+            current(),
+            inputs.len() as isize,
+            inputs.as_ptr().cast(),
+            results.len() as isize,
+            results.as_ptr().cast()
+        )))
+    }
+
+    pub(crate) fn processors() -> Self {
+        Self(ffi!(shim::ccoptProcessorsType(current())))
+    }
+
+    pub(crate) fn mapping() -> Self {
+        Self(ffi!(shim::ccoptMappingType(current())))
+    }
+
+    pub(crate) fn scd() -> Self {
+        Self(ffi!(shim::ccoptScdType(current())))
+    }
+
+    /// `!hpf.array<rank x self>`
+    pub(crate) fn mapped(self, rank: usize) -> Self {
+        Self(ffi!(shim::ccoptMappedType(rank as u32, self.0)))
+    }
+
+    /// The rank and element type of an `!hpf.array`.
+    pub(crate) fn as_mapped(self) -> Option<(usize, Type)> {
+        let mut rank = 0;
+        let element = Self::nullable(ffi!(shim::ccoptMappedTypeParts(self.0, &mut rank)))?;
+        Some((rank as usize, element))
+    }
+
+    pub(crate) fn reference(self) -> Self {
+        Self(ffi!(shim::ccoptReferenceType(self.0)))
+    }
+
+    pub(crate) fn heap(self) -> Self {
+        Self(ffi!(shim::ccoptHeapType(self.0)))
+    }
+
+    pub(crate) fn boxed(self) -> Self {
+        Self(ffi!(shim::ccoptBoxType(self.0)))
+    }
+
+    /// `!fir.array<… x self>`
+    pub(crate) fn sequence(self, extents: &[Option<i64>]) -> Self {
+        let extents: Vec<_> = extents.iter().map(|extent| extent.unwrap_or(-1)).collect();
+        Self(ffi!(shim::ccoptSequenceType(
+            self.0,
+            extents.as_ptr(),
+            extents.len()
+        )))
+    }
+
+    pub(crate) fn form(self) -> Form {
+        use Form::*;
+        let forms = [
+            Other, Reference, Heap, Pointer, Box, Sequence, Expression, Character, Logical, Record,
+            BoxChar,
+        ];
+        forms[ffi!(shim::ccoptTypeForm(self.0)) as usize]
+    }
+
+    /// Whether a value of this type denotes memory.
+    pub(crate) fn is_address(self) -> bool {
+        use Form::*;
+        matches!(self.form(), Reference | Heap | Pointer | Box | BoxChar)
+    }
+
+    /// The width of an integer or index type.
+    pub(crate) fn integer_bits(self) -> Option<u32> {
+        if ffi!(mlirTypeIsAIndex(self.0)) {
+            return Some(64);
+        }
+        ffi!(mlirTypeIsAInteger(self.0)).then(|| ffi!(mlirIntegerTypeGetWidth(self.0)))
+    }
+
+    /// The width of a floating-point type.
+    pub(crate) fn real_bits(self) -> Option<u32> {
+        ffi!(mlirTypeIsAFloat(self.0)).then(|| ffi!(mlirFloatTypeGetWidth(self.0)))
+    }
+
+    /// The type of the parts of a complex type.
+    pub(crate) fn complex_part(self) -> Option<Type> {
+        ffi!(mlirTypeIsAComplex(self.0)).then(|| Self(ffi!(mlirComplexTypeGetElementType(self.0))))
+    }
+
+    /// Whether values of this type are numbers or logicals, which live in registers.
+    pub(crate) fn is_trivial(self) -> bool {
+        self.integer_bits().is_some()
+            || self.real_bits().is_some()
+            || self.complex_part().is_some()
+            || self.form() == Form::Logical
+    }
+
+    /// What a reference or a box refers to.
+    pub(crate) fn pointee(self) -> Option<Type> {
+        Self::nullable(ffi!(shim::ccoptTypePointee(self.0)))
+    }
+
+    /// What loading through a reference gives.
+    pub(crate) fn loaded(self) -> Option<Type> {
+        Self::nullable(ffi!(shim::ccoptTypeDirectPointee(self.0)))
+    }
+
+    /// The scalar type of a Fortran variable or value.
+    pub(crate) fn element(self) -> Type {
+        Self(ffi!(shim::ccoptTypeElement(self.0)))
+    }
+
+    /// The extents of a Fortran variable or value, where they are constants. A scalar has none.
+    pub(crate) fn extents(self) -> Vec<Option<i64>> {
+        let mut extents = [0; 32];
+        let rank = ffi!(shim::ccoptTypeShape(self.0, extents.as_mut_ptr())) as usize;
+        extents[..rank].iter().copied().map(known).collect()
+    }
+
+    pub(crate) fn rank(self) -> usize {
+        self.extents().len()
+    }
+
+    /// The size in an array, under the data layout of `module`, if it is a constant.
+    pub(crate) fn bytes(self, module: Op) -> Option<i64> {
+        known(ffi!(shim::ccoptTypeBytes(self.0, module.0)))
+    }
+
+    /// Whether this is a derived type with pointer or allocatable components.
+    pub(crate) fn holds_addresses(self) -> bool {
+        ffi!(shim::ccoptTypeHoldsAddresses(self.0))
+    }
+
+    /// The kind of a character type, and its length if that is a constant.
+    pub(crate) fn as_character(self) -> Option<(u32, Option<i64>)> {
+        (self.form() == Form::Character).then(|| {
+            let length = known(ffi!(shim::ccoptCharacterLength(self.0)));
+            (ffi!(shim::ccoptCharacterKind(self.0)), length)
+        })
+    }
+}
+
+fn known(size: i64) -> Option<i64> {
+    (size >= 0).then_some(size)
+}

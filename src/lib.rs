@@ -1,0 +1,11 @@
+//! The ccopt compiler. The tools in `tools/` are thin mains over it.
+
+mod analysis;
+mod ir;
+mod passes;
+
+/// The main function of `ccopt-opt`. Returns the exit status.
+#[doc(hidden)]
+pub fn opt_main() -> i32 {
+    ir::opt_main(std::env::args_os(), passes::run)
+}
