@@ -15,10 +15,9 @@ const MEAN_NANOSECONDS: f64 = 8000.0;
 fn random_pattern(ports: u32, density: f64, seed: u64) -> Pattern {
     let mut rng = fastrand::Rng::with_seed(seed);
     let pairs = (0..ports).flat_map(|src| (0..ports).map(move |dst| (Rank(src), Rank(dst))));
-    let sized = pairs.filter_map(|(src, dst)| {
-        (rng.f64() < density).then(|| (src, dst, rng.u64(1..=2 * MEAN_BYTES)))
-    });
-    sized.collect()
+    let pairs: Vec<_> = pairs.filter(|_| rng.f64() < density).collect();
+    let sized = |(src, dst)| (src, dst, rng.u64(1..=2 * MEAN_BYTES));
+    pairs.into_iter().map(sized).collect()
 }
 
 /// The mean over densities and seeds of a schedule's time, as a multiple of its bound.
