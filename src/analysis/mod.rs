@@ -1,5 +1,6 @@
 //! What the passes ask about a program. Nothing here changes it.
 
+pub(crate) mod calls;
 pub(crate) mod mapping;
 pub(crate) mod poly;
 pub(crate) mod section;
