@@ -1,0 +1,186 @@
+//! Mappings and SCDs as the index algebra takes them, where their operands are constants.
+
+use super::mapping::{self as symbolic, formats};
+use super::poly::{Atom, Poly};
+use super::section::{self, Range};
+use crate::ir::{Op, Result, Value};
+use ccopt_mapping::{
+    AlignSubscript, Direction, Distribution, Format, Interval, Landing, Mapping, MappingError, Scd,
+    Subscript, Wrap,
+};
+use std::collections::HashMap;
+
+/// Numbers that stand in for run-time values.
+#[derive(Clone, Default)]
+pub(crate) struct Bindings(pub HashMap<Value, i64>);
+
+/// The module attribute `hpf.ranks`, as seen from any op.
+pub(crate) fn ranks(op: Op) -> Result<u32> {
+    let ranks = op.module().integer("hpf.ranks");
+    let ranks = ranks.and_then(|ranks| u32::try_from(ranks).ok());
+    ranks.ok_or_else(|| op.error("the module needs a number of ranks in `hpf.ranks`"))
+}
+
+/// The result of an `hpf.distribute` or `hpf.align`. `None` if it is not known before the run.
+pub(crate) fn mapping(value: Value) -> Result<Option<Mapping>> {
+    Bindings::default().mapping(value)
+}
+
+/// What a `comm.scd` describes. `None` if it is not known before the run.
+pub(crate) fn scd(op: Op) -> Result<Option<Scd>> {
+    Bindings::default().scd(op)
+}
+
+impl Bindings {
+    pub(crate) fn apply(&self, poly: &Poly) -> Poly {
+        poly.rewrite(&|atom| match atom {
+            Atom::Value(value) => self.0.get(value).map(|&number| number.into()),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn number(&self, poly: &Poly) -> Option<i64> {
+        poly.constant().or_else(|| self.apply(poly).constant())
+    }
+
+    pub(crate) fn interval(&self, range: &Range) -> Option<Interval> {
+        Some(Interval::new(
+            self.number(&range.lower)?,
+            self.number(&range.upper)?,
+        ))
+    }
+
+    /// An expression in so many variables.
+    pub(crate) fn subscript(&self, poly: &Poly, variables: usize) -> Option<Subscript> {
+        let form = section::Subscript::of(&self.apply(poly), variables)?;
+        let wrap = match &form.wrap {
+            Some(wrap) => Some(Wrap {
+                modulus: wrap.modulus.constant()?,
+                scale: wrap.scale.constant()?,
+                base: wrap.base.constant()?,
+            }),
+            None => None,
+        };
+        let coefficients = form.coefficients.iter().map(Poly::constant);
+        Some(Subscript {
+            constant: form.constant.constant()?,
+            coefficients: coefficients.collect::<Option<_>>()?,
+            wrap,
+        })
+    }
+
+    pub(crate) fn mapping(&self, value: Value) -> Result<Option<Mapping>> {
+        let Some(op) = value.def() else {
+            return Ok(None);
+        };
+        let made = match op.name() {
+            "hpf.distribute" => self.distributed(op, ranks(op)?),
+            "hpf.align" => (self.mapping(op.operand(0))?).and_then(|to| self.aligned(op, &to)),
+            _ => None,
+        };
+        made.transpose().map_err(|cause| {
+            let name = op.text("name").unwrap_or_default();
+            let verb = op.name().trim_start_matches("hpf.");
+            op.error(format!("cannot {verb} `{name}`: {cause}"))
+        })
+    }
+
+    pub(crate) fn scd(&self, op: Op) -> Result<Option<Scd>> {
+        let complete = |scd: Scd| {
+            let variables = self.intervals(op, "ranges")?;
+            let list = |name| -> Option<Vec<_>> {
+                let all = section::expressions(op, name).into_iter();
+                all.map(|poly| self.subscript(&poly, variables.len()))
+                    .collect()
+            };
+            Some(Scd {
+                subscripts: list("subscripts")?,
+                home_subscripts: list("home_subscripts")?,
+                variables,
+                ..scd
+            })
+        };
+        Ok(self.scd_without_section(op)?.and_then(complete))
+    }
+
+    /// A `comm.scd` with no variables or subscripts yet, if its mappings are known.
+    pub(crate) fn scd_without_section(&self, op: Op) -> Result<Option<Scd>> {
+        let (array, home) = (self.mapping(op.operand(0))?, self.mapping(op.operand(1))?);
+        let tracked = op.integers("tracked").into_iter();
+        Ok(array.zip(home).map(|(array, home)| Scd {
+            direction: match op.text("direction") {
+                Some("store") => Direction::Store,
+                _ => Direction::Fetch,
+            },
+            landing: match op.text("landing") {
+                Some("halo") => Landing::Halo,
+                Some("stream") => Landing::Stream,
+                _ => Landing::Buffer,
+            },
+            element_bytes: op.integer("bytes").unwrap_or(0) as u64,
+            flagged: op.has("flagged"),
+            array,
+            home,
+            variables: Vec::new(),
+            subscripts: Vec::new(),
+            home_subscripts: Vec::new(),
+            tracked: tracked.map(|at| usize::try_from(at).ok()).collect(),
+        }))
+    }
+
+    fn intervals(&self, op: Op, name: &str) -> Option<Vec<Interval>> {
+        let ranges = section::ranges(op, name);
+        ranges.iter().map(|range| self.interval(range)).collect()
+    }
+
+    fn distributed(&self, op: Op, ranks: u32) -> Option<Made> {
+        let grid = op.operand(0).def_named("hpf.processors")?;
+        let mut extents = section::expressions(grid, "extents").into_iter();
+        let sizes = section::expressions(op, "sizes");
+        let mut dimensions = Vec::new();
+        let bounds = self.intervals(op, "bounds")?;
+        for ((bounds, format), size) in bounds.into_iter().zip(formats(op)).zip(sizes) {
+            let format = match format {
+                symbolic::Format::Collapsed => Format::Collapsed,
+                symbolic::Format::Block => Format::Block,
+                symbolic::Format::BlockK => Format::BlockOf(self.number(&size)?),
+                symbolic::Format::Cyclic => Format::Cyclic(self.number(&size)?),
+            };
+            let processors = match format {
+                Format::Collapsed => 1,
+                _ => self.number(&extents.next()?)?,
+            };
+            dimensions.push(Distribution {
+                bounds,
+                format,
+                processors,
+            });
+        }
+        Some(Mapping::distribute(&dimensions, ranks))
+    }
+
+    fn aligned(&self, op: Op, target: &Mapping) -> Option<Made> {
+        let bounds = self.intervals(op, "bounds")?;
+        let replicated = op.integers("replicated");
+        let read = |(at, poly): (i64, Poly)| {
+            if replicated.contains(&at) {
+                return Some(AlignSubscript::Replicated);
+            }
+            let subscript = self.subscript(&poly, bounds.len())?;
+            let (coefficients, offset) = (subscript.coefficients, subscript.constant);
+            Some(match coefficients.iter().position(|&c| c != 0) {
+                Some(dimension) => AlignSubscript::Affine {
+                    dimension,
+                    stride: coefficients[dimension],
+                    offset,
+                },
+                None => AlignSubscript::Constant(offset),
+            })
+        };
+        let subscripts = (0..).zip(section::expressions(op, "subscripts")).map(read);
+        let subscripts = subscripts.collect::<Option<Vec<_>>>()?;
+        Some(Mapping::align(target, &bounds, &subscripts))
+    }
+}
+
+type Made = std::result::Result<Mapping, MappingError>;
