@@ -2,8 +2,21 @@
 //!
 //! The compiler gives it a [`Program`], and gets a [`Run`] back.
 
+mod abi;
+mod array;
+mod cache;
+mod collective;
+mod fault;
+mod operator;
+mod plan;
 mod program;
 mod run;
+mod runtime;
+mod sim;
+mod stream;
+mod transport;
+mod walk;
+mod words;
 
 pub use program::{Phase, Program, Site};
 pub use run::{PhaseRun, RUN_REPORT_VARIABLE, Run, SiteRun, Slots, Traffic};

@@ -1,0 +1,148 @@
+//! Mappings, arrays and buffers: the calls that send nothing.
+
+use std::ffi::c_char;
+
+use ccopt_mapping::{Interval, Mapping, Runs, default_grid};
+
+use super::{Place, call, items, scd};
+use crate::array::{Array, MAX_DIMENSIONS};
+use crate::fault::{Result, fault};
+
+fn check_rank(rank: i64) -> Result<()> {
+    if !(0..=MAX_DIMENSIONS as i64).contains(&rank) {
+        fault!("an array has rank {rank}, and the limit is {MAX_DIMENSIONS}");
+    }
+    Ok(())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ccopt_default_extent(axes: i64, axis: i64) -> i64 {
+    call(Place::Unknown, |runtime| {
+        check_rank(axes)?;
+        match default_grid(runtime.program.ranks, axes as usize).get(axis as usize) {
+            Some(&extent) => Ok(extent.into()),
+            None => fault!("a grid of {axes} axes has no axis {axis}"),
+        }
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_distribute(
+    place: *const c_char,
+    rank: i64,
+    words: *const i64,
+) -> &'static Mapping {
+    call(Place::Text(place), |runtime| {
+        check_rank(rank)?;
+        // SAFETY: there are five words for each dimension.
+        runtime.distribute(unsafe { items(words, 5 * rank) })
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_align(
+    place: *const c_char,
+    target: &'static Mapping,
+    rank: i64,
+    words: *const i64,
+) -> &'static Mapping {
+    call(Place::Text(place), |runtime| {
+        check_rank(rank)?;
+        // SAFETY: there are two words for each dimension, and three for each of the target's.
+        let words = unsafe { items(words, 2 * rank + 3 * target.rank() as i64) };
+        let (bounds, subscripts) = words.split_at(2 * rank as usize);
+        runtime.align(target, bounds, subscripts)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_owned_runs(
+    mapping: &Mapping,
+    dimension: i64,
+    lower: i64,
+    upper: i64,
+    stride: i64,
+    offset: i64,
+    out: *mut Runs,
+) {
+    let (rank, range) = (super::ccopt_rank() as u32, Interval::new(lower, upper));
+    let runs = mapping.owned_runs(rank, dimension as usize, range, stride, offset);
+    // SAFETY: `out` has room for the runs.
+    unsafe { out.write(runs) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ccopt_owns_index(mapping: &Mapping, dimension: i64, index: i64) -> i64 {
+    let rank = super::ccopt_rank() as u32;
+    mapping.owns_index(rank, dimension as usize, index).into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ccopt_membership(mapping: &Mapping) -> i64 {
+    mapping.membership(super::ccopt_rank() as u32) as i64
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_allocate(
+    place: *const c_char,
+    mapping: &'static Mapping,
+    element_bytes: i64,
+    halo: *const i64,
+    zeroed: i64,
+) -> Box<Array> {
+    // SAFETY: there are two words for each dimension.
+    let halo = unsafe { items(halo, 2 * mapping.rank() as i64) };
+    call(Place::Text(place), |runtime| {
+        let shape = runtime.part_shape(mapping, element_bytes.max(0) as usize, halo)?;
+        Ok(Box::new(Array::allocate(shape, zeroed != 0)?))
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_view(
+    mapping: &'static Mapping,
+    element_bytes: i64,
+    first: *mut u8,
+    byte_strides: *const i64,
+) -> Box<Array> {
+    // SAFETY: there is a stride for each dimension.
+    let strides = unsafe { items(byte_strides, mapping.rank() as i64) };
+    call(Place::Unknown, |runtime| {
+        let shape = runtime.view_shape(mapping, element_bytes.max(0) as usize, strides)?;
+        Ok(Box::new(Array::at(first, shape)))
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_buffer(words: *const i64) -> Box<Array> {
+    call(Place::Unknown, |runtime| {
+        // SAFETY: the words are an SCD.
+        let shape = runtime.buffer_shape(unsafe { scd(words) })?;
+        Ok(Box::new(Array::allocate(shape, false)?))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ccopt_free(array: Option<Box<Array>>) {
+    drop(array);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_store_element(
+    place: *const c_char,
+    array: &Array,
+    indices: *const i64,
+    value: *const u8,
+) {
+    let shape = &array.shape;
+    // SAFETY: there is an index for each dimension.
+    let indices = unsafe { items(indices, shape.mapping.rank() as i64) };
+    call(Place::Text(place), |runtime| {
+        if shape.mapping.owns(runtime.rank, indices) {
+            // SAFETY: this rank holds the element, and `value` is as long.
+            unsafe { value.copy_to(array.element(indices), shape.element_bytes) };
+            return Ok(());
+        }
+        shape.first_owner(indices).map(drop)
+    })
+}

@@ -1,0 +1,209 @@
+//! A rank's storage for an array or a buffer.
+//!
+//! All that a plan needs to know about the storage, except its address, is in its [`Shape`].
+
+use std::ptr::null_mut;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use ccopt_mapping::{Addressing, Interval, Layout, Mapping, Rank, Slots};
+
+use crate::cache::Footprint;
+use crate::fault::{Result, fault};
+use crate::walk::{Walk, span};
+
+pub const MAX_DIMENSIONS: usize = 15;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A rank's own elements and their halo.
+    Part,
+    /// Memory that the program owns.
+    View,
+    Buffer {
+        flagged: bool,
+    },
+}
+
+pub struct Shape {
+    /// No other shape of the run has it.
+    pub id: i64,
+    pub kind: Kind,
+    pub mapping: &'static Mapping,
+    pub element_bytes: usize,
+    pub layouts: Vec<Layout>,
+    /// With strides in elements, as compiled code and the `written` bytes have them.
+    pub in_elements: Vec<Addressing>,
+    pub in_bytes: Vec<Addressing>,
+    pub elements: usize,
+}
+
+impl Shape {
+    pub fn new(
+        kind: Kind,
+        mapping: &'static Mapping,
+        element_bytes: usize,
+        layouts: Vec<Layout>,
+    ) -> Result<Self> {
+        static SHAPES: AtomicI64 = AtomicI64::new(0);
+        let (mut in_elements, mut in_bytes) = (Vec::new(), Vec::new());
+        let mut elements = 1usize;
+        for &Layout { slots, held } in &layouts {
+            let addressing = |stride: usize| Addressing {
+                origin: held.lower,
+                stride: stride as i64,
+                slots,
+            };
+            in_elements.push(addressing(elements));
+            in_bytes.push(addressing(elements.saturating_mul(element_bytes)));
+            elements = elements.saturating_mul(held.len() as usize);
+        }
+        if elements.saturating_mul(element_bytes.max(1)) > isize::MAX as usize {
+            fault!("a rank's part of the array has more than 2^63 bytes");
+        }
+        Ok(Self {
+            id: SHAPES.fetch_add(1, Ordering::Relaxed),
+            kind,
+            mapping,
+            element_bytes,
+            layouts,
+            in_elements,
+            in_bytes,
+            elements,
+        })
+    }
+
+    pub fn view(mapping: &'static Mapping, element_bytes: usize, strides: &[i64]) -> Result<Self> {
+        if (0..mapping.rank()).any(|dimension| mapping.is_distributed(dimension)) {
+            fault!("a view cannot have a distributed dimension");
+        }
+        let layouts = (0..mapping.rank()).map(|d| Layout::dense(mapping.bounds(d)));
+        let mut shape = Self::new(Kind::View, mapping, element_bytes, layouts.collect())?;
+        for (dimension, &stride) in shape.in_bytes.iter_mut().zip(strides) {
+            dimension.stride = stride;
+        }
+        Ok(shape)
+    }
+
+    /// A shape that also holds `indices`, unless this one does.
+    pub fn grown(&self, indices: &[Interval]) -> Result<Option<Self>> {
+        let grow = |(&Layout { slots, held }, indices): (&Layout, &Interval)| {
+            let (a, b) = (slots.slot(indices.lower), slots.slot(indices.upper));
+            let held = held.hull(Interval::new(a.min(b), a.max(b)));
+            Layout { slots, held }
+        };
+        let layouts: Vec<_> = self.layouts.iter().zip(indices).map(grow).collect();
+        if layouts == self.layouts {
+            return Ok(None);
+        }
+        if self.kind != Kind::Part {
+            fault!("an array that the runtime did not allocate has no room for a halo");
+        }
+        Self::new(self.kind, self.mapping, self.element_bytes, layouts).map(Some)
+    }
+
+    /// The lowest rank that owns an element.
+    pub fn first_owner(&self, indices: &[i64]) -> Result<Rank> {
+        self.mapping.first_owner(indices).ok_or_else(|| {
+            let bounds = (0..indices.len()).map(|d| self.mapping.bounds(d).to_string());
+            let bounds = bounds.collect::<Vec<_>>().join(",");
+            let indices: Vec<_> = indices.iter().map(i64::to_string).collect();
+            let indices = indices.join(",");
+            format!("the element ({indices}) is outside the bounds ({bounds})").into()
+        })
+    }
+}
+
+impl Footprint for Shape {
+    fn footprint(&self) -> usize {
+        self.layouts.footprint() + 2 * self.in_bytes.footprint()
+    }
+}
+
+/// `ccopt_array`, and then what only the runtime sees.
+#[repr(C)]
+pub struct Array {
+    pub base: *mut u8,
+    pub written: *mut u8,
+    mapping: &'static Mapping,
+    dimensions: [Addressing; MAX_DIMENSIONS],
+    pub shape: Rc<Shape>,
+}
+
+impl Array {
+    pub fn at(base: *mut u8, shape: Rc<Shape>) -> Self {
+        let unused = Addressing {
+            origin: 0,
+            stride: 0,
+            slots: Slots::IDENTITY,
+        };
+        let mut dimensions = [unused; MAX_DIMENSIONS];
+        dimensions[..shape.in_elements.len()].copy_from_slice(&shape.in_elements);
+        Self {
+            base,
+            written: null_mut(),
+            mapping: shape.mapping,
+            dimensions,
+            shape,
+        }
+    }
+
+    pub fn allocate(shape: Rc<Shape>, zeroed: bool) -> Result<Self> {
+        let base = allocate(shape.elements * shape.element_bytes, zeroed)?;
+        let mut array = Self::at(base, shape);
+        if array.shape.kind == (Kind::Buffer { flagged: true }) {
+            array.written = allocate(array.shape.elements, true)?;
+        }
+        Ok(array)
+    }
+
+    /// Moves the contents to storage of a shape that was [`Shape::grown`] from this one.
+    pub fn grow(&mut self, shape: Rc<Shape>) -> Result<()> {
+        let (old, grown) = (&self.shape, Self::allocate(shape, true)?);
+        if old.elements * old.element_bytes > 0 {
+            let held = |(old, new): (&Layout, &Addressing)| {
+                let first = (old.held.lower - new.origin) * new.stride;
+                vec![span(first, old.held.len() as i64, new.stride)]
+            };
+            let loops = old.layouts.iter().zip(&grown.shape.in_bytes).map(held);
+            let walk = Walk::new(old.element_bytes, loops.collect());
+            // SAFETY: the old storage is dense, and the new one holds every slot of it.
+            unsafe { walk.copy::<false>(grown.base, 0, self.base, walk.bytes()) };
+        }
+        *self = grown;
+        Ok(())
+    }
+
+    /// The address of an element that this rank holds.
+    pub fn element(&self, indices: &[i64]) -> *mut u8 {
+        let offsets = self.shape.in_bytes.iter().zip(indices);
+        let offset: i64 = offsets.map(|(memory, &index)| memory.offset(index)).sum();
+        self.base.wrapping_offset(offset as isize)
+    }
+}
+
+impl Drop for Array {
+    fn drop(&mut self) {
+        if self.shape.kind != Kind::View {
+            // SAFETY: both are null or come from `allocate`.
+            unsafe {
+                libc::free(self.base.cast());
+                libc::free(self.written.cast());
+            }
+        }
+    }
+}
+
+fn allocate(bytes: usize, zeroed: bool) -> Result<*mut u8> {
+    // SAFETY: neither call has a precondition.
+    let memory = unsafe {
+        match zeroed {
+            true => libc::calloc(bytes.max(1), 1),
+            false => libc::malloc(bytes.max(1)),
+        }
+    };
+    if memory.is_null() {
+        fault!("out of memory: a rank needs {bytes} bytes for its part of the array");
+    }
+    Ok(memory.cast())
+}

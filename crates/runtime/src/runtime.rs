@@ -1,0 +1,193 @@
+//! The state of one rank, and the operations that look things up in it.
+
+use std::rc::Rc;
+
+use ccopt_mapping::{ArrayId, Direction, Exchange, Halo, Landing, Mapping, Rank};
+use rustc_hash::FxHashSet;
+
+use crate::Program;
+use crate::array::{Array, Kind, Shape};
+use crate::cache::{Cache, Footprint};
+use crate::collective::Collectives;
+use crate::fault::Result;
+use crate::plan::{Plan, first_place};
+use crate::transport::{Envelope, Transport};
+use crate::words::{self, ScdWords};
+
+pub struct Runtime {
+    pub rank: Rank,
+    pub program: &'static Program,
+    pub transport: Box<dyn Transport>,
+    pub collectives: Collectives,
+    interned: FxHashSet<&'static Mapping>,
+    distributions: Cache<&'static Mapping>,
+    alignments: Cache<&'static Mapping>,
+    parts: Cache<Shape>,
+    views: Cache<Shape>,
+    buffers: Cache<Shape>,
+    plans: Cache<Plan>,
+    setups: Cache<Vec<Envelope>>,
+    /// Kept between calls for their capacity.
+    key: Vec<i64>,
+    bounce: Vec<u8>,
+}
+
+impl Footprint for &'static Mapping {
+    fn footprint(&self) -> usize {
+        0
+    }
+}
+
+fn intern(interned: &mut FxHashSet<&'static Mapping>, mapping: Mapping) -> &'static Mapping {
+    interned.get(&mapping).copied().unwrap_or_else(|| {
+        let mapping = &*Box::leak(Box::new(mapping));
+        interned.insert(mapping);
+        mapping
+    })
+}
+
+fn key<'a, 'b>(key: &'a mut Vec<i64>, parts: impl IntoIterator<Item = &'b [i64]>) -> &'a [i64] {
+    key.clear();
+    for part in parts {
+        key.extend_from_slice(part);
+    }
+    key
+}
+
+fn address(mapping: &'static Mapping) -> i64 {
+    std::ptr::from_ref(mapping) as i64
+}
+
+impl Runtime {
+    pub fn new(program: &'static Program, rank: Rank, transport: Box<dyn Transport>) -> Self {
+        Self {
+            rank,
+            program,
+            transport,
+            collectives: Collectives::new(rank, program.ranks),
+            interned: FxHashSet::default(),
+            distributions: Cache::default(),
+            alignments: Cache::default(),
+            parts: Cache::default(),
+            views: Cache::default(),
+            buffers: Cache::default(),
+            plans: Cache::default(),
+            setups: Cache::default(),
+            key: Vec::new(),
+            bounce: Vec::new(),
+        }
+    }
+
+    pub fn distribute(&mut self, words: &[i64]) -> Result<&'static Mapping> {
+        let derive = || {
+            let mapping = Mapping::distribute(&words::distributions(words)?, self.program.ranks)?;
+            Ok(intern(&mut self.interned, mapping))
+        };
+        Ok(*self.distributions.get(words, derive)?)
+    }
+
+    pub fn align(
+        &mut self,
+        target: &'static Mapping,
+        bounds: &[i64],
+        subscripts: &[i64],
+    ) -> Result<&'static Mapping> {
+        let key = key(&mut self.key, [&[address(target)], bounds, subscripts]);
+        let derive = || {
+            let subscripts = words::align_subscripts(subscripts);
+            let mapping = Mapping::align(target, &words::intervals(bounds), &subscripts)?;
+            Ok(intern(&mut self.interned, mapping))
+        };
+        Ok(*self.alignments.get(key, derive)?)
+    }
+
+    pub fn part_shape(
+        &mut self,
+        mapping: &'static Mapping,
+        bytes: usize,
+        halos: &[i64],
+    ) -> Result<Rc<Shape>> {
+        let key = key(&mut self.key, [&[address(mapping), bytes as i64], halos]);
+        self.parts.get(key, || {
+            let halo = |&[below, above]: &[i64; 2]| Halo { below, above };
+            let halos: Vec<_> = halos.as_chunks().0.iter().map(halo).collect();
+            Shape::new(
+                Kind::Part,
+                mapping,
+                bytes,
+                mapping.layout(self.rank, &halos),
+            )
+        })
+    }
+
+    pub fn view_shape(
+        &mut self,
+        mapping: &'static Mapping,
+        bytes: usize,
+        strides: &[i64],
+    ) -> Result<Rc<Shape>> {
+        let key = key(&mut self.key, [&[address(mapping), bytes as i64], strides]);
+        self.views.get(key, || Shape::view(mapping, bytes, strides))
+    }
+
+    pub fn buffer_shape(&mut self, words: ScdWords) -> Result<Rc<Shape>> {
+        self.buffers.get(words.0, || {
+            let scd = words.decode()?;
+            let layouts = Exchange::new([(&scd, ArrayId(0))])?.buffer_layout(0, self.rank);
+            let (flagged, bytes) = (scd.flagged, scd.element_bytes as usize);
+            let mapping = words.array_mapping()?;
+            Shape::new(Kind::Buffer { flagged }, mapping, bytes, layouts)
+        })
+    }
+
+    pub fn setup<'a>(
+        &mut self,
+        phase: usize,
+        scds: impl Iterator<Item = ScdWords<'a>> + Clone,
+    ) -> Result<()> {
+        let key = key(&mut self.key, scds.clone().map(|scd| scd.0));
+        let sends = self.setups.get(key, || {
+            let mut all = Vec::new();
+            for words in scds {
+                let mut scd = words.decode()?;
+                if scd.landing == Landing::Stream
+                    && scd.direction == Direction::Store
+                    && scd.flagged
+                {
+                    all.push(scd.clone());
+                    scd.direction = Direction::Fetch;
+                }
+                all.push(scd);
+            }
+            let exchange = Exchange::new(all.iter().zip((0..).map(ArrayId)))?;
+            let sends = exchange.plan(self.rank).sends;
+            Ok(sends.iter().map(Envelope::from).collect())
+        })?;
+        self.transport.setup(phase, &sends)
+    }
+
+    /// # Safety
+    /// `arrays` must be live, and two for each SCD.
+    pub unsafe fn exchange<'a>(
+        &mut self,
+        site: usize,
+        scds: impl Iterator<Item = ScdWords<'a>> + Clone,
+        arrays: &[*mut Array],
+    ) -> Result<()> {
+        // SAFETY: the arrays are live, and do not change until the plan runs.
+        let shapes = arrays.iter().map(|&array| unsafe { &(*array).shape });
+        let firsts = (0..arrays.len()).map(|place| first_place(arrays, place));
+        self.key.clear();
+        self.key.push(arrays.len() as i64);
+        self.key.extend(shapes.clone().map(|shape| shape.id));
+        self.key.extend(firsts.clone().map(|first| first as i64));
+        scds.clone().for_each(|scd| self.key.extend(scd.0));
+        let plan = self.plans.get(&self.key, || {
+            let scds = scds.map(ScdWords::decode).collect::<Result<Vec<_>>>()?;
+            let firsts: Vec<_> = firsts.collect();
+            Plan::new(self.rank, &scds, shapes.cloned().collect(), &firsts)
+        })?;
+        // SAFETY: the key holds the shapes and the repeats.
+        unsafe { plan.run(&mut *self.transport, site, arrays, &mut self.bounce) }
+    }
+}

@@ -1,0 +1,138 @@
+//! The `sim` back end: a process for each rank, on one machine.
+//!
+//! The process that the user started forks the ranks and stays behind as their
+//! [`supervisor`]. Payloads travel through the ranks' [`mailbox`]es. Each rank also
+//! writes what it sends to a [`log`], from which the [`monitor`], a thread of the
+//! supervisor, feeds the [`replay`].
+
+mod log;
+mod mailbox;
+mod monitor;
+mod process;
+mod replay;
+mod shared;
+mod supervisor;
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use ccopt_mapping::Rank;
+
+use crate::Program;
+use crate::fault::{Result, fault};
+use crate::transport::{Envelope, Payloads, Transport};
+use log::Call;
+use mailbox::Mailbox;
+use shared::Shared;
+
+/// Each rank is a process, and systems allow few more than this.
+const MAX_RANKS: Rank = 1 << 16;
+
+pub struct Sim {
+    rank: Rank,
+    program: &'static Program,
+    shared: Shared,
+    mailbox: Mailbox,
+    log: log::Writer,
+    phase: Option<usize>,
+    /// The ranks that the set-up connected this one to, besides the phase's own connections.
+    added: Vec<Rank>,
+}
+
+/// Returns in each rank.
+pub fn start(program: &'static Program) -> Result<(Rank, Sim)> {
+    let ranks = program.ranks;
+    if ranks > MAX_RANKS {
+        fault!("the sim back end runs at most {MAX_RANKS} ranks, not {ranks}");
+    }
+    let shared = Shared::map(ranks)
+        .map_err(|cause| format!("cannot map the memory that {ranks} ranks share: {cause}"))?;
+    let rank = supervisor::launch(program, shared);
+    let sim = Sim {
+        rank,
+        program,
+        shared,
+        mailbox: Mailbox::new(shared, rank),
+        log: log::Writer::new(shared, rank),
+        phase: None,
+        added: Vec::new(),
+    };
+    Ok((rank, sim))
+}
+
+impl Sim {
+    fn record(&mut self, call: Call, sends: &[Envelope]) -> Result<()> {
+        if self.shared.rank(self.rank).finished.load(Relaxed) {
+            fault!("the program communicates after its ranks have ended");
+        }
+        self.log.write(call, sends);
+        Ok(())
+    }
+
+    fn check_connection(&self, dst: Rank) -> Result<()> {
+        let src = self.rank;
+        let Some(phase) = self.phase.map(|phase| &self.program.phases[phase]) else {
+            fault!("rank {src} sends to rank {dst}, but no phase is set up");
+        };
+        let [from, to] = [src, dst].map(ccopt_network::Rank);
+        if phase.connections.position(from, to).is_none() && self.added.binary_search(&dst).is_err()
+        {
+            let phase = &phase.location;
+            fault!(
+                "rank {src} sends to rank {dst}, but the phase at {phase} has no such connection"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Transport for Sim {
+    fn setup(&mut self, phase: usize, sends: &[Envelope]) -> Result<()> {
+        self.phase = Some(phase);
+        self.added.clear();
+        self.added.extend(sends.iter().map(|send| send.peer));
+        self.record(Call::Setup { phase }, sends)
+    }
+
+    fn flush(&mut self) {
+        self.phase = None;
+    }
+
+    fn transfer(
+        &mut self,
+        site: usize,
+        sends: &[Envelope],
+        receives: &[Envelope],
+        payloads: &mut dyn Payloads,
+    ) -> Result<()> {
+        for send in sends {
+            self.check_connection(send.peer)?;
+        }
+        self.shared.rank(self.rank).site.store(site + 1, Relaxed);
+        self.record(Call::Transfer { site }, sends)?;
+        self.mailbox.transfer(sends, receives, payloads)
+    }
+
+    fn finish(&mut self) {
+        let own = self.shared.rank(self.rank);
+        if own.finished.load(Relaxed) {
+            return;
+        }
+        own.site.store(0, Relaxed);
+        own.peak_rss.store(process::peak_rss(), SeqCst);
+        self.log.write(Call::Finish, &[]);
+        self.log.close();
+        own.finished.store(true, SeqCst);
+        if self.rank != 0 {
+            process::exit_at_once(0);
+        }
+        // A STOP must not announce itself while another rank may yet fail.
+        while !self.shared.run.reported.load(SeqCst) {
+            self.shared.wait(0);
+        }
+    }
+
+    fn fail(&self, message: &str) -> ! {
+        self.shared.failures[self.rank as usize].record(message.as_bytes());
+        self.shared.leave(self.rank)
+    }
+}

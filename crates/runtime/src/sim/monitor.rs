@@ -1,0 +1,56 @@
+//! Merges the ranks' logs into one trace, replays it as it comes, and writes the report.
+
+use std::path::Path;
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::log::{self, Call};
+use super::replay::Replay;
+use super::shared::Shared;
+use crate::fault::{Fault, message};
+use crate::{Program, RUN_REPORT_VARIABLE, Run};
+
+/// Returns when every rank has finished, or with the message of a failure.
+pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
+    let location = |call| match call {
+        Call::Setup { phase } => Some(&*program.phases[phase].location),
+        Call::Transfer { site } => Some(&*program.sites[site].location),
+        Call::Finish => None,
+    };
+    let mut replay = Replay::new(program).map_err(|cause| message(None, cause))?;
+    let mut messages = Vec::new();
+    loop {
+        messages.clear();
+        let call = log::read(shared, 0, &mut messages);
+        for rank in 1..program.ranks {
+            let other = log::read(shared, rank, &mut messages);
+            if other != call {
+                let [here, there] = [call, other].map(|call| location(call).unwrap_or("the end"));
+                let cause = format!("rank 0 is at {here} while rank {rank} is at {there}");
+                return Err(message(location(call).or(location(other)), cause));
+            }
+        }
+        let replayed = match call {
+            Call::Setup { phase } => replay.setup(phase, &messages),
+            Call::Transfer { site } => replay.exchange(site, &messages),
+            Call::Finish => break,
+        };
+        replayed.map_err(|cause| message(location(call), cause))?;
+    }
+    let run = Run {
+        peak_rss: (shared.ranks.iter().map(|rank| rank.peak_rss.load(SeqCst))).collect(),
+        ..replay.finish()
+    };
+    if let Some(path) = std::env::var_os(RUN_REPORT_VARIABLE) {
+        write(Path::new(&path), &run).map_err(|cause| {
+            let path = path.display();
+            message(None, format!("cannot write the report {path}: {cause}"))
+        })?;
+    }
+    shared.run.reported.store(true, SeqCst);
+    shared.rank(0).bell.ring();
+    Ok(())
+}
+
+fn write(path: &Path, run: &Run) -> Result<(), Fault> {
+    Ok(std::fs::write(path, serde_json::to_vec(run)?)?)
+}

@@ -1,0 +1,146 @@
+//! Times the trace of a run as it comes, and totals its traffic.
+//!
+//! Its memory follows the connections that the run uses, not the length of the run.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use ccopt_network::sim::{CompiledTdm, Message, PhaseId};
+use ccopt_network::tdm::{self, Schedule};
+use ccopt_network::{Pattern, Rank};
+use rustc_hash::FxHashMap;
+
+use crate::fault::Result;
+use crate::{PhaseRun, Program, Run, SiteRun, Traffic};
+
+/// The schedules made during the run are forgotten when they have more circuits than this.
+const KEPT_CIRCUITS: usize = 1 << 20;
+
+type Pair = (Rank, Rank);
+
+pub struct Replay<'a> {
+    program: &'a Program,
+    compiled: CompiledTdm,
+    phase: usize,
+    /// By phase, and by the connections that a set-up adds to it.
+    schedules: FxHashMap<(usize, Vec<Pair>), Rc<Schedule>>,
+    kept_circuits: usize,
+    /// For each phase, the connections of all its set-ups.
+    connections: Vec<BTreeSet<Pair>>,
+    /// Messages and bytes, by phase and site.
+    traffic: FxHashMap<(usize, usize, Pair), (u64, u64)>,
+    run: Run,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(program: &'a Program) -> Result<Self> {
+        Ok(Self {
+            program,
+            compiled: CompiledTdm::new(&program.network, program.ranks)?,
+            phase: 0,
+            schedules: FxHashMap::default(),
+            kept_circuits: 0,
+            connections: vec![BTreeSet::new(); program.phases.len()],
+            traffic: FxHashMap::default(),
+            run: Run {
+                phases: vec![PhaseRun::default(); program.phases.len()],
+                ..Run::default()
+            },
+        })
+    }
+
+    /// Starts a phase. `added` is what its run-time SCDs send, by source and destination.
+    pub fn setup(&mut self, phase: usize, added: &[Message]) -> Result<()> {
+        let known = &self.program.phases[phase].connections;
+        let pairs = added.iter().map(|c| (c.src, c.dst));
+        let new = pairs.filter(|&(src, dst)| known.position(src, dst).is_none());
+        let key = (phase, new.collect::<Vec<_>>());
+        let schedule = match self.schedules.get(&key) {
+            Some(schedule) => schedule.clone(),
+            None => {
+                let schedule = Rc::new(self.schedule(phase, added, key.1.is_empty())?);
+                if self.kept_circuits > KEPT_CIRCUITS {
+                    self.schedules.clear();
+                    self.kept_circuits = 0;
+                }
+                self.kept_circuits += schedule.circuits.len();
+                self.schedules.insert(key, schedule.clone());
+                schedule
+            }
+        };
+        self.compiled.configure(PhaseId(phase as u32), &schedule);
+        self.run.phases[phase].setups += 1;
+        self.phase = phase;
+        Ok(())
+    }
+
+    fn schedule(&mut self, phase: usize, added: &[Message], all_known: bool) -> Result<Schedule> {
+        let (network, compiled) = (&self.program.network, &self.program.phases[phase]);
+        let pattern = (compiled.connections).union(&Pattern::from(added.to_vec()));
+        let schedule = match &compiled.schedule {
+            Some(schedule) if all_known => schedule.clone(),
+            _ => {
+                self.run.schedules += 1;
+                let schedule = tdm::schedule(network, &pattern, tdm::Algorithm::default())?;
+                tdm::check(network, &pattern, &schedule)?;
+                schedule
+            }
+        };
+        self.connections[phase].extend(pattern.connections().iter().map(|c| (c.src, c.dst)));
+        let totals = &mut self.run.phases[phase];
+        totals.degree = totals.degree.max(schedule.degree);
+        totals.lower_bound = totals.lower_bound.max(schedule.lower_bound);
+        Ok(schedule)
+    }
+
+    /// Each rank posts its `messages`, then waits for those that are sent to it.
+    pub fn exchange(&mut self, site: usize, messages: &[Message]) -> Result<()> {
+        for message in messages {
+            let key = (self.phase, site, (message.src, message.dst));
+            let (count, bytes) = self.traffic.entry(key).or_default();
+            *count += 1;
+            *bytes += message.bytes;
+        }
+        Ok(self.compiled.exchange(messages)?)
+    }
+
+    pub fn finish(self) -> Run {
+        let (mut run, timing) = (self.run, self.compiled.finish());
+        run.reconfigurations = timing.reconfigurations;
+        run.slots.compiled = timing.slots;
+        run.time = timing.time;
+        for (id, timing) in timing.phases {
+            let phase = &mut run.phases[id.0 as usize];
+            phase.reconfigurations = timing.reconfigurations;
+            phase.slots = timing.slots;
+            phase.time = timing.time;
+        }
+
+        let mut all = BTreeMap::new();
+        let mut sites = vec![BTreeMap::new(); self.program.sites.len()];
+        for ((phase, site, pair @ (src, dst)), (messages, bytes)) in self.traffic {
+            run.phases[phase].used.push(pair);
+            for totals in [&mut all, &mut sites[site]] {
+                let total = totals.entry(pair).or_insert(Traffic {
+                    src,
+                    dst,
+                    messages: 0,
+                    bytes: 0,
+                });
+                total.messages += messages;
+                total.bytes += bytes;
+            }
+        }
+        for (phase, connections) in run.phases.iter_mut().zip(self.connections) {
+            phase.connections = connections.into_iter().collect();
+            phase.used.sort_unstable();
+            phase.used.dedup();
+        }
+        let site = |totals: BTreeMap<_, _>| SiteRun {
+            traffic: totals.into_values().collect(),
+        };
+        run.sites = sites.into_iter().map(site).collect();
+        run.traffic = all.into_values().collect();
+        run
+    }
+}
