@@ -1,8 +1,8 @@
-//! Compiled control on a TDM network, against times worked by hand.
+//! Compiled control, against times worked by hand.
 
-use ccopt_network::sim::{CompiledTdm, Message, PhaseId, SimError};
+use ccopt_network::sim::{Compiled, CompiledTdm, Message, PhaseId, SimError};
 use ccopt_network::tdm::{self, Algorithm, Schedule};
-use ccopt_network::{Network, Picoseconds, Rank};
+use ccopt_network::{Configuration, Cost, Network, Picoseconds, Rank, change_time};
 
 fn message(src: u32, dst: u32, bytes: u64) -> Message {
     Message::new(Rank(src), Rank(dst), bytes)
@@ -52,4 +52,99 @@ fn an_exchange_loads_only_the_rounds_that_it_uses() {
     assert_eq!(timing.reconfigurations, 2);
     // The second message to rank 5 follows the first by one frame of one slot.
     assert_eq!(timing.slots, 6 + (1 + 1 + 3) + 6 + (2 + 3));
+}
+
+/// An OCS of 4 ranks at 8 Gbps: a byte takes 1 ns, the latency 192 ns and a barrier 256 ns.
+struct Ocs {
+    network: Network,
+    timer: Compiled,
+}
+
+impl Ocs {
+    fn new(keys: &str) -> Self {
+        let network = Network::load(&format!("ocs:4,rate=8Gbps,reconfig=1us,{keys}")).unwrap();
+        let timer = Compiled::new(&network, 4);
+        Self { network, timer }
+    }
+
+    fn configuration(&self, messages: &[Message]) -> Configuration {
+        let pattern = messages.iter().copied().collect();
+        Configuration::new(&self.network, &pattern, Algorithm::Best, Default::default()).unwrap()
+    }
+
+    fn configure(&mut self, messages: &[Message]) -> u64 {
+        let (before, to) = (self.timer.elapsed(), self.configuration(messages));
+        self.timer.configure(PhaseId(0), &to).unwrap();
+        (self.timer.elapsed() - before).0 / 1000
+    }
+
+    fn exchange(&mut self, messages: &[Message]) -> u64 {
+        let before = self.timer.elapsed();
+        self.timer.exchange(messages).unwrap();
+        (self.timer.elapsed() - before).0 / 1000
+    }
+}
+
+#[test]
+fn standing_circuits_are_paid_for_once() {
+    let mut ocs = Ocs::new("");
+    let relay = [message(0, 1, 500), message(1, 2, 70)];
+    assert_eq!(ocs.configure(&relay), 256 + 1000);
+    assert_eq!(ocs.exchange(&relay[..1]), 500 + 192);
+    assert_eq!(ocs.configure(&relay[1..]), 0);
+    assert_eq!(ocs.exchange(&relay[1..]), 70 + 192);
+    let refused = ocs.timer.exchange(&relay);
+    assert!(matches!(refused, Err(SimError::NoCircuit { .. })));
+    assert_eq!(ocs.timer.timing().reconfigurations, 1);
+}
+
+#[test]
+fn a_repeated_timetable_starts_with_the_circuits_that_stand() {
+    for stop in ["stop=ports", "stop=all"] {
+        let mut ocs = Ocs::new(stop);
+        let scatter = [message(0, 1, 10), message(0, 2, 20), message(0, 3, 30)];
+        assert_eq!(ocs.configure(&scatter), 0);
+        assert_eq!(ocs.exchange(&scatter), 256 + 3000 + 60 + 192);
+        assert_eq!(ocs.exchange(&scatter), 256 + 2000 + 60 + 192);
+        assert_eq!(ocs.exchange(&scatter[1..2]), 256 + 1000 + 20 + 192);
+        // The circuit stands, and its sender has not waited for the last message to arrive.
+        assert_eq!(ocs.exchange(&scatter[1..2]), 20);
+        let timing = ocs.timer.timing();
+        assert_eq!(timing.reconfigurations, 6);
+        assert_eq!(timing.time.reconfiguration, Picoseconds(6_000_000));
+        assert_eq!(timing.time.barrier, Picoseconds(3 * 256_000));
+    }
+}
+
+#[test]
+fn messages_share_out_over_planes_and_the_packet_network() {
+    let mut ocs = Ocs::new("planes=2,packet_rate=800Mbps");
+    ocs.configure(&[message(0, 1, 100_000), message(0, 2, 8)]);
+    assert_eq!(ocs.exchange(&[message(0, 1, 600)]), 300 + 192);
+    // Rank 0 has not waited, so this starts when the first message did.
+    assert_eq!(ocs.exchange(&[message(0, 2, 90)]), 900 - 300);
+}
+
+#[test]
+fn a_cost_is_the_time_of_a_visit() {
+    let ocs = Ocs::new("");
+    let scatter = [message(0, 1, 10), message(0, 2, 20)];
+    let cost = ocs
+        .configuration(&scatter)
+        .cost(&ocs.network, 4, &[scatter]);
+    let (setup, body) = (
+        Picoseconds(1_000_000),
+        Picoseconds(1000 * (256 + 1030 + 192)),
+    );
+    assert_eq!(cost, Ok(Cost { setup, body }));
+
+    let network = Network::load("torus:4,reconfig=1us").unwrap();
+    let swap = [message(0, 1, 640), message(1, 0, 640)];
+    let configuration = Configuration::Tdm(schedule(&network, &swap));
+    let (setup, body) = (Picoseconds(4 * 5120 + 1_000_000), Picoseconds(13 * 5120));
+    assert_eq!(
+        configuration.cost(&network, 4, &[swap]),
+        Ok(Cost { setup, body })
+    );
+    assert_eq!(change_time(&network, 4), setup);
 }

@@ -9,7 +9,7 @@ use crate::{Node, Picoseconds, Rate};
 
 const DEFAULT_RATE: Rate = Rate(100_000_000_000);
 const DEFAULT_PACKET: u64 = 64;
-const MAX_PLANES: u32 = 1024;
+const MAX_PLANES: u32 = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

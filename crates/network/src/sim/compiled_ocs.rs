@@ -60,15 +60,20 @@ impl CompiledOcs {
 
     pub fn exchange(&mut self, messages: &[Message]) -> Result<(), SimError> {
         SimError::check_ranks(messages, self.clocks.len())?;
-        let (transfers, packets) = self.share_out(&messages.iter().copied().collect())?;
+        let (transfers, mut packets) = self.share_out(&messages.iter().copied().collect())?;
         let mut ends = if transfers.iter().all(|t| self.switch.holds(t.at)) {
             self.send_standing(&transfers)
         } else {
             self.send_in_turn(transfers)
         };
         if let Some(rate) = self.ocs.packet_rate {
-            let posted = |rank: Rank| self.clocks[rank.index()].max(self.floor);
-            ends.extend((self.packet_ports).carry(&packets, posted, |bytes| rate.time(bytes)));
+            let posted = |message: &Message| self.clocks[message.src.index()].max(self.floor);
+            packets.sort_by_key(posted);
+            for message in packets {
+                let length = rate.time(message.bytes);
+                let end = self.packet_ports.send(message, posted(&message), length);
+                ends.push((message.dst, end));
+            }
         }
         let before = self.latest;
         for (dst, end) in ends {

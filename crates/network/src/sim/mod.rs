@@ -5,15 +5,17 @@
 mod compiled;
 mod compiled_ocs;
 mod compiled_tdm;
+mod dynamic;
 mod packet;
 mod timing;
-pub mod trace;
+mod trace;
 
-use crate::Rank;
+use crate::{Picoseconds, Rank};
 pub use compiled::Compiled;
 pub use compiled_tdm::CompiledTdm;
+pub use dynamic::{Baseline, BaselineTime, MAX_DYNAMIC_DEGREE};
 pub use timing::{PhaseTiming, Time, Timing};
-pub use trace::{Message, PhaseId, Step};
+pub use trace::{Message, PhaseId, Trace};
 
 /// Slots from the end of a message to its arrival.
 const LATENCY: u64 = 3;
@@ -33,9 +35,22 @@ pub enum SimError {
     RankOutside { rank: Rank, ranks: u32 },
     #[error("rank {src} sent a message to rank {dst}, but the current phase has no such circuit")]
     NoCircuit { src: Rank, dst: Rank },
+    #[error("node {dst} is unreachable from node {src}: no allowed path has working links")]
+    Unreachable { src: Rank, dst: Rank },
+    #[error("dynamic degree {degree} is outside 1 to {most}")]
+    Degree { degree: u32, most: u32 },
+    #[error("{0} is not an optical circuit switch, so it cannot be a rotor")]
+    NoRotor(String),
+    #[error("the communication takes longer than the 213 days that can be simulated")]
+    TooLong,
 }
 
 impl SimError {
+    /// Times saturate, so the greatest stands for all that are too long.
+    fn check_time(time: Picoseconds) -> Result<Picoseconds, Self> {
+        (time.0 < u64::MAX).then_some(time).ok_or(Self::TooLong)
+    }
+
     fn check_ranks(messages: &[Message], ranks: usize) -> Result<(), Self> {
         let mut highest = messages.iter().map(|message| message.src.max(message.dst));
         let ranks = ranks as u32;

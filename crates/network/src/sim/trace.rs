@@ -1,5 +1,6 @@
-//! What a program asks of the network, in order. Every kind of control replays the same steps.
+//! What a program asks of the network, in order. Every kind of control replays the same exchanges.
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 /// One message: its source, destination and bytes. A message to oneself takes no time.
@@ -12,11 +13,56 @@ pub type Message = crate::Connection;
 #[serde(transparent)]
 pub struct PhaseId(pub u32);
 
-/// One step of a trace whose configurations are of type `C`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step<C> {
-    /// A phase starts. Dynamic control ignores its configuration.
-    Configure(PhaseId, C),
-    /// Each rank posts all its sends, in this order, then waits for all its receives.
-    Exchange(Vec<Message>),
+/// A sequence of exchanges. In each, a rank posts all its sends in their order, then waits for all
+/// its receives. An exchange that recurs is stored once.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// The distinct exchanges, each sorted by source, with their numbers.
+    distinct: FxHashMap<Vec<Message>, usize>,
+    runs: Vec<Run>,
+}
+
+/// One exchange, carried out several times in a row.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Run {
+    pub exchange: usize,
+    pub repeats: u64,
+}
+
+impl Trace {
+    /// Appends an exchange, `repeats` times.
+    pub fn push(&mut self, messages: &[Message], repeats: u64) {
+        let mut messages = messages.to_vec();
+        messages.retain(|message| message.src != message.dst);
+        messages.sort_by_key(|message| message.src);
+        if messages.is_empty() || repeats == 0 {
+            return;
+        }
+        let next = self.distinct.len();
+        let exchange = *self.distinct.entry(messages).or_insert(next);
+        match self.runs.last_mut() {
+            Some(last) if last.exchange == exchange => last.repeats += repeats,
+            _ => self.runs.push(Run { exchange, repeats }),
+        }
+    }
+
+    /// The number of messages, counting every repeat.
+    pub fn messages(&self) -> u64 {
+        let exchanges = self.exchanges();
+        let sent = |run: &Run| (run.repeats).saturating_mul(exchanges[run.exchange].len() as u64);
+        self.runs.iter().map(sent).fold(0, u64::saturating_add)
+    }
+
+    /// The distinct exchanges, by their numbers.
+    pub(super) fn exchanges(&self) -> Vec<&[Message]> {
+        let mut exchanges = vec![&[][..]; self.distinct.len()];
+        for (messages, &number) in &self.distinct {
+            exchanges[number] = messages;
+        }
+        exchanges
+    }
+
+    pub(super) fn runs(&self) -> &[Run] {
+        &self.runs
+    }
 }
