@@ -43,7 +43,7 @@ fn spawn(executable: &Executable, how: &str, who: &str) -> Child {
 
 #[test]
 fn ranks_that_stop_die_or_fault() {
-    let executable = Executable::build("endings.c");
+    let executable = Executable::build("tests/abi/programs/endings.c");
     let check = |how, who, status, printed: &str, message: &str| {
         let (found, out, errors) = end(spawn(&executable, how, who));
         assert_eq!((found, &*out), (status, printed), "{how} {who}: {errors}");
@@ -118,7 +118,7 @@ fn ranks_that_stop_die_or_fault() {
 
 #[test]
 fn interruptions() {
-    let executable = Executable::build("endings.c");
+    let executable = Executable::build("tests/abi/programs/endings.c");
     let running = || {
         let mut child = spawn(&executable, "forever", "-1");
         let mut out = BufReader::new(child.stdout.take().unwrap());
@@ -146,7 +146,7 @@ fn interruptions() {
 
 #[test]
 fn fortran_output_is_written_once() {
-    let executable = Executable::build("fortran.f90");
+    let executable = Executable::build("tests/abi/programs/fortran.f90");
     for (how, who, status, message) in [
         ("error", "-1", code(4), "ERROR STOP"),
         (

@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use ccopt_network::collective::Algorithm;
 use ccopt_network::{Network, Pattern, Rank};
 use ccopt_runtime::{Phase, Program, RUN_REPORT_VARIABLE, Run, Site};
 use tempfile::TempDir;
@@ -21,7 +22,7 @@ fn library() -> PathBuf {
     newest.unwrap()
 }
 
-pub fn pattern(pairs: impl IntoIterator<Item = (u32, u32)>) -> Pattern {
+fn pattern(pairs: impl IntoIterator<Item = (u32, u32)>) -> Pattern {
     let connection = |(src, dst)| (Rank(src), Rank(dst), 8);
     pairs.into_iter().map(connection).collect()
 }
@@ -47,6 +48,13 @@ pub fn describe<const N: usize>(ranks: u32, phases: [Pattern; N]) -> Program {
     }
 }
 
+/// The program of `stencil.c`.
+pub fn stencil(ranks: u32, connections: Pattern) -> Program {
+    let tree = Algorithm::Tree.all_reduce(ranks).concat();
+    let tree = pattern(tree.into_iter().map(|(src, dst)| (src.0, dst.0)));
+    describe(ranks, [connections, tree])
+}
+
 pub struct Executable(TempDir);
 
 impl Executable {
@@ -59,7 +67,7 @@ impl Executable {
             compiler.args(["-O1", "-fwrapv", "-ffp-contract=off"]);
         }
         compiler.arg("-I").arg(root.join("include"));
-        compiler.arg(root.join("tests/abi/programs").join(source));
+        compiler.arg(root.join(source));
         compiler.arg(library()).args(["-lm", "-Wl,-s", "-o"]);
         assert!(compiler.arg(built.file("run")).status().unwrap().success());
         built

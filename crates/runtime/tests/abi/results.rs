@@ -1,10 +1,9 @@
 //! Runs that end normally: their values and their reports.
 
-use ccopt_network::collective::Algorithm;
 use ccopt_network::{Network, Pattern};
 use ccopt_runtime::Program;
 
-use crate::harness::{Executable, all_pairs, describe, pattern};
+use crate::harness::{Executable, all_pairs, describe, stencil};
 
 /// A crossbar is the quickest to schedule.
 fn on_crossbar(program: Program) -> Program {
@@ -15,7 +14,7 @@ fn on_crossbar(program: Program) -> Program {
 #[test]
 fn random_exchanges_agree_with_enumeration() {
     let cases = std::env::var("CCOPT_CASES").unwrap_or("200".into());
-    let executable = Executable::build("exchanges.c");
+    let executable = Executable::build("tests/abi/programs/exchanges.c");
     for ranks in [1, 2, 3, 4, 7, 12] {
         let program = on_crossbar(describe(ranks, [Pattern::default(), all_pairs(ranks)]));
         let (checked, run) = executable.run(&program, &[&cases]);
@@ -27,17 +26,11 @@ fn random_exchanges_agree_with_enumeration() {
 
 #[test]
 fn collectives_agree_with_a_serial_evaluation() {
-    let executable = Executable::build("collectives.c");
+    let executable = Executable::build("tests/abi/programs/collectives.c");
     for ranks in [1, 2, 5, 8, 11] {
         let program = on_crossbar(describe(ranks, [all_pairs(ranks)]));
         assert_eq!(executable.run(&program, &[]).0, "done");
     }
-}
-
-fn stencil(ranks: u32, connections: Pattern) -> Program {
-    let tree = Algorithm::Tree.all_reduce(ranks).concat();
-    let tree = pattern(tree.into_iter().map(|(src, dst)| (src.0, dst.0)));
-    describe(ranks, [connections, tree])
 }
 
 fn serial_checksum(n: usize, steps: usize) -> String {
@@ -60,7 +53,7 @@ fn serial_checksum(n: usize, steps: usize) -> String {
 
 #[test]
 fn stencils() {
-    let executable = Executable::build("stencil.c");
+    let executable = Executable::build("tests/abi/programs/stencil.c");
     for (ranks, n, steps) in [(6, 3, 2), (7, 20, 3000), (4, 700, 2), (256, 50, 5)] {
         for format in ["block", "cyclic"] {
             let arguments = [&n.to_string(), &steps.to_string(), format, "persistent"];
