@@ -1,0 +1,15 @@
+//! Checks ccopt from the outside.
+//!
+//! A program must print what it prints when `flang -O0` compiles it serially, fall back only where
+//! its text allows, and use only connections that the report predicts. Nothing here links the compiler.
+
+mod case;
+mod check;
+mod output;
+mod random;
+mod report;
+
+pub use case::Case;
+pub use check::{Checker, Fault};
+pub use random::Program;
+pub use report::Report;
