@@ -43,6 +43,14 @@ impl Graph {
         &self.leaving[node.index()]
     }
 
+    /// Gives the hops of a path from `src` this graph's link numbers, if it has them all.
+    pub fn renumber(&self, src: Node, path: &mut [Hop]) -> Option<Node> {
+        path.iter_mut().try_fold(src, |at, hop| {
+            *hop = *self.hops(at).iter().find(|own| own.to == hop.to)?;
+            Some(hop.to)
+        })
+    }
+
     /// Searches until `from`, and with it every nearer node, has its distance to `dst`.
     fn search(&mut self, from: Node, dst: Node) -> usize {
         let kept = dst.index() % self.searches.len();

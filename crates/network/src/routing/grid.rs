@@ -103,14 +103,56 @@ impl Grid {
         self.axes.iter().map(hops).sum()
     }
 
+    /// The node that lies from node 0 as `to` lies from `from`, with wrapping.
+    pub fn displacement(&self, from: Node, to: Node) -> u32 {
+        let shift = |axis: &Axis| {
+            (axis.coordinate(to) + axis.side - axis.coordinate(from)) % axis.side * axis.stride
+        };
+        self.axes.iter().map(shift).sum()
+    }
+
+    /// Appends `hops` steps along axis `dimension` from `at`, and returns where they end.
+    pub fn walk(
+        &self,
+        mut at: Node,
+        dimension: usize,
+        hops: u32,
+        up: bool,
+        path: &mut Vec<Hop>,
+    ) -> Node {
+        let axis = self.axes[dimension];
+        let mut coordinate = axis.coordinate(at);
+        path.extend((0..hops).map(|_| {
+            let hop = self.hop(at, dimension, coordinate, up);
+            coordinate = match up {
+                true if coordinate + 1 == axis.side => 0,
+                true => coordinate + 1,
+                false if coordinate == 0 => axis.side - 1,
+                false => coordinate - 1,
+            };
+            at = hop.to;
+            hop
+        }));
+        at
+    }
+
+    /// Appends the path that always takes the first of [`Self::next_hops`].
+    pub fn trace(&self, mut at: Node, dst: Node, path: &mut Vec<Hop>) {
+        for (d, axis) in self.axes.iter().enumerate() {
+            let from = axis.coordinate(at);
+            let leg = axis.leg(from, axis.coordinate(dst));
+            let up = leg.up && (!leg.down || prefers_up(from));
+            at = self.walk(at, d, leg.hops, up, path);
+        }
+    }
+
     /// Appends the steps from `at` towards `dst`, lowest dimension first; if `ordered`, those of
     /// that dimension only.
     pub fn next_hops(&self, at: Node, dst: Node, ordered: bool, hops: &mut Vec<Hop>) {
         for (d, axis) in self.axes.iter().enumerate() {
             let from = axis.coordinate(at);
             let leg = axis.leg(from, axis.coordinate(dst));
-            // Half-way round a ring, odd and even nodes prefer opposite ways and share the load.
-            let first = from % 2 == 0;
+            let first = prefers_up(from);
             for up in [first, !first] {
                 if if up { leg.up } else { leg.down } {
                     hops.push(self.hop(at, d, from, up));
@@ -121,4 +163,9 @@ impl Grid {
             }
         }
     }
+}
+
+/// Half-way round a ring, odd and even nodes prefer opposite ways and so share the load.
+fn prefers_up(coordinate: u32) -> bool {
+    coordinate.is_multiple_of(2)
 }

@@ -8,7 +8,7 @@ mod grid;
 
 use crate::{Network, Node, Routing, Topology};
 use graph::Graph;
-pub(crate) use grid::Grid;
+pub(crate) use grid::{Axis, Grid};
 
 /// A one-way link, numbered below [`Router::links`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,7 +38,8 @@ enum Fabric {
         ordered: bool,
         failed: Vec<(Node, Node)>,
     },
-    Graph(Graph),
+    /// A graph from a file, or what failed links leave of a grid.
+    Graph(Graph, Option<Grid>),
 }
 
 /// Answers routing questions about nodes of one network. It keeps searches, hence `&mut self`.
@@ -54,16 +55,16 @@ impl Router {
         let nodes = network.nodes();
         let failed = network.failed_links();
         let ordered = network.tdm().is_some_and(|tdm| tdm.routing == Routing::Xy);
-        let graph = |mut links: Vec<(Node, Node)>| {
+        let graph = |mut links: Vec<(Node, Node)>, grid| {
             links.retain(|link| failed.binary_search(link).is_err());
             let count = links.len();
             (
-                Fabric::Graph(Graph::new(nodes as usize, links.into_iter())),
+                Fabric::Graph(Graph::new(nodes as usize, links.into_iter()), grid),
                 count,
             )
         };
         let (fabric, links) = match (network.topology(), Grid::of(network.topology())) {
-            (Topology::Graph { links, .. }, _) => graph(links.clone()),
+            (Topology::Graph { links, .. }, _) => graph(links.clone(), None),
             (_, None) => (Fabric::Crossbar, nodes as usize),
             (_, Some(grid)) if ordered || failed.is_empty() => {
                 let links = (nodes * grid.links_per_node()) as usize;
@@ -79,7 +80,8 @@ impl Router {
             }
             (_, Some(grid)) => {
                 let leaving = |from| grid.hops(from).map(move |hop| (from, hop.to));
-                graph((0..nodes).map(Node).flat_map(leaving).collect())
+                let links = (0..nodes).map(Node).flat_map(leaving).collect();
+                graph(links, Some(grid))
             }
         };
         Self {
@@ -106,7 +108,7 @@ impl Router {
                 .hops(node)
                 .filter(|hop| failed.binary_search(&(node, hop.to)).is_err())
                 .collect(),
-            Fabric::Graph(graph) => graph.hops(node).to_vec(),
+            Fabric::Graph(graph, _) => graph.hops(node).to_vec(),
         }
     }
 
@@ -117,7 +119,7 @@ impl Router {
             Fabric::Grid { grid, failed, .. } => (failed.is_empty()
                 || survives(grid, failed, src, dst))
             .then(|| grid.distance(src, dst)),
-            Fabric::Graph(graph) => graph.distance(src, dst),
+            Fabric::Graph(graph, _) => graph.distance(src, dst),
         }
     }
 
@@ -143,20 +145,70 @@ impl Router {
                     });
                 }
             }
-            Fabric::Graph(graph) => graph.next_hops(at, dst, hops),
+            Fabric::Graph(graph, _) => graph.next_hops(at, dst, hops),
         }
     }
 
-    /// One fixed allowed path, if there is any: on a whole grid, in dimension order.
+    /// One fixed allowed path, if there is any: on a grid, in dimension order where that works.
     pub fn route(&mut self, src: Node, dst: Node) -> Option<Vec<Hop>> {
-        let (mut path, mut hops, mut at) = (Vec::new(), Vec::new(), src);
+        let mut path = Vec::new();
+        self.trace(src, dst, &mut path).then_some(path)
+    }
+
+    /// Replaces `path` with [`Self::route`], and says whether there is one.
+    pub(crate) fn trace(&mut self, src: Node, dst: Node, path: &mut Vec<Hop>) -> bool {
+        path.clear();
+        match &self.fabric {
+            Fabric::Grid { grid, failed, .. } if failed.is_empty() => {
+                grid.trace(src, dst, path);
+                return true;
+            }
+            Fabric::Graph(graph, Some(grid)) => {
+                grid.trace(src, dst, path);
+                if graph.renumber(src, path).is_some() {
+                    return true;
+                }
+                path.clear();
+            }
+            _ => {}
+        }
+        let (mut hops, mut at) = (Vec::new(), src);
         while at != dst {
             self.next_hops(at, dst, &mut hops);
-            let hop = *hops.first()?;
+            let Some(&hop) = hops.first() else {
+                return false;
+            };
             path.push(hop);
             at = hop.to;
         }
-        Some(path)
+        true
+    }
+
+    /// The node at the far end of each link.
+    pub(crate) fn heads(&self) -> Vec<Node> {
+        let nodes = (0..self.nodes).map(Node);
+        let mut heads = vec![Node(0); self.links];
+        let note = |hop: Hop| heads[hop.link.index()] = hop.to;
+        match &self.fabric {
+            Fabric::Crossbar => return nodes.collect(),
+            Fabric::Grid { grid, .. } => nodes.flat_map(|n| grid.hops(n)).for_each(note),
+            Fabric::Graph(graph, _) => nodes.flat_map(|n| graph.hops(n)).copied().for_each(note),
+        }
+        heads
+    }
+
+    /// Whether answers come from searches, which are cheapest one destination at a time.
+    pub(crate) fn searches(&self) -> bool {
+        matches!(self.fabric, Fabric::Graph(..))
+    }
+
+    /// The grid, if every allowed path is a shortest path of it, and whether they keep to
+    /// dimension order.
+    pub(crate) fn grid(&self) -> Option<(&Grid, bool)> {
+        match &self.fabric {
+            Fabric::Grid { grid, ordered, .. } => Some((grid, *ordered)),
+            _ => None,
+        }
     }
 }
 

@@ -3,23 +3,41 @@
 //! No two circuits of a schedule share a port or a link in a slot; [`check`] verifies that
 //! independently.
 
+mod all_to_all;
+mod board;
+mod bound;
 mod check;
+mod corridor;
+mod edge_colouring;
+mod first_fit;
 mod path;
+mod portfolio;
+mod problem;
 mod progress;
 mod runs;
+mod sat;
 mod schedule;
+mod search;
+mod sharing;
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::routing::Router;
-use crate::{MAX_CONNECTIONS, Network, Pattern, Rank, Slot};
+use crate::{MAX_CONNECTIONS, Network, Pattern, Rank, TdmParameters};
 pub use check::{CheckError, check};
+use first_fit::{FirstFit, Order};
 pub use path::Path;
+use portfolio::Aim;
+use problem::Problem;
 pub use progress::{Progress, Stage};
 pub use schedule::{Circuit, Schedule};
+
+/// The most hops that the paths of a pattern may have together.
+pub const MAX_HOPS: u64 = 4_000_000_000;
+
+type Report<'a> = &'a mut dyn FnMut(Progress);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -48,6 +66,8 @@ pub enum ScheduleError {
     Unreachable { src: Rank, dst: Rank },
     #[error("the pattern has {0} connections, and the limit is {MAX_CONNECTIONS}")]
     TooManyConnections(usize),
+    #[error("the paths of the pattern have more than {MAX_HOPS} hops in all, which is the limit")]
+    TooManyHops,
 }
 
 /// Gives every connection of `pattern` a route and at least one slot.
@@ -59,83 +79,73 @@ pub fn schedule(
     schedule_with_progress(network, pattern, algorithm, &mut |_| {})
 }
 
-/// A degree that `pattern` can be scheduled in, found without searching.
-pub fn estimate(network: &Network, pattern: &Pattern) -> Result<u32, ScheduleError> {
-    Ok(schedule(network, pattern, Algorithm::FirstFit)?.degree)
-}
-
 /// [`schedule`], calling `report` now and then during long work.
 pub fn schedule_with_progress(
     network: &Network,
     pattern: &Pattern,
-    _algorithm: Algorithm,
+    algorithm: Algorithm,
     report: &mut dyn FnMut(Progress),
 ) -> Result<Schedule, ScheduleError> {
-    let bound = lower_bound(network, pattern)?;
-    let mut router = Router::new(network);
-    let nodes = network.nodes() as usize;
-    let mut busy = vec![Vec::<u64>::new(); 2 * nodes + router.links()];
-    let mut circuits = Vec::new();
-    for connection in pattern.connections() {
-        let (done, total) = (circuits.len() as u64, pattern.len() as u64);
-        if done % 65_536 == 65_535 {
-            let stage = Stage::Packing;
-            report(Progress { stage, done, total });
-        }
-        let (src, dst) = (connection.src, connection.dst);
-        let hops = router.route(src.node(), dst.node());
-        let hops = hops.ok_or(ScheduleError::Unreachable { src, dst })?;
-        let links = hops.iter().map(|hop| 2 * nodes + hop.link.index());
-        let held: Vec<_> = links.chain([src.index(), nodes + dst.index()]).collect();
-        let taken = |word| {
-            held.iter()
-                .fold(0, |all, &r| all | busy[r].get(word).unwrap_or(&0))
-        };
-        let word = (0..).take_while(|&word| taken(word) == u64::MAX).count();
-        let bit = taken(word).trailing_ones();
-        for resource in held {
-            let words = &mut busy[resource];
-            words.resize(words.len().max(word + 1), 0);
-            words[word] |= 1 << bit;
-        }
-        let path = [src.node()]
-            .into_iter()
-            .chain(hops.iter().map(|hop| hop.to))
-            .collect();
-        let slot = Slot(64 * word as u32 + bit);
-        circuits.push(Circuit {
-            src,
-            dst,
-            slot,
-            path,
-        });
-    }
+    let (mut problem, tdm) = pose(network, pattern, report)?;
+    let mut baseline = |order| {
+        let plan = FirstFit::new(&problem).pack(order, report);
+        (plan, bound::counted(&problem))
+    };
+    let (plan, bound) = match algorithm {
+        Algorithm::FirstFit => baseline(Order::Given),
+        Algorithm::Colouring => baseline(Order::Conflicts),
+        Algorithm::Best => portfolio::solve(&mut problem, Aim::Least, report),
+    };
+    let packets = pattern.connections().iter().map(|c| tdm.packets(c.bytes));
+    let circuits = if algorithm == Algorithm::Best && packets.clone().min() != packets.clone().max()
+    {
+        sharing::share(&problem, tdm, &packets.collect::<Vec<_>>(), &plan)
+    } else {
+        problem.circuits_of(&plan)
+    };
     Ok(Schedule::new(network, circuits, bound))
 }
 
-/// A degree that no schedule of `pattern` can beat.
+/// A degree that `pattern` can be scheduled in, found without searching, for cost models. It ignores
+/// sizes; with equal sizes [`Algorithm::Best`] never needs more.
+pub fn estimate(network: &Network, pattern: &Pattern) -> Result<u32, ScheduleError> {
+    let (mut problem, _) = pose(network, pattern, &mut |_| {})?;
+    let (plan, _) = portfolio::solve(&mut problem, Aim::Estimate, &mut |_| {});
+    Ok(plan.degree)
+}
+
+/// A degree that no schedule of `pattern` can beat. [`Algorithm::Best`] may prove a higher one.
 pub fn lower_bound(network: &Network, pattern: &Pattern) -> Result<u32, ScheduleError> {
+    Ok(bound::counted(&pose(network, pattern, &mut |_| {})?.0))
+}
+
+fn pose<'a>(
+    network: &'a Network,
+    pattern: &Pattern,
+    report: Report,
+) -> Result<(Problem<'a>, &'a TdmParameters), ScheduleError> {
     let nodes = network.nodes();
-    if network.tdm().is_none() {
-        return Err(ScheduleError::NotTdm(network.name()));
-    }
+    let tdm = network
+        .tdm()
+        .ok_or_else(|| ScheduleError::NotTdm(network.name()))?;
     if pattern.len() > MAX_CONNECTIONS {
         return Err(ScheduleError::TooManyConnections(pattern.len()));
     }
-    if pattern.ranks() > nodes {
-        let (rank, network) = (Rank(pattern.ranks() - 1), network.name());
+    let connections = pattern.connections().iter();
+    if let Some(rank) = connections
+        .clone()
+        .map(|c| c.src.max(c.dst))
+        .find(|rank| rank.0 >= nodes)
+    {
+        let network = network.name();
         return Err(ScheduleError::RankOutside {
             rank,
             network,
             nodes,
         });
     }
-    let mut ports = vec![[0, 0]; nodes as usize];
-    for connection in pattern.connections() {
-        ports[connection.src.index()][0] += 1;
-        ports[connection.dst.index()][1] += 1;
-    }
-    Ok(ports.into_iter().flatten().max().unwrap_or(0))
+    let ends = connections.map(|c| (c.src.node(), c.dst.node())).collect();
+    Ok((Problem::new(network, ends, report)?, tdm))
 }
 
 impl Algorithm {
