@@ -13,6 +13,7 @@ pub mod routing;
 pub mod sim;
 pub mod tdm;
 mod units;
+mod workload;
 
 pub use configuration::{Configuration, ConfigurationError, Cost, change_time};
 pub use ids::{Node, Rank, Slot};
@@ -22,3 +23,4 @@ pub use network::{
 };
 pub use pattern::{Connection, MAX_CONNECTIONS, Pattern};
 pub use units::{Picoseconds, Rate};
+pub use workload::{Workload, WorkloadError, WorkloadPhase};

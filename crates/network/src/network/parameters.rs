@@ -202,6 +202,14 @@ impl Switching {
         }
     }
 
+    /// The bytes that `slot_time` carries.
+    pub(crate) fn packet(&self) -> u64 {
+        match self {
+            Self::Tdm(tdm) => tdm.packet,
+            Self::Ocs(_) => DEFAULT_PACKET,
+        }
+    }
+
     pub fn reconfig(&self) -> Picoseconds {
         match self {
             Self::Tdm(tdm) => tdm.reconfig,

@@ -1,0 +1,196 @@
+//! Works out from the top of a CSV file what parts its cells, and what each column holds.
+
+use super::number::{self, DecimalMarks};
+use super::{Fault, quoted};
+
+const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
+/// The header or the first connection is among this many lines that are not blank or comments.
+const TOP_LINES: usize = 50;
+/// A header that gives one of these does not mean bytes.
+const OTHER_UNITS: [&str; 11] = [
+    "kb", "kib", "mb", "mib", "gb", "gib", "bits", "packets", "words", "elements", "kbytes",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Column {
+    Src,
+    Dst,
+    Bytes,
+    Phase,
+    Repeat,
+}
+
+impl Column {
+    fn of_word(word: &str) -> Option<Self> {
+        match word {
+            "src" | "source" | "from" | "sender" => Some(Self::Src),
+            "dst" | "dest" | "destination" | "to" | "receiver" | "target" => Some(Self::Dst),
+            "bytes" | "size" => Some(Self::Bytes),
+            "phase" => Some(Self::Phase),
+            "repeat" | "repeats" => Some(Self::Repeat),
+            _ => None,
+        }
+    }
+}
+
+pub(super) struct Columns {
+    pub delimiter: u8,
+    /// What each column holds; `None` for one that is ignored.
+    pub kinds: Vec<Option<Column>>,
+    /// The cells of the header, if there is one.
+    pub header: Option<Vec<String>>,
+    /// The lines above the first row of data.
+    pub lines_above: usize,
+}
+
+impl Columns {
+    pub fn of(text: &str, warnings: &mut Vec<Fault>) -> Result<Self, Fault> {
+        let mut titles = Vec::new();
+        for (index, line) in text.lines().enumerate() {
+            let line_number = index + 1;
+            let is_comment = line.trim_start().starts_with(['#', '%']);
+            let readings = DELIMITERS.map(|delimiter| (delimiter, cells(line, delimiter)));
+            // In a comment or a sentence, `from` and `to` are just words.
+            let is_header = |(delimiter, cells): &&(u8, Vec<String>)| {
+                names_both_ranks(cells, is_comment || *delimiter == b' ')
+            };
+            if let Some((delimiter, cells)) = readings.iter().find(is_header) {
+                return Self::with_header(*delimiter, cells, line_number, warnings);
+            }
+            let is_data = |(_, cells): &&(u8, Vec<String>)| {
+                let filled = cells.iter().filter(|cell| !cell.is_empty());
+                filled.take(2).filter(|c| number::is_number(c)).count() == 2
+            };
+            if let Some((delimiter, cells)) = readings.iter().find(is_data) {
+                for (line_number, title) in titles {
+                    warnings.extend(skip_title(line_number, title, *delimiter)?);
+                }
+                return Ok(Self::without_header(*delimiter, cells, index));
+            }
+            if !is_comment && line.contains(char::is_alphanumeric) {
+                titles.push((line_number, line));
+            }
+            if titles.len() == TOP_LINES {
+                break;
+            }
+        }
+        Err(match titles.first() {
+            Some(&(line_number, line)) => malformed(line_number, line),
+            None => Fault(1, "the file has no connections".into()),
+        })
+    }
+
+    fn with_header(
+        delimiter: u8,
+        names: &[String],
+        line: usize,
+        warnings: &mut Vec<Fault>,
+    ) -> Result<Self, Fault> {
+        let kinds: Vec<_> = names.iter().map(|name| column_named(name)).collect();
+        for (index, (name, &kind)) in names.iter().zip(&kinds).enumerate() {
+            let cell = quoted(name);
+            if kind.is_none() && !name.is_empty() {
+                let known = "src, dst, bytes, phase and repeat";
+                let cause = format!("column {cell} is ignored; the columns are {known}");
+                warnings.push(Fault(line, cause));
+            } else if let Some(twin) = (0..index).find(|&i| kind.is_some() && kinds[i] == kind) {
+                let twin = quoted(&names[twin]);
+                let cause = format!("columns {twin} and {cell} mean the same");
+                return Err(Fault(line, cause));
+            } else if kind == Some(Column::Bytes) && words(name).any(|w| OTHER_UNITS.contains(&&*w))
+            {
+                return Err(Fault(line, format!("column {cell} must count bytes")));
+            }
+        }
+        Ok(Self {
+            delimiter,
+            kinds,
+            header: Some(names.to_vec()),
+            lines_above: line,
+        })
+    }
+
+    fn without_header(delimiter: u8, first_row: &[String], lines_above: usize) -> Self {
+        let margin = first_row.iter().take_while(|cell| cell.is_empty());
+        let columns = [Column::Src, Column::Dst, Column::Bytes].map(Some);
+        Self {
+            delimiter,
+            kinds: margin.map(|_| None).chain(columns).collect(),
+            header: None,
+            lines_above,
+        }
+    }
+
+    pub fn position(&self, column: Column) -> Option<usize> {
+        self.kinds.iter().position(|&kind| kind == Some(column))
+    }
+
+    /// Spreadsheets that write a decimal comma part their cells with something else.
+    pub fn decimal_marks(&self) -> DecimalMarks {
+        match self.delimiter {
+            b';' | b'\t' => number::POINT_OR_COMMA,
+            _ => number::POINT,
+        }
+    }
+}
+
+pub(super) fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true);
+    builder.from_reader(text.as_bytes())
+}
+
+/// The cells of a row, without padding. A run of spaces is one delimiter.
+pub(super) fn trimmed(row: &csv::StringRecord, delimiter: u8) -> impl Iterator<Item = &str> {
+    let cells = row.iter().map(|cell| cell.trim().trim_matches('"'));
+    cells.filter(move |cell| delimiter != b' ' || !cell.is_empty())
+}
+
+fn cells(line: &str, delimiter: u8) -> Vec<String> {
+    let row = reader(line, delimiter).records().flatten().next();
+    let cells = row.iter().flat_map(|row| trimmed(row, delimiter));
+    cells.filter(|&cell| cell != "#").map(Into::into).collect()
+}
+
+fn words(name: &str) -> impl Iterator<Item = String> {
+    let words = name.split(|c: char| !c.is_alphanumeric());
+    words.filter(|w| !w.is_empty()).map(str::to_lowercase)
+}
+
+/// A name is a known word with at most two others, as in `Source rank` or `Message size (bytes)`.
+fn column_named(name: &str) -> Option<Column> {
+    let words: Vec<_> = words(name).collect();
+    let known = words.iter().find_map(|word| Column::of_word(word));
+    known.filter(|_| words.len() <= 3)
+}
+
+fn names_both_ranks(cells: &[String], and_nothing_else: bool) -> bool {
+    let kinds: Vec<_> = cells.iter().map(|name| column_named(name)).collect();
+    let has = |kind| kinds.contains(&kind);
+    has(Some(Column::Src)) && has(Some(Column::Dst)) && !(and_nothing_else && has(None))
+}
+
+/// Above rows with no header, a line may be a title, or Excel's `sep=`, but not a broken row.
+fn skip_title(line_number: usize, line: &str, delimiter: u8) -> Result<Option<Fault>, Fault> {
+    let mut cells = cells(line, delimiter);
+    cells.retain(|cell| !cell.is_empty());
+    if line.trim_start_matches('"').starts_with("sep=") {
+        Ok(None)
+    } else if cells.iter().any(|cell| number::is_number(cell))
+        || (cells.len() > 1 && delimiter != b' ')
+    {
+        Err(malformed(line_number, line))
+    } else {
+        let cause = format!("{} is taken as a title", quoted(line));
+        Ok(Some(Fault(line_number, cause)))
+    }
+}
+
+fn malformed(line_number: usize, line: &str) -> Fault {
+    let expected = "src,dst[,bytes] as numbers, or a header with those names";
+    let cause = format!("expected {expected}, found {}", quoted(line));
+    Fault(line_number, cause)
+}
