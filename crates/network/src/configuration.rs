@@ -37,8 +37,21 @@ impl Configuration {
         algorithm: Algorithm,
         context: ocs::Context,
     ) -> Result<Self, ConfigurationError> {
+        Self::with_progress(network, pattern, algorithm, context, &mut |_| ())
+    }
+
+    /// As [`Self::new`]. Now and then, `progress` hears how far the scheduler has come.
+    pub fn with_progress(
+        network: &Network,
+        pattern: &Pattern,
+        algorithm: Algorithm,
+        context: ocs::Context,
+        progress: &mut dyn FnMut(tdm::Progress),
+    ) -> Result<Self, ConfigurationError> {
         let configuration = match network.switching() {
-            Switching::Tdm(_) => Self::Tdm(tdm::schedule(network, pattern, algorithm)?),
+            Switching::Tdm(_) => Self::Tdm(tdm::schedule_with_progress(
+                network, pattern, algorithm, progress,
+            )?),
             Switching::Ocs(_) => Self::Ocs(ocs::schedule(network, pattern, algorithm, context)?),
         };
         configuration.check(network, pattern)?;
@@ -65,6 +78,14 @@ impl Configuration {
         match self {
             Self::Tdm(schedule) => schedule.lower_bound,
             Self::Ocs(schedule) => schedule.lower_bound,
+        }
+    }
+
+    /// The number of circuits, with one for each slot or turn that a connection has.
+    pub fn circuits(&self) -> usize {
+        match self {
+            Self::Tdm(schedule) => schedule.circuits.len(),
+            Self::Ocs(schedule) => schedule.circuits.len(),
         }
     }
 

@@ -1,35 +1,39 @@
 //! Compiled control, against times worked by hand.
 
-use ccopt_network::sim::{Compiled, CompiledTdm, Message, PhaseId, SimError};
-use ccopt_network::tdm::{self, Algorithm, Schedule};
+use ccopt_network::sim::{Compiled, Message, PhaseId, SimError};
+use ccopt_network::tdm::Algorithm;
 use ccopt_network::{Configuration, Cost, Network, Picoseconds, Rank, change_time};
 
 fn message(src: u32, dst: u32, bytes: u64) -> Message {
     Message::new(Rank(src), Rank(dst), bytes)
 }
 
-fn schedule(network: &Network, messages: &[Message]) -> Schedule {
+fn schedule(network: &Network, messages: &[Message]) -> Configuration {
     let pattern = messages.iter().copied().collect();
-    let schedule = tdm::schedule(network, &pattern, Algorithm::FirstFit).unwrap();
-    tdm::check(network, &pattern, &schedule).unwrap();
-    schedule
+    Configuration::new(network, &pattern, Algorithm::FirstFit, Default::default()).unwrap()
 }
 
 #[test]
 fn a_relay_waits_for_its_message_and_reloading_is_free() {
     let network = Network::load("torus:4,reconfig=1us").unwrap();
     let messages = [message(0, 1, 640), message(1, 2, 65), message(1, 0, 1)];
-    let mut timer = CompiledTdm::new(&network, 4).unwrap();
-    timer.configure(PhaseId(0), &schedule(&network, &messages));
+    let mut timer = Compiled::new(&network, 4);
+    timer
+        .configure(PhaseId(0), &schedule(&network, &messages))
+        .unwrap();
     timer.exchange(&messages[..1]).unwrap();
-    timer.configure(PhaseId(1), &schedule(&network, &[]));
+    timer
+        .configure(PhaseId(1), &schedule(&network, &[]))
+        .unwrap();
     assert!(matches!(
         timer.exchange(&messages),
         Err(SimError::NoCircuit { .. })
     ));
-    timer.configure(PhaseId(2), &schedule(&network, &messages));
+    timer
+        .configure(PhaseId(2), &schedule(&network, &messages))
+        .unwrap();
     timer.exchange(&messages[1..]).unwrap();
-    let timing = timer.finish();
+    let timing = timer.finish().unwrap();
     assert_eq!(timing.reconfigurations, 1);
     assert_eq!(
         timing.time.transfer,
@@ -44,11 +48,13 @@ fn a_relay_waits_for_its_message_and_reloading_is_free() {
 fn an_exchange_loads_only_the_rounds_that_it_uses() {
     let network = Network::load("crossbar:8,degree=2").unwrap();
     let messages: Vec<_> = (1..6).map(|dst| message(0, dst, 64)).collect();
-    let mut timer = CompiledTdm::new(&network, 8).unwrap();
-    timer.configure(PhaseId(0), &schedule(&network, &messages));
+    let mut timer = Compiled::new(&network, 8);
+    timer
+        .configure(PhaseId(0), &schedule(&network, &messages))
+        .unwrap();
     timer.exchange(&[messages[4]]).unwrap();
     timer.exchange(&[messages[0], messages[4]]).unwrap();
-    let timing = timer.finish();
+    let timing = timer.finish().unwrap();
     assert_eq!(timing.reconfigurations, 2);
     // The second message to rank 5 follows the first by one frame of one slot.
     assert_eq!(timing.slots, 6 + (1 + 1 + 3) + 6 + (2 + 3));
@@ -95,7 +101,7 @@ fn standing_circuits_are_paid_for_once() {
     assert_eq!(ocs.exchange(&relay[1..]), 70 + 192);
     let refused = ocs.timer.exchange(&relay);
     assert!(matches!(refused, Err(SimError::NoCircuit { .. })));
-    assert_eq!(ocs.timer.timing().reconfigurations, 1);
+    assert_eq!(ocs.timer.finish().unwrap().reconfigurations, 1);
 }
 
 #[test]
@@ -109,7 +115,7 @@ fn a_repeated_timetable_starts_with_the_circuits_that_stand() {
         assert_eq!(ocs.exchange(&scatter[1..2]), 256 + 1000 + 20 + 192);
         // The circuit stands, and its sender has not waited for the last message to arrive.
         assert_eq!(ocs.exchange(&scatter[1..2]), 20);
-        let timing = ocs.timer.timing();
+        let timing = ocs.timer.finish().unwrap();
         assert_eq!(timing.reconfigurations, 6);
         assert_eq!(timing.time.reconfiguration, Picoseconds(6_000_000));
         assert_eq!(timing.time.barrier, Picoseconds(3 * 256_000));
@@ -140,7 +146,7 @@ fn a_cost_is_the_time_of_a_visit() {
 
     let network = Network::load("torus:4,reconfig=1us").unwrap();
     let swap = [message(0, 1, 640), message(1, 0, 640)];
-    let configuration = Configuration::Tdm(schedule(&network, &swap));
+    let configuration = schedule(&network, &swap);
     let (setup, body) = (Picoseconds(4 * 5120 + 1_000_000), Picoseconds(13 * 5120));
     assert_eq!(
         configuration.cost(&network, 4, &[swap]),

@@ -9,7 +9,9 @@ fn trace(exchanges: &[Exchange], bytes_a_unit: u64) -> Trace {
     let mut trace = Trace::default();
     for exchange in exchanges {
         let message = |&(src, dst, size)| Message::new(Rank(src), Rank(dst), size * bytes_a_unit);
-        trace.push(&exchange.iter().map(message).collect::<Vec<_>>(), 1);
+        trace
+            .push(&exchange.iter().map(message).collect::<Vec<_>>(), 1)
+            .unwrap();
     }
     trace
 }
@@ -178,7 +180,9 @@ fn contended_traces_finish_repeatably_and_no_sooner_than_their_ports_allow() {
                 received[dst as usize] += 2 * packets * u64::from(src != dst);
                 Message::new(Rank(src), Rank(dst), 64 * packets)
             };
-            trace.push(&(0..80).map(&mut message).collect::<Vec<_>>(), 2);
+            trace
+                .push(&(0..80).map(&mut message).collect::<Vec<_>>(), 2)
+                .unwrap();
         }
         let planes = network.ocs().map_or(1, |ocs| ocs.planes);
         let least = received.iter().max().unwrap() / u64::from(planes);

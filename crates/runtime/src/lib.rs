@@ -19,4 +19,4 @@ mod walk;
 mod words;
 
 pub use program::{Phase, Program, Site};
-pub use run::{PhaseRun, RUN_REPORT_VARIABLE, Run, SiteRun, Slots, Traffic};
+pub use run::{DYNAMIC_VARIABLE, PhaseRun, RUN_REPORT_VARIABLE, Run, SiteRun, Slots, Traffic};

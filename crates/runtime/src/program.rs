@@ -1,7 +1,6 @@
 //! What the compiler tells the runtime. `ccopt_start` takes it as JSON.
 
-use ccopt_network::tdm::Schedule;
-use ccopt_network::{Network, Pattern};
+use ccopt_network::{Configuration, Network, Pattern};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,5 +27,5 @@ pub struct Phase {
     /// Those known at compile time. A set-up may add more.
     pub connections: Pattern,
     /// A schedule of exactly `connections`. Without one, the run makes its own.
-    pub schedule: Option<Schedule>,
+    pub schedule: Option<Configuration>,
 }

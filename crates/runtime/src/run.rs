@@ -3,21 +3,25 @@
 use std::collections::BTreeMap;
 
 use ccopt_network::Rank;
-use ccopt_network::sim::Time;
+use ccopt_network::sim::{Baseline, BaselineTime, Time};
 use serde::{Deserialize, Serialize};
 
 /// Names the file to which a run that ends normally, or by STOP, writes its [`Run`] as JSON.
 pub const RUN_REPORT_VARIABLE: &str = "CCOPT_RUN_REPORT";
+/// Lists degrees, as in `1,2,5`, at which a run also times its messages under dynamic control.
+pub const DYNAMIC_VARIABLE: &str = "CCOPT_DYNAMIC";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
     /// Every payload, by source and destination.
     pub traffic: Vec<Traffic>,
     pub reconfigurations: u64,
-    /// The communication time on a TDM network.
+    /// The communication time in slots. On an OCS, a slot is the time of 64 bytes.
     pub slots: Slots,
     /// The communication time in picoseconds.
     pub time: Time,
+    /// The time under every other control, if dynamic degrees were asked for.
+    pub baselines: Vec<BaselineTime>,
     /// The number of schedules that were computed during the run.
     pub schedules: u64,
     /// The greatest resident memory of each rank, in bytes.
@@ -40,8 +44,19 @@ pub struct Traffic {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Slots {
     pub compiled: u64,
-    /// Under dynamic control, by degree.
+    /// Under path reservation, by degree.
     pub dynamic: BTreeMap<u32, u64>,
+}
+
+impl Slots {
+    pub fn new(compiled: u64, baselines: &[BaselineTime]) -> Self {
+        let reserved = |time: &BaselineTime| match time.baseline {
+            Baseline::Reservation { degree } => Some((degree, time.slots)),
+            _ => None,
+        };
+        let dynamic = baselines.iter().filter_map(reserved).collect();
+        Self { compiled, dynamic }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,8 @@
 //! Compiled control on either kind of network.
 
 use super::compiled_ocs::CompiledOcs;
-use super::{CompiledTdm, Message, PhaseId, SimError, Timing};
+use super::compiled_tdm::CompiledTdm;
+use super::{Message, PhaseId, SimError, Timing};
 use crate::{Configuration, Network, Picoseconds, Switching};
 
 /// Times a trace under compiled control, one step at a time.
@@ -15,7 +16,7 @@ enum Timer {
 impl Compiled {
     pub fn new(network: &Network, ranks: u32) -> Self {
         Self(match network.switching() {
-            Switching::Tdm(tdm) => Timer::Tdm(CompiledTdm::with(tdm, ranks)),
+            Switching::Tdm(tdm) => Timer::Tdm(CompiledTdm::new(tdm, ranks)),
             Switching::Ocs(ocs) => Timer::Ocs(CompiledOcs::new(ocs, ranks)),
         })
     }
@@ -43,8 +44,12 @@ impl Compiled {
         self.timing().time.total()
     }
 
-    /// The time so far.
-    pub fn timing(&self) -> Timing {
+    /// The time of the whole trace.
+    pub fn finish(self) -> Result<Timing, SimError> {
+        SimError::check_time(self.elapsed()).map(|_| self.timing())
+    }
+
+    fn timing(&self) -> Timing {
         match &self.0 {
             Timer::Tdm(timer) => timer.timing(),
             Timer::Ocs(timer) => timer.timing(),

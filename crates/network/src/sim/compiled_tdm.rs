@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::{LATENCY, Message, PhaseId, PhaseTiming, SimError, Timing, barrier_slots};
 use crate::tdm::Schedule;
-use crate::{Network, Rank, TdmParameters};
+use crate::{Rank, TdmParameters};
 
 /// The last schedule that had circuits.
 struct Held {
@@ -18,7 +18,7 @@ struct Held {
     free: Vec<u64>,
 }
 
-pub struct CompiledTdm {
+pub(super) struct CompiledTdm {
     tdm: TdmParameters,
     clocks: Vec<u64>,
     latest: u64,
@@ -32,14 +32,7 @@ pub struct CompiledTdm {
 }
 
 impl CompiledTdm {
-    pub fn new(network: &Network, ranks: u32) -> Result<Self, SimError> {
-        let tdm = network
-            .tdm()
-            .ok_or_else(|| SimError::NotTdm(network.name()))?;
-        Ok(Self::with(tdm, ranks))
-    }
-
-    pub(super) fn with(tdm: &TdmParameters, ranks: u32) -> Self {
+    pub fn new(tdm: &TdmParameters, ranks: u32) -> Self {
         Self {
             tdm: tdm.clone(),
             clocks: vec![0; ranks as usize],
@@ -97,11 +90,7 @@ impl CompiledTdm {
         Ok(())
     }
 
-    pub fn finish(self) -> Timing {
-        self.timing()
-    }
-
-    pub(super) fn timing(&self) -> Timing {
+    pub fn timing(&self) -> Timing {
         Timing::of_phases(self.phases.clone(), self.tdm.slot_time())
     }
 

@@ -12,7 +12,6 @@ mod trace;
 
 use crate::{Picoseconds, Rank};
 pub use compiled::Compiled;
-pub use compiled_tdm::CompiledTdm;
 pub use dynamic::{Baseline, BaselineTime, MAX_DYNAMIC_DEGREE};
 pub use timing::{PhaseTiming, Time, Timing};
 pub use trace::{Message, PhaseId, Trace};
@@ -27,8 +26,8 @@ pub(crate) fn barrier_slots(ranks: u32) -> u64 {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SimError {
-    #[error("{0} is not a TDM network")]
-    NotTdm(String),
+    #[error("{control} control is simulated for at most {most} messages, and there are more")]
+    TooManyMessages { control: &'static str, most: u64 },
     #[error("the configuration was made for another kind of network")]
     OtherNetwork,
     #[error("rank {rank} is outside the {ranks} ranks of the run")]

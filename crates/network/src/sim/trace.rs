@@ -3,6 +3,11 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::SimError;
+
+/// Senders that run ahead may have all of a trace's messages in flight at once.
+const MAX_MESSAGES: u64 = 50_000_000;
+
 /// One message: its source, destination and bytes. A message to oneself takes no time.
 pub type Message = crate::Connection;
 
@@ -20,6 +25,7 @@ pub struct Trace {
     /// The distinct exchanges, each sorted by source, with their numbers.
     distinct: FxHashMap<Vec<Message>, usize>,
     runs: Vec<Run>,
+    messages: u64,
 }
 
 /// One exchange, carried out several times in a row.
@@ -31,26 +37,31 @@ pub(super) struct Run {
 
 impl Trace {
     /// Appends an exchange, `repeats` times.
-    pub fn push(&mut self, messages: &[Message], repeats: u64) {
+    pub fn push(&mut self, messages: &[Message], repeats: u64) -> Result<(), SimError> {
         let mut messages = messages.to_vec();
         messages.retain(|message| message.src != message.dst);
         messages.sort_by_key(|message| message.src);
         if messages.is_empty() || repeats == 0 {
-            return;
+            return Ok(());
         }
+        let added = repeats.saturating_mul(messages.len() as u64);
+        if added > MAX_MESSAGES - self.messages {
+            let (control, most) = ("dynamic", MAX_MESSAGES);
+            return Err(SimError::TooManyMessages { control, most });
+        }
+        self.messages += added;
         let next = self.distinct.len();
         let exchange = *self.distinct.entry(messages).or_insert(next);
         match self.runs.last_mut() {
             Some(last) if last.exchange == exchange => last.repeats += repeats,
             _ => self.runs.push(Run { exchange, repeats }),
         }
+        Ok(())
     }
 
     /// The number of messages, counting every repeat.
     pub fn messages(&self) -> u64 {
-        let exchanges = self.exchanges();
-        let sent = |run: &Run| (run.repeats).saturating_mul(exchanges[run.exchange].len() as u64);
-        self.runs.iter().map(sent).fold(0, u64::saturating_add)
+        self.messages
     }
 
     /// The distinct exchanges, by their numbers.

@@ -4,6 +4,7 @@ mod columns;
 mod csv;
 mod matrix_market;
 mod number;
+mod run;
 
 use std::fs::File;
 use std::io::Read;

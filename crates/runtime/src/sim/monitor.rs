@@ -38,7 +38,7 @@ pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
     }
     let run = Run {
         peak_rss: (shared.ranks.iter().map(|rank| rank.peak_rss.load(SeqCst))).collect(),
-        ..replay.finish()
+        ..replay.finish().map_err(|cause| message(None, cause))?
     };
     if let Some(path) = std::env::var_os(RUN_REPORT_VARIABLE) {
         write(Path::new(&path), &run).map_err(|cause| {

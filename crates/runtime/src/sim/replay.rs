@@ -1,17 +1,17 @@
 //! Times the trace of a run as it comes, and totals its traffic.
 //!
-//! Its memory follows the connections that the run uses, not the length of the run.
+//! Its memory follows the connections that the run uses, not the length of the run. Only dynamic
+//! control, in which ranks overtake each other, needs the whole trace kept.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use ccopt_network::sim::{CompiledTdm, Message, PhaseId};
-use ccopt_network::tdm::{self, Schedule};
-use ccopt_network::{Pattern, Rank};
+use ccopt_network::sim::{Baseline, Compiled, MAX_DYNAMIC_DEGREE, Message, PhaseId, Trace};
+use ccopt_network::{Configuration, Pattern, Rank};
 use rustc_hash::FxHashMap;
 
 use crate::fault::Result;
-use crate::{PhaseRun, Program, Run, SiteRun, Traffic};
+use crate::{DYNAMIC_VARIABLE, PhaseRun, Program, Run, SiteRun, Slots, Traffic};
 
 /// The schedules made during the run are forgotten when they have more circuits than this.
 const KEPT_CIRCUITS: usize = 1 << 20;
@@ -20,10 +20,13 @@ type Pair = (Rank, Rank);
 
 pub struct Replay<'a> {
     program: &'a Program,
-    compiled: CompiledTdm,
+    compiled: Compiled,
+    baselines: Vec<Baseline>,
+    /// Empty unless there are baselines.
+    trace: Trace,
     phase: usize,
     /// By phase, and by the connections that a set-up adds to it.
-    schedules: FxHashMap<(usize, Vec<Pair>), Rc<Schedule>>,
+    schedules: FxHashMap<(usize, Vec<Pair>), Rc<Configuration>>,
     kept_circuits: usize,
     /// For each phase, the connections of all its set-ups.
     connections: Vec<BTreeSet<Pair>>,
@@ -36,7 +39,9 @@ impl<'a> Replay<'a> {
     pub fn new(program: &'a Program) -> Result<Self> {
         Ok(Self {
             program,
-            compiled: CompiledTdm::new(&program.network, program.ranks)?,
+            compiled: Compiled::new(&program.network, program.ranks),
+            baselines: Baseline::all(&program.network, &dynamic_degrees()?),
+            trace: Trace::default(),
             phase: 0,
             schedules: FxHashMap::default(),
             kept_circuits: 0,
@@ -63,33 +68,36 @@ impl<'a> Replay<'a> {
                     self.schedules.clear();
                     self.kept_circuits = 0;
                 }
-                self.kept_circuits += schedule.circuits.len();
+                self.kept_circuits += schedule.circuits();
                 self.schedules.insert(key, schedule.clone());
                 schedule
             }
         };
-        self.compiled.configure(PhaseId(phase as u32), &schedule);
+        self.compiled.configure(PhaseId(phase as u32), &schedule)?;
         self.run.phases[phase].setups += 1;
         self.phase = phase;
         Ok(())
     }
 
-    fn schedule(&mut self, phase: usize, added: &[Message], all_known: bool) -> Result<Schedule> {
+    fn schedule(
+        &mut self,
+        phase: usize,
+        added: &[Message],
+        all_known: bool,
+    ) -> Result<Configuration> {
         let (network, compiled) = (&self.program.network, &self.program.phases[phase]);
         let pattern = (compiled.connections).union(&Pattern::from(added.to_vec()));
         let schedule = match &compiled.schedule {
             Some(schedule) if all_known => schedule.clone(),
             _ => {
                 self.run.schedules += 1;
-                let schedule = tdm::schedule(network, &pattern, tdm::Algorithm::default())?;
-                tdm::check(network, &pattern, &schedule)?;
-                schedule
+                Configuration::new(network, &pattern, Default::default(), Default::default())?
             }
         };
         self.connections[phase].extend(pattern.connections().iter().map(|c| (c.src, c.dst)));
         let totals = &mut self.run.phases[phase];
-        totals.degree = totals.degree.max(schedule.degree);
-        totals.lower_bound = totals.lower_bound.max(schedule.lower_bound);
+        totals.degree = totals.degree.max(schedule.degree());
+        totals.lower_bound = totals.lower_bound.max(schedule.lower_bound());
         Ok(schedule)
     }
 
@@ -101,13 +109,21 @@ impl<'a> Replay<'a> {
             *count += 1;
             *bytes += message.bytes;
         }
+        if !self.baselines.is_empty() {
+            self.trace.push(messages, 1)?;
+        }
         Ok(self.compiled.exchange(messages)?)
     }
 
-    pub fn finish(self) -> Run {
-        let (mut run, timing) = (self.run, self.compiled.finish());
+    pub fn finish(self) -> Result<Run> {
+        let (mut run, timing) = (self.run, self.compiled.finish()?);
+        let Program { network, ranks, .. } = self.program;
+        for baseline in self.baselines {
+            let time = baseline.time(network, *ranks, &self.trace, &mut |_| ())?;
+            run.baselines.push(time);
+        }
         run.reconfigurations = timing.reconfigurations;
-        run.slots.compiled = timing.slots;
+        run.slots = Slots::new(timing.slots, &run.baselines);
         run.time = timing.time;
         for (id, timing) in timing.phases {
             let phase = &mut run.phases[id.0 as usize];
@@ -141,6 +157,19 @@ impl<'a> Replay<'a> {
         };
         run.sites = sites.into_iter().map(site).collect();
         run.traffic = all.into_values().collect();
-        run
+        Ok(run)
     }
+}
+
+fn dynamic_degrees() -> Result<Vec<u32>> {
+    let list = std::env::var_os(DYNAMIC_VARIABLE).unwrap_or_default();
+    let list = list.to_string_lossy();
+    let degree = |word: &str| {
+        let degree = word.trim().parse().ok();
+        degree.filter(|degree| (1..=MAX_DYNAMIC_DEGREE).contains(degree))
+    };
+    let degrees: Option<_> = list.split_terminator(',').map(degree).collect();
+    Ok(degrees.ok_or_else(|| {
+        format!("{DYNAMIC_VARIABLE}={list}: expected degrees from 1 to {MAX_DYNAMIC_DEGREE}")
+    })?)
 }

@@ -1,7 +1,7 @@
 //! Runs that end normally: their values and their reports.
 
 use ccopt_network::{Network, Pattern};
-use ccopt_runtime::Program;
+use ccopt_runtime::{DYNAMIC_VARIABLE, Program, Run};
 
 use crate::harness::{Executable, all_pairs, describe, stencil};
 
@@ -78,4 +78,47 @@ fn stencils() {
     assert_eq!(totals(&run.sites[0].traffic), swapped);
     assert_eq!(totals(&run.traffic), [(0, 1, 11, 1288), (1, 0, 11, 1288)]);
     assert_eq!(run.peak_rss.len(), 2);
+}
+
+#[test]
+fn baselines_and_optical_circuit_switches() {
+    let executable = Executable::build("stencil.c");
+    let run = |spec, degrees| {
+        let network = Network::load(spec).unwrap();
+        let program = Program {
+            network,
+            ..stencil(2, all_pairs(2))
+        };
+        let mut command = executable.command(&program, &["18", "10", "block", "static"]);
+        let output = command.env(DYNAMIC_VARIABLE, degrees).output().unwrap();
+        if !output.status.success() {
+            return Err(String::from_utf8(output.stderr).unwrap());
+        }
+        let report = std::fs::read(executable.file("run.json")).unwrap();
+        Ok(serde_json::from_slice::<Run>(&report).unwrap())
+    };
+    let slots = |run: &Run| -> Vec<_> { run.baselines.iter().map(|b| b.slots).collect() };
+
+    // Ten swaps of two packets, then one packet there and one back.
+    let tdm = run("torus:2", "3,1").unwrap();
+    let reserved = |degree: u64| 10 * (2 + 2 * degree + 3) + 2 * (2 + degree + 3);
+    let kept = |degree: u64| reserved(degree) - 11 * 2;
+    assert_eq!(
+        tdm.slots.dynamic,
+        [(1, reserved(1)), (3, reserved(3))].into()
+    );
+    assert_eq!(slots(&tdm)[2..], [kept(1), kept(3), 10 * 5 + 2 * 4]);
+
+    // At 8 Gbps a byte takes 1 ns, the barrier 128 ns and the latency 192 ns.
+    let ocs = run("ocs:2,rate=8Gbps,reconfig=1us", "1").unwrap();
+    let nanoseconds = 128 + 1000 + 10 * (128 + 192) + 2 * (8 + 192);
+    assert_eq!(ocs.time.total().0, 1000 * nanoseconds);
+    assert_eq!((ocs.reconfigurations, ocs.baselines.len()), (1, 4));
+
+    assert!(run("torus:2", "").unwrap().baselines.is_empty());
+    let refusal = run("torus:2", "1,0").unwrap_err();
+    assert!(
+        refusal.contains("CCOPT_DYNAMIC=1,0: expected degrees"),
+        "{refusal}"
+    );
 }
