@@ -53,6 +53,7 @@ impl Columns {
             // In a comment or a sentence, `from` and `to` are just words.
             let is_header = |(delimiter, cells): &&(u8, Vec<String>)| {
                 names_both_ranks(cells, is_comment || *delimiter == b' ')
+                    && !(is_comment && names_a_column_twice(cells))
             };
             if let Some((delimiter, cells)) = readings.iter().find(is_header) {
                 return Self::with_header(*delimiter, cells, line_number, warnings);
@@ -171,6 +172,11 @@ fn names_both_ranks(cells: &[String], and_nothing_else: bool) -> bool {
     let kinds: Vec<_> = cells.iter().map(|name| column_named(name)).collect();
     let has = |kind| kinds.contains(&kind);
     has(Some(Column::Src)) && has(Some(Column::Dst)) && !(and_nothing_else && has(None))
+}
+
+fn names_a_column_twice(cells: &[String]) -> bool {
+    let kinds: Vec<_> = cells.iter().filter_map(|name| column_named(name)).collect();
+    (1..kinds.len()).any(|index| kinds[..index].contains(&kinds[index]))
 }
 
 /// Above rows with no header, a line may be a title, or Excel's `sep=`, but not a broken row.

@@ -82,7 +82,7 @@ fn stencils() {
 
 #[test]
 fn baselines_and_optical_circuit_switches() {
-    let executable = Executable::build("stencil.c");
+    let executable = Executable::build("tests/abi/programs/stencil.c");
     let run = |spec, degrees| {
         let network = Network::load(spec).unwrap();
         let program = Program {
