@@ -27,7 +27,7 @@ fn main() {
         (4096, 10, "cyclic", 16),
         (64, 100_000, "block", 4),
     ] {
-        let measure = |ranks, format| {
+        let measure = |ranks, format: &str| {
             let arguments = [&n.to_string(), &steps.to_string(), format, "persistent"];
             let before = cpu_time();
             let (sum, run) = executable.run(&stencil(ranks, Pattern::default()), &arguments);
