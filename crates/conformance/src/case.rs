@@ -1,6 +1,6 @@
 //! A test program, and what its comments say about how to run it.
 //!
-//! The first line may be a comment with any of these settings:
+//! The first line may be a comment that gives the rank counts, and then any of the other settings:
 //!
 //! ```text
 //! ! ranks: 1 4 7; input: 10 3; fallback: expected; reals: rounded
@@ -27,7 +27,7 @@ pub struct Case {
     pub ranks: Vec<u32>,
     pub(crate) input: String,
     pub(crate) expects_fallback: bool,
-    pub(crate) rounded: bool,
+    pub rounded: bool,
 }
 
 impl Case {
@@ -43,7 +43,8 @@ impl Case {
         let header = source
             .lines()
             .next()
-            .and_then(|line| line.strip_prefix("! "));
+            .and_then(|line| line.strip_prefix("! "))
+            .filter(|line| line.starts_with("ranks:"));
         let settings = header.into_iter().flat_map(|header| header.split(';'));
         for (key, value) in settings.filter_map(|setting| setting.split_once(':')) {
             match (key.trim(), value.trim()) {
@@ -109,6 +110,6 @@ mod tests {
 
     #[test]
     fn refuses_a_misspelt_setting() {
-        assert!(case("! rank: 2\n").is_err());
+        assert!(case("! ranks: 2; imput: 3\n").is_err());
     }
 }

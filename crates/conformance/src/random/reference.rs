@@ -183,6 +183,10 @@ impl Generator {
                 .iter()
                 .filter(|other| other.array.name == array.name);
             let found = self.rng.choice(reserved.cloned().collect::<Vec<_>>());
+            if found.is_some() && !space.axes.is_empty() {
+                // A reserved reference is one element, where a section is needed.
+                continue;
+            }
             if let Some(reference) = found.or_else(|| self.conform(&array, space, false)) {
                 return reference;
             }
