@@ -1,6 +1,9 @@
-//! Builds the dialect library with CMake and links it with flang's libraries.
+//! Builds the dialect library with CMake, and the runtime that `ccopt` links into programs.
 
 use std::env;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// flang's static libraries, each before those that it needs.
 const FLANG_LIBRARIES: &str = "flangPasses FIRCodeGen FIRTransforms HLFIRTransforms \
@@ -10,14 +13,31 @@ const FLANG_LIBRARIES: &str = "flangPasses FIRCodeGen FIRTransforms HLFIRTransfo
     FortranDecimal";
 
 fn main() {
+    println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
+    let llvm = variable("MLIR_SYS_220_PREFIX");
+    println!("cargo::rustc-env=CCOPT_LLVM_PREFIX={llvm}");
+
+    // Neither product depends on the profile, so debug, release and clippy builds share one
+    // directory beside theirs: OUT_DIR is <target>/<profile>/build/<package>/out.
+    let out = PathBuf::from(variable("OUT_DIR"));
+    let target = out.ancestors().nth(4).expect("cargo's layout");
+    let shared = target.join("native");
+    fs::create_dir_all(&shared).expect("the target directory is writable");
+    let lock = File::create(shared.join("lock")).expect("the target directory is writable");
+    lock.lock().expect("the target directory can be locked");
+
+    build_dialects(&llvm, &shared.join("dialects"));
+    build_runtime(&llvm, &shared.join("runtime"), &out);
+}
+
+fn build_dialects(llvm: &str, directory: &Path) {
     println!("cargo::rerun-if-changed=cmake");
     println!("cargo::rerun-if-changed=dialects");
-    println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
-    let llvm = env::var("MLIR_SYS_220_PREFIX").expect("MLIR_SYS_220_PREFIX names LLVM 22's prefix");
     let installed = cmake::Config::new("cmake")
         .generator("Ninja")
         .profile("Release")
-        .define("CMAKE_PREFIX_PATH", &llvm)
+        .out_dir(directory)
+        .define("CMAKE_PREFIX_PATH", llvm)
         .build();
     println!("cargo::rustc-link-search={}/lib", installed.display());
     println!("cargo::rustc-link-search={llvm}/lib");
@@ -25,5 +45,36 @@ fn main() {
     for library in FLANG_LIBRARIES.split_whitespace() {
         println!("cargo::rustc-link-lib=static:-bundle={library}");
     }
-    println!("cargo::rustc-env=CCOPT_LLVM_PREFIX={llvm}");
+}
+
+/// Leaves the optimised runtime in `out`, for `include_bytes!`.
+fn build_runtime(llvm: &str, directory: &Path, out: &Path) {
+    for name in ["mapping", "network", "runtime"] {
+        println!("cargo::rerun-if-changed=crates/{name}/src");
+        println!("cargo::rerun-if-changed=crates/{name}/Cargo.toml");
+    }
+    let triple = variable("TARGET");
+    run(Command::new(variable("CARGO"))
+        .args(["build", "--release", "--package", "ccopt-runtime"])
+        .args(["--target", &triple, "--target-dir"])
+        .arg(directory)
+        // Under clippy, this names the linter.
+        .env_remove("RUSTC_WORKSPACE_WRAPPER"));
+    // Every link copies the archive, and most of it is the standard library's debug information.
+    run(Command::new(format!("{llvm}/bin/llvm-objcopy"))
+        .args(["--strip-debug", "--remove-section=.llvmbc"])
+        .arg(directory.join(triple).join("release/libccopt_runtime.a"))
+        .arg(out.join("libccopt_runtime.a")));
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("{name} is not set"))
+}
+
+fn run(command: &mut Command) {
+    let status = command.status();
+    assert!(
+        status.as_ref().is_ok_and(|status| status.success()),
+        "{command:?} failed: {status:?}"
+    );
 }

@@ -1,6 +1,7 @@
 //! The ccopt compiler. The tools in `tools/` are thin mains over it.
 
 mod analysis;
+mod driver;
 mod ir;
 mod passes;
 
@@ -8,4 +9,10 @@ mod passes;
 #[doc(hidden)]
 pub fn opt_main() -> i32 {
     ir::opt_main(std::env::args_os(), passes::run)
+}
+
+/// The main function of `ccopt`.
+#[doc(hidden)]
+pub fn main() -> std::process::ExitCode {
+    driver::main()
 }

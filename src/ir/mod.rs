@@ -11,6 +11,7 @@ mod context;
 mod fortran;
 mod location;
 mod op;
+mod program;
 mod shim;
 mod types;
 mod value;
@@ -22,6 +23,7 @@ pub(crate) use context::{Module, opt_main};
 pub(crate) use fortran::{Extent, Flag};
 pub(crate) use location::{Diagnostic, Location, Result};
 pub(crate) use op::{Block, Op, Region};
+pub(crate) use program::{ComplexRange, FramePointer, Level, Lowering};
 pub(crate) use types::{Form, Type};
 pub(crate) use value::Value;
 

@@ -57,6 +57,14 @@ impl Type {
         )))
     }
 
+    /// The argument types of a function type.
+    pub(crate) fn inputs(self) -> Vec<Type> {
+        assert!(ffi!(mlirTypeIsAFunction(self.0)));
+        (0..ffi!(mlirFunctionTypeGetNumInputs(self.0)))
+            .map(|i| Self(ffi!(mlirFunctionTypeGetInput(self.0, i))))
+            .collect()
+    }
+
     pub(crate) fn processors() -> Self {
         Self(ffi!(shim::ccoptProcessorsType(current())))
     }

@@ -1,0 +1,127 @@
+//! From one rank's HLFIR to an executable: flang's pipeline, LLVM's optimiser, and the linker.
+
+use super::flang::Flang;
+use super::frontend::Inputs;
+use super::pipeline::internal;
+use crate::ir::{ComplexRange, FramePointer, Level, Lowering, Op};
+use anyhow::{Context as _, Result, anyhow, ensure};
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{
+    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
+};
+use std::path::PathBuf;
+use tracing::info_span;
+
+fn lowering(flang: &Flang) -> Lowering {
+    let fast = |setting| flang.has("-ffast-math") || flang.has(setting);
+    let debug = flang.joined("-debug-info-kind=");
+    let inexact = ["-fapprox-func", "-fno-signed-zeros", "-mreassociate", "-freciprocal-math"];
+    Lowering {
+        level: match flang.joined("-O") {
+            Some("0") => Level::O0,
+            Some("1") => Level::O1,
+            Some("2" | "s" | "z") => Level::O2,
+            _ => Level::O3,
+        },
+        frame_pointer: match flang.joined("-mframe-pointer=") {
+            Some("all") => FramePointer::All,
+            Some("none") | None => FramePointer::None,
+            Some(_) => FramePointer::NonLeaf,
+        },
+        complex_range: match flang.joined("-complex-range=") {
+            Some("basic") => ComplexRange::Basic,
+            Some("improved") => ComplexRange::Improved,
+            _ => ComplexRange::Full,
+        },
+        dwarf_version: (flang.joined("-dwarf-version=").and_then(|n| n.parse().ok())).unwrap_or(0),
+        debug_lines: debug.is_some(),
+        debug_variables: debug.is_some_and(|kind| !kind.starts_with("line-")),
+        stack_arrays: flang.has("-fstack-arrays"),
+        loop_versioning: flang.has("-fversion-loops-for-stride"),
+        underscoring: !flang.has("-fno-underscoring"),
+        no_infinities: fast("-menable-no-infs"),
+        no_nans: fast("-menable-no-nans"),
+        approximate_functions: fast("-fapprox-func"),
+        no_signed_zeros: fast("-fno-signed-zeros"),
+        unsafe_math: inexact.into_iter().all(fast) && !flang.has("-ffp-contract=off"),
+    }
+}
+
+fn machine(flang: &Flang, level: Level) -> Result<TargetMachine> {
+    Target::initialize_native(&InitializationConfig::default()).map_err(|why| anyhow!(why))?;
+    let last = |setting| flang.values(setting).pop().unwrap_or_default();
+    let triple = TargetTriple::create(last("-triple"));
+    let target = Target::from_triple(&triple).map_err(|why| anyhow!("{why}"))?;
+    let level = match level {
+        Level::O0 => OptimizationLevel::None,
+        Level::O1 => OptimizationLevel::Less,
+        Level::O2 => OptimizationLevel::Default,
+        Level::O3 => OptimizationLevel::Aggressive,
+    };
+    let model = match flang.joined("-mcmodel=") {
+        Some("medium") => CodeModel::Medium,
+        Some("large") => CodeModel::Large,
+        _ => CodeModel::Default,
+    };
+    let (cpu, features) = (last("-target-cpu"), flang.values("-target-feature").join(","));
+    target
+        .create_target_machine(&triple, cpu, &features, level, RelocMode::PIC, model)
+        .with_context(|| format!("LLVM cannot generate code for {cpu}"))
+}
+
+fn optimise<'a>(
+    flang: &Flang,
+    hlfir: Op,
+    context: &'a Context,
+) -> Result<(Module<'a>, TargetMachine)> {
+    let lowering = lowering(flang);
+    let machine = machine(flang, lowering.level)?;
+    let module = info_span!("flang's pipeline")
+        .in_scope(|| hlfir.lower(&lowering, context))
+        .map_err(|fault| internal("flang's pipeline", fault))?;
+    let _span = info_span!("optimise").entered();
+    module.set_triple(&machine.get_triple());
+    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    let unrolls = flang.has("-funroll-loops")
+        || (matches!(lowering.level, Level::O2 | Level::O3) && !flang.has("-fno-unroll-loops"));
+    let options = PassBuilderOptions::create();
+    options.set_loop_vectorization(flang.has("-vectorize-loops"));
+    options.set_loop_slp_vectorization(flang.has("-vectorize-slp"));
+    options.set_loop_unrolling(unrolls);
+    options.set_loop_interleaving(unrolls);
+    let passes = format!("default<{:?}>", lowering.level);
+    (module.run_passes(&passes, &machine, options)).map_err(|why| anyhow!("{why}"))?;
+    Ok((module, machine))
+}
+
+/// The optimised LLVM IR, as text.
+pub(super) fn llvm_ir(flang: &Flang, hlfir: Op) -> Result<String> {
+    let context = Context::create();
+    let (module, _) = optimise(flang, hlfir, &context)?;
+    Ok(module.to_string())
+}
+
+/// Links the program in the session's directory.
+pub(super) fn executable(flang: &Flang, hlfir: Op, inputs: &Inputs) -> Result<PathBuf> {
+    let context = Context::create();
+    let (module, machine) = optimise(flang, hlfir, &context)?;
+    let is_whole = inputs.c.is_empty() && inputs.linked.is_empty();
+    ensure!(
+        !is_whole || module.get_function("main").is_some(),
+        "none of the files has a main program"
+    );
+    let code = info_span!("generate code")
+        .in_scope(|| machine.write_to_memory_buffer(&module, FileType::Object))
+        .map_err(|why| anyhow!("{why}"))?;
+    let mut objects = vec![flang.session.file("program.o", code.as_slice())?];
+    for (number, source) in inputs.c.iter().enumerate() {
+        let object = flang.session.directory().join(format!("c{number}.o"));
+        flang.compile_c(source, &object)?;
+        objects.push(object);
+    }
+    objects.extend_from_slice(&inputs.linked);
+    flang.link(&objects)
+}

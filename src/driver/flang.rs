@@ -1,0 +1,206 @@
+//! Runs flang.
+//!
+//! Its driver reads the user's flags once, and says what it would tell its compiler proper. The
+//! pre-pass and the back end take their settings from that, so a flag means what it means to flang.
+
+use super::error::{Rendered, tell};
+use super::session::Session;
+use anyhow::{Context, Result, anyhow};
+use ccopt_directives::{Form, MacroFlag, Options, Rewritten};
+use std::env;
+use std::ffi::OsString;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// Names a flang other than that of the LLVM that ccopt was built with.
+const FLANG_VARIABLE: &str = "CCOPT_FLANG";
+
+static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libccopt_runtime.a"));
+
+fn llvm_tool(name: &str) -> PathBuf {
+    Path::new(env!("CCOPT_LLVM_PREFIX")).join("bin").join(name)
+}
+
+pub(super) fn program() -> PathBuf {
+    env::var_os(FLANG_VARIABLE).map_or_else(|| llvm_tool("flang"), PathBuf::from)
+}
+
+pub(super) struct Flang<'a> {
+    pub session: &'a Session,
+    /// As the user gave them.
+    flags: Vec<OsString>,
+    /// What the driver makes of them, less the input, the output and those in `source`.
+    settings: Vec<String>,
+    /// The flags of the pre-pass, with absolute paths.
+    pub source: Options,
+}
+
+impl<'a> Flang<'a> {
+    pub(super) fn new(session: &'a Session, mut flags: Vec<OsString>) -> Result<Self> {
+        flags.insert(0, "-O2".into());
+        let mut command = Command::new(program());
+        command.args(["-###", "-x", "f95", "/dev/null"]).args(&flags);
+        let plan = complete(session, &mut command);
+        let plan = plan.map_err(|failure| match failure.downcast() {
+            Ok(Rendered(plan)) => Rendered(complaints(&plan)).into(),
+            Err(failure) => failure,
+        })?;
+        tell(&complaints(&plan));
+        let compile = plan.lines().find(|line| line.contains("\"-fc1\""));
+        let words = compile.and_then(shlex::split);
+        let words = words.with_context(|| format!("{} is not flang", program().display()))?;
+
+        let mut flang = Self {
+            session,
+            flags,
+            settings: Vec::new(),
+            source: Options::default(),
+        };
+        let mut words = words.into_iter().skip(2).take_while(|word| word != "-o");
+        while let Some(word) = words.next() {
+            flang.accept(word, &mut words)?;
+        }
+        Ok(flang)
+    }
+
+    fn accept(&mut self, word: String, rest: &mut impl Iterator<Item = String>) -> Result<()> {
+        let source = &mut self.source;
+        let mut value = || rest.next().unwrap_or_default();
+        match word.as_str() {
+            "-emit-obj" => {}
+            "-I" => source.include_dirs.push(Path::new(".").join(value())),
+            "-D" => source.macros.push(MacroFlag::Define(value())),
+            "-U" => source.macros.push(MacroFlag::Undefine(value())),
+            "-cpp" | "-nocpp" => source.cpp = Some(word == "-cpp"),
+            "-ffixed-form" => source.form = Some(Form::Fixed),
+            "-ffree-form" => source.form = Some(Form::Free),
+            "-module-dir" | "-fintrinsic-modules-path" => {
+                let directory = path::absolute(value())?;
+                self.settings.extend([word, directory.display().to_string()]);
+            }
+            _ => {
+                if let Some(length) = word.strip_prefix("-ffixed-line-length=") {
+                    source.fixed_line_length = Some(length.parse().unwrap_or(0));
+                }
+                self.settings.push(word);
+            }
+        }
+        if let Some(directory) = source.include_dirs.last_mut() {
+            *directory = path::absolute(&directory)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn has(&self, setting: &str) -> bool {
+        self.settings.iter().any(|word| word == setting)
+    }
+
+    /// The rest of the last setting that starts with `prefix`.
+    pub(super) fn joined(&self, prefix: &str) -> Option<&str> {
+        let mut settings = self.settings.iter().rev();
+        settings.find_map(|word| word.strip_prefix(prefix))
+    }
+
+    /// The word after each occurrence of `setting`.
+    pub(super) fn values(&self, setting: &str) -> Vec<&str> {
+        let pairs = self.settings.windows(2).filter(|pair| pair[0] == setting);
+        pairs.map(|pair| pair[1].as_str()).collect()
+    }
+
+    /// Compiles the rewritten text of `original`. Gives the file of HLFIR, and flang's warnings.
+    pub(super) fn emit_hlfir(
+        &self,
+        original: &Path,
+        rewritten: &Rewritten,
+    ) -> Result<(PathBuf, String)> {
+        let name = match rewritten.form {
+            Form::Fixed => "rewritten.f",
+            Form::Free => "rewritten.f90",
+        };
+        let source = self.session.file(name, &rewritten.text)?;
+        let hlfir = source.with_extension("mlir");
+        let here = env::current_dir()?;
+        // flang looks for modules in its working directory first. In ours, a file that another
+        // build left cannot hide a module of this program.
+        let mut command = Command::new(program());
+        command.current_dir(self.session.directory());
+        command.args(["-fc1", "-emit-hlfir", "-mmlir", "-mlir-print-debuginfo"]);
+        command.args(&self.settings).args(rewritten.cpp.then_some("-cpp"));
+        for directory in [&here].into_iter().chain(&self.source.include_dirs) {
+            command.arg("-I").arg(directory);
+        }
+        command.arg("-o").arg(&hlfir).arg(&source);
+
+        let in_users_terms = |text: &str| {
+            text.replace(&*source.to_string_lossy(), &original.to_string_lossy())
+                .replace(&format!("{}/", here.display()), "")
+        };
+        match complete(self.session, &mut command).map_err(anyhow::Error::downcast) {
+            Ok(warnings) => Ok((hlfir, in_users_terms(&warnings))),
+            Err(Ok(Rendered(errors))) => Err(Rendered(in_users_terms(&errors)).into()),
+            Err(Err(failure)) => Err(failure),
+        }
+    }
+
+    /// Compiles a C file with the flags that C shares with Fortran.
+    pub(super) fn compile_c(&self, source: &Path, object: &Path) -> Result<()> {
+        let mut command = Command::new(llvm_tool("clang"));
+        command.args(self.joined("-O").map(|level| format!("-O{level}")));
+        for directory in &self.source.include_dirs {
+            command.arg("-I").arg(directory);
+        }
+        command.args(self.source.macros.iter().map(|flag| match flag {
+            MacroFlag::Define(text) => format!("-D{text}"),
+            MacroFlag::Undefine(name) => format!("-U{name}"),
+        }));
+        command.arg("-c").arg(source).arg("-o").arg(object);
+        tell(&complete(self.session, &mut command)?);
+        Ok(())
+    }
+
+    /// Links objects with the runtime, into the session's directory.
+    pub(super) fn link(&self, objects: &[PathBuf]) -> Result<PathBuf> {
+        let runtime = self.session.file("libccopt_runtime.a", RUNTIME)?;
+        let executable = self.session.directory().join("program");
+        let mut command = Command::new(program());
+        command.args(objects).arg(runtime).args(&self.flags);
+        command.args(["-Wl,--gc-sections", "-w", "-o"]).arg(&executable);
+        tell(&complete(self.session, &mut command)?);
+        Ok(executable)
+    }
+}
+
+/// The driver's errors and warnings, without its banner and its plan.
+fn complaints(plan: &str) -> String {
+    let complaint = |line: &str| {
+        let (_, message) = line.split_once(": ")?;
+        let is_one = message.starts_with("error: ") || message.starts_with("warning: ");
+        is_one.then(|| format!("{message}\n"))
+    };
+    plan.lines().filter_map(complaint).collect()
+}
+
+/// Runs a tool and gives its standard error, which is the [`Rendered`] error if it fails.
+fn complete(session: &Session, command: &mut Command) -> Result<String> {
+    let tool = PathBuf::from(command.get_program());
+    let name = tool.file_name().unwrap_or_default().display();
+    let _span = tracing::info_span!("tool", %name).entered();
+    command.env("TMPDIR", session.directory());
+    command.stdin(Stdio::null()).stderr(Stdio::piped());
+    let output = session.run(command).map_err(|cause| {
+        let advice = if tool == program() {
+            format!("install flang 22 (Debian's flang-22), or set {FLANG_VARIABLE} to its path")
+        } else {
+            format!("install {name} 22")
+        };
+        anyhow!("cannot run {}: {cause}; {advice}", tool.display())
+    })?;
+    let text = String::from_utf8_lossy(&output.stderr).into_owned();
+    if output.status.success() {
+        Ok(text)
+    } else if text.is_empty() {
+        Err(anyhow!("{} failed: {}", tool.display(), output.status))
+    } else {
+        Err(Rendered(text).into())
+    }
+}

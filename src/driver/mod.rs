@@ -1,0 +1,88 @@
+//! The `ccopt` command: from the command line to flang, the passes, the linker and the run.
+//!
+//! Standard output belongs to the user's program, or to the text that was asked for. Everything
+//! else goes to standard error.
+
+mod codegen;
+mod commands;
+mod error;
+mod flags;
+mod flang;
+mod frontend;
+mod merge;
+mod pipeline;
+mod session;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use std::io;
+use std::process::ExitCode;
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::fmt::format::FmtSpan;
+
+/// Compiles HPF programs for circuit-switched networks.
+#[derive(Parser)]
+#[command(name = "ccopt", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Show each pass and tool with its time. RUST_LOG gives finer control
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile a program and run it on a simulated network
+    #[command(after_help = flags::HELP)]
+    Run(commands::Run),
+    /// Compile a program to an executable
+    #[command(after_help = flags::HELP)]
+    Build(commands::Build),
+    /// Compile a program and report its communication, without running it
+    #[command(after_help = flags::HELP)]
+    Analyze(commands::Analyze),
+    /// Print a source as plain Fortran, with its directives turned into marker calls
+    #[command(after_help = flags::HELP)]
+    Preprocess(commands::Preprocess),
+}
+
+/// The commands that take flang's flags.
+const COMPILING: [&str; 4] = ["run", "build", "analyze", "preprocess"];
+
+pub(crate) fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    let command = (arguments.iter().skip(1)).find(|word| !flags::is_flag(word));
+    let (flags, arguments) = if command.is_some_and(|word| COMPILING.iter().any(|c| word == c)) {
+        flags::split(arguments)
+    } else {
+        (Vec::new(), arguments)
+    };
+    let cli = Cli::parse_from(arguments);
+    start_tracing(cli.verbose);
+    exit(match cli.command {
+        Command::Run(run) => run.execute(flags),
+        Command::Build(build) => build.execute(flags),
+        Command::Analyze(analyze) => analyze.execute(flags),
+        Command::Preprocess(preprocess) => preprocess.execute(flags),
+    })
+}
+
+fn exit(result: Result<ExitCode>) -> ExitCode {
+    result.unwrap_or_else(|failure| {
+        error::show(&failure);
+        ExitCode::FAILURE
+    })
+}
+
+fn start_tracing(verbose: bool) {
+    let default = if verbose { "info" } else { "warn" };
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| default.into()))
+        .with_span_events(FmtSpan::CLOSE)
+        .with_target(false)
+        .with_timer(tracing_subscriber::fmt::time::uptime())
+        .with_writer(io::stderr)
+        .init();
+}
+

@@ -1,0 +1,150 @@
+//! What the driver does to a whole module: reading, checking, printing and lowering it.
+//!
+//! What MLIR has to say meanwhile comes back as a [`Diagnostic`], and is not printed.
+
+use super::{Attr, Diagnostic, Location, Op, Result, context, ffi, printed, string_ref};
+use inkwell::context::Context;
+use mlir_sys::*;
+use std::ffi::c_void;
+use std::path::Path;
+
+/// The settings that flang's driver gives its pipeline. `CcoptLowering` in `Lowering.cpp`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lowering {
+    pub level: Level,
+    pub frame_pointer: FramePointer,
+    pub complex_range: ComplexRange,
+    pub dwarf_version: u32,
+    pub debug_lines: bool,
+    pub debug_variables: bool,
+    pub stack_arrays: bool,
+    pub loop_versioning: bool,
+    pub underscoring: bool,
+    pub no_infinities: bool,
+    pub no_nans: bool,
+    pub approximate_functions: bool,
+    pub no_signed_zeros: bool,
+    pub unsafe_math: bool,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Level {
+    O0,
+    O1,
+    O2,
+    O3,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum FramePointer {
+    None,
+    NonLeaf,
+    All,
+}
+
+/// How carefully complex numbers are divided.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ComplexRange {
+    Full,
+    Improved,
+    Basic,
+}
+
+unsafe extern "C" {
+    fn ccoptLowerToLlvmDialect(
+        module: MlirOperation,
+        lowering: &Lowering,
+        source: MlirStringRef,
+    ) -> bool;
+}
+
+/// Runs `action`. If it fails, gives the first error that MLIR reported meanwhile.
+fn diagnosed<T>(action: impl FnOnce() -> Option<T>) -> Result<T> {
+    unsafe extern "C" fn keep(reported: MlirDiagnostic, first: *mut c_void) -> MlirLogicalResult {
+        let first = ffi!(&mut *first.cast::<Option<Diagnostic>>());
+        if ffi!(mlirDiagnosticGetSeverity(reported)) == MlirDiagnosticSeverity_MlirDiagnosticError {
+            let message = printed(|sink, data| ffi!(mlirDiagnosticPrint(reported, sink, data)));
+            first.get_or_insert(Location(ffi!(mlirDiagnosticGetLocation(reported))).error(message));
+        }
+        MlirLogicalResult { value: 1 }
+    }
+    let mut first: Option<Diagnostic> = None;
+    let context = context::current();
+    let handler = ffi!(mlirContextAttachDiagnosticHandler(
+        context,
+        Some(keep),
+        (&raw mut first).cast(),
+        None
+    ));
+    let result = action();
+    ffi!(mlirContextDetachDiagnosticHandler(context, handler));
+    result.ok_or_else(|| first.unwrap_or_else(|| Location::unknown().error("MLIR gave no reason")))
+}
+
+impl Op {
+    /// Parses and verifies a file of IR, as text or bytecode, and gives its module.
+    pub(crate) fn read_module(path: &Path) -> Result<Self> {
+        let path = path.as_os_str().as_encoded_bytes();
+        let name = MlirStringRef {
+            data: path.as_ptr().cast(),
+            length: path.len(),
+        };
+        diagnosed(|| {
+            let module = ffi!(mlirModuleCreateParseFromFile(context::current(), name));
+            (!module.ptr.is_null()).then(|| Self(ffi!(mlirModuleGetOperation(module))))
+        })
+    }
+
+    pub(crate) fn verify(self) -> Result<()> {
+        diagnosed(|| ffi!(mlirOperationVerify(self.0)).then_some(()))
+    }
+
+    /// The op's text, with the place in the source of everything in it.
+    pub(crate) fn print_with_locations(self) -> String {
+        let flags = ffi!(mlirOpPrintingFlagsCreate());
+        ffi!(mlirOpPrintingFlagsEnableDebugInfo(flags, true, false));
+        let text =
+            printed(|sink, data| ffi!(mlirOperationPrintWithFlags(self.0, flags, sink, data)));
+        ffi!(mlirOpPrintingFlagsDestroy(flags));
+        text
+    }
+
+    /// Gives a symbol another name, here and wherever its module refers to it.
+    pub(crate) fn rename(self, name: &str) -> Result<()> {
+        let old = string_ref(self.text("sym_name").expect("the op is a symbol"));
+        let new = string_ref(name);
+        diagnosed(|| {
+            let replaced = ffi!(mlirSymbolTableReplaceAllSymbolUses(
+                old,
+                new,
+                self.module().0
+            ));
+            (replaced.value != 0).then_some(())
+        })?;
+        self.set_attr("sym_name", Attr::string(name));
+        // A `fir.global` names itself twice.
+        if self.has("symref") {
+            self.set_attr("symref", Attr::symbol(name));
+        }
+        Ok(())
+    }
+
+    /// Takes a module of HLFIR through flang's pipeline. Handles into it must not be used after.
+    pub(crate) fn lower<'a>(
+        self,
+        lowering: &Lowering,
+        context: &'a Context,
+    ) -> Result<inkwell::module::Module<'a>> {
+        let (source, ..) = self.location().source().unwrap_or_default();
+        let source = string_ref(&source);
+        diagnosed(|| {
+            ffi!(ccoptLowerToLlvmDialect(self.0, lowering, source)).then_some(())?;
+            let module = ffi!(mlirTranslateModuleToLLVMIR(self.0, context.raw().cast()));
+            (!module.is_null()).then(|| ffi!(inkwell::module::Module::new(module.cast())))
+        })
+    }
+}

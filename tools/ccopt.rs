@@ -1,0 +1,5 @@
+//! Compiles, runs and analyses HPF programs.
+
+fn main() -> std::process::ExitCode {
+    ccopt::main()
+}
