@@ -18,7 +18,12 @@ use tracing::info_span;
 fn lowering(flang: &Flang) -> Lowering {
     let fast = |setting| flang.has("-ffast-math") || flang.has(setting);
     let debug = flang.joined("-debug-info-kind=");
-    let inexact = ["-fapprox-func", "-fno-signed-zeros", "-mreassociate", "-freciprocal-math"];
+    let inexact = [
+        "-fapprox-func",
+        "-fno-signed-zeros",
+        "-mreassociate",
+        "-freciprocal-math",
+    ];
     Lowering {
         level: match flang.joined("-O") {
             Some("0") => Level::O0,
@@ -66,7 +71,10 @@ fn machine(flang: &Flang, level: Level) -> Result<TargetMachine> {
         Some("large") => CodeModel::Large,
         _ => CodeModel::Default,
     };
-    let (cpu, features) = (last("-target-cpu"), flang.values("-target-feature").join(","));
+    let (cpu, features) = (
+        last("-target-cpu"),
+        flang.values("-target-feature").join(","),
+    );
     target
         .create_target_machine(&triple, cpu, &features, level, RelocMode::PIC, model)
         .with_context(|| format!("LLVM cannot generate code for {cpu}"))

@@ -1,11 +1,11 @@
 //! The commands that compile: `run`, `build`, `analyze` and `preprocess`.
 
+use super::codegen;
 use super::error::tell;
 use super::flang::Flang;
 use super::frontend::{self, Inputs};
 use super::pipeline::{self, Compiled, Dialect, Machine, Settings, Stage};
 use super::session::{self, Mode, Session};
-use super::codegen;
 use anyhow::{Context, Result, ensure};
 use ccopt_directives::Options;
 use clap::Args;

@@ -39,7 +39,9 @@ impl<'a> Flang<'a> {
     pub(super) fn new(session: &'a Session, mut flags: Vec<OsString>) -> Result<Self> {
         flags.insert(0, "-O2".into());
         let mut command = Command::new(program());
-        command.args(["-###", "-x", "f95", "/dev/null"]).args(&flags);
+        command
+            .args(["-###", "-x", "f95", "/dev/null"])
+            .args(&flags);
         let plan = complete(session, &mut command);
         let plan = plan.map_err(|failure| match failure.downcast() {
             Ok(Rendered(plan)) => Rendered(complaints(&plan)).into(),
@@ -76,7 +78,8 @@ impl<'a> Flang<'a> {
             "-ffree-form" => source.form = Some(Form::Free),
             "-module-dir" | "-fintrinsic-modules-path" => {
                 let directory = path::absolute(value())?;
-                self.settings.extend([word, directory.display().to_string()]);
+                self.settings
+                    .extend([word, directory.display().to_string()]);
             }
             _ => {
                 if let Some(length) = word.strip_prefix("-ffixed-line-length=") {
@@ -125,7 +128,9 @@ impl<'a> Flang<'a> {
         let mut command = Command::new(program());
         command.current_dir(self.session.directory());
         command.args(["-fc1", "-emit-hlfir", "-mmlir", "-mlir-print-debuginfo"]);
-        command.args(&self.settings).args(rewritten.cpp.then_some("-cpp"));
+        command
+            .args(&self.settings)
+            .args(rewritten.cpp.then_some("-cpp"));
         for directory in [&here].into_iter().chain(&self.source.include_dirs) {
             command.arg("-I").arg(directory);
         }
@@ -164,7 +169,9 @@ impl<'a> Flang<'a> {
         let executable = self.session.directory().join("program");
         let mut command = Command::new(program());
         command.args(objects).arg(runtime).args(&self.flags);
-        command.args(["-Wl,--gc-sections", "-w", "-o"]).arg(&executable);
+        command
+            .args(["-Wl,--gc-sections", "-w", "-o"])
+            .arg(&executable);
         tell(&complete(self.session, &mut command)?);
         Ok(executable)
     }

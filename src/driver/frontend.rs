@@ -76,7 +76,9 @@ pub(super) fn rewrite(sources: &[PathBuf], options: &Options) -> Result<Vec<Unit
             !unit.rewritten.uses.iter().any(is_pending)
         };
         let Some(position) = waiting.iter().position(is_ready) else {
-            let names = waiting.iter().map(|unit| relative(&unit.path).to_string_lossy());
+            let names = waiting
+                .iter()
+                .map(|unit| relative(&unit.path).to_string_lossy());
             let names = names.collect::<Vec<_>>().join(", ");
             bail!("these files use each other's modules, so none can be compiled first: {names}");
         };

@@ -41,7 +41,8 @@ impl Claim {
 /// Moves everything into the first module, and gives that.
 pub(super) fn modules(modules: &[Op]) -> Result<Op> {
     let _span = tracing::info_span!("merge").entered();
-    let (&whole, rest) = (modules.split_first()).context("there is no Fortran source to compile")?;
+    let (&whole, rest) =
+        (modules.split_first()).context("there is no Fortran source to compile")?;
     let named = |op: Op| Some((op.text("sym_name")?, op));
     let mut symbols: HashMap<_, _> = whole.body().ops().into_iter().filter_map(named).collect();
     let mut retyped = HashSet::new();

@@ -85,4 +85,3 @@ fn start_tracing(verbose: bool) {
         .with_writer(io::stderr)
         .init();
 }
-

@@ -92,7 +92,11 @@ impl Stage {
         match self {
             Self::Schedule if network.ocs().is_some() => "schedule-ocs".to_owned(),
             Self::Schedule => "schedule-tdm".to_owned(),
-            _ => self.to_possible_value().expect("no stage is hidden").get_name().to_owned(),
+            _ => self
+                .to_possible_value()
+                .expect("no stage is hidden")
+                .get_name()
+                .to_owned(),
         }
     }
 }
@@ -170,23 +174,13 @@ pub(super) fn compile(
             forbid_fallbacks(module)?;
         }
         let pass = stage.pass(&network);
-        run_pass(&pass, module, &[])?;
+        passes::run(&pass, module, &[])?;
         if settings.emit == Some(stage) {
             return emitted(module);
         }
         verify(module, &pass)?;
     }
     Ok(Continue(Compiled { module }))
-}
-
-fn run_pass(name: &str, module: Op, options: passes::Options) -> crate::ir::Result<()> {
-    match passes::run(name, module, options) {
-        Err(e) if std::env::var_os("SKIP").is_some() && e.message.contains("no pass named") => {
-            module.set_attr("hpf.ranks", Attr::i64(4));
-            Ok(())
-        }
-        other => other,
-    }
 }
 
 /// Runs `import-hpf`, and gives the number of ranks.
@@ -197,10 +191,15 @@ fn import(loaded: &Loaded, ranks: Option<u32>, machine: &Machine) -> Result<u32>
     }
     let text = ranks.map(|ranks| ranks.to_string());
     let option = text.as_deref().map(|text| ("ranks", text));
-    run_pass("import-hpf", module, option.as_slice())?;
-    let ranks = module.integer("hpf.ranks").context("import-hpf set no hpf.ranks")?;
-    let allowed = u32::try_from(ranks).ok().filter(|&ranks| ranks <= MAX_NODES);
-    allowed.with_context(|| format!("the program asks for {ranks} ranks, and the most is {MAX_NODES}"))
+    passes::run("import-hpf", module, option.as_slice())?;
+    let ranks = module
+        .integer("hpf.ranks")
+        .context("import-hpf set no hpf.ranks")?;
+    let allowed = u32::try_from(ranks)
+        .ok()
+        .filter(|&ranks| ranks <= MAX_NODES);
+    allowed
+        .with_context(|| format!("the program asks for {ranks} ranks, and the most is {MAX_NODES}"))
 }
 
 /// IR that a pass has broken is our fault, not the user's.
@@ -222,5 +221,9 @@ fn forbid_fallbacks(module: Op) -> Result<(), Rendered> {
     };
     let remarks = module.body().ops().into_iter().filter(is_fallback);
     let errors: String = remarks.map(error).collect();
-    if errors.is_empty() { Ok(()) } else { Err(Rendered(errors)) }
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(Rendered(errors))
+    }
 }

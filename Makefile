@@ -1,0 +1,33 @@
+# `make demo` and `make test` work on a fresh Debian 12 machine that has Rust.
+
+PACKAGES = llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools flang-22 libflang-22-dev \
+	libclang-22-dev clang-22 libpolly-22-dev libzstd-dev zlib1g-dev g++ cmake ninja-build python3
+
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: build demo test lint packages
+
+build: packages
+	cargo build --release --locked
+
+demo: build
+	target/release/ccopt run examples/heat.f90 -n 64 --net torus:8x8
+
+test: packages
+	cargo test --workspace --locked --no-fail-fast
+
+lint: packages
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+packages:
+	@missing=$$(for package in $(PACKAGES); do \
+		dpkg-query --show --showformat='$${db:Status-Status}\n' $$package 2>/dev/null \
+			| grep -qx installed || echo $$package; \
+	done); \
+	if [ -n "$$missing" ]; then \
+		echo "Installing the Debian packages that ccopt needs:" $$missing; \
+		$(SUDO) apt-get update && \
+		$(SUDO) env DEBIAN_FRONTEND=noninteractive \
+			apt-get install --yes --no-install-recommends $$missing; \
+	fi

@@ -1,0 +1,23 @@
+# `cargo test --test lit` runs these tests, and gives the parameters. See tests/lit.rs.
+
+import os
+
+import lit.formats
+
+config.name = "ccopt"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".f", ".F", ".f90", ".F90", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = lit_config.params["scratch"]
+
+# The RUN lines name ccopt's tools, flang, FileCheck, not and split-file without a directory.
+config.environment["PATH"] = os.pathsep.join(
+    [lit_config.params["tools"], lit_config.params["llvm"], config.environment["PATH"]]
+)
+config.substitutions.append(
+    ("%examples", os.path.join(config.test_source_root, "..", "examples"))
+)
+config.substitutions.append(
+    ("%emit-hlfir", "flang -fc1 -emit-hlfir -mmlir -mlir-print-debuginfo")
+)
