@@ -83,6 +83,18 @@ impl Case {
         Ok(cases)
     }
 
+    /// The program without its EXTRINSIC prefixes, which flang rejects.
+    pub(crate) fn serial(&self) -> Case {
+        let mut case = self.clone();
+        for prefix in ["extrinsic(hpf_local)", "extrinsic(hpf_serial)"] {
+            case.source = case
+                .source
+                .replace(prefix, "")
+                .replace(&prefix.to_uppercase(), "");
+        }
+        case
+    }
+
     /// Whether the line, counted from 1, may get a `fallback` remark.
     pub(crate) fn may_fall_back(&self, line: usize) -> bool {
         let text = line

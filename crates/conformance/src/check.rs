@@ -70,7 +70,7 @@ impl Checker {
             if let Ok(output) = fs::read_to_string(&cached) {
                 return Ok(output);
             }
-            let directory = stage(case)?;
+            let directory = stage(&case.serial())?;
             // With optimisation, flang 22 miscompiles CSHIFT.
             run(
                 &directory,

@@ -11,5 +11,5 @@ mod report;
 
 pub use case::Case;
 pub use check::{Checker, Fault};
-pub use random::Program;
+pub use random::{Level, Program};
 pub use report::Report;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ccopt_conformance::{Case, Checker, Program};
+use ccopt_conformance::{Case, Checker, Level, Program};
 use clap::{Parser, Subcommand};
 use rayon::prelude::*;
 
@@ -23,6 +23,9 @@ struct Arguments {
     /// The number of programs checked at once; 0 is one for each core
     #[arg(long, short, global = true, default_value_t = 0)]
     jobs: usize,
+    /// How much of the language random programs use
+    #[arg(long, global = true, value_enum, default_value_t = Level::Statements)]
+    level: Level,
 }
 
 #[derive(Subcommand)]
@@ -58,6 +61,7 @@ fn main() -> Result<ExitCode> {
         ccopt,
         out,
         jobs,
+        level,
     } = Arguments::parse();
     rayon::ThreadPoolBuilder::new()
         .num_threads(jobs)
@@ -70,13 +74,13 @@ fn main() -> Result<ExitCode> {
     let (failed, total) = match command {
         Command::Write { seeds } => {
             for seed in seeds {
-                println!("{}", save(&Program::random(seed).case())?.display());
+                println!("{}", save(&Program::random(level, seed).case())?.display());
             }
             return Ok(ExitCode::SUCCESS);
         }
         Command::Random { seeds, shrink } => {
             let failures = |seed| -> Result<usize> {
-                let mut program = Program::random(seed);
+                let mut program = Program::random(level, seed);
                 let Err(mut fault) = program.check(&checker) else {
                     return Ok(0);
                 };

@@ -10,6 +10,14 @@ impl Generator {
         let statement = |_| match self.between(0..=19) {
             0..=2 if depth < 2 => vec![self.time_loop(depth + 1)],
             3..=4 if depth < 2 => vec![self.branch(depth + 1)],
+            5..=8 if self.applications() && self.depth < 2 => {
+                self.call().unwrap_or_else(|| self.simple_statement())
+            }
+            9..=12 if self.applications() => self
+                .remap()
+                .into_iter()
+                .chain(self.simple_statement())
+                .collect(),
             _ => self.simple_statement(),
         };
         (0..count).flat_map(statement).collect()
@@ -21,7 +29,7 @@ impl Generator {
             return self.mask(&point);
         }
         let section = self.section();
-        let (kind, value) = self.reduction(&section, 0);
+        let (kind, value) = self.reduction(&section, 0, None);
         Type::LOGICAL.convert(kind, &kind.confine(value, super::LIMIT).text)
     }
 

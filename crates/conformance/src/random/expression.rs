@@ -76,7 +76,7 @@ impl Generator {
                 Some(self.leaf(kind, &point).text)
             }
             7 => self.section_within(space).map(|section| {
-                let (from, value) = self.reduction(&section, 0);
+                let (from, value) = self.reduction(&section, 0, None);
                 kind.convert(from, &from.confine(value, LIMIT).text)
             }),
             _ => None,
@@ -85,12 +85,19 @@ impl Generator {
             .unwrap_or_else(|| kind.literal(self.between(-9..=9)))
     }
 
-    fn expression(&mut self, kind: Type, space: &Space, depth: u32) -> Expr {
+    pub(super) fn expression(&mut self, kind: Type, space: &Space, depth: u32) -> Expr {
         let Some(depth) = depth.checked_sub(1) else {
             return self.leaf(kind, space);
         };
         if !space.axes.is_empty() && self.chance(if space.indices.is_empty() { 30 } else { 5 }) {
             return self.shift(kind, space, depth);
+        }
+        if self.applications()
+            && !space.axes.is_empty()
+            && self.chance(if space.indices.is_empty() { 30 } else { 5 })
+            && let Some(call) = self.transformational(kind, space, depth)
+        {
+            return call;
         }
         let x = self.expression(kind, space, depth);
         if self.chance(8) {
@@ -124,6 +131,9 @@ impl Generator {
                 self.pick(&["adjustl", "adjustr"]),
                 x.text
             )),
+            Integer(_) | Real(_) if self.applications() && self.chance(8) => {
+                self.elemental_call(kind, x)
+            }
             _ if self.chance(15) => self.unary(kind, x),
             _ => {
                 let y = self.operand(kind, space, depth);
@@ -246,8 +256,13 @@ impl Generator {
         }
     }
 
-    /// A reduction of a whole array expression over the space, and its type.
-    pub(super) fn reduction(&mut self, space: &Space, depth: u32) -> (Type, Expr) {
+    /// A reduction over the space, or along one dimension of it, and its type.
+    pub(super) fn reduction(
+        &mut self,
+        space: &Space,
+        depth: u32,
+        dimension: Option<usize>,
+    ) -> (Type, Expr) {
         let kind = self.accumulator(space.anchor.array.element);
         let size: i64 = space.axes.iter().map(|axis| axis.extent).product();
         let x = self.confined(kind, space, depth, LIMIT).text;
@@ -257,13 +272,17 @@ impl Generator {
         } else {
             String::new()
         };
+        let dim = dimension
+            .map(|dimension| format!(",dim={dimension}"))
+            .unwrap_or_default();
+        let mask = format!("{dim}{mask}");
         let [one, minus_one, least, most] =
             [1, -1, -LIMIT, LIMIT].map(|value| kind.literal(value).text);
         let (kind, text, bound) = match (kind, self.between(0..=11)) {
-            (_, 0) => (Type::INTEGER, format!("count({test})"), size),
+            (_, 0) => (Type::INTEGER, format!("count({test}{dim})"), size),
             (_, 1) => (
                 Type::LOGICAL,
-                format!("{}({test})", self.pick(&["any", "all", "parity"])),
+                format!("{}({test}{dim})", self.pick(&["any", "all", "parity"])),
                 0,
             ),
             // Of no elements, these two are huge.

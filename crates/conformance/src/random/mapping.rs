@@ -81,7 +81,7 @@ impl Generator {
         (name, bounds)
     }
 
-    fn distribute(&mut self, name: &str, bounds: &[Bounds]) -> String {
+    pub(super) fn distribute(&mut self, name: &str, bounds: &[Bounds]) -> String {
         let (formats, onto) = self.distribution(bounds);
         let all_block = formats[1..formats.len() - 1]
             .split(',')
@@ -148,7 +148,7 @@ impl Generator {
                 upper: lower + extent - 1,
             });
         }
-        let (name, shape) = (self.fresh("p"), self.shape(&bounds));
+        let (name, shape) = (self.fresh("p"), self.shape_of(&bounds, Generator::constant));
         let directive = match self.between(0..=4) {
             _ if axes == 0 => format!("PROCESSORS {name}"),
             0 => format!("PROCESSORS, DIMENSION{shape} :: {name}"),
@@ -192,7 +192,7 @@ impl Generator {
         target.iter().map(place).collect()
     }
 
-    fn align(&mut self, array: &Array, target: &str, bounds: &[Bounds]) -> String {
+    pub(super) fn align(&mut self, array: &Array, target: &str, bounds: &[Bounds]) -> String {
         let places = self.places(array, bounds);
         let along = |place: &Place| match place {
             Place::Along { dimension, .. } => Some(*dimension),

@@ -6,27 +6,42 @@
 
 mod control;
 mod expression;
+mod intrinsic;
+mod io;
 mod layout;
 mod mapping;
 mod nest;
+mod procedure;
 mod program;
 mod reference;
 mod shrink;
+mod source;
 mod statement;
+mod storage;
 mod types;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 
 use layout::Style;
 pub use program::Program;
-use program::{Entity, Node};
+use program::{Entity, Node, Place, Unit};
 use reference::Index;
+use storage::Mapped;
 use types::{LIMIT, Type};
 
 const INDEX_NAMES: [&str; 7] = ["i", "j", "k", "l", "m", "ii", "jj"];
+
+/// How much of the language a program uses.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Level {
+    /// One main program, with every mapping and data-parallel statement
+    Statements,
+    /// Also procedures, modules, COMMON, allocatables, remapping, more intrinsics and files
+    Applications,
+}
 
 /// The bounds of one dimension, both included.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,10 +61,37 @@ struct Array {
     name: String,
     element: Type,
     bounds: Vec<Bounds>,
+    /// What follows the subscripts, in an array of a derived type.
+    component: &'static str,
+    mapped: Mapped,
+}
+
+impl Array {
+    fn new(name: String, element: Type, bounds: Vec<Bounds>) -> Array {
+        Array {
+            name,
+            element,
+            bounds,
+            component: "",
+            mapped: Mapped::default(),
+        }
+    }
+
+    /// All the values.
+    fn whole(&self) -> String {
+        format!("{}{}", self.name, self.component)
+    }
+
+    /// The value at the first indices, `a(i,j)`.
+    fn indexed(&self) -> String {
+        let indices = INDEX_NAMES[..self.bounds.len()].join(",");
+        format!("{}({indices}){}", self.name, self.component)
+    }
 }
 
 struct Generator {
     rng: Rng,
+    level: Level,
     ranks: i64,
     /// The percentage of bounds, strides and shifts that are known only at run time.
     unknown_share: u32,
@@ -58,7 +100,19 @@ struct Generator {
     scalars: Vec<(String, Type)>,
     /// The templates and arrays that an array may be aligned with.
     targets: Vec<(String, Vec<Bounds>)>,
+    /// The allocatable arrays, with which later ones may be aligned.
+    allocated: Vec<(String, Vec<Bounds>)>,
+    /// What the current unit declares.
     entities: Vec<Entity>,
+    /// Whether the bounds in a declaration may be known only at run time.
+    automatic: bool,
+    /// The number of calls between the main program and the current unit.
+    depth: u32,
+    procedures: Vec<Unit>,
+    /// What each unit repeats in order to see the COMMON blocks.
+    common: Vec<Entity>,
+    shared: BTreeSet<String>,
+    records: BTreeMap<String, Type>,
     constants: BTreeMap<String, i64>,
     inputs: BTreeMap<String, i64>,
     /// The counter of the innermost time loop.
@@ -67,12 +121,20 @@ struct Generator {
 }
 
 impl Program {
-    pub fn random(seed: u64) -> Program {
+    pub fn random(level: Level, seed: u64) -> Program {
         let mut rng = Rng::with_seed(seed);
         let mut generator = Generator {
             ranks: rng.i64(1..=16),
             unknown_share: [0, 0, 15, 50][rng.usize(..4)],
             rng,
+            level,
+            allocated: Vec::new(),
+            automatic: false,
+            depth: 0,
+            procedures: Vec::new(),
+            common: Vec::new(),
+            shared: BTreeSet::new(),
+            records: BTreeMap::new(),
             arrays: Vec::new(),
             scalars: Vec::new(),
             targets: Vec::new(),
@@ -86,21 +148,35 @@ impl Program {
         let count = generator.between(4..=8);
         let mut body = generator.statements(count, 0);
         for array in generator.arrays.clone() {
-            body.push(Node::atom([array.element.print(&array.name)]));
+            body.push(Node::atom([array.element.print(&array.whole())]));
         }
+        let main = Unit {
+            name: "random".into(),
+            place: Place::Main,
+            head: "program random".into(),
+            end: "end program",
+            entities: generator.entities,
+            body,
+        };
         Program {
+            name: format!("{level:?}{seed}").to_lowercase(),
             seed,
             style: Style::random(&mut generator.rng),
             ranks: generator.ranks,
             constants: generator.constants,
             inputs: generator.inputs,
-            entities: generator.entities,
-            body,
+            records: generator.records,
+            shared: generator.shared,
+            units: [vec![main], generator.procedures].concat(),
         }
     }
 }
 
 impl Generator {
+    fn applications(&self) -> bool {
+        self.level == Level::Applications
+    }
+
     fn chance(&mut self, percent: u32) -> bool {
         self.rng.u32(..100) < percent
     }
@@ -154,15 +230,25 @@ impl Generator {
         name
     }
 
-    fn declare(&mut self) {
+    fn declare_indices(&mut self) {
         for name in INDEX_NAMES.iter().chain(&["kk"]) {
             self.entities
                 .push(Entity::variable(name, Type::INTEGER, ""));
         }
+    }
+
+    fn declare(&mut self) {
+        self.declare_indices();
+        let shared = if self.applications() {
+            self.pick(&[0, 0, 1, 2])
+        } else {
+            0
+        };
         let usual_type = self.any_type();
         let usual_rank = self.pick(&[1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 4, 5, 6, 7]);
         let usual_bounds = self.any_bounds(usual_rank);
-        for name in &["a", "b", "c", "d", "e"][..self.rng.usize(2..=5)] {
+        let names = &["a", "b", "c", "d", "e"][..self.rng.usize(2..=5)];
+        for (number, name) in names.iter().enumerate() {
             let bounds = match self.between(0..=9) {
                 0..=5 => usual_bounds.clone(),
                 6..=7 => self.any_bounds(usual_rank),
@@ -176,12 +262,16 @@ impl Generator {
             } else {
                 self.any_type()
             };
-            self.declare_array(Array {
-                name: name.to_string(),
-                element,
-                bounds,
-            });
+            let array = Array::new(name.to_string(), element, bounds);
+            match number < shared {
+                true => self.declare_shared(array),
+                false => self.declare_local(array),
+            }
         }
+        self.declare_scalars(usual_type);
+    }
+
+    fn declare_scalars(&mut self, usual_type: Type) {
         for kind in [Type::INTEGER, usual_type] {
             let value = self.between(-LIMIT..=LIMIT);
             let name = self.scalar("x", kind, value);
@@ -214,19 +304,45 @@ impl Generator {
         (0..rank).map(dimension).collect()
     }
 
-    /// `(0:9,5)`
+    /// `(0:9,5)`, for an array or a template.
     fn shape(&mut self, bounds: &[Bounds]) -> String {
+        let spell = if self.automatic {
+            Generator::number
+        } else {
+            Generator::constant
+        };
+        self.shape_of(bounds, spell)
+    }
+
+    fn shape_of(&mut self, bounds: &[Bounds], spell: fn(&mut Self, i64) -> String) -> String {
         let dimensions = bounds.iter().map(|bounds| match bounds.lower {
-            1 => self.constant(bounds.upper),
-            lower => format!("{}:{}", self.constant(lower), self.constant(bounds.upper)),
+            1 => spell(self, bounds.upper),
+            lower => format!("{}:{}", spell(self, lower), spell(self, bounds.upper)),
         });
         format!("({})", join(dimensions))
     }
 
-    /// Declares and maps an array, and gives neighbouring elements different values.
+    /// Declares and maps an array. Its entity is the last.
     fn declare_array(&mut self, array: Array) {
-        let mut entity = Entity::variable(&array.name, array.element, &self.shape(&array.bounds));
-        entity.directives = self.map(&array);
+        let directives = self.map(&array);
+        self.add_array(array, directives);
+    }
+
+    fn add_array(&mut self, array: Array, directives: Vec<String>) {
+        let entity = Entity::variable(&array.name, array.element, &self.shape(&array.bounds));
+        let set_up = self.first_values(&array);
+        self.entities.push(Entity {
+            directives,
+            set_up,
+            ..entity
+        });
+        self.targets
+            .push((array.name.clone(), array.bounds.clone()));
+        self.arrays.push(array);
+    }
+
+    /// Statements that give neighbouring elements different values.
+    fn first_values(&mut self, array: &Array) -> Vec<String> {
         let indices = &INDEX_NAMES[..array.bounds.len()];
         let mut hash = self.between(0..=99).to_string();
         for index in indices {
@@ -235,26 +351,17 @@ impl Generator {
         let value = array
             .element
             .convert(Type::INTEGER, &format!("(modulo({hash},101)-50)"));
-        let assignment = format!("{}({}) = {value}", array.name, indices.join(","));
+        let assignment = format!("{} = {value}", array.indexed());
         let ranges = indices.iter().zip(&array.bounds);
         if self.chance(50) {
             let header = join(ranges.map(|(i, b)| format!("{i}={}:{}", b.lower, b.upper)));
-            entity
-                .set_up
-                .push(format!("forall ({header}) {assignment}"));
-        } else {
-            let loops = ranges
-                .rev()
-                .map(|(i, b)| format!("do {i} = {}, {}", b.lower, b.upper));
-            entity.set_up.extend(loops.chain([assignment]));
-            entity
-                .set_up
-                .extend(indices.iter().map(|_| "end do".to_string()));
+            return vec![format!("forall ({header}) {assignment}")];
         }
-        self.entities.push(entity);
-        self.targets
-            .push((array.name.clone(), array.bounds.clone()));
-        self.arrays.push(array);
+        let loops = ranges
+            .rev()
+            .map(|(i, b)| format!("do {i} = {}, {}", b.lower, b.upper));
+        let ends = indices.iter().map(|_| "end do".to_string());
+        loops.chain([assignment]).chain(ends).collect()
     }
 }
 
@@ -307,18 +414,31 @@ mod tests {
 
     #[test]
     fn a_seed_gives_one_program() {
-        let source = |seed| Program::random(seed).case().source;
+        let source = |seed| Program::random(Level::Applications, seed).case().source;
         assert!((0..200).all(|seed| source(seed) == source(seed)));
     }
 
-    #[test]
-    fn programs_cover_the_language() {
-        let sources = (0..200).map(|seed| Program::random(seed).case().source.to_lowercase());
-        let text: String = sources.collect();
-        let constructs = "processors|template|align|onto|block(|cyclic(|independent|new(|reduction(|\
-            elsewhere|end forall|cshift(|eoshift(|mask=|do while|exit|goto|complex|character|chpf$|! serial";
+    fn assert_covers(level: Level, constructs: &str) {
+        let sources = (0..200).map(|seed| Program::random(level, seed).case().source);
+        let text = sources.collect::<String>().to_lowercase();
         for construct in constructs.split('|') {
             assert!(text.contains(construct), "{construct}");
         }
+    }
+
+    #[test]
+    fn programs_cover_the_statements() {
+        let constructs = "processors|template|align|onto|block(|cyclic(|independent|new(|\
+            reduction(|elsewhere|end forall|cshift(|eoshift(|mask=|do while|exit|goto|complex|\
+            character|chpf$|! serial";
+        assert_covers(Level::Statements, constructs);
+    }
+
+    #[test]
+    fn programs_cover_applications() {
+        let constructs = "interface|recursive|result(|elemental|inherit| *(|hpf_local|hpf_serial|\
+            common /|data |allocate (|%v|redistribute|realign|shadow|on home|transpose(|spread(|\
+            matmul(|maxloc(|do concurrent|unformatted|iostat=|end=|random_number(";
+        assert_covers(Level::Applications, constructs);
     }
 }

@@ -204,6 +204,8 @@ impl Generator {
         nest.private.sort();
         nest.private.dedup();
         draft.lines.append(&mut nest.before);
+        let plain = !nest.marked && nest.private.is_empty() && nest.reductions.is_empty();
+        let concurrent = plain && self.applications() && self.chance(50);
         let every_loop = self.chance(60);
         let mut ends = Vec::new();
         for (depth, index) in indices.iter().enumerate() {
@@ -220,13 +222,25 @@ impl Generator {
                         );
                     }
                 }
+                if self.applications() && depth + 1 == indices.len() && self.chance(25) {
+                    directive += &format!(", ON HOME({})", nest.space.anchor.element());
+                }
                 draft.lines.push(directive);
             }
-            let (head, end) = self.do_loop(index, indices[..depth].last());
+            let outer = indices[..depth].last();
+            let (head, end) = if concurrent {
+                let control = self.control(index, outer).join(":");
+                (
+                    format!("do concurrent ({}={control})", index.name),
+                    "end do".into(),
+                )
+            } else {
+                self.do_loop(index, outer)
+            };
             draft.lines.push(head);
             ends.insert(0, end);
         }
-        if !nest.marked && self.chance(20) {
+        if !nest.marked && !concurrent && self.chance(20) {
             nest.after.push(Type::INTEGER.print(&indices[0].name));
         }
         draft.lines.extend([nest.body, ends, nest.after].concat());

@@ -1,27 +1,32 @@
-//! A generated program as a tree, and its text.
+//! A generated program as a tree.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::join;
-use super::layout::{Page, Style};
+use super::layout::Style;
 use super::types::Type;
 use crate::{Case, Checker, Fault, Report};
 
 /// Something with a name. It is written only if the program uses it.
 #[derive(Clone)]
 pub(super) struct Entity {
-    name: String,
-    declaration: Option<String>,
+    pub name: String,
+    pub declarations: Vec<String>,
     pub directives: Vec<String>,
     /// The statements that give it its first value.
     pub set_up: Vec<String>,
+    /// Whether the program stays valid without the directives.
+    pub can_unmap: bool,
 }
 
 impl Entity {
     pub fn variable(name: &str, kind: Type, shape: &str) -> Entity {
-        let declaration = Some(format!("{} :: {name}{shape}", kind.declaration()));
+        Entity::declared(name, format!("{} :: {name}{shape}", kind.declaration()))
+    }
+
+    pub fn declared(name: &str, declaration: String) -> Entity {
         Entity {
-            declaration,
+            declarations: vec![declaration],
+            can_unmap: true,
             ..Entity::directives(name, Vec::new())
         }
     }
@@ -29,15 +34,11 @@ impl Entity {
     pub fn directives(name: &str, directives: Vec<String>) -> Entity {
         Entity {
             name: name.into(),
-            declaration: None,
+            declarations: Vec::new(),
             directives,
             set_up: Vec::new(),
+            can_unmap: false,
         }
-    }
-
-    /// Whether the program stays valid without the directives.
-    pub fn can_unmap(&self) -> bool {
-        self.declaration.is_some() && !self.directives.is_empty()
     }
 }
 
@@ -61,7 +62,7 @@ impl Node {
     }
 
     /// Each line, and whether it may fall back.
-    fn lines(&self) -> Vec<(&str, bool)> {
+    pub fn lines(&self) -> Vec<(&str, bool)> {
         fn marked(lines: &[String], serial: bool) -> Vec<(&str, bool)> {
             lines.iter().map(|line| (line.as_str(), serial)).collect()
         }
@@ -76,20 +77,44 @@ impl Node {
     }
 }
 
+/// Where a program unit stands.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    Main,
+    /// In the main program.
+    Internal,
+    Module,
+    /// With an interface body in the main program, or without.
+    External {
+        interface: bool,
+    },
+}
+
+/// The main program, or a procedure. A procedure is written only if the program uses it.
+#[derive(Clone)]
+pub(super) struct Unit {
+    pub name: String,
+    pub place: Place,
+    pub head: String,
+    pub end: &'static str,
+    pub entities: Vec<Entity>,
+    pub body: Vec<Node>,
+}
+
 #[derive(Clone)]
 pub struct Program {
+    pub(super) name: String,
     pub(super) seed: u64,
     pub(super) ranks: i64,
     pub(super) style: Style,
     pub(super) constants: BTreeMap<String, i64>,
     pub(super) inputs: BTreeMap<String, i64>,
-    /// Each comes after those that it names.
-    pub(super) entities: Vec<Entity>,
-    pub(super) body: Vec<Node>,
-}
-
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| !c.is_ascii_alphanumeric())
+    /// Derived types, each with the type of its component `v`.
+    pub(super) records: BTreeMap<String, Type>,
+    /// The entities of the main program that a module declares.
+    pub(super) shared: BTreeSet<String>,
+    /// The main program comes first.
+    pub(super) units: Vec<Unit>,
 }
 
 impl Program {
@@ -99,69 +124,7 @@ impl Program {
     }
 
     pub fn case(&self) -> Case {
-        let name = format!("seed{}.{}", self.seed, self.style.extension());
+        let name = format!("{}.{}", self.name, self.style.extension());
         Case::new(name, self.source()).expect("the header is well formed")
-    }
-
-    fn source(&self) -> String {
-        let body: Vec<_> = self.body.iter().flat_map(Node::lines).collect();
-        let mut used: BTreeSet<_> = body.iter().flat_map(|(line, _)| words(line)).collect();
-        let mut entities = Vec::new();
-        for entity in self.entities.iter().rev() {
-            if used.contains(entity.name.as_str()) {
-                let lines = entity
-                    .declaration
-                    .iter()
-                    .chain(&entity.directives)
-                    .chain(&entity.set_up);
-                used.extend(lines.flat_map(|line| words(line)));
-                entities.insert(0, entity);
-            }
-        }
-        let is_used = |(name, _): &(&String, &i64)| used.contains(name.as_str());
-        let inputs: Vec<_> = self.inputs.iter().filter(is_used).collect();
-        let names = join(inputs.iter().map(|(name, _)| name.to_string()));
-        let values = join(inputs.iter().map(|(_, value)| value.to_string()));
-
-        let input = if inputs.is_empty() {
-            String::new()
-        } else {
-            format!("; input: {values}")
-        };
-        let mut page = Page::new(self.style, format!("! ranks: {}{input}", self.ranks));
-        page.extend(["program random", "implicit none"]);
-        for (name, value) in self.constants.iter().filter(is_used) {
-            page.extend([format!("integer, parameter :: {name} = {value}")]);
-        }
-        page.extend((!inputs.is_empty()).then(|| format!("integer :: {names}")));
-        page.extend(self.specifications(&entities));
-        page.extend((!inputs.is_empty()).then(|| format!("read (*,*) {names}")));
-        page.extend(entities.iter().flat_map(|entity| &entity.set_up));
-        for (line, serial) in body {
-            page.write(line, serial);
-        }
-        page.extend(["end program"]);
-        page.finish()
-    }
-
-    /// The declarations and directives, in the style's order.
-    fn specifications(&self, entities: &[&Entity]) -> Vec<String> {
-        let mut rng = fastrand::Rng::with_seed(self.seed);
-        let directives = entities.iter().flat_map(|entity| &entity.directives);
-        let mut directives: Vec<_> = directives
-            .map(|directive| format!("!HPF$ {directive}"))
-            .collect();
-        if self.style.shuffled {
-            rng.shuffle(&mut directives);
-        }
-        let mut lines: Vec<_> = entities
-            .iter()
-            .filter_map(|entity| entity.declaration.clone())
-            .collect();
-        lines.append(&mut directives);
-        if self.style.shuffled && rng.bool() {
-            rng.shuffle(&mut lines);
-        }
-        lines
     }
 }

@@ -17,7 +17,7 @@ pub(super) struct Index {
 pub(super) struct Axis {
     pub extent: i64,
     /// Sections tend to start near here, as those of a stencil do.
-    start: i64,
+    pub start: i64,
 }
 
 /// What a subscript follows.
@@ -37,12 +37,17 @@ pub(super) struct Reference {
 impl Reference {
     pub fn text(&self) -> String {
         match self.subscripts.iter().all(|subscript| subscript == ":") {
-            true => self.array.name.clone(),
+            true => self.array.whole(),
             false => self.subscripted(),
         }
     }
 
     pub fn subscripted(&self) -> String {
+        self.element() + self.array.component
+    }
+
+    /// Without the component.
+    pub fn element(&self) -> String {
         format!("{}({})", self.array.name, join(self.subscripts.clone()))
     }
 }
@@ -59,6 +64,33 @@ pub(super) struct Space {
     pub reserved: Vec<Reference>,
     /// Whether subscripts may depend on data.
     pub indirect: bool,
+}
+
+impl Space {
+    fn reads_freely(&self, array: &Array) -> bool {
+        self.reserved
+            .iter()
+            .all(|other| other.array.name != array.name)
+    }
+
+    pub fn whole(array: Array) -> Space {
+        let axis = |bounds: &Bounds| Axis {
+            extent: bounds.extent(),
+            start: bounds.lower,
+        };
+        let rank = array.bounds.len();
+        Space {
+            axes: array.bounds.iter().map(axis).collect(),
+            indices: Vec::new(),
+            anchor: Reference {
+                array,
+                subscripts: vec![":".into(); rank],
+            },
+            roles: vec![Role::Axis; rank],
+            reserved: Vec::new(),
+            indirect: false,
+        }
+    }
 }
 
 impl Generator {
@@ -165,13 +197,24 @@ impl Generator {
         let mut inner = self.section();
         inner.indices = outer.indices.clone();
         inner.reserved = outer.reserved.clone();
-        let free = outer
-            .reserved
-            .iter()
-            .all(|other| other.array.name != inner.anchor.array.name);
+        let free = outer.reads_freely(&inner.anchor.array);
         let moving = self.conform(&inner.anchor.array, &inner, false);
         inner.anchor = moving.unwrap_or(inner.anchor);
         free.then_some(inner)
+    }
+
+    /// The space with other axes, if an array that it may read freely has room for them.
+    pub(super) fn reshaped(&mut self, space: &Space, axes: Vec<Axis>) -> Option<Space> {
+        let space = Space {
+            axes,
+            ..space.clone()
+        };
+        let anchor = (0..4).find_map(|_| {
+            let array = self.any_array();
+            self.conform(&array, &space, false)
+                .filter(|_| space.reads_freely(&array))
+        })?;
+        Some(Space { anchor, ..space })
     }
 
     /// A reference to read.

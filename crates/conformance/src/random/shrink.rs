@@ -18,31 +18,41 @@ impl Program {
                 .map(|found| (*program, fault) = (smaller, found))
                 .is_some()
         };
-        // Halves go first, which saves most of the runs.
-        let mut width = self.body.len().div_ceil(2);
-        while width > 1 {
-            for start in (0..self.body.len()).step_by(width).rev() {
-                let mut smaller = self.clone();
+        // A procedure comes after those that it calls, and its callers shrink first.
+        for unit in [0].into_iter().chain((1..self.units.len()).rev()) {
+            let with_body = |program: &Program, body| {
+                let mut smaller = program.clone();
+                smaller.units[unit].body = body;
                 smaller
-                    .body
-                    .drain(start..self.body.len().min(start + width));
-                attempt(self, smaller);
-            }
-            width /= 2;
-        }
-        let mut next = 0;
-        while let Some(body) = smaller_bodies(&self.body).into_iter().nth(next) {
-            let smaller = Program {
-                body,
-                ..self.clone()
             };
-            next += usize::from(!attempt(self, smaller));
+            // Halves go first, which saves most of the runs.
+            let mut width = self.units[unit].body.len().div_ceil(2);
+            while width > 1 {
+                for start in (0..self.units[unit].body.len()).step_by(width).rev() {
+                    let mut body = self.units[unit].body.clone();
+                    body.drain(start..body.len().min(start + width));
+                    let smaller = with_body(self, body);
+                    attempt(self, smaller);
+                }
+                width /= 2;
+            }
+            let mut next = 0;
+            while let Some(body) = smaller_bodies(&self.units[unit].body).into_iter().nth(next) {
+                let smaller = with_body(self, body);
+                // A body that replaces its construct starts one place earlier in the list.
+                next = match attempt(self, smaller) {
+                    true => next.saturating_sub(1),
+                    false => next + 1,
+                };
+            }
         }
-        for index in 0..self.entities.len() {
-            if self.entities[index].can_unmap() {
-                let mut smaller = self.clone();
-                smaller.entities[index].directives.clear();
-                attempt(self, smaller);
+        for unit in 0..self.units.len() {
+            for index in 0..self.units[unit].entities.len() {
+                if self.units[unit].entities[index].can_unmap {
+                    let mut smaller = self.clone();
+                    smaller.units[unit].entities[index].directives.clear();
+                    attempt(self, smaller);
+                }
             }
         }
         let plain = Program {
@@ -88,12 +98,12 @@ mod tests {
                 .then(|| Fault::Output(String::new()))
         };
         let failing = (0..)
-            .map(Program::random)
+            .map(|seed| Program::random(crate::Level::Statements, seed))
             .filter_map(|program| Some((check(&program)?, program)));
         for (fault, mut program) in failing.take(10) {
             program.shrink(fault, check);
             assert!(check(&program).is_some());
-            assert!(matches!(program.body[..], [Node::Atom { .. }]));
+            assert!(matches!(program.units[0].body[..], [Node::Atom { .. }]));
         }
     }
 }

@@ -17,7 +17,8 @@ impl Generator {
     pub(super) fn simple_statement(&mut self) -> Vec<Node> {
         let mut draft = Draft::default();
         let mut serial = false;
-        match self.between(0..=19) {
+        let kinds = if self.applications() { 23 } else { 19 };
+        match self.between(0..=kinds) {
             0..=5 => {
                 let space = self.section();
                 let assignment = self.assignment(&space.anchor, &space, &mut draft);
@@ -38,7 +39,16 @@ impl Generator {
                 self.serial_nest(&mut draft);
                 serial = true;
             }
-            _ => self.parallel_nest(&mut draft),
+            15..=19 => self.parallel_nest(&mut draft),
+            20..=21 => self.through_file(&mut draft),
+            22 => self.harvest(&mut draft),
+            _ => {
+                let space = self.section();
+                let dimension = (space.axes.len() == 1 && self.chance(50)).then_some(1);
+                draft
+                    .lines
+                    .push(Type::INTEGER.print(&self.location(&space, dimension)));
+            }
         }
         let mut nodes = vec![Node::Atom {
             lines: draft.lines,
@@ -186,7 +196,7 @@ impl Generator {
 
     fn reduce(&mut self, draft: &mut Draft) {
         let (space, depth) = (self.section(), self.pick(&[0, 0, 1, 2]));
-        let (kind, value) = self.reduction(&space, depth);
+        let (kind, value) = self.reduction(&space, depth, None);
         if self.chance(50) {
             return draft.lines.push(kind.print(&value.text));
         }
@@ -212,7 +222,7 @@ impl Generator {
             .extend([format!("{name} = {value}"), kind.print(&name)]);
     }
 
-    fn print(&mut self, array: &Array) -> Node {
+    pub(super) fn print(&mut self, array: &Array) -> Node {
         let (kind, rank) = (array.element, array.bounds.len());
         Node::atom([match self.between(0..=11) {
             0 => kind.print(&self.space(array.clone(), 0, rank).anchor.text()),
@@ -221,7 +231,7 @@ impl Generator {
                 kind.print(&self.confined(kind, &space, 1, LIMIT).text)
             }
             2 => {
-                let mut items = format!("{}({})", array.name, INDEX_NAMES[..rank].join(","));
+                let mut items = array.indexed();
                 let mut loops: Vec<_> = INDEX_NAMES.iter().zip(&array.bounds).collect();
                 self.rng.shuffle(&mut loops);
                 for (index, bounds) in loops {
@@ -233,9 +243,9 @@ impl Generator {
                 };
             }
             3 if matches!(kind, Type::Integer(_) | Type::Logical(_)) => {
-                format!("write (*,*) 'L@', {}", array.name)
+                format!("write (*,*) 'L@', {}", array.whole())
             }
-            _ => kind.print(&array.name),
+            _ => kind.print(&array.whole()),
         }])
     }
 }
