@@ -285,7 +285,8 @@ def Hpf_AccessOp : Hpf_Op<"access", [HasParent<"ParallelOp">, AllTypesMatch<["ar
     The result stands for the array in the `hpf.element` ops that are
     summarised. The first variables are the region's axes, perhaps over a
     smaller range; any others stand for serial loops in the body. `write` sets
-    every element of the summary, and `update` may read or set any.
+    every element of the summary, and `update` may read or set any. `local`
+    promises that the home's owners are the element's, or for a read among them.
 
     ```mlir
     %row = hpf.access read %a (d0, d1) for (1:8, 1:s0) [%n] : !hpf.array<2 x f32>
@@ -297,11 +298,11 @@ def Hpf_AccessOp : Hpf_Op<"access", [HasParent<"ParallelOp">, AllTypesMatch<["ar
   }];
   let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$symbols,
                        Keyword<["read", "write", "update"]>:$mode,
-                       AffineMapAttr:$subscripts, AffineMapAttr:$ranges);
+                       AffineMapAttr:$subscripts, AffineMapAttr:$ranges, UnitAttr:$local);
   let results = (outs Hpf_ArrayType:$result);
   let assemblyFormat = [{
     custom<Keyword>($mode) $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)
-    (` ` `[` $symbols^ `]`)? attr-dict `:` qualified(type($array))
+    (` ` `[` $symbols^ `]`)? (`local` $local^)? attr-dict `:` qualified(type($array))
   }];
   let hasVerifier = 1;
 }

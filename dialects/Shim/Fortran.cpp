@@ -97,6 +97,7 @@ MlirType ccoptReferenceType(MlirType type) { return wrap(fir::ReferenceType::get
 MlirType ccoptHeapType(MlirType type) { return wrap(fir::HeapType::get(unwrap(type))); }
 MlirType ccoptBoxType(MlirType type) { return wrap(fir::BoxType::get(unwrap(type))); }
 MlirType ccoptShapeType(MlirContext context, unsigned rank) { return wrap(fir::ShapeType::get(unwrap(context), rank)); }
+MlirType ccoptBoxCharType(MlirContext context, unsigned kind) { return wrap(fir::BoxCharType::get(unwrap(context), kind)); }
 MlirType ccoptLogicalType(MlirContext context, unsigned kind) { return wrap(fir::LogicalType::get(unwrap(context), kind)); }
 
 MlirType ccoptCharacterType(MlirContext context, unsigned kind, int64_t length) {

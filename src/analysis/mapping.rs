@@ -84,6 +84,53 @@ pub(crate) struct Owners {
     pub axes: Vec<Axis>,
 }
 
+impl Owners {
+    pub(crate) fn is_everyone(&self, ranks: i64) -> bool {
+        self.everyone || self.replicas() == Some(ranks)
+    }
+
+    /// The number of ranks, if these are simply the first so many.
+    fn replicas(&self) -> Option<i64> {
+        let count = |axis: &Axis| axis.processors.constant().filter(|_| axis.cell.is_none());
+        self.axes.iter().map(count).product()
+    }
+
+    /// Whether each of the `other` ranks is one of these.
+    pub(crate) fn covers(&self, other: &Self, ranks: i64) -> bool {
+        let size: Option<i64> = other.axes.iter().map(|axis| axis.processors.constant()).product();
+        let is_among = size.is_some() && !other.everyone && self.replicas() >= size;
+        let is_beside = |shifts: Vec<Poly>| shifts.iter().all(|shift| shift.is(0));
+        self.is_everyone(ranks) || is_among || self.shifts_from(other).is_some_and(is_beside)
+    }
+
+    /// By how many cells these lie from the `other` owners along each axis, if both are dealt out
+    /// alike.
+    pub(crate) fn shifts_from(&self, other: &Self) -> Option<Vec<Poly>> {
+        if self.everyone || other.everyone || self.axes.len() != other.axes.len() {
+            return None;
+        }
+        let shift = |(own, other): (&Axis, &Axis)| {
+            (own.processors == other.processors).then_some(())?;
+            let Some(cell) = &own.cell else { return Some(0.into()) };
+            if own.coordinate().is_some() && own.coordinate() == other.coordinate() {
+                return Some(0.into());
+            }
+            let shift = cell - other.cell.as_ref()?;
+            let is_alike = (&own.block, own.cyclic) == (&other.block, other.cyclic);
+            (is_alike && (!own.cyclic || shift.is(0))).then_some(shift)
+        };
+        self.axes.iter().zip(&other.axes).map(shift).collect()
+    }
+}
+
+impl Axis {
+    /// The processor that has the cell, if that is a constant.
+    fn coordinate(&self) -> Option<i64> {
+        let block = self.cell.as_ref()?.floor_divide(&self.block);
+        if self.cyclic { block.modulo(&self.processors) } else { block }.constant()
+    }
+}
+
 /// `poly`, with each variable replaced by its subscript.
 pub(crate) fn at(poly: &Poly, subscripts: &[Poly]) -> Poly {
     poly.rewrite(&|atom| match atom {

@@ -224,6 +224,10 @@ impl Poly {
         self.apply(Function::Min, other.into())
     }
 
+    pub(crate) fn divide(&self, other: impl Into<Poly>) -> Poly {
+        self.apply(Function::Divide, other.into())
+    }
+
     pub(crate) fn floor_divide(&self, other: impl Into<Poly>) -> Poly {
         self.apply(Function::FloorDivide, other.into())
     }
@@ -244,6 +248,14 @@ impl Poly {
                 _ => None,
             },
             _ => None,
+        }
+    }
+
+    /// `x`, if this is `max(x, 0)`. Both make the same range from 1.
+    pub(crate) fn unclamped(&self) -> Poly {
+        match self.as_call() {
+            Some((Function::Max, x, floor)) if floor.is(0) => x,
+            _ => self.clone(),
         }
     }
 
@@ -270,6 +282,17 @@ impl Poly {
             let swap = left.constant().is_some() || (right.constant().is_none() && right < left);
             let (a, b) = if swap { (right, left) } else { (left, right) };
             return Atom::Apply(function, a, b).into();
+        }
+        if function == Modulo {
+            // An inner remainder by the same divisor changes nothing.
+            for atom in left.atoms() {
+                if let Atom::Apply(Modulo, inner, divisor) = &atom
+                    && *divisor == right
+                    && let Some((coefficient, rest)) = left.split(&atom)
+                {
+                    return (coefficient * inner + rest).modulo(right);
+                }
+            }
         }
         if let Some(divisor) = right.constant().filter(|&d| d != 0) {
             if let Some(quotient) = left.exactly_divided(divisor) {
@@ -390,8 +413,24 @@ fn read_op(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
         "arith.floordivsi" => FloorDivide,
         _ => return None,
     };
-    let (left, right) = sides();
-    Some(left.apply(function, right))
+    let mut right = op.operand(1);
+    if !matches!(function, Max | Min) {
+        right = unguarded(right);
+    }
+    Some(read(op.operand(0)).apply(function, read(right)))
+}
+
+/// A divisor without the guard against 0 that [`Atom::build`] gives it.
+fn unguarded(divisor: Value) -> Value {
+    let guarded = divisor.def_named("arith.select").filter(|op| {
+        let tests_zero = |test: Op| {
+            Compare::of(test) == Some(Compare::Eq)
+                && test.operand(0) == op.operand(2)
+                && test.operand(1).constant() == Some(0)
+        };
+        op.operand(1).constant() == Some(1) && op.operand(0).def().is_some_and(tests_zero)
+    });
+    guarded.map_or(divisor, |op| op.operand(2))
 }
 
 /// MAX, MIN, MODULO and floor division, as flang and [`Atom::build`] spell them.
@@ -455,7 +494,7 @@ fn rounds_down(test: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<(Poly, P
     let signs = compared(Compare::Lt)?.def_named("arith.xori")?;
     let (dividend, divisor) = (remainder.operand(0), remainder.operand(1));
     (signs.operand(1) == divisor && [dividend, remainder.result()].contains(&signs.operand(0)))
-        .then(|| (read(dividend), read(divisor)))
+        .then(|| (read(dividend), read(unguarded(divisor))))
 }
 
 impl<T: Into<Poly>> Add<T> for Poly {

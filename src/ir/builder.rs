@@ -197,6 +197,13 @@ impl Builder {
         self.insert(op)
     }
 
+    /// Moves the ops of a block here, except its terminator.
+    pub(crate) fn take_body(self, block: Block) {
+        for op in block.ops().into_iter().filter(|op| !op.is_terminator()) {
+            self.take(op);
+        }
+    }
+
     /// Builds a deep copy of an op, with the same operands.
     pub(crate) fn copy(self, op: Op) -> Op {
         self.insert(Op(ffi!(mlirOperationClone(op.0))))
@@ -216,6 +223,12 @@ impl Builder {
 
     pub(crate) fn index(self, value: i64) -> Value {
         self.integer(Type::index(), value)
+    }
+
+    /// An op that does nothing but mark this place, until dead code is removed.
+    pub(crate) fn anchor(self) -> Op {
+        let draft = self.op("fir.undefined").results(&[Type::index()]);
+        draft.build()
     }
 
     pub(crate) fn boolean(self, value: bool) -> Value {

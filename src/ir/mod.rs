@@ -18,7 +18,7 @@ mod value;
 
 pub(crate) use affine::{Affine, AffineList};
 pub(crate) use attribute::Attr;
-pub(crate) use builder::{Builder, Compare};
+pub(crate) use builder::{Builder, Compare, Draft};
 pub(crate) use context::{Module, opt_main};
 pub(crate) use fortran::{Extent, Flag};
 pub(crate) use location::{Diagnostic, Location, Result};

@@ -63,6 +63,11 @@ impl Op {
             .collect()
     }
 
+    /// The ops that use any result, each once.
+    pub(crate) fn result_users(self) -> indexmap::IndexSet<Op> {
+        self.results().into_iter().flat_map(Value::users).collect()
+    }
+
     pub(crate) fn attr(self, name: &str) -> Option<Attr> {
         Attr::nullable(ffi!(mlirOperationGetAttributeByName(
             self.0,

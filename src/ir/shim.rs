@@ -45,6 +45,7 @@ unsafe extern "C" {
     pub(super) fn ccoptHeapType(ty: MlirType) -> MlirType;
     pub(super) fn ccoptBoxType(ty: MlirType) -> MlirType;
     pub(super) fn ccoptShapeType(context: MlirContext, rank: c_uint) -> MlirType;
+    pub(super) fn ccoptBoxCharType(context: MlirContext, kind: c_uint) -> MlirType;
     pub(super) fn ccoptLogicalType(context: MlirContext, kind: c_uint) -> MlirType;
     pub(super) fn ccoptCharacterType(context: MlirContext, kind: c_uint, length: i64) -> MlirType;
     pub(super) fn ccoptSequenceType(

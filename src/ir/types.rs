@@ -43,6 +43,11 @@ impl Type {
         )))
     }
 
+    /// `!fir.boxchar`
+    pub(crate) fn boxed_character(kind: u32) -> Self {
+        Self(ffi!(shim::ccoptBoxCharType(current(), kind)))
+    }
+
     pub(crate) fn shape(rank: usize) -> Self {
         Self(ffi!(shim::ccoptShapeType(current(), rank as u32)))
     }

@@ -1,0 +1,119 @@
+//! Symbolic range analysis: bounds an expression by replacing variables with their own bounds.
+
+use super::poly::{Atom, Function, Poly};
+use super::section::Range;
+use crate::ir::Op;
+
+/// The ranges of some variables. A range may use the variables that were added before it.
+#[derive(Clone)]
+pub(crate) struct Bounds {
+    /// Values that this op defines are unknown.
+    scope: Op,
+    ranges: Vec<(usize, Range)>,
+}
+
+impl Bounds {
+    pub(crate) fn new(scope: Op) -> Self {
+        let ranges = Vec::new();
+        Self { scope, ranges }
+    }
+
+    pub(crate) fn add(&mut self, variable: usize, range: Range) {
+        self.ranges.push((variable, range));
+    }
+
+    /// A fixed expression that is never more than `poly`.
+    pub(crate) fn lower(&self, poly: &Poly) -> Option<Poly> {
+        let mut poly = poly.clone();
+        for (variable, range) in self.ranges.iter().rev() {
+            poly = least(&poly, &Atom::Variable(*variable), range)?;
+        }
+        (poly.variables().is_empty() && poly.is_invariant_in(self.scope)).then_some(poly)
+    }
+
+    /// A fixed expression that is never less than `poly`.
+    pub(crate) fn upper(&self, poly: &Poly) -> Option<Poly> {
+        self.lower(&-poly).map(|bound| -bound)
+    }
+
+    pub(crate) fn range(&self, poly: &Poly) -> Option<Range> {
+        Some(Range::new(self.lower(poly)?, self.upper(poly)?))
+    }
+
+    /// Whether `poly` is never negative, given that no variable's range is empty.
+    pub(crate) fn is_never_negative(&self, poly: &Poly) -> bool {
+        let spans = self.ranges.iter().map(|(_, range)| &range.upper - &range.lower);
+        let facts = std::iter::once(0.into()).chain(spans);
+        facts.map(|fact| poly - fact).any(|rest| self.proves(&rest, 4))
+    }
+
+    /// Tries each side of a MAX or MIN, to that depth.
+    fn proves(&self, poly: &Poly, depth: usize) -> bool {
+        if let Some(value) = poly.constant() {
+            return value >= 0;
+        }
+        let bound = self.lower(poly);
+        if let Some(value) = bound.as_ref().and_then(Poly::constant) {
+            return value >= 0;
+        }
+        let poly = bound.unwrap_or_else(|| poly.clone());
+        let by_cases = |atom: &Atom| {
+            let (Atom::Apply(function, left, right), Some((c, rest))) = (atom, poly.split(atom))
+            else {
+                return false;
+            };
+            let holds = |side: &Poly| self.proves(&(&c * side + &rest), depth - 1);
+            match (function, c.constant().map(|c| c > 0)) {
+                (Function::Max, Some(true)) | (Function::Min, Some(false)) => {
+                    holds(left) || holds(right)
+                }
+                (Function::Max | Function::Min, _) => holds(left) && holds(right),
+                (Function::Modulo, Some(true)) if right.constant() > Some(0) => holds(&0.into()),
+                _ => false,
+            }
+        };
+        depth > 0 && poly.atoms().iter().any(by_cases)
+    }
+}
+
+/// An expression without `x` that is at most `poly` while `x` is in its range.
+fn least(poly: &Poly, x: &Atom, range: &Range) -> Option<Poly> {
+    if !poly.uses(x) {
+        return Some(poly.clone());
+    }
+    let greatest = |poly: &Poly| least(&-poly, x, range).map(|bound| -bound);
+    let call = poly.atoms().into_iter().find(|a| a != x && Poly::from(a.clone()).uses(x));
+    let (factor, low, high) = match &call {
+        Some(atom @ Atom::Apply(function, left, right)) => {
+            use Function::*;
+            let apply = |l: Option<Poly>, r: Option<Poly>| Some(l?.apply(*function, r?));
+            let divisor = Some(right.clone()).filter(|d| d.constant() > Some(0));
+            let (low, high) = match function {
+                Max | Min => (
+                    apply(least(left, x, range), least(right, x, range)),
+                    apply(greatest(left), greatest(right)),
+                ),
+                Divide | FloorDivide => (
+                    apply(least(left, x, range), divisor.clone()),
+                    apply(greatest(left), divisor),
+                ),
+                _ if right.uses(x) => return None,
+                Modulo => (Some((right + 1).minimum(0)), Some((right - 1).maximum(0))),
+                Remainder => {
+                    let most = right.maximum(-right) - 1;
+                    let is_natural = least(left, x, range).and_then(|l| l.constant()) >= Some(0);
+                    (Some(if is_natural { 0.into() } else { -&most }), Some(most))
+                }
+            };
+            (atom, low, high)
+        }
+        _ => (x, Some(range.lower.clone()), Some(range.upper.clone())),
+    };
+    let (coefficient, rest) = poly.split(factor).filter(|(c, _)| !c.uses(x))?;
+    let term = match coefficient.constant() {
+        Some(c) if c >= 0 => low? * c,
+        Some(c) => high? * c,
+        None => (&coefficient * low?).minimum(&coefficient * high?),
+    };
+    Some(term + least(&rest, x, range)?)
+}

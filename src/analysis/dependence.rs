@@ -1,0 +1,219 @@
+//! References to array elements in a nest, and whether two of them can meet.
+
+use super::bounds::Bounds;
+use super::memory::{self, Access, Touch};
+use super::nest::{INDEPENDENT, Nest};
+use super::poly::{Atom, Function, Poly};
+use super::section::Range;
+use crate::ir::{Op, Value};
+
+/// One op's use of an array.
+#[derive(Clone)]
+pub(crate) struct Reference {
+    /// The op that reads or writes.
+    pub op: Op,
+    pub touch: Touch,
+    pub address: Value,
+    /// The `hpf.element` or `hlfir.designate`. `None` if more than one element is used.
+    pub element: Option<Op>,
+    /// Whether all of the element is used, not a substring or a component.
+    pub is_entire: bool,
+    /// Empty if there is no element.
+    pub subscripts: Vec<Poly>,
+    /// The loops around it, outermost first.
+    pub loops: Vec<usize>,
+}
+
+/// The op that picks the one element of a whole array in which `address` lies.
+pub(crate) fn element_of(address: Value) -> Option<Op> {
+    let mut op = address.def()?;
+    loop {
+        let from = memory::derived_from(op)?;
+        let rank = from.ty().as_mapped().map_or_else(|| from.ty().rank(), |(rank, _)| rank);
+        if rank > 0 && (op.is("hpf.element") || memory::is_whole(from) || is_allocated(from)) {
+            let picks = op.is("hlfir.designate")
+                && !op.has("component")
+                && op.integers("is_triplet") == vec![0; rank];
+            return (picks || op.is("hpf.element")).then_some(op);
+        }
+        op = from.def()?;
+    }
+}
+
+/// Whether `array` is the current contents of an allocatable variable.
+fn is_allocated(array: Value) -> bool {
+    array.def_named("fir.load").is_some_and(|load| memory::is_whole(load.operand(0)))
+}
+
+/// The indices of an `hpf.element` or `hlfir.designate`.
+pub(crate) fn indices(element: Op) -> Vec<Value> {
+    match element.name() {
+        "hpf.element" => element.operands().split_off(1),
+        _ => element.segments().swap_remove(2),
+    }
+}
+
+impl Reference {
+    pub(crate) fn new(nest: &Nest, access: Access) -> Self {
+        // A procedure may go on from an element to its neighbours.
+        let runs_on = memory::is_call(access.op) && takes_array(access);
+        let element = element_of(access.address).filter(|_| !runs_on);
+        let known = nest.bounds(access.op);
+        let subscript = |index| natural_remainders(&nest.poly(index), &known);
+        Self {
+            op: access.op,
+            touch: access.touch,
+            address: access.address,
+            element,
+            is_entire: element.is_some_and(|op| {
+                op.result() == access.address
+                    && op.result().ty().element() == element_type(op.operand(0))
+            }),
+            subscripts: (element.map(indices).unwrap_or_default().into_iter())
+                .map(subscript)
+                .collect(),
+            loops: nest.loops_around(access.op),
+        }
+    }
+
+    /// Whether every iteration of one of the loops uses the same part of the array.
+    pub(crate) fn ignores(&self, nest: &Nest, number: usize) -> bool {
+        let steps = std::iter::successors(self.address.def(), |&op| memory::derived_from(op)?.def());
+        let mut indices = steps.take_while(|&op| nest.root.contains(op)).flat_map(Op::operands);
+        let is_same = |index: Value| {
+            let poly = nest.poly(index);
+            let follows = |v: usize| v == number || nest.levels[v].bounds.lower.uses(&Atom::Variable(number));
+            poly.is_invariant_in(nest.levels[number].op) && !poly.variables().into_iter().any(follows)
+        };
+        (self.element.is_some() || !memory::is_call(self.op))
+            && indices.all(|index| index.ty().integer_bits().is_none() || is_same(index))
+    }
+
+    /// Whether nothing but loops decides if the reference is made.
+    pub(crate) fn is_certain(&self, nest: &Nest) -> bool {
+        let mut around = self.op.ancestors().take_while(|&op| op != nest.root);
+        around.all(|op| op.is("fir.do_loop"))
+    }
+}
+
+fn element_type(array: Value) -> crate::ir::Type {
+    array.ty().as_mapped().map_or_else(|| array.ty().element(), |(_, ty)| ty)
+}
+
+/// Whether a call's dummy argument is an array.
+pub(crate) fn takes_array(access: Access) -> bool {
+    let is_array = |variable: Value| variable.ty().rank() > 0;
+    is_array(access.address) || memory::dummy(&access).is_some_and(is_array)
+}
+
+/// Turns MOD into MODULO where they agree.
+fn natural_remainders(poly: &Poly, known: &Bounds) -> Poly {
+    poly.rewrite(&|atom| match atom {
+        Atom::Apply(Function::Remainder, left, right) if !left.variables().is_empty() => {
+            let left = natural_remainders(left, known);
+            let agree = known.is_never_negative(&left) && known.is_never_negative(right);
+            agree.then(|| left.modulo(right))
+        }
+        _ => None,
+    })
+}
+
+/// The loops that hold both references.
+pub(crate) fn common_loops(one: &Reference, other: &Reference) -> usize {
+    (one.loops.iter().zip(&other.loops)).take_while(|(a, b)| a == b).count()
+}
+
+/// Whether `later` may touch an element that `first` touched before, in the same iterations of the
+/// outer `depth` loops around both, and an earlier one of the next, if there is one.
+pub(crate) fn may_depend(nest: &Nest, first: &Reference, later: &Reference, depth: usize) -> bool {
+    let carrier = (depth < common_loops(first, later)).then(|| first.loops[depth]);
+    // Programs leave out NEW for an array that each iteration fills again.
+    let is_refilled = |number| {
+        let refills = |r: &&Reference| r.touch.writes && r.is_certain(nest) && r.ignores(nest, number);
+        [first, later].iter().any(refills)
+    };
+    match carrier {
+        Some(number) if nest.levels[number].op.has(INDEPENDENT) && !is_refilled(number) => false,
+        None if !may_precede(first.op, later.op) => false,
+        _ => may_meet(nest, first, later, depth, carrier),
+    }
+}
+
+fn may_meet(
+    nest: &Nest,
+    first: &Reference,
+    later: &Reference,
+    depth: usize,
+    carrier: Option<usize>,
+) -> bool {
+    // The later reference gets its own copies of the variables that may differ.
+    let copy = |number: usize| number + nest.levels.len();
+    let rename = |poly: &Poly| {
+        poly.rewrite(&|atom| match atom {
+            Atom::Variable(v) if later.loops[depth..].contains(v) => Some(Poly::variable(copy(*v))),
+            _ => None,
+        })
+    };
+    let mut known = nest.bounds(first.op);
+    for &number in &later.loops[depth..] {
+        let level = &nest.levels[number];
+        let lower = match carrier == Some(number) {
+            true => Poly::variable(number) + level.step,
+            false => rename(&level.bounds.lower),
+        };
+        let range = Range::new(lower, rename(&level.bounds.upper));
+        // A value from inside the loop that separates the references may differ between them.
+        let outermost = nest.levels[later.loops[depth]].op;
+        if range.lower.is_invariant_in(outermost) && range.upper.is_invariant_in(outermost) {
+            known.add(copy(number), range);
+        }
+    }
+    let is_steady = |poly: &Poly| poly.is_invariant_in(nest.root);
+    let gaps: Vec<_> = (first.subscripts.iter().zip(&later.subscripts))
+        .filter(|(a, b)| is_steady(a) && is_steady(b))
+        .map(|(a, b)| a - rename(b))
+        .collect();
+    let stride = carrier.map(|number| {
+        let index = &nest.levels[number].index;
+        index - rename(index)
+    });
+    let is_never_zero = |gap: &Poly| {
+        stride.as_ref().is_some_and(|stride| is_steady(stride) && [gap, &-gap].contains(&stride))
+            || misses_zero(gap)
+            || known.is_never_negative(&(gap - 1))
+            || known.is_never_negative(&(-gap - 1))
+    };
+    let coupled = |(position, a): (usize, &Poly)| {
+        gaps[..position].iter().any(|b| !a.is(0) && !b.is(0) && is_never_zero(&(a - b)))
+    };
+    !gaps.iter().any(is_never_zero) && !gaps.iter().enumerate().any(coupled)
+}
+
+/// The GCD test: the constant is no multiple of what divides the other terms.
+fn misses_zero(gap: &Poly) -> bool {
+    let terms = (gap - gap.offset()).terms();
+    let divisor = terms.iter().fold(0, |mut a: i64, &(mut b, _)| {
+        while b != 0 {
+            (a, b) = (b, a.wrapping_rem(b));
+        }
+        a
+    });
+    gap.offset().checked_rem(divisor).is_some_and(|rest| rest != 0)
+}
+
+/// Whether `first` may run before `later` in one iteration of the loops around both.
+fn may_precede(first: Op, later: Op) -> bool {
+    let line = |op: Op| std::iter::once(op).chain(op.ancestors());
+    let Some(scope) = first.ancestors().find(|op| op.contains(later)) else {
+        return true;
+    };
+    // Branches may go back, and so may loops that the nest does not count.
+    let is_ordered = |op: Op| op.is("fir.if") || op.is("fir.do_loop") || op.is("hpf.parallel");
+    let open = line(scope).take_while(|op| !op.is("fir.do_loop") && !op.is("func.func"));
+    if !open.into_iter().all(is_ordered) {
+        return true;
+    }
+    let [first, later] =
+        [first, later].map(|op| line(op).find(|op| op.parent() == Some(scope)).unwrap_or(op));
+    first.block() == later.block() && first != later && first.is_before(later)
+}

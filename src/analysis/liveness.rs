@@ -1,0 +1,138 @@
+//! Whether the value of a variable may still be read.
+
+use super::memory::{self, Access, Memory};
+use crate::ir::{Block, Flag, Op, Value};
+use std::collections::{HashMap, HashSet};
+
+/// What some code does first with a variable, on its worst path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum First {
+    Reads,
+    Overwrites,
+    Neither,
+}
+
+/// The uses of one variable in its function.
+pub(crate) struct Liveness {
+    uses: HashMap<Op, First>,
+    /// The ops that have uses in their regions.
+    holders: HashSet<Op>,
+    outlives_function: bool,
+}
+
+impl Liveness {
+    pub(crate) fn new(memory: &Memory, root: Value, function: Op) -> Self {
+        let mut uses = HashMap::new();
+        for (op, address) in memory::terminal_uses(root) {
+            for access in memory.accesses(op).iter().filter(|a| a.address == address) {
+                let first = match memory::is_call(op) {
+                    true => first_in_callee(memory, access),
+                    false if access.touch.reads => First::Reads,
+                    false => First::Overwrites,
+                };
+                if first == First::Reads {
+                    uses.insert(op, First::Reads);
+                } else if first == First::Overwrites && memory::is_whole(address) {
+                    uses.entry(op).or_insert(First::Overwrites);
+                }
+            }
+        }
+        let hidden = memory.hidden_uses(function, root).into_iter();
+        uses.extend(hidden.filter(|(_, t)| t.reads).map(|(op, _)| (op, First::Reads)));
+        let is_local = memory::origin(root).def_named("fir.alloca").is_some()
+            && !memory::declared_with(root, &[Flag::Pointer]);
+        Self {
+            holders: uses.keys().flat_map(|op| op.ancestors()).collect(),
+            uses,
+            outlives_function: !is_local && function.text("sym_name") != Some("_QQmain"),
+        }
+    }
+
+    /// Whether `op` always sets all of the variable, without reading it.
+    pub(crate) fn is_overwritten_by(&self, op: Op) -> bool {
+        self.uses.get(&op) == Some(&First::Overwrites)
+    }
+
+    /// Whether a loop's body may read what the variable held when the iteration began.
+    pub(crate) fn is_exposed_in(&self, op: Op) -> bool {
+        self.follow(op.body(), op.body().first()) == First::Reads
+    }
+
+    /// Whether what the variable holds after `op` may be read, before `limit` ends.
+    pub(crate) fn is_read_after(&self, op: Op, limit: Option<Op>) -> bool {
+        let mut op = op;
+        while Some(op) != limit {
+            match self.follow(op.block(), op.next()) {
+                First::Reads => return true,
+                First::Overwrites => return false,
+                First::Neither => op = op.block().parent(),
+            }
+            if op.is("func.func") {
+                return self.outlives_function;
+            }
+            let repeats = !op.is("fir.if") && !op.is("scf.execute_region");
+            if repeats && self.first_in(op) == First::Reads {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Follows every path from `start`, an op of `block`, to the end of the region.
+    fn follow(&self, block: Block, start: Option<Op>) -> First {
+        let mut outcome = First::Overwrites;
+        let mut seen = HashSet::new();
+        let mut pending = vec![(block, start)];
+        while let Some((block, start)) = pending.pop() {
+            let mut ops = std::iter::successors(start, |op| op.next()).map(|op| self.first_in(op));
+            match ops.find(|&first| first != First::Neither) {
+                Some(First::Reads) => return First::Reads,
+                Some(_) => continue,
+                None => {}
+            }
+            let next = block.successors();
+            if next.is_empty() && !block.terminator().is_some_and(|end| end.is("fir.unreachable")) {
+                outcome = First::Neither;
+            }
+            let fresh = next.into_iter().filter(|&block| seen.insert(block));
+            pending.extend(fresh.map(|block| (block, block.first())));
+        }
+        outcome
+    }
+
+    fn first_in(&self, op: Op) -> First {
+        if let Some(&first) = self.uses.get(&op) {
+            return first;
+        }
+        if !self.holders.contains(&op) {
+            return First::Neither;
+        }
+        let entries = op.regions().into_iter().map(|region| region.entry());
+        let firsts: Vec<_> = entries
+            .map(|entry| entry.map_or(First::Neither, |block| self.follow(block, block.first())))
+            .collect();
+        let runs_one = op.is("fir.if") || op.is("scf.execute_region");
+        if firsts.contains(&First::Reads) {
+            First::Reads
+        } else if runs_one && !firsts.contains(&First::Neither) {
+            First::Overwrites
+        } else {
+            First::Neither
+        }
+    }
+}
+
+/// What a procedure does first with an argument.
+fn first_in_callee(memory: &Memory, access: &Access) -> First {
+    let is_scalar = |dummy: &Value| dummy.ty().rank() == 0 && access.address.ty().rank() == 0;
+    // A recursive procedure is collective.
+    let dummy = memory::dummy(access).filter(|_| memory.summary(access.op).collective.is_none());
+    match dummy.filter(is_scalar).zip(dummy.and_then(|d| d.def()?.enclosing("func.func"))) {
+        Some((dummy, function)) if access.touch.writes && dummy.ty().element().is_trivial() => {
+            let entry = function.body();
+            Liveness::new(memory, dummy, function).follow(entry, entry.first())
+        }
+        _ if access.touch.reads => First::Reads,
+        _ => First::Neither,
+    }
+}

@@ -1,0 +1,191 @@
+//! A nest of DO loops, with its subscripts as expressions in the loops' variables.
+//!
+//! Loop `k` of the nest has the variable `k`, which always counts upwards. Outer loops have lower
+//! numbers.
+
+use super::bounds::Bounds;
+use super::poly::{Atom, Poly};
+use super::section::Range;
+use crate::ir::{Compare, Op, Value};
+use std::collections::HashMap;
+
+/// The unit attribute of a `fir.do_loop` none of whose iterations uses or overwrites what an
+/// earlier one wrote.
+pub(crate) const INDEPENDENT: &str = "hpf.independent";
+
+/// The attribute of such a loop that lists the `uniq_name`s of its NEW variables, between spaces.
+pub(crate) const NEW: &str = "hpf.new";
+
+pub(crate) struct Level {
+    pub op: Op,
+    /// The loop's own index, in terms of its variable.
+    pub index: Poly,
+    /// The first value of the variable and its limit, in terms of outer variables.
+    pub bounds: Range,
+    pub step: i64,
+    /// Fixed bounds of every value that the variable takes in the nest.
+    pub hull: Option<Range>,
+    counts_trips: bool,
+}
+
+/// For a loop's operands: its index as `first + stride * variable`, and the variable's bounds and
+/// step.
+fn count([lower, upper, step]: [Poly; 3], counts_trips: bool) -> (Poly, Poly, Range, i64) {
+    let known = step.constant().unwrap_or(1);
+    let sign = if known < 0 { -1 } else { 1 };
+    if counts_trips {
+        let last = ((upper - &lower + &step) * sign).divide(&step * sign) - 1;
+        (lower, step, Range::new(0, last), 1)
+    } else {
+        (0.into(), sign.into(), Range::new(lower * sign, upper * sign), known.abs())
+    }
+}
+
+impl Level {
+    /// Whether the variable takes every value of its hull, each time that the loop runs.
+    pub(crate) fn is_exact(&self) -> bool {
+        self.step == 1 && self.hull.as_ref() == Some(&self.bounds)
+    }
+
+    fn in_values(&self) -> (Poly, Poly, Range, i64) {
+        let operands = [0, 1, 2].map(|position| Poly::of(self.op.operand(position)));
+        count(operands, self.counts_trips)
+    }
+
+    /// The variable's bounds, in the program's values.
+    pub(crate) fn limits(&self) -> Range {
+        self.in_values().2
+    }
+
+    /// The index for a value of the variable.
+    pub(crate) fn index_at(&self, variable: &Poly) -> Poly {
+        let (first, stride, ..) = self.in_values();
+        first + stride * variable
+    }
+
+    /// The variable, in the program's values.
+    pub(crate) fn variable(&self) -> Poly {
+        let (first, stride, ..) = self.in_values();
+        (Poly::of(self.op.body().arguments()[0]) - first).divide(stride)
+    }
+}
+
+pub(crate) struct Nest {
+    /// The loop or statement that is analysed. Values from outside it are fixed.
+    pub root: Op,
+    pub levels: Vec<Level>,
+    numbers: HashMap<Value, usize>,
+}
+
+impl Nest {
+    pub(crate) fn new(root: Op) -> Self {
+        let mut nest = Self {
+            root,
+            levels: Vec::new(),
+            numbers: HashMap::new(),
+        };
+        for op in root.find("fir.do_loop") {
+            let level = nest.level(op);
+            nest.numbers.insert(op.body().arguments()[0], nest.levels.len());
+            nest.levels.push(level);
+        }
+        nest
+    }
+
+    fn level(&self, op: Op) -> Level {
+        let operands = [0, 1, 2].map(|position| self.poly(op.operand(position)));
+        // Counting a fixed loop's trips keeps the gaps out of its sections.
+        let counts_trips = match operands[2].constant() {
+            Some(1) => false,
+            step => step.is_none_or(|step| step == 0) || self.is_fixed(&operands[0]),
+        };
+        let (first, stride, bounds, step) = count(operands, counts_trips);
+        let known = self.bounds(op);
+        let hull = known.lower(&bounds.lower).zip(known.upper(&bounds.upper));
+        Level {
+            op,
+            index: first + stride * Poly::variable(self.levels.len()),
+            bounds,
+            step,
+            hull: hull.map(|(lower, upper)| Range::new(lower, upper)),
+            counts_trips,
+        }
+    }
+
+    /// The expression that `value` computes, with the loops' indices replaced.
+    pub(crate) fn poly(&self, value: Value) -> Poly {
+        Poly::of(value).rewrite(&|atom| match atom {
+            Atom::Value(value) => Some(self.levels[*self.numbers.get(value)?].index.clone()),
+            _ => None,
+        })
+    }
+
+    /// Whether an expression has one value throughout the nest.
+    pub(crate) fn is_fixed(&self, poly: &Poly) -> bool {
+        poly.variables().is_empty() && poly.is_invariant_in(self.root)
+    }
+
+    /// The number of one of the nest's loops.
+    pub(crate) fn number(&self, op: Op) -> usize {
+        self.numbers[&op.body().arguments()[0]]
+    }
+
+    /// The loops around `op`, outermost first.
+    pub(crate) fn loops_around(&self, op: Op) -> Vec<usize> {
+        let loops = op.ancestors().filter(|op| op.is("fir.do_loop"));
+        let mut numbers: Vec<_> =
+            loops.map_while(|op| self.numbers.get(&op.body().arguments()[0]).copied()).collect();
+        numbers.reverse();
+        numbers
+    }
+
+    /// What is known of the variables where `op` runs.
+    pub(crate) fn bounds(&self, op: Op) -> Bounds {
+        let mut bounds = Bounds::new(self.root);
+        for number in self.loops_around(op) {
+            bounds.add(number, self.levels[number].bounds.clone());
+        }
+        bounds
+    }
+
+    /// Expressions that the IF statements around `op` keep from being negative.
+    pub(crate) fn guards(&self, op: Op) -> Vec<Poly> {
+        let mut facts = Vec::new();
+        let mut inner = op;
+        while inner != self.root {
+            let outer = inner.block().parent();
+            if outer.is("fir.if") {
+                self.facts(outer.operand(0), inner.block() == outer.body(), &mut facts);
+            }
+            inner = outer;
+        }
+        facts
+    }
+
+    fn facts(&self, condition: Value, holds: bool, facts: &mut Vec<Poly>) {
+        let Some(op) = condition.def() else { return };
+        match (op.name(), holds) {
+            ("fir.convert", _) => self.facts(op.operand(0), holds, facts),
+            ("arith.andi", true) | ("arith.ori", false) => {
+                op.operands().into_iter().for_each(|side| self.facts(side, holds, facts));
+            }
+            ("arith.xori", _) if op.operand(1).constant().is_some_and(|value| value != 0) => {
+                self.facts(op.operand(0), !holds, facts);
+            }
+            ("arith.cmpi", _) if op.operand(0).ty().integer_bits() > Some(1) => {
+                let lead = self.poly(op.operand(0)) - self.poly(op.operand(1));
+                match (Compare::of(op), holds) {
+                    (Some(Compare::Ge), true) | (Some(Compare::Lt), false) => facts.push(lead),
+                    (Some(Compare::Gt), true) | (Some(Compare::Le), false) => facts.push(lead - 1),
+                    (Some(Compare::Le), true) | (Some(Compare::Gt), false) => facts.push(-lead),
+                    (Some(Compare::Lt), true) | (Some(Compare::Ge), false) => facts.push(-lead - 1),
+                    (Some(Compare::Eq), true) | (Some(Compare::Ne), false) => {
+                        facts.extend([-&lead, lead]);
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Builds the `hpf` ops and loop nests that several passes need.
+
+use crate::analysis::mapping::Format;
+use crate::analysis::nest::INDEPENDENT;
+use crate::analysis::poly::Poly;
+use crate::analysis::section::{Range, Symbols};
+use crate::ir::{Attr, Builder, Extent, Op, Type, Value};
+
+pub(super) fn distribute(
+    b: Builder,
+    name: &str,
+    bounds: &[Range],
+    formats: &[(Format, Poly)],
+    grid: &[Poly],
+) -> Value {
+    let mut symbols = Symbols::default();
+    let extents = symbols.list(grid, 0);
+    let symbols = symbols.build(b);
+    let draft = b.op("hpf.processors").attr("extents", extents);
+    let processors = draft.operands(&symbols).value(Type::processors());
+
+    let mut symbols = Symbols::default();
+    let (codes, sizes): (Vec<_>, Vec<_>) =
+        formats.iter().map(|(format, k)| (*format as i64, k.clone())).unzip();
+    b.op("hpf.distribute")
+        .attr("name", Attr::string(name))
+        .attr("bounds", symbols.ranges(bounds))
+        .attr("formats", Attr::i64s(&codes))
+        .attr("sizes", symbols.list(&sizes, 0))
+        .operands(&[processors])
+        .operands(&symbols.build(b))
+        .value(Type::mapping())
+}
+
+/// A subscript of `None` replicates the array along that dimension of the target.
+pub(super) fn align(
+    b: Builder,
+    name: &str,
+    bounds: &[Range],
+    target: Value,
+    subscripts: &[Option<Poly>],
+) -> Value {
+    let replicated = (0..).zip(subscripts).filter(|(_, subscript)| subscript.is_none());
+    let replicated: Vec<_> = replicated.map(|(dimension, _)| dimension).collect();
+    let subscripts: Vec<_> = subscripts.iter().cloned().map(Option::unwrap_or_default).collect();
+    let mut symbols = Symbols::default();
+    b.op("hpf.align")
+        .attr("name", Attr::string(name))
+        .attr("bounds", symbols.ranges(bounds))
+        .attr("subscripts", symbols.list(&subscripts, bounds.len()))
+        .attr("replicated", Attr::i64s(&replicated))
+        .operands(&[target])
+        .operands(&symbols.build(b))
+        .value(Type::mapping())
+}
+
+/// A mapping in which every rank owns everything.
+pub(super) fn replicate(b: Builder, name: &str, bounds: &[Range]) -> Value {
+    let formats = vec![(Format::Collapsed, Poly::from(1)); bounds.len()];
+    distribute(b, name, bounds, &formats, &[])
+}
+
+/// A mapping that deals the last dimension out in blocks over all ranks.
+pub(super) fn spread_evenly(b: Builder, name: &str, bounds: &[Range]) -> Value {
+    let mut formats = vec![(Format::Collapsed, Poly::from(1)); bounds.len() - 1];
+    formats.push((Format::Block, 1.into()));
+    let ranks = b.module().integer("hpf.ranks").unwrap_or(1);
+    distribute(b, name, bounds, &formats, &[ranks.into()])
+}
+
+pub(super) fn allocate(b: Builder, mapping: Value, ty: Type) -> Value {
+    b.op("hpf.allocate").operands(&[mapping]).value(ty)
+}
+
+pub(super) fn free(b: Builder, array: Value) {
+    b.op("hpf.free").operands(&[array]).build();
+}
+
+pub(super) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
+    let (_, ty) = array.ty().as_mapped().expect("the array is mapped");
+    let indices: Vec<_> = subscripts.iter().map(|subscript| subscript.build(b)).collect();
+    let draft = b.op("hpf.element").operands(&[array]).operands(&indices);
+    draft.value(ty.reference())
+}
+
+/// Starts an `hpf.access` or an `hpf.stream`.
+pub(super) fn section(
+    b: Builder,
+    name: &'static str,
+    mode: &str,
+    array: Value,
+    subscripts: &[Poly],
+    ranges: &[Range],
+    values: Builder,
+) -> crate::ir::Draft {
+    let mut symbols = Symbols::default();
+    b.op(name)
+        .attr("mode", Attr::string(mode))
+        .attr("subscripts", symbols.list(subscripts, ranges.len()))
+        .attr("ranges", symbols.ranges(ranges))
+        .operands(&[array])
+        .operands(&symbols.build(values))
+}
+
+/// The declared bounds of a Fortran array.
+pub(super) fn bounds(b: Builder, variable: Value) -> Vec<Range> {
+    let range = |extent: Extent| {
+        let lower = Poly::of(extent.lower);
+        Range::new(&lower, Poly::of(extent.length).unclamped() + &lower - 1)
+    };
+    b.extents(variable).into_iter().map(range).collect()
+}
+
+/// The ranges from 1 to each extent.
+pub(super) fn from_one(extents: &[Poly]) -> Vec<Range> {
+    extents.iter().map(|extent| Range::new(1, extent)).collect()
+}
+
+/// An ordinary array on the heap, until [`release`].
+pub(super) fn plain_array(b: Builder, ty: Type, bounds: &[Range], length: Option<Value>) -> Value {
+    let extent = |range: &Range| Extent {
+        lower: range.lower.build(b),
+        length: range.length().maximum(0).build(b),
+    };
+    let extents: Vec<_> = bounds.iter().map(extent).collect();
+    let lengths: Vec<_> = extents.iter().map(|extent| extent.length).collect();
+    let open_length = length.filter(|_| matches!(ty.as_character(), Some((_, None))));
+    let sequence = ty.sequence(&vec![None; bounds.len()]);
+    let address = (b.op("fir.allocmem"))
+        .attr("in_type", Attr::of_type(sequence))
+        .segments(&[open_length.as_slice(), &lengths])
+        .value(sequence.heap());
+    let length = length.or(ty.as_character().and_then(|(_, n)| n).map(|n| b.index(n)));
+    b.declare(address, ".tmp.ccopt", &extents, length)
+}
+
+pub(super) fn release(b: Builder, array: Value) {
+    let declare = array.def().expect("the array is declared");
+    b.op("fir.freemem").operands(&[declare.operand(0)]).build();
+}
+
+/// Loops over a box, with the first dimension innermost.
+pub(super) struct Loops {
+    /// Outermost first.
+    pub ops: Vec<Op>,
+    pub indices: Vec<Poly>,
+    pub body: Builder,
+}
+
+impl Loops {
+    pub(super) fn new(b: Builder, ranges: &[Range]) -> Self {
+        let one = b.index(1);
+        let bounds: Vec<_> = ranges.iter().map(|r| (r.lower.build(b), r.upper.build(b))).collect();
+        let mut loops = Self {
+            ops: Vec::new(),
+            indices: Vec::new(),
+            body: b,
+        };
+        for (lower, upper) in bounds.into_iter().rev() {
+            let (op, index, body) = loops.body.do_loop(lower, upper, one);
+            loops.ops.push(op);
+            loops.indices.insert(0, Poly::of(index));
+            loops.body = body;
+        }
+        loops
+    }
+
+    pub(super) fn independent(self) -> Self {
+        self.ops.iter().for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
+        self
+    }
+}
+
+/// The element of a Fortran array at positions that count from 1. A scalar is its own element.
+pub(super) fn element_at(b: Builder, entity: Value, positions: &[Poly]) -> Value {
+    if entity.ty().rank() == 0 {
+        return entity;
+    }
+    let positions: Vec<_> = positions.iter().map(|position| position.build(b)).collect();
+    b.element_at(entity, &positions)
+}
+
+/// The present value of a Fortran scalar, which may be a variable.
+pub(super) fn value_of(b: Builder, scalar: Value) -> Value {
+    match scalar.ty() {
+        ty if !ty.is_address() => scalar,
+        ty if ty.element().is_trivial() => b.load(b.address(scalar)),
+        _ => b.as_expression(scalar),
+    }
+}
+
+/// A Fortran logical, as an `i1`.
+pub(super) fn truth(b: Builder, logical: Value) -> Value {
+    b.convert(value_of(b, logical), Type::integer(1))
+}
+
+pub(super) fn negate(b: Builder, condition: Value) -> Value {
+    b.binary("arith.xori", condition, b.boolean(true))
+}

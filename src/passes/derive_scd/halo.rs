@@ -1,0 +1,77 @@
+//! Reads that lie a few cells from their home, and so land beside the array's own elements.
+
+use super::Section;
+use super::region::axis_at;
+use crate::analysis::bounds::Bounds;
+use crate::analysis::mapping::Owners;
+use crate::analysis::poly::{Atom, Poly};
+use crate::analysis::section::Subscript;
+use crate::ir::{Attr, Builder, Op};
+
+/// A longer shift goes through a buffer, whose size does not grow with the distance.
+const WIDEST: i64 = 8;
+
+/// Widens the halo for a read, if it can land there. Returns the elements to fetch.
+pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Section> {
+    let layout = &section.layout;
+    let allocation = access.operand(0).def_named("hpf.allocate")?;
+    let elements = access.result().users();
+    let mut fetched = section.clone();
+    let mut landed = section.subscripts.clone();
+    let mut unwrapped = Vec::new();
+    for (dimension, bounds) in layout.bounds.iter().enumerate() {
+        let form = Subscript::of(&section.subscripts[dimension], section.ranges.len())?;
+        let Some(wrap) = &form.wrap else { continue };
+        if !layout.is_spread(dimension) {
+            fetched.subscripts[dimension] = Poly::variable(fetched.ranges.len());
+            fetched.ranges.push(bounds.clone());
+            continue;
+        }
+        // Only then does each place outside the bounds always stand for the same element.
+        let is_periodic = wrap.scale.is(1)
+            && wrap.base == bounds.lower
+            && [bounds.length(), bounds.length().maximum(1)].contains(&wrap.modulus);
+        let [axis] = form.variables()[..] else { return None };
+        (is_periodic && elements.iter().all(|&op| axis_at(op, axis).is_some())).then_some(())?;
+        landed[dimension] = form.unwrapped();
+        unwrapped.push((dimension, axis));
+    }
+
+    let mut known = Bounds::new(access);
+    section.ranges.iter().enumerate().for_each(|(variable, range)| known.add(variable, range.clone()));
+    let mut widths = vec![0; 2 * layout.bounds.len()];
+    let axes = layout.axes.iter().filter(|axis| !axis.processors.is(1));
+    for (axis, shift) in axes.zip(layout.owners(&landed).shifts_from(runners)?).filter(|(_, shift)| !shift.is(0)) {
+        let cell = axis.cell.as_ref()?;
+        let [dimension] = cell.variables()[..] else { return None };
+        let stride = cell.linear_in(&Atom::Variable(dimension))?.0.constant()?;
+        let reach = known.range(&(shift * stride.signum()))?;
+        let cells = [reach.lower.constant()?.saturating_neg(), reach.upper.constant()?];
+        for (side, cells) in cells.into_iter().enumerate() {
+            (cells <= WIDEST).then_some(())?;
+            widths[2 * dimension + side] = (cells.max(0) + stride.abs() - 1) / stride.abs();
+        }
+    }
+
+    widen(allocation, widths);
+    for element in elements {
+        for &(dimension, axis) in &unwrapped {
+            let index = landed[dimension].substitute(&Atom::Variable(axis), &Poly::of(axis_at(element, axis)?));
+            element.set_operand(dimension + 1, index.build(Builder::before(element)));
+        }
+    }
+    Some(fetched)
+}
+
+fn widen(allocation: Op, mut widths: Vec<i64>) {
+    widths.iter_mut().zip(allocation.integers("halo")).for_each(|(new, old)| *new = old.max(*new));
+    if widths == allocation.integers("halo") {
+        return;
+    }
+    let mut allocations = vec![allocation];
+    if let Some(key) = allocation.attr("key") {
+        allocations = allocation.module().find("hpf.allocate");
+        allocations.retain(|other| other.attr("key") == Some(key));
+    }
+    allocations.into_iter().for_each(|op| op.set_attr("halo", Attr::i64s(&widths)));
+}

@@ -1,0 +1,96 @@
+//! `--derive-scd`: turns the summaries of parallel regions, single elements and streams into
+//! communication.
+
+mod collectives;
+mod halo;
+mod region;
+mod serial;
+
+use super::simplify;
+use crate::analysis::concrete;
+use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::memory::Memory;
+use crate::analysis::poly::Poly;
+use crate::analysis::section::{self, Range, Symbols};
+use crate::ir::{Attr, Builder, Op, Result, Type, Value};
+
+pub(super) fn run(module: Op) -> Result<()> {
+    let memory = Memory::default();
+    for function in module.functions() {
+        let mut ops = function.walk();
+        ops.retain(|op| matches!(op.name(), "hpf.parallel" | "hpf.element" | "hpf.stream"));
+        ops.retain(|op| op.enclosing("hpf.parallel").is_none());
+        for &op in &ops {
+            let ranks = concrete::ranks(module)?.into();
+            match op.name() {
+                "hpf.parallel" => region::derive(&memory, ranks, op)?,
+                "hpf.element" => serial::element(&memory, ranks, op)?,
+                _ => serial::stream(op)?,
+            }
+        }
+        if !ops.is_empty() {
+            simplify::sweep(function);
+        }
+    }
+    Ok(())
+}
+
+/// Some elements of a mapping, one for each point of a box.
+#[derive(Clone)]
+struct Section {
+    mapping: Value,
+    layout: Mapping,
+    subscripts: Vec<Poly>,
+    ranges: Vec<Range>,
+}
+
+impl Section {
+    /// The home of an `hpf.parallel`, or the elements of an `hpf.access` or `hpf.stream`.
+    fn of(op: Op) -> Result<Self> {
+        let mapping = match op.name() {
+            "hpf.parallel" => Some(op.operand(0)),
+            _ => mapping_of(op.operand(0)),
+        };
+        let known = mapping.and_then(|mapping| Some((mapping, Mapping::of(mapping)?)));
+        let (mapping, layout) = known.ok_or_else(|| op.error("the mapping here is not defined in sight"))?;
+        Ok(Self {
+            mapping,
+            layout,
+            subscripts: section::expressions(op, "subscripts"),
+            ranges: section::ranges(op, "ranges"),
+        })
+    }
+}
+
+/// The operands of a `comm.scd`.
+struct Scd<'a> {
+    array: Value,
+    section: &'a Section,
+    home: &'a Section,
+    landing: &'static str,
+    /// For each dimension, the variable that indexes it. Empty for a halo.
+    tracked: &'a [Option<usize>],
+}
+
+impl Scd<'_> {
+    fn build(&self, b: Builder, direction: &str, flagged: bool) -> Result<Value> {
+        let (_, ty) = self.array.ty().as_mapped().expect("the array is mapped");
+        let bytes = ty.bytes(b.module());
+        let bytes = bytes.ok_or_else(|| b.location().error(format!("the size of {ty} is not a constant")))?;
+        let (mut symbols, variables) = (Symbols::default(), self.section.ranges.len());
+        let mut draft = (b.op("comm.scd"))
+            .attr("direction", Attr::string(direction))
+            .attr("subscripts", symbols.list(&self.section.subscripts, variables))
+            .attr("home_subscripts", symbols.list(&self.home.subscripts, variables))
+            .attr("ranges", symbols.ranges(&self.section.ranges))
+            .attr("landing", Attr::string(self.landing))
+            .attr("bytes", Attr::i64(bytes))
+            .flag("flagged", flagged);
+        if self.tracked.iter().any(Option::is_some) {
+            let words: Vec<_> = self.tracked.iter().map(|v| v.map_or(-1, |v| v as i64)).collect();
+            draft = draft.attr("tracked", Attr::i64s(&words));
+        }
+        let draft = draft.operands(&[self.section.mapping, self.home.mapping]);
+        Ok(draft.operands(&symbols.build(b)).value(Type::scd()))
+    }
+}

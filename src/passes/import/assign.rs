@@ -1,0 +1,141 @@
+//! Array assignment: loops that give the result of reading everything before writing anything.
+
+use super::lower::Lowering;
+use crate::analysis::dependence::{self, Reference, common_loops, element_of};
+use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::memory::{self, Memory};
+use crate::analysis::nest::{INDEPENDENT, Nest};
+use crate::analysis::section::Range;
+use crate::ir::{Attr, Builder, Form, Op, Result, Value};
+use crate::passes::build::{self, Loops, element_at, from_one, value_of};
+
+impl Lowering {
+    pub(super) fn assign(&mut self, op: Op) -> Result<()> {
+        let b = Builder::before(op);
+        let (mut value, mut variable) = (op.operand(0), op.operand(1));
+        if variable.ty().loaded().is_some_and(|ty| ty.form() == Form::Box) {
+            // flang's assignment still does the reallocation.
+            let bounds = from_one(&self.views.extents(b, value));
+            let length = value.ty().element().as_character().map(|_| b.length(value));
+            variable = build::plain_array(b, value.ty().element(), &bounds, length);
+            build::release(Builder::after(op), variable);
+            op.set_operand(0, variable);
+        }
+        if value.ty().rank() == 0 {
+            value = value_of(b, value);
+        }
+        let loops = Loops::new(b, &from_one(&self.views.extents(b, variable)));
+        let inner = loops.body;
+        let element = value_of(inner, element_at(inner, value, &loops.indices));
+        let store = inner.assign(element, element_at(inner, variable, &loops.indices));
+        if variable == op.operand(1) {
+            op.erase();
+        }
+        self.settle(&loops.ops, store)
+    }
+
+    /// Lowers the loops around one store, and makes their order not matter.
+    pub(super) fn settle(&mut self, loops: &[Op], store: Op) -> Result<()> {
+        let root = loops[0];
+        self.lower(root)?;
+        crate::passes::simplify::sweep(root);
+        let memory = Memory::default();
+        let nest = Nest::new(root);
+        let target = memory::root(store.operand(1));
+        let accesses = root.walk().into_iter().flat_map(|op| memory.accesses(op));
+        let (writes, reads): (Vec<_>, Vec<_>) = accesses
+            .filter(|access| memory.may_alias(memory::root(access.address), target))
+            .partition(|access| access.op == store && access.touch.writes);
+        let write = Reference::new(&nest, writes[0]);
+        let is_stale = |read: &Reference| {
+            (0..common_loops(&write, read)).any(|d| dependence::may_depend(&nest, &write, read, d))
+        };
+        let is_aliased = reads.iter().any(|read| memory::root(read.address) != target)
+            || memory.hidden_uses(root, target).iter().any(|(op, _)| memory::is_call(*op));
+        let mut stale: Vec<_> = reads.into_iter().map(|read| Reference::new(&nest, read)).collect();
+        stale.retain(is_stale);
+        if target.ty().as_mapped().is_none() {
+            write_to_copy(root, store, is_aliased || !stale.is_empty())?;
+        } else if is_aliased {
+            return Err(store.error("this statement calls a function that uses the array it assigns"));
+        } else if !stale.is_empty() {
+            self.read_from_copy(&nest, target, &stale)?;
+        }
+        loops.iter().for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
+        Ok(())
+    }
+
+    /// Copies what some references read of a mapped array, before the nest overwrites it.
+    fn read_from_copy(&mut self, nest: &Nest, array: Value, reads: &[Reference]) -> Result<()> {
+        let unknown = || nest.root.error("the mapping of this array is not known here");
+        let mapping = mapping_of(array).ok_or_else(unknown)?;
+        let bounds = Mapping::of(mapping).ok_or_else(unknown)?.bounds;
+        let used = |(dimension, whole): (usize, &Range)| {
+            let range = |r: &Reference| nest.bounds(r.op).range(r.subscripts.get(dimension)?);
+            let ranges: Option<Vec<_>> = reads.iter().map(range).collect();
+            let hull = ranges.and_then(|ranges| ranges.into_iter().reduce(|a, b| a.hull(&b)));
+            match hull {
+                // One subscript is in bounds wherever it is certain to be used.
+                Some(hull) if hull.lower == hull.upper && reads.iter().any(|r| r.is_certain(nest)) => hull,
+                Some(hull) => hull.intersection(whole),
+                None => whole.clone(),
+            }
+        };
+        let section: Vec<_> = bounds.iter().enumerate().map(used).collect();
+
+        // A copy that is allocated outside the loops leaves them free to run in parallel.
+        let around = nest.root.ancestors().take_while(|&op| !mapping.is_defined_in(op));
+        let span = around.filter(|op| op.is("fir.do_loop")).last().unwrap_or(nest.root);
+        let copy = *self.snapshots.entry((array, span)).or_insert_with(|| {
+            let copy = build::allocate(Builder::before(span), mapping, array.ty());
+            build::free(Builder::after(span), copy);
+            copy
+        });
+        let varying: Vec<_> = section.iter().filter(|r| r.lower != r.upper).cloned().collect();
+        let loops = Loops::new(Builder::before(nest.root), &varying).independent();
+        let mut indices = loops.indices.into_iter();
+        let index = |r: &Range| (r.lower != r.upper).then(|| indices.next()).flatten().unwrap_or(r.lower.clone());
+        let (b, at): (_, Vec<_>) = (loops.body, section.iter().map(index).collect());
+        b.assign(value_of(b, build::element(b, array, &at)), build::element(b, copy, &at));
+        reads.iter().filter_map(|read| read.element).for_each(|op| op.set_operand(0, copy));
+        Ok(())
+    }
+}
+
+/// Makes a nest write a copy of an ordinary array, if it must or the array is not a plain variable.
+fn write_to_copy(root: Op, store: Op, must: bool) -> Result<()> {
+    let mut chain = std::iter::successors(store.operand(1).def(), |&op| memory::derived_from(op)?.def());
+    let picks = |op: &Op| op.is("hlfir.designate") && op.operand(0).ty().rank() > 0;
+    let element = chain.find(picks);
+    // An allocatable's descriptor does not change in the statement.
+    if let Some(load) = element.and_then(|op| op.operand(0).def_named("fir.load"))
+        && root.contains(load)
+        && !load.operand(0).is_defined_in(root)
+    {
+        Builder::before(root).take(load);
+    }
+    let is_plain = element.is_some() && element_of(store.operand(1)) == element;
+    let usable = |op: &Op| {
+        let array = op.operand(0);
+        !array.is_defined_in(root) && !array.ty().element().holds_addresses()
+    };
+    let Some(element) = element.filter(usable) else {
+        return match must {
+            true => Err(store.error("this statement may overwrite what it reads, in a variable that cannot be copied")),
+            false => Ok(()),
+        };
+    };
+    if is_plain && !must {
+        return Ok(());
+    }
+    let (array, b) = (element.operand(0), Builder::before(root));
+    let ty = array.ty().element();
+    let length = ty.as_character().map(|_| b.length(array));
+    let copy = build::plain_array(b, ty, &build::bounds(b, array), length);
+    b.assign(array, copy);
+    element.set_operand(0, copy);
+    let b = Builder::after(root);
+    b.assign(copy, array);
+    build::release(b, copy);
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! Rewrites the intrinsics that rearrange an array as `hlfir.elemental`s, which can be inlined.
+
+use super::view::Views;
+use crate::analysis::memory;
+use crate::analysis::poly::Poly;
+use crate::ir::{Builder, Compare, Op, Type, Value};
+use crate::passes::build::{element_at, value_of};
+
+/// Replaces an op that gives an array by an elemental of those extents.
+pub(super) fn replace(
+    op: Op,
+    extents: &[Poly],
+    source: Value,
+    element: impl FnOnce(Builder, &[Poly]) -> Value,
+) {
+    let b = Builder::before(op);
+    let ty = op.result().ty();
+    let extents: Vec<_> = extents.iter().map(|extent| extent.maximum(0).build(b)).collect();
+    let shape = b.op("fir.shape").operands(&extents).value(Type::shape(extents.len()));
+    let length = ty.element().as_character().map(|_| b.length(source));
+    let elemental = (b.op("hlfir.elemental"))
+        .segments(&[&[shape], &[], length.as_slice()])
+        .flag("unordered", true)
+        .regions(1)
+        .value(ty);
+    let region = elemental.def().expect("it was just built").regions()[0];
+    let body = region.add_block(&vec![Type::index(); extents.len()]);
+    let b = Builder::at_end(body, op.location());
+    let positions: Vec<_> = body.arguments().into_iter().map(Poly::of).collect();
+    let mut value = value_of(b, element(b, &positions));
+    if value.ty().is_trivial() {
+        value = b.convert(value, ty.element());
+    }
+    b.op("hlfir.yield_element").operands(&[value]).build();
+    op.replace_with(&[elemental]);
+}
+
+/// Replaces an inquiry about an elemental by what the elemental was given.
+pub(super) fn fold_inquiry(op: Op) -> Option<Value> {
+    let source = op.operands().first()?.def()?;
+    let answer = match (op.name(), source.name()) {
+        ("hlfir.shape_of", "hlfir.elemental") => Some(source.operand(0)),
+        ("hlfir.get_length", "hlfir.elemental") => source.segments()[2].first().copied(),
+        ("hlfir.get_extent", "fir.shape") => op.integer("dim").map(|d| source.operand(d as usize)),
+        _ => None,
+    };
+    let answer = Builder::before(op).convert(answer?, op.result().ty());
+    op.replace_with(&[answer]);
+    Some(answer)
+}
+
+/// A DIM argument, which may be known only at run time.
+pub(super) struct Dimension(Poly);
+
+impl Dimension {
+    pub(super) fn of(b: Builder, dim: Option<&Value>) -> Self {
+        Self(dim.map_or(1.into(), |&dim| Poly::of(value_of(b, dim))))
+    }
+
+    /// The dimension, counting from 0.
+    pub(super) fn constant(&self) -> Option<usize> {
+        usize::try_from(self.0.constant()? - 1).ok()
+    }
+
+    /// 1 if it compares so with dimension `other`, which counts from 0; else 0.
+    pub(super) fn is(&self, b: Builder, predicate: Compare, other: usize) -> Poly {
+        let holds = b.compare(predicate, self.0.build(b), b.index(other as i64 + 1));
+        Poly::of(b.select(holds, b.index(1), b.index(0)))
+    }
+
+    /// A function that leaves this dimension out of a list with one entry for each of `rank`.
+    pub(super) fn remover(&self, b: Builder, rank: usize) -> impl Fn(&[Poly]) -> Vec<Poly> + use<> {
+        let later: Vec<_> = (0..rank - 1).map(|d| self.is(b, Compare::Gt, d)).collect();
+        move |items| {
+            let pick = |(d, before): (usize, &Poly)| before * (&items[d] - &items[d + 1]) + &items[d + 1];
+            later.iter().enumerate().map(pick).collect()
+        }
+    }
+
+    /// A function that puts an entry for this dimension into a list that lacks it.
+    pub(super) fn inserter(
+        &self,
+        b: Builder,
+        rank: usize,
+    ) -> impl Fn(&[Poly], &Poly) -> Vec<Poly> + use<> {
+        let tests = |d| [Compare::Gt, Compare::Eq, Compare::Lt].map(|p| self.is(b, p, d));
+        let cases: Vec<_> = (0..rank).map(tests).collect();
+        move |items, new| {
+            let item = |d: usize| items.get(d).cloned().unwrap_or_default();
+            let pick = |(d, [before, at, after]): (usize, &[Poly; 3])| {
+                before * item(d) + at * new + after * item(d.wrapping_sub(1))
+            };
+            cases.iter().enumerate().map(pick).collect()
+        }
+    }
+}
+
+/// Expands CSHIFT or EOSHIFT.
+pub(super) fn expand_shift(op: Op, views: &Views) {
+    let b = Builder::before(op);
+    let (array, shift, boundary, dim) = match op.name() {
+        "hlfir.cshift" => (op.operand(0), op.operand(1), None, op.operands().get(2).copied()),
+        _ => {
+            let lists = op.segments();
+            (lists[0][0], lists[1][0], lists[2].first().copied(), lists[3].first().copied())
+        }
+    };
+    let ty = array.ty().element();
+    let may_be_absent = |value: Value| {
+        value.def_named("fir.if").is_some() && value.ty().is_address()
+            || memory::declared_with(memory::root(value), &[crate::ir::Flag::Optional])
+    };
+    if ty.holds_addresses()
+        || op.result().ty().to_string().ends_with("?>")
+        || (op.is("hlfir.eoshift") && ty.bytes(op.module()).is_none())
+        || boundary.into_iter().chain(dim).any(may_be_absent)
+    {
+        return;
+    }
+    let settled = |value: Value| if value.ty().rank() == 0 { value_of(b, value) } else { value };
+    let (shift, boundary) = (settled(shift), boundary.map(settled));
+    let extents = views.extents(b, array);
+    let dim = Dimension::of(b, dim.as_ref());
+    let chosen: Vec<_> = (0..extents.len()).map(|d| dim.is(b, Compare::Eq, d)).collect();
+    let across = dim.remover(b, extents.len());
+    replace(op, &extents, array, |b, positions| {
+        let shift = Poly::of(value_of(b, element_at(b, shift, &across(positions))));
+        let mut positions = positions.to_vec();
+        let moved = (0..extents.len()).filter(|&d| !chosen[d].is(0));
+        if op.is("hlfir.cshift") {
+            for d in moved {
+                let offset = &positions[d] - 1 + &shift * &chosen[d];
+                positions[d] = offset.modulo(extents[d].maximum(1)) + 1;
+            }
+            return element_at(b, array, &positions);
+        }
+        let edge = across(&positions);
+        let mut inside = b.boolean(true);
+        for d in moved {
+            positions[d] = &positions[d] + &shift * &chosen[d];
+            for (low, high) in [(&Poly::from(1), &positions[d]), (&positions[d], &extents[d])] {
+                let holds = b.compare(Compare::Le, low.build(b), high.build(b));
+                inside = b.binary("arith.andi", inside, holds);
+            }
+        }
+        let fill = |b| match boundary {
+            Some(boundary) => element_at(b, boundary, &edge),
+            None => blank(b, ty),
+        };
+        choose(b, inside, ty, |b| element_at(b, array, &positions), fill)
+    });
+}
+
+/// What EOSHIFT fills with by default.
+fn blank(b: Builder, ty: Type) -> Value {
+    match ty.as_character() {
+        // Assigning an empty string pads with blanks.
+        Some((kind, _)) => {
+            let empty = b.local(Type::character(kind, Some(0)));
+            b.declare(empty, ".tmp.ccopt", &[], Some(b.index(0)))
+        }
+        None => b.op("fir.zero_bits").value(ty),
+    }
+}
+
+/// One of two Fortran scalars, evaluating only that one.
+fn choose(
+    b: Builder,
+    condition: Value,
+    ty: Type,
+    then: impl FnOnce(Builder) -> Value,
+    otherwise: impl FnOnce(Builder) -> Value,
+) -> Value {
+    if ty.is_trivial() {
+        let (op, yes, no) = b.branch(condition, &[ty]);
+        yes.give(&[yes.convert(value_of(yes, then(yes)), ty)]);
+        no.give(&[no.convert(value_of(no, otherwise(no)), ty)]);
+        return op.result();
+    }
+    let length = ty.as_character().and_then(|(_, n)| n).map(|n| b.index(n));
+    let chosen = b.declare(b.local(ty), ".tmp.ccopt", &[], length);
+    let (_, yes, no) = b.branch(condition, &[]);
+    yes.assign(then(yes), chosen);
+    no.assign(otherwise(no), chosen);
+    chosen
+}
+
+pub(super) fn expand_transpose(op: Op, views: &Views) {
+    let matrix = op.operand(0);
+    let swapped = |pair: &[Poly]| [pair[1].clone(), pair[0].clone()];
+    let extents = swapped(&views.extents(Builder::before(op), matrix));
+    replace(op, &extents, matrix, |b, at| element_at(b, matrix, &swapped(at)));
+}
+
+/// An operand of `op` whose elements will each be read many times, and so are computed first.
+pub(super) fn computed(op: Op, operand: Value) -> Value {
+    let ends: Vec<_> = op.result().users().into_iter().filter(|u| u.is("hlfir.destroy")).collect();
+    if operand.ty().is_address() || operand.ty().rank() == 0 || ends.is_empty() {
+        return operand;
+    }
+    let associate = Builder::before(op).associate(operand);
+    ends.into_iter().for_each(|end| Builder::after(end).end_associate(associate));
+    associate.result()
+}

@@ -1,0 +1,177 @@
+//! Turns every use of a mapped array into `hpf.element`s and loops around them.
+
+use super::elementals::fold_inquiry;
+use super::view::{View, Views};
+use crate::analysis::calls::Callee;
+use crate::analysis::memory;
+use crate::analysis::poly::Poly;
+use crate::ir::{Builder, Op, Result, Value};
+use crate::passes::build::{self, Loops, element_at, from_one, value_of};
+use std::collections::HashMap;
+
+/// The state of one function's rewriting.
+pub(super) struct Lowering {
+    pub views: Views,
+    /// The copy that an array has while an op runs, by array and op.
+    pub snapshots: HashMap<(Value, Op), Value>,
+}
+
+impl Lowering {
+    pub(super) fn lower_all(&mut self, ops: Vec<Op>) -> Result<()> {
+        ops.into_iter().try_for_each(|op| if op.is_erased() { Ok(()) } else { self.lower(op) })
+    }
+
+    pub(super) fn lower(&mut self, op: Op) -> Result<()> {
+        match op.name() {
+            "hlfir.shape_of" | "hlfir.get_length" | "hlfir.get_extent" => drop(fold_inquiry(op)),
+            "hlfir.designate" => self.designate(op),
+            "hlfir.apply" => self.apply(op)?,
+            "hlfir.assign" if self.is_ours(op) => self.assign(op)?,
+            "hlfir.associate" if self.views.is_distributed(op.result()) => self.associate(op)?,
+            "hlfir.where" | "hlfir.forall" | "hlfir.region_assign" if self.views.is_used_in(op) => {
+                self.construct(op)?;
+            }
+            "fir.call" => self.transfer(op)?,
+            // An elemental is lowered where it is inlined, and flang does the rest.
+            name if name.starts_with("hlfir.") => {}
+            _ => op.blocks().into_iter().try_for_each(|block| self.lower_all(block.ops()))?,
+        }
+        Ok(())
+    }
+
+    /// Whether an assignment needs loops of our own.
+    fn is_ours(&self, op: Op) -> bool {
+        let [value, variable] = [0, 1].map(|position| op.operand(position));
+        let is_array = variable.ty().rank() > 0;
+        // A parallel loop can only share out the rows of an ordinary array that it sees one by one.
+        let is_row = || {
+            variable.def_named("hlfir.designate").is_some_and(|section| {
+                section.integers("is_triplet").contains(&0) && memory::is_whole(section.operand(0))
+            }) && variable.ty().element().is_trivial()
+                && op.enclosing("fir.do_loop").is_some_and(|op| self.views.is_used_in(op))
+        };
+        is_array
+            && (self.views.is_distributed(value) || self.views.is_distributed(variable) || is_row())
+    }
+
+    /// Makes a scalar of an array or a section an element of the whole array.
+    fn designate(&mut self, op: Op) {
+        let array = op.operand(0);
+        let is_section = array.def_named("hlfir.designate").is_some_and(|section| {
+            section.operand(0).ty().rank() > 0 && array.ty().element().is_trivial()
+        });
+        let is_mapped = self.views.is_distributed(array);
+        if op.result().ty().rank() > 0 || array.ty().rank() == 0 || !(is_mapped || is_section) {
+            return;
+        }
+        let b = Builder::before(op);
+        let mut element = self.views.view(op.result()).element(b, &[]);
+        // An elemental reads its scalar operands later, when the array may have changed.
+        let in_elemental = |(user, _): (Op, Value)| user.enclosing("hlfir.elemental").is_some();
+        let ty = element.ty().element();
+        if is_mapped
+            && memory::terminal_uses(op.result()).into_iter().any(in_elemental)
+            && ty.bytes(op.module()).is_some()
+        {
+            let length = ty.as_character().map(|_| b.length(element));
+            let copy = b.declare(b.local(ty), ".tmp.ccopt", &[], length);
+            b.assign(element, copy);
+            element = copy;
+        }
+        op.replace_with(&[element]);
+    }
+
+    /// Computes an element of an expression where it is needed.
+    fn apply(&mut self, op: Op) -> Result<()> {
+        let b = Builder::before(op);
+        let indices = op.segments().swap_remove(1);
+        let Some(source) = op.operand(0).def() else { return Ok(()) };
+        let mark = op.previous();
+        let element = match source.name() {
+            "hlfir.elemental" => inline(b, source, &indices),
+            "hlfir.as_expr" | "hlfir.no_reassoc" if source.operands().len() == 1 => {
+                b.element_at(source.operand(0), &indices)
+            }
+            _ => return Ok(()),
+        };
+        let mut value = value_of(b, element);
+        if value.ty().is_trivial() {
+            value = b.convert(value, op.result().ty());
+        }
+        let first = mark.map_or(op.block().first(), Op::next);
+        let new = std::iter::successors(first, |op| op.next()).take_while(|&new| new != op);
+        let new = new.collect();
+        op.replace_with(&[value]);
+        self.lower_all(new)
+    }
+
+    /// Gives a distributed expression a mapped temporary.
+    fn associate(&mut self, op: Op) -> Result<()> {
+        let b = Builder::before(op);
+        let expression = op.operand(0);
+        let bounds = from_one(&self.views.extents(b, expression));
+        let loops = Loops::new(b, &bounds).independent();
+        let value = value_of(loops.body, element_at(loops.body, expression, &loops.indices));
+        let array = self.keep(&loops.ops, loops.body, value, None)?;
+        self.views.bind(op, View::whole(array, bounds));
+        let ends = op.result_users().into_iter().filter(|user| user.is("hlfir.end_associate"));
+        for end in ends {
+            build::free(Builder::before(end), array);
+            end.erase();
+        }
+        Ok(())
+    }
+
+    /// Passes a mapped array to I/O or RANDOM_NUMBER, piece by piece.
+    fn transfer(&mut self, call: Op) -> Result<()> {
+        let (position, mode) = match call.callee() {
+            Some("_FortranAioOutputDescriptor") => (1, "read"),
+            Some("_FortranAioInputDescriptor") => (1, "update"),
+            Some("_FortranARandomNumber") => (0, "write"),
+            _ => return Ok(()),
+        };
+        let descriptor = call.operand(position);
+        if !self.views.is_distributed(descriptor) {
+            return Ok(());
+        }
+        let b = Builder::before(call);
+        let view = self.views.view(descriptor);
+        let ranges = from_one(&view.extents());
+        let (inner, piece) = match view.base.ty().as_mapped() {
+            Some((_, ty)) if view.parts.is_empty() && Callee::of(call) != Some(Callee::InternalIo) => {
+                let draft = build::section(b, "hpf.stream", mode, view.base, &view.subscripts, &ranges, b);
+                let region = draft.regions(1).build().regions()[0];
+                let body = region.add_block(&[ty.sequence(&[None]).boxed()]);
+                (Builder::at_end(body, call.location()), body.arguments()[0])
+            }
+            _ => {
+                let loops = Loops::new(b, &ranges);
+                (loops.body, loops.body.boxed(view.element(loops.body, &loops.indices)))
+            }
+        };
+        let piece = inner.convert(piece, descriptor.ty());
+        inner.copy(call).set_operand(position, piece);
+        // After a failure the runtime ignores later items, and reports it at the statement's end.
+        call.replace_with(&[b.boolean(true)]);
+        Ok(())
+    }
+}
+
+/// Builds the body of an `hlfir.elemental` or `hlfir.elemental_addr`, and returns what it yields.
+pub(super) fn inline(b: Builder, elemental: Op, indices: &[Value]) -> Value {
+    let copy = b.copy(elemental);
+    for (argument, &index) in copy.body().arguments().into_iter().zip(indices) {
+        argument.replace_with(index);
+    }
+    let element = copy.body().terminator().expect("an elemental yields").operand(0);
+    b.take_body(copy.body());
+    copy.erase();
+    // Its calls now run here, so nothing is lost when it goes.
+    elemental.set_attr("unordered", crate::ir::Attr::unit());
+    element
+}
+
+/// Builds the indices of an element.
+pub(super) fn build_all(b: Builder, positions: &[Poly]) -> Vec<Value> {
+    positions.iter().map(|position| position.build(b)).collect()
+}

@@ -1,0 +1,86 @@
+//! Reads the calls into which the pre-pass turned directives.
+
+use crate::analysis::memory;
+use crate::analysis::poly::Poly;
+use crate::ir::{Builder, Op, Result, Value};
+use crate::passes::build;
+use ccopt_directives::{Arg, Marker, is_marker};
+
+/// A marker call, and what it says.
+pub(super) struct Directive {
+    pub call: Op,
+    pub marker: Marker,
+}
+
+impl Directive {
+    pub(super) fn read(call: Op) -> Result<Option<Self>> {
+        if !call.callee().is_some_and(is_marker) {
+            return Ok(None);
+        }
+        let text = call.operands().first().and_then(|&spec| literal(spec));
+        let marker = Marker::decode(text.unwrap_or_default());
+        let marker = marker.map_err(|error| call.error(error.to_string()))?;
+        Ok(Some(Self { call, marker }))
+    }
+
+    fn argument(&self, Arg(position): Arg) -> Result<Value> {
+        let found = self.call.operands().get(position + 1).copied();
+        found.ok_or_else(|| self.call.error("the directive marker lacks an argument"))
+    }
+
+    pub(super) fn integer(&self, arg: Arg) -> Result<Poly> {
+        let passed = self.argument(arg)?;
+        let value = match memory::origin(passed).def_named("hlfir.associate") {
+            Some(associate) => associate.operand(0),
+            None => passed,
+        };
+        if value.ty().rank() > 0 || value.ty().element().integer_bits().is_none() {
+            return Err(self.call.error("this directive needs integer scalars in its expressions"));
+        }
+        Ok(Poly::of(build::value_of(Builder::before(self.call), value)))
+    }
+
+    /// The `hlfir.declare` of a variable.
+    pub(super) fn variable(&self, arg: Arg) -> Result<Op> {
+        let mut value = self.argument(arg)?;
+        while let Some(op) = value.def() {
+            if op.is("hlfir.declare") {
+                return Ok(op);
+            }
+            let Some(from) = memory::derived_from(op) else { break };
+            value = from;
+        }
+        Err(self.call.error("this directive needs a variable, but names a constant"))
+    }
+
+    /// Erases the call, and the temporaries of its arguments.
+    pub(super) fn erase(self) {
+        let arguments = self.call.operands();
+        self.call.erase();
+        for mut value in arguments {
+            while let Some(op) = value.def().filter(|op| !op.is_erased() && !op.is("hlfir.declare"))
+            {
+                let is_end = |op: &Op| op.is("hlfir.end_associate") || op.is("hlfir.copy_out");
+                op.result_users().into_iter().filter(is_end).for_each(Op::erase);
+                let operands = op.operands();
+                if op.results().into_iter().any(Value::is_used) || operands.is_empty() {
+                    break;
+                }
+                op.erase();
+                value = operands[0];
+            }
+        }
+    }
+}
+
+/// The text of a character constant.
+fn literal(mut value: Value) -> Option<&'static str> {
+    loop {
+        let op = value.def()?;
+        if op.is("fir.address_of") {
+            let global = op.lookup(op.text("symbol")?)?;
+            return global.find("fir.string_lit").first()?.text("value");
+        }
+        value = *op.operands().first()?;
+    }
+}

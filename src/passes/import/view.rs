@@ -1,0 +1,190 @@
+//! Array variables and their sections, as subscripts of a whole array.
+
+use crate::analysis::mapping::at;
+use crate::analysis::memory;
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Form, Op, Value};
+use crate::passes::build;
+use std::collections::HashMap;
+
+/// An array variable, mapped or not.
+#[derive(Clone)]
+pub(super) struct View {
+    /// An `!hpf.array`, or an ordinary array.
+    pub base: Value,
+    /// The subscripts of the base, in terms of this variable's positions, which count from 1.
+    pub subscripts: Vec<Poly>,
+    /// This variable's own bounds.
+    pub bounds: Vec<Range>,
+    /// The `hlfir.designate` ops that pick a component, substring or part of each element.
+    pub parts: Vec<Op>,
+}
+
+impl View {
+    pub(super) fn whole(base: Value, bounds: Vec<Range>) -> Self {
+        let subscript = |(d, range): (usize, &Range)| Poly::variable(d) + &range.lower - 1;
+        Self {
+            base,
+            subscripts: bounds.iter().enumerate().map(subscript).collect(),
+            bounds,
+            parts: Vec::new(),
+        }
+    }
+
+    pub(super) fn is_mapped(&self) -> bool {
+        self.base.ty().as_mapped().is_some()
+    }
+
+    pub(super) fn extents(&self) -> Vec<Poly> {
+        self.bounds.iter().map(Range::length).collect()
+    }
+
+    /// The address of the element at those positions.
+    pub(super) fn element(&self, b: Builder, positions: &[Poly]) -> Value {
+        let subscripts: Vec<_> = self.subscripts.iter().map(|s| at(s, positions)).collect();
+        let element = if self.is_mapped() {
+            build::element(b, self.base, &subscripts)
+        } else {
+            let bounds = declared_bounds(self.base);
+            let positions = subscripts.iter().zip(bounds).map(|(s, range)| s - range.lower + 1);
+            build::element_at(b, self.base, &positions.collect::<Vec<_>>())
+        };
+        self.parts.iter().fold(element, |whole, &op| part(b, whole, op))
+    }
+
+    /// What an `hlfir.designate` picks from this variable.
+    fn designated(&self, op: Op) -> Self {
+        let mut view = self.clone();
+        let segments = op.segments();
+        if op.has("component") || op.has("complex_part") || !segments[3].is_empty() {
+            view.parts.push(op);
+        }
+        let extents = segments[4].first().and_then(|&shape| shape_extents(shape));
+        view.bounds = build::from_one(&extents.unwrap_or_else(|| self.extents()));
+        if op.has("component") || segments[2].is_empty() {
+            return view;
+        }
+        let mut indices = segments[2].iter().map(|&index| Poly::of(index));
+        let mut next = || indices.next().unwrap_or_default();
+        let (mut positions, mut rank) = (Vec::new(), 0);
+        for (is_triplet, range) in op.integers("is_triplet").into_iter().zip(&self.bounds) {
+            let mut position = next() - &range.lower + 1;
+            if is_triplet != 0 {
+                let (_, stride) = (next(), next());
+                position = position + (Poly::variable(rank) - 1) * stride;
+                rank += 1;
+            }
+            positions.push(position);
+        }
+        view.bounds.truncate(rank);
+        view.subscripts = self.subscripts.iter().map(|s| at(s, &positions)).collect();
+        view
+    }
+}
+
+/// Applies to one element what `op` picks from each element.
+fn part(b: Builder, element: Value, op: Op) -> Value {
+    let segments = op.segments();
+    let is_component = op.has("component");
+    let indices = if is_component { &segments[2][..] } else { &[] };
+    let lists = [&[element], &segments[1][..], indices, &segments[3], &[], &segments[5]];
+    let picked = op.result().ty();
+    let ty = match picked.element().as_character() {
+        _ if picked.rank() == 0 => picked,
+        Some((kind, None)) => crate::ir::Type::boxed_character(kind),
+        _ => picked.element().reference(),
+    };
+    let mut draft = b.op("hlfir.designate").segments(&lists);
+    for name in ["component", "complex_part"] {
+        if let Some(value) = op.attr(name) {
+            draft = draft.attr(name, value);
+        }
+    }
+    let scalars = vec![false; indices.len()];
+    draft.attr("is_triplet", crate::ir::Attr::booleans(&scalars)).value(ty)
+}
+
+/// The extents in a `fir.shape`.
+pub(super) fn shape_extents(shape: Value) -> Option<Vec<Poly>> {
+    let extents = shape.def_named("fir.shape")?.operands();
+    Some(extents.into_iter().map(|extent| Poly::of(extent).unclamped()).collect())
+}
+
+/// The bounds of an ordinary array, in values that are there wherever the array is.
+fn declared_bounds(array: Value) -> Vec<Range> {
+    let b = match array.def() {
+        Some(op) => Builder::after(op),
+        None => Builder::at_start(array.block(), array.block().parent().location()),
+    };
+    build::bounds(b, array)
+}
+
+/// The variables of a function that stand for mapped arrays.
+#[derive(Default)]
+pub(super) struct Views(HashMap<Op, View>);
+
+impl Views {
+    /// Makes the results of a declaration or an `hlfir.associate` stand for `view`.
+    pub(super) fn bind(&mut self, op: Op, view: View) {
+        self.0.insert(op, view);
+    }
+
+    pub(super) fn get(&self, op: Op) -> Option<&View> {
+        self.0.get(&op)
+    }
+
+    /// Whether an array variable or expression holds, or is computed from, mapped data.
+    pub(super) fn is_distributed(&self, value: Value) -> bool {
+        let Some(op) = value.def() else { return false };
+        let is_array = value.ty().rank() > 0;
+        match op.name() {
+            _ if self.0.contains_key(&op) => true,
+            "hlfir.associate" => is_array && self.is_distributed(op.operand(0)),
+            // A scalar of a mapped array is an ordinary variable.
+            "hlfir.designate" if !is_array => false,
+            _ if value.ty().form() == Form::Expression => is_array && self.is_used_in(op),
+            "hlfir.exactly_once" => is_array && self.is_used_in(op),
+            _ => memory::derived_from(op).is_some_and(|from| self.is_distributed(from)),
+        }
+    }
+
+    /// Whether `scope`, or an op in it, takes a distributed operand.
+    pub(super) fn is_used_in(&self, scope: Op) -> bool {
+        // What is computed inside is covered by the ops that compute it.
+        let is_outer = |value: &Value| !value.is_defined_in(scope);
+        let uses = |op: Op| {
+            op.is("hpf.element")
+                || op.operands().into_iter().filter(is_outer).any(|v| self.is_distributed(v))
+        };
+        !self.0.is_empty() && scope.walk().into_iter().any(uses)
+    }
+
+    /// The array variable that `value` is, or describes to a procedure.
+    pub(super) fn view(&self, value: Value) -> View {
+        let itself = || View::whole(value, declared_bounds(value));
+        let Some(op) = value.def() else { return itself() };
+        if let Some(view) = self.0.get(&op) {
+            return view.clone();
+        }
+        let from = memory::derived_from(op);
+        match (op.name(), from) {
+            ("hlfir.designate", Some(from)) if from.ty().rank() > 0 => {
+                self.view(from).designated(op)
+            }
+            ("hlfir.declare", Some(from)) if self.is_distributed(from) => View {
+                bounds: declared_bounds(op.result()),
+                ..self.view(from)
+            },
+            (_, Some(from)) if self.is_distributed(from) => self.view(from),
+            _ => itself(),
+        }
+    }
+
+    /// The extents of an array variable or expression. One that is less than 1 stands for 0.
+    pub(super) fn extents(&self, b: Builder, array: Value) -> Vec<Poly> {
+        let elemental = array.def_named("hlfir.elemental");
+        let shaped = elemental.and_then(|op| shape_extents(op.operand(0)));
+        shaped.unwrap_or_else(|| build::bounds(b, array).iter().map(Range::length).collect())
+    }
+}

@@ -1,0 +1,112 @@
+//! Lifts the parts of subscripts and loop bounds that do not change out of a nest.
+
+use crate::analysis::dependence::{element_of, indices};
+use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::memory::{self, Footprint, Memory};
+use crate::analysis::poly::{Atom, Poly};
+use crate::ir::{Builder, Compare, Flag, Form, Op, Type, Value};
+use crate::passes::build;
+
+struct Hoister<'a> {
+    memory: &'a Memory,
+    footprint: Footprint,
+    root: Op,
+}
+
+pub(super) fn invariants(memory: &Memory, root: Op) {
+    let hoister = Hoister { memory, footprint: memory.footprint(root), root };
+    for op in root.walk() {
+        if op.is("hpf.element") || op.is("fir.do_loop") {
+            let integers = op.operands().into_iter().filter(|v| v.ty() == Type::index());
+            for leaf in integers.flat_map(|value| Poly::of(value).values()) {
+                if leaf.def().is_some_and(|op| !op.is_erased()) && hoister.is_invariant(leaf) {
+                    hoister.lift(leaf);
+                }
+            }
+        }
+    }
+}
+
+/// The expression, if a value is more than an atom of one.
+fn expression(value: Value) -> Option<Poly> {
+    Some(Poly::of(value)).filter(|poly| *poly != Atom::Value(value).into())
+}
+
+impl Hoister<'_> {
+    fn is_invariant(&self, value: Value) -> bool {
+        if !value.is_defined_in(self.root) {
+            return true;
+        }
+        let Some(op) = value.def() else { return false };
+        let can_move = match op.name() {
+            "fir.load" => self.is_safe_to_load(op.operand(0)),
+            "hlfir.designate" | "hpf.element" => true,
+            "arith.divsi" | "arith.remsi" => expression(value).is_some(),
+            name => op.is_effect_free() && op.regions().is_empty() && !name.starts_with("hlfir."),
+        };
+        can_move && op.operands().into_iter().all(|operand| self.is_invariant(operand))
+    }
+
+    fn is_safe_to_load(&self, address: Value) -> bool {
+        let root = memory::root(address);
+        let is_sure = match element_of(address) {
+            Some(element) => element.result() == address && !memory::is_assumed_size(root),
+            None => address == root || is_component(address, root),
+        };
+        is_sure
+            && !memory::declared_with(root, &[Flag::Optional, Flag::Pointer, Flag::Volatile])
+            && !self.footprint.touch(self.memory, root).writes
+    }
+
+    /// Makes an invariant value available before the nest, and returns it.
+    fn lift(&self, value: Value) -> Value {
+        let Some(op) = value.def().filter(|_| value.is_defined_in(self.root)) else {
+            return value;
+        };
+        let b = Builder::before(self.root).located(op.location());
+        let element = op.is("fir.load").then(|| element_of(op.operand(0))).flatten();
+        for position in 0..op.operands().len() {
+            self.lift(op.operand(position));
+        }
+        let lifted = match (element, expression(value)) {
+            (Some(element), _) => guarded_load(b, element),
+            // Built again, a division cannot trap.
+            (_, Some(poly)) => b.convert(poly.build(b), value.ty()),
+            _ => {
+                b.take(op);
+                return value;
+            }
+        };
+        op.replace_with(&[lifted]);
+        lifted
+    }
+}
+
+fn is_component(address: Value, root: Value) -> bool {
+    let op = address.def_named("hlfir.designate").filter(|op| op.operands().len() == 1);
+    op.is_some_and(|op| op.operand(0) == root || is_component(op.operand(0), root))
+}
+
+/// Loads an element that the nest may never have reached, or gives 0 if there is no such element.
+fn guarded_load(b: Builder, element: Op) -> Value {
+    let array = element.operand(0);
+    let bounds = match mapping_of(array).and_then(Mapping::of) {
+        Some(layout) => layout.bounds,
+        None => build::bounds(b, array),
+    };
+    let mut exists = b.boolean(true);
+    if array.ty().form() == Form::Box {
+        let address = b.convert(b.address(array), Type::index());
+        exists = b.compare(Compare::Ne, address, b.index(0));
+    }
+    for (index, range) in indices(element).into_iter().zip(bounds) {
+        let index = Poly::of(index);
+        let room = (&index - range.lower).minimum(range.upper - index).build(b);
+        exists = b.binary("arith.andi", exists, b.compare(Compare::Ge, room, b.index(0)));
+    }
+    let ty = element.result().ty().element();
+    let (op, inside, outside) = b.branch(exists, &[ty]);
+    inside.give(&[inside.load(inside.copy(element).result())]);
+    outside.give(&[outside.op("fir.zero_bits").value(ty)]);
+    op.result()
+}

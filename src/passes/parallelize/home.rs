@@ -1,0 +1,148 @@
+//! The reference that says which ranks run each iteration of a nest.
+
+use super::Verdict;
+use super::survey::{Survey, Use};
+use crate::analysis::bounds::Bounds;
+use crate::analysis::dependence::Reference;
+use crate::analysis::mapping::{Mapping, Owners, mapping_of};
+use crate::analysis::memory;
+use crate::analysis::poly::{Atom, Poly};
+use crate::analysis::section::{Range, Subscript};
+use crate::ir::{Builder, Op, Value};
+use crate::passes::build;
+use indexmap::IndexMap;
+
+const NAME: &str = "the iterations";
+
+pub(super) struct Home {
+    pub mapping: Value,
+    pub owners: Owners,
+    pub subscripts: Vec<Poly>,
+    /// The loops that are shared out, outermost first, with fixed bounds of their variables.
+    pub axes: IndexMap<usize, Range>,
+    /// The loops from the root to the innermost axis.
+    pub chain: Vec<usize>,
+    /// The innermost axis, or else the root. The home's owners alone run each pass through it.
+    pub scope: Op,
+    /// Whether the outermost loop runs through the home array.
+    pub follows_root: bool,
+    /// The subscripts that decide the owners, with their bounds.
+    spread: Vec<(Poly, Range)>,
+}
+
+impl Home {
+    pub(super) fn of(survey: &Survey, used: &Use) -> Verdict<Self> {
+        let mapping = mapping_of(used.array).expect("the survey knows the mapping");
+        let reference = &used.reference;
+        let home = Self::new(survey, mapping, &reference.subscripts, &reference.loops);
+        home.map_err(|problem| format!("a subscript of '{}' {problem}", memory::name(used.array)))
+    }
+
+    /// Blocks of the outermost loop, over all ranks.
+    pub(super) fn across(survey: &Survey) -> Verdict<Self> {
+        let range = survey.nest.levels[0].bounds.clone();
+        let mapping = build::spread_evenly(Builder::before(survey.nest.root), NAME, &[range]);
+        Ok(Self::new(survey, mapping, &[Poly::variable(0)], &[0])?)
+    }
+
+    /// Every rank runs everything.
+    pub(super) fn everywhere(survey: &Survey) -> Verdict<Self> {
+        let mapping = build::replicate(Builder::before(survey.nest.root), NAME, &[Range::new(1, 1)]);
+        Ok(Self::new(survey, mapping, &[1.into()], &[])?)
+    }
+
+    fn new(survey: &Survey, mapping: Value, given: &[Poly], loops: &[usize]) -> Result<Self, &'static str> {
+        let nest = &survey.nest;
+        let layout = Mapping::of(mapping).ok_or("has an unknown mapping")?;
+        let mut subscripts: Vec<_> = layout.bounds.iter().map(|range| range.lower.clone()).collect();
+        let (mut axes, mut spread) = (IndexMap::new(), Vec::new());
+        for dimension in (0..given.len()).filter(|&dimension| layout.is_spread(dimension)) {
+            let (subscript, bounds) = (&given[dimension], &layout.bounds[dimension]);
+            if !subscript.is_invariant_in(nest.root) {
+                return Err("depends on data in a distributed dimension");
+            }
+            let form = Subscript::of(subscript, nest.levels.len()).filter(|form| form.wrap.is_none());
+            let form = form.ok_or("is not linear in a distributed dimension")?;
+            match form.variables()[..] {
+                [] => {}
+                [number] => {
+                    let within = || match form.coefficients[number].constant()? {
+                        1 => Some(Range::new(&bounds.lower - &form.constant, &bounds.upper - &form.constant)),
+                        -1 => Some(Range::new(&form.constant - &bounds.upper, &form.constant - &bounds.lower)),
+                        _ => None,
+                    };
+                    let range = nest.levels[number].hull.clone().or_else(within);
+                    axes.insert(number, range.ok_or("has loop bounds that depend on data")?);
+                }
+                _ => return Err("has several loop indices in a distributed dimension"),
+            }
+            subscripts[dimension] = subscript.clone();
+            spread.push((subscript.clone(), bounds.clone()));
+        }
+        axes.sort_keys();
+        let depth = loops.iter().rposition(|number| axes.contains_key(number));
+        let chain = loops[..depth.map_or(0, |depth| depth + 1)].to_vec();
+        let scope = chain.last().map_or(nest.root, |&number| nest.levels[number].op);
+        let is_simple = |op: Op| matches!(op.name(), "fir.do_loop" | "fir.if") && op.results().is_empty();
+        let around = std::iter::once(scope).chain(scope.ancestors());
+        if !around.take_while(|&op| nest.root.contains(op)).all(is_simple) {
+            return Err("has an index whose loop lies among jumps");
+        }
+        Ok(Self {
+            mapping,
+            owners: layout.owners(&subscripts),
+            subscripts,
+            axes,
+            chain,
+            scope,
+            follows_root: given.iter().any(|subscript| subscript.uses(&Atom::Variable(0))),
+            spread,
+        })
+    }
+
+    /// Whether some rank runs `op` each time that the serial program would. No rank owns a home
+    /// that is out of bounds.
+    pub(super) fn reaches(&self, survey: &Survey, op: Op) -> bool {
+        let nest = &survey.nest;
+        let fixed = Bounds::new(nest.root);
+        let mut known = nest.bounds(op);
+        let around = nest.loops_around(op);
+        for (&number, range) in self.axes.iter().filter(|(number, _)| !around.contains(number)) {
+            if !fixed.is_never_negative(&(range.length() - 1)) {
+                return false;
+            }
+            known.add(number, range.clone());
+        }
+        let blocks: Vec<_> = std::iter::once(op).chain(op.ancestors()).take_while(|&op| op != nest.root).map(Op::block).collect();
+        let is_inside = |known: &Bounds, inner: &Range, outer: &Range| {
+            known.is_never_negative(&(&inner.lower - &outer.lower))
+                && known.is_never_negative(&(&outer.upper - &inner.upper))
+        };
+        self.spread.iter().all(|(subscript, bounds)| {
+            // A reference that is made whenever `op` runs has subscripts within its bounds.
+            let witnesses = |used: &Use| {
+                let mut dimensions = used.reference.subscripts.iter().zip(&used.layout.bounds);
+                blocks.contains(&used.reference.op.block())
+                    && dimensions.any(|(other, range)| other == subscript && is_inside(&fixed, range, bounds))
+            };
+            survey.uses.iter().any(witnesses) || is_inside(&known, &Range::new(subscript, subscript), bounds)
+        })
+    }
+
+    /// Whether two references are made on the same ranks when they meet, given that they are in the
+    /// same iterations of the outer `depth` loops.
+    pub(super) fn keeps_together(&self, one: &Reference, other: &Reference, depth: usize) -> bool {
+        self.axes.keys().all(|&number| {
+            let is_pinned = |(a, b): (&Poly, &Poly)| {
+                let parts = a.linear_in(&Atom::Variable(number));
+                a == b
+                    && a.variables() == [number]
+                    && a.is_invariant_in(self.scope)
+                    && parts.is_some_and(|(stride, _)| stride.constant().is_some())
+            };
+            let position = one.loops.iter().position(|&n| n == number);
+            position.is_some_and(|position| other.loops.get(position) == Some(&number))
+                && (position < Some(depth) || one.subscripts.iter().zip(&other.subscripts).any(is_pinned))
+        })
+    }
+}

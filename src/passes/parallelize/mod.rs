@@ -1,0 +1,123 @@
+//! `--parallelize`: puts loop nests and single assignments into `hpf.parallel` regions.
+//!
+//! Nests are tried from the outside in. One that cannot be a region, whole or split, keeps its
+//! outermost loop serial. Whatever is left outside all regions takes the slow path.
+
+mod fission;
+mod hoist;
+mod home;
+mod plan;
+mod reductions;
+mod region;
+mod remarks;
+mod statement;
+mod summary;
+mod survey;
+mod variables;
+
+use super::simplify;
+use crate::analysis::concrete;
+use crate::analysis::memory::Memory;
+use crate::ir::{Op, Result};
+use home::Home;
+use plan::Plan;
+use std::collections::HashMap;
+use survey::Survey;
+
+/// A result, or why a loop stays serial: a clause that follows "because".
+type Verdict<T> = std::result::Result<T, String>;
+
+struct Parallelizer {
+    memory: Memory,
+    ranks: i64,
+    /// Why each loop that stays serial does.
+    reasons: HashMap<Op, String>,
+}
+
+pub(super) fn run(module: Op) -> Result<()> {
+    let mut functions = module.functions();
+    functions.retain(|&function| has_elements(function));
+    if functions.is_empty() {
+        return Ok(());
+    }
+    let mut pass = Parallelizer {
+        memory: Memory::default(),
+        ranks: concrete::ranks(module)?.into(),
+        reasons: HashMap::new(),
+    };
+    for function in functions {
+        pass.enter(function);
+        simplify::sweep(function);
+        remarks::on_serial_loops(&pass, function);
+        statement::place_all(&pass, function);
+        simplify::sweep(function);
+    }
+    Ok(())
+}
+
+fn has_elements(op: Op) -> bool {
+    op.walk().iter().any(|op| op.is("hpf.element"))
+}
+
+impl Parallelizer {
+    fn enter(&mut self, op: Op) {
+        for inner in op.blocks().into_iter().flat_map(|block| block.ops()) {
+            match inner.name() {
+                "hpf.parallel" => {}
+                "fir.do_loop" if has_elements(inner) => self.nest(inner),
+                _ => self.enter(inner),
+            }
+        }
+    }
+
+    fn nest(&mut self, root: Op) {
+        match self.place(root) {
+            Ok(parts) => parts.into_iter().filter(|&part| has_elements(part)).for_each(|part| self.nest(part)),
+            Err(reason) => {
+                self.reasons.insert(root, reason);
+                self.enter(root);
+            }
+        }
+    }
+
+    /// Makes a nest one region, or splits it and returns the parts.
+    fn place(&self, root: Op) -> Verdict<Vec<Op>> {
+        let survey = &self.survey(root)?;
+        let (mut plans, reason) = Plan::all(survey);
+        let plan = match plans.iter().position(|plan| plan.is_owner_computes) {
+            Some(position) => plans.swap_remove(position),
+            None => {
+                if let Some(parts) = fission::split(survey) {
+                    return Ok(parts);
+                }
+                let follows_root = |plan: &Plan| plan.home.follows_root;
+                (plans.into_iter().find(follows_root)).or_else(|| self.dealt_out(survey)).ok_or(reason)?
+            }
+        };
+        region::build(survey, plan);
+        Ok(Vec::new())
+    }
+
+    fn survey(&self, root: Op) -> Verdict<Survey<'_>> {
+        survey::check_ops(&self.memory, root)?;
+        hoist::invariants(&self.memory, root);
+        Survey::of(&self.memory, self.ranks, root)
+    }
+
+    /// A plan that deals the outermost loop out in blocks, unless inner loops would move less.
+    fn dealt_out(&self, survey: &Survey) -> Option<Plan> {
+        let mut spread = survey.uses.iter().filter(|used| !used.owners.is_everyone(self.ranks));
+        if !spread.clone().any(|used| used.follows(0)) {
+            return None;
+        }
+        let has_axes = |inner: Op| {
+            let plans = Survey::of(&self.memory, self.ranks, inner).map(|s| Plan::all(&s).0);
+            plans.is_ok_and(|plans| plans.iter().any(|plan| !plan.home.axes.is_empty()))
+        };
+        let mut inner = survey.nest.levels[1..].iter().map(|level| level.op);
+        if !spread.all(|used| used.follows(0)) && inner.any(has_axes) {
+            return None;
+        }
+        Plan::of(survey, Home::across(survey).ok()?).ok()
+    }
+}

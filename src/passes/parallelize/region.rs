@@ -1,0 +1,162 @@
+//! Builds the `hpf.parallel` of a plan.
+
+use super::home::Home;
+use super::plan::Plan;
+use super::reductions::Contest;
+use super::summary::{Summary, renumber};
+use super::survey::Survey;
+use super::variables::LastValue;
+use crate::analysis::dependence::indices;
+use crate::analysis::memory;
+use crate::analysis::nest::{Level, Nest};
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Symbols;
+use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
+use crate::passes::{build, remark};
+use indexmap::IndexMap;
+
+pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
+    let Plan { home, variables, summaries, .. } = plan;
+    let nest = &survey.nest;
+    let region = open(Builder::before(nest.root), &home);
+    let (before, inside) = (Builder::before(region), Builder::at_end(region.body(), region.location()));
+    let views: IndexMap<_, _> = (variables.contents.iter())
+        .map(|(&root, &variable)| (root, view(region, memory::name(root), variable)))
+        .collect();
+    for summary in &summaries {
+        access(region, views.get(&summary.array).copied(), summary);
+    }
+    for (variable, operator) in variables.reductions {
+        inside.op("hpf.reduction").attr("op", Attr::string(operator)).operands(&[variable]).build();
+    }
+    for last in &variables.last_values {
+        for key in keys(before, nest, &home, last) {
+            inside.op("hpf.last_value").operands(&key).build();
+        }
+    }
+    inside.take(nest.root);
+    for (axis, &number) in home.axes.keys().enumerate() {
+        share_out(&nest.levels[number], axis);
+    }
+    region
+}
+
+fn open(b: Builder, home: &Home) -> Op {
+    let mut symbols = Symbols::default();
+    let subscripts: Vec<_> = home.subscripts.iter().map(|s| renumber(s, &home.axes)).collect();
+    let ranges: Vec<_> = home.axes.values().cloned().collect();
+    let region = (b.op("hpf.parallel"))
+        .attr("ranges", symbols.ranges(&ranges))
+        .attr("subscripts", symbols.list(&subscripts, ranges.len()))
+        .operands(&[home.mapping])
+        .operands(&symbols.build(b))
+        .regions(1)
+        .build();
+    region.regions()[0].add_block(&[]);
+    region
+}
+
+fn view(region: Op, name: &str, variable: Value) -> Value {
+    let b = Builder::before(region);
+    let bounds = build::bounds(b, variable);
+    let mapping = build::replicate(b, name, &bounds);
+    let ty = variable.ty().element().mapped(bounds.len());
+    let view = b.op("hpf.view").operands(&[variable, mapping]).value(ty);
+    build::free(Builder::after(region), view);
+    view
+}
+
+fn access(region: Op, view: Option<Value>, summary: &Summary) {
+    let Summary { mode, subscripts, ranges, elements, .. } = summary;
+    let (array, location) = (view.unwrap_or(summary.array), elements[0].location());
+    let (b, values) = (Builder::at_end(region.body(), location), Builder::before(region));
+    let draft = build::section(b, "hpf.access", mode, array, subscripts, ranges, values);
+    let access = draft.flag("local", summary.is_local).value(array.ty());
+    for &element in elements {
+        if view.is_some() {
+            let subscripts: Vec<_> = indices(element).into_iter().map(Poly::of).collect();
+            element.replace_with(&[build::element(Builder::before(element), access, &subscripts)]);
+        } else {
+            element.set_operand(0, access);
+        }
+    }
+    if summary.is_widened {
+        let name = memory::name(summary.array);
+        let message = format!("a subscript of '{name}' is not linear, so each rank gets all that it may name");
+        remark(region.module(), location, "widened", &message);
+    }
+}
+
+/// Turns a loop into the `hpf.for` of an axis.
+fn share_out(level: &Level, axis: usize) {
+    let (old, limits) = (level.op, level.limits());
+    let b = Builder::before(old);
+    let operands = [limits.lower.build(b), limits.upper.build(b), b.index(level.step)];
+    let draft = b.op("hpf.for").attr("axis", Attr::i64(axis as i64));
+    let body = draft.operands(&operands).regions(1).build().regions()[0].add_block(&[Type::index()]);
+    let b = Builder::at_end(body, old.location());
+    old.body().arguments()[0].replace_with(level.index_at(&Poly::of(body.arguments()[0])).build(b));
+    b.take_body(old.body());
+    old.erase();
+}
+
+/// Gives each variable a key, which its writes keep up to date. Returns variables and keys.
+fn keys(b: Builder, nest: &Nest, home: &Home, last: &LastValue) -> Vec<[Value; 2]> {
+    let word = Type::integer(64);
+    let stamps: Vec<_> = (last.writes.iter())
+        .map(|&op| (Builder::before(op), stamp(nest, home, op, last.contest.as_ref())))
+        .collect();
+    let length = stamps[0].1.len();
+    let set = |b: Builder, key: Value, words: &[Poly]| {
+        for (position, value) in (0..).zip(words) {
+            b.store(b.convert(value.build(b), word), b.coordinate(key, b.index(position)));
+        }
+    };
+    let keyed = |&variable: &Value| {
+        let key = b.local(word.sequence(&[Some(length as i64)]));
+        set(b, key, &vec![0.into(); length]);
+        stamps.iter().for_each(|(b, words)| set(*b, key, words));
+        [variable, key]
+    };
+    last.variables.iter().map(keyed).collect()
+}
+
+/// Words that are greater for the write that wins.
+fn stamp(nest: &Nest, home: &Home, write: Op, contest: Option<&Contest>) -> Vec<Poly> {
+    let mut time = Vec::new();
+    let order = nest.root.walk();
+    let position = |op: Op| order.iter().position(|&other| other == op);
+    for level in home.chain.iter().map(|&number| &nest.levels[number]) {
+        time.extend(match level.op.contains(write) {
+            true => [1.into(), level.variable()],
+            false if position(write) < position(level.op) => [0.into(), 0.into()],
+            false => [2.into(), 0.into()],
+        });
+    }
+    let mut words = vec![1.into()];
+    if let Some(contest) = contest {
+        let rank = ordered(Builder::before(write), write.operand(0));
+        words.push(if contest.is_max { rank } else { -rank - 1 });
+        if contest.is_strict {
+            time = time.into_iter().map(|word| -word).collect();
+        }
+    }
+    words.extend(time);
+    words
+}
+
+/// An integer that compares as a number does.
+fn ordered(b: Builder, number: Value) -> Poly {
+    let word = Type::integer(64);
+    let bits = match number.ty().real_bits() {
+        Some(bits) => {
+            let integer = Type::integer(bits);
+            let bits = b.op("arith.bitcast").operands(&[number]).value(integer);
+            let magnitude = b.binary("arith.andi", bits, b.integer(integer, i64::MAX >> (64 - integer.integer_bits().unwrap_or(64))));
+            let is_negative = b.compare(Compare::Lt, bits, b.integer(integer, 0));
+            b.select(is_negative, b.binary("arith.subi", b.integer(integer, 0), magnitude), magnitude)
+        }
+        None => number,
+    };
+    Poly::of(b.convert(bits, word))
+}

@@ -1,0 +1,214 @@
+//! A section that holds every element that some references use, as a function of the axes.
+
+use super::Verdict;
+use super::home::Home;
+use super::survey::{Survey, Use};
+use crate::analysis::memory;
+use crate::analysis::nest::Nest;
+use crate::analysis::poly::{Atom, Function, Poly};
+use crate::analysis::section::{Range, Subscript};
+use crate::ir::{Op, Value};
+use indexmap::{IndexMap, IndexSet};
+
+/// The length that the cost takes a range to have, if it is known only at run time.
+const LIKELY_LENGTH: f64 = 1000.0;
+/// What an element costs if only the edges of blocks move, against 1 if all do.
+const SHIFT_COST: f64 = 0.05;
+
+/// The operands of an `hpf.access`.
+pub(super) struct Summary {
+    pub array: Value,
+    pub mode: &'static str,
+    pub subscripts: Vec<Poly>,
+    /// The axes come first.
+    pub ranges: Vec<Range>,
+    pub is_local: bool,
+    /// Whether a distributed subscript was replaced by all values that it may have.
+    pub is_widened: bool,
+    pub elements: IndexSet<Op>,
+    /// An estimate of the elements that move.
+    pub cost: f64,
+}
+
+/// The variables of a summary, by their numbers in the nest. New ones follow the nest's own.
+struct Variables<'a> {
+    nest: &'a Nest,
+    ranges: IndexMap<usize, Range>,
+}
+
+impl Summary {
+    pub(super) fn of(survey: &Survey, home: &Home, uses: &[&Use], is_local: bool) -> Verdict<Self> {
+        let (nest, first) = (&survey.nest, uses[0]);
+        let mut variables = Variables { nest, ranges: home.axes.clone() };
+        let (mut is_exact, mut is_widened) = (true, false);
+        let mut subscripts = Vec::new();
+        for (dimension, bounds) in first.layout.bounds.iter().enumerate() {
+            if let Some(subscript) = variables.exactly(uses, dimension) {
+                subscripts.push(subscript);
+                continue;
+            }
+            is_exact = false;
+            if let Some(subscript) = variables.near_axes(home, uses, dimension) {
+                subscripts.push(subscript);
+                continue;
+            }
+            let hull = hull(nest, uses, |used| used.reference.subscripts[dimension].clone());
+            if !is_local && first.layout.is_spread(dimension) {
+                let name = memory::name(first.array);
+                is_widened = true;
+                if hull.is_none() {
+                    return Err(format!("a subscript of '{name}' depends on data in a distributed dimension"));
+                }
+            }
+            subscripts.push(variables.add(hull.map_or(bounds.clone(), |hull| hull.intersection(bounds))));
+        }
+        let mode = match uses {
+            _ if uses.iter().all(|used| !used.reference.touch.writes) => "read",
+            [only] if is_exact && variables.sets_all(only) => "write",
+            _ => "update",
+        };
+        if let [only] = uses {
+            nest.guards(only.reference.op).iter().for_each(|fact| variables.narrow(fact));
+        }
+
+        let mut cost = if is_local { 0.0 } else { variables.volume(&subscripts) };
+        let shifts = first.layout.owners(&subscripts).shifts_from(&home.owners);
+        if mode != "read" {
+            cost *= 2.0;
+        } else if shifts.is_some_and(|shifts| shifts.iter().all(|shift| shift.constant().is_some())) {
+            cost *= SHIFT_COST;
+        }
+        Ok(Self {
+            array: first.array,
+            mode,
+            subscripts: subscripts.iter().map(|subscript| renumber(subscript, &variables.ranges)).collect(),
+            ranges: variables.ranges.into_values().collect(),
+            is_local,
+            is_widened,
+            elements: uses.iter().map(|used| used.element).collect(),
+            cost,
+        })
+    }
+
+    /// Whether this summary can stand for the references of another too.
+    pub(super) fn can_absorb(&self, other: &Self) -> bool {
+        (self.array, self.mode, self.is_local) == (other.array, other.mode, other.is_local)
+            && (self.mode == "read" || self.is_local)
+            && (&self.subscripts, &self.ranges) == (&other.subscripts, &other.ranges)
+    }
+}
+
+/// Numbers the variables of an expression by their positions in `ranges`.
+pub(super) fn renumber(poly: &Poly, ranges: &IndexMap<usize, Range>) -> Poly {
+    poly.rewrite(&|atom| match atom {
+        Atom::Variable(number) => ranges.get_index_of(number).map(Poly::variable),
+        _ => None,
+    })
+}
+
+/// Fixed bounds of an expression of each reference.
+fn hull(nest: &Nest, uses: &[&Use], of: impl Fn(&Use) -> Poly) -> Option<Range> {
+    let ranges = uses.iter().map(|used| nest.bounds(used.reference.op).range(&of(used)));
+    ranges.collect::<Option<Vec<_>>>()?.into_iter().reduce(|a, b| a.hull(&b))
+}
+
+impl Variables<'_> {
+    fn add(&mut self, range: Range) -> Poly {
+        let number = self.nest.levels.len() + self.ranges.len();
+        self.ranges.insert(number, range);
+        Poly::variable(number)
+    }
+
+    /// Takes in the variables of those loops, if all have fixed bounds.
+    fn include(&mut self, numbers: &[usize]) -> Option<()> {
+        let new = numbers.iter().filter(|number| !self.ranges.contains_key(*number));
+        let new = new.map(|&number| Some((number, self.nest.levels[number].hull.clone()?)));
+        let new: Vec<_> = new.collect::<Option<_>>()?;
+        self.ranges.extend(new);
+        Some(())
+    }
+
+    /// The subscript that all references have, if the index algebra takes it.
+    fn exactly(&mut self, uses: &[&Use], dimension: usize) -> Option<Poly> {
+        let subscript = &uses[0].reference.subscripts[dimension];
+        let is_shared = uses.iter().all(|used| used.reference.subscripts[dimension] == *subscript);
+        Subscript::of(subscript, self.nest.levels.len())
+            .filter(|_| is_shared && subscript.is_invariant_in(self.nest.root))?;
+        self.include(&subscript.variables())?;
+        Some(subscript.clone())
+    }
+
+    /// A linear function of the axes, plus a new variable for the references' distances from it.
+    fn near_axes(&mut self, home: &Home, uses: &[&Use], dimension: usize) -> Option<Poly> {
+        let subscript = &uses[0].reference.subscripts[dimension];
+        let centre = linear_part(subscript, home).filter(|part| part.is_invariant_in(self.nest.root))?;
+        let distance = |used: &Use| distance(&used.reference.subscripts[dimension], &centre);
+        let range = hull(self.nest, uses, distance)?;
+        let has_axis = |used: &&Use| distance(used).variables().iter().any(|v| home.axes.contains_key(v));
+        let is_short = range.length().constant().is_some_and(|length| length < 100);
+        (is_short || !uses.iter().any(has_axis)).then(|| centre + self.add(range))
+    }
+
+    /// Whether a reference sets every element of its summary, and reads none.
+    fn sets_all(&mut self, used: &Use) -> bool {
+        let reference = &used.reference;
+        let mut seen = IndexSet::new();
+        let is_own = |subscript: &Poly| match subscript.variables()[..] {
+            [] => true,
+            [number] => subscript.linear_in(&Atom::Variable(number)).is_some() && seen.insert(number),
+            _ => false,
+        };
+        reference.is_entire
+            && !reference.touch.reads
+            && !memory::is_call(reference.op)
+            && reference.is_certain(self.nest)
+            && reference.loops.iter().all(|&number| self.nest.levels[number].is_exact())
+            && reference.subscripts.iter().all(is_own)
+            && self.include(&reference.loops).is_some()
+    }
+
+    /// Leaves out the values of a variable that would make `fact` negative.
+    fn narrow(&mut self, fact: &Poly) {
+        if let [number] = fact.variables()[..]
+            && fact.is_invariant_in(self.nest.root)
+            && let Some(range) = self.ranges.get_mut(&number)
+            && let Some((factor, rest)) = fact.linear_in(&Atom::Variable(number))
+        {
+            match factor.constant() {
+                Some(1..) => range.lower = range.lower.maximum((-rest).ceil_divide(factor)),
+                Some(_) => range.upper = range.upper.minimum(rest.floor_divide(-factor)),
+                None => {}
+            }
+        }
+    }
+
+    fn volume(&self, subscripts: &[Poly]) -> f64 {
+        let used: IndexSet<_> = subscripts.iter().flat_map(Poly::variables).collect();
+        let length = |number| self.ranges[number].length().constant();
+        used.iter().map(|v| length(v).map_or(LIKELY_LENGTH, |n| n.max(1) as f64)).product()
+    }
+}
+
+/// The terms of a subscript, or of what it clamps, that are multiples of axes.
+fn linear_part(subscript: &Poly, home: &Home) -> Option<Poly> {
+    if let Some((Function::Max | Function::Min, left, right)) = (subscript - subscript.offset()).as_call() {
+        return linear_part(&left, home).or_else(|| linear_part(&right, home));
+    }
+    let mut part = Poly::default();
+    for &number in home.axes.keys() {
+        let (factor, _) = subscript.linear_in(&Atom::Variable(number))?;
+        part = part + Some(factor).filter(|f| f.variables().is_empty())? * Poly::variable(number);
+    }
+    (!part.is(0)).then_some(part)
+}
+
+/// `subscript - centre`, taken inside MAX and MIN so that the axes cancel.
+fn distance(subscript: &Poly, centre: &Poly) -> Poly {
+    let offset = subscript.offset();
+    match (subscript - offset).as_call() {
+        Some((function @ (Function::Max | Function::Min), left, right)) => {
+            distance(&left, centre).apply(function, distance(&right, centre)) + offset
+        }
+        _ => subscript - centre,
+    }
+}

@@ -1,0 +1,113 @@
+//! What a nest reads and writes, whichever home it gets.
+
+use super::Verdict;
+use crate::analysis::dependence::Reference;
+use crate::analysis::mapping::{Mapping, Owners, mapping_of};
+use crate::analysis::memory::{self, Memory};
+use crate::analysis::nest::Nest;
+use crate::analysis::poly::{Atom, Poly};
+use crate::ir::{Op, Value};
+use indexmap::IndexMap;
+use std::rc::Rc;
+
+/// A reference to one element of an array.
+#[derive(Clone)]
+pub(super) struct Use {
+    pub array: Value,
+    pub layout: Rc<Mapping>,
+    pub owners: Owners,
+    pub element: Op,
+    pub reference: Reference,
+}
+
+impl Use {
+    pub(super) fn new(array: Value, layout: Rc<Mapping>, reference: Reference) -> Option<Self> {
+        Some(Self {
+            array,
+            owners: layout.owners(&reference.subscripts),
+            layout,
+            element: reference.element?,
+            reference,
+        })
+    }
+
+    /// Whether a loop's variable is in any subscript.
+    pub(super) fn follows(&self, number: usize) -> bool {
+        let variable = Atom::Variable(number);
+        self.reference.subscripts.iter().any(|subscript| subscript.uses(&variable))
+    }
+
+    /// The dimensions that decide the owners, with their subscripts.
+    pub(super) fn spread(&self) -> impl Iterator<Item = (usize, &Poly)> {
+        let all = self.reference.subscripts.iter().enumerate();
+        all.filter(|&(dimension, _)| self.layout.is_spread(dimension))
+    }
+
+    pub(super) fn spread_variables(&self) -> Vec<usize> {
+        self.spread().flat_map(|(_, subscript)| subscript.variables()).collect()
+    }
+}
+
+pub(super) struct Survey<'a> {
+    pub memory: &'a Memory,
+    pub ranks: i64,
+    pub nest: Nest,
+    /// The references to mapped arrays.
+    pub uses: Vec<Use>,
+    /// The references to each ordinary variable that the nest writes.
+    pub written: IndexMap<Value, Vec<Reference>>,
+}
+
+/// Refuses a nest with an op that every rank must run.
+pub(super) fn check_ops(memory: &Memory, root: Op) -> Verdict<()> {
+    for op in root.walk() {
+        if memory::is_call(op) {
+            let summary = memory.summary(op);
+            if let Some(what) = summary.collective {
+                return Err(format!("it {what}"));
+            } else if summary.has_side_effects() {
+                return Err("it calls a procedure that sets variables other than its arguments".into());
+            }
+        } else if op.name().starts_with("hpf.") && !op.is_effect_free() {
+            return Err("it needs a whole mapped array in each iteration".into());
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn of(memory: &'a Memory, ranks: i64, root: Op) -> Verdict<Self> {
+        let nest = Nest::new(root);
+        let mut accesses: IndexMap<_, Vec<_>> = IndexMap::new();
+        for access in root.walk().into_iter().flat_map(|op| memory.accesses(op)) {
+            accesses.entry(memory::root(access.address)).or_default().push(access);
+        }
+        let (mut uses, mut written) = (Vec::new(), IndexMap::new());
+        for (array, accesses) in accesses {
+            let references = accesses.iter().map(|&access| Reference::new(&nest, access));
+            let name = memory::name(array);
+            if array.ty().as_mapped().is_some() {
+                let layout = mapping_of(array).and_then(Mapping::of).map(Rc::new);
+                let layout = layout.ok_or_else(|| format!("the mapping of '{name}' is not known"))?;
+                for reference in references {
+                    let used = Use::new(array, layout.clone(), reference);
+                    let used = used.filter(|used| root.contains(used.element));
+                    uses.push(used.ok_or_else(|| format!("it uses '{name}' under another name"))?);
+                }
+            } else if accesses.iter().any(|access| access.touch.writes) && !is_constant(array, root) {
+                written.insert(array, references.collect());
+            }
+        }
+        Ok(Self { memory, ranks, nest, uses, written })
+    }
+
+    /// Whether every rank holds all that the nest uses.
+    pub(super) fn is_replicated(&self) -> bool {
+        self.uses.iter().all(|used| used.owners.is_everyone(self.ranks))
+    }
+}
+
+fn is_constant(variable: Value, user: Op) -> bool {
+    let global = memory::global(variable).and_then(|name| user.lookup(name));
+    global.is_some_and(|global| global.has("constant"))
+}

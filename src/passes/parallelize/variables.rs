@@ -1,0 +1,209 @@
+//! What becomes of the ordinary variables that a nest writes, of which every rank has a copy.
+
+use super::Verdict;
+use super::home::Home;
+use super::reductions::{self, Contest};
+use super::survey::{Survey, Use};
+use crate::analysis::dependence::Reference;
+use crate::analysis::liveness::Liveness;
+use crate::analysis::mapping::Mapping;
+use crate::analysis::memory;
+use crate::analysis::nest::{INDEPENDENT, NEW};
+use crate::ir::{Builder, Flag, Form, Op, Value};
+use crate::passes::build;
+use indexmap::IndexMap;
+use std::rc::Rc;
+
+/// Variables whose values after the region come from the rank that wins.
+pub(super) struct LastValue {
+    pub variables: Vec<Value>,
+    pub writes: Vec<Op>,
+    /// Without one, the rank that wrote last wins.
+    pub contest: Option<Contest>,
+}
+
+/// Any other variable is private: the ranks' copies differ afterwards, and nothing reads them.
+#[derive(Default)]
+pub(super) struct Variables {
+    pub reductions: Vec<(Value, &'static str)>,
+    pub last_values: Vec<LastValue>,
+    /// The references to arrays whose elements are sent to all ranks as they were written.
+    pub shared: Vec<Use>,
+    /// For each such array, what holds its elements.
+    pub contents: IndexMap<Value, Value>,
+}
+
+/// One variable, under one home.
+struct Variable<'a> {
+    survey: &'a Survey<'a>,
+    home: &'a Home,
+    root: Value,
+    references: &'a [Reference],
+    writes: Vec<Op>,
+    liveness: Liveness,
+}
+
+/// Whether a loop names a variable as NEW.
+pub(super) fn is_new_in(op: Op, variable: Value) -> bool {
+    let name = variable.def().and_then(|declare| declare.text("uniq_name"));
+    op.text(NEW).is_some_and(|names| names.split(' ').any(|new| Some(new) == name))
+}
+
+/// Whether a variable is made inside `scope`, and so ends there.
+pub(super) fn is_made_in(variable: Value, scope: Op) -> bool {
+    let is_storage = |op: Op| matches!(op.name(), "fir.alloca" | "fir.allocmem" | "hlfir.associate");
+    variable.is_defined_in(scope) && memory::origin(variable).def().is_some_and(is_storage)
+}
+
+impl Variables {
+    pub(super) fn of(survey: &Survey, home: &Home) -> Verdict<Self> {
+        let mut variables = Self::default();
+        let function = survey.nest.root.enclosing("func.func").expect("code is in a function");
+        let outer = survey.written.iter().filter(|&(&root, _)| !is_made_in(root, home.scope));
+        let contests = outer.filter_map(|(_, references)| reductions::contest_with_companions(survey, references));
+        let is_shared_out = |last: &LastValue| {
+            let liveness = Liveness::new(survey.memory, last.variables[0], function);
+            !home.axes.is_empty() && liveness.is_exposed_in(home.scope)
+        };
+        variables.last_values = contests.filter(is_shared_out).collect();
+        for last in &variables.last_values {
+            let is_fit = |&root: &Value| whole(survey, root).is_some() && survey.memory.hidden_uses(survey.nest.root, root).is_empty();
+            let is_run = |&op: &Op| home.scope.contains(op) && home.reaches(survey, op);
+            if !last.variables.iter().all(is_fit) || !last.writes.iter().all(is_run) {
+                return Err(carried(last.variables[0]));
+            }
+        }
+        let settled: Vec<_> = variables.last_values.iter().flat_map(|last| last.variables.clone()).collect();
+        for (&root, references) in &survey.written {
+            if !is_made_in(root, home.scope) && !settled.contains(&root) {
+                let writes = references.iter().filter(|r| r.touch.writes).map(|r| r.op).collect();
+                let liveness = Liveness::new(survey.memory, root, function);
+                let variable = Variable { survey, home, root, references, writes, liveness };
+                variable.settle(&mut variables).ok_or_else(|| carried(root))?;
+            }
+        }
+        Ok(variables)
+    }
+}
+
+fn carried(variable: Value) -> String {
+    format!("an iteration may use the value of '{}' that an earlier one set", memory::name(variable))
+}
+
+/// A variable's contiguous storage, as a value that is there before the nest.
+fn whole(survey: &Survey, root: Value) -> Option<Value> {
+    let variable = contents(survey, root)?;
+    let is_described = root.def_named("hlfir.declare").is_some_and(|op| op.operand(0).ty().form() == Form::Box);
+    (!is_described && !memory::declared_with(root, &[Flag::Pointer])).then_some(variable)
+}
+
+fn contents(survey: &Survey, root: Value) -> Option<Value> {
+    let (nest, ty) = (&survey.nest, root.ty().element());
+    if root.is_defined_in(nest.root)
+        || ty.holds_addresses()
+        || ty.bytes(nest.root.module()).is_none()
+        || memory::declared_with(root, &[Flag::Optional])
+        || memory::is_assumed_size(root)
+    {
+        return None;
+    }
+    let is_indirect = root.ty().loaded().is_some_and(|ty| ty.form() == Form::Box);
+    // The nest must leave the descriptor alone.
+    let names_descriptor = |reference: &Reference| reference.address.ty().loaded() == root.ty().loaded();
+    match is_indirect {
+        true if survey.written[&root].iter().any(names_descriptor) => None,
+        true => Some(Builder::before(nest.root).load(root)),
+        false => Some(root),
+    }
+}
+
+impl Variable<'_> {
+    fn settle(&self, variables: &mut Variables) -> Option<()> {
+        let (survey, nest) = (self.survey, &self.survey.nest);
+        let is_hidden = !survey.memory.hidden_uses(nest.root, self.root).is_empty();
+        let is_foreign = self.root.is_defined_in(nest.root) && !is_made_in(self.root, nest.root);
+        if is_foreign || (is_hidden && survey.memory.is_aliased(self.root)) {
+            return None;
+        }
+        let holds_all = |op: Op| self.references.iter().all(|reference| op.contains(reference.op));
+        let mut loops = nest.levels.iter().map(|level| level.op);
+        let new_in = loops.rfind(|&op| is_new_in(op, self.root) && holds_all(op));
+        let is_live = new_in.is_none()
+            && !self.root.is_defined_in(nest.root)
+            && self.liveness.is_read_after(nest.root, None);
+        let axes: Vec<_> = (self.home.axes.keys().copied())
+            .filter(|&number| self.writes.iter().any(|&op| nest.levels[number].op.contains(op)))
+            .collect();
+        let is_private_in = |&number: &usize| {
+            let op = nest.levels[number].op;
+            new_in.is_some_and(|inner| op.contains(inner))
+                || !(self.liveness.is_exposed_in(op) || self.liveness.is_read_after(op, Some(nest.root)))
+        };
+        let is_private = axes.iter().all(is_private_in) || self.is_refilled(&axes);
+        if is_private && !is_live {
+            return Some(());
+        }
+        if !self.writes.iter().all(|&op| self.home.reaches(survey, op)) {
+            return None;
+        }
+        let is_inside = holds_all(self.home.scope) && !is_hidden;
+        let is_apart = |r: &Reference| r.element.is_some() && self.home.keeps_together(r, r, 0);
+        let is_set_whole = self.writes.iter().all(|&op| self.liveness.is_overwritten_by(op));
+        if is_private && (is_set_whole || self.is_refilled(&axes)) {
+            return self.keep_last(variables);
+        }
+        if is_inside
+            && !self.references.iter().all(is_apart)
+            && let Some(operator) = reductions::operator(survey, self.references)
+        {
+            variables.reductions.push((whole(survey, self.root)?, operator));
+            return Some(());
+        }
+        let are_writes_inside = self.writes.iter().all(|&op| self.home.scope.contains(op));
+        let shared = (are_writes_inside && !is_hidden).then(|| self.share(variables)).flatten();
+        shared.or_else(|| self.keep_last(variables).filter(|_| axes.is_empty()))
+    }
+
+    /// Whether this is a work array of INDEPENDENT loops that does not say NEW.
+    fn is_refilled(&self, axes: &[usize]) -> bool {
+        let nest = &self.survey.nest;
+        let is_work_array_of = |&number: &usize| {
+            let op = nest.levels[number].op;
+            let mut writes = self.references.iter().filter(|reference| reference.touch.writes);
+            op.has(INDEPENDENT)
+                && self.references.iter().all(|reference| op.contains(reference.op))
+                && writes.all(|write| write.ignores(nest, number))
+        };
+        let starts_with_write = self.references.first().is_some_and(|first| !first.touch.reads && first.is_certain(nest));
+        self.root.ty().rank() > 0 && !axes.is_empty() && starts_with_write && axes.iter().all(is_work_array_of)
+    }
+
+    fn keep_last(&self, variables: &mut Variables) -> Option<()> {
+        variables.last_values.push(LastValue {
+            variables: vec![whole(self.survey, self.root)?],
+            writes: self.writes.clone(),
+            contest: None,
+        });
+        Some(())
+    }
+
+    fn share(&self, variables: &mut Variables) -> Option<()> {
+        let is_plain = |reference: &Reference| {
+            reference.element.is_some_and(|op| {
+                let (array, lists) = (op.operand(0), op.segments());
+                let named = array.def_named("fir.load").map_or(array, |load| load.operand(0));
+                named == self.root && lists[3].is_empty() && !op.has("complex_part") && self.survey.nest.root.contains(op)
+            })
+        };
+        let variable = contents(self.survey, self.root).filter(|_| self.references.iter().all(is_plain))?;
+        let layout = Rc::new(Mapping {
+            name: memory::name(self.root),
+            bounds: build::bounds(Builder::before(self.survey.nest.root), variable),
+            axes: Vec::new(),
+        });
+        let uses = self.references.iter().map(|r| Use::new(self.root, layout.clone(), r.clone()));
+        variables.shared.extend(uses.flatten());
+        variables.contents.insert(self.root, variable);
+        Some(())
+    }
+}

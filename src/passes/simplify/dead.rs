@@ -1,0 +1,44 @@
+//! Removes what nothing uses.
+
+use crate::analysis::liveness::Liveness;
+use crate::analysis::memory::{self, Memory};
+use crate::ir::Op;
+use std::collections::HashMap;
+
+/// Erases the ops in `scope` whose results are unused and which write nothing.
+pub(in crate::passes) fn sweep(scope: Op) {
+    for op in scope.walk().into_iter().skip(1).rev() {
+        // The last of an expression's users comes later in the walk, or is its `hlfir.destroy`.
+        let is_copy = op.is("hlfir.as_expr") && op.operands().len() == 1;
+        if is_copy || (op.is("hlfir.elemental") && op.has("unordered")) {
+            let users = op.result().users();
+            if users.iter().all(|user| user.is("hlfir.destroy")) {
+                users.into_iter().for_each(Op::erase);
+                op.erase();
+            }
+        } else if op.is_dead() {
+            op.erase();
+        }
+    }
+}
+
+/// Erases the stores to integer variables that nothing reads, such as most DO variables.
+pub(in crate::passes) fn sweep_stores(function: Op) {
+    let memory = Memory::default();
+    let mut variables = HashMap::new();
+    for op in function.walk() {
+        let is_store = op.is("fir.store") || op.is("hlfir.assign");
+        if !is_store || op.operand(0).ty().integer_bits().is_none() {
+            continue;
+        }
+        let root = memory::root(op.operand(1));
+        if root.ty().loaded() == Some(op.operand(0).ty()) && !memory.is_aliased(root) {
+            let liveness = variables.entry(root);
+            let liveness = liveness.or_insert_with(|| Liveness::new(&memory, root, function));
+            if !liveness.is_read_after(op, None) {
+                op.erase();
+            }
+        }
+    }
+    sweep(function);
+}

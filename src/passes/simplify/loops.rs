@@ -1,0 +1,201 @@
+//! Gives every counted loop one form: a `fir.do_loop` that carries no values.
+//!
+//! flang leaves a DO loop as branches if its body has a GOTO, a STOP or a DO WHILE. If nothing
+//! jumps out of it, it becomes a loop again, around an `scf.execute_region`.
+
+use crate::analysis::cfg::{Graph, reached_from};
+use crate::analysis::nest::INDEPENDENT;
+use crate::analysis::poly::Poly;
+use crate::ir::{Attr, Block, Builder, Compare, Op, Region, Value};
+use indexmap::IndexSet;
+
+pub(in crate::passes) fn raise_loops(function: Op) {
+    for op in function.find("fir.do_loop") {
+        drop_counter(op);
+    }
+    let region = function.regions()[0];
+    merge_blocks(region);
+    // An inner loop's header comes after the outer one's.
+    for header in Graph::of(region).order.into_iter().rev() {
+        if let Some(counted) = Counted::at(header) {
+            counted.raise();
+        }
+    }
+    merge_blocks(region);
+}
+
+/// The value of a DO variable after its loop.
+fn final_value(b: Builder, bounds: [Value; 3]) -> Value {
+    let [lower, upper, step] = bounds.map(Poly::of);
+    let trips = (upper - &lower + &step).divide(&step).maximum(0);
+    (lower + trips * step).build(b)
+}
+
+/// Replaces the copy of the DO variable that a loop carries by the loop's own index.
+fn drop_counter(op: Op) {
+    let ([lower, upper, step, first], &[index, counter]) =
+        (match op.operands()[..] {
+            [a, b, c, d] => [a, b, c, d],
+            _ => return,
+        }, &op.body().arguments()[..])
+    else {
+        return;
+    };
+    let stores = |op: Op| op.is("fir.store") && op.operand(0) == counter;
+    if first.def_named("fir.convert").map(|op| op.operand(0)) != Some(lower)
+        || op.results().len() != 1
+        || !op.body().first().is_some_and(stores)
+    {
+        return;
+    }
+    let b = Builder::before(op);
+    let (_, new_index, body) = b.do_loop(lower, upper, step);
+    index.replace_with(new_index);
+    counter.replace_with(body.convert(new_index, counter.ty()));
+    body.take_body(op.body());
+    op.replace_with(&[b.convert(final_value(b, [lower, upper, step]), counter.ty())]);
+}
+
+/// Erases unreachable blocks, and joins those that always follow each other.
+fn merge_blocks(region: Region) {
+    let graph = Graph::of(region);
+    let mut merged = IndexSet::new();
+    for &block in &graph.order {
+        while !merged.contains(&block)
+            && let Some(branch) = block.terminator().filter(|op| op.is("cf.br"))
+            && let [next] = branch.successors()[..]
+            && graph.predecessors(next).len() == 1
+            && next.arguments().is_empty()
+        {
+            let b = Builder::before(branch);
+            next.ops().into_iter().for_each(|op| drop(b.take(op)));
+            branch.erase();
+            merged.insert(next);
+        }
+    }
+    let is_gone = |block: &Block| merged.contains(block) || !graph.order.contains(block);
+    region.blocks().into_iter().filter(is_gone).for_each(Block::erase);
+}
+
+/// A DO loop that counts its trips down in a temporary.
+struct Counted {
+    header: Block,
+    exit: Block,
+    /// The store of the trip count, before the loop.
+    start: Op,
+    /// The load of the trip count, at the end of the body.
+    repeat: Op,
+    variable: Value,
+    bounds: [Value; 3],
+    body: IndexSet<Block>,
+}
+
+impl Counted {
+    fn at(header: Block) -> Option<Self> {
+        let branch = header.terminator().filter(|op| op.is("cf.cond_br"))?;
+        let test = branch.operand(0).def()?;
+        Compare::of(test).filter(|&predicate| predicate == Compare::Gt)?;
+        let count = test.operand(0).def_named("fir.load")?.operand(0);
+        count.def_named("fir.alloca").filter(|_| header.ops().len() == 4)?;
+        let mut stores = count.users();
+        stores.retain(|op| op.is("fir.store"));
+        let stored = |name| (stores.iter()).find_map(|s| Some((*s, s.operand(0).def_named(name)?)));
+        let ((start, trips), (_, decrement)) = (stored("arith.divsi")?, stored("arith.subi")?);
+        let repeat = decrement.operand(0).def_named("fir.load")?;
+        let span = trips.operand(0).def_named("arith.addi")?.operand(0);
+        let span = span.def_named("arith.subi")?;
+        let set = start.block().terminator()?.previous();
+        let variable = set.filter(|op| op.is("fir.store") && *op != start)?.operand(1);
+
+        let [entry, exit] = branch.successors()[..] else {
+            return None;
+        };
+        let graph = Graph::of(header.region());
+        let body = reached_from(entry, header);
+        let stays_inside = |&block: &Block| {
+            let from = graph.predecessors(block);
+            from.iter().all(|from| body.contains(from) || *from == header)
+                && block.terminator().is_some_and(|end| !end.is("func.return"))
+        };
+        let is_closed = !body.contains(&exit)
+            && !body.contains(&start.block())
+            && body.contains(&repeat.block())
+            && graph.predecessors(header).len() == 2
+            && body.iter().all(stays_inside);
+        is_closed.then_some(Self {
+            header,
+            exit,
+            start,
+            repeat,
+            variable,
+            bounds: [span.operand(1), span.operand(0), trips.operand(1)],
+            body,
+        })
+    }
+
+    fn raise(self) {
+        let jump = self.start.block().terminator().expect("the block branches");
+        let b = Builder::before(jump).located(self.start.location());
+        let ty = self.bounds[0].ty();
+        let [lower, upper, step] = self.bounds.map(|bound| Poly::of(bound).build(b));
+        let (_, index, inside) = b.do_loop(lower, upper, step);
+        inside.store(inside.convert(index, ty), self.variable);
+        b.store(b.convert(final_value(b, self.bounds), ty), self.variable);
+        jump.set_successor(0, self.exit);
+
+        let latch = self.repeat.block();
+        let counting: Vec<_> = std::iter::successors(Some(self.repeat), |op| op.next()).collect();
+        counting.into_iter().chain([self.start]).for_each(Op::erase);
+        Builder::at_end(latch, b.location()).op("scf.yield").build();
+        let holder = inside.op("scf.execute_region").regions(1).build();
+        let region = holder.regions()[0];
+        self.body.iter().for_each(|block| block.move_to(region));
+        self.header.erase();
+        merge_blocks(region);
+        // What runs on every path does not need the region.
+        Builder::before(holder).take_body(holder.body());
+        if region.blocks().len() == 1 {
+            holder.erase();
+        }
+    }
+}
+
+/// Turns a DO CONCURRENT into independent DO loops, if its local variables are simple.
+pub(in crate::passes) fn raise_concurrent(op: Op) {
+    let Some(nest) = op.body().ops().pop() else {
+        return;
+    };
+    let [lowers, uppers, steps, locals, reductions] = &nest.segments()[..] else {
+        return;
+    };
+    let size = |local: &Value| local.ty().loaded().filter(|ty| !ty.is_address());
+    let sizes = locals.iter().map(|local| size(local).filter(|ty| ty.bytes(op.module()).is_some()));
+    let Some(types) = sizes.collect::<Option<Vec<_>>>() else {
+        return;
+    };
+    if !reductions.iter().all(|variable| size(variable).is_some()) {
+        return;
+    }
+    let mut b = Builder::before(op);
+    for setup in op.body().ops().into_iter().filter(|&setup| setup != nest) {
+        if setup.is("fir.alloca") { b.at_entry() } else { b }.take(setup);
+    }
+    let mut arguments = nest.body().arguments().into_iter();
+    for ((&lower, &upper), &step) in lowers.iter().zip(uppers).zip(steps) {
+        let (each, index, body) = b.do_loop(lower, upper, step);
+        each.set_attr(INDEPENDENT, Attr::unit());
+        arguments.by_ref().take(1).for_each(|old| old.replace_with(index));
+        b = body;
+    }
+    let kinds = nest.attr("local_syms").map(|names| names.to_string());
+    for ((&outer, ty), old) in locals.iter().zip(types).zip(arguments.by_ref()) {
+        let local = b.local(ty);
+        if kinds.as_ref().is_some_and(|names| names.contains("_firstprivate_")) {
+            b.store(b.load(outer), local);
+        }
+        old.replace_with(local);
+    }
+    arguments.zip(reductions).for_each(|(old, &outer)| old.replace_with(outer));
+    b.take_body(nest.body());
+    op.erase();
+}
