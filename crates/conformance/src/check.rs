@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 use tempfile::{NamedTempFile, TempDir};
 
-use crate::{Case, Report, output};
+use crate::{Case, Fallback, Report, output};
 
 /// After this many seconds a command counts as hung.
 const TIME_LIMIT: &str = "120";
@@ -64,19 +64,21 @@ impl Checker {
     /// What the program prints when flang compiles it serially.
     pub fn reference(&self, case: &Case) -> Result<String, Fault> {
         let compile_and_run = || -> Result<String> {
+            let case = case.serial();
             let mut hasher = DefaultHasher::new();
-            (&case.source, &case.input).hash(&mut hasher);
+            (&case.source, &case.input, &case.flags).hash(&mut hasher);
             let cached = self.cache.join(format!("{:016x}", hasher.finish()));
-            if let Ok(output) = fs::read_to_string(&cached) {
+            // The hash does not cover files that are included from elsewhere.
+            let whole = !case.flags.iter().any(|flag| flag.starts_with("-I"));
+            if whole && let Ok(output) = fs::read_to_string(&cached) {
                 return Ok(output);
             }
-            let directory = stage(&case.serial())?;
+            let directory = stage(&case)?;
+            let mut arguments = case.sources();
+            arguments.extend(case.flags.iter().map(String::as_str));
             // With optimisation, flang 22 miscompiles CSHIFT.
-            run(
-                &directory,
-                Path::new("flang-22"),
-                &["-O0", &case.name, "-o", "serial"],
-            )?;
+            arguments.extend(["-O0", "-o", "serial"]);
+            run(&directory, Path::new("flang-22"), &arguments)?;
             let output = run(&directory, Path::new("./serial"), &[])?;
             let mut file = NamedTempFile::new_in(&self.cache)?;
             file.write_all(output.as_bytes())?;
@@ -89,7 +91,11 @@ impl Checker {
     /// Runs `ccopt run` with these options, and returns the program's output and the report.
     pub fn run(&self, case: &Case, options: &[&str]) -> Result<(String, Report)> {
         let directory = stage(case)?;
-        let arguments = [&["run", &case.name, "--report", "report.json"], options].concat();
+        let mut arguments = vec!["run", "--report", "report.json"];
+        // ccopt must find the order of the modules itself.
+        arguments.extend(case.sources().into_iter().rev());
+        arguments.extend(case.flags.iter().chain(&case.options).map(String::as_str));
+        arguments.extend(options);
         let output = run(&directory, &self.ccopt, &arguments)?;
         let report = fs::read(directory.path().join("report.json"))?;
         Ok((output, serde_json::from_slice(&report)?))
@@ -100,19 +106,19 @@ impl Checker {
         let expected = self.reference(case)?;
         let ran = self.run(case, options);
         let (actual, report) = ran.map_err(|error| Fault::Failed(format!("{error:#}")))?;
-        if let Some(difference) = output::difference(&expected, &actual, case.rounded) {
+        if let Some(difference) = output::difference(&expected, &actual, case.tolerance) {
             return Err(Fault::Output(difference));
         }
         if let Some(remark) = report
             .fallbacks()
-            .find(|remark| !case.may_fall_back(remark.line()))
+            .find(|remark| !case.may_fall_back(&remark.location))
         {
             return Err(Fault::Fallback(format!(
                 "{}: {}",
                 remark.location, remark.message
             )));
         }
-        if case.expects_fallback && report.fallbacks().next().is_none() {
+        if case.fallback == Fallback::Expected && report.fallbacks().next().is_none() {
             return Err(Fault::Fallback("the expected remark is missing".into()));
         }
         if let Some(predicted) = report.predicted()
@@ -123,8 +129,11 @@ impl Checker {
         Ok(report)
     }
 
-    pub fn check(&self, case: &Case, ranks: u32) -> Result<Report, Fault> {
-        self.check_with(case, &["-O2", "-n", &ranks.to_string()])
+    pub fn check(&self, case: &Case, ranks: Option<u32>) -> Result<Report, Fault> {
+        match ranks {
+            Some(ranks) => self.check_with(case, &["-O2", "-n", &ranks.to_string()]),
+            None => self.check_with(case, &["-O2"]),
+        }
     }
 
     /// Checks each case at each of its rank counts, has `judge` check each report further, and
@@ -135,23 +144,19 @@ impl Checker {
         judge: impl Fn(&Report) -> Result<(), Fault> + Sync,
     ) -> Vec<String> {
         let failures = cases.par_iter().flat_map_iter(|case| {
-            case.ranks.iter().filter_map(|&ranks| {
-                let fault = self
-                    .check(case, ranks)
-                    .and_then(|report| judge(&report))
-                    .err()?;
-                Some(format!("{} -n {ranks}: {fault}", case.name))
+            case.runs().filter_map(|(case, ranks)| {
+                let report = self.check(case, ranks);
+                let fault = report.and_then(|report| judge(&report)).err()?;
+                Some(format!("{}: {fault}", case.label(ranks)))
             })
         });
         failures.collect()
     }
 }
 
-/// Makes a directory that holds the source and the input.
 fn stage(case: &Case) -> Result<TempDir> {
     let directory = TempDir::new()?;
-    fs::write(directory.path().join(&case.name), &case.source)?;
-    fs::write(directory.path().join("input"), &case.input)?;
+    case.write(directory.path())?;
     Ok(directory)
 }
 

@@ -8,8 +8,9 @@ mod check;
 mod output;
 mod random;
 mod report;
+mod serial;
 
-pub use case::Case;
+pub use case::{Case, Fallback};
 pub use check::{Checker, Fault};
-pub use random::{Level, Program};
+pub use random::{Feature, Program};
 pub use report::Report;

@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
-use ccopt_conformance::{Case, Checker, Level, Program};
-use clap::{Parser, Subcommand};
+use anyhow::{Context, Result, ensure};
+use ccopt_conformance::{Case, Checker, Fallback, Fault, Feature, Program};
+use clap::{Args, Parser, Subcommand};
 use rayon::prelude::*;
 
 /// Checks ccopt against `flang -O0`
@@ -15,44 +15,165 @@ use rayon::prelude::*;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    #[arg(long, global = true, default_value = "target/debug/ccopt")]
-    ccopt: PathBuf,
+    /// The compiler to check [default: the ccopt beside this program]
+    #[arg(long, global = true)]
+    ccopt: Option<PathBuf>,
     /// Where failing programs and flang's outputs are kept
     #[arg(long, global = true, default_value = "target/conformance")]
     out: PathBuf,
     /// The number of programs checked at once; 0 is one for each core
     #[arg(long, short, global = true, default_value_t = 0)]
     jobs: usize,
-    /// How much of the language random programs use
-    #[arg(long, global = true, value_enum, default_value_t = Level::Statements)]
-    level: Level,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Checks random programs, and prints a line for each that fails
+    /// Check random programs, and print a line for each that fails
     Random {
-        /// One seed, or a range such as 0..1000
-        #[arg(value_parser = seeds)]
-        seeds: Range<u64>,
-        /// Drops what a failure does not need
+        #[command(flatten)]
+        sample: Sample,
+        /// Drop what a failure does not need
         #[arg(long)]
         shrink: bool,
     },
-    /// Writes random programs to the output directory, and checks nothing
-    Write {
-        #[arg(value_parser = seeds)]
-        seeds: Range<u64>,
-    },
-    /// Checks Fortran files, as their first lines direct
-    Files { files: Vec<PathBuf> },
+    /// Write random programs to the output directory, and check nothing
+    Write(Sample),
+    /// Check programs of one source file each, and print a line for each run
+    Files(Files),
+}
+
+#[derive(Args)]
+struct Sample {
+    /// One seed, or a range such as 0..1000
+    #[arg(value_parser = seeds)]
+    seeds: Range<u64>,
+    /// What programs may use beyond the statements of one main program
+    #[arg(long, value_enum, value_delimiter = ',')]
+    features: Vec<Feature>,
+    /// Allow every feature
+    #[arg(long, conflicts_with = "features")]
+    all_features: bool,
+}
+
+#[derive(Args)]
+struct Files {
+    /// Fortran files, or directories of them
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// Rank counts, such as 1,4,7 [default: those of a `! ranks:` first line, else ccopt's own]
+    #[arg(short = 'n', long, value_delimiter = ',')]
+    ranks: Vec<u32>,
+    /// The relative error allowed in a real, in a program without a `! ranks:` line
+    #[arg(long, default_value_t = 1e-4)]
+    tolerance: f64,
+    /// Flags for both compilers
+    #[arg(last = true)]
+    flags: Vec<String>,
 }
 
 fn seeds(text: &str) -> Result<Range<u64>> {
-    Ok(match text.split_once("..") {
+    let seeds = match text.split_once("..") {
         Some((start, end)) => start.parse()?..end.parse()?,
         None => text.parse()?..text.parse::<u64>()?.saturating_add(1),
-    })
+    };
+    ensure!(!seeds.is_empty(), "the range has no seeds");
+    Ok(seeds)
+}
+
+impl Sample {
+    fn programs(&self) -> impl Iterator<Item = Program> + Send {
+        let features = match self.all_features {
+            true => Feature::all(),
+            false => &self.features,
+        };
+        (self.seeds.clone()).map(move |seed| Program::random(features, seed))
+    }
+}
+
+impl Files {
+    fn cases(&self) -> Result<Vec<Case>> {
+        let mut cases = Vec::new();
+        for path in &self.paths {
+            let absolute = std::path::absolute(path)?;
+            let home = absolute.ancestors().find(|path| path.is_dir());
+            let home = home.context("the root is a directory")?;
+            for mut case in Case::read(path)? {
+                if !case.has_settings() {
+                    case.ranks.clear();
+                    (case.fallback, case.tolerance) = (Fallback::Allowed, self.tolerance);
+                    case.flags.push(format!("-I{}", home.display()));
+                    let input = home.join(&case.name).with_extension("in");
+                    if input.exists() {
+                        let text = fs::read_to_string(&input);
+                        case.input = text.with_context(|| input.display().to_string())?;
+                    }
+                }
+                if !self.ranks.is_empty() {
+                    case.ranks.clone_from(&self.ranks);
+                }
+                case.flags.extend_from_slice(&self.flags);
+                cases.push(case);
+            }
+        }
+        Ok(cases)
+    }
+
+    /// A program that flang cannot build or run says nothing about ccopt, and is skipped.
+    fn check(&self, checker: &Checker) -> Result<bool> {
+        let cases = self.cases()?;
+        let run = |(case, ranks): (&Case, Option<u32>)| {
+            let label = case.label(ranks);
+            let result = checker.check(case, ranks);
+            match &result {
+                Ok(report) => match report.fallbacks().count() {
+                    0 => println!("{label}: ok"),
+                    count => println!("{label}: ok, fallbacks: {count}"),
+                },
+                Err(fault @ Fault::Reference(_)) => println!("{label}: skipped: {fault}"),
+                Err(fault) => println!("{label}: {fault}"),
+            }
+            result.err()
+        };
+        let runs = cases.iter().flat_map(Case::runs).par_bridge();
+        let faults: Vec<_> = runs.map(run).collect();
+        let count =
+            |wanted: fn(&Option<Fault>) -> bool| faults.iter().filter(|f| wanted(f)).count();
+        let passed = count(Option::is_none);
+        let skipped = count(|fault| matches!(fault, Some(Fault::Reference(_))));
+        let failed = faults.len() - passed - skipped;
+        eprintln!("{passed} passed, {failed} failed, {skipped} skipped");
+        Ok(failed == 0 && passed > 0)
+    }
+}
+
+/// Keeps the case as one text, which `files` reads, and beside it as the compilers see it.
+fn save(case: &Case, out: &Path) -> Result<PathBuf> {
+    let path = out.join(&case.name);
+    let directory = path.with_extension("");
+    fs::create_dir_all(&directory)?;
+    case.write(&directory)?;
+    fs::write(&path, &case.source).with_context(|| path.display().to_string())?;
+    Ok(path)
+}
+
+fn check_random(sample: &Sample, shrink: bool, checker: &Checker, out: &Path) -> Result<bool> {
+    let failures = |mut program: Program| -> Result<u64> {
+        let Err(mut fault) = program.check(checker) else {
+            return Ok(0);
+        };
+        if shrink {
+            fault = program.shrink(fault, |smaller| smaller.check(checker).err());
+        }
+        let case = program.case();
+        let path = save(&case, out)?;
+        println!("{} -n {}: {fault}", path.display(), case.ranks[0]);
+        Ok(1)
+    };
+    let programs = sample.programs().par_bridge();
+    let failed: u64 = programs.map(failures).sum::<Result<_>>()?;
+    let passed = sample.seeds.end - sample.seeds.start - failed;
+    eprintln!("{passed} passed, {failed} failed");
+    Ok(failed == 0)
 }
 
 fn main() -> Result<ExitCode> {
@@ -61,62 +182,26 @@ fn main() -> Result<ExitCode> {
         ccopt,
         out,
         jobs,
-        level,
     } = Arguments::parse();
     rayon::ThreadPoolBuilder::new()
         .num_threads(jobs)
         .build_global()?;
+    let ccopt = ccopt.unwrap_or(std::env::current_exe()?.with_file_name("ccopt"));
+    ensure!(
+        ccopt.is_file() || matches!(command, Command::Write(_)),
+        "{} is missing: build it, or name another with --ccopt",
+        ccopt.display()
+    );
     let checker = Checker::new(ccopt, out.join("flang"))?;
-    let save = |case: &Case| {
-        let path = out.join(&case.name);
-        fs::write(&path, &case.source).map(|()| path)
-    };
-    let (failed, total) = match command {
-        Command::Write { seeds } => {
-            for seed in seeds {
-                println!("{}", save(&Program::random(level, seed).case())?.display());
+    let passed = match command {
+        Command::Write(sample) => {
+            for program in sample.programs() {
+                println!("{}", save(&program.case(), &out)?.display());
             }
-            return Ok(ExitCode::SUCCESS);
+            true
         }
-        Command::Random { seeds, shrink } => {
-            let failures = |seed| -> Result<usize> {
-                let mut program = Program::random(level, seed);
-                let Err(mut fault) = program.check(&checker) else {
-                    return Ok(0);
-                };
-                if shrink {
-                    fault = program.shrink(fault, |smaller| smaller.check(&checker).err());
-                }
-                let case = program.case();
-                println!("{} -n {}: {fault}", save(&case)?.display(), case.ranks[0]);
-                Ok(1)
-            };
-            (
-                seeds
-                    .clone()
-                    .par_bridge()
-                    .map(failures)
-                    .sum::<Result<_>>()?,
-                seeds.count(),
-            )
-        }
-        Command::Files { files } => {
-            let cases: Vec<_> = files
-                .iter()
-                .map(|file| Case::read(file))
-                .collect::<Result<_>>()?;
-            let failures = checker.failures(&cases, |_| Ok(()));
-            failures.iter().for_each(|failure| println!("{failure}"));
-            (
-                failures.len(),
-                cases.iter().map(|case| case.ranks.len()).sum(),
-            )
-        }
+        Command::Random { sample, shrink } => check_random(&sample, shrink, &checker, &out)?,
+        Command::Files(files) => files.check(&checker)?,
     };
-    eprintln!("{failed} of {total} runs failed");
-    Ok(if failed == 0 {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(ExitCode::from(u8::from(!passed)))
 }

@@ -1,10 +1,9 @@
 //! Compares what two runs printed.
 
-/// The relative error allowed in a real when reals are rounded.
-const TOLERANCE: f64 = 1e-6;
-
-/// Describes the first difference, if there is one.
-pub(crate) fn difference(expected: &str, actual: &str, rounded: bool) -> Option<String> {
+/// Describes the first difference, if there is one. Unless `tolerance` is 0, reals may differ by
+/// that share, and the blanks between words do not count.
+pub(crate) fn difference(expected: &str, actual: &str, tolerance: f64) -> Option<String> {
+    let rounded = tolerance > 0.0;
     let (mut expected, mut actual) = (expected.lines(), actual.lines());
     let mut number = 0;
     loop {
@@ -18,10 +17,9 @@ pub(crate) fn difference(expected: &str, actual: &str, rounded: bool) -> Option<
         if want == got {
             continue;
         }
-        let wants: Vec<_> = want.split_whitespace().collect();
-        let gots: Vec<_> = got.split_whitespace().collect();
+        let (wants, gots) = (words(&want), words(&got));
         let same = |i: &usize| match (wants.get(*i), gots.get(*i)) {
-            (Some(a), Some(b)) => a == b || rounded && close(a, b),
+            (Some(a), Some(b)) => a == b || rounded && close(a, b, tolerance),
             _ => false,
         };
         match (0..wants.len().max(gots.len())).find(|i| !same(i)) {
@@ -48,9 +46,20 @@ fn without_negative_zero(line: &str) -> String {
     words.join(" ")
 }
 
-fn close(a: &str, b: &str) -> bool {
-    match (a.contains('.'), a.parse::<f64>(), b.parse::<f64>()) {
-        (true, Ok(a), Ok(b)) => (a - b).abs() <= TOLERANCE * a.abs().max(b.abs()),
+/// The parts of a complex number are words too.
+fn words(line: &str) -> Vec<&str> {
+    let words = line.split_inclusive(['(', ',', ')', '=']);
+    let split = words.flat_map(|word| {
+        let (text, mark) = word.split_at(word.trim_end_matches(['(', ',', ')', '=']).len());
+        text.split_whitespace().chain([mark])
+    });
+    split.filter(|word| !word.is_empty()).collect()
+}
+
+fn close(a: &str, b: &str, tolerance: f64) -> bool {
+    let value = |word: &str| word.replace('D', "E").parse::<f64>();
+    match (a.contains('.'), value(a), value(b)) {
+        (true, Ok(a), Ok(b)) => (a - b).abs() <= tolerance * a.abs().max(b.abs()),
         _ => false,
     }
 }
@@ -61,16 +70,18 @@ mod tests {
 
     #[test]
     fn exact_output_may_differ_only_in_the_sign_of_zero() {
-        assert_eq!(difference("a   0.0 1.0\n", "a  -0.0 1.0\n", false), None);
+        assert_eq!(difference("a   0.0 1.0\n", "a  -0.0 1.0\n", 0.0), None);
         for other in ["a 1.0000001\n", "a  1.0\n", "a\n", "", "a 1.0\nb\n"] {
-            assert!(difference("a 1.0\n", other, false).is_some(), "{other}");
+            assert!(difference("a 1.0\n", other, 0.0).is_some(), "{other}");
         }
     }
 
     #[test]
     fn rounding_applies_to_reals_only() {
-        assert_eq!(difference("1.0 7", " 1.0000001 7", true), None);
-        assert!(difference("1.0", "1.001", true).is_some());
-        assert!(difference("100000000", "100000001", true).is_some());
+        assert_eq!(difference("1.0 7", " 1.0000001 7", 1e-6), None);
+        assert_eq!(difference("z=(1.,.2D1)", "z=(1.,2.000001)", 1e-6), None);
+        assert!(difference("(1.,2.)", "1. 2.", 1e-6).is_some());
+        assert!(difference("1.0", "1.001", 1e-6).is_some());
+        assert!(difference("100000000", "100000001", 1e-6).is_some());
     }
 }

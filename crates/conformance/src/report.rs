@@ -90,11 +90,3 @@ impl Report {
             .filter(|remark| remark.kind == "fallback")
     }
 }
-
-impl Remark {
-    /// The line of a `file:line` location, or 0.
-    pub(crate) fn line(&self) -> usize {
-        let line = self.location.split(':').nth(1);
-        line.and_then(|line| line.parse().ok()).unwrap_or(0)
-    }
-}

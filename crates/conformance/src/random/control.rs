@@ -3,17 +3,15 @@
 use super::program::Node;
 use super::reference::Index;
 use super::types::Type;
-use super::{Bounds, Generator};
+use super::{Bounds, Feature, Generator};
 
 impl Generator {
     pub(super) fn statements(&mut self, count: i64, depth: u32) -> Vec<Node> {
         let statement = |_| match self.between(0..=19) {
             0..=2 if depth < 2 => vec![self.time_loop(depth + 1)],
             3..=4 if depth < 2 => vec![self.branch(depth + 1)],
-            5..=8 if self.applications() && self.depth < 2 => {
-                self.call().unwrap_or_else(|| self.simple_statement())
-            }
-            9..=12 if self.applications() => self
+            5..=8 if self.depth < 2 => self.call().unwrap_or_else(|| self.simple_statement()),
+            9..=12 if self.has(Feature::Remapping) => self
                 .remap()
                 .into_iter()
                 .chain(self.simple_statement())

@@ -1,9 +1,9 @@
 //! Elemental expressions, shifts and reductions, with exact values.
 
-use super::Generator;
 use super::reference::Space;
 use super::types::Type::{Character, Complex, Integer, Logical, Real};
 use super::types::{Expr, LIMIT, Type};
+use super::{Feature, Generator};
 
 impl Generator {
     /// The right-hand side for a variable of this type. It has the shape of the space.
@@ -92,7 +92,14 @@ impl Generator {
         if !space.axes.is_empty() && self.chance(if space.indices.is_empty() { 30 } else { 5 }) {
             return self.shift(kind, space, depth);
         }
-        if self.applications()
+        if self.has(Feature::Library)
+            && space.indices.is_empty()
+            && self.chance(20)
+            && let Some(call) = self.library_call(kind, space, depth)
+        {
+            return call;
+        }
+        if self.has(Feature::Intrinsics)
             && !space.axes.is_empty()
             && self.chance(if space.indices.is_empty() { 30 } else { 5 })
             && let Some(call) = self.transformational(kind, space, depth)
@@ -131,7 +138,7 @@ impl Generator {
                 self.pick(&["adjustl", "adjustr"]),
                 x.text
             )),
-            Integer(_) | Real(_) if self.applications() && self.chance(8) => {
+            Integer(_) | Real(_) if self.has(Feature::Procedures) && self.chance(8) => {
                 self.elemental_call(kind, x)
             }
             _ if self.chance(15) => self.unary(kind, x),

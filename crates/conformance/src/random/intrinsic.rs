@@ -29,7 +29,7 @@ impl Generator {
     }
 
     /// An axis that one of the arrays has, or a part of it.
-    fn any_axis(&mut self) -> Axis {
+    pub(super) fn any_axis(&mut self) -> Axis {
         let array = self.any_array();
         let bounds = self.pick(&array.bounds);
         let extent = if self.chance(50) {

@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 
-use crate::case::SERIAL;
+use crate::case::{FILE, SERIAL};
+
+/// Starts a directive of Fortran D.
+pub(super) const FORTRAN_D: &str = "!D ";
 
 #[derive(Clone, Copy)]
 pub(super) struct Style {
@@ -11,6 +14,12 @@ pub(super) struct Style {
     sentinel: &'static str,
     /// Whether directives come in any order.
     pub shuffled: bool,
+    /// Whether each program unit has a file of its own.
+    split: bool,
+    /// Whether specifications are in included files.
+    included: bool,
+    /// Whether `#ifdef` chooses the directives.
+    preprocessed: bool,
 }
 
 impl Style {
@@ -19,9 +28,12 @@ impl Style {
         upper_case: false,
         sentinel: "!HPF$",
         shuffled: false,
+        split: false,
+        included: false,
+        preprocessed: false,
     };
 
-    pub fn random(rng: &mut Rng) -> Style {
+    pub fn random(rng: &mut Rng, sources: bool) -> Style {
         let fixed = rng.u8(..3) == 0;
         let sentinels = ["!HPF$", "!hpf$", "CHPF$", "chpf$", "*HPF$"];
         let sentinel = sentinels[rng.usize(..if fixed { 5 } else { 2 })];
@@ -30,24 +42,70 @@ impl Style {
             upper_case: rng.u8(..8) == 0,
             sentinel,
             shuffled: rng.bool(),
+            split: sources && rng.bool(),
+            included: sources && rng.bool(),
+            preprocessed: sources && rng.bool(),
         }
     }
 
     pub fn extension(self) -> &'static str {
-        if self.fixed { "f" } else { "f90" }
+        match (self.fixed, self.preprocessed) {
+            (true, false) => "f",
+            (true, true) => "F",
+            (false, false) => "f90",
+            (false, true) => "F90",
+        }
     }
 }
 
 pub(super) struct Page {
     style: Style,
     lines: Vec<String>,
+    /// The included files, which come last.
+    appendix: Vec<String>,
 }
 
 impl Page {
-    pub fn new(style: Style, header: String) -> Page {
+    pub fn new(style: Style, mut header: String) -> Page {
+        if style.preprocessed {
+            header += "; flags: -DMAPPED";
+        }
         Page {
             style,
             lines: vec![header],
+            appendix: Vec::new(),
+        }
+    }
+
+    /// Starts a program unit, perhaps in a new file.
+    pub fn start(&mut self, name: &str) {
+        if self.style.split && self.lines.len() > 1 {
+            let extension = self.style.extension();
+            self.lines.push(format!("{FILE}{name}.{extension}"));
+        }
+    }
+
+    /// Adds declarations and directives, perhaps through an included file.
+    pub fn specify(&mut self, statements: Vec<String>) {
+        let start = self.lines.len();
+        for statement in statements {
+            if self.style.preprocessed && statement.starts_with("!HPF$") {
+                self.lines.push("#ifdef MAPPED".into());
+                self.write(&statement, false);
+                let rest = ["#else", "!HPF$ DISTRIBUTE nothing(BLOCK)", "#endif"];
+                self.lines.extend(rest.map(String::from));
+            } else {
+                self.write(&statement, false);
+            }
+        }
+        if self.style.included {
+            let name = format!("part{start}.inc");
+            self.appendix.push(format!("{FILE}{name}"));
+            self.appendix.extend(self.lines.drain(start..));
+            self.lines.push(match self.style.preprocessed {
+                true => format!("#include \"{name}\""),
+                false => format!("      include '{name}'"),
+            });
         }
     }
 
@@ -56,6 +114,13 @@ impl Page {
         let Style {
             fixed, sentinel, ..
         } = self.style;
+        if let Some(directive) = statement.strip_prefix(FORTRAN_D) {
+            if !self.lines[0].contains("--fortran-d") {
+                self.lines[0] += "; options: --fortran-d";
+            }
+            let mark = if fixed { 'C' } else { '!' };
+            return self.lines.push(format!("{mark} {directive}"));
+        }
         let mut text = statement.replace('@', &(self.lines.len() + 1).to_string());
         let (first, next) = if let Some(directive) = text.strip_prefix("!HPF$ ") {
             text = if sentinel.contains('h') {
@@ -103,7 +168,7 @@ impl Page {
     }
 
     pub fn finish(self) -> String {
-        self.lines.join("\n") + "\n"
+        [self.lines, self.appendix].concat().join("\n") + "\n"
     }
 }
 

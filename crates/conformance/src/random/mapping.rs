@@ -1,7 +1,7 @@
 //! PROCESSORS, TEMPLATE, ALIGN and DISTRIBUTE, in their several spellings.
 
 use super::program::Entity;
-use super::{Array, Bounds, Generator, INDEX_NAMES, join, linear, offsets};
+use super::{Array, Bounds, Feature, Generator, INDEX_NAMES, join, linear, offsets};
 
 /// One subscript of an align target.
 enum Place {
@@ -153,6 +153,9 @@ impl Generator {
             _ if axes == 0 => format!("PROCESSORS {name}"),
             0 => format!("PROCESSORS, DIMENSION{shape} :: {name}"),
             1 if grid == [self.ranks] => format!("PROCESSORS {name}(NUMBER_OF_PROCESSORS())"),
+            2 if grid == [self.ranks] && self.has(Feature::Hints) => {
+                format!("PROCESSORS {name}(PRODUCT(PROCESSORS_SHAPE()))")
+            }
             _ => format!("PROCESSORS {name}{shape}"),
         };
         self.entities

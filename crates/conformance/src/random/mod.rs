@@ -6,9 +6,11 @@
 
 mod control;
 mod expression;
+mod feature;
 mod intrinsic;
 mod io;
 mod layout;
+mod library;
 mod mapping;
 mod nest;
 mod procedure;
@@ -25,6 +27,7 @@ use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 
+pub use feature::Feature;
 use layout::Style;
 pub use program::Program;
 use program::{Entity, Node, Place, Unit};
@@ -33,15 +36,6 @@ use storage::Mapped;
 use types::{LIMIT, Type};
 
 const INDEX_NAMES: [&str; 7] = ["i", "j", "k", "l", "m", "ii", "jj"];
-
-/// How much of the language a program uses.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Level {
-    /// One main program, with every mapping and data-parallel statement
-    Statements,
-    /// Also procedures, modules, COMMON, allocatables, remapping, more intrinsics and files
-    Applications,
-}
 
 /// The bounds of one dimension, both included.
 #[derive(Clone, Copy, PartialEq)]
@@ -91,7 +85,7 @@ impl Array {
 
 struct Generator {
     rng: Rng,
-    level: Level,
+    features: Vec<Feature>,
     ranks: i64,
     /// The percentage of bounds, strides and shifts that are known only at run time.
     unknown_share: u32,
@@ -121,13 +115,21 @@ struct Generator {
 }
 
 impl Program {
-    pub fn random(level: Level, seed: u64) -> Program {
+    /// Each program leaves out some of several features, so that a fault in one hides no other.
+    pub fn random(features: &[Feature], seed: u64) -> Program {
         let mut rng = Rng::with_seed(seed);
+        let kind = if features.is_empty() {
+            "statements"
+        } else {
+            "features"
+        };
+        let count = rng.usize(features.len().min(1)..=features.len());
+        let features = rng.choose_multiple(features.iter().copied(), count);
         let mut generator = Generator {
             ranks: rng.i64(1..=16),
             unknown_share: [0, 0, 15, 50][rng.usize(..4)],
             rng,
-            level,
+            features,
             allocated: Vec::new(),
             automatic: false,
             depth: 0,
@@ -159,9 +161,12 @@ impl Program {
             body,
         };
         Program {
-            name: format!("{level:?}{seed}").to_lowercase(),
+            name: format!("{kind}{seed}"),
             seed,
-            style: Style::random(&mut generator.rng),
+            style: Style::random(
+                &mut generator.rng,
+                generator.features.contains(&Feature::Sources),
+            ),
             ranks: generator.ranks,
             constants: generator.constants,
             inputs: generator.inputs,
@@ -173,8 +178,8 @@ impl Program {
 }
 
 impl Generator {
-    fn applications(&self) -> bool {
-        self.level == Level::Applications
+    fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
     }
 
     fn chance(&mut self, percent: u32) -> bool {
@@ -239,7 +244,7 @@ impl Generator {
 
     fn declare(&mut self) {
         self.declare_indices();
-        let shared = if self.applications() {
+        let shared = if self.has(Feature::Storage) {
             self.pick(&[0, 0, 1, 2])
         } else {
             0
@@ -414,12 +419,12 @@ mod tests {
 
     #[test]
     fn a_seed_gives_one_program() {
-        let source = |seed| Program::random(Level::Applications, seed).case().source;
+        let source = |seed| Program::random(Feature::all(), seed).case().source;
         assert!((0..200).all(|seed| source(seed) == source(seed)));
     }
 
-    fn assert_covers(level: Level, constructs: &str) {
-        let sources = (0..200).map(|seed| Program::random(level, seed).case().source);
+    fn assert_covers(features: &[Feature], constructs: &str) {
+        let sources = (0..200).map(|seed| Program::random(features, seed).case().source);
         let text = sources.collect::<String>().to_lowercase();
         for construct in constructs.split('|') {
             assert!(text.contains(construct), "{construct}");
@@ -431,14 +436,16 @@ mod tests {
         let constructs = "processors|template|align|onto|block(|cyclic(|independent|new(|\
             reduction(|elsewhere|end forall|cshift(|eoshift(|mask=|do while|exit|goto|complex|\
             character|chpf$|! serial";
-        assert_covers(Level::Statements, constructs);
+        assert_covers(&[], constructs);
     }
 
     #[test]
     fn programs_cover_applications() {
         let constructs = "interface|recursive|result(|elemental|inherit| *(|hpf_local|hpf_serial|\
             common /|data |allocate (|%v|redistribute|realign|shadow|on home|transpose(|spread(|\
-            matmul(|maxloc(|do concurrent|unformatted|iostat=|end=|random_number(";
-        assert_covers(Level::Applications, constructs);
+            matmul(|maxloc(|do concurrent|unformatted|iostat=|end=|random_number(|\
+            pure subroutine|sum_prefix(|sum_scatter(|processors_shape|decomposition|include '|\
+            #ifdef|! next file: main";
+        assert_covers(Feature::all(), constructs);
     }
 }

@@ -5,7 +5,7 @@ use super::reference::{Index, Reference, Space};
 use super::statement::Draft;
 use super::types::Type::{Integer, Real};
 use super::types::{Expr, LIMIT, Type};
-use super::{Bounds, Generator};
+use super::{Bounds, Feature, Generator};
 
 /// A parallel nest as its body is written.
 struct Nest {
@@ -102,6 +102,10 @@ impl Generator {
                     ),
                 ];
                 nest.private.push("kk".into());
+            }
+            4..=5 if self.has(Feature::Procedures) && matches!(kind, Integer(_) | Real(_)) => {
+                let value = self.confined(kind, &nest.space, 1, LIMIT);
+                lines = vec![self.pure_call(to, value)];
             }
             _ => {}
         }
@@ -205,7 +209,7 @@ impl Generator {
         nest.private.dedup();
         draft.lines.append(&mut nest.before);
         let plain = !nest.marked && nest.private.is_empty() && nest.reductions.is_empty();
-        let concurrent = plain && self.applications() && self.chance(50);
+        let concurrent = plain && self.has(Feature::Hints) && self.chance(50);
         let every_loop = self.chance(60);
         let mut ends = Vec::new();
         for (depth, index) in indices.iter().enumerate() {
@@ -222,7 +226,7 @@ impl Generator {
                         );
                     }
                 }
-                if self.applications() && depth + 1 == indices.len() && self.chance(25) {
+                if self.has(Feature::Hints) && depth + 1 == indices.len() && self.chance(25) {
                     directive += &format!(", ON HOME({})", nest.space.anchor.element());
                 }
                 draft.lines.push(directive);

@@ -8,15 +8,18 @@ use super::program::{Entity, Node, Place, Unit};
 use super::reference::{Reference, Space};
 use super::storage::Mapped;
 use super::types::{Expr, Type};
-use super::{Array, Bounds, Generator, join};
+use super::{Array, Bounds, Feature, Generator, join};
 
 impl Generator {
     /// Writes a procedure, and returns one or two calls of it.
     pub(super) fn call(&mut self) -> Option<Vec<Node>> {
         let space = self.actual(&[])?;
+        let procedures = self.has(Feature::Procedures);
+        let extrinsics = self.has(Feature::Extrinsics) && self.depth == 0;
         match self.between(0..=9) {
+            choice if extrinsics && (choice == 2 || !procedures) => Some(self.extrinsic(&space)),
+            _ if !procedures => None,
             0..=1 => Some(self.function(&space)),
-            2 if self.depth == 0 => Some(self.extrinsic(&space)),
             _ => Some(self.subroutine(space)),
         }
     }
@@ -203,6 +206,23 @@ impl Generator {
             text: format!("{name}({})", x.text),
             bound: x.bound,
         }
+    }
+
+    /// Has a new pure subroutine assign an element.
+    pub(super) fn pure_call(&mut self, to: &Reference, value: Expr) -> String {
+        let (name, v, w) = (self.fresh("sub"), self.fresh("v"), self.fresh("v"));
+        let kind = to.array.element.declaration();
+        let dummy =
+            |name, intent| Entity::declared(name, format!("{kind}, intent({intent}) :: {name}"));
+        self.procedures.push(Unit {
+            name: name.clone(),
+            place: Place::Module,
+            head: format!("pure subroutine {name}({v},{w})"),
+            end: "end subroutine",
+            entities: vec![dummy(&v, "inout"), dummy(&w, "in")],
+            body: vec![Node::atom([format!("if ({w} /= 3) {v} = {w}")])],
+        });
+        format!("call {name}({},({}))", to.text(), value.text)
     }
 
     /// Declares a dummy with the shape of the space. It may describe the mapping of the anchor.

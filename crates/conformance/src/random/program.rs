@@ -120,11 +120,11 @@ pub struct Program {
 impl Program {
     pub fn check(&self, checker: &Checker) -> Result<Report, Fault> {
         let case = self.case();
-        checker.check(&case, case.ranks[0])
+        checker.check(&case, Some(case.ranks[0]))
     }
 
     pub fn case(&self) -> Case {
         let name = format!("{}.{}", self.name, self.style.extension());
-        Case::new(name, self.source()).expect("the header is well formed")
+        Case::new(&name, &self.source()).expect("the header is well formed")
     }
 }

@@ -98,7 +98,7 @@ mod tests {
                 .then(|| Fault::Output(String::new()))
         };
         let failing = (0..)
-            .map(|seed| Program::random(crate::Level::Statements, seed))
+            .map(|seed| Program::random(&[], seed))
             .filter_map(|program| Some((check(&program)?, program)));
         for (fault, mut program) in failing.take(10) {
             program.shrink(fault, check);

@@ -5,14 +5,14 @@
 
 use std::collections::BTreeSet;
 
-use super::join;
 use super::layout::Page;
 use super::program::{Entity, Node, Place, Program, Unit};
+use super::{join, library};
 
 type Names<'a> = BTreeSet<&'a str>;
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| !c.is_ascii_alphanumeric())
+    line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
 }
 
 impl Entity {
@@ -48,13 +48,15 @@ impl Program {
         }
         let procedures = self.units[1..].iter().map(|unit| &unit.name);
         let mut needs_module = procedures.chain(&self.shared);
-        let modular = needs_module.any(|name| used.contains(name.as_str()));
+        let library = library::FUNCTIONS.iter().any(|name| used.contains(name));
+        let modular = library || needs_module.any(|name| used.contains(name.as_str()));
         let page = Page::new(self.style, header);
         Writer {
             program: self,
             used,
             inputs: join(inputs),
             modular,
+            library,
             page,
         }
         .write()
@@ -87,6 +89,8 @@ struct Writer<'a> {
     /// The list of variables that are read.
     inputs: String,
     modular: bool,
+    /// Whether the program uses HPF_LIBRARY.
+    library: bool,
     page: Page,
 }
 
@@ -94,7 +98,9 @@ impl<'a> Writer<'a> {
     fn write(mut self) -> String {
         let main = &self.program.units[0];
         if self.modular {
-            self.page.extend(["module shared", "implicit none"]);
+            self.page.extend(["module shared"]);
+            self.page.extend(self.library.then_some("use hpf_library"));
+            self.page.extend(["implicit none"]);
             self.globals();
             let mut entities = self.entities(main);
             entities.retain(|entity| self.program.shared.contains(&entity.name));
@@ -103,6 +109,7 @@ impl<'a> Writer<'a> {
         }
         let procedures = self.units(|place| place == Place::Module);
         if !procedures.is_empty() {
+            self.page.start("procedures");
             self.page.extend([
                 "module procedures",
                 "use shared",
@@ -112,8 +119,10 @@ impl<'a> Writer<'a> {
             procedures.into_iter().for_each(|unit| self.unit(unit));
             self.page.extend(["end module"]);
         }
+        self.page.start("main");
         self.unit(main);
         for unit in self.units(|place| matches!(place, Place::External { .. })) {
+            self.page.start(&unit.name);
             self.unit(unit);
         }
         self.page.finish()
@@ -226,6 +235,6 @@ impl<'a> Writer<'a> {
         if shuffled && rng.bool() {
             rng.shuffle(&mut groups);
         }
-        self.page.extend(groups.concat());
+        self.page.specify(groups.concat());
     }
 }

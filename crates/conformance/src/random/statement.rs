@@ -3,7 +3,7 @@
 use super::program::Node;
 use super::reference::{Index, Reference, Space};
 use super::types::{LIMIT, Type};
-use super::{Array, Generator, INDEX_NAMES, join, linear};
+use super::{Array, Feature, Generator, INDEX_NAMES, join, linear};
 
 /// The lines of a construct so far, and the arrays that they assign.
 #[derive(Default)]
@@ -17,8 +17,7 @@ impl Generator {
     pub(super) fn simple_statement(&mut self) -> Vec<Node> {
         let mut draft = Draft::default();
         let mut serial = false;
-        let kinds = if self.applications() { 23 } else { 19 };
-        match self.between(0..=kinds) {
+        match self.between(0..=23) {
             0..=5 => {
                 let space = self.section();
                 let assignment = self.assignment(&space.anchor, &space, &mut draft);
@@ -39,16 +38,17 @@ impl Generator {
                 self.serial_nest(&mut draft);
                 serial = true;
             }
-            15..=19 => self.parallel_nest(&mut draft),
-            20..=21 => self.through_file(&mut draft),
-            22 => self.harvest(&mut draft),
-            _ => {
+            20..=21 if self.has(Feature::Io) => self.through_file(&mut draft),
+            22 if self.has(Feature::Io) => self.harvest(&mut draft),
+            23 if self.has(Feature::Intrinsics) => {
                 let space = self.section();
                 let dimension = (space.axes.len() == 1 && self.chance(50)).then_some(1);
                 draft
                     .lines
                     .push(Type::INTEGER.print(&self.location(&space, dimension)));
             }
+            15..=19 => self.parallel_nest(&mut draft),
+            _ => return self.simple_statement(),
         }
         let mut nodes = vec![Node::Atom {
             lines: draft.lines,

@@ -2,8 +2,9 @@
 
 use std::mem;
 
+use super::layout::FORTRAN_D;
 use super::program::{Entity, Node};
-use super::{Array, Generator, join};
+use super::{Array, Feature, Generator, join};
 
 /// How an array is mapped, as far as later statements care.
 #[derive(Clone, Default, PartialEq)]
@@ -32,16 +33,21 @@ impl Generator {
         self.shared.extend(names);
     }
 
-    /// Declares an array of the current unit, in any way that the level allows.
+    /// Declares an array of the current unit, in any way that the features allow.
     pub(super) fn declare_local(&mut self, array: Array) {
+        let storage = self.has(Feature::Storage);
         match self.between(0..=19) {
-            _ if !self.applications() => self.declare_array(array),
-            0..=2 => self.declare_allocatable(array),
-            3..=5 if self.depth == 0 => self.declare_common(array),
-            6..=7 => self.declare_saved(array),
-            8..=10 => self.declare_dynamic(array),
-            11..=12 => self.declare_records(array),
-            13..=15 => self.declare_plain(array),
+            0..=2 if storage => self.declare_allocatable(array),
+            3..=5 if storage && self.depth == 0 => self.declare_common(array),
+            6..=7 if storage => self.declare_saved(array),
+            8..=9 if storage => self.declare_records(array),
+            0..=12 if self.has(Feature::Remapping) => self.declare_dynamic(array),
+            13..=15 if self.has(Feature::Hints) || self.has(Feature::Procedures) => {
+                self.declare_plain(array)
+            }
+            13.. if self.has(Feature::FortranD) && array.bounds.len() <= 3 => {
+                self.declare_decomposed(array)
+            }
             _ => self.declare_array(array),
         }
     }
@@ -165,7 +171,7 @@ impl Generator {
                 .map(|_| self.pick(&["BLOCK", "BLOCK", "CYCLIC", "*"]).into()),
         );
         let mut directives = vec![format!("DISTRIBUTE {}({formats})", array.name)];
-        if self.chance(40) {
+        if self.has(Feature::Hints) && self.chance(70) {
             let widths = array
                 .bounds
                 .iter()
@@ -175,6 +181,22 @@ impl Generator {
         array.mapped = Mapped::As(formats);
         self.add_array(array, directives);
         self.last_declared().0.can_unmap = false;
+    }
+
+    /// Maps an array in Fortran D.
+    fn declare_decomposed(&mut self, array: Array) {
+        let name = self.fresh("tp");
+        let shape = self.shape_of(&array.bounds, Generator::constant);
+        let formats = ["block", "block", "cyclic", ":"];
+        let formats = join(array.bounds.iter().map(|_| self.pick(&formats).into()));
+        let directives = [
+            format!("decomposition {name}{shape}"),
+            format!("align {} with {name}", array.name),
+            format!("distribute {name}({formats})"),
+        ];
+        self.add_array(array, Vec::new());
+        let comments = directives.map(|directive| format!("{FORTRAN_D}{directive}"));
+        self.last_declared().0.declarations.extend(comments);
     }
 
     /// A REDISTRIBUTE or REALIGN, if an array allows one.
