@@ -20,10 +20,11 @@ fn at(span: Range<usize>) -> impl FnOnce(String) -> Fault {
 }
 
 pub(super) fn load(path: &str) -> Result<Network, NetworkError> {
-    let text = std::fs::read_to_string(path).map_err(|cause| NetworkError::Read {
+    let bytes = std::fs::read(path).map_err(|cause| NetworkError::Read {
         path: path.into(),
         cause,
     })?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     parse(&text).map_err(|Fault(byte, cause)| NetworkError::File {
         path: path.into(),
         line: 1 + text.bytes().take(byte).filter(|&b| b == b'\n').count(),

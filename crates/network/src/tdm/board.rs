@@ -61,8 +61,6 @@ pub(super) struct Board<'a> {
     prices: Vec<Lanes>,
     /// Meaningful where the price is not 0.
     holders: Vec<u32>,
-    /// The slots held on each resource.
-    loads: Vec<u32>,
     slots: Vec<u32>,
     /// The resources of each connection, from its entry in `starts`: ports, then links.
     held: Vec<u32>,
@@ -90,7 +88,6 @@ impl<'a> Board<'a> {
             groups,
             prices: vec![Lanes::default(); cells / LANES],
             holders: vec![0; cells],
-            loads: vec![0; problem.resources()],
             slots: vec![UNPLACED; problem.len()],
             held,
             starts,
@@ -109,7 +106,7 @@ impl<'a> Board<'a> {
         self.starts[connection]..self.starts[connection + 1]
     }
 
-    /// The number of resources that a connection holds.
+    /// The number of resources that a connection holds: two ports, and its links.
     pub fn size(&self, connection: usize) -> usize {
         self.span(connection).len()
     }
@@ -154,7 +151,8 @@ impl<'a> Board<'a> {
         self.totals.as_flattened_mut()
     }
 
-    /// Gives an unplaced connection its cheapest route in `slot`; of equals, the least loaded.
+    /// Gives an unplaced connection its cheapest route in `slot`. Of equals it takes the one
+    /// nearest to dimension order: straight routes leave the longest runs of links free.
     pub fn reroute(&mut self, connection: usize, slot: u32) {
         let (corridor, span) = (self.corridors.of(connection), self.span(connection));
         if corridor.len() + 2 == span.len() {
@@ -175,7 +173,7 @@ impl<'a> Board<'a> {
             if usize::from(edge.to) == last {
                 price += due(edge.link, ejection);
             }
-            (price << 32) + u64::from(self.loads[edge.link as usize])
+            price
         });
         let links = self.held[span].iter_mut().rev();
         links
@@ -195,7 +193,6 @@ impl<'a> Board<'a> {
             }
             self.mark(cell, weight, (connection % i16::MAX as usize) as i16 + 1);
             self.holders[cell] = connection as u32;
-            self.loads[resource as usize] += 1;
         }
         self.slots[connection] = slot;
     }
@@ -207,7 +204,6 @@ impl<'a> Board<'a> {
             let resource = self.held[position];
             let cell = self.cell(resource, slot);
             self.mark(cell, 0, 0);
-            self.loads[resource as usize] -= 1;
         }
     }
 

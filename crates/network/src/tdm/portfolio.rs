@@ -14,6 +14,10 @@ const MOST_FIRST_FIT_STEPS: u64 = 1 << 26;
 /// On a whole grid, whose planes are known, other cuts are sought only in corridors this small.
 const MOST_PRICED_EDGES: u64 = 1 << 18;
 
+const MOST_SEARCH_STEPS: u64 = 600_000_000;
+/// The SAT solver gives up after this many conflicts.
+const MOST_CONFLICTS: u64 = 20_000;
+
 /// How hard to try.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Aim {
@@ -65,7 +69,7 @@ pub(super) fn solve(problem: &mut Problem, aim: Aim, report: Report) -> (Plan, u
     let effort = effort(problem);
     search::improve(&mut board, &mut best, bound.max(enough), effort, report);
     while aim == Aim::Least && best.degree > bound {
-        match sat::decide(problem, &corridors, bound, 20_000) {
+        match sat::decide(problem, &corridors, bound, MOST_CONFLICTS) {
             Answer::Fits(plan) => best = plan,
             Answer::Impossible => bound += 1,
             Answer::Unknown => break,
@@ -78,7 +82,7 @@ fn effort(problem: &Problem) -> Effort {
     let connections = problem.len() as u64;
     Effort {
         patience: 10_000_000 + 2000 * connections,
-        most: 100_000 * connections,
+        most: (20_000_000 + 25_000 * connections).min(MOST_SEARCH_STEPS),
     }
 }
 

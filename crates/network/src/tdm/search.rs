@@ -1,8 +1,8 @@
 //! Local search: empties a slot, and fits its connections into the others.
 //!
-//! An unplaced connection takes the slot and route that evict the least weight. Whoever is evicted
-//! grows heavier, so the connections that are hard to place come to stay, and may not go straight
-//! back. When all are placed the next slot is emptied.
+//! An unplaced connection takes the slot and route that evict the least weight. A connection weighs
+//! as much as its path is long, and grows heavier when it is evicted, so those that are hard to
+//! place come to stay. When all are placed the next slot is emptied.
 
 use std::collections::VecDeque;
 
@@ -10,7 +10,15 @@ use super::board::{Board, LANES};
 use super::problem::Plan;
 use super::{Progress, Report, Stage};
 
-const HEAVIEST: i16 = 2000;
+/// The first weight of a path of average length.
+const MEAN_WEIGHT: u64 = 500;
+/// What an eviction adds to a weight.
+const GROWTH: i16 = 2;
+const HEAVIEST: i16 = 8000;
+/// The price of going straight back to a slot. Barring it outright stalls short of the best degree.
+const RETURN_PRICE: i16 = 200;
+/// An attempt to save a slot starts afresh after this many moves for each connection.
+const MOVES_A_CONNECTION: u64 = 64;
 const REPORT_STEPS: u64 = 1 << 24;
 
 /// How long a search may go on, in the board's steps.
@@ -26,8 +34,9 @@ struct Search<'a, 'b> {
     /// The slots in use.
     slots: u32,
     weights: Vec<i16>,
-    /// The slot that each connection was last evicted from, and the move until which it is barred.
-    barred: Vec<(u32, u64)>,
+    /// The slot that each connection was last evicted from, and the move until which going back
+    /// there has a price.
+    left: Vec<(u32, u64)>,
     unplaced: VecDeque<u32>,
     evicted: Vec<u32>,
     moves: u64,
@@ -48,8 +57,8 @@ pub(super) fn improve(
     let mut search = Search {
         board,
         slots: best.degree,
-        weights: vec![1; connections],
-        barred: vec![(0, 0); connections],
+        weights: vec![0; connections],
+        left: vec![(0, 0); connections],
         unplaced: VecDeque::new(),
         evicted: Vec::new(),
         moves: 0,
@@ -58,7 +67,10 @@ pub(super) fn improve(
     let (mut allowed, mut next_report) = (effort.patience, REPORT_STEPS);
     while best.degree > goal {
         search.empty_a_slot();
-        while let Some(connection) = search.unplaced.pop_front() {
+        let restart = search.moves + MOVES_A_CONNECTION * connections as u64;
+        while search.moves < restart
+            && let Some(connection) = search.unplaced.pop_front()
+        {
             let done = search.board.steps;
             if done > allowed.min(effort.most) {
                 return;
@@ -74,13 +86,19 @@ pub(super) fn improve(
             }
             search.insert(connection as usize);
         }
-        *best = search.board.plan();
-        allowed = effort.patience + 8 * search.board.steps;
+        if search.unplaced.is_empty() {
+            *best = search.board.plan();
+            allowed = effort.patience + 8 * search.board.steps;
+        } else {
+            search.unplaced.clear();
+            search.slots = best.degree;
+            search.board.load(best);
+        }
     }
 }
 
 impl Search<'_, '_> {
-    /// Unplaces the slot that holds least, gives its number to the last, and lightens all weights.
+    /// Unplaces the slot that holds least, gives its number to the last, and resets all weights.
     fn empty_a_slot(&mut self) {
         let mut held = vec![0; self.slots as usize];
         let connections = 0..self.weights.len();
@@ -93,14 +111,23 @@ impl Search<'_, '_> {
         let lightest = lightest.unwrap_or(0);
         self.slots -= 1;
         for (connection, slot) in slots.into_iter().enumerate() {
-            self.weights[connection] = 1;
+            let weight = self.first_weight(connection);
+            self.weights[connection] = weight;
             if slot == lightest {
                 self.unplaced.push_back(connection as u32);
             } else {
                 let slot = if slot == self.slots { lightest } else { slot };
-                self.board.place(connection, slot, 1, &mut self.evicted);
+                self.board
+                    .place(connection, slot, weight, &mut self.evicted);
             }
         }
+    }
+
+    fn first_weight(&self, connection: usize) -> i16 {
+        let problem = self.board.problem;
+        let hops = u64::from(problem.fixed.hops(connection));
+        let weight = MEAN_WEIGHT * hops * problem.len() as u64 / problem.hops;
+        weight.clamp(1, HEAVIEST as u64 / 2) as i16
     }
 
     fn insert(&mut self, connection: usize) {
@@ -112,9 +139,9 @@ impl Search<'_, '_> {
             .place(connection, slot, weight, &mut self.evicted);
         for evicted in self.evicted.drain(..) {
             let weight = &mut self.weights[evicted as usize];
-            *weight = (*weight + 1).min(HEAVIEST);
+            *weight = (*weight + GROWTH).min(HEAVIEST);
             let wait = self.unplaced.len() as u64 + self.rng.u64(..10);
-            self.barred[evicted as usize] = (slot, self.moves + wait);
+            self.left[evicted as usize] = (slot, self.moves + wait);
             self.unplaced.push_back(evicted);
         }
     }
@@ -128,11 +155,11 @@ impl Search<'_, '_> {
         let costs = self.board.sweep(connection, groups);
         let used = costs.len().min(self.slots as usize - first);
         let costs = &mut costs[..used];
-        let (barred, until) = self.barred[connection];
+        let (left, until) = self.left[connection];
         if self.moves <= until
-            && let Some(cost) = costs.get_mut((barred as usize).wrapping_sub(first))
+            && let Some(cost) = costs.get_mut((left as usize).wrapping_sub(first))
         {
-            *cost = i16::MAX;
+            *cost = cost.saturating_add(RETURN_PRICE);
         }
         let least = costs.iter().copied().fold(i16::MAX, i16::min);
         let ties = costs.iter().filter(|&&cost| cost == least).count();

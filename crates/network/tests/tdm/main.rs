@@ -1,6 +1,9 @@
 //! The TDM schedulers, their checker and the networks that they run on.
 
+mod checker;
 mod degrees;
+mod exhaustive;
+mod networks;
 mod patterns;
 
 use ccopt_network::tdm::{self, Algorithm, Schedule};
