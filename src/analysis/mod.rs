@@ -1,6 +1,12 @@
 //! What the passes ask about a program. Nothing here changes it.
 
+pub(crate) mod bounds;
 pub(crate) mod calls;
+pub(crate) mod cfg;
+pub(crate) mod dependence;
+pub(crate) mod liveness;
+pub(crate) mod memory;
+pub(crate) mod nest;
 pub(crate) mod concrete;
 pub(crate) mod mapping;
 pub(crate) mod poly;

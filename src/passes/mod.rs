@@ -1,5 +1,11 @@
 //! The passes, by the names that `dialects/Passes.td` gives them.
 
+mod build;
+mod derive_scd;
+mod import;
+mod parallelize;
+mod simplify;
+
 use crate::analysis::poly;
 use crate::ir::{Attr, Builder, Location, Op, Result};
 
@@ -11,6 +17,9 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
     let _span = tracing::info_span!("pass", name).entered();
     poly::reset();
     match name {
+        "import-hpf" => import::run(module, options),
+        "parallelize" => parallelize::run(module),
+        "derive-scd" => derive_scd::run(module),
         _ => Err(module.error(format!("there is no pass named {name}"))),
     }
 }

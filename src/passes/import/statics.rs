@@ -54,7 +54,7 @@ impl Statics {
     /// The mapping of the storage that a declaration names, if it is mapped.
     pub(super) fn find(&self, declare: Op) -> Result<Option<Rc<Placement>>> {
         let Some((global, start)) = storage(declare) else { return Ok(None) };
-        let overlaps = |(&(other, first), found): &(&Storage, &Static)| {
+        let overlaps = |&(&(other, first), found): &(&Storage, &Static)| {
             other == global && first < start + bytes(declare) && start < first + bytes(found.declare)
         };
         let Some((&(_, first), found)) = self.0.iter().find(overlaps) else {
@@ -76,7 +76,7 @@ impl Statics {
 
     /// Declares each array that has an initial value twice: as it is mapped, and as that value.
     pub(super) fn initial_values(&self, b: Builder) -> Vec<[Op; 2]> {
-        let has_value = |(&(global, _), _): &(&Storage, _)| {
+        let has_value = |&(&(global, _), _): &(&Storage, _)| {
             let Some(global) = b.module().lookup(global) else { return false };
             let is_blank = |op: &Op| matches!(op.name(), "fir.zero_bits" | "fir.undefined" | "fir.has_value");
             !global.walk()[1..].iter().all(is_blank)

@@ -184,7 +184,7 @@ impl Variables<'_> {
 
     fn volume(&self, subscripts: &[Poly]) -> f64 {
         let used: IndexSet<_> = subscripts.iter().flat_map(Poly::variables).collect();
-        let length = |number| self.ranges[number].length().constant();
+        let length = |number: &usize| self.ranges[number].length().constant();
         used.iter().map(|v| length(v).map_or(LIKELY_LENGTH, |n| n.max(1) as f64)).product()
     }
 }
