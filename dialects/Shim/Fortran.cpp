@@ -117,6 +117,9 @@ unsigned ccoptVariableFlags(MlirOperation op) {
   return flags ? static_cast<unsigned>(flags.getFlags()) : 0;
 }
 
+bool ccoptVariableIsContiguous(MlirValue variable) { return hlfir::isSimplyContiguous(unwrap(variable)); }
+bool ccoptVariableMayBeAbsent(MlirValue variable) { return hlfir::Entity(unwrap(variable)).mayBeOptional(); }
+
 /// Writes the lower bound and the extent of each dimension of an entity.
 void ccoptBuildBounds(CcoptPlace place, MlirValue value, MlirValue *out) {
   auto builder = builderAt(place);

@@ -49,6 +49,17 @@ void ccoptEmitRemark(MlirLocation location, MlirStringRef message) {
   emitRemark(unwrap(location), unwrap(message));
 }
 
+void ccoptReplaceOurTypes(MlirOperation op, MlirType with) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](Type type) -> std::optional<Type> {
+    if (isa<hpf::ArrayType, hpf::MappingType, comm::ScdType>(type))
+      return unwrap(with);
+    return std::nullopt;
+  });
+  replacer.recursivelyReplaceElementsIn(unwrap(op), /*replaceAttrs=*/true, /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
 MlirType ccoptProcessorsType(MlirContext context) { return wrap(hpf::ProcessorsType::get(unwrap(context))); }
 MlirType ccoptMappingType(MlirContext context) { return wrap(hpf::MappingType::get(unwrap(context))); }
 MlirType ccoptScdType(MlirContext context) { return wrap(comm::ScdType::get(unwrap(context))); }

@@ -328,3 +328,34 @@ impl Builder {
         Self::before(end)
     }
 }
+
+impl Builder {
+    /// Moves here all ops of a block that has no terminator.
+    pub(crate) fn take_all(self, block: Block) {
+        for op in block.ops() {
+            self.take(op);
+        }
+    }
+
+    /// A loop that runs what `body` builds until the value that it returns is false.
+    pub(crate) fn repeat(self, body: impl FnOnce(Builder) -> Value) {
+        let (one, flag) = (self.index(1), Type::integer(1));
+        let op = (self.op("fir.iterate_while"))
+            .operands(&[one, self.index(i64::MAX - 1), one, self.boolean(true)])
+            .results(&[flag])
+            .regions(1)
+            .build();
+        let inside = self.ended(op.regions()[0].add_block(&[Type::index(), flag]));
+        inside.give(&[body(inside)]);
+    }
+
+    /// The `fir.dummy_scope` of the function that this place is in, which is built if need be.
+    pub(crate) fn dummy_scope(self) -> Value {
+        let entry = self.at_entry();
+        let mut ops = std::iter::successors(entry.before, |op| op.next());
+        let Some(scope) = ops.find(|op| op.is("fir.dummy_scope")) else {
+            return entry.op("fir.dummy_scope").value(Type::dummy_scope());
+        };
+        scope.result()
+    }
+}

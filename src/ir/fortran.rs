@@ -39,6 +39,18 @@ impl Op {
     }
 }
 
+impl Value {
+    /// Whether a variable is known to have no gaps.
+    pub(crate) fn is_contiguous(self) -> bool {
+        ffi!(shim::ccoptVariableIsContiguous(self.0))
+    }
+
+    /// Whether a variable may be an OPTIONAL argument that is not present.
+    pub(crate) fn may_be_absent(self) -> bool {
+        ffi!(shim::ccoptVariableMayBeAbsent(self.0))
+    }
+}
+
 impl Builder {
     /// The dimensions of a variable or an expression.
     pub(crate) fn extents(self, entity: Value) -> Vec<Extent> {

@@ -331,3 +331,16 @@ impl Region {
         Block(block)
     }
 }
+
+impl Op {
+    pub(crate) fn attr_names(self) -> Vec<&'static str> {
+        let named = |i| ffi!(mlirIdentifierStr(mlirOperationGetAttribute(self.0, i).name));
+        let count = ffi!(mlirOperationGetNumAttributes(self.0));
+        (0..count).map(named).map(name).collect()
+    }
+
+    /// Puts `ty` in place of the types of our dialects, wherever they occur in this op.
+    pub(crate) fn replace_our_types(self, ty: Type) {
+        ffi!(shim::ccoptReplaceOurTypes(self.0, ty.0));
+    }
+}

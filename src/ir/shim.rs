@@ -26,6 +26,7 @@ unsafe extern "C" {
     pub(super) fn ccoptOperandEffects(op: MlirOperation, operand: MlirValue) -> c_int;
     pub(super) fn ccoptValueDominates(value: MlirValue, op: MlirOperation) -> bool;
 
+    pub(super) fn ccoptReplaceOurTypes(op: MlirOperation, ty: MlirType);
     pub(super) fn ccoptProcessorsType(context: MlirContext) -> MlirType;
     pub(super) fn ccoptMappingType(context: MlirContext) -> MlirType;
     pub(super) fn ccoptScdType(context: MlirContext) -> MlirType;
@@ -55,6 +56,8 @@ unsafe extern "C" {
     ) -> MlirType;
 
     pub(super) fn ccoptVariableFlags(op: MlirOperation) -> c_uint;
+    pub(super) fn ccoptVariableIsContiguous(variable: MlirValue) -> bool;
+    pub(super) fn ccoptVariableMayBeAbsent(variable: MlirValue) -> bool;
     pub(super) fn ccoptBuildBounds(place: Place, value: MlirValue, out: *mut MlirValue);
     pub(super) fn ccoptBuildLength(place: Place, value: MlirValue) -> MlirValue;
     pub(super) fn ccoptBuildElementAt(

@@ -70,6 +70,15 @@ impl Type {
             .collect()
     }
 
+    pub(crate) fn dummy_scope() -> Self {
+        Self(ffi!(mlirTypeParseGet(current(), super::string_ref("!fir.dscope"))))
+    }
+
+    /// `!llvm.ptr`
+    pub(crate) fn raw_pointer() -> Self {
+        Self(ffi!(mlirLLVMPointerTypeGet(current(), 0)))
+    }
+
     pub(crate) fn processors() -> Self {
         Self(ffi!(shim::ccoptProcessorsType(current())))
     }
@@ -142,6 +151,10 @@ impl Type {
     /// The width of a floating-point type.
     pub(crate) fn real_bits(self) -> Option<u32> {
         ffi!(mlirTypeIsAFloat(self.0)).then(|| ffi!(mlirFloatTypeGetWidth(self.0)))
+    }
+
+    pub(crate) fn is_bfloat(self) -> bool {
+        ffi!(mlirTypeIsABF16(self.0))
     }
 
     /// The type of the parts of a complex type.

@@ -1,5 +1,8 @@
 //! The passes, by the names that `dialects/Passes.td` gives them.
 
+mod emit_spmd;
+mod root_io;
+
 use crate::analysis::poly;
 use crate::ir::{Attr, Builder, Location, Op, Result};
 
@@ -11,6 +14,8 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
     let _span = tracing::info_span!("pass", name).entered();
     poly::reset();
     match name {
+        "root-io" => root_io::run(module),
+        "emit-spmd" => emit_spmd::run(module),
         _ => Err(module.error(format!("there is no pass named {name}"))),
     }
 }

@@ -1,0 +1,89 @@
+//! `--emit-spmd`: replaces the three dialects with one rank's loops and calls of `ccopt.h`.
+//!
+//! Users are lowered before the ops that define their arrays, SCDs and mappings, so each can still
+//! see what is known about its operands. Those values end as pointers of one type.
+
+mod address;
+mod arrays;
+mod communication;
+mod loops;
+mod mappings;
+mod ownership;
+mod run;
+mod runtime;
+
+use crate::analysis::program;
+use crate::ir::{Op, Result};
+use runtime::Runtime;
+
+const DIALECTS: [&str; 3] = ["hpf.", "comm.", "phase."];
+
+fn is_ours(name: &str) -> bool {
+    DIALECTS.iter().any(|dialect| name.starts_with(dialect))
+}
+
+pub(super) fn run(module: Op) -> Result<()> {
+    let mut ops = module.walk();
+    ops.retain(|op| is_ours(op.name()));
+    let is_underived = |op: &&Op| {
+        matches!(
+            op.name(),
+            "hpf.access" | "hpf.reduction" | "hpf.last_value" | "hpf.stream"
+        )
+    };
+    if let Some(op) = ops.iter().find(is_underived) {
+        return Err(op.error(format!("{} needs --derive-scd first", op.name())));
+    }
+
+    let runtime = &Runtime::new(module);
+    run::start_and_finish(runtime, module, &program::describe(module)?)?;
+    for region in module.find("hpf.parallel") {
+        loops::lower(runtime, region)?;
+    }
+    let phases: Vec<_> = ops.iter().filter(|op| op.is("phase.phase")).collect();
+    let phases = (phases.iter().filter_map(|op| op.text("sym_name")).zip(0..)).collect();
+    ops.retain(|op| !op.is_erased());
+    // A stable sort: users first, then what they use.
+    ops.sort_by_key(|op| match op.name() {
+        "hpf.allocate" | "hpf.view" | "comm.buffer" => 1,
+        "comm.scd" => 2,
+        "hpf.align" | "hpf.distribute" => 3,
+        "hpf.processors" => 4,
+        _ => 0,
+    });
+    for op in ops {
+        match op.name() {
+            "hpf.rank" => run::rank(runtime, op),
+            "hpf.distribute" => mappings::distribute(runtime, op)?,
+            "hpf.align" => mappings::align(runtime, op)?,
+            "hpf.allocate" => arrays::allocate(runtime, op)?,
+            "hpf.view" => arrays::view(runtime, op)?,
+            "hpf.free" => arrays::free(runtime, op),
+            "hpf.store" => arrays::store(runtime, op),
+            "hpf.element" => address::lower_alone(runtime, op),
+            "comm.scd" => communication::scd(op)?,
+            "comm.buffer" => communication::buffer(runtime, op),
+            "comm.exchange" => communication::exchange(runtime, op)?,
+            "comm.stream" => communication::stream(runtime, op)?,
+            "comm.element" => communication::element(runtime, op)?,
+            "comm.broadcast" => communication::broadcast(runtime, op)?,
+            "comm.reduce_begin" | "comm.reduce" => communication::reduce(runtime, op)?,
+            "comm.select" => communication::select(runtime, op)?,
+            "phase.setup" => communication::setup(runtime, op, &phases)?,
+            "phase.flush" => communication::flush(runtime, op),
+            "hpf.processors" if op.result().is_used() => {
+                return Err(op.error("only hpf.distribute may use a grid of processors"));
+            }
+            "hpf.processors" | "hpf.remark" | "phase.phase" => op.erase(),
+            name => return Err(op.error(format!("{name} has no SPMD form"))),
+        }
+    }
+
+    module.replace_our_types(runtime::pointer());
+    for name in module.attr_names() {
+        if is_ours(name) {
+            module.remove_attr(name);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! The start and the end of the run.
+
+use super::runtime::{Runtime, words};
+use crate::analysis::calls::Callee;
+use crate::ir::{Builder, Op, Result};
+use ccopt_runtime::Program;
+use std::collections::{HashMap, HashSet};
+
+/// flang's name for the main program.
+const MAIN: &str = "_QQmain";
+
+/// Starts the ranks in the main program, and ends them wherever they all stop together.
+pub(super) fn start_and_finish(runtime: &Runtime, module: Op, program: &Program) -> Result<()> {
+    let mut ends = Vec::new();
+    let partial = called_in_parallel(module);
+    for function in module.functions() {
+        if function.text("sym_name") == Some(MAIN) {
+            let description = serde_json::to_string(program)
+                .map_err(|error| function.error(format!("cannot describe the program: {error}")))?;
+            let b = Builder::at_start(function.body(), function.location());
+            let arguments = words![runtime.text(b, &description), description.len() as i64];
+            runtime.call(b, "ccopt_start", &arguments);
+            ends.extend(function.find("func.return"));
+        }
+        if !partial.contains(&function) {
+            ends.extend(function.find("fir.call").into_iter().filter(|&call| {
+                Callee::of(call) == Some(Callee::Stop) && call.enclosing("hpf.parallel").is_none()
+            }));
+        }
+    }
+    for end in ends {
+        runtime.call(Builder::before(end), "ccopt_finish", &[]);
+    }
+    Ok(())
+}
+
+/// The functions that some ranks may run while others do not.
+fn called_in_parallel(module: Op) -> HashSet<Op> {
+    let named = |function: Op| (function.text("sym_name"), function);
+    let functions: HashMap<_, _> = module.functions().into_iter().map(named).collect();
+    let mut found = HashSet::new();
+    let mut pending = module.find("hpf.parallel");
+    while let Some(caller) = pending.pop() {
+        let calls = caller.find("fir.call").into_iter();
+        let callees = calls.filter_map(|call| functions.get(&call.callee()).copied());
+        pending.extend(callees.filter(|&callee| found.insert(callee)));
+    }
+    found
+}
+
+pub(super) fn rank(runtime: &Runtime, op: Op) {
+    op.replace_with(&[runtime.integer(Builder::before(op), "ccopt_rank", &[])]);
+}

@@ -1,0 +1,224 @@
+//! Calls of `ccopt.h`, and the strings and lists of words that they take.
+
+use crate::analysis::poly::Poly;
+use crate::ir::{Attr, Builder, Form, Op, Type, Value};
+use indexmap::IndexSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+/// The type of every pointer in the ABI. Unlike a `!fir.ref`, it can be kept in memory.
+pub(super) fn pointer() -> Type {
+    Type::integer(8).heap()
+}
+
+/// The type of every integer in the ABI.
+pub(super) fn word() -> Type {
+    Type::integer(64)
+}
+
+/// Whether a value of this type is a pointer once the pass has ended.
+fn is_handle(ty: Type) -> bool {
+    ty.as_mapped().is_some() || ty == Type::mapping() || ty == Type::scd()
+}
+
+/// An argument of a call, or an item of a list of words.
+#[derive(Clone)]
+pub(super) enum Word {
+    Integer(Poly),
+    /// An integer, a variable, or one of our handles.
+    Value(Value),
+}
+
+impl From<i64> for Word {
+    fn from(value: i64) -> Self {
+        Self::Integer(value.into())
+    }
+}
+
+impl From<Poly> for Word {
+    fn from(value: Poly) -> Self {
+        Self::Integer(value)
+    }
+}
+
+impl From<Value> for Word {
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+/// Makes a list of [`Word`]s out of integers, expressions and values.
+macro_rules! words {
+    ($($item:expr),* $(,)?) => { [$($crate::passes::emit_spmd::runtime::Word::from($item)),*] };
+}
+pub(super) use words;
+
+impl Word {
+    /// Builds it as a word or a pointer.
+    fn build(&self, b: Builder) -> Value {
+        match self {
+            Self::Integer(poly) => match poly.constant() {
+                Some(value) => b.integer(word(), value),
+                None => b.convert(poly.build(b), word()),
+            },
+            Self::Value(value) => match value.ty() {
+                ty if is_handle(ty) => *value,
+                ty if ty.integer_bits().is_some() => b.convert(*value, word()),
+                ty if matches!(ty.form(), Form::Box | Form::BoxChar) => {
+                    b.convert(b.address(*value), pointer())
+                }
+                _ => b.convert(*value, pointer()),
+            },
+        }
+    }
+}
+
+/// A stack array of these words, filled here.
+pub(super) fn list(b: Builder, items: &[Word]) -> Value {
+    let array = scratch(b, items.len());
+    for (position, item) in (0..).zip(items) {
+        let value = b.convert(item.build(b), word());
+        b.store(value, b.coordinate(array, b.index(position)));
+    }
+    array
+}
+
+/// A stack array with room for so many words.
+pub(super) fn scratch(b: Builder, length: usize) -> Value {
+    b.local(word().sequence(&[Some(length.max(1) as i64)]))
+}
+
+/// The word at that position of a structure, as an `index`.
+pub(super) fn field(b: Builder, structure: Value, position: i64) -> Value {
+    b.convert(field_of_type(b, structure, position, word()), Type::index())
+}
+
+/// The word at that position of a structure, where it has the type `ty`.
+pub(super) fn field_of_type(b: Builder, structure: Value, position: i64, ty: Type) -> Value {
+    let words = b.convert(structure, word().sequence(&[None]).reference());
+    let address = b.coordinate(words, b.index(position));
+    b.load(b.convert(address, ty.reference()))
+}
+
+/// What the pass has added to the module.
+pub(super) struct Runtime {
+    module: Op,
+    symbols: RefCell<HashSet<String>>,
+    texts: RefCell<HashMap<String, String>>,
+    arrays: RefCell<IndexSet<Value>>,
+}
+
+impl Runtime {
+    pub(super) fn new(module: Op) -> Self {
+        let ops = module.body().ops();
+        let symbols = ops.iter().filter_map(|op| op.text("sym_name"));
+        Self {
+            module,
+            symbols: RefCell::new(symbols.map(str::to_owned).collect()),
+            texts: RefCell::default(),
+            arrays: RefCell::default(),
+        }
+    }
+
+    /// A number that no other array has.
+    pub(super) fn number(&self, array: Value) -> usize {
+        self.arrays.borrow_mut().insert_full(array).0
+    }
+
+    /// Calls a function that returns nothing.
+    pub(super) fn call(&self, b: Builder, name: &str, arguments: &[Word]) {
+        self.invoke(b, name, arguments, &[]);
+    }
+
+    /// Calls a function that returns a word, and gives that as an `index`.
+    pub(super) fn integer(&self, b: Builder, name: &str, arguments: &[Word]) -> Value {
+        let call = self.invoke(b, name, arguments, &[word()]);
+        b.convert(call.result(), Type::index())
+    }
+
+    /// Calls a function that returns a pointer.
+    pub(super) fn handle(&self, b: Builder, name: &str, arguments: &[Word]) -> Value {
+        self.invoke(b, name, arguments, &[pointer()]).result()
+    }
+
+    fn invoke(&self, b: Builder, name: &str, arguments: &[Word], results: &[Type]) -> Op {
+        let arguments: Vec<_> = arguments.iter().map(|word| word.build(b)).collect();
+        if let Some(top) = self.define(b, name) {
+            let types: Vec<_> = arguments.iter().map(|value| value.ty()).collect();
+            top.op("func.func")
+                .attr("sym_name", Attr::string(name))
+                .attr("sym_visibility", Attr::string("private"))
+                .attr(
+                    "function_type",
+                    Attr::of_type(Type::function(&types, results)),
+                )
+                .regions(1)
+                .build();
+        }
+        b.op("fir.call")
+            .attr("callee", Attr::symbol(name))
+            .operands(&arguments)
+            .results(results)
+            .build()
+    }
+
+    /// The place for a symbol's definition, the first time that it is named.
+    fn define(&self, b: Builder, name: &str) -> Option<Builder> {
+        let is_new = self.symbols.borrow_mut().insert(name.to_owned());
+        is_new.then(|| Builder::at_end(self.module.body(), b.location()))
+    }
+
+    /// The `where` argument: the source line of what is being built.
+    pub(super) fn place(&self, b: Builder) -> Value {
+        self.text(b, &b.location().label())
+    }
+
+    /// A constant string, with a NUL after it.
+    pub(super) fn text(&self, b: Builder, text: &str) -> Value {
+        let mut texts = self.texts.borrow_mut();
+        let next = format!("ccopt.text.{}", texts.len());
+        let name = texts.entry(text.to_owned()).or_insert(next);
+        let length = text.len() as i64 + 1;
+        let ty = Type::character(1, Some(length));
+        self.global(b, name, ty, true, |inside| {
+            (inside.op("fir.string_lit"))
+                .attr("value", Attr::string(&format!("{text}\0")))
+                .attr("size", Attr::i64(length))
+                .value(ty)
+        })
+    }
+
+    /// A pointer that is null until it is set, and keeps its value between calls.
+    pub(super) fn saved(&self, b: Builder, key: &str) -> Value {
+        let name = format!("ccopt.static.{key}");
+        self.global(b, &name, pointer(), false, |inside| {
+            inside.op("fir.zero_bits").value(pointer())
+        })
+    }
+
+    fn global(
+        &self,
+        b: Builder,
+        name: &str,
+        ty: Type,
+        constant: bool,
+        initial: impl FnOnce(Builder) -> Value,
+    ) -> Value {
+        if let Some(top) = self.define(b, name) {
+            let global = (top.op("fir.global"))
+                .attr("sym_name", Attr::string(name))
+                .attr("symref", Attr::symbol(name))
+                .attr("type", Attr::of_type(ty))
+                .attr("linkName", Attr::string("internal"))
+                .flag("constant", constant)
+                .regions(1)
+                .build();
+            let inside = Builder::at_end(global.regions()[0].add_block(&[]), b.location());
+            let value = initial(inside);
+            inside.op("fir.has_value").operands(&[value]).build();
+        }
+        b.op("fir.address_of")
+            .attr("symbol", Attr::symbol(name))
+            .value(ty.reference())
+    }
+}
