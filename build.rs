@@ -49,7 +49,7 @@ fn build_dialects(llvm: &str, directory: &Path) {
 
 /// Leaves the optimised runtime in `out`, for `include_bytes!`.
 fn build_runtime(llvm: &str, directory: &Path, out: &Path) {
-    for name in ["mapping", "network", "runtime"] {
+    for name in ["mapping", "network", "records", "runtime"] {
         println!("cargo::rerun-if-changed=crates/{name}/src");
         println!("cargo::rerun-if-changed=crates/{name}/Cargo.toml");
     }

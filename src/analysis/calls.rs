@@ -23,12 +23,15 @@ pub(crate) const RUNTIME: &str = "_FortranA";
 /// The prefix of those that carry out I/O statements.
 pub(crate) const IO: &str = "_FortranAio";
 
+/// The attribute of a function that a rank may run without the others, and that never communicates.
+pub(crate) const ALONE: &str = "ccopt.alone";
+
 /// The entry points whose effects or answers belong to one process.
 const ROOT_ONLY: &str = "ArgumentCount Chdir CpuTime DateAndTime Dsecnds Etime ExecuteCommandLine \
     Flush Fseek Ftell GetCommand GetCommandArgument GetCwd GetEnvVariable GetGID GetPID GetUID \
     Hostnm Irand PauseStatement PauseStatementInt PauseStatementText Perror PutEnv Rand \
     RandomInit RandomNumber RandomNumber16 RandomSeed RandomSeedDefaultPut RandomSeedGet \
-    RandomSeedPut RandomSeedSize Rename Secnds ShowDescriptor Sleep SystemClockCount \
+    RandomSeedPut RandomSeedSize Rename Secnds ShowDescriptor Signal Sleep SystemClockCount \
     SystemClockCountMax SystemClockCountRate Unlink time";
 const STOPS: &str = "Abort Exit FailImageStatement StopStatement StopStatementText";
 

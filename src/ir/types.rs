@@ -71,7 +71,10 @@ impl Type {
     }
 
     pub(crate) fn dummy_scope() -> Self {
-        Self(ffi!(mlirTypeParseGet(current(), super::string_ref("!fir.dscope"))))
+        Self(ffi!(mlirTypeParseGet(
+            current(),
+            super::string_ref("!fir.dscope")
+        )))
     }
 
     /// `!llvm.ptr`

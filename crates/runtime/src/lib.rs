@@ -18,5 +18,8 @@ mod transport;
 mod walk;
 mod words;
 
+// Its functions are a part of the static library.
+extern crate ccopt_records;
+
 pub use program::{Phase, Program, Site};
 pub use run::{DYNAMIC_VARIABLE, PhaseRun, RUN_REPORT_VARIABLE, Run, SiteRun, Slots, Traffic};

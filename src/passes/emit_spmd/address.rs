@@ -112,7 +112,11 @@ fn known_slots(array: Value, dimension: usize) -> Option<Slots> {
     let Some((at, subscript)) = partitions.next() else {
         return Some(Slots::Dense);
     };
-    let slots = slots_like(&home, at, &subscript.substitute(&variable, &Poly::variable(0)));
+    let slots = slots_like(
+        &home,
+        at,
+        &subscript.substitute(&variable, &Poly::variable(0)),
+    );
     // A stride that turns out to be 0 leaves the variable unpartitioned.
     let is_sure = subscript.linear_in(&variable)?.0.constant().is_some();
     (is_sure || (matches!(slots, Slots::Dense) && partitions.next().is_none())).then_some(slots)

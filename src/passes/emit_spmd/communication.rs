@@ -186,7 +186,8 @@ pub(super) fn reduce(runtime: &Runtime, op: Op) -> Result<()> {
     } else {
         ("ccopt_reduce_begin", Vec::new())
     };
-    let call = |values: Value| runtime.call(b, name, &[before, vec![values.into()], after].concat());
+    let call =
+        |values: Value| runtime.call(b, name, &[before, vec![values.into()], after].concat());
     if count.constant() == Some(1) {
         through_copy(b, variable, call);
     } else {

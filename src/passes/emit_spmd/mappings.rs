@@ -49,7 +49,13 @@ pub(super) fn distribute(runtime: &Runtime, op: Op) -> Result<()> {
     {
         let extent = (format != Format::Collapsed).then(|| extents.next());
         let extent = extent.flatten().unwrap_or_else(|| 1.into());
-        items.extend(words![range.lower, range.upper, format as i64, size, extent]);
+        items.extend(words![
+            range.lower,
+            range.upper,
+            format as i64,
+            size,
+            extent
+        ]);
     }
     let b = Builder::before(op);
     let arguments = words![runtime.place(b), rank, list(b, &items)];

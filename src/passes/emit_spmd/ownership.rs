@@ -233,7 +233,10 @@ impl Constraint {
         };
         let (rising, falling) = (between(&low, &high), between(&high, &low));
         let is_out = low.maximum(-&high).maximum(0).minimum(1);
-        let level = Range::new(&range.lower, &range.upper - is_out * range.length().maximum(0));
+        let level = Range::new(
+            &range.lower,
+            &range.upper - is_out * range.length().maximum(0),
+        );
         let pick = |end: fn(&Range) -> &Poly| match stride.constant() {
             Some(stride) => hold(b, end(if stride > 0 { &rising } else { &falling }).clone()),
             None => {

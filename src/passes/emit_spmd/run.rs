@@ -1,7 +1,7 @@
 //! The start and the end of the run.
 
 use super::runtime::{Runtime, words};
-use crate::analysis::calls::Callee;
+use crate::analysis::calls::{ALONE, Callee};
 use crate::ir::{Builder, Op, Result};
 use ccopt_runtime::Program;
 use std::collections::{HashMap, HashSet};
@@ -22,7 +22,7 @@ pub(super) fn start_and_finish(runtime: &Runtime, module: Op, program: &Program)
             runtime.call(b, "ccopt_start", &arguments);
             ends.extend(function.find("func.return"));
         }
-        if !partial.contains(&function) {
+        if !partial.contains(&function) && !function.has(ALONE) {
             ends.extend(function.find("fir.call").into_iter().filter(|&call| {
                 Callee::of(call) == Some(Callee::Stop) && call.enclosing("hpf.parallel").is_none()
             }));

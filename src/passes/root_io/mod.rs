@@ -5,12 +5,14 @@
 //! the stretch in which each call is replayed from the log. So every rank takes the same branches
 //! and ends with the same variables, at the cost of one log for a stretch, and none for a PRINT.
 
+mod callbacks;
 mod log;
 mod outputs;
+mod records;
 mod replay;
 mod stretch;
 
-use crate::analysis::calls::{Callee, io_statement};
+use crate::analysis::calls::{ALONE, Callee, io_statement};
 use crate::ir::{Op, Result};
 use outputs::Effects;
 use std::collections::{HashMap, HashSet};
@@ -19,11 +21,14 @@ use std::collections::{HashMap, HashSet};
 type RootCalls = HashMap<Op, Effects>;
 
 pub(super) fn run(module: Op) -> Result<()> {
-    for function in module.functions() {
+    callbacks::isolate(module)?;
+    for function in module.functions().into_iter().filter(|f| !f.has(ALONE)) {
         let calls = root_calls(function)?;
+        let streamed = records::find(function, &calls);
         for stretch in stretch::all(function, &calls) {
             replay::rewrite(&stretch, &calls);
         }
+        streamed.into_iter().for_each(records::divert);
     }
     Ok(())
 }

@@ -71,7 +71,10 @@ impl Effects {
         if let Some(result) = used
             && !can_copy(result.ty())
         {
-            return Err(cannot_share(call, "returns something that holds an address"));
+            return Err(cannot_share(
+                call,
+                "returns something that holds an address",
+            ));
         }
         if let Some(saved) = saved_result(call) {
             outputs.push(Output::Variable(saved.operand(1)));
@@ -271,7 +274,10 @@ fn variable(call: Op, argument: Value, sequences: bool) -> Result<Vec<Output>> {
     }
     let ty = found.ty();
     if ty.element().holds_addresses() {
-        return Err(cannot_share(call, "may set a pointer or an allocatable component"));
+        return Err(cannot_share(
+            call,
+            "may set a pointer or an allocatable component",
+        ));
     } else if ty.loaded().is_some_and(|ty| ty.form() == Form::Box) && sequences {
         return Err(cannot_share(call, "may change a pointer or an allocation"));
     } else if !has_known_size(found) {

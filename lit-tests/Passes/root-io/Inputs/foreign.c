@@ -1,0 +1,10 @@
+#include <unistd.h>
+
+int process_number(void) { return getpid(); }
+
+void count_up(int n, int *values) {
+  for (int i = 0; i < n; i++)
+    values[i] = i + 1;
+}
+
+void old_style_(double *x) { *x = 2.5; }

@@ -1,0 +1,53 @@
+//! Gives the unformatted statements that stream an array to the `ccopt_io_*` functions, because
+//! flang's own would gather the whole record on rank 0.
+
+use super::RootCalls;
+use crate::analysis::calls::{IO, io_statement};
+use crate::ir::{Attr, Builder, Op};
+use indexmap::IndexMap;
+
+/// The steps that have such a function.
+const STEPS: &str = "BeginUnformattedInput BeginUnformattedOutput EnableHandlers SetPos \
+    InputDescriptor OutputDescriptor GetIoMsg EndIoStatement";
+
+/// Those functions link in flang's extensions, which a program cannot then define itself.
+const EXTENSIONS: &str =
+    "access dsecnds fdate flush fnum getarg getlog hostnm iargc ierrno mclock qsort secnds srand";
+
+fn step(call: Op) -> Option<&'static str> {
+    let step = call.callee()?.strip_prefix(IO)?;
+    STEPS.split(' ').find(|&known| known == step)
+}
+
+/// The calls of all such statements.
+pub(super) fn find(function: Op, calls: &RootCalls) -> Vec<Op> {
+    let mut statements = IndexMap::<_, Vec<_>>::new();
+    for call in function.find("fir.call") {
+        if let Some(begin) = io_statement(call).filter(|_| calls.contains_key(&call)) {
+            statements.entry(begin).or_default().push(call);
+        }
+    }
+    statements.retain(|_, calls| {
+        calls.iter().all(|&call| step(call).is_some())
+            && (calls.iter()).any(|call| call.enclosing("comm.stream").is_some())
+    });
+    let is_defined = |name| {
+        let found = function.lookup(&format!("_QP{name}"));
+        found.is_some_and(|found| !found.blocks().is_empty())
+    };
+    if statements.is_empty() || EXTENSIONS.split(' ').any(is_defined) {
+        return Vec::new();
+    }
+    statements.into_values().flatten().collect()
+}
+
+pub(super) fn divert(call: Op) {
+    let name = format!("ccopt_io_{}", step(call).unwrap_or_default());
+    if call.lookup(&name).is_none()
+        && let Some(declaration) = call.callee().and_then(|name| call.lookup(name))
+    {
+        let copy = Builder::after(declaration).copy(declaration);
+        copy.set_attr("sym_name", Attr::string(&name));
+    }
+    call.set_attr("callee", Attr::symbol(&name));
+}
