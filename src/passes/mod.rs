@@ -5,6 +5,8 @@ mod derive_scd;
 mod import;
 mod parallelize;
 mod simplify;
+mod emit_spmd;
+mod root_io;
 
 use crate::analysis::poly;
 use crate::ir::{Attr, Builder, Location, Op, Result};
@@ -20,6 +22,8 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
         "import-hpf" => import::run(module, options),
         "parallelize" => parallelize::run(module),
         "derive-scd" => derive_scd::run(module),
+        "root-io" => root_io::run(module),
+        "emit-spmd" => emit_spmd::run(module),
         _ => Err(module.error(format!("there is no pass named {name}"))),
     }
 }
