@@ -2,6 +2,7 @@
 
 #include "Comm/Comm.h"
 
+#include "Comm/Rows.h"
 #include "Hpf/Syntax.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -12,12 +13,16 @@ using namespace ccopt;
 using namespace ccopt::comm;
 
 #include "CommDialect.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "CommAttrs.cpp.inc"
 #define GET_TYPEDEF_CLASSES
 #include "CommTypes.cpp.inc"
 #define GET_OP_CLASSES
 #include "CommOps.cpp.inc"
 
 void CommDialect::initialize() {
+  addAttributes<PatternAttr>();
+  addInterfaces<RowAliases<PatternAttr>>();
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "CommTypes.cpp.inc"

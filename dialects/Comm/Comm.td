@@ -75,7 +75,8 @@ def Comm_ExchangeOp : Comm_Op<"exchange", [AttrSizedOperandSegments]> {
     - There is at least one SCD, and none is a stream.
     - `data` is empty or has two arrays for each SCD.
   }];
-  let arguments = (ins Variadic<Comm_ScdType>:$scds, Variadic<Hpf_ArrayType>:$data);
+  let arguments = !con((ins Variadic<Comm_ScdType>:$scds, Variadic<Hpf_ArrayType>:$data),
+                       Comm_SiteAttrs);
   let assemblyFormat = "$scds (`data` `(` $data^ `:` qualified(type($data)) `)`)? attr-dict";
   let hasVerifier = 1;
 }
@@ -96,7 +97,8 @@ def Comm_StreamOp : Comm_Op<"stream", [SingleBlock, NoTerminator]> {
     - The SCD lands in a stream.
     - The body has one argument.
   }];
-  let arguments = (ins Comm_ScdType:$scd, Hpf_ArrayType:$array);
+  let arguments = !con((ins Comm_ScdType:$scd, Hpf_ArrayType:$array),
+                       Comm_SiteAttrs);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$scd `,` $array attr-dict `:` qualified(type($array)) $region";
   let hasVerifier = 1;
@@ -114,8 +116,9 @@ def Comm_ElementOp : Comm_Op<"element"> {
     Constraints:
     - There is one index for each dimension.
   }];
-  let arguments = (ins Hpf_ArrayType:$array, AnyType:$value, Variadic<Index>:$indices,
-                       Keyword<["broadcast", "collect"]>:$mode);
+  let arguments = !con((ins Hpf_ArrayType:$array, AnyType:$value, Variadic<Index>:$indices,
+                            Keyword<["broadcast", "collect"]>:$mode),
+                       Comm_CollectiveAttrs);
   let assemblyFormat = [{
     custom<Keyword>($mode) $array `[` $indices `]` `into` $value attr-dict
     `:` qualified(type($array)) `,` type($value)
@@ -130,7 +133,8 @@ def Comm_BroadcastOp : Comm_Op<"broadcast"> {
     comm.broadcast %n bytes %c4 : !fir.ref<i32>
     ```
   }];
-  let arguments = (ins AnyType:$data, Index:$bytes);
+  let arguments = !con((ins AnyType:$data, Index:$bytes),
+                       Comm_CollectiveAttrs);
   let assemblyFormat = "$data `bytes` $bytes attr-dict `:` type($data)";
 }
 
@@ -159,8 +163,9 @@ def Comm_ReduceOp : Comm_Op<"reduce"> {
     Constraints:
     - The operator is `sum`, `product`, `max`, `min`, `and`, `or`, `xor` or `eqv`.
   }];
-  let arguments = (ins AnyType:$values, Index:$count, Hpf_MappingType:$home,
-                       ReductionOperator:$op);
+  let arguments = !con((ins AnyType:$values, Index:$count, Hpf_MappingType:$home,
+                            ReductionOperator:$op),
+                       Comm_CollectiveAttrs);
   let assemblyFormat = [{
     custom<Keyword>($op) $values `count` $count `home` $home attr-dict `:` type($values)
   }];
@@ -178,8 +183,9 @@ def Comm_SelectOp : Comm_Op<"select"> {
     Constraints:
     - The key has at least one word.
   }];
-  let arguments = (ins AnyType:$data, Index:$bytes, AnyType:$key,
-                       ConfinedAttr<I64Attr, [IntPositive]>:$words);
+  let arguments = !con((ins AnyType:$data, Index:$bytes, AnyType:$key,
+                            ConfinedAttr<I64Attr, [IntPositive]>:$words),
+                       Comm_CollectiveAttrs);
   let assemblyFormat = [{
     $data `bytes` $bytes `by` $key `words` $words attr-dict `:` type($data) `,` type($key)
   }];

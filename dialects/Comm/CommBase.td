@@ -13,14 +13,59 @@ def Comm_Dialect : Dialect {
     The `comm` dialect describes communication, first logically, by array
     sections, and after `--lower-scd` physically too, by ranks and bytes. An op
     that moves data is a *site*. Every rank runs each site.
+
+    `--lower-scd` gives a site these attributes:
+    - `site`, its number.
+    - `kind`, such as `shift`, `broadcast`, `reduce` or `transpose`.
+    - `pattern_class`: `static` if its connections are known before the run,
+      `dynamic` if they depend on the innermost loop around it, and otherwise
+      `persistent`.
+    - `pattern`, every connection that it may use, with the bytes of the
+      largest message. An exchange or stream has one only if it is static.
+    - `algorithm`, if it is a collective: `flat`, `tree` or `butterfly`.
+    - `roots`, the ranks that may broadcast an element. Without it, all may.
   }];
   let dependentDialects = ["::ccopt::hpf::HpfDialect"];
   let useDefaultTypePrinterParser = 1;
+  let useDefaultAttributePrinterParser = 1;
 }
 
 def Comm_ScdType : TypeDef<Comm_Dialect, "Scd"> {
   let mnemonic = "scd";
   let summary = "a section communication descriptor";
 }
+
+// An attribute that is a table of integers, held as one array.
+class TableAttr<Dialect dialect, string name, string attrMnemonic> : AttrDef<dialect, name> {
+  let mnemonic = attrMnemonic;
+  let parameters = (ins ArrayRefParameter<"int64_t">:$numbers);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+def Comm_PatternAttr : TableAttr<Comm_Dialect, "Pattern", "pattern"> {
+  let summary = "A physical pattern";
+  let description = [{
+    Each connection is a source rank, a destination rank and a number of bytes.
+
+    ```mlir
+    #comm.pattern<0 -> 1 : 64, 1 -> 0 : 64>
+    ```
+
+    Constraints:
+    - No number is negative.
+    - No rank is connected to itself.
+    - No connection stands twice.
+  }];
+}
+
+def PatternClass : Keyword<["static", "persistent", "dynamic"]>;
+
+defvar Comm_SiteAttrs = (ins OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$site,
+                             OptionalAttr<StrAttr>:$kind, OptionalAttr<PatternClass>:$pattern_class,
+                             OptionalAttr<Comm_PatternAttr>:$pattern);
+defvar Comm_CollectiveAttrs = !con(
+    Comm_SiteAttrs, (ins OptionalAttr<Keyword<["flat", "tree", "butterfly"]>>:$algorithm,
+                         OptionalAttr<DenseI64ArrayAttr>:$roots));
 
 #endif

@@ -18,6 +18,11 @@ namespace ccopt {
 #define GEN_PASS_DEF_ROOTIO
 #define GEN_PASS_DEF_LOWERSCD
 #define GEN_PASS_DEF_SCHEDULETDM
+#define GEN_PASS_DEF_SCHEDULEOCS
+#define GEN_PASS_DEF_MERGEPHASES
+#define GEN_PASS_DEF_FILTERPHASE
+#define GEN_PASS_DEF_UNWRAPPHASE
+#define GEN_PASS_DEF_COLLECTIVESTOP2P
 #define GEN_PASS_DEF_EMITSPMD
 #include "Passes.h.inc"
 } // namespace ccopt
@@ -65,8 +70,13 @@ RUST_PASS(ImportHpf, &ranks)
 RUST_PASS(Parallelize)
 RUST_PASS(DeriveScd)
 RUST_PASS(RootIo)
-RUST_PASS(LowerScd)
-RUST_PASS(ScheduleTdm, &network)
+RUST_PASS(LowerScd, &network)
+RUST_PASS(ScheduleTdm, &network, &phases)
+RUST_PASS(ScheduleOcs, &network, &phases)
+RUST_PASS(MergePhases, &phases)
+RUST_PASS(FilterPhase, &phase, &bytes)
+RUST_PASS(UnwrapPhase, &phase)
+RUST_PASS(CollectivesToP2p, &phase, &algorithm)
 RUST_PASS(EmitSpmd)
 } // namespace ccopt
 

@@ -1,7 +1,13 @@
 //! What the passes ask about a program. Nothing here changes it.
 
 pub(crate) mod calls;
+pub(crate) mod collective;
 pub(crate) mod concrete;
+pub(crate) mod configuration;
+pub(crate) mod cost;
 pub(crate) mod mapping;
+pub(crate) mod outline;
 pub(crate) mod poly;
+pub(crate) mod program;
 pub(crate) mod section;
+pub(crate) mod site;

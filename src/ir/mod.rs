@@ -13,6 +13,7 @@ mod location;
 mod op;
 mod program;
 mod shim;
+mod table;
 mod types;
 mod value;
 
@@ -24,6 +25,7 @@ pub(crate) use fortran::{Extent, Flag};
 pub(crate) use location::{Diagnostic, Location, Result};
 pub(crate) use op::{Block, Op, Region};
 pub(crate) use program::{ComplexRange, FramePointer, Level, Lowering};
+pub(crate) use table::Table;
 pub(crate) use types::{Form, Type};
 pub(crate) use value::Value;
 

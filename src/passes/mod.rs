@@ -1,5 +1,8 @@
 //! The passes, by the names that `dialects/Passes.td` gives them.
 
+mod lower_scd;
+mod schedule;
+
 use crate::analysis::poly;
 use crate::ir::{Attr, Builder, Location, Op, Result};
 
@@ -11,6 +14,13 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
     let _span = tracing::info_span!("pass", name).entered();
     poly::reset();
     match name {
+        "lower-scd" => lower_scd::run(module, options),
+        "schedule-tdm" => schedule::run(module, options, schedule::Switching::Tdm),
+        "schedule-ocs" => schedule::run(module, options, schedule::Switching::Ocs),
+        "merge-phases" => schedule::edit::merge(module, options),
+        "filter-phase" => schedule::edit::filter(module, options),
+        "unwrap-phase" => schedule::edit::unwrap(module, options),
+        "collectives-to-p2p" => schedule::edit::collectives_to_p2p(module, options),
         _ => Err(module.error(format!("there is no pass named {name}"))),
     }
 }

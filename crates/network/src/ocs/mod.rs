@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use crate::tdm::Algorithm;
 use crate::{MAX_CONNECTIONS, Network, OcsParameters, Pattern, Rank};
 pub use check::{CheckError, check};
-pub use schedule::{Circuit, Schedule};
+pub use schedule::{Circuit, FORMAT, Schedule};
 use search::{Candidate, Search};
 pub use switch::Crosspoint;
 use switch::Switch;
@@ -75,7 +75,7 @@ pub fn schedule(
     let switched: Pattern = circuits.iter().map(|c| (c.src, c.dst, 0)).collect();
     let busiest = piece::port_degrees(&switched).into_iter().max();
     Ok(Schedule {
-        format: schedule::FORMAT,
+        format: FORMAT,
         network: network.name(),
         degree: degree(&circuits),
         lower_bound: busiest.unwrap_or(0).div_ceil(ocs.planes),

@@ -6,7 +6,7 @@ use super::switch::{Crosspoint, Switch};
 use crate::{Connection, Picoseconds, Rank};
 
 /// The version of the JSON form.
-pub(super) const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 
 /// Data flows from `start` to `end`. Unless the circuit already stood, its ports spent the
 /// reconfiguration delay before `start` on moving.

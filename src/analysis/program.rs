@@ -1,0 +1,135 @@
+//! What a scheduled module tells the runtime and the report.
+
+use super::site::{self, Class};
+use super::{concrete, configuration};
+use crate::ir::{Op, Result};
+use ccopt_network::{Network, Pattern};
+use ccopt_runtime::{Phase, Program, Site};
+
+/// Sites and phases, in the order of their numbers.
+pub(crate) struct Summary {
+    pub sites: Vec<SiteSummary>,
+    pub phases: Vec<PhaseSummary>,
+}
+
+pub(crate) struct SiteSummary {
+    pub location: String,
+    pub kind: &'static str,
+    pub class: &'static str,
+    /// Those that are known before the run.
+    pub connections: Pattern,
+    pub algorithm: Option<&'static str>,
+    /// `None` for a site that sends nothing.
+    pub phase: Option<usize>,
+}
+
+pub(crate) struct PhaseSummary {
+    pub location: String,
+    pub class: &'static str,
+    /// Those that are known before the run, to which `degree` and `lower_bound` refer.
+    pub connections: Pattern,
+    pub degree: u32,
+    pub lower_bound: u32,
+}
+
+/// The network that `phase.network` names, or else the default one.
+pub(crate) fn network(module: Op) -> Result<Network> {
+    let ranks = concrete::ranks(module)?;
+    let network = named_network(module)?.unwrap_or_else(|| Network::default_for(ranks));
+    let (name, nodes) = (network.name(), network.nodes());
+    if ranks > nodes {
+        let cause = format!("{ranks} ranks do not fit on {name}, which has {nodes} nodes");
+        return Err(module.error(cause));
+    }
+    Ok(network)
+}
+
+pub(crate) fn named_network(module: Op) -> Result<Option<Network>> {
+    let loaded = module.text("phase.network").map(Network::load).transpose();
+    loaded.map_err(|cause| module.error(cause.to_string()))
+}
+
+/// The `phase.phase` ops, in the order of their numbers.
+pub(crate) fn phases(module: Op) -> Vec<Op> {
+    let mut ops = module.body().ops();
+    ops.retain(|op| op.is("phase.phase"));
+    ops
+}
+
+/// The number of the phase that has that name.
+pub(crate) fn phase_number(phases: &[Op], name: &str) -> Option<usize> {
+    let is_named = |phase: &Op| phase.text("sym_name") == Some(name);
+    phases.iter().position(is_named)
+}
+
+/// The program description that `ccopt_start` takes. Its schedules are checked.
+pub(crate) fn describe(module: Op) -> Result<Program> {
+    let network = network(module)?;
+    let site = |op: Op| Site {
+        location: op.location().label(),
+    };
+    let phase = |op: Op| {
+        let connections = site::pattern(op).unwrap_or_default();
+        let schedule = configuration::read(op, &network, &connections);
+        (schedule.check(&network, &connections)).map_err(|cause| op.error(cause.to_string()))?;
+        Ok(Phase {
+            location: op.location().label(),
+            connections,
+            schedule: Some(schedule),
+        })
+    };
+    Ok(Program {
+        ranks: concrete::ranks(module)?,
+        sites: numbered_sites(module)?.into_iter().map(site).collect(),
+        phases: phases(module)
+            .into_iter()
+            .map(phase)
+            .collect::<Result<_>>()?,
+        network,
+    })
+}
+
+pub(crate) fn summary(module: Op) -> Result<Summary> {
+    let phases = phases(module);
+    let site = |op: Op| {
+        Ok(SiteSummary {
+            location: op.location().label(),
+            kind: op.text("kind").ok_or_else(|| site::not_lowered(op))?,
+            class: Class::of(op)?.name(),
+            connections: site::pattern(op).unwrap_or_default(),
+            algorithm: op.text("algorithm"),
+            phase: (op.text("phase.in")).and_then(|name| phase_number(&phases, name)),
+        })
+    };
+    let phase = |&op: &Op| {
+        Ok(PhaseSummary {
+            location: op.location().label(),
+            class: Class::of(op)?.name(),
+            connections: site::pattern(op).unwrap_or_default(),
+            degree: configuration::count(op, "degree"),
+            lower_bound: configuration::count(op, "lower_bound"),
+        })
+    };
+    let sites = numbered_sites(module)?.into_iter();
+    Ok(Summary {
+        sites: sites.map(site).collect::<Result<_>>()?,
+        phases: phases.iter().map(phase).collect::<Result<_>>()?,
+    })
+}
+
+/// The sites, each at the position that its number gives.
+fn numbered_sites(module: Op) -> Result<Vec<Op>> {
+    let mut sites = site::sites(module);
+    sites.sort_by_key(|site| site.integer("site"));
+    for (number, &site) in (0..).zip(&sites) {
+        let given = site
+            .integer("site")
+            .ok_or_else(|| site::not_lowered(site))?;
+        if given != number {
+            return Err(site.error(format!(
+                "sites are numbered from 0 without gaps, so site {given} should be {number}"
+            )));
+        }
+    }
+    Ok(sites)
+}

@@ -1,0 +1,101 @@
+//! What a user would call the communication of a site.
+
+use crate::analysis::mapping::{Mapping, Owners};
+use crate::analysis::poly::Poly;
+use crate::analysis::section::{self, Subscript};
+use crate::analysis::site;
+use crate::ir::Op;
+use std::collections::BTreeSet;
+
+const GENERAL: &str = "general";
+
+pub(super) fn of(site: Op) -> &'static str {
+    match site.name() {
+        "comm.reduce" | "comm.select" => "reduce",
+        "comm.element" if site.text("mode") == Some("collect") => "gather",
+        "comm.element" | "comm.broadcast" => "broadcast",
+        _ => {
+            let scds = site::scds(site).into_iter();
+            let kinds = scds.map(|scd| scd.def_named("comm.scd").and_then(of_scd));
+            let mut kinds: BTreeSet<_> = kinds.map(|kind| kind.unwrap_or(GENERAL)).collect();
+            // A shift beside something wider does not change what that is.
+            kinds.remove("shift");
+            match kinds.len() {
+                0 | 1 => kinds.pop_first().unwrap_or("shift"),
+                _ => GENERAL,
+            }
+        }
+    }
+}
+
+fn of_scd(scd: Op) -> Option<&'static str> {
+    let fetches = scd.text("direction") == Some("fetch");
+    match scd.text("landing")? {
+        "halo" => return Some("shift"),
+        "stream" => return Some(if fetches { "gather" } else { "scatter" }),
+        _ => {}
+    }
+    let variables = section::ranges(scd, "ranges").len();
+    let side = |position, name| {
+        let unwrap = |poly: &Poly| Some(Subscript::of(poly, variables)?.unwrapped());
+        let subscripts = section::expressions(scd, name);
+        let subscripts = subscripts.iter().map(unwrap).collect::<Option<Vec<_>>>()?;
+        let owners = Mapping::of(scd.operand(position))?.owners(&subscripts);
+        let order = subscripts.iter().flat_map(Poly::variables).collect();
+        Some(Side { owners, order })
+    };
+    let (array, home) = (side(0, "subscripts")?, side(1, "home_subscripts")?);
+    Some(match fetches {
+        true => between(&array, &home),
+        false => between(&home, &array),
+    })
+}
+
+/// One end of an SCD.
+struct Side {
+    owners: Owners,
+    /// The variables, in the order of the dimensions that they subscript.
+    order: Vec<usize>,
+}
+
+impl Side {
+    /// The variables that decide the owner.
+    fn spread(&self) -> BTreeSet<usize> {
+        let cells = self.owners.axes.iter().flat_map(|axis| &axis.cell);
+        cells.flat_map(Poly::variables).collect()
+    }
+
+    fn is_replicated(&self) -> bool {
+        self.owners.everyone || self.owners.axes.iter().any(|axis| axis.cell.is_none())
+    }
+
+    fn order_beside(&self, other: &Side) -> Vec<usize> {
+        let shared = self.order.iter().filter(|v| other.order.contains(v));
+        shared.copied().collect()
+    }
+}
+
+fn between(from: &Side, to: &Side) -> &'static str {
+    let (senders, receivers) = (from.spread(), to.spread());
+    let (near, far) = (&from.owners.axes, &to.owners.axes);
+    let is_parallel = near.len() == far.len()
+        && near.iter().zip(far).all(|(a, b)| {
+            let alike = (&a.processors, &a.block, a.cyclic) == (&b.processors, &b.block, b.cyclic);
+            match (&a.cell, &b.cell) {
+                (Some(a), Some(b)) => alike && (a - b).variables().is_empty(),
+                (a, _) => a.is_none(),
+            }
+        });
+    // One element goes to many ranks, or many ranks send to the same ones.
+    let fans_out = to.is_replicated() || receivers.iter().any(|v| !from.order.contains(v));
+    let fans_in = !senders.is_subset(&receivers);
+    match (fans_out, fans_in) {
+        _ if is_parallel => "shift",
+        (true, true) => "allgather",
+        (true, false) => "broadcast",
+        _ if from.order_beside(to) != to.order_beside(from) => "transpose",
+        (false, true) if receivers.is_subset(&senders) => "gather",
+        (false, false) if senders != receivers => "scatter",
+        _ => "redistribute",
+    }
+}

@@ -1,0 +1,159 @@
+//! `--lower-scd`: from sections to ranks and bytes.
+//!
+//! Afterwards a site's `pattern`, if it has one, holds every connection that the site can use.
+
+mod kind;
+mod union;
+mod widen;
+
+use super::{Options, option};
+use crate::analysis::collective::{self, Collectives};
+use crate::analysis::cost::Model;
+use crate::analysis::outline::Outline;
+use crate::analysis::poly::Poly;
+use crate::analysis::site::{self, Class, pattern_attr};
+use crate::analysis::{concrete, mapping, program, section};
+use crate::ir::{Attr, Op, Result, Type, Value};
+use ccopt_mapping::Scd;
+use ccopt_network::{MAX_NODES, Pattern, Rank};
+use std::collections::HashMap;
+use union::Union;
+use widen::Reference;
+
+/// The ranks of a program that says nothing about them.
+const DEFAULT_RANKS: i64 = 4;
+
+pub(super) fn run(module: Op, options: Options) -> Result<()> {
+    let mut model = target(module, options)?;
+    let outline = Outline::of(module);
+    let mut collectives = Collectives::default();
+    let mut known = HashMap::new();
+    for (number, site) in (0..).zip(site::sites(module)) {
+        site.remove_attr("pattern");
+        let is_static = match site.name() {
+            "comm.exchange" | "comm.stream" => lower_scds(site, model.ranks, &mut known)?,
+            "comm.element" => lower_element(site, model.ranks)?,
+            _ => true,
+        };
+        if let Some(decomposition) = collectives.cheapest(site, &mut model) {
+            decomposition.record(site);
+        }
+        let varies = |&input: &Value| outline.varies_at(input, site);
+        let class = match is_static {
+            true => Class::Static,
+            false if site::inputs(&deciding_operands(site)).iter().any(varies) => Class::Dynamic,
+            false => Class::Persistent,
+        };
+        site.set_attr("site", Attr::i64(number));
+        site.set_attr("kind", Attr::string(kind::of(site)));
+        site.set_attr("pattern_class", Attr::string(class.name()));
+    }
+    Ok(())
+}
+
+/// Settles the module's ranks and network.
+pub(super) fn target(module: Op, options: Options) -> Result<Model> {
+    if let Some(network) = option(options, "network") {
+        module.set_attr("phase.network", Attr::string(network));
+    }
+    if !module.has("hpf.ranks") {
+        let size = |grid| {
+            let extents = section::expressions(grid, "extents");
+            let first = extents.first().map(|_| 1i64)?;
+            (extents.iter()).try_fold(first, |size, n| Some(size.saturating_mul(n.constant()?)))
+        };
+        let nodes = program::named_network(module)?.map(|network| network.nodes().into());
+        let grids = module.find("hpf.processors").into_iter();
+        let ranks = nodes.or(grids.filter_map(size).max());
+        module.set_attr("hpf.ranks", Attr::i64(ranks.unwrap_or(DEFAULT_RANKS)));
+    }
+    if let Some(ranks) = module
+        .integer("hpf.ranks")
+        .filter(|&r| r > MAX_NODES.into())
+    {
+        return Err(module.error(format!(
+            "{ranks} ranks are more than the limit of {MAX_NODES}"
+        )));
+    }
+    Ok(Model::new(
+        program::network(module)?,
+        concrete::ranks(module)?,
+    ))
+}
+
+/// Gives an exchange or a stream its pattern, if that is known. `known` keeps those found so far.
+fn lower_scds(site: Op, ranks: u32, known: &mut HashMap<Vec<Scd>, Pattern>) -> Result<bool> {
+    let mut references = Vec::new();
+    for scd in site::scds(site) {
+        let op = scd.def_named("comm.scd");
+        match op.map(Reference::of_scd).transpose()?.flatten() {
+            Some(reference) => references.push(reference),
+            None => return Ok(false),
+        }
+    }
+    let mut evaluate = |scds: Vec<Scd>| {
+        if let Some(pattern) = known.get(&scds) {
+            return Ok(pattern.clone());
+        }
+        let pattern = site::connections(site, &scds)?;
+        known.insert(scds, pattern.clone());
+        Ok(pattern)
+    };
+    let pattern = Union::new(site, &references, ranks, &mut evaluate).exact()?;
+    if let Some(pattern) = &pattern {
+        site.set_attr("pattern", pattern_attr(pattern));
+    }
+    Ok(pattern.is_some())
+}
+
+/// Finds the ranks that may own the element. Returns whether each of them does at some time.
+fn lower_element(site: Op, ranks: u32) -> Result<bool> {
+    let is_broadcast = site.text("mode") == Some("broadcast");
+    let (owners, exact) = first_owners(site, ranks, is_broadcast)?;
+    if !is_broadcast {
+        let bytes = collective::bytes(site);
+        let pattern = owners.iter().map(|&owner| (owner, Rank(0), bytes));
+        site.set_attr("pattern", pattern_attr(&pattern.collect()));
+    } else if owners.len() == ranks as usize {
+        site.remove_attr("roots");
+    } else {
+        let roots: Vec<_> = owners.iter().map(|owner| owner.0.into()).collect();
+        site.set_attr("roots", Attr::i64s(&roots));
+    }
+    Ok(exact)
+}
+
+fn first_owners(site: Op, ranks: u32, is_broadcast: bool) -> Result<(Vec<Rank>, bool)> {
+    let mapping = mapping::mapping_of(site.operand(0));
+    let Some(array) = mapping.map(concrete::mapping).transpose()?.flatten() else {
+        return Ok(((0..ranks).map(Rank).collect(), false));
+    };
+    if is_broadcast && array.copies() == ranks {
+        return Ok((Vec::new(), true));
+    }
+    let indices = site.operands().into_iter().skip(2).map(Poly::of).collect();
+    let references = [Reference::of_element(array, indices)];
+    // Owners send to a rank past the last, so that a pattern can hold them all.
+    let mut evaluate = |scds: Vec<Scd>| {
+        let scd = &scds[0];
+        let owners = scd.array.first_owners(&scd.variables, &scd.subscripts);
+        let owners = owners.map_err(|cause| site.error(cause.to_string()))?;
+        Ok(owners
+            .into_iter()
+            .map(|o| (Rank(o), Rank(ranks), 0))
+            .collect())
+    };
+    let mut union = Union::new(site, &references, ranks, &mut evaluate);
+    let (pattern, exact) = match union.exact()? {
+        Some(pattern) => (pattern, true),
+        None => (union.superset()?, false),
+    };
+    Ok((pattern.connections().iter().map(|c| c.src).collect(), exact))
+}
+
+/// The operands on which a site's connections depend.
+fn deciding_operands(site: Op) -> Vec<Value> {
+    let mut operands = site.operands();
+    operands.retain(|operand| [Type::scd(), Type::index()].contains(&operand.ty()));
+    operands
+}

@@ -1,0 +1,197 @@
+//! The sites that send, cut into the groups that become phases, and what a group costs.
+
+use super::frequency::Frequencies;
+use super::load::Load;
+use crate::analysis::collective::Collectives;
+use crate::analysis::cost::Model;
+use crate::analysis::outline::Outline;
+use crate::analysis::site;
+use crate::ir::{Op, Result, Value};
+use ccopt_network::collective::Algorithm;
+use ccopt_network::{Pattern, Rank};
+use indexmap::IndexSet;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+pub(super) struct Site {
+    pub op: Op,
+    pub load: Load,
+    /// The values that a set-up of its SCDs needs.
+    pub inputs: IndexSet<Value>,
+}
+
+/// One way to run some sites in one phase.
+#[derive(Clone)]
+pub(super) struct Trial {
+    /// Sorted.
+    pub members: Vec<usize>,
+    loads: Vec<Load>,
+    pub connections: usize,
+    pub degree: u32,
+    /// How often the phase is loaded.
+    pub entries: f64,
+    /// The time of the whole run that is spent in it.
+    pub time: f64,
+}
+
+pub(super) struct Groups {
+    pub model: Model,
+    pub outline: Rc<Outline>,
+    pub sites: Vec<Site>,
+    pub numbers: HashMap<Op, usize>,
+    pub frequencies: Frequencies,
+    collectives: Collectives,
+    /// The first member of each site's group.
+    leaders: Vec<usize>,
+}
+
+impl Groups {
+    /// Gives each site a group of its own.
+    pub(super) fn new(module: Op, model: Model) -> Result<Self> {
+        let (mut sites, mut collectives) = (Vec::new(), Collectives::default());
+        for op in site::sites(module) {
+            let algorithm = op.text("algorithm").and_then(|name| name.parse().ok());
+            let way = algorithm.and_then(|way| collectives.decompose(op, way, model.ranks));
+            let load = match way {
+                Some(decomposition) => Load::Collective(decomposition),
+                None => Load::of(op, model.ranks)?,
+            };
+            if !load.connections().is_empty() {
+                let inputs = site::inputs(&site::scds(op));
+                sites.push(Site { op, load, inputs });
+            }
+        }
+        let numbers = sites.iter().map(|site| site.op).zip(0..).collect();
+        let outline = Rc::new(Outline::of(module));
+        Ok(Self {
+            frequencies: Frequencies::of(&outline, &numbers),
+            leaders: (0..sites.len()).collect(),
+            model,
+            outline,
+            sites,
+            numbers,
+            collectives,
+        })
+    }
+
+    pub(super) fn leader(&self, site: usize) -> usize {
+        self.leaders[site]
+    }
+
+    /// All members of the groups of these sites, sorted.
+    pub(super) fn members(&self, sites: &[usize]) -> Vec<usize> {
+        let leaders: HashSet<_> = sites.iter().map(|&site| self.leaders[site]).collect();
+        let all = 0..self.sites.len();
+        all.filter(|&s| leaders.contains(&self.leaders[s]))
+            .collect()
+    }
+
+    /// The members of each group, in the order of their leaders.
+    pub(super) fn all(&self) -> Vec<Vec<usize>> {
+        let mut groups = vec![Vec::new(); self.sites.len()];
+        for (site, &leader) in self.leaders.iter().enumerate() {
+            groups[leader].push(site);
+        }
+        groups.retain(|members| !members.is_empty());
+        groups
+    }
+
+    /// Makes sites, which are sorted, a group. The others of their groups stay together.
+    pub(super) fn join(&mut self, members: &[usize]) {
+        let mut heirs = HashMap::new();
+        for (site, leader) in self.leaders.iter_mut().enumerate() {
+            *leader = match members.binary_search(&site) {
+                Ok(_) => members[0],
+                Err(_) => *heirs.entry(*leader).or_insert(site),
+            };
+        }
+    }
+
+    pub(super) fn adopt(&mut self, trial: &Trial) {
+        self.join(&trial.members);
+        for (&site, load) in trial.members.iter().zip(&trial.loads) {
+            self.sites[site].load = load.clone();
+        }
+    }
+
+    /// The values that a set-up of these sites needs.
+    pub(super) fn inputs(&self, members: &[usize]) -> IndexSet<Value> {
+        let sites = members.iter().map(|&site| &self.sites[site]);
+        let late = sites.filter(|site| site.load.is_late());
+        late.flat_map(|site| site.inputs.iter().copied()).collect()
+    }
+
+    /// Whether one phase for these sites could be set up before any of them.
+    pub(super) fn can_share(&self, members: &[usize]) -> bool {
+        let inputs = self.inputs(members);
+        let ops = members.iter().map(|&site| self.sites[site].op);
+        ops.into_iter()
+            .all(|op| inputs.iter().all(|input| input.dominates(op)))
+    }
+
+    /// Costs sites as one phase. Their collectives use `algorithm`, or else what they use now.
+    pub(super) fn trial(&mut self, members: &[usize], algorithm: Option<Algorithm>) -> Trial {
+        let load = |&site: &usize| {
+            let Site { op, load, .. } = &self.sites[site];
+            let way =
+                algorithm.and_then(|way| self.collectives.decompose(*op, way, self.model.ranks));
+            way.map_or_else(|| load.clone(), Load::Collective)
+        };
+        let loads = members.iter().map(load).collect();
+        self.trial_with(members, loads)
+    }
+
+    /// The quickest [`Self::trial`].
+    pub(super) fn best_trial(&mut self, members: &[usize]) -> Trial {
+        let mut best = self.trial(members, None);
+        if best.loads.iter().any(|l| matches!(l, Load::Collective(_))) {
+            for algorithm in Collectives::algorithms(self.model.ranks) {
+                let trial = self.trial(members, Some(algorithm));
+                if trial.time < best.time {
+                    best = trial;
+                }
+            }
+        }
+        best
+    }
+
+    pub(super) fn trial_with(&mut self, members: &[usize], loads: Vec<Load>) -> Trial {
+        let pattern = connections(&loads);
+        let degree = self.model.degree(&pattern);
+        let (mut arrivals, mut renewals, mut time) = (0.0, 0.0f64, 0.0);
+        for (&site, load) in members.iter().zip(&loads) {
+            let runs = self.frequencies.runs[site];
+            let next = self.frequencies.next[site].iter();
+            let inside = next.filter(|(to, _)| members.binary_search(to).is_ok());
+            arrivals += runs - inside.map(|(_, times)| times).sum::<f64>();
+            let Site { op, inputs, .. } = &self.sites[site];
+            for &input in inputs.iter().filter(|_| load.is_late()) {
+                renewals = renewals.max(runs * self.outline.freshness(input, *op));
+            }
+            time += runs * self.model.time(load.steps(), degree);
+        }
+        let entries = renewals.max(arrivals);
+        Trial {
+            members: members.to_vec(),
+            loads,
+            connections: pattern.len(),
+            degree,
+            entries,
+            time: time + entries * self.model.entry(degree),
+        }
+    }
+}
+
+/// The connections of all the loads, without sizes.
+fn connections(loads: &[Load]) -> Pattern {
+    let mut seen = HashSet::new();
+    let patterns = loads.iter().map(Load::connections);
+    let distinct = patterns.filter(|&pattern| seen.insert(std::ptr::from_ref(pattern)));
+    let mut pairs: Vec<(Rank, Rank)> = distinct
+        .flat_map(|pattern| pattern.connections().iter().map(|c| (c.src, c.dst)))
+        .collect();
+    // A stable sort merges the runs, which are sorted already.
+    pairs.sort();
+    pairs.dedup();
+    pairs.into_iter().map(|(src, dst)| (src, dst, 0)).collect()
+}

@@ -1,0 +1,239 @@
+//! Turns groups of sites into phases with checked schedules, in place of any earlier ones.
+
+use super::groups::Groups;
+use super::load::Load;
+use super::place;
+use crate::analysis::configuration;
+use crate::analysis::cost::sized;
+use crate::analysis::site::{self, Class, pattern_attr};
+use crate::ir::{Attr, Builder, Op, Result, Type};
+use ccopt_network::{Configuration, ConfigurationError, Pattern, ocs, tdm};
+use std::collections::{BTreeMap, HashMap};
+
+pub(super) fn phases(module: Op, groups: &Groups) -> Result<()> {
+    clear(module);
+    let all = groups.all();
+    let setups = place::setups(groups);
+    let mut scheduler = Scheduler::new(groups, &all);
+    let names = fresh_names(module, all.len());
+    let start = Builder::at_start(module.body(), module.location());
+    for (number, (members, name)) in all.iter().zip(&names).enumerate() {
+        let own: Vec<_> = setups
+            .iter()
+            .filter(|(_, s)| s.leader == members[0])
+            .collect();
+        // The first loop that a phase serves is a better name for it than its first site.
+        let named = own.iter().min_by_key(|(op, _)| site::is_site(**op));
+        let location = named.map_or(groups.sites[members[0]].op.location(), |s| s.1.location);
+        let schedule = scheduler.schedule(number);
+        let schedule = schedule.map_err(|cause| location.error(cause.to_string()))?;
+        let class = record(groups, members, name)?;
+        let phase = (start.located(location).op("phase.phase"))
+            .attr("sym_name", Attr::string(name))
+            .attr("pattern_class", Attr::string(class.name()))
+            .attr("pattern", pattern_attr(&scheduler.patterns[number]));
+        let attributes = configuration::attributes(&schedule).into_iter();
+        attributes
+            .fold(phase, |phase, (key, value)| phase.attr(key, value))
+            .build();
+        for (&before, &setup) in own {
+            place::build(groups, before, setup, name);
+        }
+    }
+    if !all.is_empty() {
+        place::flush(groups);
+    }
+    Ok(())
+}
+
+fn clear(module: Op) {
+    for op in module.walk() {
+        if op.name().starts_with("phase.") {
+            let mut unused = op.operands();
+            op.erase();
+            // The copies that were made for a set-up go with it.
+            while let Some(value) = unused.pop() {
+                let is_copy = |op: &Op| !op.is_erased() && !value.is_used();
+                if let Some(op) = value
+                    .def()
+                    .filter(|_| value.ty() == Type::scd())
+                    .filter(is_copy)
+                {
+                    op.erase();
+                }
+            }
+        } else if site::is_site(op) {
+            op.remove_attr("phase.in");
+            op.remove_attr("phase.late");
+        }
+    }
+}
+
+/// `p0`, `p1`, …, less those that the module uses already.
+fn fresh_names(module: Op, count: usize) -> Vec<String> {
+    let symbols = module.body().ops().into_iter();
+    let taken: Vec<_> = symbols.filter_map(|op| op.text("sym_name")).collect();
+    let names = (0..).map(|number| format!("p{number}"));
+    names
+        .filter(|name| !taken.contains(&name.as_str()))
+        .take(count)
+        .collect()
+}
+
+/// Notes on each site how its phase serves it. Returns the class of the phase.
+fn record(groups: &Groups, members: &[usize], name: &str) -> Result<Class> {
+    let mut class = Class::Static;
+    for site in members.iter().map(|&site| &groups.sites[site]) {
+        site.op.set_attr("phase.in", Attr::symbol(name));
+        match &site.load {
+            Load::Collective(decomposition) => decomposition.record(site.op),
+            Load::Late(..) if site.op.has("pattern") => {
+                site.op.set_attr("phase.late", Attr::unit());
+                class = Class::Dynamic;
+            }
+            Load::Late(..) => class = class.max(Class::of(site.op)?),
+            Load::Compiled(..) => {}
+        }
+    }
+    Ok(class)
+}
+
+/// Schedules phases in the order of their numbers, and each distinct one once.
+struct Scheduler<'a> {
+    groups: &'a Groups,
+    members: &'a [Vec<usize>],
+    patterns: Vec<Pattern>,
+    /// How often the second of two phases follows the first.
+    changes: BTreeMap<(usize, usize), f64>,
+    /// The circuits that each phase so far leaves in a switch.
+    standing: Vec<Vec<ocs::Crosspoint>>,
+    known: HashMap<Pattern, Configuration>,
+}
+
+type Scheduled = std::result::Result<Configuration, ConfigurationError>;
+
+impl<'a> Scheduler<'a> {
+    fn new(groups: &'a Groups, members: &'a [Vec<usize>]) -> Self {
+        let number = |site| members.partition_point(|group| group[0] < groups.leader(site));
+        let mut changes = BTreeMap::new();
+        for (from, next) in groups.frequencies.next.iter().enumerate() {
+            for (&to, times) in next.iter().filter(|(to, _)| number(**to) != number(from)) {
+                *changes.entry((number(from), number(to))).or_default() += times;
+            }
+        }
+        Self {
+            groups,
+            members,
+            patterns: members.iter().map(|group| pattern(groups, group)).collect(),
+            changes,
+            standing: Vec::new(),
+            known: HashMap::new(),
+        }
+    }
+
+    fn schedule(&mut self, phase: usize) -> Scheduled {
+        match self.groups.model.network.ocs() {
+            Some(_) => self.on_switch(phase),
+            None => self.in_slots(phase),
+        }
+    }
+
+    /// Heavy connections may get more slots. That suits messages which leave together, so it is
+    /// kept for a phase of several sites only if they are quicker with it.
+    fn in_slots(&mut self, phase: usize) -> Scheduled {
+        let pattern = self.patterns[phase].clone();
+        let even = self.cached(sized(&pattern, 1))?;
+        let tdm = self.groups.model.network.tdm();
+        let packets = |bytes| tdm.map(|tdm| tdm.packets(bytes));
+        let sizes = || pattern.connections().iter().map(|c| packets(c.bytes));
+        if sizes().min() == sizes().max() {
+            return Ok(even);
+        }
+        let weighted = self.cached(pattern)?;
+        Ok(
+            match self.time(phase, &weighted) < self.time(phase, &even) {
+                true => weighted,
+                false => even,
+            },
+        )
+    }
+
+    fn cached(&mut self, pattern: Pattern) -> Scheduled {
+        if let Some(known) = self.known.get(&pattern) {
+            return Ok(known.clone());
+        }
+        let (network, context) = (&self.groups.model.network, ocs::Context::default());
+        let configuration = Configuration::new(network, &pattern, tdm::Algorithm::Best, context)?;
+        self.known.insert(pattern, configuration.clone());
+        Ok(configuration)
+    }
+
+    /// The time of a phase's sites over the whole run.
+    fn time(&self, phase: usize, configuration: &Configuration) -> f64 {
+        let Groups {
+            model,
+            sites,
+            frequencies,
+            ..
+        } = self.groups;
+        let of = |&site: &usize| {
+            let load = &sites[site].load;
+            let messages = [load.connections().connections()];
+            let cost = (!load.is_late())
+                .then(|| configuration.cost(&model.network, model.ranks, &messages));
+            Some(cost?.ok()?.body.0 as f64 * load.steps().len() as f64 * frequencies.runs[site])
+        };
+        self.members[phase].iter().filter_map(of).sum()
+    }
+
+    fn on_switch(&mut self, phase: usize) -> Scheduled {
+        let likeliest = |other: &dyn Fn(usize, usize) -> Option<usize>| {
+            let changes = self.changes.iter();
+            let related = changes.filter_map(|(&(from, to), &n)| Some((other(from, to)?, n)));
+            related.max_by(|a, b| a.1.total_cmp(&b.1))
+        };
+        let before = likeliest(&|from, to| (to == phase && from < phase).then_some(from));
+        let after = likeliest(&|from, to| (from == phase).then_some(to));
+        let entries = self.changes.iter().filter(|((_, to), _)| *to == phase);
+        let entries: f64 = entries.map(|(_, times)| times).sum();
+        let context = ocs::Context {
+            standing: before.map_or(&[], |(before, _)| &self.standing[before]),
+            next: after.map(|(after, _)| &self.patterns[after]),
+            repeats: (most_runs(self.groups, &self.members[phase]) / entries.max(1.0)) as u64,
+        };
+        let (network, pattern) = (&self.groups.model.network, &self.patterns[phase]);
+        let configuration = Configuration::new(network, pattern, tdm::Algorithm::Best, context)?;
+        self.standing.push(configuration.left_standing());
+        Ok(configuration)
+    }
+}
+
+fn most_runs(groups: &Groups, members: &[usize]) -> f64 {
+    let runs = members.iter().map(|&site| groups.frequencies.runs[site]);
+    runs.fold(f64::MIN_POSITIVE, f64::max)
+}
+
+/// The compiled connections of a group, with the bytes of one run of its most frequent site: the
+/// largest message where circuits take turns by the slot, and all messages on a switch.
+fn pattern(groups: &Groups, members: &[usize]) -> Pattern {
+    let most = most_runs(groups, members);
+    let mut sizes = BTreeMap::<_, u64>::new();
+    for &site in members
+        .iter()
+        .filter(|&&site| !groups.sites[site].load.is_late())
+    {
+        let share = groups.frequencies.runs[site] / most;
+        for c in groups.sites[site].load.connections().connections() {
+            let bytes = site::number((c.bytes as f64 * share).ceil() as u64) as u64;
+            let size = sizes.entry((c.src, c.dst)).or_default();
+            *size = match groups.model.network.ocs() {
+                Some(_) => site::number(bytes + *size) as u64,
+                None => bytes.max(*size),
+            };
+        }
+    }
+    sizes
+        .into_iter()
+        .map(|((src, dst), n)| (src, dst, n))
+        .collect()
+}

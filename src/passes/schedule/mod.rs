@@ -1,0 +1,53 @@
+//! `--schedule-tdm` and `--schedule-ocs`: cut the program into phases, and schedule each.
+//!
+//! A policy only says which sites share a phase. Any such choice gives a right program, since
+//! [`place`] then sets each site's phase up on every path to it.
+
+mod by_cost;
+pub(super) mod edit;
+mod frequency;
+mod greedy;
+mod groups;
+mod install;
+mod load;
+mod place;
+
+use super::{Options, lower_scd, option};
+use crate::ir::{Attr, Op, Result};
+use groups::Groups;
+
+/// The kind of network that a pass is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Switching {
+    Tdm,
+    Ocs,
+}
+
+pub(super) fn run(module: Op, options: Options, switching: Switching) -> Result<()> {
+    let mut model = lower_scd::target(module, options)?;
+    if switching == Switching::Ocs && !module.has("phase.network") {
+        let switch = format!("ocs:{}", model.ranks);
+        module.set_attr("phase.network", Attr::string(&switch));
+        model = lower_scd::target(module, options)?;
+    }
+    let name = model.network.name();
+    let mismatch = match (switching, model.network.ocs()) {
+        (Switching::Tdm, Some(_)) => Some("an optical circuit switch: use --schedule-ocs"),
+        (Switching::Ocs, None) => Some("a TDM network: use --schedule-tdm"),
+        _ => None,
+    };
+    if let Some(mismatch) = mismatch {
+        return Err(module.error(format!("{name} is {mismatch}")));
+    }
+    let policy = match option(options, "phases").unwrap_or("cost") {
+        "cost" => by_cost::choose,
+        "greedy" => greedy::choose,
+        other => {
+            let cause = format!("unknown way to choose phases `{other}`; expected cost or greedy");
+            return Err(module.error(cause));
+        }
+    };
+    let mut groups = Groups::new(module, model)?;
+    policy(&mut groups);
+    install::phases(module, &groups)
+}

@@ -1,0 +1,223 @@
+//! Where phases are set up.
+//!
+//! Each site wants its phase just before it, and a loop that has only one phase wants it before
+//! the loop. A want becomes a `phase.setup` unless every path to it has that phase current already.
+//! A procedure relies on no caller, and nothing is known after a call.
+
+use super::groups::Groups;
+use crate::analysis::outline::{Node, is_branch};
+use crate::analysis::poly::Poly;
+use crate::analysis::site;
+use crate::ir::{Attr, Block, Builder, Location, Op, Region, Type, Value};
+use indexmap::IndexMap;
+use std::collections::HashMap;
+
+/// The main program, as flang names it.
+const MAIN: &str = "_QQmain";
+
+/// A set-up of the group that `leader` leads, for the code at `location`.
+#[derive(Clone, Copy)]
+pub(super) struct Setup {
+    pub leader: usize,
+    pub location: Location,
+}
+
+/// The leader of the group that is current on every path, if there is one.
+type Current = Option<usize>;
+
+struct Placement<'a> {
+    groups: &'a Groups,
+    wants: HashMap<Op, Setup>,
+    needed: IndexMap<Op, Setup>,
+}
+
+/// The set-ups that the groups need, each with the op that it goes before.
+pub(super) fn setups(groups: &Groups) -> IndexMap<Op, Setup> {
+    let mut placement = Placement {
+        groups,
+        wants: HashMap::new(),
+        needed: IndexMap::new(),
+    };
+    for (procedure, body) in &groups.outline.procedures {
+        Node::walk(body).into_iter().for_each(|n| placement.want(n));
+        placement.region(procedure.regions()[0], None);
+    }
+    placement.needed
+}
+
+impl Placement<'_> {
+    fn want(&mut self, node: &Node) {
+        match node {
+            Node::Site(op) => {
+                let (leader, location) = (self.leader(*op), op.location());
+                self.wants
+                    .extend(leader.map(|leader| (*op, Setup { leader, location })));
+            }
+            Node::Loop(inner) => {
+                let Some(leader) = self.only_group(&inner.body) else {
+                    return;
+                };
+                let inputs = self.groups.inputs(&self.groups.members(&[leader]));
+                let location = inner.location;
+                for &entry in &inner.entries {
+                    if inputs.iter().all(|input| input.dominates(entry)) {
+                        self.wants.insert(entry, Setup { leader, location });
+                    }
+                }
+            }
+            Node::Call(_) | Node::Branch(_) => {}
+        }
+    }
+
+    fn leader(&self, site: Op) -> Option<usize> {
+        Some(self.groups.leader(*self.groups.numbers.get(&site)?))
+    }
+
+    fn only_group(&self, nodes: &[Node]) -> Option<usize> {
+        let mut leaders = Vec::new();
+        for node in Node::walk(nodes) {
+            match node {
+                Node::Site(op) => leaders.extend(self.leader(*op)),
+                Node::Call(_) => return None,
+                _ => {}
+            }
+        }
+        leaders.dedup();
+        (leaders.len() == 1).then(|| leaders[0])
+    }
+
+    /// Follows a region that is entered with `current`. Returns what is current when it ends.
+    fn region(&mut self, region: Region, current: Current) -> Current {
+        let Some(entry) = region.entry() else {
+            return current;
+        };
+        let mut entering = HashMap::from([(entry, current)]);
+        let (mut pending, mut exits) = (vec![entry], Vec::new());
+        while let Some(block) = pending.pop() {
+            let leaving = self.block(block, entering[&block]);
+            if block.successors().is_empty() {
+                exits.push(leaving);
+            }
+            for next in block.successors().into_iter().rev() {
+                let before = entering.get(&next).copied();
+                let now = before.map_or(leaving, |before| meet(before, leaving));
+                if entering.insert(next, now) != Some(now) {
+                    pending.push(next);
+                }
+            }
+        }
+        exits.into_iter().reduce(meet).flatten()
+    }
+
+    fn block(&mut self, block: Block, mut current: Current) -> Current {
+        let outline = &self.groups.outline;
+        for op in block.ops() {
+            if let Some(&want) = self.wants.get(&op)
+                && current.replace(want.leader) != Some(want.leader)
+            {
+                self.needed.insert(op, want);
+            }
+            if !outline.is_relevant(op) || op.is("func.func") {
+                continue;
+            }
+            current = if outline.is_call(op) {
+                None
+            } else if is_branch(op) || op.is("scf.execute_region") {
+                let arms = op.regions().into_iter();
+                arms.map(|arm| self.region(arm, current))
+                    .reduce(meet)
+                    .flatten()
+            } else if site::is_site(op) {
+                current
+            } else {
+                self.repeated(op, current)
+            };
+        }
+        current
+    }
+
+    /// Follows an op that may run its regions any number of times, in any order.
+    fn repeated(&mut self, op: Op, current: Current) -> Current {
+        let regions = op.regions().into_iter();
+        let after = regions.fold(current, |all, body| meet(all, self.region(body, current)));
+        match after == current {
+            true => current,
+            false => self.repeated(op, None),
+        }
+    }
+}
+
+fn meet(a: Current, b: Current) -> Current {
+    a.filter(|_| a == b)
+}
+
+/// Builds a set-up of the phase `name` for the op `before`.
+pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
+    let members = groups.members(&[setup.leader]);
+    if groups.model.network.ocs().is_some() {
+        // Circuits are slow to move, so they start as soon as the network is free.
+        let inputs = groups.inputs(&members);
+        let is_passable = |op: &Op| {
+            !groups.outline.is_relevant(*op)
+                && !op.name().starts_with("phase.")
+                && !op.results().iter().any(|result| inputs.contains(result))
+        };
+        while let Some(earlier) = before.previous().filter(is_passable) {
+            before = earlier;
+        }
+    }
+    let late = members.iter().map(|&site| &groups.sites[site]);
+    let scds = late
+        .filter(|site| site.load.is_late())
+        .flat_map(|site| site::scds(site.op));
+    let mut built = IndexMap::new();
+    let scds: Vec<_> = scds.map(|scd| available(scd, before, &mut built)).collect();
+    (Builder::before(before).located(setup.location))
+        .op("phase.setup")
+        .attr("phase", Attr::symbol(name))
+        .operands(&scds)
+        .build();
+}
+
+/// `value`, or a copy of it that is built before `op` from its [`site::inputs`].
+fn available(value: Value, op: Op, built: &mut IndexMap<Value, Value>) -> Value {
+    if value.dominates(op) {
+        return value;
+    } else if let Some(&copy) = built.get(&value) {
+        return copy;
+    }
+    let b = Builder::before(op);
+    let copy = match value.def().filter(|_| value.ty() != Type::index()) {
+        None => Poly::of(value).build(b),
+        Some(original) => {
+            // A modulus is positive where the site runs, but the copy may run elsewhere too.
+            let moduli: Vec<_> = site::wraps(original)
+                .into_iter()
+                .map(|w| w.modulus)
+                .collect();
+            let operand = |operand: Value| match Poly::of(operand) {
+                poly if moduli.contains(&poly) => poly.maximum(1).build(b),
+                _ => available(operand, op, built),
+            };
+            let operands: Vec<_> = original.operands().into_iter().map(operand).collect();
+            let copy = b.copy(original);
+            (0..)
+                .zip(operands)
+                .for_each(|(at, v)| copy.set_operand(at, v));
+            copy.result()
+        }
+    };
+    built.insert(value, copy);
+    copy
+}
+
+/// Ends the last phase where the main program returns.
+pub(super) fn flush(groups: &Groups) {
+    let procedures = groups.outline.procedures.keys();
+    for main in procedures.filter(|procedure| procedure.text("sym_name") == Some(MAIN)) {
+        let ends = main.blocks().into_iter().filter_map(Block::terminator);
+        for end in ends.filter(|end| end.is("func.return")) {
+            Builder::before(end).op("phase.flush").build();
+        }
+    }
+}
