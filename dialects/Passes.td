@@ -77,8 +77,8 @@ def LowerScd : Pass<"lower-scd", "::mlir::ModuleOp"> {
     Without `hpf.ranks`, the ranks are the network's nodes, else the largest
     constant processor grid, else 4.
 
-    It does not look at the conditions of branches, so a pattern includes what
-    the site would send in iterations that skip it.
+    An iteration is left out if a `fir.if` around the site compares those indices
+    and skips it. Other conditions are taken to hold.
   }];
   let options = [networkOption];
 }

@@ -54,6 +54,36 @@ func.func @nested() {
   return
 }
 
+// Of the boundaries after 250, 500 and 750, each arm meets only its own.
+// CHECK-LABEL: @guarded
+// CHECK: pattern = #comm.pattern<0 -> 1 : 8, 2 -> 3 : 8>, pattern_class = "static"
+// CHECK: pattern = #comm.pattern<1 -> 2 : 8>, pattern_class = "static"
+// CHECK: pattern = #comm.pattern<0 -> 1 : 8, 1 -> 2 : 8, 2 -> 3 : 8>, pattern_class = "static"
+func.func @guarded(%unknown: i1) {
+  %one = arith.constant 1 : index
+  %low = arith.constant 500 : index
+  %high = arith.constant 750 : index
+  %n = arith.constant 999 : index
+  %p = hpf.processors (4)
+  %a = hpf.distribute "a" (1:1000) as (block) onto %p
+  fir.do_loop %k = %one to %n step %one {
+    %d = comm.scd fetch %a (s0) home %a (s0 + 1) for () [%k] into buffer bytes 8
+    %early = arith.cmpi slt, %k, %low : index
+    %last = arith.cmpi eq, %k, %high : index
+    %either = arith.ori %early, %last : i1
+    fir.if %either {
+      comm.exchange %d
+    } else {
+      comm.exchange %d
+    }
+    %maybe = arith.ori %early, %unknown : i1
+    fir.if %maybe {
+      comm.exchange %d
+    }
+  }
+  return
+}
+
 // A run-time row of a collapsed dimension does not change who talks to whom.
 // CHECK-LABEL: @collapsed
 // CHECK: pattern = #comm.pattern<1 -> 0 : 8, 2 -> 1 : 8, 3 -> 2 : 8>, pattern_class = "static"

@@ -2,6 +2,7 @@
 //!
 //! Afterwards a site's `pattern`, if it has one, holds every connection that the site can use.
 
+mod guard;
 mod kind;
 mod union;
 mod widen;

@@ -4,6 +4,7 @@
 //! is skipped only if its widened SCD has nothing new, so none is missed. The work follows the
 //! number of iterations that add a connection, not the trip count.
 
+use super::guard::Guard;
 use super::widen::{Reference, Space};
 use crate::analysis::outline::Counted;
 use crate::ir::{Op, Result, Value};
@@ -19,6 +20,7 @@ pub(super) struct Union<'a> {
     evaluate: Evaluate<'a>,
     /// The loops that matter, outermost first.
     loops: Vec<Counted>,
+    guard: Guard,
     /// The largest message that was seen on each connection.
     found: BTreeMap<(Rank, Rank), u64>,
     ranks: i64,
@@ -41,9 +43,10 @@ impl<'a> Union<'a> {
             ),
             references,
             evaluate,
+            guard: Guard::of(site),
             found: BTreeMap::new(),
             ranks,
-            budget: (16 * ranks * ranks + 256 * ranks).min(1 << 20),
+            budget: 0,
         }
     }
 
@@ -51,8 +54,16 @@ impl<'a> Union<'a> {
     pub(super) fn exact(&mut self) -> Result<Option<Pattern>> {
         let whole = self.with_loops(self.space(), 0);
         let is_decided = |reference: &Reference| reference.widen(&whole).1;
-        if !self.references.iter().all(is_decided) || !self.cover(self.space(), 0)? {
+        if !self.references.iter().all(is_decided) {
             return Ok(None);
+        }
+        if !self.cover_all()? {
+            // A guard such as `mod(k, 2) == 0` can leave no run of iterations to skip.
+            let is_guarded = !matches!(&self.guard, Guard::All(parts) if parts.is_empty());
+            self.guard = Guard::ALWAYS;
+            if !(is_guarded && self.cover_all()?) {
+                return Ok(None);
+            }
         }
         let found = self.found.iter();
         Ok(Some(found.map(|(&(src, dst), &n)| (src, dst, n)).collect()))
@@ -61,6 +72,11 @@ impl<'a> Union<'a> {
     /// Every connection that the site can use, and perhaps more.
     pub(super) fn superset(&mut self) -> Result<Pattern> {
         self.connections(self.space(), 0)
+    }
+
+    fn cover_all(&mut self) -> Result<bool> {
+        self.budget = (16 * self.ranks * self.ranks + 256 * self.ranks).min(1 << 20);
+        self.cover(self.space(), 0)
     }
 
     fn space(&self) -> Space {
@@ -84,7 +100,10 @@ impl<'a> Union<'a> {
     fn connections(&mut self, space: Space, level: usize) -> Result<Pattern> {
         let space = self.with_loops(space, level);
         let scds = self.references.iter().map(|r| r.widen(&space).0).collect();
-        let pattern = (self.evaluate)(scds)?;
+        let pattern = match self.guard.may_hold(&space) {
+            true => (self.evaluate)(scds)?,
+            false => Pattern::default(),
+        };
         self.budget -= self.ranks + pattern.len() as i64;
         Ok(pattern)
     }
