@@ -7,6 +7,8 @@ mod parallelize;
 mod simplify;
 mod emit_spmd;
 mod root_io;
+mod lower_scd;
+mod schedule;
 
 use crate::analysis::poly;
 use crate::ir::{Attr, Builder, Location, Op, Result};
@@ -24,6 +26,13 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
         "derive-scd" => derive_scd::run(module),
         "root-io" => root_io::run(module),
         "emit-spmd" => emit_spmd::run(module),
+        "lower-scd" => lower_scd::run(module, options),
+        "schedule-tdm" => schedule::run(module, options, schedule::Switching::Tdm),
+        "schedule-ocs" => schedule::run(module, options, schedule::Switching::Ocs),
+        "merge-phases" => schedule::edit::merge(module, options),
+        "filter-phase" => schedule::edit::filter(module, options),
+        "unwrap-phase" => schedule::edit::unwrap(module, options),
+        "collectives-to-p2p" => schedule::edit::collectives_to_p2p(module, options),
         _ => Err(module.error(format!("there is no pass named {name}"))),
     }
 }
