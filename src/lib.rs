@@ -4,6 +4,7 @@ mod analysis;
 mod driver;
 mod ir;
 mod passes;
+mod report;
 
 /// The main function of `ccopt-opt`. Returns the exit status.
 #[doc(hidden)]
@@ -15,4 +16,10 @@ pub fn opt_main() -> i32 {
 #[doc(hidden)]
 pub fn main() -> std::process::ExitCode {
     driver::main()
+}
+
+/// The main function of `ccopt-fc`.
+#[doc(hidden)]
+pub fn fc_main() -> std::process::ExitCode {
+    driver::fc::main()
 }

@@ -1,10 +1,9 @@
-//! From one rank's HLFIR to an executable: flang's pipeline, LLVM's optimiser, and the linker.
+//! From one rank's HLFIR to machine code: flang's pipeline, and LLVM's optimiser.
 
 use super::flang::Flang;
-use super::frontend::Inputs;
 use super::pipeline::internal;
 use crate::ir::{ComplexRange, FramePointer, Level, Lowering, Op};
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, anyhow};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::module::Module;
@@ -12,7 +11,6 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
-use std::path::PathBuf;
 use tracing::info_span;
 
 fn lowering(flang: &Flang) -> Lowering {
@@ -91,8 +89,7 @@ fn optimise<'a>(
         .in_scope(|| hlfir.lower(&lowering, context))
         .map_err(|fault| internal("flang's pipeline", fault))?;
     let _span = info_span!("optimise").entered();
-    module.set_triple(&machine.get_triple());
-    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    aim(&machine, &module);
     let unrolls = flang.has("-funroll-loops")
         || (matches!(lowering.level, Level::O2 | Level::O3) && !flang.has("-fno-unroll-loops"));
     let options = PassBuilderOptions::create();
@@ -112,24 +109,27 @@ pub(super) fn llvm_ir(flang: &Flang, hlfir: Op) -> Result<String> {
     Ok(module.to_string())
 }
 
-/// Links the program in the session's directory.
-pub(super) fn executable(flang: &Flang, hlfir: Op, inputs: &Inputs) -> Result<PathBuf> {
+/// The optimised object file.
+pub(super) fn object(flang: &Flang, hlfir: Op) -> Result<Vec<u8>> {
     let context = Context::create();
     let (module, machine) = optimise(flang, hlfir, &context)?;
-    let is_whole = inputs.c.is_empty() && inputs.linked.is_empty();
-    ensure!(
-        !is_whole || module.get_function("main").is_some(),
-        "none of the files has a main program"
-    );
-    let code = info_span!("generate code")
-        .in_scope(|| machine.write_to_memory_buffer(&module, FileType::Object))
-        .map_err(|why| anyhow!("{why}"))?;
-    let mut objects = vec![flang.session.file("program.o", code.as_slice())?];
-    for (number, source) in inputs.c.iter().enumerate() {
-        let object = flang.session.directory().join(format!("c{number}.o"));
-        flang.compile_c(source, &object)?;
-        objects.push(object);
-    }
-    objects.extend_from_slice(&inputs.linked);
-    flang.link(&objects)
+    write(&machine, &module)
+}
+
+/// The object file of a module that has only data.
+pub(super) fn plain_object(flang: &Flang, module: &Module) -> Result<Vec<u8>> {
+    let machine = machine(flang, Level::O0)?;
+    aim(&machine, module);
+    write(&machine, module)
+}
+
+fn aim(machine: &TargetMachine, module: &Module) {
+    module.set_triple(&machine.get_triple());
+    module.set_data_layout(&machine.get_target_data().get_data_layout());
+}
+
+fn write(machine: &TargetMachine, module: &Module) -> Result<Vec<u8>> {
+    let _span = info_span!("generate code").entered();
+    let code = machine.write_to_memory_buffer(module, FileType::Object);
+    Ok(code.map_err(|why| anyhow!("{why}"))?.as_slice().to_vec())
 }

@@ -1,13 +1,16 @@
 //! The commands that compile: `run`, `build`, `analyze` and `preprocess`.
 
-use super::codegen;
 use super::error::tell;
+use super::flags::Flags;
 use super::flang::Flang;
-use super::frontend::{self, Inputs};
+use super::frontend::{self, Inputs, Ranks, Unit};
 use super::pipeline::{self, Compiled, Dialect, Machine, Settings, Stage};
+use super::reports::{Dynamic, Reports};
 use super::session::{self, Mode, Session};
+use super::{codegen, link, merge};
+use crate::report::Report;
 use anyhow::{Context, Result, ensure};
-use ccopt_directives::Options;
+use ccopt_runtime::{DYNAMIC_VARIABLE, RUN_REPORT_VARIABLE};
 use clap::Args;
 use signal_hook::consts::{SIGINT, SIGPIPE};
 use std::ffi::OsString;
@@ -15,22 +18,26 @@ use std::fs;
 use std::io::{self, Write};
 use std::ops::ControlFlow::{Break, Continue};
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 
 #[derive(Args)]
-struct Program {
+pub(super) struct Program {
     /// Fortran sources in any order, flang's .mlir output, and C files, objects and libraries
     #[arg(required = true)]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     #[command(flatten)]
-    settings: Settings,
+    pub settings: Settings,
+    #[command(flatten)]
+    pub reports: Reports,
 }
 
 #[derive(Args)]
 pub(super) struct Run {
     #[command(flatten)]
     program: Program,
+    #[command(flatten)]
+    dynamic: Dynamic,
     /// The program's arguments
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<OsString>,
@@ -65,33 +72,100 @@ pub(super) struct Preprocess {
     output: Option<PathBuf>,
 }
 
+#[derive(Args)]
+pub(super) struct Runtime {
+    /// The archive
+    #[arg(short, long, value_name = "FILE", default_value = "libccopt_runtime.a")]
+    output: PathBuf,
+}
+
+impl Dialect {
+    pub(super) fn flang<'a>(&self, session: &'a Session, flags: Flags) -> Result<Flang<'a>> {
+        let mut flang = Flang::new(session, flags)?;
+        flang.source.fortran_d = self.fortran_d;
+        Ok(flang)
+    }
+}
+
 impl Program {
     /// Compiles the program and hands it to `finish`, unless `--emit` stops short of that.
     fn compile(
         &self,
-        flags: Vec<OsString>,
-        finish: impl FnOnce(&Flang, &Inputs, Compiled) -> Result<ExitCode>,
+        flang: &Flang,
+        finish: impl FnOnce(&Flang, Compiled) -> Result<ExitCode>,
     ) -> Result<ExitCode> {
         let inputs = Inputs::sort(&self.files)?;
-        let session = Session::start()?;
-        let flang = Flang::new(&session, flags)?;
-        match pipeline::compile(&flang, &inputs, &self.settings)? {
-            Break(text) => print(text.as_bytes()),
-            Continue(compiled) if self.settings.emit == Some(Stage::Llvm) => {
-                print(codegen::llvm_ir(&flang, compiled.module)?.as_bytes())
-            }
-            Continue(compiled) => finish(&flang, &inputs, compiled),
+        self.reports.check(&self.files)?;
+        let compiled = match pipeline::compile(flang, &inputs, &self.settings)? {
+            Break(text) => return print(text.as_bytes()),
+            Continue(compiled) => compiled,
+        };
+        let flang = match &compiled.flags[..] {
+            [] => flang,
+            flags => &flang.with_defaults(flags)?,
+        };
+        if self.settings.emit == Some(Stage::Llvm) {
+            return print(codegen::llvm_ir(flang, compiled.module)?.as_bytes());
         }
+        finish(flang, compiled)
+    }
+
+    /// Writes the executable and the reports, and shows what `summary` makes of the report.
+    pub(super) fn build(
+        &self,
+        flang: &Flang,
+        output: &Path,
+        summary: fn(&Report) -> String,
+    ) -> Result<ExitCode> {
+        session::check_output(output, &self.files)?;
+        self.compile(flang, |flang, compiled| {
+            let executable = executable(flang, &compiled)?;
+            session::replace(output, &fs::read(executable)?, Mode::Executable)?;
+            self.reports.write(&compiled.report)?;
+            self.reports.show(&summary(&compiled.report));
+            Ok(ExitCode::SUCCESS)
+        })
     }
 }
 
+fn executable(flang: &Flang, compiled: &Compiled) -> Result<PathBuf> {
+    ensure!(
+        compiled.module.lookup(merge::MAIN).is_some(),
+        "none of the Fortran that ccopt compiled has a main program"
+    );
+    let code = codegen::object(flang, compiled.module)?;
+    link::executable(flang, &code, &compiled.c_objects)
+}
+
 impl Run {
-    pub(super) fn execute(self, flags: Vec<OsString>) -> Result<ExitCode> {
-        self.program.compile(flags, |flang, inputs, compiled| {
-            let mut command = Command::new(codegen::executable(flang, compiled.module, inputs)?);
+    pub(super) fn execute(self, flags: Flags) -> Result<ExitCode> {
+        let Program {
+            settings, reports, ..
+        } = &self.program;
+        let session = Session::start()?;
+        let flang = settings.dialect.flang(&session, flags)?;
+        self.program.compile(&flang, |flang, mut compiled| {
+            let measured = session.directory().join("run.json");
+            let degrees: Vec<_> = self.dynamic.degrees.iter().map(u32::to_string).collect();
+            let mut command = Command::new(executable(flang, &compiled)?);
             command.args(&self.arguments);
-            let ended = tracing::info_span!("run").in_scope(|| flang.session.run(&mut command));
+            command
+                .env(RUN_REPORT_VARIABLE, &measured)
+                .env(DYNAMIC_VARIABLE, degrees.join(","));
+            let ended = tracing::info_span!("run").in_scope(|| session.run(&mut command));
             let status = ended.context("cannot start the program")?.status;
+            // A run that fails measures nothing, and earlier reports stay.
+            if status.signal().is_none()
+                && let Ok(json) = fs::read(measured)
+            {
+                let run =
+                    serde_json::from_slice(&json).context("cannot read what the run measured")?;
+                compiled.report.add_run(run);
+                reports.write(&compiled.report)?;
+                reports.show(&compiled.report.summary());
+            } else if status.success() {
+                reports.show("the program ended without END or STOP, so there is no report\n");
+            }
             Ok(exit_code(status))
         })
     }
@@ -109,47 +183,70 @@ fn exit_code(status: ExitStatus) -> ExitCode {
 }
 
 impl Build {
-    pub(super) fn execute(self, flags: Vec<OsString>) -> Result<ExitCode> {
-        session::check_output(&self.output, &self.program.files)?;
-        self.program.compile(flags, |flang, inputs, compiled| {
-            let executable = codegen::executable(flang, compiled.module, inputs)?;
-            session::replace(&self.output, &fs::read(executable)?, Mode::Executable)?;
+    pub(super) fn execute(self, flags: Flags) -> Result<ExitCode> {
+        let session = Session::start()?;
+        let flang = self.program.settings.dialect.flang(&session, flags)?;
+        self.program.build(&flang, &self.output, Report::summary)
+    }
+}
+
+impl Analyze {
+    pub(super) fn execute(self, flags: Flags) -> Result<ExitCode> {
+        let Program {
+            settings, reports, ..
+        } = &self.program;
+        let session = Session::start()?;
+        let flang = settings.dialect.flang(&session, flags)?;
+        self.program.compile(&flang, |_, Compiled { report, .. }| {
+            reports.write(&report)?;
+            reports.show(&report.summary());
             Ok(ExitCode::SUCCESS)
         })
     }
 }
 
-impl Analyze {
-    pub(super) fn execute(self, flags: Vec<OsString>) -> Result<ExitCode> {
-        self.program.compile(flags, |_, _, _| Ok(ExitCode::SUCCESS))
-    }
-}
-
 impl Preprocess {
-    pub(super) fn execute(self, flags: Vec<OsString>) -> Result<ExitCode> {
+    pub(super) fn execute(self, flags: Flags) -> Result<ExitCode> {
         let inputs = Inputs::sort(&self.files)?;
         ensure!(
             inputs.fortran.len() == self.files.len(),
             "only Fortran sources can be preprocessed"
         );
-        let options = Options {
-            ranks: self.machine.resolve()?.1,
-            fortran_d: self.dialect.fortran_d,
-            ..Flang::new(&Session::start()?, flags)?.source
-        };
-        let units = frontend::rewrite(&inputs.fortran, &options)?;
+        let session = Session::start()?;
+        let flang = self.dialect.flang(&session, flags)?;
+        let given = self.machine.resolve()?.1;
+        let units = frontend::rewrite(&flang, &inputs.fortran, Ranks::new(given))?;
+        if let Some(Unit { interface, .. }) =
+            units.iter().find(|unit| unit.interface.ranks.is_some())
+        {
+            let source = &interface.source;
+            ensure!(
+                given.is_some(),
+                "{source} needs NUMBER_OF_PROCESSORS() as a constant; give -n"
+            );
+        }
         ensure!(
             (units.windows(2)).all(|pair| pair[0].rewritten.form == pair[1].rewritten.form),
             "fixed-form and free-form sources cannot be printed as one text"
         );
         let text: Vec<_> = (units.into_iter().flat_map(|unit| unit.rewritten.text)).collect();
-        let Some(output) = self.output else {
-            return print(&text);
-        };
-        session::check_output(&output, &self.files)?;
-        session::replace(&output, &text, Mode::Data)?;
-        Ok(ExitCode::SUCCESS)
+        print_to(self.output.as_deref(), &self.files, &text)
     }
+}
+
+impl Runtime {
+    pub(super) fn execute(self) -> Result<ExitCode> {
+        print_to(Some(&self.output), &[], link::RUNTIME)
+    }
+}
+
+pub(super) fn print_to(output: Option<&Path>, inputs: &[PathBuf], text: &[u8]) -> Result<ExitCode> {
+    let Some(output) = output.filter(|&output| output != "-") else {
+        return print(text);
+    };
+    session::check_output(output, inputs)?;
+    session::replace(output, text, Mode::Data)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no error.

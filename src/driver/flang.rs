@@ -4,6 +4,7 @@
 //! pre-pass and the back end take their settings from that, so a flag means what it means to flang.
 
 use super::error::{Rendered, tell};
+use super::flags::Flags;
 use super::session::Session;
 use anyhow::{Context, Result, anyhow};
 use ccopt_directives::{Form, MacroFlag, Options, Rewritten};
@@ -15,7 +16,17 @@ use std::process::{Command, Stdio};
 /// Names a flang other than that of the LLVM that ccopt was built with.
 const FLANG_VARIABLE: &str = "CCOPT_FLANG";
 
-static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libccopt_runtime.a"));
+/// The flags that an object remembers for the link, which generates its code.
+const CODE_FLAGS: [&str; 8] = [
+    "-O",
+    "-g",
+    "-march=",
+    "-mcpu=",
+    "-mtune=",
+    "-mcmodel=",
+    "-ffast-math",
+    "-fno-underscoring",
+];
 
 fn llvm_tool(name: &str) -> PathBuf {
     Path::new(env!("CCOPT_LLVM_PREFIX")).join("bin").join(name)
@@ -29,6 +40,7 @@ pub(super) struct Flang<'a> {
     pub session: &'a Session,
     /// As the user gave them.
     flags: Vec<OsString>,
+    pub link_line: Vec<OsString>,
     /// What the driver makes of them, less the input, the output and those in `source`.
     settings: Vec<String>,
     /// The flags of the pre-pass, with absolute paths.
@@ -36,12 +48,11 @@ pub(super) struct Flang<'a> {
 }
 
 impl<'a> Flang<'a> {
-    pub(super) fn new(session: &'a Session, mut flags: Vec<OsString>) -> Result<Self> {
-        flags.insert(0, "-O2".into());
+    pub(super) fn new(session: &'a Session, flags: Flags) -> Result<Self> {
         let mut command = Command::new(program());
         command
-            .args(["-###", "-x", "f95", "/dev/null"])
-            .args(&flags);
+            .args(["-###", "-O2", "-x", "f95", "/dev/null"])
+            .args(&flags.compile);
         let plan = complete(session, &mut command);
         let plan = plan.map_err(|failure| match failure.downcast() {
             Ok(Rendered(plan)) => Rendered(complaints(&plan)).into(),
@@ -54,7 +65,8 @@ impl<'a> Flang<'a> {
 
         let mut flang = Self {
             session,
-            flags,
+            flags: flags.compile,
+            link_line: flags.link,
             settings: Vec::new(),
             source: Options::default(),
         };
@@ -65,12 +77,54 @@ impl<'a> Flang<'a> {
         Ok(flang)
     }
 
+    /// The same flang, with `defaults` before the user's flags.
+    pub(super) fn with_defaults(&self, defaults: &[String]) -> Result<Self> {
+        let compile = defaults
+            .iter()
+            .map(OsString::from)
+            .chain(self.flags.clone())
+            .collect();
+        let link = self.link_line.clone();
+        Self::new(self.session, Flags { compile, link })
+    }
+
+    pub(super) fn code_flags(&self) -> Vec<String> {
+        let flags = self.flags.iter().filter_map(|flag| flag.to_str());
+        let bears = |flag: &&str| CODE_FLAGS.iter().any(|start| flag.starts_with(start));
+        flags.filter(bears).map(String::from).collect()
+    }
+
+    /// Where module files are kept. Without one, they go with the session.
+    pub(super) fn module_directory(&self) -> Option<&Path> {
+        self.values("-module-dir").pop().map(Path::new)
+    }
+
+    /// Keeps module files in the working directory, unless the flags name another.
+    pub(super) fn keep_modules(&mut self) -> Result<()> {
+        match self.module_directory() {
+            Some(_) => Ok(()),
+            None => self.accept("-module-dir".into(), &mut [".".into()].into_iter()),
+        }
+    }
+
+    /// Where module files are looked for, in flang's order.
+    pub(super) fn module_path(&self) -> Vec<&Path> {
+        let included = self.source.include_dirs.iter().map(PathBuf::as_path);
+        [Path::new(".")]
+            .into_iter()
+            .chain(included)
+            .chain(self.module_directory())
+            .collect()
+    }
+
     fn accept(&mut self, word: String, rest: &mut impl Iterator<Item = String>) -> Result<()> {
         let source = &mut self.source;
         let mut value = || rest.next().unwrap_or_default();
         match word.as_str() {
             "-emit-obj" => {}
-            "-I" => source.include_dirs.push(Path::new(".").join(value())),
+            "-I" => source
+                .include_dirs
+                .push(path::absolute(Path::new(".").join(value()))?),
             "-D" => source.macros.push(MacroFlag::Define(value())),
             "-U" => source.macros.push(MacroFlag::Undefine(value())),
             "-cpp" | "-nocpp" => source.cpp = Some(word == "-cpp"),
@@ -87,9 +141,6 @@ impl<'a> Flang<'a> {
                 }
                 self.settings.push(word);
             }
-        }
-        if let Some(directory) = source.include_dirs.last_mut() {
-            *directory = path::absolute(&directory)?;
         }
         Ok(())
     }
@@ -140,11 +191,8 @@ impl<'a> Flang<'a> {
             text.replace(&*source.to_string_lossy(), &original.to_string_lossy())
                 .replace(&format!("{}/", here.display()), "")
         };
-        match complete(self.session, &mut command).map_err(anyhow::Error::downcast) {
-            Ok(warnings) => Ok((hlfir, in_users_terms(&warnings))),
-            Err(Ok(Rendered(errors))) => Err(Rendered(in_users_terms(&errors)).into()),
-            Err(Err(failure)) => Err(failure),
-        }
+        let warnings = self.complete(&mut command, in_users_terms)?;
+        Ok((hlfir, warnings))
     }
 
     /// Compiles a C file with the flags that C shares with Fortran.
@@ -163,17 +211,17 @@ impl<'a> Flang<'a> {
         Ok(())
     }
 
-    /// Links objects with the runtime, into the session's directory.
-    pub(super) fn link(&self, objects: &[PathBuf]) -> Result<PathBuf> {
-        let runtime = self.session.file("libccopt_runtime.a", RUNTIME)?;
-        let executable = self.session.directory().join("program");
-        let mut command = Command::new(program());
-        command.args(objects).arg(runtime).args(&self.flags);
-        command
-            .args(["-Wl,--gc-sections", "-w", "-o"])
-            .arg(&executable);
-        tell(&complete(self.session, &mut command)?);
-        Ok(executable)
+    /// Runs a tool and gives its warnings. `reword` is applied to them, and to its errors.
+    pub(super) fn complete(
+        &self,
+        command: &mut Command,
+        reword: impl Fn(&str) -> String,
+    ) -> Result<String> {
+        match complete(self.session, command).map_err(anyhow::Error::downcast) {
+            Ok(warnings) => Ok(reword(&warnings)),
+            Err(Ok(Rendered(errors))) => Err(Rendered(reword(&errors)).into()),
+            Err(Err(failure)) => Err(failure),
+        }
     }
 }
 

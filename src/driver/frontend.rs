@@ -1,14 +1,32 @@
-//! From the user's files to one module of HLFIR.
+//! From the user's files to HLFIR, one part for each file.
 
-use super::error::{Rendered, relative, tell};
+use super::error::{Rendered, relative};
 use super::flang::Flang;
-use super::merge;
+use super::{flags, modules};
 use crate::ir::Op;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use ccopt_directives::{Options, Rewritten};
-use std::collections::BTreeMap;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{self, Path, PathBuf};
+
+/// The value of `NUMBER_OF_PROCESSORS()`.
+#[derive(Clone, Copy)]
+pub(super) enum Ranks {
+    Known(u32),
+    /// It stays a call, except in a file that needs a constant.
+    Assumed(u32),
+}
+
+impl Ranks {
+    /// That of a program that says nothing about it.
+    pub(super) const DEFAULT: u32 = 4;
+
+    pub(super) fn new(given: Option<u32>) -> Self {
+        given.map_or(Self::Assumed(Self::DEFAULT), Self::Known)
+    }
+}
 
 /// The files of a command line, by what is done with them.
 #[derive(Default)]
@@ -17,11 +35,10 @@ pub(super) struct Inputs {
     pub fortran: Vec<PathBuf>,
     pub hlfir: Vec<PathBuf>,
     pub c: Vec<PathBuf>,
-    /// Objects and libraries.
-    pub linked: Vec<PathBuf>,
 }
 
 impl Inputs {
+    /// Objects and libraries are only checked, since the link line has them.
     pub(super) fn sort(files: &[PathBuf]) -> Result<Self> {
         let mut inputs = Self::default();
         for file in files {
@@ -32,8 +49,7 @@ impl Inputs {
             match extension.to_str().unwrap_or_default() {
                 "mlir" | "fir" | "mlirbc" => inputs.hlfir.push(file.clone()),
                 "c" => inputs.c.push(file.clone()),
-                "o" | "a" | "so" => inputs.linked.push(file.clone()),
-                _ if file.to_string_lossy().contains(".so.") => inputs.linked.push(file.clone()),
+                _ if flags::is_linked(file.as_os_str()) => {}
                 _ => inputs.fortran.push(path::absolute(file)?),
             }
         }
@@ -41,91 +57,123 @@ impl Inputs {
     }
 }
 
+/// What the rest of the program must know of a file.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Interface {
+    /// Its name, for messages.
+    pub source: String,
+    /// Modules.
+    pub defines: BTreeSet<String>,
+    pub uses: BTreeSet<String>,
+    /// The value that `NUMBER_OF_PROCESSORS()` was given, if it became a constant.
+    pub ranks: Option<u32>,
+    /// The flags that it was compiled with and that bear on code generation.
+    pub flags: Vec<String>,
+}
+
 /// A source after the pre-pass.
 pub(super) struct Unit {
     pub path: PathBuf,
+    pub interface: Interface,
     pub rewritten: Rewritten,
 }
 
-fn preprocess(path: &Path, options: &Options) -> Result<Rewritten, Rendered> {
-    let _span = tracing::info_span!("preprocess", file = %relative(path).display()).entered();
-    Ok(ccopt_directives::preprocess(path, options)?)
+/// One file's share of a program.
+pub(super) struct Part {
+    pub interface: Interface,
+    pub module: Op,
+}
+
+impl Unit {
+    fn new(path: &Path, options: &Options, ranks: Ranks) -> Result<Self, Rendered> {
+        let source = relative(path).display().to_string();
+        let _span = tracing::info_span!("preprocess", file = source).entered();
+        let rewrite = |ranks| {
+            let options = Options {
+                ranks,
+                ..options.clone()
+            };
+            ccopt_directives::preprocess(path, &options).map(|rewritten| (rewritten, ranks))
+        };
+        let (rewritten, ranks) = match ranks {
+            Ranks::Known(ranks) => rewrite(Some(ranks))?,
+            Ranks::Assumed(ranks) => rewrite(None).or_else(|_| rewrite(Some(ranks)))?,
+        };
+        let interface = Interface {
+            source,
+            defines: rewritten.defines.keys().cloned().collect(),
+            uses: rewritten.uses.clone(),
+            ranks: ranks.filter(|_| rewritten.depends_on_ranks),
+            flags: Vec::new(),
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            interface,
+            rewritten,
+        })
+    }
+
+    /// Gives the HLFIR, and flang's warnings.
+    pub(super) fn compile(&self, flang: &Flang) -> Result<(Part, String)> {
+        let (file, warnings) = flang.emit_hlfir(&self.path, &self.rewritten)?;
+        modules::keep_tables(flang, &self.rewritten.defines)?;
+        let interface = Interface {
+            flags: flang.code_flags(),
+            ..self.interface.clone()
+        };
+        Ok((
+            Part {
+                interface,
+                module: read(&file)?,
+            },
+            warnings,
+        ))
+    }
 }
 
 /// Rewrites the sources, and orders them so that each module comes before its users.
-pub(super) fn rewrite(sources: &[PathBuf], options: &Options) -> Result<Vec<Unit>> {
-    let mut waiting = Vec::new();
-    let mut homes = BTreeMap::new();
-    for path in sources {
-        let rewritten = preprocess(path, options)?;
-        for module in rewritten.defines.keys() {
-            if let Some(other) = homes.insert(module.clone(), path) {
-                let (first, second) = (relative(other).display(), relative(path).display());
-                bail!("module `{module}` is defined in both {first} and {second}");
+pub(super) fn rewrite(flang: &Flang, sources: &[PathBuf], ranks: Ranks) -> Result<Vec<Unit>> {
+    let mut options = flang.source.clone();
+    let units = sources.iter().map(|path| Unit::new(path, &options, ranks));
+    let mut units = modules::order(units.collect::<Result<_, _>>()?, |unit: &Unit| {
+        &unit.interface
+    })?;
+    for unit in &mut units {
+        for module in &unit.interface.uses {
+            if !options.modules.contains_key(module)
+                && let Some(table) = modules::find_table(flang, module)?
+            {
+                options.modules.insert(module.clone(), table);
             }
         }
-        let path = path.clone();
-        waiting.push(Unit { path, rewritten });
-    }
-
-    let mut options = options.clone();
-    let mut ordered = Vec::new();
-    while !waiting.is_empty() {
-        let is_ready = |unit: &Unit| {
-            let is_pending = |module| homes.get(module).is_some_and(|&home| *home != unit.path);
-            !unit.rewritten.uses.iter().any(is_pending)
-        };
-        let Some(position) = waiting.iter().position(is_ready) else {
-            let names = waiting
-                .iter()
-                .map(|unit| relative(&unit.path).to_string_lossy());
-            let names = names.collect::<Vec<_>>().join(", ");
-            bail!("these files use each other's modules, so none can be compiled first: {names}");
-        };
-        let mut unit = waiting.remove(position);
-        if !unit.rewritten.uses.is_empty() {
-            unit.rewritten = preprocess(&unit.path, &options)?;
+        if !unit.interface.uses.is_empty() {
+            *unit = Unit::new(&unit.path, &options, ranks)?;
         }
-        homes.retain(|_, home| **home != unit.path);
         options.modules.extend(unit.rewritten.defines.clone());
-        ordered.push(unit);
     }
-    Ok(ordered)
+    Ok(units)
 }
 
-/// A whole program, as flang sees it.
-pub(super) struct Loaded {
-    pub module: Op,
-    /// Whether another number of ranks would give another module.
-    pub depends_on_ranks: bool,
-    /// flang's, for [`Loaded::keep`].
-    warnings: String,
+/// What `-E` prints. flang's own would drop the directives.
+pub(super) fn expand(flang: &Flang, sources: &[PathBuf]) -> Result<Vec<u8>, Rendered> {
+    let expand = |path: &PathBuf| ccopt_directives::expand(path, &flang.source);
+    let texts: Vec<_> = sources.iter().map(expand).collect::<Result<_, _>>()?;
+    Ok(texts.concat())
 }
 
-impl Loaded {
-    /// Shows the warnings, now that the program will not be loaded again.
-    pub(super) fn keep(self) -> Op {
-        tell(&self.warnings);
-        self.module
-    }
-}
-
-pub(super) fn load(flang: &Flang, units: &[Unit], hlfir: &[PathBuf]) -> Result<Loaded> {
-    let mut modules = Vec::new();
-    let mut warnings = String::new();
-    for unit in units {
-        let (file, said) = flang.emit_hlfir(&unit.path, &unit.rewritten)?;
+/// Compiles the Fortran and reads the IR files. Also gives flang's warnings.
+pub(super) fn load(flang: &Flang, inputs: &Inputs, ranks: Ranks) -> Result<(Vec<Part>, String)> {
+    let (mut parts, mut warnings) = (Vec::new(), String::new());
+    for unit in rewrite(flang, &inputs.fortran, ranks)? {
+        let (part, said) = unit.compile(flang)?;
         warnings += &said;
-        modules.push(read(&file)?);
+        parts.push(part);
     }
-    for file in hlfir {
-        modules.push(read(file)?);
+    for file in &inputs.hlfir {
+        let (interface, module) = (Interface::default(), read(file)?);
+        parts.push(Part { interface, module });
     }
-    Ok(Loaded {
-        module: merge::modules(&modules)?,
-        depends_on_ranks: units.iter().any(|unit| unit.rewritten.depends_on_ranks),
-        warnings,
-    })
+    Ok((parts, warnings))
 }
 
 fn read(file: &Path) -> Result<Op> {

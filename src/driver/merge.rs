@@ -5,9 +5,12 @@ use crate::ir::{Attr, Builder, Form, Op, Type};
 use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet};
 
+/// flang's name for the main program.
+pub(super) const MAIN: &str = "_QQmain";
+
 /// How firmly an op claims its name. The stronger of two stays.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Claim {
+pub(super) enum Claim {
     Declaration,
     /// A COMMON block with no initial value, and its size.
     Common(Option<i64>),
@@ -19,7 +22,7 @@ enum Claim {
 }
 
 impl Claim {
-    fn of(op: Op) -> Self {
+    pub(super) fn of(op: Op) -> Self {
         let linkage = op.attr("linkName").or(op.attr("llvm.linkage"));
         let linkage = linkage.map(|name| name.to_string()).unwrap_or_default();
         if op.blocks().is_empty() && !op.has("initVal") {
@@ -41,8 +44,8 @@ impl Claim {
 /// Moves everything into the first module, and gives that.
 pub(super) fn modules(modules: &[Op]) -> Result<Op> {
     let _span = tracing::info_span!("merge").entered();
-    let (&whole, rest) =
-        (modules.split_first()).context("there is no Fortran source to compile")?;
+    let (&whole, rest) = (modules.split_first())
+        .context("there is no Fortran source, nor an object of `ccopt-fc -c`, among the files")?;
     let named = |op: Op| Some((op.text("sym_name")?, op));
     let mut symbols: HashMap<_, _> = whole.body().ops().into_iter().filter_map(named).collect();
     let mut retyped = HashSet::new();
@@ -82,7 +85,7 @@ fn defined_twice(symbol: &str, first: Op, second: Op) -> Rendered {
     // flang joins the lower-case names of a symbol's scopes with capitals.
     let name = symbol.rsplit(char::is_uppercase).next().unwrap_or(symbol);
     let message = match symbol {
-        "_QQmain" | "main" => "the program has two main programs".to_owned(),
+        MAIN | "main" => "the program has two main programs".to_owned(),
         _ => format!("`{}` is defined twice", name.trim_end_matches('_')),
     };
     Rendered::from(second.error(message)).with_note(&first.error("the other is here"))

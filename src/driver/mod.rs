@@ -6,11 +6,16 @@
 mod codegen;
 mod commands;
 mod error;
+pub(crate) mod fc;
 mod flags;
 mod flang;
 mod frontend;
+mod link;
 mod merge;
+mod modules;
+mod object;
 mod pipeline;
+mod reports;
 mod session;
 
 use anyhow::Result;
@@ -45,27 +50,34 @@ enum Command {
     /// Print a source as plain Fortran, with its directives turned into marker calls
     #[command(after_help = flags::HELP)]
     Preprocess(commands::Preprocess),
+    /// Write the runtime library, for linking the output of ccopt-opt
+    Runtime(commands::Runtime),
 }
 
 /// The commands that take flang's flags.
 const COMPILING: [&str; 4] = ["run", "build", "analyze", "preprocess"];
 
 pub(crate) fn main() -> ExitCode {
+    exit(execute())
+}
+
+fn execute() -> Result<ExitCode> {
     let arguments: Vec<_> = std::env::args_os().collect();
     let command = (arguments.iter().skip(1)).find(|word| !flags::is_flag(word));
     let (flags, arguments) = if command.is_some_and(|word| COMPILING.iter().any(|c| word == c)) {
-        flags::split(arguments)
+        flags::split(arguments)?
     } else {
-        (Vec::new(), arguments)
+        (flags::Flags::default(), arguments)
     };
     let cli = Cli::parse_from(arguments);
     start_tracing(cli.verbose);
-    exit(match cli.command {
+    match cli.command {
         Command::Run(run) => run.execute(flags),
         Command::Build(build) => build.execute(flags),
         Command::Analyze(analyze) => analyze.execute(flags),
         Command::Preprocess(preprocess) => preprocess.execute(flags),
-    })
+        Command::Runtime(runtime) => runtime.execute(),
+    }
 }
 
 fn exit(result: Result<ExitCode>) -> ExitCode {

@@ -1,18 +1,17 @@
 //! Takes a program from its files through ccopt's passes, and settles the ranks and the network.
 
-use super::error::Rendered;
+use super::error::{Rendered, tell};
 use super::flang::Flang;
-use super::frontend::{self, Inputs, Loaded};
+use super::frontend::{self, Inputs, Ranks};
+use super::{link, merge, modules};
 use crate::ir::{Attr, Diagnostic, Op};
 use crate::passes;
+use crate::report::Report;
 use anyhow::{Context, Result, ensure};
-use ccopt_directives::Options;
 use ccopt_network::{MAX_NODES, Network};
 use clap::{Args, ValueEnum, value_parser};
 use std::ops::ControlFlow::{self, Break, Continue};
-
-/// The ranks of a program that says nothing about them.
-const DEFAULT_RANKS: u32 = 4;
+use std::path::PathBuf;
 
 /// How the source is read.
 #[derive(Args)]
@@ -45,6 +44,9 @@ pub(super) struct Settings {
     /// What to do about a statement that can only run in serial order
     #[arg(long, value_enum, default_value_t = Fallback::Remark)]
     fallback: Fallback,
+    /// How the program is cut into phases
+    #[arg(long, value_enum, default_value_t = Phases::Cost)]
+    phases: Phases,
     #[command(flatten)]
     pub dialect: Dialect,
     /// Print the IR after a stage, and stop. With -g it has source locations
@@ -56,6 +58,14 @@ pub(super) struct Settings {
 enum Backend {
     /// A simulated network, with a process for each rank
     Sim,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Phases {
+    /// Weigh reconfigurations against longer frames
+    Cost,
+    /// Fill each phase as far as the network allows
+    Greedy,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -87,16 +97,18 @@ const ANALYSES: [Stage; 5] = [
     Stage::Schedule,
 ];
 
+/// A value as the command line spells it.
+fn spelling(value: impl ValueEnum) -> String {
+    let value = value.to_possible_value().expect("no value is hidden");
+    value.get_name().to_owned()
+}
+
 impl Stage {
     fn pass(self, network: &Network) -> String {
         match self {
             Self::Schedule if network.ocs().is_some() => "schedule-ocs".to_owned(),
             Self::Schedule => "schedule-tdm".to_owned(),
-            _ => self
-                .to_possible_value()
-                .expect("no stage is hidden")
-                .get_name()
-                .to_owned(),
+            _ => spelling(self),
         }
     }
 }
@@ -117,9 +129,56 @@ impl Machine {
     }
 }
 
-/// The code of one rank, as HLFIR.
+/// The code of one rank, as HLFIR, and what is needed to link it.
 pub(super) struct Compiled {
     pub module: Op,
+    pub report: Report,
+    pub c_objects: Vec<PathBuf>,
+    /// Those of the main program's object.
+    pub flags: Vec<String>,
+}
+
+/// A whole program, as flang sees it.
+struct Loaded {
+    module: Op,
+    /// As the command line or an object fixes them.
+    ranks: Option<u32>,
+    /// The number of ranks that some source was compiled for.
+    assumed: Option<u32>,
+    flags: Vec<String>,
+    warnings: String,
+}
+
+fn load(flang: &Flang, inputs: &Inputs, c: &[PathBuf], mut ranks: Option<u32>) -> Result<Loaded> {
+    let (sources, warnings) = frontend::load(flang, inputs, Ranks::new(ranks))?;
+    let assumed = sources.iter().find_map(|part| part.interface.ranks);
+    let mut parts = link::survey(flang, &sources, c)?;
+    for interface in parts.iter().map(|part| &part.interface) {
+        if let Some(fixed) = interface.ranks {
+            let (source, wanted) = (&interface.source, *ranks.get_or_insert(fixed));
+            ensure!(
+                wanted == fixed,
+                "{source} needs NUMBER_OF_PROCESSORS() as a constant, and was compiled for \
+                 {fixed} ranks; compile it with -n {wanted}"
+            );
+        }
+    }
+    let main = parts
+        .iter()
+        .find(|part| part.module.lookup(merge::MAIN).is_some());
+    let flags = main
+        .map(|part| part.interface.flags.clone())
+        .unwrap_or_default();
+    parts.extend(sources);
+    let parts = modules::order(parts, |part| &part.interface)?;
+    let module = merge::modules(&parts.iter().map(|part| part.module).collect::<Vec<_>>())?;
+    Ok(Loaded {
+        module,
+        ranks,
+        assumed,
+        flags,
+        warnings,
+    })
 }
 
 /// Runs every pass. `Break` holds the text that `--emit` asked for.
@@ -128,20 +187,6 @@ pub(super) fn compile(
     inputs: &Inputs,
     settings: &Settings,
 ) -> Result<ControlFlow<String, Compiled>> {
-    let (network, given) = settings.machine.resolve()?;
-    let rewrite = |ranks| {
-        let options = Options {
-            ranks,
-            fortran_d: settings.dialect.fortran_d,
-            ..flang.source.clone()
-        };
-        frontend::rewrite(&inputs.fortran, &options)
-    };
-    let load = |ranks: Option<u32>| {
-        // NUMBER_OF_PROCESSORS() in a constant expression needs some value from the start.
-        let units = rewrite(ranks).or_else(|_| rewrite(ranks.or(Some(DEFAULT_RANKS))))?;
-        frontend::load(flang, &units, &inputs.hlfir)
-    };
     let emitted = |module: Op| {
         Ok(Break(if flang.joined("-debug-info-kind=").is_some() {
             module.print_with_locations()
@@ -149,17 +194,19 @@ pub(super) fn compile(
             module.to_string()
         }))
     };
-
-    let mut loaded = load(given)?;
+    let (network, given) = settings.machine.resolve()?;
+    let c_objects = link::compile_c(flang, inputs)?;
+    let mut loaded = load(flang, inputs, &c_objects, given)?;
+    tell(&loaded.warnings);
     if settings.emit == Some(Stage::Hlfir) {
-        return emitted(loaded.keep());
+        return emitted(loaded.module);
     }
-    let ranks = import(&loaded, given, &settings.machine)?;
-    if given.is_none() && loaded.depends_on_ranks {
-        loaded = load(Some(ranks))?;
-        import(&loaded, Some(ranks), &settings.machine)?;
+    let ranks = import(&loaded, &settings.machine)?;
+    if loaded.assumed.is_some_and(|assumed| assumed != ranks) {
+        loaded = load(flang, inputs, &c_objects, Some(ranks))?;
+        import(&loaded, &settings.machine)?;
     }
-    let module = loaded.keep();
+    let Loaded { module, flags, .. } = loaded;
     let network = network.unwrap_or_else(|| Network::default_for(ranks));
     if settings.machine.net.is_none() {
         module.set_attr("phase.network", Attr::string(&network.name()));
@@ -169,27 +216,40 @@ pub(super) fn compile(
     }
     verify(module, "import-hpf")?;
 
-    for stage in ANALYSES.into_iter().chain([Stage::EmitSpmd]) {
-        if stage == Stage::EmitSpmd && settings.fallback == Fallback::Error {
-            forbid_fallbacks(module)?;
-        }
+    let phases = spelling(settings.phases);
+    for stage in ANALYSES {
+        let option = (stage == Stage::Schedule).then_some(("phases", &*phases));
         let pass = stage.pass(&network);
-        passes::run(&pass, module, &[])?;
+        passes::run(&pass, module, option.as_slice())?;
         if settings.emit == Some(stage) {
             return emitted(module);
         }
         verify(module, &pass)?;
     }
-    Ok(Continue(Compiled { module }))
+    if settings.fallback == Fallback::Error {
+        forbid_fallbacks(module)?;
+    }
+    let report = Report::of(module)?;
+    passes::run("emit-spmd", module, &[])?;
+    if settings.emit == Some(Stage::EmitSpmd) {
+        return emitted(module);
+    }
+    verify(module, "emit-spmd")?;
+    Ok(Continue(Compiled {
+        module,
+        report,
+        c_objects,
+        flags,
+    }))
 }
 
 /// Runs `import-hpf`, and gives the number of ranks.
-fn import(loaded: &Loaded, ranks: Option<u32>, machine: &Machine) -> Result<u32> {
+fn import(loaded: &Loaded, machine: &Machine) -> Result<u32> {
     let module = loaded.module;
     if let Some(net) = &machine.net {
         module.set_attr("phase.network", Attr::string(net));
     }
-    let text = ranks.map(|ranks| ranks.to_string());
+    let text = loaded.ranks.map(|ranks| ranks.to_string());
     let option = text.as_deref().map(|text| ("ranks", text));
     passes::run("import-hpf", module, option.as_slice())?;
     let ranks = module

@@ -82,6 +82,14 @@ pub struct Rewritten {
     pub depends_on_ranks: bool,
 }
 
+/// The source at `path` with its includes read and its conditionals decided. Its directives stay,
+/// and each macro of the command line becomes a `#define`.
+pub fn expand(path: &Path, options: &Options) -> Result<Vec<u8>, Error> {
+    let mut source = source::read(path, options)?;
+    (source.lines.iter_mut()).for_each(|line| line.sentinel = None);
+    Ok(emit::Edits::default().apply(&source))
+}
+
 /// Rewrites the Fortran source at `path`.
 pub fn preprocess(path: &Path, options: &Options) -> Result<Rewritten, Error> {
     let source = source::read(path, options)?;

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.24)
+project(Squares C Fortran)
+set(CMAKE_Fortran_MODULE_DIRECTORY modules)
+add_library(parts STATIC unused.f90 twice.c squares.f90 offsets.f grid.F90)
+target_compile_definitions(parts PRIVATE CELLS=10)
+add_executable(program main.f90)
+target_link_libraries(program parts)

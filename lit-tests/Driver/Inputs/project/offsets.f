@@ -1,0 +1,5 @@
+      block data
+      integer offset
+      common /offsets/ offset
+      data offset /1000/
+      end

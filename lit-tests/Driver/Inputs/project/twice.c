@@ -1,0 +1,1 @@
+int twice_(const int *n) { return 2 * *n; }

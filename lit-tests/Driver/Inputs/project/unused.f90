@@ -1,0 +1,4 @@
+! The link fails if this member is taken from its archive.
+subroutine unused
+  call nowhere
+end subroutine

@@ -1,0 +1,59 @@
+//! The two uses of the linker: to find the Fortran in objects and archives, and to make the
+//! executable.
+
+use super::error::tell;
+use super::flang::{self, Flang};
+use super::frontend::{Inputs, Part};
+use super::{flags, object};
+use anyhow::Result;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub(super) static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libccopt_runtime.a"));
+
+/// Compiles the C files, and gives their objects.
+pub(super) fn compile_c(flang: &Flang, inputs: &Inputs) -> Result<Vec<PathBuf>> {
+    let compile = |(number, source): (usize, &PathBuf)| {
+        let object = flang.session.directory().join(format!("c{number}.o"));
+        flang.compile_c(source, &object).map(|()| object)
+    };
+    inputs.c.iter().enumerate().map(compile).collect()
+}
+
+/// The objects of `ccopt-fc -c` that belong to the program, given its sources and its C objects.
+pub(super) fn survey(flang: &Flang, sources: &[Part], c: &[PathBuf]) -> Result<Vec<Part>> {
+    let is_library =
+        |word: &OsString| word.as_encoded_bytes().starts_with(b"-l") || flags::is_linked(word);
+    if !flang.link_line.iter().any(is_library) {
+        return Ok(Vec::new());
+    }
+    let session = flang.session;
+    let stand_in = session.file("sources.o", &object::stand_in(flang, sources)?)?;
+    let linked = session.directory().join("survey");
+    let mut command = Command::new(flang::program());
+    command.arg(stand_in).args(c).args(&flang.link_line);
+    command.arg("-Wl,--unresolved-symbols=ignore-all,--no-gc-sections");
+    // The real link repeats any warning.
+    run(flang, &mut command, &linked)?;
+    object::read(flang, &linked)
+}
+
+/// Links the program's code with the runtime, into the session's directory.
+pub(super) fn executable(flang: &Flang, code: &[u8], c: &[PathBuf]) -> Result<PathBuf> {
+    let session = flang.session;
+    let executable = session.directory().join("program");
+    let is_merged = |word: &&_| object::holds_hlfir(Path::new(word));
+    let mut command = Command::new(flang::program());
+    command.arg(session.file("program.o", code)?).args(c);
+    command.args(flang.link_line.iter().filter(|word| !is_merged(word)));
+    command.arg(session.file("libccopt_runtime.a", RUNTIME)?);
+    tell(&run(flang, command.arg("-Wl,--gc-sections"), &executable)?);
+    Ok(executable)
+}
+
+fn run(flang: &Flang, command: &mut Command, output: &Path) -> Result<String> {
+    let temporary = format!("{}/", flang.session.directory().display());
+    command.args(["-w", "-o"]).arg(output);
+    flang.complete(command, |text| text.replace(&temporary, ""))
+}

@@ -1,0 +1,212 @@
+//! A report for people: in short for the terminal, and in full for a file.
+
+use super::{Phase, Remark, Report, Run, Site};
+use std::cmp::Reverse;
+
+/// The most phases, and the most remarks, that the terminal gets.
+const SHORT: usize = 12;
+
+/// Aligns the columns: the first `words` of them to the left, and the others to the right.
+fn table(heading: &[&str], words: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
+    let heading: Vec<_> = heading.iter().map(|&title| title.to_owned()).collect();
+    let rows: Vec<_> = [heading].into_iter().chain(rows).collect();
+    if rows.len() == 1 {
+        return String::new();
+    }
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: Vec<_> = (0..rows[0].len()).filter_map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).enumerate();
+        let cell = |(column, (text, &width)): (usize, (&String, &usize))| match column < words {
+            true => format!("  {text:<width$}"),
+            false => format!("  {text:>width$}"),
+        };
+        cells.map(cell).collect::<String>() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn left_out(all: usize, most: usize, noun: &str) -> String {
+    match all.saturating_sub(most) {
+        0 => String::new(),
+        more => {
+            let more = counted(more as u64, &format!("more {noun}"));
+            format!("  and {more}, which --report lists\n")
+        }
+    }
+}
+
+impl Report {
+    pub(crate) fn summary(&self) -> String {
+        self.heading() + &self.phases(SHORT) + &self.times() + &self.remarks(SHORT)
+    }
+
+    pub(super) fn in_full(&self) -> String {
+        let parameters = self
+            .parameters
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"));
+        let parameters = format!("  {}\n", parameters.collect::<Vec<_>>().join(" "));
+        let parts = [
+            self.heading() + &parameters,
+            self.phases(usize::MAX),
+            self.sites(),
+            self.times(),
+            self.remarks(usize::MAX),
+        ];
+        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        parts.join("\n")
+    }
+
+    /// The statements that take the slow path, for a tool that is otherwise silent.
+    pub(crate) fn fallbacks(&self) -> String {
+        let remarks = self.remarks.iter().filter(|remark| remark.is_fallback());
+        remarks.map(Remark::line).collect()
+    }
+
+    fn heading(&self) -> String {
+        let ranks = counted(self.ranks.into(), "rank");
+        let sites = counted(self.sites.len() as u64, "site");
+        let phases = counted(self.phases.len() as u64, "phase");
+        format!("{ranks} on {}: {sites} in {phases}\n", self.network)
+    }
+
+    /// The `most` costliest phases, in the order of the program.
+    fn phases(&self, most: usize) -> String {
+        let mut phases: Vec<_> = self.phases.iter().enumerate().collect();
+        let time = |phase: &Phase| phase.run.as_ref().map(|run| run.time_ps.total);
+        phases.sort_by_key(|(_, phase)| Reverse((time(phase), phase.degree)));
+        phases.truncate(most);
+        phases.sort_by_key(|&(number, _)| number);
+        let mut heading = vec![
+            "phase",
+            "location",
+            "class",
+            "connections",
+            "degree",
+            "bound",
+        ];
+        if self.run.is_some() {
+            heading.extend(["reconfigs", "slots", "time"]);
+        }
+        let rows = phases.into_iter().map(|(number, phase)| phase.row(number));
+        table(&heading, 3, rows) + &left_out(self.phases.len(), most, "phase")
+    }
+
+    fn sites(&self) -> String {
+        let mut heading = vec!["site", "kind", "class", "phase", "connections"];
+        if self.run.is_some() {
+            heading.extend(["messages", "bytes"]);
+        }
+        table(&heading, 3, self.sites.iter().map(Site::row))
+    }
+
+    fn times(&self) -> String {
+        self.run.as_ref().map(Run::lines).unwrap_or_default()
+    }
+
+    /// Fallbacks come first.
+    fn remarks(&self, most: usize) -> String {
+        let mut remarks: Vec<_> = self.remarks.iter().collect();
+        remarks.sort_by_key(|remark| !remark.is_fallback());
+        let lines: String = remarks.into_iter().take(most).map(Remark::line).collect();
+        lines + &left_out(self.remarks.len(), most, "remark")
+    }
+}
+
+impl Phase {
+    fn row(&self, number: usize) -> Vec<String> {
+        let is_known = self.class == "static" || self.run.is_some();
+        let at_least = if is_known { "" } else { "+" };
+        let mut row = vec![
+            number.to_string(),
+            self.location.clone(),
+            self.class.to_owned(),
+            format!("{}{at_least}", self.connections.len()),
+            format!("{}{at_least}", self.degree),
+            format!("{}{at_least}", self.lower_bound),
+        ];
+        if let Some(run) = &self.run {
+            let time = format!("{:.2}", run.time_ps.total);
+            row.extend([
+                run.reconfigurations.to_string(),
+                run.slots.to_string(),
+                time,
+            ]);
+        }
+        row
+    }
+}
+
+impl Site {
+    fn row(&self) -> Vec<String> {
+        let mut row = vec![
+            self.location.clone(),
+            self.kind.to_owned(),
+            self.class.to_owned(),
+            self.phase
+                .map_or_else(|| "-".to_owned(), |phase| phase.to_string()),
+            self.connections.len().to_string(),
+        ];
+        if let Some(traffic) = &self.traffic {
+            row.extend(totals(traffic).map(|total| total.to_string()));
+        }
+        row
+    }
+}
+
+/// Messages and bytes.
+fn totals(traffic: &[ccopt_runtime::Traffic]) -> [u64; 2] {
+    let messages = traffic.iter().map(|sent| sent.messages).sum();
+    [messages, traffic.iter().map(|sent| sent.bytes).sum()]
+}
+
+impl Run {
+    fn lines(&self) -> String {
+        let [messages, bytes] = totals(&self.traffic);
+        let (total, parts) = (self.time_ps.total, self.time_ps.parts);
+        let rows = self.baselines.iter().map(|other| {
+            let ratio = match total.0 {
+                0 => "-".to_owned(),
+                ours => format!("{:.2}", other.time.0 as f64 / ours as f64),
+            };
+            let time = format!("{:.2}", other.time);
+            vec![
+                other.baseline.to_string(),
+                other.slots.to_string(),
+                time,
+                ratio,
+            ]
+        });
+        format!(
+            "traffic: {}, {}, {}\n\
+             communication time: {}, {total:.2} (transfer {:.2}, barrier {:.2}, reconfiguration {:.2})\n{}",
+            counted(messages, "message"),
+            counted(bytes, "byte"),
+            counted(self.reconfigurations, "reconfiguration"),
+            counted(self.slots.compiled, "slot"),
+            parts.transfer,
+            parts.barrier,
+            parts.reconfiguration,
+            table(
+                &["other control", "slots", "time", "over compiled"],
+                1,
+                rows
+            ),
+        )
+    }
+}
+
+impl Remark {
+    fn is_fallback(&self) -> bool {
+        self.kind == "fallback"
+    }
+
+    fn line(&self) -> String {
+        format!("{}: {}: {}\n", self.location, self.kind, self.message)
+    }
+}
