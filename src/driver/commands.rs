@@ -1,6 +1,5 @@
 //! The commands that compile: `run`, `build`, `analyze` and `preprocess`.
 
-use super::error::tell;
 use super::flags::Flags;
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks, Unit};
@@ -12,7 +11,6 @@ use crate::report::Report;
 use anyhow::{Context, Result, ensure};
 use ccopt_runtime::{DYNAMIC_VARIABLE, RUN_REPORT_VARIABLE};
 use clap::Args;
-use signal_hook::consts::{SIGINT, SIGPIPE};
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
@@ -171,15 +169,10 @@ impl Run {
     }
 }
 
-/// The program's status, as a shell would give it.
+/// The program's status, as a shell would give it. The runtime has named any signal.
 fn exit_code(status: ExitStatus) -> ExitCode {
-    let Some(signal) = status.signal() else {
-        return ExitCode::from(status.code().unwrap_or(1) as u8);
-    };
-    if ![SIGINT, SIGPIPE].contains(&signal) {
-        tell(&format!("error: the program died of {status}\n"));
-    }
-    ExitCode::from(128 + signal as u8)
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    ExitCode::from(code.unwrap_or(1) as u8)
 }
 
 impl Build {

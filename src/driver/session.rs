@@ -1,15 +1,16 @@
 //! One command's temporary files and child processes.
 //!
-//! However the command ends, short of SIGKILL, its child has ended, its directory is gone, and
-//! each output file is either as it was or complete.
+//! However the command ends, its child ends too, and each output file is either as it was or
+//! complete. Short of SIGKILL, its directory is gone.
 
 use anyhow::{Context, Result};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, set_parent_process_death_signal, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use std::fs::{self, Permissions};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -42,6 +43,13 @@ fn die_of(signal: i32) {
     let _ = signal_hook::low_level::emulate_default_handler(signal);
 }
 
+fn is_ignored(signal: i32) -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
+}
+
 /// A process has at most one.
 pub(super) struct Session {
     directory: PathBuf,
@@ -50,8 +58,8 @@ pub(super) struct Session {
 impl Session {
     pub(super) fn start() -> Result<Self> {
         let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT])?;
-        // A handler would undo `nohup`, which takes the terminal away.
-        if io::stderr().is_terminal() {
+        // A handler would undo `nohup`.
+        if !is_ignored(SIGHUP) {
             signals.add_signal(SIGHUP)?;
         }
         thread::spawn(move || signals.forever().for_each(die_of));
@@ -78,6 +86,9 @@ impl Session {
     /// Runs a child to its end, and gives what it wrote to any pipes.
     pub(super) fn run(&self, command: &mut Command) -> io::Result<Output> {
         tracing::debug!(?command);
+        let follow = || Ok(set_parent_process_death_signal(Some(Signal::TERM))?);
+        // SAFETY: `follow` is one system call, which allocates nothing and takes no lock.
+        unsafe { command.pre_exec(follow) };
         let child = {
             let mut live = live();
             let child = command.spawn()?;
