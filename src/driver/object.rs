@@ -13,7 +13,7 @@ use inkwell::AddressSpace;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Linkage;
-use inkwell::values::BasicValue;
+use inkwell::values::BasicValueEnum;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -71,9 +71,9 @@ fn assemble(flang: &Flang, parts: &[Part], record: &[u8]) -> Result<Vec<u8>> {
     let module = context.create_module("ccopt");
     let declare =
         |name: &str| (module.add_global(context.i8_type(), None, name)).as_pointer_value();
-    let define = |name: &str, value: &dyn BasicValue, section| {
-        let global = module.add_global(value.as_basic_value_enum().get_type(), None, name);
-        global.set_initializer(value);
+    let define = |name: &str, value, section| {
+        let global = module.add_global(BasicValueEnum::get_type(&value), None, name);
+        global.set_initializer(&value);
         global.set_section(Some(section));
         global.set_alignment(1);
         // Weak, so that it is the merge that reports two definitions, with their lines.
@@ -85,12 +85,12 @@ fn assemble(flang: &Flang, parts: &[Part], record: &[u8]) -> Result<Vec<u8>> {
     let [defined, needed] = symbols(flang, parts);
     let guard = declare(GUARD);
     for name in &defined {
-        define(name, &guard, STUBS);
+        define(name, guard.into(), STUBS);
     }
     let needed: Vec<_> = needed.iter().map(|name| declare(name)).collect();
     let pointer = context.ptr_type(AddressSpace::default());
-    define("", &pointer.const_array(&needed), STUBS);
-    define("", &context.const_string(record, false), RECORDS);
+    define("", pointer.const_array(&needed).into(), STUBS);
+    define("", context.const_string(record, false).into(), RECORDS);
     codegen::plain_object(flang, &module)
 }
 
