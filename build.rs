@@ -17,7 +17,7 @@ fn main() {
     let llvm = variable("MLIR_SYS_220_PREFIX");
     println!("cargo::rustc-env=CCOPT_LLVM_PREFIX={llvm}");
 
-    // Neither product depends on the profile, so debug, release and clippy builds share one
+    // Both products are the same in every profile, so debug, release and clippy builds share one
     // directory beside theirs: OUT_DIR is <target>/<profile>/build/<package>/out.
     let out = PathBuf::from(variable("OUT_DIR"));
     let target = out.ancestors().nth(4).expect("cargo's layout");
@@ -54,10 +54,13 @@ fn build_runtime(llvm: &str, directory: &Path, out: &Path) {
         println!("cargo::rerun-if-changed=crates/{name}/Cargo.toml");
     }
     let triple = variable("TARGET");
+    let is_debug = variable("PROFILE") == "debug";
     run(Command::new(variable("CARGO"))
         .args(["build", "--release", "--package", "ccopt-runtime"])
         .args(["--target", &triple, "--target-dir"])
         .arg(directory)
+        // Otherwise any edit of a scheduler costs a development build a minute or more.
+        .env("CARGO_PROFILE_RELEASE_INCREMENTAL", is_debug.to_string())
         // Under clippy, this names the linter.
         .env_remove("RUSTC_WORKSPACE_WRAPPER"));
     // Every link copies the archive, and most of it is the standard library's debug information.
