@@ -1,6 +1,6 @@
 //! The parts of ccopt's JSON report that are checked.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
@@ -21,6 +21,9 @@ pub struct Site {
     pub kind: String,
     pub class: String,
     pub connections: BTreeSet<Connection>,
+    /// Its index among the phases, unless it sends nothing.
+    pub phase: Option<usize>,
+    pub traffic: Vec<Traffic>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -28,6 +31,14 @@ pub struct Phase {
     pub location: String,
     pub degree: u32,
     pub connections: BTreeSet<Connection>,
+    pub run: Visits,
+}
+
+/// A phase's share of a run.
+#[derive(Debug, Deserialize)]
+pub struct Visits {
+    pub setups: u64,
+    pub used: BTreeSet<Connection>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -41,16 +52,37 @@ pub struct Remark {
 pub struct Run {
     pub traffic: Vec<Traffic>,
     pub reconfigurations: u64,
+    /// How many schedules were computed at run time.
+    pub schedules: u64,
+    pub slots: Slots,
     /// In bytes, for each rank.
     pub peak_rss: Vec<u64>,
 }
 
 #[derive(Debug, Deserialize)]
+pub struct Slots {
+    pub compiled: u64,
+    /// By degree.
+    pub dynamic: BTreeMap<u32, u64>,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
 pub struct Traffic {
     pub src: u32,
     pub dst: u32,
     pub messages: u64,
     pub bytes: u64,
+}
+
+fn connections(traffic: &[Traffic]) -> BTreeSet<Connection> {
+    traffic.iter().map(|sent| (sent.src, sent.dst)).collect()
+}
+
+impl Site {
+    /// The connections that carried a payload.
+    pub fn used(&self) -> BTreeSet<Connection> {
+        connections(&self.traffic)
+    }
 }
 
 impl Report {
@@ -66,22 +98,9 @@ impl Report {
         })
     }
 
-    /// The connections of all phases.
-    pub fn scheduled(&self) -> BTreeSet<Connection> {
-        self.phases
-            .iter()
-            .flat_map(|phase| &phase.connections)
-            .copied()
-            .collect()
-    }
-
     /// The connections that carried a payload.
     pub fn used(&self) -> BTreeSet<Connection> {
-        self.run
-            .traffic
-            .iter()
-            .map(|traffic| (traffic.src, traffic.dst))
-            .collect()
+        connections(&self.run.traffic)
     }
 
     pub fn fallbacks(&self) -> impl Iterator<Item = &Remark> {
