@@ -46,10 +46,20 @@ fn pass_time(source: &str) -> f64 {
     let path = format!("{SCRATCH}/vectors.f90");
     fs::write(&path, source).unwrap();
     let mut command = Command::new(CCOPT);
-    command.args(["analyze", &path, "-n", "16", "--verbose", "--emit=emit-spmd"]);
+    command.args([
+        "analyze",
+        &path,
+        "-n",
+        "16",
+        "--verbose",
+        "--emit=emit-spmd",
+    ]);
     let output = command.env("NO_COLOR", "1").output().unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
-    let passes: Vec<_> = log.lines().filter(|line| line.contains("}: close") && line.contains(" pass{")).collect();
+    let passes: Vec<_> = log
+        .lines()
+        .filter(|line| line.contains("}: close") && line.contains(" pass{"))
+        .collect();
     assert!(output.status.success() && !passes.is_empty(), "{log}");
     passes.into_iter().map(milliseconds).sum()
 }
