@@ -1,4 +1,4 @@
-! ranks: 1 3 4; fallback: expected
+! ranks: 2 3 4; fallback: expected
 ! Loops that cannot run in parallel keep their serial order, and say so.
 program recurrence
   implicit none
