@@ -1,7 +1,7 @@
 # `make demo` and `make test` work on a fresh Debian 12 machine that has Rust.
 
 PACKAGES = llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools flang-22 libflang-22-dev \
-	libclang-22-dev clang-22 libpolly-22-dev libzstd-dev zlib1g-dev g++ cmake ninja-build python3
+	libclang-22-dev clang-22 libpolly-22-dev libzstd-dev zlib1g-dev g++ cmake ninja-build python3-venv
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -16,9 +16,15 @@ demo: build
 test: packages
 	cargo test --workspace --locked --no-fail-fast
 
-lint: packages
+lint: packages target/venv/bin/ruff
+	target/venv/bin/ruff check --no-cache
+	target/venv/bin/ruff format --no-cache --check lit-tests
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+target/venv/bin/ruff: | packages
+	/usr/bin/python3 -m venv target/venv
+	target/venv/bin/pip install --quiet ruff==0.17.8
 
 packages:
 	@missing=$$(for package in $(PACKAGES); do \

@@ -1,4 +1,6 @@
 # `cargo test --test lit` runs these tests, and gives the parameters. See tests/lit.rs.
+# lit defines `config` and `lit_config`.
+# ruff: noqa: F821
 
 import os
 

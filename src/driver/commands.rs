@@ -9,7 +9,8 @@ use super::session::{self, Mode, Session};
 use super::{codegen, link, merge};
 use crate::report::Report;
 use anyhow::{Context, Result, ensure};
-use ccopt_runtime::{DYNAMIC_VARIABLE, RUN_REPORT_VARIABLE};
+use ccopt_network::MAX_NODES;
+use ccopt_runtime::{DYNAMIC_VARIABLE, MAX_RANKS, RUN_REPORT_VARIABLE};
 use clap::Args;
 use std::ffi::OsString;
 use std::fs;
@@ -90,11 +91,12 @@ impl Program {
     fn compile(
         &self,
         flang: &Flang,
+        most_ranks: u32,
         finish: impl FnOnce(&Flang, Compiled) -> Result<ExitCode>,
     ) -> Result<ExitCode> {
         let inputs = Inputs::sort(&self.files)?;
         self.reports.check(&self.files)?;
-        let compiled = match pipeline::compile(flang, &inputs, &self.settings)? {
+        let compiled = match pipeline::compile(flang, &inputs, &self.settings, most_ranks)? {
             Break(text) => return print(text.as_bytes()),
             Continue(compiled) => compiled,
         };
@@ -116,7 +118,7 @@ impl Program {
         summary: fn(&Report) -> String,
     ) -> Result<ExitCode> {
         session::check_output(output, &self.files)?;
-        self.compile(flang, |flang, compiled| {
+        self.compile(flang, MAX_RANKS, |flang, compiled| {
             let executable = executable(flang, &compiled)?;
             session::replace(output, &fs::read(executable)?, Mode::Executable)?;
             self.reports.write(&compiled.report)?;
@@ -142,30 +144,31 @@ impl Run {
         } = &self.program;
         let session = Session::start()?;
         let flang = settings.dialect.flang(&session, flags)?;
-        self.program.compile(&flang, |flang, mut compiled| {
-            let measured = session.directory().join("run.json");
-            let degrees: Vec<_> = self.dynamic.degrees.iter().map(u32::to_string).collect();
-            let mut command = Command::new(executable(flang, &compiled)?);
-            command.args(&self.arguments);
-            command
-                .env(RUN_REPORT_VARIABLE, &measured)
-                .env(DYNAMIC_VARIABLE, degrees.join(","));
-            let ended = tracing::info_span!("run").in_scope(|| session.run(&mut command));
-            let status = ended.context("cannot start the program")?.status;
-            // A run that fails measures nothing, and earlier reports stay.
-            if status.signal().is_none()
-                && let Ok(json) = fs::read(measured)
-            {
-                let run =
-                    serde_json::from_slice(&json).context("cannot read what the run measured")?;
-                compiled.report.add_run(run);
-                reports.write(&compiled.report)?;
-                reports.show(&compiled.report.summary());
-            } else if status.success() {
-                reports.show("the program ended without END or STOP, so there is no report\n");
-            }
-            Ok(exit_code(status))
-        })
+        self.program
+            .compile(&flang, MAX_RANKS, |flang, mut compiled| {
+                let measured = session.directory().join("run.json");
+                let degrees: Vec<_> = self.dynamic.degrees.iter().map(u32::to_string).collect();
+                let mut command = Command::new(executable(flang, &compiled)?);
+                command.args(&self.arguments);
+                command
+                    .env(RUN_REPORT_VARIABLE, &measured)
+                    .env(DYNAMIC_VARIABLE, degrees.join(","));
+                let ended = tracing::info_span!("run").in_scope(|| session.run(&mut command));
+                let status = ended.context("cannot start the program")?.status;
+                // A run that fails measures nothing, and earlier reports stay.
+                if status.signal().is_none()
+                    && let Ok(json) = fs::read(measured)
+                {
+                    let run = serde_json::from_slice(&json)
+                        .context("cannot read what the run measured")?;
+                    compiled.report.add_run(run);
+                    reports.write(&compiled.report)?;
+                    reports.show(&compiled.report.summary());
+                } else if status.success() {
+                    reports.show("the program ended without END or STOP, so there is no report\n");
+                }
+                Ok(exit_code(status))
+            })
     }
 }
 
@@ -190,11 +193,12 @@ impl Analyze {
         } = &self.program;
         let session = Session::start()?;
         let flang = settings.dialect.flang(&session, flags)?;
-        self.program.compile(&flang, |_, Compiled { report, .. }| {
-            reports.write(&report)?;
-            reports.show(&report.summary());
-            Ok(ExitCode::SUCCESS)
-        })
+        self.program
+            .compile(&flang, MAX_NODES, |_, Compiled { report, .. }| {
+                reports.write(&report)?;
+                reports.show(&report.summary());
+                Ok(ExitCode::SUCCESS)
+            })
     }
 }
 

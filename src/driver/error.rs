@@ -29,15 +29,42 @@ pub(super) fn relative(path: &Path) -> &Path {
     path.strip_prefix(here).unwrap_or(path)
 }
 
+fn source_line(file: &Path, line: usize) -> Option<String> {
+    let source = fs::read(file).ok()?;
+    let source = String::from_utf8_lossy(&source);
+    let text = source.lines().nth(line.checked_sub(1)?)?;
+    Some(text.trim_end().to_owned())
+}
+
+/// Where flang's messages quote a line that the pre-pass wrote, quotes the user's line instead.
+pub(super) fn requote(messages: &str) -> String {
+    let requoted = |lines: &[&str]| {
+        let [message, quoted, marks, ..] = lines else {
+            return None;
+        };
+        let [file, line, _column, cause] = message.splitn(4, ':').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let written = source_line(file.as_ref(), line.parse().ok()?)?;
+        (marks.trim_start().starts_with('^') && quoted.trim() != written.trim())
+            .then(|| format!("{file}:{line}:{cause}  {written}\n"))
+    };
+    let lines: Vec<_> = messages.split_inclusive('\n').collect();
+    let (mut text, mut next) = (String::new(), 0);
+    while let Some(&line) = lines.get(next) {
+        let replacement = requoted(&lines[next..]);
+        next += if replacement.is_some() { 3 } else { 1 };
+        text += replacement.as_deref().unwrap_or(line);
+    }
+    text
+}
+
 /// Shows a line with a mark at `column`, or under all of it.
 fn render(level: Level, message: &str, file: &Path, line: usize, column: Option<usize>) -> String {
     let title = Group::with_title(level.primary_title(message));
     let path = relative(file).to_string_lossy();
-    let source = fs::read(file).unwrap_or_default();
-    let source = String::from_utf8_lossy(&source);
-    let group = match source.lines().nth(line.wrapping_sub(1)) {
+    let group = match source_line(file, line) {
         Some(text) => {
-            let text = text.trim_end();
             let span = match column {
                 Some(column) => {
                     let start = text.floor_char_boundary(column.saturating_sub(1));

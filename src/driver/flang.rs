@@ -3,7 +3,7 @@
 //! Its driver reads the user's flags once, and says what it would tell its compiler proper. The
 //! pre-pass and the back end take their settings from that, so a flag means what it means to flang.
 
-use super::error::{Rendered, tell};
+use super::error::{Rendered, requote, tell};
 use super::flags::Flags;
 use super::session::Session;
 use anyhow::{Context, Result, anyhow};
@@ -74,7 +74,20 @@ impl<'a> Flang<'a> {
         while let Some(word) = words.next() {
             flang.accept(word, &mut words)?;
         }
+        flang.check_processor()?;
         Ok(flang)
+    }
+
+    /// flang passes on any name of a processor, and LLVM exits at one that it does not know.
+    fn check_processor(&self) -> Result<()> {
+        let mut flags = self.code_flags();
+        flags.retain(|flag| flag.starts_with("-march=") || flag.starts_with("-mtune="));
+        if !flags.is_empty() {
+            let mut command = Command::new(llvm_tool("clang"));
+            command.args(["-fsyntax-only", "-xc", "/dev/null"]);
+            complete(self.session, command.args(flags))?;
+        }
+        Ok(())
     }
 
     /// The same flang, with `defaults` before the user's flags.
@@ -188,8 +201,8 @@ impl<'a> Flang<'a> {
         command.arg("-o").arg(&hlfir).arg(&source);
 
         let in_users_terms = |text: &str| {
-            text.replace(&*source.to_string_lossy(), &original.to_string_lossy())
-                .replace(&format!("{}/", here.display()), "")
+            let text = text.replace(&*source.to_string_lossy(), &original.to_string_lossy());
+            requote(&text).replace(&format!("{}/", here.display()), "")
         };
         let warnings = self.complete(&mut command, in_users_terms)?;
         Ok((hlfir, warnings))

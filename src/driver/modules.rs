@@ -1,6 +1,6 @@
 //! Fortran modules across files: the order that they impose, and their side tables.
 //!
-//! flang's `m.mod` knows nothing of templates and processors, so `m.hpf` beside it lists them.
+//! flang's `m.mod` knows nothing of templates and processors, so `m.hpfmod` beside it lists them.
 
 use super::flang::Flang;
 use super::frontend::Interface;
@@ -48,7 +48,7 @@ pub(super) fn order<T>(files: Vec<T>, interface: fn(&T) -> &Interface) -> Result
 }
 
 fn table_name(module: &str) -> String {
-    format!("{}.hpf", module.replace(':', "-"))
+    format!("{}.hpfmod", module.replace(':', "-"))
 }
 
 /// The side table of a module that an earlier command compiled, if ccopt compiled it.

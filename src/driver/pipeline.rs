@@ -172,6 +172,11 @@ fn load(flang: &Flang, inputs: &Inputs, c: &[PathBuf], mut ranks: Option<u32>) -
     parts.extend(sources);
     let parts = modules::order(parts, |part| &part.interface)?;
     let module = merge::modules(&parts.iter().map(|part| part.module).collect::<Vec<_>>())?;
+    let has_body = |procedure: &Op| !procedure.blocks().is_empty();
+    ensure!(
+        module.find("func.func").iter().any(has_body),
+        "the Fortran has no program and no procedure"
+    );
     Ok(Loaded {
         module,
         ranks,
@@ -186,6 +191,7 @@ pub(super) fn compile(
     flang: &Flang,
     inputs: &Inputs,
     settings: &Settings,
+    most_ranks: u32,
 ) -> Result<ControlFlow<String, Compiled>> {
     let emitted = |module: Op| {
         Ok(Break(if flang.joined("-debug-info-kind=").is_some() {
@@ -201,10 +207,10 @@ pub(super) fn compile(
     if settings.emit == Some(Stage::Hlfir) {
         return emitted(loaded.module);
     }
-    let ranks = import(&loaded, &settings.machine)?;
+    let ranks = import(&loaded, &settings.machine, most_ranks)?;
     if loaded.assumed.is_some_and(|assumed| assumed != ranks) {
         loaded = load(flang, inputs, &c_objects, Some(ranks))?;
-        import(&loaded, &settings.machine)?;
+        import(&loaded, &settings.machine, most_ranks)?;
     }
     let Loaded { module, flags, .. } = loaded;
     let network = network.unwrap_or_else(|| Network::default_for(ranks));
@@ -244,7 +250,7 @@ pub(super) fn compile(
 }
 
 /// Runs `import-hpf`, and gives the number of ranks.
-fn import(loaded: &Loaded, machine: &Machine) -> Result<u32> {
+fn import(loaded: &Loaded, machine: &Machine, most: u32) -> Result<u32> {
     let module = loaded.module;
     if let Some(net) = &machine.net {
         module.set_attr("phase.network", Attr::string(net));
@@ -255,11 +261,8 @@ fn import(loaded: &Loaded, machine: &Machine) -> Result<u32> {
     let ranks = module
         .integer("hpf.ranks")
         .context("import-hpf set no hpf.ranks")?;
-    let allowed = u32::try_from(ranks)
-        .ok()
-        .filter(|&ranks| ranks <= MAX_NODES);
-    allowed
-        .with_context(|| format!("the program asks for {ranks} ranks, and the most is {MAX_NODES}"))
+    let allowed = u32::try_from(ranks).ok().filter(|&ranks| ranks <= most);
+    allowed.with_context(|| format!("{ranks} ranks are too many: this command takes {most}"))
 }
 
 /// IR that a pass has broken is our fault, not the user's.

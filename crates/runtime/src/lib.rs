@@ -23,3 +23,4 @@ extern crate ccopt_records;
 
 pub use program::{Phase, Program, Site};
 pub use run::{DYNAMIC_VARIABLE, PhaseRun, RUN_REPORT_VARIABLE, Run, SiteRun, Slots, Traffic};
+pub use sim::MAX_RANKS;

@@ -25,7 +25,7 @@ use mailbox::Mailbox;
 use shared::Shared;
 
 /// Each rank is a process, and systems allow few more than this.
-const MAX_RANKS: Rank = 1 << 16;
+pub const MAX_RANKS: Rank = 1 << 16;
 
 pub struct Sim {
     rank: Rank,
