@@ -47,6 +47,8 @@ std::optional<size_t> hpf::rankOf(Value mapping) {
     return distribute.getBounds().getNumResults() / 2;
   if (auto align = mapping.getDefiningOp<AlignOp>())
     return align.getBounds().getNumResults() / 2;
+  if (auto inherit = mapping.getDefiningOp<InheritOp>())
+    return inherit.getBounds().getNumResults() / 2;
   return std::nullopt;
 }
 
@@ -113,6 +115,8 @@ LogicalResult AlignOp::verify() {
   return success();
 }
 
+LogicalResult InheritOp::verify() { return verifyRanges(*this, getBounds(), getSymbols().size()); }
+
 LogicalResult AllocateOp::verify() {
   if (auto halo = getHalo()) {
     if (halo->size() != 2 * getType().getRank())
@@ -126,6 +130,8 @@ LogicalResult AllocateOp::verify() {
 
 LogicalResult ViewOp::verify() { return verifyArrayRank(*this, getType(), getMapping()); }
 
+LogicalResult BindOp::verify() { return verifyArrayRank(*this, getType(), getMapping()); }
+
 LogicalResult ElementOp::verify() {
   return verifyRank(*this, getIndices().size(), getArray().getType().getRank());
 }
@@ -138,6 +144,14 @@ LogicalResult StreamOp::verify() {
   if (getRegion().getNumArguments() != 1)
     return emitOpError("needs one body argument, but has ") << getRegion().getNumArguments();
   return verifySection(*this);
+}
+
+LogicalResult PackOp::verify() {
+  return failure(failed(verifySection(*this)) || failed(verifyLinear(*this, getSubscripts())));
+}
+
+LogicalResult UnpackOp::verify() {
+  return failure(failed(verifySection(*this)) || failed(verifyLinear(*this, getSubscripts())));
 }
 
 LogicalResult ParallelOp::verify() {

@@ -94,6 +94,27 @@ def Hpf_AlignOp : Hpf_Op<"align", [NoMemoryEffect]> {
   let hasVerifier = 1;
 }
 
+def Hpf_InheritOp : Hpf_Op<"inherit", [NoMemoryEffect]> {
+  let summary = "The mapping that an array has at run time";
+  let description = [{
+    The array is given by its `hpf.handle`, and has these bounds. If the handle
+    is 0, the program does not use the result.
+
+    ```mlir
+    %m = hpf.inherit "a" (1:s0, 1:8) from %handle [%n]
+    ```
+
+    Constraints:
+    - Bounds use no variables, and only the symbols given.
+  }];
+  let arguments = (ins I64:$handle, Variadic<Index>:$symbols, StrAttr:$name, AffineMapAttr:$bounds);
+  let results = (outs Hpf_MappingType:$result);
+  let assemblyFormat = [{
+    $name custom<Ranges>($bounds) `from` $handle (` ` `[` $symbols^ `]`)? attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
 //===----------------------------------------------------------------------===//
 // Arrays
 //===----------------------------------------------------------------------===//
@@ -153,6 +174,38 @@ def Hpf_FreeOp : Hpf_Op<"free"> {
   }];
   let arguments = (ins Arg<Hpf_ArrayType, "", [MemFree]>:$array);
   let assemblyFormat = "$array attr-dict `:` qualified(type($array))";
+}
+
+def Hpf_HandleOp : Hpf_Op<"handle", [NoMemoryEffect]> {
+  let summary = "An integer that stands for an array, and can be kept in a variable";
+  let description = [{
+    It is valid until the array is freed. No array has the handle 0.
+
+    ```mlir
+    %handle = hpf.handle %a : !hpf.array<2 x f64>
+    ```
+  }];
+  let arguments = (ins Hpf_ArrayType:$array);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$array attr-dict `:` qualified(type($array))";
+}
+
+def Hpf_BindOp : Hpf_Op<"bind", [NoMemoryEffect]> {
+  let summary = "The array that has a handle, and is known to have a mapping";
+  let description = [{
+    If the handle is 0, the program does no more with the result than free it.
+
+    ```mlir
+    %a = hpf.bind %handle, %m : !hpf.array<2 x f64>
+    ```
+
+    Constraints:
+    - The array has the rank of the mapping.
+  }];
+  let arguments = (ins I64:$handle, Hpf_MappingType:$mapping);
+  let results = (outs Hpf_ArrayType:$result);
+  let assemblyFormat = "$handle `,` $mapping attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
 }
 
 def Hpf_ElementOp : Hpf_Op<"element", [NoMemoryEffect]> {
@@ -218,6 +271,53 @@ def Hpf_StreamOp : Hpf_Op<"stream", [SingleBlock, NoTerminator]> {
   let assemblyFormat = [{
     custom<Keyword>($mode) $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)
     (` ` `[` $symbols^ `]`)? attr-dict `:` qualified(type($array)) $region
+  }];
+  let hasVerifier = 1;
+}
+
+def Hpf_PackOp : Hpf_Op<"pack"> {
+  let summary = "Copies the elements of a section that this rank owns to an ordinary array";
+  let description = [{
+    Dimension `k` of the copy holds the owned values of `dk` in increasing
+    order, from index 1. If the rank owns no element, every extent is 0. Nothing
+    is sent.
+
+    ```mlir
+    %part = hpf.pack %a (d0 * 2, 3) for (1:s0) [%n] : !hpf.array<2 x f32> -> !fir.box<!fir.array<?xf32>>
+    ```
+
+    Constraints:
+    - There is one subscript for each dimension.
+    - A subscript is linear in at most one variable.
+  }];
+  let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$symbols, AffineMapAttr:$subscripts,
+                       AffineMapAttr:$ranges);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)
+    (` ` `[` $symbols^ `]`)? attr-dict `:` qualified(type($array)) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Hpf_UnpackOp : Hpf_Op<"unpack"> {
+  let summary = "Frees the copy that `hpf.pack` made of the same section";
+  let description = [{
+    With `stores`, the copy's elements first go back to the array.
+
+    ```mlir
+    hpf.unpack %part to %a (d0 * 2, 3) for (1:s0) [%n] {stores} : !fir.box<!fir.array<?xf32>>, !hpf.array<2 x f32>
+    ```
+
+    Constraints:
+    - There is one subscript for each dimension.
+    - A subscript is linear in at most one variable.
+  }];
+  let arguments = (ins Hpf_ArrayType:$array, AnyType:$part, Variadic<Index>:$symbols,
+                       AffineMapAttr:$subscripts, AffineMapAttr:$ranges, UnitAttr:$stores);
+  let assemblyFormat = [{
+    $part `to` $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)
+    (` ` `[` $symbols^ `]`)? attr-dict `:` type($part) `,` qualified(type($array))
   }];
   let hasVerifier = 1;
 }

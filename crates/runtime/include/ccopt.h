@@ -86,7 +86,17 @@ ccopt_array *ccopt_allocate(const char *where, const ccopt_mapping *, int64_t el
  * the runtime addresses through the result. */
 ccopt_array *ccopt_view(const ccopt_mapping *, int64_t element_bytes, void *first,
                         const int64_t *byte_strides);
+/* The array may be null, and then so is the mapping. */
 void ccopt_free(ccopt_array *);
+const ccopt_mapping *ccopt_mapping_of(const ccopt_array *);
+
+/* A dense copy of the elements of a section that this rank owns. `section` is n,
+ * {lower, upper} for each of n variables, and then for each dimension of the
+ * array {variable or CCOPT_CONSTANT, stride, offset}. The first variable goes
+ * fastest. `extents` gets the number of owned values of each, or all zeros. */
+void *ccopt_pack(const char *where, const ccopt_array *, const int64_t *section, int64_t *extents);
+/* Frees the copy, after storing its elements in the section if `stores`. */
+void ccopt_unpack(ccopt_array *, const int64_t *section, void *copy, int64_t stores);
 
 /* ---- Section communication descriptors -------------------------------- */
 

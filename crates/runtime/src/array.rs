@@ -194,7 +194,7 @@ impl Drop for Array {
     }
 }
 
-fn allocate(bytes: usize, zeroed: bool) -> Result<*mut u8> {
+pub fn allocate(bytes: usize, zeroed: bool) -> Result<*mut u8> {
     // SAFETY: neither call has a precondition.
     let memory = unsafe {
         match zeroed {

@@ -8,6 +8,7 @@ mod cache;
 mod collective;
 mod fault;
 mod operator;
+mod part;
 mod plan;
 mod program;
 mod run;

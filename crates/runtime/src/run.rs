@@ -24,6 +24,8 @@ pub struct Run {
     pub baselines: Vec<BaselineTime>,
     /// The number of schedules that were computed during the run.
     pub schedules: u64,
+    /// The most plans of exchanges that one rank derived.
+    pub plans: u64,
     /// The greatest resident memory of each rank, in bytes.
     pub peak_rss: Vec<u64>,
     /// One for each site of the program.

@@ -19,6 +19,7 @@ pub struct Runtime {
     pub program: &'static Program,
     pub transport: Box<dyn Transport>,
     pub collectives: Collectives,
+    pub derived_plans: u64,
     interned: FxHashSet<&'static Mapping>,
     distributions: Cache<&'static Mapping>,
     alignments: Cache<&'static Mapping>,
@@ -65,6 +66,7 @@ impl Runtime {
             program,
             transport,
             collectives: Collectives::new(rank, program.ranks),
+            derived_plans: 0,
             interned: FxHashSet::default(),
             distributions: Cache::default(),
             alignments: Cache::default(),
@@ -185,6 +187,7 @@ impl Runtime {
         let plan = self.plans.get(&self.key, || {
             let scds = scds.map(ScdWords::decode).collect::<Result<Vec<_>>>()?;
             let firsts: Vec<_> = firsts.collect();
+            self.derived_plans += 1;
             Plan::new(self.rank, &scds, shapes.cloned().collect(), &firsts)
         })?;
         // SAFETY: the key holds the shapes and the repeats.

@@ -42,8 +42,8 @@ pub trait Transport {
         payloads: &mut dyn Payloads,
     ) -> Result<()>;
 
-    /// Returns on rank 0 alone.
-    fn finish(&mut self);
+    /// Returns on rank 0 alone. `plans` counts those that this rank has derived.
+    fn finish(&mut self, plans: u64);
 
     /// Ends the whole run. Of all the ranks' messages, the user sees one.
     fn fail(&self, message: &str) -> !;

@@ -5,6 +5,7 @@
 
 module fractions
   implicit none
+  integer :: numbers = 0
   type fraction
     integer :: over, under
   contains
@@ -27,6 +28,7 @@ contains
     integer, intent(in) :: unit
     integer, intent(out) :: number
     read (unit, '(i2)') number
+    numbers = numbers + 1
   end subroutine
 
   subroutine give(f, unit, how, widths, status, message)
@@ -58,4 +60,5 @@ program defined
   call show_text(line)
   read (line, '(dt)') f
   call show(f%over * 100 + f%under)
+  call show(numbers)
 end program

@@ -1,6 +1,8 @@
-//! Allocating, viewing and freeing arrays, and storing one element.
+//! Allocating, viewing, packing and freeing arrays, and storing one element.
 
-use super::runtime::{Runtime, Word, list, pointer, word, words};
+use super::mappings::{CONSTANT, linear_subscripts};
+use super::runtime::{Runtime, Word, field, list, pointer, scratch, word, words};
+use crate::analysis::section;
 use crate::ir::{Builder, Compare, Op, Result, Type, Value};
 
 /// The rank and the element type of an `!hpf.array`.
@@ -75,4 +77,51 @@ pub(super) fn store(runtime: &Runtime, op: Op) {
     let arguments = words![runtime.place(b), op.operand(0), indices(op), op.operand(1)];
     runtime.call(b, "ccopt_store_element", &arguments);
     op.erase();
+}
+
+/// A handle is the address of the descriptor.
+pub(super) fn cast(op: Op, ty: Type) {
+    op.replace_with(&[Builder::before(op).convert(op.operand(0), ty)]);
+}
+
+/// The number of variables of an `hpf.pack` or `hpf.unpack`, and the words of its section.
+fn packed_section(op: Op) -> Result<(usize, Value)> {
+    let bounds = section::expressions(op, "ranges");
+    let variables = bounds.len() / 2;
+    let mut items = vec![Word::from(variables as i64)];
+    items.extend(bounds.into_iter().map(Word::from));
+    for subscript in linear_subscripts(op, variables)? {
+        let variable = subscript.variable.map_or(CONSTANT, |v| v as i64);
+        items.extend(words![variable, subscript.stride, subscript.offset]);
+    }
+    Ok((variables, list(Builder::before(op), &items)))
+}
+
+pub(super) fn pack(runtime: &Runtime, op: Op) -> Result<()> {
+    let (b, (rank, section)) = (Builder::before(op), packed_section(op)?);
+    let out = scratch(b, rank);
+    let arguments = words![runtime.place(b), op.operand(0), section, out];
+    let first = runtime.handle(b, "ccopt_pack", &arguments);
+    let extents: Vec<_> = (0..rank as i64).map(|at| field(b, out, at)).collect();
+    let part = describe(b, first, parts(op.operand(0)).1, &extents);
+    op.replace_with(&[b.convert(part, op.result().ty())]);
+    Ok(())
+}
+
+pub(super) fn unpack(runtime: &Runtime, op: Op) -> Result<()> {
+    let (section, stores) = (packed_section(op)?.1, i64::from(op.has("stores")));
+    let arguments = words![op.operand(0), section, op.operand(1), stores];
+    runtime.call(Builder::before(op), "ccopt_unpack", &arguments);
+    op.erase();
+    Ok(())
+}
+
+/// A Fortran descriptor of the dense array at `first`.
+pub(super) fn describe(b: Builder, first: Value, element: Type, extents: &[Value]) -> Value {
+    let elements = element.sequence(&vec![None; extents.len()]);
+    let shape = (b.op("fir.shape").operands(extents)).value(Type::shape(extents.len()));
+    let first = b.convert(first, elements.reference());
+    (b.op("fir.embox"))
+        .segments(&[&[first], &[shape], &[], &[], &[]])
+        .value(elements.boxed())
 }

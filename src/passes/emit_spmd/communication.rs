@@ -93,12 +93,8 @@ pub(super) fn stream(runtime: &Runtime, op: Op) -> Result<()> {
         let length = runtime.integer(b, "ccopt_stream_next", &words![stream, address]);
         let goes_on = b.compare(Compare::Gt, length, b.index(0));
         let b = b.when(goes_on);
-        let elements = arrays::parts(op.operand(1)).1.sequence(&[None]);
-        let first = b.convert(b.load(address), elements.reference());
-        let shape = b.op("fir.shape").operands(&[length]).value(Type::shape(1));
-        let chunk = (b.op("fir.embox"))
-            .segments(&[&[first], &[shape], &[], &[], &[]])
-            .value(elements.boxed());
+        let element = arrays::parts(op.operand(1)).1;
+        let chunk = arrays::describe(b, b.load(address), element, &[length]);
         let argument = op.body().arguments()[0];
         argument.replace_with(b.convert(chunk, argument.ty()));
         b.take_all(op.body());

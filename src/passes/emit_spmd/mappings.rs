@@ -1,12 +1,12 @@
 //! Mappings, as the words of `ccopt_distribute` and `ccopt_align`.
 
-use super::runtime::{Runtime, list, words};
+use super::runtime::{Runtime, list, pointer, words};
 use crate::analysis::mapping::{self, Format};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{self, Subscript};
 use crate::ir::{Builder, Op, Result};
 
-const CONSTANT: i64 = -1;
+pub(super) const CONSTANT: i64 = -1;
 const REPLICATED: i64 = -2;
 
 /// A subscript that is linear in at most one variable.
@@ -85,4 +85,10 @@ pub(super) fn align(runtime: &Runtime, op: Op) -> Result<()> {
     ];
     op.replace_with(&[runtime.handle(b, "ccopt_align", &arguments)]);
     Ok(())
+}
+
+pub(super) fn inherit(runtime: &Runtime, op: Op) {
+    let b = Builder::before(op);
+    let array = b.convert(op.operand(0), pointer());
+    op.replace_with(&[runtime.handle(b, "ccopt_mapping_of", &words![array])]);
 }

@@ -45,9 +45,9 @@ pub(super) fn run(module: Op) -> Result<()> {
     ops.retain(|op| !op.is_erased());
     // A stable sort: users first, then what they use.
     ops.sort_by_key(|op| match op.name() {
-        "hpf.allocate" | "hpf.view" | "comm.buffer" => 1,
+        "hpf.allocate" | "hpf.view" | "hpf.bind" | "comm.buffer" => 1,
         "comm.scd" => 2,
-        "hpf.align" | "hpf.distribute" => 3,
+        "hpf.align" | "hpf.distribute" | "hpf.inherit" => 3,
         "hpf.processors" => 4,
         _ => 0,
     });
@@ -56,8 +56,13 @@ pub(super) fn run(module: Op) -> Result<()> {
             "hpf.rank" => run::rank(runtime, op),
             "hpf.distribute" => mappings::distribute(runtime, op)?,
             "hpf.align" => mappings::align(runtime, op)?,
+            "hpf.inherit" => mappings::inherit(runtime, op),
             "hpf.allocate" => arrays::allocate(runtime, op)?,
             "hpf.view" => arrays::view(runtime, op)?,
+            "hpf.handle" => arrays::cast(op, runtime::word()),
+            "hpf.bind" => arrays::cast(op, runtime::pointer()),
+            "hpf.pack" => arrays::pack(runtime, op)?,
+            "hpf.unpack" => arrays::unpack(runtime, op)?,
             "hpf.free" => arrays::free(runtime, op),
             "hpf.store" => arrays::store(runtime, op),
             "hpf.element" => address::lower_alone(runtime, op),

@@ -2,10 +2,13 @@
 //! that are passed to foreign code.
 //!
 //! The other ranks do not enter them, so they must not broadcast. Each gets a copy that
-//! is marked [`ALONE`] and left as it is.
+//! is marked [`ALONE`] and left as it is. The static variables that it sets count as outputs of the
+//! call.
 
-use crate::analysis::calls::{ALONE, Callee};
-use crate::ir::{Attr, Builder, Op, Result, Value};
+use super::outputs::Output;
+use crate::analysis::calls::{ALONE, Callee, IO};
+use crate::analysis::memory::{self, Memory};
+use crate::ir::{Attr, Builder, Flag, Form, Op, Result, Value};
 use indexmap::{IndexMap, IndexSet};
 
 /// A procedure for defined I/O has at least the object, the unit, IOSTAT and IOMSG. The other
@@ -13,7 +16,7 @@ use indexmap::{IndexMap, IndexSet};
 const LEAST_ARGUMENTS: usize = 4;
 
 /// The `fir.address_of` ops by which flang's runtime finds defined I/O.
-pub(super) fn of_defined_io(module: Op) -> Vec<Op> {
+fn of_defined_io(module: Op) -> Vec<Op> {
     let is_table = |op: &Op| {
         let name = op.text("sym_name").unwrap_or_default();
         op.is("fir.global") && (name.contains(".s.") || name.contains(".nonTbpDefinedIoTable"))
@@ -27,7 +30,7 @@ pub(super) fn of_defined_io(module: Op) -> Vec<Op> {
 }
 
 /// The `fir.address_of` ops of the procedures that a call takes as arguments.
-pub(super) fn of_arguments(call: Op) -> Vec<Op> {
+fn of_arguments(call: Op) -> Vec<Op> {
     let address = |argument: Value| {
         let wrapped = |op: &Op| match op.name() {
             "fir.convert" | "fir.emboxproc" | "fir.box_addr" => op.operand(0).def(),
@@ -60,7 +63,7 @@ fn references(function: Op) -> Vec<Op> {
 }
 
 /// The procedures that `addresses` name, and all that those reach.
-pub(super) fn reached(addresses: &[Op]) -> IndexSet<Op> {
+fn reached(addresses: &[Op]) -> IndexSet<Op> {
     let mut found: IndexSet<_> = addresses.iter().filter_map(|&op| procedure(op)).collect();
     let mut next = 0;
     while let Some(&function) = found.get_index(next) {
@@ -101,4 +104,35 @@ pub(super) fn isolate(module: Op) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The static variables that the callbacks of a call may set.
+pub(super) fn outputs(call: Op) -> Result<Vec<Output>> {
+    let addresses = match call.callee().and_then(|name| name.strip_prefix(IO)) {
+        Some(step) if step.ends_with("DerivedType") || step.ends_with("Namelist") => {
+            of_defined_io(call.module())
+        }
+        _ => of_arguments(call),
+    };
+    let (memory, mut set) = (Memory::default(), IndexMap::new());
+    for op in reached(&addresses).into_iter().flat_map(Op::walk) {
+        for access in memory.accesses(op).iter().filter(|a| a.touch.writes) {
+            let (root, whole) = (memory::root(access.address), memory::origin(access.address));
+            let is_variable = |name: &&str| op.lookup(name).is_some_and(|g| !g.has("constant"));
+            let global = memory::global(root).filter(is_variable);
+            let holds_address = whole.ty().element().holds_addresses()
+                || whole.ty().loaded().is_some_and(|ty| ty.form() == Form::Box);
+            if memory::declared_with(root, &[Flag::HostAssociated])
+                || (global.is_some() && holds_address)
+            {
+                let name = memory::name(root);
+                return Err(op.error(format!(
+                    "defined I/O or foreign code runs this on rank 0 alone, and the other ranks \
+                     cannot be given what it sets in '{name}'"
+                )));
+            }
+            set.extend(global.map(|name| (name, Output::Global(name, whole.ty()))));
+        }
+    }
+    Ok(set.into_values().collect())
 }

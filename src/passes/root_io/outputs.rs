@@ -1,5 +1,6 @@
 //! What a call on rank 0 may set, by the declarations in flang's `Runtime/*.h`.
 
+use super::callbacks;
 use crate::analysis::calls::{IO, RUNTIME, io_statement};
 use crate::analysis::poly::Poly;
 use crate::ir::{Attr, Builder, Flag, Form, Op, Result, Type, Value};
@@ -18,7 +19,7 @@ pub(super) enum Output {
     Bytes(Value, Poly),
     /// A Fortran variable, which may be absent or have gaps.
     Variable(Value),
-    /// An item of a namelist group: the global that holds its descriptor, and that one's type.
+    /// A static variable, or the descriptor of a namelist item: the global, and its address's type.
     Global(&'static str, Type),
 }
 
@@ -65,6 +66,7 @@ impl Effects {
             Some(step) => of_io(call, step)?,
             None => of_arguments(call, name)?,
         };
+        outputs.extend(callbacks::outputs(call)?);
         // The handle of an I/O statement means nothing to another rank.
         let used = (call.results().into_iter())
             .find(|result| result.is_used() && io_statement(call) != Some(call));

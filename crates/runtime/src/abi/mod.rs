@@ -107,7 +107,7 @@ unsafe extern "C" fn ccopt_start(description: *const u8, length: i64) {
 #[unsafe(no_mangle)]
 extern "C" fn ccopt_finish() {
     call(Place::Unknown, |runtime| {
-        runtime.transport.finish();
+        runtime.transport.finish(runtime.derived_plans);
         Ok(())
     })
 }

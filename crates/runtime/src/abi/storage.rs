@@ -4,9 +4,10 @@ use std::ffi::c_char;
 
 use ccopt_mapping::{Interval, Mapping, Runs, default_grid};
 
-use super::{Place, call, items, scd};
-use crate::array::{Array, MAX_DIMENSIONS};
+use super::{Place, call, items, items_mut, scd};
+use crate::array::{self, Array, MAX_DIMENSIONS};
 use crate::fault::{Result, fault};
+use crate::part::Part;
 
 fn check_rank(rank: i64) -> Result<()> {
     if !(0..=MAX_DIMENSIONS as i64).contains(&rank) {
@@ -145,4 +146,51 @@ unsafe extern "C" fn ccopt_store_element(
         }
         shape.first_owner(indices).map(drop)
     })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ccopt_mapping_of(array: Option<&Array>) -> Option<&'static Mapping> {
+    array.map(|array| array.shape.mapping)
+}
+
+/// This rank's part of the section that `words` give.
+unsafe fn part(array: &Array, words: *const i64) -> Part {
+    // SAFETY: the words are a section of the array.
+    let (ranges, subscripts) = unsafe {
+        let ranges = items(words.add(1), 2 * *words);
+        let length = 3 * array.shape.mapping.rank() as i64;
+        (ranges, items(words.add(1 + ranges.len()), length))
+    };
+    let (rank, ranges) = (super::ccopt_rank() as u32, crate::words::intervals(ranges));
+    Part::new(&array.shape, rank, &ranges, subscripts.as_chunks().0)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_pack(
+    place: *const c_char,
+    array: &Array,
+    section: *const i64,
+    extents: *mut i64,
+) -> *mut u8 {
+    // SAFETY: there is an extent for each variable of the section, and the copy has room for all.
+    unsafe {
+        let (part, extents) = (part(array, section), items_mut(extents, *section));
+        extents.copy_from_slice(&part.extents());
+        let copy = call(Place::Text(place), |_| array::allocate(part.bytes(), false));
+        part.visit(|own, packed, bytes| array.base.offset(own).copy_to(copy.add(packed), bytes));
+        copy
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_unpack(array: &Array, section: *const i64, copy: *mut u8, stores: i64) {
+    // SAFETY: `ccopt_pack` made the copy, of the same section.
+    unsafe {
+        if stores != 0 {
+            let store =
+                |own, packed, bytes| array.base.offset(own).copy_from(copy.add(packed), bytes);
+            part(array, section).visit(store);
+        }
+        libc::free(copy.cast());
+    }
 }

@@ -112,12 +112,13 @@ impl Transport for Sim {
         self.mailbox.transfer(sends, receives, payloads)
     }
 
-    fn finish(&mut self) {
+    fn finish(&mut self, plans: u64) {
         let own = self.shared.rank(self.rank);
         if own.finished.load(Relaxed) {
             return;
         }
         own.site.store(0, Relaxed);
+        own.plans.store(plans, SeqCst);
         own.peak_rss.store(process::peak_rss(), SeqCst);
         self.log.write(Call::Finish, &[]);
         self.log.close();

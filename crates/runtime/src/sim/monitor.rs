@@ -37,6 +37,7 @@ pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
         replayed.map_err(|cause| message(location(call), cause))?;
     }
     let run = Run {
+        plans: (shared.ranks.iter().map(|rank| rank.plans.load(SeqCst))).fold(0, u64::max),
         peak_rss: (shared.ranks.iter().map(|rank| rank.peak_rss.load(SeqCst))).collect(),
         ..replay.finish().map_err(|cause| message(None, cause))?
     };

@@ -45,6 +45,7 @@ pub struct RankState {
     /// One more than the site of its latest transfer.
     pub site: AtomicUsize,
     pub peak_rss: AtomicU64,
+    pub plans: AtomicU64,
     pub finished: AtomicBool,
     /// It is exiting because the run has failed.
     pub leaving: AtomicBool,
