@@ -100,3 +100,52 @@ func.func @stream_body(%a: !hpf.array<1 x f32>) {
   }
   return
 }
+
+// -----
+
+func.func @inherit_symbols(%h: i64) {
+  // expected-error @+1 {{use s0, but there are 0}}
+  %m = hpf.inherit "a" (1:s0) from %h
+  return
+}
+
+// -----
+
+func.func @bind_rank(%h: i64) {
+  %m = hpf.inherit "a" (1:8, 1:8) from %h
+  // expected-error @+1 {{the array has rank 1, but its mapping has rank 2}}
+  %a = hpf.bind %h, %m : !hpf.array<1 x f32>
+  return
+}
+
+// -----
+
+func.func @pack_rank(%a: !hpf.array<2 x f32>) {
+  // expected-error @+1 {{dimensions}}
+  %part = hpf.pack %a (d0) for (1:8) : !hpf.array<2 x f32> -> !fir.box<!fir.array<?xf32>>
+  return
+}
+
+// -----
+
+func.func @pack_linear(%a: !hpf.array<1 x f32>) {
+  // expected-error @+1 {{subscript 0 must be linear in at most one variable}}
+  %part = hpf.pack %a (d0 + d1) for (1:2, 1:2) : !hpf.array<1 x f32> -> !fir.box<!fir.array<?x?xf32>>
+  return
+}
+
+// -----
+
+func.func @unpack_rank(%a: !hpf.array<2 x f32>, %part: !fir.box<!fir.array<?xf32>>) {
+  // expected-error @+1 {{dimensions}}
+  hpf.unpack %part to %a (d0) for (1:8) : !fir.box<!fir.array<?xf32>>, !hpf.array<2 x f32>
+  return
+}
+
+// -----
+
+func.func @unpack_linear(%a: !hpf.array<1 x f32>, %part: !fir.box<!fir.array<?xf32>>) {
+  // expected-error @+1 {{subscript 0 must be linear in at most one variable}}
+  hpf.unpack %part to %a (d0 mod 3) for (1:8) : !fir.box<!fir.array<?xf32>>, !hpf.array<1 x f32>
+  return
+}

@@ -76,4 +76,19 @@ func.func @regions(%m: !hpf.mapping, %a: !hpf.array<2 x f32>, %n: index, %s: !fi
   return
 }
 
+// CHECK-LABEL: func.func @handles
+func.func @handles(%a: !hpf.array<2 x f32>, %n: index) {
+  // CHECK-NEXT: %[[H:.*]] = hpf.handle %arg0 : !hpf.array<2 x f32>
+  %h = hpf.handle %a : !hpf.array<2 x f32>
+  // CHECK-NEXT: %[[M:.*]] = hpf.inherit "a"{{ ?}}(1:s0, 1:8) from %[[H]] [%arg1]
+  %m = hpf.inherit "a" (1:s0, 1:8) from %h [%n]
+  // CHECK-NEXT: %[[B:.*]] = hpf.bind %[[H]], %[[M]] : !hpf.array<2 x f32>
+  %b = hpf.bind %h, %m : !hpf.array<2 x f32>
+  // CHECK-NEXT: %[[P:.*]] = hpf.pack %[[B]]{{ ?}}(d0 * 2, 3) for (1:s0) [%arg1] : !hpf.array<2 x f32> -> !fir.box<!fir.array<?xf32>>
+  %part = hpf.pack %b (d0 * 2, 3) for (1:s0) [%n] : !hpf.array<2 x f32> -> !fir.box<!fir.array<?xf32>>
+  // CHECK-NEXT: hpf.unpack %[[P]] to %[[B]]{{ ?}}(d0 * 2, 3) for (1:s0) [%arg1] {stores} : !fir.box<!fir.array<?xf32>>, !hpf.array<2 x f32>
+  hpf.unpack %part to %b (d0 * 2, 3) for (1:s0) [%n] {stores} : !fir.box<!fir.array<?xf32>>, !hpf.array<2 x f32>
+  return
+}
+
 }

@@ -95,3 +95,45 @@ impl Part {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ccopt_mapping::{Halo, Mapping};
+
+    use super::*;
+    use crate::array::Kind;
+    use crate::words::distributions;
+
+    #[test]
+    fn agrees_with_enumeration() {
+        let sections = [
+            [[0, 1, 0], [1, 1, 0]],
+            [[1, -2, 12], [0, 2, -1]],
+            [[0, 1, 1], [-1, 0, 4]],
+            [[0, 1, 0], [0, -1, 9]],
+        ];
+        let ranges = [Interval::new(1, 5); 2];
+        let formats = [(0, 0, 1), (1, 0, 2), (2, 6, 3), (3, 1, 2), (3, 2, 3)];
+        for ((f, k, p), (g, l, q)) in formats.iter().flat_map(|&a| formats.map(|b| (a, b))) {
+            let dimensions = distributions(&[1, 11, f, k, p, 0, 9, g, l, q]).unwrap();
+            let mapping = &*Box::leak(Box::new(Mapping::distribute(&dimensions, 9).unwrap()));
+            for (rank, section) in (0..9).flat_map(|rank| sections.map(|s| (rank, s))) {
+                let layouts = mapping.layout(rank, &[Halo::default(); 2]);
+                let shape = Shape::new(Kind::Part, mapping, 4, layouts).unwrap();
+                let mut expected = Vec::new();
+                for point in (1..=5).flat_map(|j| (1..=5).map(move |i| [i, j])) {
+                    let at = section.map(|[v, stride, offset]| stride * point[v.max(0) as usize] + offset);
+                    if mapping.owns(rank, &at) {
+                        expected.push(shape.in_bytes[0].offset(at[0]) + shape.in_bytes[1].offset(at[1]));
+                    }
+                }
+                let (part, mut found) = (Part::new(&shape, rank, &ranges, &section), Vec::new());
+                part.visit(|own, packed, bytes| {
+                    assert_eq!(packed, 4 * found.len());
+                    found.extend((own as i64..).take(bytes).step_by(4));
+                });
+                assert_eq!((part.bytes(), found), (4 * expected.len(), expected));
+            }
+        }
+    }
+}

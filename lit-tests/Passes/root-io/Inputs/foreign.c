@@ -8,3 +8,8 @@ void count_up(int n, int *values) {
 }
 
 void old_style_(double *x) { *x = 2.5; }
+
+void thrice_(void (*visit)(int *)) {
+  for (int i = 1; i <= 3; i++)
+    visit(&i);
+}
