@@ -26,11 +26,6 @@ pub(crate) fn mapping(value: Value) -> Result<Option<Mapping>> {
     Bindings::default().mapping(value)
 }
 
-/// What a `comm.scd` describes. `None` if it is not known before the run.
-pub(crate) fn scd(op: Op) -> Result<Option<Scd>> {
-    Bindings::default().scd(op)
-}
-
 impl Bindings {
     pub(crate) fn apply(&self, poly: &Poly) -> Poly {
         poly.rewrite(&|atom| match atom {
@@ -85,6 +80,7 @@ impl Bindings {
         })
     }
 
+    /// What a `comm.scd` describes. `None` if it depends on values that are not bound.
     pub(crate) fn scd(&self, op: Op) -> Result<Option<Scd>> {
         let complete = |scd: Scd| {
             let variables = self.intervals(op, "ranges")?;

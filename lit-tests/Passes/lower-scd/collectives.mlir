@@ -10,8 +10,13 @@ func.func @main(%x: !fir.ref<f64>, %long: !fir.ref<!fir.array<8000xf64>>, %m: !h
 
   // 4 ranks: flat takes one step at degree 3, which is 6 slots, and a butterfly two at degree 2, 10.
   // FEW: comm.broadcast {{.*}} {algorithm = "flat", kind = "broadcast", pattern = #comm.pattern<0 -> 1 : 8, 0 -> 2 : 8, 0 -> 3 : 8>
-  // MANY: comm.broadcast {{.*}} {algorithm = "tree"
+  // 64 ranks: a butterfly takes 6 steps at degree 6, which is 54 slots, and a tree 11 at degree 2, 55.
+  // MANY: comm.broadcast {{.*}} {algorithm = "butterfly"
   comm.broadcast %x bytes %eight : !fir.ref<f64>
+
+  // With 125 packets, the butterfly takes 4,518 slots and the tree 2,783.
+  // MANY-NEXT: comm.broadcast {{.*}} {algorithm = "tree"
+  comm.broadcast %long bytes %many : !fir.ref<!fir.array<8000xf64>>
 
   // 4 ranks: flat takes 12 slots, and a butterfly 10.
   // 64 ranks: a butterfly takes 6 steps at degree 6, and a tree 12 at degree 3 or 4.

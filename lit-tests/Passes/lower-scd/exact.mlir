@@ -45,6 +45,21 @@ func.func @transpose() {
   return
 }
 
+// The home of a transpose of whole columns has no row. The same columns sent as rows are not one.
+// CHECK-LABEL: @columns
+// CHECK: kind = "transpose"
+// CHECK: kind = "redistribute"
+func.func @columns() {
+  %p = hpf.processors (4)
+  %a = hpf.distribute "a" (1:8, 1:8) as (*, block) onto %p
+  %b = hpf.distribute "b" (1:8, 1:8) as (block, *) onto %p
+  %d = comm.scd fetch %a (d1, d0) home %a (1, d1) for (1:8, 1:8) into buffer bytes 1
+  comm.exchange %d
+  %e = comm.scd fetch %b (d0, d1) home %a (1, d1) for (1:8, 1:8) into buffer bytes 1
+  comm.exchange %e
+  return
+}
+
 // One variable in two dimensions, for which Yuan, Melhem and Gupta assume all-to-all.
 // CHECK-LABEL: @diagonal
 // CHECK: pattern = #comm.pattern<0 -> 1 : 2, 3 -> 2 : 2>

@@ -114,7 +114,7 @@ func.func @classes(%n: index) {
 // Elements 3 to 6 lie on the ranks 1 and 2.
 // CHECK-LABEL: @elements
 // CHECK: comm.element broadcast {{.*}} pattern_class = "static", roots = array<i64: 1, 2>
-// CHECK: comm.element collect {{.*}} kind = "gather", pattern = #comm.pattern<1 -> 0 : 4, 2 -> 0 : 4>, pattern_class = "static"
+// CHECK: comm.element collect {{.*}}kind = "gather", pattern = #comm.pattern<1 -> 0 : 4, 2 -> 0 : 4>, pattern_class = "static"
 // CHECK: comm.element collect {{.*}} pattern = #comm.pattern<1 -> 0 : 4, 2 -> 0 : 4, 3 -> 0 : 4>, pattern_class = "persistent"
 func.func @elements(%value: !fir.ref<f32>, %any: index) {
   %one = arith.constant 1 : index

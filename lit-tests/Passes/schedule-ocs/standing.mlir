@@ -27,7 +27,7 @@ func.func @main(%n: index, %input: !fir.ref<index>, %x: f64) {
 
   // ... to the last site before it, ...
   // CHECK: comm.exchange {{.*}} phase.in = @p0
-  // CHECK-NEXT: }
+  // CHECK-NEXT: {{^ *}}}
   // CHECK-NEXT: phase.setup @p1
   // CHECK-NEXT: arith.mulf
   %square = arith.mulf %x, %x : f64

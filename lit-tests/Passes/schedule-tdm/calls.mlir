@@ -15,9 +15,8 @@ func.func @left() {
 }
 
 // CHECK-LABEL: func.func @main
-// CHECK: phase.setup @p0
-// CHECK-NEXT: fir.do_loop
-// CHECK-NEXT: fir.call @left
+// CHECK: fir.call @left
+// CHECK-NEXT: phase.setup @p0
 // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p0
 func.func @main(%n: index) {
   %one = arith.constant 1 : index
@@ -51,22 +50,22 @@ module attributes {phase.network = "crossbar:4,degree=1"} {
     %d = comm.scd fetch %a (d0 + 1) home %a (d0) for (1:7) into halo bytes 4
     %address = fir.address_of(@left) : () -> ()
     // CHECK: phase.setup @[[OWN:p.]]
-    // CHECK-NEXT: comm.exchange
+    // CHECK-NEXT: comm.exchange {{.*}} phase.in = @[[OWN]]
     comm.exchange %d
     // CHECK-NEXT: fir.call @left
-    // CHECK-NEXT: phase.setup @[[OWN]]
-    // CHECK-NEXT: comm.exchange
+    // CHECK-NEXT: phase.setup @[[OWN:p.]]
+    // CHECK-NEXT: comm.exchange {{.*}} phase.in = @[[OWN]]
     fir.call @left() : () -> ()
     comm.exchange %d
     // CHECK-NEXT: fir.call %
-    // CHECK-NEXT: phase.setup @[[OWN]]
-    // CHECK-NEXT: comm.exchange
+    // CHECK-NEXT: phase.setup @[[OWN:p.]]
+    // CHECK-NEXT: comm.exchange {{.*}} phase.in = @[[OWN]]
     fir.call %address() : () -> ()
     comm.exchange %d
     // CHECK: fir.call @caller
-    // CHECK-NEXT: }
-    // CHECK-NEXT: phase.setup @[[OWN]]
-    // CHECK-NEXT: comm.exchange
+    // CHECK-NEXT: {{^ *}}}
+    // CHECK-NEXT: phase.setup @[[OWN:p.]]
+    // CHECK-NEXT: comm.exchange {{.*}} phase.in = @[[OWN]]
     fir.if %deeper {
       fir.call @caller(%deeper) : (i1) -> ()
     }

@@ -54,7 +54,7 @@ func.func @two_entries(%which: i1, %again: i1) {
 // CHECK: fir.if
 // CHECK-NEXT: phase.setup @p0
 // CHECK-NEXT: comm.exchange
-// CHECK-NEXT: }
+// CHECK-NEXT: {{^ *}}}
 // CHECK-NEXT: phase.setup @p0
 // CHECK-NEXT: comm.exchange
 func.func @one_arm(%condition: i1) {

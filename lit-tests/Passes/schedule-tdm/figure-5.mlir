@@ -52,7 +52,7 @@ module attributes {phase.network = "crossbar:8,degree=2"} {
       comm.exchange %c0
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p0
       comm.exchange %c1
-    // CHECK-NEXT: }
+    // CHECK-NEXT: {{^ *}}}
     }
     // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p0
     comm.exchange %c1
@@ -84,7 +84,7 @@ module attributes {phase.network = "crossbar:8,degree=2"} {
       comm.exchange %c1
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p2
       comm.exchange %c2
-    // CHECK-NEXT: }
+    // CHECK-NEXT: {{^ *}}}
     }
     // CHECK-NEXT: phase.setup @p3
     // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p3

@@ -18,11 +18,11 @@ module attributes {phase.network = "crossbar:8,degree=2"} {
     fir.if %condition {
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p0
       comm.exchange %c0
-    // CHECK-NEXT: } else {
+    // CHECK-NEXT: {{^ *}}} else {
     } else {
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p0
       comm.exchange %c1
-    // CHECK-NEXT: }
+    // CHECK-NEXT: {{^ *}}}
     }
     // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p0
     comm.exchange %c1
@@ -51,12 +51,12 @@ module attributes {phase.network = "crossbar:8,degree=2"} {
       comm.exchange %c0
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p1
       comm.exchange %c1
-    // CHECK-NEXT: } else {
+    // CHECK-NEXT: {{^ *}}} else {
     } else {
       // CHECK-NEXT: phase.setup @p2
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p2
       comm.exchange %c2
-    // CHECK-NEXT: }
+    // CHECK-NEXT: {{^ *}}}
     }
     return
   }
@@ -86,12 +86,12 @@ module attributes {phase.network = "crossbar:8,degree=2"} {
       comm.exchange %c1
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p2
       comm.exchange %c2
-    // CHECK-NEXT: } else {
+    // CHECK-NEXT: {{^ *}}} else {
     } else {
       // CHECK-NEXT: phase.setup @p3
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p3
       comm.exchange %c0
-    // CHECK-NEXT: }
+    // CHECK-NEXT: {{^ *}}}
     }
     return
   }

@@ -30,12 +30,12 @@ module attributes {phase.network = "crossbar:8,degree=2"} {
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p1
       comm.exchange %c1
       comm.exchange %c2
-    // CHECK-NEXT: } else {
+    // CHECK-NEXT: {{^ *}}} else {
     } else {
       // CHECK-NEXT: phase.setup @p2
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p2
       comm.exchange %c3
-    // CHECK-NEXT: }
+    // CHECK-NEXT: {{^ *}}}
     }
     // CHECK-NEXT: phase.setup @p3
     // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p3
@@ -44,7 +44,7 @@ module attributes {phase.network = "crossbar:8,degree=2"} {
     fir.do_loop %k = %one to %n step %one {
       // CHECK-NEXT: comm.exchange {{.*}} phase.in = @p3
       comm.exchange %c5
-    // CHECK-NEXT: }
+    // CHECK-NEXT: {{^ *}}}
     }
     // CHECK-NEXT: phase.flush
     // CHECK-NEXT: return

@@ -41,8 +41,8 @@ fn of_scd(scd: Op) -> Option<&'static str> {
         let subscripts = section::expressions(scd, name);
         let subscripts = subscripts.iter().map(unwrap).collect::<Option<Vec<_>>>()?;
         let owners = Mapping::of(scd.operand(position))?.owners(&subscripts);
-        let order = subscripts.iter().flat_map(Poly::variables).collect();
-        Some(Side { owners, order })
+        let dimensions = subscripts.iter().map(Poly::variables).collect();
+        Some(Side { owners, dimensions })
     };
     let (array, home) = (side(0, "subscripts")?, side(1, "home_subscripts")?);
     Some(match fetches {
@@ -54,8 +54,8 @@ fn of_scd(scd: Op) -> Option<&'static str> {
 /// One end of an SCD.
 struct Side {
     owners: Owners,
-    /// The variables, in the order of the dimensions that they subscript.
-    order: Vec<usize>,
+    /// The variables of each subscript.
+    dimensions: Vec<Vec<usize>>,
 }
 
 impl Side {
@@ -69,9 +69,20 @@ impl Side {
         self.owners.everyone || self.owners.axes.iter().any(|axis| axis.cell.is_none())
     }
 
-    fn order_beside(&self, other: &Side) -> Vec<usize> {
-        let shared = self.order.iter().filter(|v| other.order.contains(v));
-        shared.copied().collect()
+    fn dimension_of(&self, variable: usize) -> Option<usize> {
+        self.dimensions.iter().position(|d| d.contains(&variable))
+    }
+
+    /// Whether the two sides take their dimensions in different orders.
+    fn crosses(&self, other: &Side) -> bool {
+        let variables = self.dimensions.iter().flatten();
+        let places = |&v: &usize| self.dimension_of(v).zip(other.dimension_of(v));
+        let places: Vec<_> = variables.filter_map(places).collect();
+        // A home names no variable in a dimension that is not distributed.
+        match self.dimensions.len() == other.dimensions.len() {
+            true => places.iter().any(|(here, there)| here != there),
+            false => !places.is_sorted_by_key(|place| place.1),
+        }
     }
 }
 
@@ -87,13 +98,13 @@ fn between(from: &Side, to: &Side) -> &'static str {
             }
         });
     // One element goes to many ranks, or many ranks send to the same ones.
-    let fans_out = to.is_replicated() || receivers.iter().any(|v| !from.order.contains(v));
+    let fans_out = to.is_replicated() || receivers.iter().any(|&v| from.dimension_of(v).is_none());
     let fans_in = !senders.is_subset(&receivers);
     match (fans_out, fans_in) {
         _ if is_parallel => "shift",
         (true, true) => "allgather",
         (true, false) => "broadcast",
-        _ if from.order_beside(to) != to.order_beside(from) => "transpose",
+        _ if from.crosses(to) => "transpose",
         (false, true) if receivers.is_subset(&senders) => "gather",
         (false, false) if senders != receivers => "scatter",
         _ => "redistribute",

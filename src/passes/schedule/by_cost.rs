@@ -53,10 +53,21 @@ fn alone(groups: &mut Groups, site: usize) -> Trial {
 
 /// Sites that follow each other, most frequent first.
 ///
-/// A whole loop comes after the pairs in it: one phase for it saves more than any pair can.
+/// A whole loop comes after the pairs in it: one phase for it saves more than any pair can. So does
+/// one for the hot part of a loop, which comes before the sites that it leaves out.
 fn candidates(groups: &Groups) -> Vec<Vec<usize>> {
     let frequencies = &groups.frequencies;
-    let mut all = frequencies.loops.clone();
+    let mut all = Vec::new();
+    for (entries, sites) in &frequencies.loops {
+        let runs = |site: usize| frequencies.runs[site];
+        let mut sites = sites.clone();
+        sites.sort_by(|&a, &b| runs(b).total_cmp(&runs(a)));
+        let halves = |&cut: &usize| 2.0 * runs(sites[cut]) <= runs(sites[cut - 1]);
+        for cut in (1..sites.len()).filter(halves) {
+            all.push((runs(sites[cut]), sites[..cut].to_vec()));
+        }
+        all.push((*entries, sites));
+    }
     for (from, next) in frequencies.next.iter().enumerate() {
         all.extend(next.iter().map(|(&to, &times)| (times, vec![from, to])));
     }
