@@ -5,6 +5,7 @@
 #include "Hpf/Syntax.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/SmallSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -107,6 +108,10 @@ LogicalResult AlignOp::verify() {
       failed(verifyRank(*this, getSubscripts().getNumResults(), rankOf(getTarget()))) ||
       failed(verifyLinear(*this, getSubscripts())))
     return failure();
+  for (int64_t dimension : getReplicated())
+    if (dimension < 0 || dimension >= getSubscripts().getNumResults())
+      return emitOpError("replicates along dimension ")
+             << dimension << ", but has " << getSubscripts().getNumResults() << " subscripts";
   llvm::SmallSet<unsigned, 8> seen;
   for (AffineExpr subscript : getSubscripts().getResults())
     for (unsigned variable : variablesOf(subscript))
@@ -195,6 +200,8 @@ LogicalResult ForOp::verify() {
   auto parallel = (*this)->getParentOfType<ParallelOp>();
   if (!parallel || getAxis() >= parallel.getRanges().getNumResults() / 2)
     return emitOpError("must be inside an hpf.parallel that has axis ") << getAxis();
+  if (APInt step; matchPattern(getStep(), m_ConstantInt(&step)) && !step.isStrictlyPositive())
+    return emitOpError("needs a positive step, but has ") << step.getSExtValue();
   return success();
 }
 

@@ -135,3 +135,12 @@ func.func @unknown_variable(%m: !hpf.mapping) {
 // expected-error @+1 {{hpf.ranks must be a positive integer, but is 0}}
 module attributes {hpf.ranks = 0} {
 }
+
+// -----
+
+func.func @replicated_outside(%m: !hpf.mapping) {
+  // expected-error @+1 {{replicates along dimension 1, but has 1 subscripts}}
+  %x = "hpf.align"(%m) <{name = "x", bounds = affine_map<() -> (1, 4)>,
+    subscripts = affine_map<(d0) -> (d0)>, replicated = array<i64: 1>}> : (!hpf.mapping) -> !hpf.mapping
+  return
+}

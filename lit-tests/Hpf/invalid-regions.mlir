@@ -153,3 +153,16 @@ func.func @remark_in_function() {
   hpf.remark "fallback" "why"
   return
 }
+
+// -----
+
+func.func @loop_that_stands_still(%m: !hpf.mapping, %n: index) {
+  %c0 = arith.constant 0 : index
+  hpf.parallel (1:8) home %m (d0) {
+    // expected-error @+1 {{needs a positive step, but has 0}}
+    hpf.for 0 %i = %n to %n step %c0 {
+    }
+  }
+  return
+}
+

@@ -122,9 +122,12 @@ mod tests {
                 let shape = Shape::new(Kind::Part, mapping, 4, layouts).unwrap();
                 let mut expected = Vec::new();
                 for point in (1..=5).flat_map(|j| (1..=5).map(move |i| [i, j])) {
-                    let at = section.map(|[v, stride, offset]| stride * point[v.max(0) as usize] + offset);
+                    let at = section
+                        .map(|[v, stride, offset]| stride * point[v.max(0) as usize] + offset);
                     if mapping.owns(rank, &at) {
-                        expected.push(shape.in_bytes[0].offset(at[0]) + shape.in_bytes[1].offset(at[1]));
+                        expected.push(
+                            shape.in_bytes[0].offset(at[0]) + shape.in_bytes[1].offset(at[1]),
+                        );
                     }
                 }
                 let (part, mut found) = (Part::new(&shape, rank, &ranges, &section), Vec::new());

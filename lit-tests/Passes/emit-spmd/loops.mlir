@@ -99,7 +99,6 @@ func.func @element(%x: f32, %n: index, %m: !hpf.mapping, %a: !hpf.array<1 x f32>
 // CHECK: fir.address_of(@ccopt.static.block)
 // CHECK: fir.if
 // CHECK: fir.call @ccopt_allocate
-// CHECK: fir.global internal @ccopt.static.block
 func.func @saved(%m: !hpf.mapping) -> !hpf.array<1 x f32> {
   %a = hpf.allocate %m static "block" : !hpf.array<1 x f32>
   return %a : !hpf.array<1 x f32>

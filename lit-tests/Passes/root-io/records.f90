@@ -84,6 +84,7 @@ program records
   read (11, iostat=status, iomsg=message) a, i
   print *, status, message
 
+  a = 5
   open (12, file='direct', access='direct', recl=40)
   write (12, rec=2) a(:10)
   write (12, rec=1) small

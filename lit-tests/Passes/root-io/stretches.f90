@@ -23,7 +23,8 @@ end
 ! A large array is broadcast from where it is.
 ! CHECK-LABEL: func.func @_QPbulk
 ! CHECK: RandomNumber
-! CHECK: comm.broadcast %{{.*}} : !fir.ref<!fir.array<10000xf32>>
+! CHECK-NOT: memcpy
+! CHECK: comm.broadcast
 subroutine bulk(x)
   real :: x(10000)
   call random_number(x)

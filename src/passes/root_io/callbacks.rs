@@ -17,16 +17,26 @@ const LEAST_ARGUMENTS: usize = 4;
 
 /// The `fir.address_of` ops by which flang's runtime finds defined I/O.
 fn of_defined_io(module: Op) -> Vec<Op> {
-    let is_table = |op: &Op| {
-        let name = op.text("sym_name").unwrap_or_default();
-        op.is("fir.global") && (name.contains(".s.") || name.contains(".nonTbpDefinedIoTable"))
+    let entries = |kinds: &[&str]| -> Vec<_> {
+        let is_table = |op: &Op| {
+            let name = op.text("sym_name").unwrap_or_default();
+            op.is("fir.global") && kinds.iter().any(|kind| name.contains(kind))
+        };
+        let tables = module.body().ops().into_iter().filter(is_table);
+        let addresses = tables.flat_map(|table| table.find("fir.address_of"));
+        addresses.collect()
     };
-    let tables = module.body().ops().into_iter().filter(is_table);
-    let is_io = |address: &Op| {
-        procedure(*address).is_some_and(|f| f.body().arguments().len() >= LEAST_ARGUMENTS)
-    };
-    let addresses = tables.flat_map(|table| table.find("fir.address_of"));
-    addresses.filter(is_io).collect()
+    let mut addresses = entries(&[".s.", ".nonTbpDefinedIoTable"]);
+    addresses.retain(|&address| {
+        procedure(address).is_some_and(|f| f.body().arguments().len() >= LEAST_ARGUMENTS)
+    });
+    // One that is type-bound is called through the type's table of bindings.
+    let names: Vec<_> = addresses.iter().map(|op| op.text("symbol")).collect();
+    if !names.is_empty() {
+        let bindings = entries(&[".v."]).into_iter();
+        addresses.extend(bindings.filter(|op| names.contains(&op.text("symbol"))));
+    }
+    addresses
 }
 
 /// The `fir.address_of` ops of the procedures that a call takes as arguments.
