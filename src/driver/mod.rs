@@ -14,7 +14,9 @@ mod link;
 mod merge;
 mod modules;
 mod object;
+mod patterns;
 mod pipeline;
+mod progress;
 mod reports;
 mod session;
 
@@ -47,6 +49,10 @@ enum Command {
     /// Compile a program and report its communication, without running it
     #[command(after_help = flags::HELP)]
     Analyze(commands::Analyze),
+    /// Give each connection of a pattern file its circuits
+    Schedule(patterns::Schedule),
+    /// Time a pattern file under compiled control, and under the baselines
+    Simulate(patterns::Simulate),
     /// Print a source as plain Fortran, with its directives turned into marker calls
     #[command(after_help = flags::HELP)]
     Preprocess(commands::Preprocess),
@@ -75,6 +81,8 @@ fn execute() -> Result<ExitCode> {
         Command::Run(run) => run.execute(flags),
         Command::Build(build) => build.execute(flags),
         Command::Analyze(analyze) => analyze.execute(flags),
+        Command::Schedule(schedule) => schedule.execute(),
+        Command::Simulate(simulate) => simulate.execute(),
         Command::Preprocess(preprocess) => preprocess.execute(flags),
         Command::Runtime(runtime) => runtime.execute(),
     }

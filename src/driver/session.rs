@@ -118,9 +118,18 @@ pub(crate) enum Mode {
 
 /// Writes one of the user's files, all at once.
 pub(crate) fn replace(path: &Path, contents: &[u8], mode: Mode) -> Result<()> {
+    replace_with(path, mode, |file| file.write_all(contents))
+}
+
+/// [`replace`], for contents too large to hold in memory.
+pub(super) fn replace_with(
+    path: &Path,
+    mode: Mode,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     let write = || -> io::Result<()> {
         if path.metadata().is_ok_and(|file| !file.is_file()) {
-            return fs::write(path, contents);
+            return fill(&mut fs::File::create(path)?);
         }
         let _uninterrupted = live();
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -128,7 +137,7 @@ pub(crate) fn replace(path: &Path, contents: &[u8], mode: Mode) -> Result<()> {
             .permissions(Permissions::from_mode(mode as u32))
             .tempfile_in(path.parent().unwrap_or(&path))
             .map_err(|error| error.kind())?;
-        file.write_all(contents)?;
+        fill(&mut file)?;
         file.persist(path)?;
         Ok(())
     };

@@ -3,6 +3,7 @@
 //! These structures are the JSON report, which `docs/reports.md` describes.
 
 mod text;
+mod workload;
 
 use crate::analysis::{concrete, program};
 use crate::ir::{Op, Result};

@@ -2,10 +2,9 @@
 //!
 //! Each pair of ports is connected with the given probability, and sends from 1 to 200,000 bytes.
 
-use std::time::Instant;
-
 use ccopt_network::tdm::Algorithm;
 use ccopt_network::{Network, Pattern, Rank, ocs};
+use cpu_time::ProcessTime;
 
 const SEEDS: u64 = 5;
 const MEAN_BYTES: u64 = 100_000;
@@ -34,7 +33,7 @@ fn mean_ratio(network: &Network, algorithm: Algorithm) -> f64 {
 }
 
 fn main() {
-    let start = Instant::now();
+    let start = ProcessTime::now();
     println!("Time over bound: best (first-fit), by the delay over the mean transfer\n");
     println!("| `stop` | Planes | Ports | 0.01 | 1 | 100 |\n|---|---|---|---|---|---|");
     for stop in ["ports", "all"] {
@@ -53,5 +52,5 @@ fn main() {
             }
         }
     }
-    println!("\n{:.0?} in all", start.elapsed());
+    println!("\n{:.0?} of CPU time in all", start.elapsed());
 }

@@ -8,7 +8,7 @@ mod comparison;
 
 use ccopt_network::sim::Baseline;
 use ccopt_network::tdm::Algorithm;
-use ccopt_network::{Configuration, Network, Pattern, Rank, Workload, WorkloadPhase};
+use ccopt_network::{Configuration, Network, Pattern, Picoseconds, Rank, Workload, WorkloadPhase};
 use comparison::{Family, Times};
 
 const RANKS: u32 = 64;
@@ -124,11 +124,11 @@ struct Scheduled {
 }
 
 impl Scheduled {
-    fn new(network: &Network, pattern: &Pattern) -> Self {
+    fn new(network: &Network, pattern: &Pattern, repeat: u64) -> Self {
         let phases = vec![WorkloadPhase {
             name: None,
             line: 1,
-            repeat: 1,
+            repeat,
             pattern: pattern.clone(),
         }];
         let warnings = Vec::new();
@@ -138,6 +138,13 @@ impl Scheduled {
             configurations: configurations.unwrap(),
             workload,
         }
+    }
+
+    /// Against every baseline, or those of one family.
+    fn compare(&self, network: &Network, family: Option<Family>) -> Times {
+        let mut baselines = Baseline::all(network, &comparison::DEGREES);
+        baselines.retain(|&baseline| family.is_none_or(|f| f == Family::of(baseline)));
+        self.times(network, baselines)
     }
 
     fn times(&self, network: &Network, baselines: impl IntoIterator<Item = Baseline>) -> Times {
@@ -159,7 +166,7 @@ fn print_table_5(cases: &[Case]) {
     );
     let mut rows = Vec::new();
     for case in cases {
-        let scheduled = Scheduled::new(&network, &case.pattern);
+        let scheduled = Scheduled::new(&network, &case.pattern, 1);
         let times = scheduled.times(
             &network,
             PAPER_DEGREES.map(|degree| Baseline::Reservation { degree }),
@@ -191,18 +198,40 @@ fn print_table_5(cases: &[Case]) {
 
 fn print_comparison(cases: &[Case]) {
     println!("\nSlots on torus:8x8: each baseline at its best degree, in bold where it wins\n");
-    comparison::print_heading();
-    let network = Network::load("torus:8x8").unwrap();
-    for case in cases {
-        let mut scheduled = Scheduled::new(&network, &case.pattern);
+    comparison::print_heading(&Family::TDM);
+    // Under dimension order, dynamic control finds the line of GS its two slots at once.
+    let ordered = cases.iter().filter(|case| case.name.starts_with("GS"));
+    let ordered = ordered.map(|case| (case, "xy", ", `xy`"));
+    for (case, routing, label) in cases.iter().map(|c| (c, "shortest", "")).chain(ordered) {
+        let spec = format!("torus:8x8,routing={routing}");
+        let network = Network::load(&spec).unwrap();
+        let mut scheduled = Scheduled::new(&network, &case.pattern, 1);
         for (repeat, suffix) in &[(1, ""), (100, " ×100")][..1 + usize::from(case.stencil)] {
             scheduled.workload.phases[0].repeat = *repeat;
-            comparison::print_row(&format!("{}{suffix}", case.name), |reconfig, family| {
-                let network =
-                    Network::load(&format!("torus:8x8,reconfig={}ps", reconfig.0)).unwrap();
-                let mut baselines = Baseline::all(&network, &comparison::DEGREES);
-                baselines.retain(|&baseline| family.is_none_or(|f| f == Family::of(baseline)));
-                scheduled.times(&network, baselines)
+            let name = format!("{}{suffix}{label}", case.name);
+            comparison::print_row(&name, &Family::TDM, Picoseconds(0), |reconfig, family| {
+                let network = Network::load(&format!("{spec},reconfig={}ps", reconfig.0));
+                scheduled.compare(&network.unwrap(), family)
+            });
+        }
+    }
+}
+
+fn print_ocs_comparison(cases: &[Case]) {
+    println!("\nSlots on ocs:64,planes=4, in bold where a baseline wins\n");
+    comparison::print_heading(&Family::OCS);
+    for reconfig in [Picoseconds(10_000), Picoseconds(10_000_000)] {
+        for case in cases {
+            let (repeat, suffix) = if case.stencil {
+                (100, " ×100")
+            } else {
+                (1, "")
+            };
+            let name = format!("{}{suffix}, {reconfig}", case.name);
+            comparison::print_row(&name, &Family::OCS, reconfig, |reconfig, family| {
+                let spec = format!("ocs:64,planes=4,reconfig={}ps", reconfig.0);
+                let network = Network::load(&spec).unwrap();
+                Scheduled::new(&network, &case.pattern, repeat).compare(&network, family)
             });
         }
     }
@@ -212,4 +241,5 @@ fn main() {
     let cases = cases();
     print_table_5(&cases);
     print_comparison(&cases);
+    print_ocs_comparison(&cases);
 }

@@ -144,6 +144,26 @@ fn every_schedule_passes_the_checker() {
 }
 
 #[test]
+fn dense_patterns_on_one_plane_come_within_a_tenth_of_the_busiest_port() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let pairs = (0..24).flat_map(|src| (0..24).map(move |dst| (Rank(src), Rank(dst))));
+    let dense: Pattern = pairs.map(|(s, d)| (s, d, rng.u64(1..2000))).collect();
+    // At a byte a nanosecond, the mean transfer takes 1000.
+    for (stop, delay) in [("ports", 10), ("ports", 1000), ("all", 10), ("all", 1000)] {
+        let mut work = [[0; 24]; 2];
+        for connection in dense.connections() {
+            work[0][connection.src.index()] += connection.bytes + delay;
+            work[1][connection.dst.index()] += connection.bytes + delay;
+        }
+        let busiest = work.into_iter().flatten().max().unwrap();
+        let spec = format!("ocs:24,rate=8Gbps,stop={stop},reconfig={delay}ns");
+        let schedule = best(&Network::load(&spec).unwrap(), &dense, Context::default());
+        assert_eq!(schedule.time_bound, ns(busiest));
+        assert!(schedule.time <= ns(busiest * 11 / 10), "{spec}");
+    }
+}
+
+#[test]
 fn a_gather_from_many_ports_is_at_its_bound() {
     let gather: Pattern = (1..5000).map(|src| (Rank(src), Rank(0), 100)).collect();
     for spec in ["ocs:5000", "ocs:5000,stop=all"] {

@@ -14,15 +14,20 @@ const LONGEST: u64 = 1 << 18;
 pub enum Family {
     Reservation,
     Kept,
+    Rotor,
     Packet,
 }
 
 impl Family {
+    pub const TDM: [Self; 3] = [Self::Reservation, Self::Kept, Self::Packet];
+    pub const OCS: [Self; 4] = [Self::Reservation, Self::Kept, Self::Rotor, Self::Packet];
+
     pub fn of(baseline: Baseline) -> Self {
         match baseline {
             Baseline::Reservation { .. } => Self::Reservation,
             Baseline::Kept { .. } => Self::Kept,
-            Baseline::Packet | Baseline::Rotor => Self::Packet,
+            Baseline::Rotor => Self::Rotor,
+            Baseline::Packet => Self::Packet,
         }
     }
 }
@@ -44,29 +49,47 @@ impl Times {
     }
 }
 
-pub fn print_heading() {
-    println!("| Case | Compiled | Path reservation | Kept circuits | Ideal packets |");
-    println!("|---|---|---|---|---|");
+pub fn print_heading(families: &[Family]) {
+    let name = |family: &Family| match family {
+        Family::Reservation => " Path reservation |",
+        Family::Kept => " Kept circuits |",
+        Family::Rotor => " Rotor |",
+        Family::Packet => " Ideal packets |",
+    };
+    println!(
+        "| Case | Compiled |{}",
+        families.iter().map(name).collect::<String>()
+    );
+    println!("|---|---|{}", "---|".repeat(families.len()));
 }
 
 /// `measure` runs the case at a `reconfig`. Given a family, it need time no other baselines.
-pub fn print_row(name: &str, measure: impl Fn(Picoseconds, Option<Family>) -> Times) {
-    let times = measure(Picoseconds(0), None);
+pub fn print_row(
+    name: &str,
+    families: &[Family],
+    reconfig: Picoseconds,
+    measure: impl Fn(Picoseconds, Option<Family>) -> Times,
+) {
+    let times = measure(reconfig, None);
     print!("| {name} | {} |", times.compiled);
-    for family in [Family::Reservation, Family::Kept, Family::Packet] {
+    for &family in families {
         let best = times.best(family);
         let mut cell = match best.baseline {
-            Baseline::Reservation { degree } | Baseline::Kept { degree } => {
+            Baseline::Reservation { degree } | Baseline::Kept { degree }
+                if families == Family::TDM =>
+            {
                 format!("{} at {degree}", best.slots)
             }
             _ => best.slots.to_string(),
         };
         if times.loses_to(family) {
             // A packet network pays no `reconfig`, so more of it only widens that gap.
-            let loses = |slots| measure(SLOT * slots, Some(family)).loses_to(family);
+            let at = |slots| reconfig + SLOT * slots;
+            let loses = |slots| measure(at(slots), Some(family)).loses_to(family);
             cell = match (family != Family::Packet).then(|| break_even(loses)) {
-                Some(Some(slots)) => format!("**{cell}**, even at {:.0}", SLOT * slots),
-                _ => format!("**{cell}**, never even"),
+                Some(Some(slots)) => format!("**{cell}**, even at {:.0}", at(slots)),
+                Some(None) => format!("**{cell}**, never even"),
+                None => format!("**{cell}**"),
             };
         }
         print!(" {cell} |");
@@ -74,7 +97,7 @@ pub fn print_row(name: &str, measure: impl Fn(Picoseconds, Option<Family>) -> Ti
     println!();
 }
 
-/// The slots of `reconfig` at which a loss first ends, to within an eighth.
+/// The further slots of `reconfig` at which a loss first ends, to within an eighth.
 fn break_even(loses: impl Fn(u64) -> bool) -> Option<u64> {
     let tried = std::iter::successors(Some(1), |slots| Some(8 * slots));
     let mut high = (tried.take_while(|&slots| slots <= LONGEST)).find(|&slots| !loses(slots))?;

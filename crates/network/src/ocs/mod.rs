@@ -6,6 +6,7 @@
 mod bound;
 mod check;
 mod hybrid;
+mod levels;
 mod list;
 mod piece;
 mod rounds;

@@ -8,7 +8,7 @@ use super::hybrid::{self, Division};
 use super::piece::{self, Piece};
 use super::switch::{Crosspoint, Switch};
 use super::timetable::{Timetable, Transfer};
-use super::{bound, list, rounds};
+use super::{bound, levels, list, rounds};
 use crate::tdm::Algorithm;
 use crate::{OcsParameters, Pattern, Picoseconds, Stop};
 
@@ -16,6 +16,8 @@ use crate::{OcsParameters, Pattern, Picoseconds, Stop};
 const PIECES: u64 = 1 << 21;
 /// List scheduling looks at a port's pieces each time one ends; it may take this many looks.
 const LOOKS: u64 = 1 << 29;
+/// A search for one port's place in one matching may look at every piece, but seldom does.
+const LEVEL_LOOKS: u64 = 1 << 28;
 /// The rounds to cut for, in eighths of the fewest possible.
 const EIGHTHS: [u32; 6] = [8, 9, 12, 16, 32, 64];
 
@@ -106,6 +108,10 @@ impl Search<'_> {
         let looks = pieces.len() as u64 * u64::from(rounds * self.ocs.planes);
         if self.ocs.stop == Stop::Ports && looks <= LOOKS {
             orders.extend([0, 1, 4].map(|own_weight| list::order(self.ocs, pieces, own_weight)));
+        }
+        let ports = pieces.iter().flat_map(Piece::ports).max().unwrap_or(0) as u64;
+        if self.ocs.stop == Stop::All && looks.saturating_mul(ports) <= LEVEL_LOOKS {
+            orders.push(levels::order(pieces, rounds, self.ocs.planes));
         }
         orders
     }

@@ -28,6 +28,11 @@ pub(crate) fn barrier_slots(ranks: u32) -> u64 {
 pub enum SimError {
     #[error("{control} control is simulated for at most {most} messages, and there are more")]
     TooManyMessages { control: &'static str, most: u64 },
+    #[error(
+        "the messages have more than {} bytes in all, which is the limit",
+        u64::MAX
+    )]
+    TooManyBytes,
     #[error("the configuration was made for another kind of network")]
     OtherNetwork,
     #[error("rank {rank} is outside the {ranks} ranks of the run")]

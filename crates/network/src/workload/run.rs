@@ -34,8 +34,14 @@ impl Workload {
         Ok(all)
     }
 
-    /// The number of messages, counting every repeat, unless they are too many to time.
+    /// The number of messages, counting every repeat, unless they or their bytes are too many.
     pub fn messages(&self) -> Result<u64, SimError> {
+        let mut bytes = self.phases.iter().flat_map(|phase| {
+            let connections = phase.pattern.connections().iter();
+            connections.map(|connection| connection.bytes.checked_mul(phase.repeat))
+        });
+        (bytes.try_fold(0u64, |sum, bytes| sum.checked_add(bytes?)))
+            .ok_or(SimError::TooManyBytes)?;
         let sent = (self.phases.iter()).map(|p| p.repeat.saturating_mul(p.pattern.len() as u64));
         let (control, most) = ("compiled", MAX_MESSAGES);
         match sent.fold(0, u64::saturating_add) {
