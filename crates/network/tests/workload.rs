@@ -101,6 +101,7 @@ fn an_error_names_its_line_and_cause() {
             "0,1\n#REF!,2\n".into(),
             "p:2: the source rank `#REF!` is not a whole",
         ),
+        ("#DIV/0!,1\n0,1\n".into(), "p:1: expected src,dst[,bytes]"),
         ("0,x,4\n0,1,4\n".into(), "p:1: expected src,dst[,bytes]"),
         ("a,b\n0,1\n".into(), "p:1: expected src,dst[,bytes]"),
         ("0,1,1.5\n".into(), "p:1: the size `1.5` is not a whole"),

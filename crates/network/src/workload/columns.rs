@@ -48,7 +48,7 @@ impl Columns {
         let mut titles = Vec::new();
         for (index, line) in text.lines().enumerate() {
             let line_number = index + 1;
-            let is_comment = line.trim_start().starts_with(['#', '%']);
+            let is_comment = starts_comment(line.trim_start());
             let readings = DELIMITERS.map(|delimiter| (delimiter, cells(line, delimiter)));
             // In a comment or a sentence, `from` and `to` are just words.
             let is_header = |(delimiter, cells): &&(u8, Vec<String>)| {
@@ -133,6 +133,13 @@ impl Columns {
             _ => number::POINT,
         }
     }
+}
+
+/// `#N/A` and `#DIV/0!` are a spreadsheet's failed cells, and an error here too.
+pub(super) fn starts_comment(text: &str) -> bool {
+    let word = text.split(DELIMITERS.map(char::from)).next();
+    let failed = |word: &str| word == "#N/A" || word.ends_with(['!', '?']);
+    text.starts_with(['#', '%']) && !word.is_some_and(failed)
 }
 
 pub(super) fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {

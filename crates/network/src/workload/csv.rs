@@ -52,12 +52,8 @@ impl Row<'_> {
     /// Whether it is anything but empty, a comment, or the header again.
     fn is_data(&self) -> bool {
         let first = self.cells.iter().find(|cell| !cell.is_empty());
-        // `#N/A` and `#REF!` are a spreadsheet's failed cells, and an error here too.
-        let is_comment = |cell: &str| {
-            cell.starts_with(['#', '%']) && !cell.ends_with(['!', '?']) && cell != "#N/A"
-        };
         let is_header = (self.columns.header.as_ref()).is_some_and(|names| names == self.cells);
-        first.is_some_and(|cell| !is_comment(cell)) && !is_header
+        first.is_some_and(|cell| !columns::starts_comment(cell)) && !is_header
     }
 
     /// Empty if the row is short, and `None` if the file has no such column.
