@@ -66,8 +66,9 @@ impl Callee {
         if !function.blocks().is_empty() {
             return None;
         }
-        // flang declares libm and LLVM's intrinsics under their own names, without BIND(C).
-        let is_users = name.starts_with("_Q") || function.has("fir.bindc_name");
+        // flang declares libm and LLVM's intrinsics under their own names, some as if BIND(C).
+        let is_users = name.starts_with("_Q")
+            || (function.has("fir.bindc_name") && !function.has("fir.runtime"));
         let is_intrinsic = ["_QMieee_", "_QM__fortran_", "_QMiso_"]
             .iter()
             .any(|module| name.starts_with(module));

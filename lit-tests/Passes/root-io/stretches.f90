@@ -50,3 +50,12 @@ subroutine internal(text, n)
   character(8) :: text
   write (text, '(i8)') n
 end
+
+! Mathematics runs on every rank, even where it is a call of the C library.
+! CHECK-LABEL: func.func @_QPmathematics
+! CHECK-NOT: hpf.rank
+! CHECK: return
+subroutine mathematics(x, z, n)
+  complex :: z
+  n = nint(aint(x) + gamma(x) + abs(sqrt(z) / z))
+end
