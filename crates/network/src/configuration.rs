@@ -24,9 +24,9 @@ pub enum ConfigurationError {
     #[error(transparent)]
     Ocs(#[from] ocs::ScheduleError),
     #[error("invalid schedule: {0}")]
-    InvalidTdm(#[from] tdm::CheckError),
+    InvalidTdm(tdm::CheckError),
     #[error("invalid schedule: {0}")]
-    InvalidOcs(#[from] ocs::CheckError),
+    InvalidOcs(ocs::CheckError),
 }
 
 impl Configuration {
@@ -60,8 +60,12 @@ impl Configuration {
 
     pub fn check(&self, network: &Network, pattern: &Pattern) -> Result<(), ConfigurationError> {
         match self {
-            Self::Tdm(schedule) => Ok(tdm::check(network, pattern, schedule)?),
-            Self::Ocs(schedule) => Ok(ocs::check(network, pattern, schedule)?),
+            Self::Tdm(schedule) => {
+                tdm::check(network, pattern, schedule).map_err(ConfigurationError::InvalidTdm)
+            }
+            Self::Ocs(schedule) => {
+                ocs::check(network, pattern, schedule).map_err(ConfigurationError::InvalidOcs)
+            }
         }
     }
 

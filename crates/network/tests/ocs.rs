@@ -164,6 +164,13 @@ fn dense_patterns_on_one_plane_come_within_a_tenth_of_the_busiest_port() {
 }
 
 #[test]
+fn a_timetable_too_long_to_count_is_refused() {
+    let endless = pattern(&[(0, 1, u64::MAX)]);
+    let result = ocs::schedule(&switch(""), &endless, Algorithm::Best, Context::default());
+    assert_eq!(result, Err(ocs::ScheduleError::TooLong));
+}
+
+#[test]
 fn a_gather_from_many_ports_is_at_its_bound() {
     let gather: Pattern = (1..5000).map(|src| (Rank(src), Rank(0), 100)).collect();
     for spec in ["ocs:5000", "ocs:5000,stop=all"] {

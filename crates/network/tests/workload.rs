@@ -161,6 +161,12 @@ fn an_error_names_its_line_and_cause() {
 }
 
 #[test]
+fn too_many_rows_are_refused_before_any_is_read() {
+    let error = read("0,1\n".to_owned() + &"9\n".repeat(20_000_000)).unwrap_err();
+    assert!(error.starts_with("p:20000001: the limit"), "{error}");
+}
+
+#[test]
 fn damaged_files_never_panic() {
     let mut rng = fastrand::Rng::with_seed(3);
     let samples = [

@@ -46,6 +46,8 @@ pub enum ScheduleError {
     RankOutside { rank: Rank, ports: u32 },
     #[error("{0} connections are more than the limit of {MAX_CONNECTIONS}")]
     TooManyConnections(usize),
+    #[error("the pattern takes longer than the 213 days that a timetable can span")]
+    TooLong,
 }
 
 /// Gives every connection of `pattern` circuits for all its bytes, or the packet network.
@@ -71,6 +73,9 @@ pub fn schedule(
         timetable, packets, ..
     } = search.run(pattern, algorithm);
     let time = hybrid::packet_time(ocs, &packets).max(timetable.end.time);
+    if time.0 == u64::MAX {
+        return Err(ScheduleError::TooLong);
+    }
     let time_bound = bound::time(ocs, pattern, &standing);
     let circuits = circuits(ocs, timetable);
     let switched: Pattern = circuits.iter().map(|c| (c.src, c.dst, 0)).collect();

@@ -4,7 +4,7 @@
 //! the routing allows and within one round, and no port or link is held twice in a slot. This file
 //! works from the network's description alone: it uses neither the schedulers nor their router.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Circuit, Schedule};
 use crate::{Network, Node, Pattern, Rank, Routing, Slot, Topology};
@@ -122,7 +122,8 @@ enum Resource {
 }
 
 fn check_slot(circuits: &[&Circuit]) -> Result<(), CheckError> {
-    let mut holders = HashMap::with_capacity(circuits.iter().map(|c| c.path.len() + 1).sum());
+    let mut holders = FxHashMap::default();
+    holders.reserve(circuits.iter().map(|c| c.path.len() + 1).sum());
     for circuit in circuits {
         let ports = [
             Resource::Injection(circuit.src),
@@ -156,7 +157,7 @@ struct Map<'a> {
     feeders: Vec<Vec<Node>>,
     /// The last destination searched from, and the nodes 0, 1, 2… hops before it.
     shells: Vec<Vec<Node>>,
-    shell_of: HashMap<Node, usize>,
+    shell_of: FxHashMap<Node, usize>,
 }
 
 impl<'a> Map<'a> {
@@ -167,7 +168,7 @@ impl<'a> Map<'a> {
             sides: network.topology().sides(),
             feeders: Vec::new(),
             shells: Vec::new(),
-            shell_of: HashMap::new(),
+            shell_of: FxHashMap::default(),
         }
     }
 
@@ -255,13 +256,13 @@ impl<'a> Map<'a> {
         }
         if self.shells.first().is_none_or(|centre| centre[0] != dst) {
             self.shells = vec![vec![dst]];
-            self.shell_of = HashMap::from([(dst, 0)]);
+            self.shell_of = FxHashMap::from_iter([(dst, 0)]);
         }
         for radius in self.shells.len()..=hops {
             let feeders = self.shells[radius - 1]
                 .iter()
                 .flat_map(|n| &self.feeders[n.index()]);
-            let shell: HashSet<Node> = feeders
+            let shell: FxHashSet<Node> = feeders
                 .filter(|n| !self.shell_of.contains_key(n))
                 .copied()
                 .collect();

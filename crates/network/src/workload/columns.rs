@@ -137,9 +137,8 @@ impl Columns {
 
 /// `#N/A` and `#DIV/0!` are a spreadsheet's failed cells, and an error here too.
 pub(super) fn starts_comment(text: &str) -> bool {
-    let word = text.split(DELIMITERS.map(char::from)).next();
     let failed = |word: &str| word == "#N/A" || word.ends_with(['!', '?']);
-    text.starts_with(['#', '%']) && !word.is_some_and(failed)
+    text.starts_with(['#', '%']) && !text.split(DELIMITERS.map(char::from)).take(1).any(failed)
 }
 
 pub(super) fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::columns::{self, Column, Columns};
-use super::{Admission, Fault, WorkloadPhase, number, quoted};
-use crate::Connection;
+use super::{Admission, Fault, WorkloadPhase, number, quoted, too_many_connections};
 use crate::units::parse_bytes;
+use crate::{Connection, MAX_CONNECTIONS};
 
 /// `text` has only `\n` between its lines.
 pub(super) fn parse(
@@ -16,6 +16,14 @@ pub(super) fn parse(
     let columns = Columns::of(text, warnings)?;
     let above = text.split_inclusive('\n').take(columns.lines_above);
     let body = &text[above.map(str::len).sum()..];
+    // Counting the rows is many times quicker than reading them.
+    let is_row = |(_, line): &(usize, &str)| {
+        line.contains(|c: char| c.is_ascii_digit()) && !columns::starts_comment(line.trim_start())
+    };
+    let lines = (columns.lines_above + 1..).zip(body.lines());
+    if let Some((line, _)) = lines.filter(is_row).nth(MAX_CONNECTIONS) {
+        return Err(Fault(line, too_many_connections()));
+    }
     let mut reader = columns::reader(body, columns.delimiter);
     let mut row = csv::StringRecord::new();
     let mut phases = Phases::default();
