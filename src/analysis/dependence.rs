@@ -2,7 +2,7 @@
 
 use super::bounds::Bounds;
 use super::memory::{self, Access, Touch};
-use super::nest::{INDEPENDENT, Nest};
+use super::nest::{INDEPENDENT, NEW, Nest, REDUCTION, is_named_by};
 use super::poly::{Atom, Function, Poly};
 use super::section::Range;
 use crate::ir::{Op, Value};
@@ -132,8 +132,14 @@ pub(crate) fn may_depend(nest: &Nest, first: &Reference, later: &Reference, dept
         let refills = |r: &&Reference| r.touch.writes && r.is_certain(nest) && r.ignores(nest, number);
         [first, later].iter().any(refills)
     };
+    let is_promised = |number: usize| {
+        let (op, variable) = (nest.levels[number].op, memory::root(first.address));
+        op.has(INDEPENDENT)
+            && ![NEW, REDUCTION].iter().any(|clause| is_named_by(op, clause, variable))
+            && !is_refilled(number)
+    };
     match carrier {
-        Some(number) if nest.levels[number].op.has(INDEPENDENT) && !is_refilled(number) => false,
+        Some(number) if is_promised(number) => false,
         None if !may_precede(first.op, later.op) => false,
         _ => may_meet(nest, first, later, depth, carrier),
     }

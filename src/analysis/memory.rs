@@ -112,6 +112,10 @@ pub(crate) fn terminal_uses(value: Value) -> Vec<(Op, Value)> {
     found
 }
 
+fn is_null(address: Value) -> bool {
+    root(address).def().is_some_and(|op| op.is("fir.zero_bits") || op.is("fir.absent"))
+}
+
 fn is_memory(value: Value) -> bool {
     value.ty().is_address() || value.ty().as_mapped().is_some()
 }
@@ -183,7 +187,7 @@ impl Memory {
     pub(crate) fn accesses(&self, op: Op) -> Vec<Access> {
         let operands = op.operands().into_iter().enumerate();
         operands
-            .filter(|&(_, operand)| is_memory(operand))
+            .filter(|&(_, operand)| is_memory(operand) && !is_null(operand))
             .map(|(position, address)| Access {
                 op,
                 address,
@@ -202,8 +206,9 @@ impl Memory {
             ("fir.load" | "hlfir.assign" | "hlfir.yield_element", _) => Touch::READ,
             ("hlfir.copy_in" | "hlfir.copy_out" | "hlfir.end_associate", _) => Touch::default(),
             ("fir.call", _) => match op.callee() {
+                // Each step of an I/O statement moves it on.
+                Some(name) if name.starts_with(IO) && position == 0 => Touch::BOTH,
                 Some(name) if name.starts_with("_FortranAioOutput") => Touch::READ,
-                Some(name) if name.starts_with(IO) && position == 0 => Touch::default(),
                 _ => (self.summary(op).arguments.get(position).copied()).unwrap_or(Touch::BOTH),
             },
             ("arith.select" | "fir.result", _) => {

@@ -16,6 +16,15 @@ pub(crate) const INDEPENDENT: &str = "hpf.independent";
 /// The attribute of such a loop that lists the `uniq_name`s of its NEW variables, between spaces.
 pub(crate) const NEW: &str = "hpf.new";
 
+/// The same for its REDUCTION variables.
+pub(crate) const REDUCTION: &str = "hpf.reduction";
+
+/// Whether a loop's [`NEW`] or [`REDUCTION`] clause names a variable.
+pub(crate) fn is_named_by(op: Op, clause: &str, variable: Value) -> bool {
+    let name = variable.def().and_then(|declare| declare.text("uniq_name"));
+    op.text(clause).is_some_and(|names| names.split(' ').any(|named| Some(named) == name))
+}
+
 pub(crate) struct Level {
     pub op: Op,
     /// The loop's own index, in terms of its variable.

@@ -435,13 +435,20 @@ fn unguarded(divisor: Value) -> Value {
 
 /// MAX, MIN, MODULO and floor division, as flang and [`Atom::build`] spell them.
 fn read_select(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
+    if let Some(holds) = op.operand(0).constant() {
+        return Some(read(op.operand(if holds != 0 { 1 } else { 2 })));
+    }
     let test = op.operand(0).def()?;
     let (then, otherwise) = (read(op.operand(1)), read(op.operand(2)));
+    if then == otherwise {
+        return Some(then);
+    }
     if test.is("arith.andi") {
-        let (dividend, divisor) = rounds_down(test, read)?;
+        let (dividend, guarded) = rounds_down(test)?;
+        let (dividend, divisor) = (read(dividend), read(unguarded(guarded)));
         let [quotient, remainder] =
             [Function::Divide, Function::Remainder].map(|f| dividend.apply(f, divisor.clone()));
-        return if otherwise == remainder && then == remainder + &divisor {
+        return if otherwise == remainder && then == remainder + read(guarded) {
             Some(dividend.modulo(divisor))
         } else {
             (otherwise == quotient && then == quotient - 1).then(|| dividend.floor_divide(divisor))
@@ -484,7 +491,7 @@ fn read_select(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
 }
 
 /// The dividend and divisor, if `test` says that their remainder is not 0 and their signs differ.
-fn rounds_down(test: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<(Poly, Poly)> {
+fn rounds_down(test: Op) -> Option<(Value, Value)> {
     let compared = |predicate| {
         let mut tests = test.operands().into_iter().filter_map(Value::def);
         let found = tests.find(|&op| Compare::of(op) == Some(predicate))?;
@@ -494,7 +501,7 @@ fn rounds_down(test: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<(Poly, P
     let signs = compared(Compare::Lt)?.def_named("arith.xori")?;
     let (dividend, divisor) = (remainder.operand(0), remainder.operand(1));
     (signs.operand(1) == divisor && [dividend, remainder.result()].contains(&signs.operand(0)))
-        .then(|| (read(dividend), read(unguarded(divisor))))
+        .then_some((dividend, divisor))
 }
 
 impl<T: Into<Poly>> Add<T> for Poly {

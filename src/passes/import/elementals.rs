@@ -18,6 +18,7 @@ pub(super) fn replace(
     let extents: Vec<_> = extents.iter().map(|extent| extent.maximum(0).build(b)).collect();
     let shape = b.op("fir.shape").operands(&extents).value(Type::shape(extents.len()));
     let length = ty.element().as_character().map(|_| b.length(source));
+    answer_for_descriptor(op, &extents, length);
     let elemental = (b.op("hlfir.elemental"))
         .segments(&[&[shape], &[], length.as_slice()])
         .flag("unordered", true)
@@ -33,6 +34,34 @@ pub(super) fn replace(
     }
     b.op("hlfir.yield_element").operands(&[value]).build();
     op.replace_with(&[elemental]);
+}
+
+/// Answers the inquiries about the descriptor in which the runtime would have returned `op`'s array.
+fn answer_for_descriptor(op: Op, extents: &[Value], length: Option<Value>) {
+    let steps = std::iter::successors(op.operand(0).def(), |&op| memory::derived_from(op)?.def());
+    let Some(load) = steps.last().filter(|last| op.is("hlfir.as_expr") && last.is("fir.alloca")) else {
+        return;
+    };
+    for (inquiry, _) in memory::terminal_uses(load.result()) {
+        let (asked, answer) = match inquiry.name() {
+            "fir.box_dims" => (1, inquiry.operand(1).constant().map(|d| extents[d as usize])),
+            "fir.box_elesize" => (0, length),
+            _ => continue,
+        };
+        for (user, position) in inquiry.results()[asked].uses() {
+            if let Some(answer) = answer.filter(|answer| answer.dominates(user)) {
+                user.set_operand(position, answer);
+            }
+        }
+    }
+}
+
+/// The type of an entity's elements, with the length of a character if that is a constant.
+pub(super) fn sized_type(b: Builder, entity: Value) -> Type {
+    match entity.ty().element().as_character() {
+        Some((kind, None)) => Type::character(kind, Poly::of(b.length(entity)).constant().map(|n| n.max(0))),
+        _ => entity.ty().element(),
+    }
 }
 
 /// Replaces an inquiry about an elemental by what the elemental was given.
@@ -55,11 +84,6 @@ pub(super) struct Dimension(Poly);
 impl Dimension {
     pub(super) fn of(b: Builder, dim: Option<&Value>) -> Self {
         Self(dim.map_or(1.into(), |&dim| Poly::of(value_of(b, dim))))
-    }
-
-    /// The dimension, counting from 0.
-    pub(super) fn constant(&self) -> Option<usize> {
-        usize::try_from(self.0.constant()? - 1).ok()
     }
 
     /// 1 if it compares so with dimension `other`, which counts from 0; else 0.
@@ -105,7 +129,7 @@ pub(super) fn expand_shift(op: Op, views: &Views) {
             (lists[0][0], lists[1][0], lists[2].first().copied(), lists[3].first().copied())
         }
     };
-    let ty = array.ty().element();
+    let ty = sized_type(b, array);
     let may_be_absent = |value: Value| {
         value.def_named("fir.if").is_some() && value.ty().is_address()
             || memory::declared_with(memory::root(value), &[crate::ir::Flag::Optional])

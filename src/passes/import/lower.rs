@@ -2,7 +2,6 @@
 
 use super::elementals::fold_inquiry;
 use super::view::{View, Views};
-use crate::analysis::calls::Callee;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Op, Result, Value};
@@ -138,7 +137,7 @@ impl Lowering {
         let view = self.views.view(descriptor);
         let ranges = from_one(&view.extents());
         let (inner, piece) = match view.base.ty().as_mapped() {
-            Some((_, ty)) if view.parts.is_empty() && Callee::of(call) != Some(Callee::InternalIo) => {
+            Some((_, ty)) if view.parts.is_empty() => {
                 let draft = build::section(b, "hpf.stream", mode, view.base, &view.subscripts, &ranges, b);
                 let region = draft.regions(1).build().regions()[0];
                 let body = region.add_block(&[ty.sequence(&[None]).boxed()]);

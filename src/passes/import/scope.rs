@@ -3,7 +3,7 @@
 use super::markers::Directive;
 use super::placement::Placement;
 use crate::analysis::memory;
-use crate::analysis::nest::{INDEPENDENT, NEW};
+use crate::analysis::nest::{INDEPENDENT, NEW, REDUCTION};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
 use crate::ir::{Attr, Builder, Flag, Op, Result};
@@ -69,9 +69,9 @@ impl Scope {
                 let variables = |args: &[_]| -> Result<Vec<_>> {
                     args.iter().map(|&arg| directive.variable(arg)).collect()
                 };
-                let new = variables(new)?;
-                if let Some(op) = mark_independent(call, *loops, &new) {
-                    found.clauses.push((op, new, variables(reduction)?));
+                let (new, reduction) = (variables(new)?, variables(reduction)?);
+                if let Some(op) = mark_independent(call, *loops, [(NEW, &new), (REDUCTION, &reduction)]) {
+                    found.clauses.push((op, new, reduction));
                 }
                 return Ok(());
             }
@@ -166,16 +166,16 @@ pub(super) fn processor_extents(
 }
 
 /// Marks the loop after an INDEPENDENT directive, and so many around its body. Returns the first.
-fn mark_independent(call: Op, loops: usize, new: &[Op]) -> Option<Op> {
+fn mark_independent(call: Op, loops: usize, clauses: [(&str, &[Op]); 2]) -> Option<Op> {
     let is_statement = |op: &Op| matches!(op.name(), "fir.do_loop" | "hlfir.forall");
     let next = std::iter::successors(call.next(), |op| op.next()).find(is_statement);
     let first = next.filter(|op| op.is("fir.do_loop"))?;
     let inner = |op: &Op| op.body().ops().into_iter().find(|op| op.is("fir.do_loop"));
     for op in std::iter::successors(Some(first), inner).take(loops) {
         op.set_attr(INDEPENDENT, Attr::unit());
-        if !new.is_empty() {
-            let names: Vec<_> = new.iter().copied().map(unique_name).collect();
-            op.set_attr(NEW, Attr::string(&names.join(" ")));
+        for (clause, variables) in clauses.iter().filter(|(_, list)| !list.is_empty()) {
+            let names: Vec<_> = variables.iter().copied().map(unique_name).collect();
+            op.set_attr(clause, Attr::string(&names.join(" ")));
         }
     }
     Some(first)

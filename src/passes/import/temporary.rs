@@ -24,7 +24,7 @@ impl Lowering {
         mapping: Option<Value>,
     ) -> Result<Value> {
         let root = loops[0];
-        let ty = match value.ty().element() {
+        let ty = match super::elementals::sized_type(b, value) {
             ty if ty == Type::integer(1) => Type::logical(1),
             ty => ty,
         };

@@ -4,7 +4,7 @@ use crate::analysis::mapping::at;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Form, Op, Value};
+use crate::ir::{Attr, Builder, Form, Op, Type, Value};
 use crate::passes::build;
 use std::collections::HashMap;
 
@@ -92,7 +92,7 @@ fn part(b: Builder, element: Value, op: Op) -> Value {
     let picked = op.result().ty();
     let ty = match picked.element().as_character() {
         _ if picked.rank() == 0 => picked,
-        Some((kind, None)) => crate::ir::Type::boxed_character(kind),
+        Some((kind, None)) => Type::boxed_character(kind),
         _ => picked.element().reference(),
     };
     let mut draft = b.op("hlfir.designate").segments(&lists);
@@ -102,7 +102,7 @@ fn part(b: Builder, element: Value, op: Op) -> Value {
         }
     }
     let scalars = vec![false; indices.len()];
-    draft.attr("is_triplet", crate::ir::Attr::booleans(&scalars)).value(ty)
+    draft.attr("is_triplet", Attr::booleans(&scalars)).value(ty)
 }
 
 /// The extents in a `fir.shape`.
@@ -183,8 +183,23 @@ impl Views {
 
     /// The extents of an array variable or expression. One that is less than 1 stands for 0.
     pub(super) fn extents(&self, b: Builder, array: Value) -> Vec<Poly> {
-        let elemental = array.def_named("hlfir.elemental");
-        let shaped = elemental.and_then(|op| shape_extents(op.operand(0)));
-        shaped.unwrap_or_else(|| build::bounds(b, array).iter().map(Range::length).collect())
+        if array.ty().form() != Form::Expression {
+            return build::bounds(b, array).iter().map(Range::length).collect();
+        }
+        if let Some(copy) = array.def_named("hlfir.as_expr").or(array.def_named("hlfir.no_reassoc")) {
+            return self.extents(b, copy.operand(0));
+        }
+        let given = array.def_named("hlfir.elemental").map(|op| op.operand(0));
+        given.and_then(shape_extents).unwrap_or_else(|| {
+            let known = array.ty().extents();
+            let shape = given.unwrap_or_else(|| {
+                b.op("hlfir.shape_of").operands(&[array]).value(Type::shape(known.len()))
+            });
+            let asked = |dimension| {
+                let draft = b.op("hlfir.get_extent").operands(&[shape]);
+                Poly::of(draft.attr("dim", Attr::integer(Type::index(), dimension)).value(Type::index()))
+            };
+            (0..).zip(known).map(|(d, extent)| extent.map_or_else(|| asked(d), Poly::from)).collect()
+        })
     }
 }

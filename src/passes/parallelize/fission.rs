@@ -4,11 +4,12 @@
 //! that each iteration sets before it reads is computed again in every part that uses it.
 
 use super::survey::Survey;
-use super::variables::{is_made_in, is_new_in};
+use super::variables::is_made_in;
 use crate::analysis::dependence::{Reference, common_loops, may_depend};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Owners;
 use crate::analysis::memory;
+use crate::analysis::nest::{NEW, is_named_by};
 use crate::ir::{Builder, Op, Value};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashSet;
@@ -119,7 +120,7 @@ impl<'a> Splitter<'a> {
         for (&variable, references) in &survey.written {
             let writes = references.iter().filter(|r| r.touch.writes).map(|r| self.statement(r.op));
             match self.recomputed.get(&variable) {
-                None => writes.for_each(|op| drop(stores.entry(op).or_insert(None))),
+                None => writes.for_each(|op| _ = stores.entry(op).or_insert(None)),
                 Some(liveness) if !variable.is_defined_in(root) && liveness.is_read_after(root, None) => {
                     last.push(Unit { slice: self.slice(writes.collect()), owners: None, leaves: Some(variable) });
                 }
@@ -197,7 +198,7 @@ impl<'a> Splitter<'a> {
             }
             // INDEPENDENT says nothing of scalars, reductions and work arrays.
             let is_opaque = variable.ty().as_mapped().is_none()
-                && (nest.levels.iter().any(|level| is_new_in(level.op, variable))
+                && (nest.levels.iter().any(|level| is_named_by(level.op, NEW, variable))
                     || references.iter().any(|r| r.element.is_none() || r.loops.iter().any(|&n| r.touch.writes && r.ignores(nest, n))));
             for (first, from) in references.iter().zip(&holders) {
                 for (later, to) in references.iter().zip(&holders) {

@@ -29,7 +29,7 @@ fn place(pass: &Parallelizer, loops: &remarks::Loops, store: Op) {
     let is_steady = !elements.iter().any(|&element| loops.any_varies(element));
     let b = Builder::after(store);
     let inside = b.when(b.boolean(true));
-    ops.into_iter().rev().for_each(|op| drop(inside.take(op)));
+    ops.into_iter().rev().for_each(|op| _ = inside.take(op));
     let holder = inside.block().parent();
     let plan = |survey: &Survey| {
         let write = survey.uses.iter().find(|used| used.reference.op == store && used.reference.touch.writes)?;

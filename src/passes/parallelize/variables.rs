@@ -8,7 +8,7 @@ use crate::analysis::dependence::Reference;
 use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
-use crate::analysis::nest::{INDEPENDENT, NEW};
+use crate::analysis::nest::{INDEPENDENT, NEW, is_named_by};
 use crate::ir::{Builder, Flag, Form, Op, Value};
 use crate::passes::build;
 use indexmap::IndexMap;
@@ -41,12 +41,6 @@ struct Variable<'a> {
     references: &'a [Reference],
     writes: Vec<Op>,
     liveness: Liveness,
-}
-
-/// Whether a loop names a variable as NEW.
-pub(super) fn is_new_in(op: Op, variable: Value) -> bool {
-    let name = variable.def().and_then(|declare| declare.text("uniq_name"));
-    op.text(NEW).is_some_and(|names| names.split(' ').any(|new| Some(new) == name))
 }
 
 /// Whether a variable is made inside `scope`, and so ends there.
@@ -127,7 +121,7 @@ impl Variable<'_> {
         }
         let holds_all = |op: Op| self.references.iter().all(|reference| op.contains(reference.op));
         let mut loops = nest.levels.iter().map(|level| level.op);
-        let new_in = loops.rfind(|&op| is_new_in(op, self.root) && holds_all(op));
+        let new_in = loops.rfind(|&op| is_named_by(op, NEW, self.root) && holds_all(op));
         let is_live = new_in.is_none()
             && !self.root.is_defined_in(nest.root)
             && self.liveness.is_read_after(nest.root, None);

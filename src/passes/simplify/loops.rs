@@ -68,7 +68,7 @@ fn merge_blocks(region: Region) {
             && next.arguments().is_empty()
         {
             let b = Builder::before(branch);
-            next.ops().into_iter().for_each(|op| drop(b.take(op)));
+            next.ops().into_iter().for_each(|op| _ = b.take(op));
             branch.erase();
             merged.insert(next);
         }
