@@ -32,7 +32,7 @@ const ROOT_ONLY: &str = "ArgumentCount Chdir CpuTime DateAndTime Dsecnds Etime E
     Hostnm Irand PauseStatement PauseStatementInt PauseStatementText Perror PutEnv Rand \
     RandomInit RandomNumber RandomNumber16 RandomSeed RandomSeedDefaultPut RandomSeedGet \
     RandomSeedPut RandomSeedSize Rename Secnds ShowDescriptor Signal Sleep SystemClockCount \
-    SystemClockCountMax SystemClockCountRate Unlink time";
+    SystemClockCountMax SystemClockCountRate Unlink fetestexcept time";
 const STOPS: &str = "Abort Exit FailImageStatement StopStatement StopStatementText";
 
 impl Callee {

@@ -6,6 +6,7 @@
 //! and ends with the same variables, at the cost of one log for a stretch, and none for a PRINT.
 
 mod callbacks;
+mod flags;
 mod log;
 mod outputs;
 mod records;
@@ -47,6 +48,10 @@ fn root_calls(function: Op) -> Result<RootCalls> {
         }
         if call.enclosing("hpf.parallel").is_some() {
             return Err(call.error("this runs on rank 0 alone, so it cannot be in a parallel loop"));
+        }
+        if call.callee() == Some(flags::TEST) {
+            flags::combine(call)?;
+            continue;
         }
         // A chunk has its data on rank 0 alone, and the stream delivers what is read into it.
         let effects = match call.enclosing("comm.stream") {
