@@ -102,6 +102,7 @@ struct Run {
     time_ps: Split,
     baselines: Vec<BaselineTime>,
     schedules: u64,
+    plans: u64,
     peak_rss: Vec<u64>,
 }
 
@@ -197,6 +198,7 @@ impl Report {
             time_ps: run.time.into(),
             baselines: run.baselines,
             schedules: run.schedules,
+            plans: run.plans,
             peak_rss: run.peak_rss,
         });
     }
