@@ -167,13 +167,14 @@ impl Formula {
             let slot = choices.iter().take_while(|c| !holds(c.held)).count();
             let mut at = 0;
             let edges = corridors.of(connection).iter().zip(&choices[slot].edges);
-            let path = edges.filter_map(|(edge, &used)| {
-                (edge.from == at && holds(used)).then(|| {
+            let mut path = Vec::new();
+            for (edge, &used) in edges {
+                if edge.from == at && holds(used) {
                     at = edge.to;
-                    edge.link
-                })
-            });
-            routes.set(connection, path);
+                    path.push(edge.link);
+                }
+            }
+            routes.set(connection, path.into_iter());
             slots.push(slot as u32);
         }
         Plan::new(slots, Rc::new(routes))
