@@ -129,8 +129,11 @@ fn allocate_arrays(function: Op, found: Found, statics: &Statics) -> Result<Inde
     let mut arrays = IndexMap::new();
     for declare in function.find("hlfir.declare") {
         let is_own = memory::root(declare.result()) == declare.result() && !sources.contains(&declare);
+        if !is_own {
+            continue;
+        }
         let place = match (statics.find(declare)?, found.arrays.get(&declare)) {
-            (Some(placement), _) if is_own => Some((placement, Builder::after(declare))),
+            (Some(placement), _) => Some((placement, Builder::after(declare))),
             (None, Some((placement, anchor))) if !placement.is_replicated() => {
                 Some((placement.clone(), Builder::before(*anchor)))
             }

@@ -85,8 +85,11 @@ pub(super) fn retire(op: Op, name: &str) -> Result<()> {
     let b = Builder::before(op);
     if op.is("hlfir.associate") {
         let address = b.op("fir.zero_bits").value(op.results()[1].ty());
-        let declared = b.declare(address, ".tmp.ccopt", &b.extents(op.result()), None);
-        op.replace_with(&[declared, address]);
+        let (variable, ty) = (op.result(), op.result().ty());
+        let length = ty.element().as_character().map(|_| b.length(variable));
+        let declared = b.declare(address, ".tmp.ccopt", &b.extents(variable), length);
+        let described = if ty.form() == Form::Box { b.boxed(declared) } else { b.address(declared) };
+        op.replace_with(&[b.convert(described, ty), address]);
     } else if op.result_users().is_empty() {
         op.erase();
     } else {

@@ -156,7 +156,9 @@ fn share_opaque_values(function: Op) {
         };
         let is_function = matches!(op.name().split('.').next(), Some("arith" | "math"))
             || matches!(op.name(), "fir.box_dims" | "fir.convert");
-        if !is_function || op.is("arith.constant") || !op.results().iter().all(is_opaque) {
+        // The test of signs in a MODULO must stay with its own remainder.
+        let is_kept = op.is("arith.constant") || op.is("arith.xori");
+        if !is_function || is_kept || !op.results().iter().all(is_opaque) {
             continue;
         }
         let operands: Vec<_> = op.operands().into_iter().map(Poly::of).collect();
