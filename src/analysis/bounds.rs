@@ -42,9 +42,14 @@ impl Bounds {
 
     /// Whether `poly` is never negative, given that no variable's range is empty.
     pub(crate) fn is_never_negative(&self, poly: &Poly) -> bool {
-        let spans = self.ranges.iter().map(|(_, range)| &range.upper - &range.lower);
+        let spans = self
+            .ranges
+            .iter()
+            .map(|(_, range)| &range.upper - &range.lower);
         let facts = std::iter::once(0.into()).chain(spans);
-        facts.map(|fact| poly - fact).any(|rest| self.proves(&rest, 4))
+        facts
+            .map(|fact| poly - fact)
+            .any(|rest| self.proves(&rest, 4))
     }
 
     /// Tries each side of a MAX or MIN, to that depth.
@@ -82,7 +87,10 @@ fn least(poly: &Poly, x: &Atom, range: &Range) -> Option<Poly> {
         return Some(poly.clone());
     }
     let greatest = |poly: &Poly| least(&-poly, x, range).map(|bound| -bound);
-    let call = poly.atoms().into_iter().find(|a| a != x && Poly::from(a.clone()).uses(x));
+    let call = poly
+        .atoms()
+        .into_iter()
+        .find(|a| a != x && Poly::from(a.clone()).uses(x));
     let (factor, low, high) = match &call {
         Some(atom @ Atom::Apply(function, left, right)) => {
             use Function::*;

@@ -57,7 +57,10 @@ impl Graph {
                 changed |= std::mem::replace(&mut dominators[position], found) != found;
             }
         }
-        dominators.into_iter().map(Option::unwrap_or_default).collect()
+        dominators
+            .into_iter()
+            .map(Option::unwrap_or_default)
+            .collect()
     }
 
     /// The blocks of each natural loop, with its header first.
@@ -69,7 +72,12 @@ impl Graph {
                 let up = |&at: &usize| (at != 0).then(|| dominators[at]);
                 std::iter::successors(self.order.get_index_of(*block), up).any(|at| at == position)
             };
-            let latches: Vec<_> = self.predecessors(header).iter().filter(is_dominated).copied().collect();
+            let latches: Vec<_> = self
+                .predecessors(header)
+                .iter()
+                .filter(is_dominated)
+                .copied()
+                .collect();
             if !latches.is_empty() {
                 let body = closure(&latches, header, |block| self.predecessors(block).to_vec());
                 loops.push(std::iter::once(header).chain(body).collect());
@@ -80,7 +88,9 @@ impl Graph {
 
     /// The blocks that have a path to `block` which avoids `barrier`.
     pub(crate) fn leading_to(&self, block: Block, barrier: Block) -> IndexSet<Block> {
-        closure(self.predecessors(block), barrier, |b| self.predecessors(b).to_vec())
+        closure(self.predecessors(block), barrier, |b| {
+            self.predecessors(b).to_vec()
+        })
     }
 }
 

@@ -29,7 +29,10 @@ pub(crate) fn element_of(address: Value) -> Option<Op> {
     let mut op = address.def()?;
     loop {
         let from = memory::derived_from(op)?;
-        let rank = from.ty().as_mapped().map_or_else(|| from.ty().rank(), |(rank, _)| rank);
+        let rank = from
+            .ty()
+            .as_mapped()
+            .map_or_else(|| from.ty().rank(), |(rank, _)| rank);
         if rank > 0 && (op.is("hpf.element") || memory::is_whole(from) || is_allocated(from)) {
             let picks = op.is("hlfir.designate")
                 && !op.has("component")
@@ -42,7 +45,9 @@ pub(crate) fn element_of(address: Value) -> Option<Op> {
 
 /// Whether `array` is the current contents of an allocatable variable.
 fn is_allocated(array: Value) -> bool {
-    array.def_named("fir.load").is_some_and(|load| memory::is_whole(load.operand(0)))
+    array
+        .def_named("fir.load")
+        .is_some_and(|load| memory::is_whole(load.operand(0)))
 }
 
 /// The indices of an `hpf.element` or `hlfir.designate`.
@@ -78,12 +83,17 @@ impl Reference {
 
     /// Whether every iteration of one of the loops uses the same part of the array.
     pub(crate) fn ignores(&self, nest: &Nest, number: usize) -> bool {
-        let steps = std::iter::successors(self.address.def(), |&op| memory::derived_from(op)?.def());
-        let mut indices = steps.take_while(|&op| nest.root.contains(op)).flat_map(Op::operands);
+        let steps =
+            std::iter::successors(self.address.def(), |&op| memory::derived_from(op)?.def());
+        let mut indices = steps
+            .take_while(|&op| nest.root.contains(op))
+            .flat_map(Op::operands);
         let is_same = |index: Value| {
             let poly = nest.poly(index);
-            let follows = |v: usize| v == number || nest.levels[v].bounds.lower.uses(&Atom::Variable(number));
-            poly.is_invariant_in(nest.levels[number].op) && !poly.variables().into_iter().any(follows)
+            let follows =
+                |v: usize| v == number || nest.levels[v].bounds.lower.uses(&Atom::Variable(number));
+            poly.is_invariant_in(nest.levels[number].op)
+                && !poly.variables().into_iter().any(follows)
         };
         (self.element.is_some() || !memory::is_call(self.op))
             && indices.all(|index| index.ty().integer_bits().is_none() || is_same(index))
@@ -97,7 +107,10 @@ impl Reference {
 }
 
 fn element_type(array: Value) -> crate::ir::Type {
-    array.ty().as_mapped().map_or_else(|| array.ty().element(), |(_, ty)| ty)
+    array
+        .ty()
+        .as_mapped()
+        .map_or_else(|| array.ty().element(), |(_, ty)| ty)
 }
 
 /// Whether a call's dummy argument is an array.
@@ -120,7 +133,9 @@ fn natural_remainders(poly: &Poly, known: &Bounds) -> Poly {
 
 /// The loops that hold both references.
 pub(crate) fn common_loops(one: &Reference, other: &Reference) -> usize {
-    (one.loops.iter().zip(&other.loops)).take_while(|(a, b)| a == b).count()
+    (one.loops.iter().zip(&other.loops))
+        .take_while(|(a, b)| a == b)
+        .count()
 }
 
 /// Whether `later` may touch an element that `first` touched before, in the same iterations of the
@@ -129,13 +144,16 @@ pub(crate) fn may_depend(nest: &Nest, first: &Reference, later: &Reference, dept
     let carrier = (depth < common_loops(first, later)).then(|| first.loops[depth]);
     // Programs leave out NEW for an array that each iteration fills again.
     let is_refilled = |number| {
-        let refills = |r: &&Reference| r.touch.writes && r.is_certain(nest) && r.ignores(nest, number);
+        let refills =
+            |r: &&Reference| r.touch.writes && r.is_certain(nest) && r.ignores(nest, number);
         [first, later].iter().any(refills)
     };
     let is_promised = |number: usize| {
         let (op, variable) = (nest.levels[number].op, memory::root(first.address));
         op.has(INDEPENDENT)
-            && ![NEW, REDUCTION].iter().any(|clause| is_named_by(op, clause, variable))
+            && ![NEW, REDUCTION]
+                .iter()
+                .any(|clause| is_named_by(op, clause, variable))
             && !is_refilled(number)
     };
     match carrier {
@@ -184,13 +202,17 @@ fn may_meet(
         index - rename(index)
     });
     let is_never_zero = |gap: &Poly| {
-        stride.as_ref().is_some_and(|stride| is_steady(stride) && [gap, &-gap].contains(&stride))
+        stride
+            .as_ref()
+            .is_some_and(|stride| is_steady(stride) && [gap, &-gap].contains(&stride))
             || misses_zero(gap)
             || known.is_never_negative(&(gap - 1))
             || known.is_never_negative(&(-gap - 1))
     };
     let coupled = |(position, a): (usize, &Poly)| {
-        gaps[..position].iter().any(|b| !a.is(0) && !b.is(0) && is_never_zero(&(a - b)))
+        gaps[..position]
+            .iter()
+            .any(|b| !a.is(0) && !b.is(0) && is_never_zero(&(a - b)))
     };
     !gaps.iter().any(is_never_zero) && !gaps.iter().enumerate().any(coupled)
 }
@@ -204,7 +226,9 @@ fn misses_zero(gap: &Poly) -> bool {
         }
         a
     });
-    gap.offset().checked_rem(divisor).is_some_and(|rest| rest != 0)
+    gap.offset()
+        .checked_rem(divisor)
+        .is_some_and(|rest| rest != 0)
 }
 
 /// Whether `first` may run before `later` in one iteration of the loops around both.

@@ -38,7 +38,11 @@ impl Liveness {
             }
         }
         let hidden = memory.hidden_uses(function, root).into_iter();
-        uses.extend(hidden.filter(|(_, t)| t.reads).map(|(op, _)| (op, First::Reads)));
+        uses.extend(
+            hidden
+                .filter(|(_, t)| t.reads)
+                .map(|(op, _)| (op, First::Reads)),
+        );
         let is_local = memory::origin(root).def_named("fir.alloca").is_some()
             && !memory::declared_with(root, &[Flag::Pointer]);
         Self {
@@ -91,7 +95,11 @@ impl Liveness {
                 None => {}
             }
             let next = block.successors();
-            if next.is_empty() && !block.terminator().is_some_and(|end| end.is("fir.unreachable")) {
+            if next.is_empty()
+                && !block
+                    .terminator()
+                    .is_some_and(|end| end.is("fir.unreachable"))
+            {
                 outcome = First::Neither;
             }
             let fresh = next.into_iter().filter(|&block| seen.insert(block));
@@ -127,7 +135,10 @@ fn first_in_callee(memory: &Memory, access: &Access) -> First {
     let is_scalar = |dummy: &Value| dummy.ty().rank() == 0 && access.address.ty().rank() == 0;
     // A recursive procedure is collective.
     let dummy = memory::dummy(access).filter(|_| memory.summary(access.op).collective.is_none());
-    match dummy.filter(is_scalar).zip(dummy.and_then(|d| d.def()?.enclosing("func.func"))) {
+    match dummy
+        .filter(is_scalar)
+        .zip(dummy.and_then(|d| d.def()?.enclosing("func.func")))
+    {
         Some((dummy, function)) if access.touch.writes && dummy.ty().element().is_trivial() => {
             let entry = function.body();
             Liveness::new(memory, dummy, function).follow(entry, entry.first())

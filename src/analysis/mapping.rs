@@ -97,7 +97,11 @@ impl Owners {
 
     /// Whether each of the `other` ranks is one of these.
     pub(crate) fn covers(&self, other: &Self, ranks: i64) -> bool {
-        let size: Option<i64> = other.axes.iter().map(|axis| axis.processors.constant()).product();
+        let size: Option<i64> = other
+            .axes
+            .iter()
+            .map(|axis| axis.processors.constant())
+            .product();
         let is_among = size.is_some() && !other.everyone && self.replicas() >= size;
         let is_beside = |shifts: Vec<Poly>| shifts.iter().all(|shift| shift.is(0));
         self.is_everyone(ranks) || is_among || self.shifts_from(other).is_some_and(is_beside)
@@ -111,7 +115,9 @@ impl Owners {
         }
         let shift = |(own, other): (&Axis, &Axis)| {
             (own.processors == other.processors).then_some(())?;
-            let Some(cell) = &own.cell else { return Some(0.into()) };
+            let Some(cell) = &own.cell else {
+                return Some(0.into());
+            };
             if own.coordinate().is_some() && own.coordinate() == other.coordinate() {
                 return Some(0.into());
             }
@@ -127,7 +133,12 @@ impl Axis {
     /// The processor that has the cell, if that is a constant.
     fn coordinate(&self) -> Option<i64> {
         let block = self.cell.as_ref()?.floor_divide(&self.block);
-        if self.cyclic { block.modulo(&self.processors) } else { block }.constant()
+        if self.cyclic {
+            block.modulo(&self.processors)
+        } else {
+            block
+        }
+        .constant()
     }
 }
 

@@ -87,7 +87,9 @@ pub(crate) fn name(root: Value) -> &'static str {
         return "an argument";
     };
     let mapping = super::mapping::mapping_of(root).and_then(Value::def);
-    let mangled = op.text("uniq_name").or(mapping.and_then(|op| op.text("name")));
+    let mangled = op
+        .text("uniq_name")
+        .or(mapping.and_then(|op| op.text("name")));
     // flang's prefixes are upper case, and the user's names lower.
     let plain = mangled.and_then(|name| name.rsplit(char::is_uppercase).next());
     plain.unwrap_or("a temporary")
@@ -103,7 +105,11 @@ pub(crate) fn terminal_uses(value: Value) -> Vec<(Op, Value)> {
     while let Some(address) = pending.pop() {
         for (user, position) in address.uses() {
             if position == 0 && derived_from(user).is_some() {
-                pending.extend(user.results().into_iter().filter(|&result| is_memory(result)));
+                pending.extend(
+                    user.results()
+                        .into_iter()
+                        .filter(|&result| is_memory(result)),
+                );
             } else {
                 found.push((user, address));
             }
@@ -113,7 +119,9 @@ pub(crate) fn terminal_uses(value: Value) -> Vec<(Op, Value)> {
 }
 
 fn is_null(address: Value) -> bool {
-    root(address).def().is_some_and(|op| op.is("fir.zero_bits") || op.is("fir.absent"))
+    root(address)
+        .def()
+        .is_some_and(|op| op.is("fir.zero_bits") || op.is("fir.absent"))
 }
 
 fn is_memory(value: Value) -> bool {
@@ -127,9 +135,18 @@ pub(crate) struct Touch {
 }
 
 impl Touch {
-    const READ: Self = Self { reads: true, writes: false };
-    const WRITE: Self = Self { reads: false, writes: true };
-    const BOTH: Self = Self { reads: true, writes: true };
+    const READ: Self = Self {
+        reads: true,
+        writes: false,
+    };
+    const WRITE: Self = Self {
+        reads: false,
+        writes: true,
+    };
+    const BOTH: Self = Self {
+        reads: true,
+        writes: true,
+    };
 
     pub(crate) fn any(self) -> bool {
         self.reads || self.writes
@@ -167,6 +184,10 @@ impl Summary {
             scopes: HashMap::from([(ANY, Touch::BOTH)]),
             collective: Some("calls a procedure whose effects are unknown"),
         }
+    }
+
+    pub(crate) fn uses_only_arguments(&self) -> bool {
+        self.scopes.is_empty()
     }
 
     /// Whether the call sets variables that are not its arguments.
@@ -215,7 +236,9 @@ impl Memory {
                 let mut touch = Touch::default();
                 for (user, address) in terminal_uses(merged(op, position)) {
                     let accesses = self.accesses(user).into_iter();
-                    accesses.filter(|a| a.address == address).for_each(|a| touch |= a.touch);
+                    accesses
+                        .filter(|a| a.address == address)
+                        .for_each(|a| touch |= a.touch);
                 }
                 touch
             }
@@ -291,7 +314,14 @@ impl Memory {
         let find = || {
             use Flag::*;
             let hosted = declared_with(root, &[HostAssociated, InternalAssociated]);
-            let flags = [Pointer, Target, Volatile, Asynchronous, CrayPointer, CrayPointee];
+            let flags = [
+                Pointer,
+                Target,
+                Volatile,
+                Asynchronous,
+                CrayPointer,
+                CrayPointee,
+            ];
             let aliased = declared_with(root, &flags)
                 || root.ty().element().holds_addresses()
                 || (root.def_named("hlfir.declare"))
@@ -299,10 +329,18 @@ impl Memory {
                 || (terminal_uses(root).into_iter()).any(|(op, address)| {
                     escapes_by(op, address) && !(hosted && op.is("fir.store"))
                 });
-            let scopes = [global(root), hosted.then_some(HOST), aliased.then_some(ALIASED)];
+            let scopes = [
+                global(root),
+                hosted.then_some(HOST),
+                aliased.then_some(ALIASED),
+            ];
             scopes.into_iter().flatten().collect()
         };
-        self.scopes.borrow_mut().entry(root).or_insert_with(find).clone()
+        self.scopes
+            .borrow_mut()
+            .entry(root)
+            .or_insert_with(find)
+            .clone()
     }
 
     pub(crate) fn is_aliased(&self, root: Value) -> bool {
@@ -387,10 +425,18 @@ impl Footprint {
 /// The variable as which a procedure with a body declares an argument.
 pub(crate) fn dummy(access: &Access) -> Option<Value> {
     let function = access.op.lookup(access.op.callee()?)?;
-    let position = access.op.operands().iter().position(|&a| a == access.address)?;
+    let position = access
+        .op
+        .operands()
+        .iter()
+        .position(|&a| a == access.address)?;
     let mut pending = vec![*function.regions()[0].entry()?.arguments().get(position)?];
     while let Some(value) = pending.pop() {
-        for user in value.users().into_iter().filter(|&user| derived_from(user).is_some()) {
+        for user in value
+            .users()
+            .into_iter()
+            .filter(|&user| derived_from(user).is_some())
+        {
             if user.is("hlfir.declare") {
                 return Some(user.result());
             }
@@ -405,8 +451,15 @@ pub(crate) fn is_call(op: Op) -> bool {
 }
 
 pub(crate) fn is_assumed_size(root: Value) -> bool {
-    let operands = root.def_named("hlfir.declare").map(Op::operands).unwrap_or_default();
-    let mut extents = operands.into_iter().skip(1).filter_map(Value::def).flat_map(Op::operands);
+    let operands = root
+        .def_named("hlfir.declare")
+        .map(Op::operands)
+        .unwrap_or_default();
+    let mut extents = operands
+        .into_iter()
+        .skip(1)
+        .filter_map(Value::def)
+        .flat_map(Op::operands);
     extents.any(|extent| extent.def_named("fir.assumed_size_extent").is_some())
 }
 
@@ -434,7 +487,9 @@ fn escapes_by(op: Op, address: Value) -> bool {
             let reads = |(user, used): (Op, Value)| {
                 user.name().starts_with("hlfir.") && !user.effects_on(used).1 || user.is("fir.load")
             };
-            !terminal_uses(merged(op, position.unwrap_or(0))).into_iter().all(reads)
+            !terminal_uses(merged(op, position.unwrap_or(0)))
+                .into_iter()
+                .all(reads)
         }
         _ => false,
     }

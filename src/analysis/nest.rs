@@ -22,7 +22,8 @@ pub(crate) const REDUCTION: &str = "hpf.reduction";
 /// Whether a loop's [`NEW`] or [`REDUCTION`] clause names a variable.
 pub(crate) fn is_named_by(op: Op, clause: &str, variable: Value) -> bool {
     let name = variable.def().and_then(|declare| declare.text("uniq_name"));
-    op.text(clause).is_some_and(|names| names.split(' ').any(|named| Some(named) == name))
+    op.text(clause)
+        .is_some_and(|names| names.split(' ').any(|named| Some(named) == name))
 }
 
 pub(crate) struct Level {
@@ -46,7 +47,12 @@ fn count([lower, upper, step]: [Poly; 3], counts_trips: bool) -> (Poly, Poly, Ra
         let last = ((upper - &lower + &step) * sign).divide(&step * sign) - 1;
         (lower, step, Range::new(0, last), 1)
     } else {
-        (0.into(), sign.into(), Range::new(lower * sign, upper * sign), known.abs())
+        (
+            0.into(),
+            sign.into(),
+            Range::new(lower * sign, upper * sign),
+            known.abs(),
+        )
     }
 }
 
@@ -95,7 +101,8 @@ impl Nest {
         };
         for op in root.find("fir.do_loop") {
             let level = nest.level(op);
-            nest.numbers.insert(op.body().arguments()[0], nest.levels.len());
+            nest.numbers
+                .insert(op.body().arguments()[0], nest.levels.len());
             nest.levels.push(level);
         }
         nest
@@ -142,8 +149,9 @@ impl Nest {
     /// The loops around `op`, outermost first.
     pub(crate) fn loops_around(&self, op: Op) -> Vec<usize> {
         let loops = op.ancestors().filter(|op| op.is("fir.do_loop"));
-        let mut numbers: Vec<_> =
-            loops.map_while(|op| self.numbers.get(&op.body().arguments()[0]).copied()).collect();
+        let mut numbers: Vec<_> = loops
+            .map_while(|op| self.numbers.get(&op.body().arguments()[0]).copied())
+            .collect();
         numbers.reverse();
         numbers
     }
@@ -176,7 +184,9 @@ impl Nest {
         match (op.name(), holds) {
             ("fir.convert", _) => self.facts(op.operand(0), holds, facts),
             ("arith.andi", true) | ("arith.ori", false) => {
-                op.operands().into_iter().for_each(|side| self.facts(side, holds, facts));
+                op.operands()
+                    .into_iter()
+                    .for_each(|side| self.facts(side, holds, facts));
             }
             ("arith.xori", _) if op.operand(1).constant().is_some_and(|value| value != 0) => {
                 self.facts(op.operand(0), !holds, facts);

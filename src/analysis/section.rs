@@ -21,11 +21,17 @@ impl Range {
 
     /// The least range that holds both.
     pub(crate) fn hull(&self, other: &Self) -> Self {
-        Self::new(self.lower.minimum(&other.lower), self.upper.maximum(&other.upper))
+        Self::new(
+            self.lower.minimum(&other.lower),
+            self.upper.maximum(&other.upper),
+        )
     }
 
     pub(crate) fn intersection(&self, other: &Self) -> Self {
-        Self::new(self.lower.maximum(&other.lower), self.upper.minimum(&other.upper))
+        Self::new(
+            self.lower.maximum(&other.lower),
+            self.upper.minimum(&other.upper),
+        )
     }
 
     /// The number of integers, or less than 1 if there is none.

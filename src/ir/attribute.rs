@@ -48,7 +48,11 @@ impl Attr {
     /// `array<i1: …>`
     pub(crate) fn booleans(values: &[bool]) -> Self {
         let values: Vec<_> = values.iter().map(|&value| value.into()).collect();
-        Self(ffi!(mlirDenseBoolArrayGet(current(), values.len() as isize, values.as_ptr())))
+        Self(ffi!(mlirDenseBoolArrayGet(
+            current(),
+            values.len() as isize,
+            values.as_ptr()
+        )))
     }
 
     /// The `operandSegmentSizes` of an op with several lists of operands.

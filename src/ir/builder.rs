@@ -94,15 +94,6 @@ impl Draft {
         self
     }
 
-    pub(crate) fn successor(mut self, block: Block) -> Self {
-        ffi!(mlirOperationStateAddSuccessors(
-            &mut self.state,
-            1,
-            &block.0
-        ));
-        self
-    }
-
     pub(crate) fn build(mut self) -> Op {
         self.builder
             .insert(Op(ffi!(mlirOperationCreate(&mut self.state))))

@@ -1,6 +1,6 @@
-//! The context and the module, and the two ways to get one: reading text, or being a pass.
+//! The context: this thread's own, or that of `ccopt-opt`'s pass manager.
 
-use super::{Diagnostic, Op, Result, ffi, name, shim, string_ref};
+use super::{Diagnostic, Op, Result, ffi, name, shim};
 use mlir_sys::*;
 use std::cell::Cell;
 use std::ffi::{CString, OsString};
@@ -30,22 +30,6 @@ pub(super) fn owned() -> &'static melior::Context {
         };
     }
     OWNED.with(|context| *context)
-}
-
-/// A whole program.
-pub(crate) struct Module(std::mem::ManuallyDrop<melior::ir::Module<'static>>);
-
-impl Module {
-    /// Parses and verifies IR. MLIR prints what is wrong with it.
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        CURRENT.set(owned().to_raw());
-        melior::ir::Module::parse(owned(), text)
-            .map(|module| Self(std::mem::ManuallyDrop::new(module)))
-    }
-
-    pub(crate) fn op(&self) -> Op {
-        Op(ffi!(mlirModuleGetOperation(self.0.to_raw())))
-    }
 }
 
 /// Runs the pass of that name on a module, with its options as pairs of name and value.

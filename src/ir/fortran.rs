@@ -20,7 +20,6 @@ pub(crate) enum Flag {
     Parameter = 8,
     Pointer = 9,
     Target = 10,
-    Value = 11,
     Volatile = 12,
     HostAssociated = 13,
     InternalAssociated = 14,

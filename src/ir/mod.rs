@@ -1,7 +1,7 @@
 //! All access to MLIR, behind handles that are cheap to copy.
 //!
 //! Handles have no lifetimes. Two invariants make that sound: they are used only while their
-//! [`Module`] or pass runs, and an erased op keeps its memory, so no handle dangles. Every `unsafe`
+//! module lives, and an erased op keeps its memory, so no handle dangles. Every `unsafe`
 //! block in this module relies on both.
 
 mod affine;
@@ -20,7 +20,7 @@ mod value;
 pub(crate) use affine::{Affine, AffineList};
 pub(crate) use attribute::Attr;
 pub(crate) use builder::{Builder, Compare, Draft};
-pub(crate) use context::{Module, opt_main};
+pub(crate) use context::opt_main;
 pub(crate) use fortran::{Extent, Flag};
 pub(crate) use location::{Diagnostic, Location, Result};
 pub(crate) use op::{Block, Op, Region};

@@ -20,8 +20,10 @@ pub(super) fn distribute(
     let processors = draft.operands(&symbols).value(Type::processors());
 
     let mut symbols = Symbols::default();
-    let (codes, sizes): (Vec<_>, Vec<_>) =
-        formats.iter().map(|(format, k)| (*format as i64, k.clone())).unzip();
+    let (codes, sizes): (Vec<_>, Vec<_>) = formats
+        .iter()
+        .map(|(format, k)| (*format as i64, k.clone()))
+        .unzip();
     b.op("hpf.distribute")
         .attr("name", Attr::string(name))
         .attr("bounds", symbols.ranges(bounds))
@@ -40,9 +42,15 @@ pub(super) fn align(
     target: Value,
     subscripts: &[Option<Poly>],
 ) -> Value {
-    let replicated = (0..).zip(subscripts).filter(|(_, subscript)| subscript.is_none());
+    let replicated = (0..)
+        .zip(subscripts)
+        .filter(|(_, subscript)| subscript.is_none());
     let replicated: Vec<_> = replicated.map(|(dimension, _)| dimension).collect();
-    let subscripts: Vec<_> = subscripts.iter().cloned().map(Option::unwrap_or_default).collect();
+    let subscripts: Vec<_> = subscripts
+        .iter()
+        .cloned()
+        .map(Option::unwrap_or_default)
+        .collect();
     let mut symbols = Symbols::default();
     b.op("hpf.align")
         .attr("name", Attr::string(name))
@@ -78,7 +86,10 @@ pub(super) fn free(b: Builder, array: Value) {
 
 pub(super) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
     let (_, ty) = array.ty().as_mapped().expect("the array is mapped");
-    let indices: Vec<_> = subscripts.iter().map(|subscript| subscript.build(b)).collect();
+    let indices: Vec<_> = subscripts
+        .iter()
+        .map(|subscript| subscript.build(b))
+        .collect();
     let draft = b.op("hpf.element").operands(&[array]).operands(&indices);
     draft.value(ty.reference())
 }
@@ -150,7 +161,10 @@ pub(super) struct Loops {
 impl Loops {
     pub(super) fn new(b: Builder, ranges: &[Range]) -> Self {
         let one = b.index(1);
-        let bounds: Vec<_> = ranges.iter().map(|r| (r.lower.build(b), r.upper.build(b))).collect();
+        let bounds: Vec<_> = ranges
+            .iter()
+            .map(|r| (r.lower.build(b), r.upper.build(b)))
+            .collect();
         let mut loops = Self {
             ops: Vec::new(),
             indices: Vec::new(),
@@ -166,7 +180,9 @@ impl Loops {
     }
 
     pub(super) fn independent(self) -> Self {
-        self.ops.iter().for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
+        self.ops
+            .iter()
+            .for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
         self
     }
 }

@@ -2,13 +2,13 @@
 
 mod build;
 mod derive_scd;
-mod import;
-mod parallelize;
-mod simplify;
 mod emit_spmd;
-mod root_io;
+mod import;
 mod lower_scd;
+mod parallelize;
+mod root_io;
 mod schedule;
+mod simplify;
 
 use crate::analysis::poly;
 use crate::ir::{Attr, Builder, Location, Op, Result};

@@ -12,8 +12,15 @@ pub(super) fn derive(region: Op, after: Builder) -> Result<()> {
                 let operator = op.attr("op").expect("a reduction has an operator");
                 let (address, count) = storage(before, op.operand(0));
                 let operands = [address, count.build(before)];
-                before.op("comm.reduce_begin").attr("op", operator).operands(&operands).build();
-                let draft = after.op("comm.reduce").attr("op", operator).operands(&operands);
+                before
+                    .op("comm.reduce_begin")
+                    .attr("op", operator)
+                    .operands(&operands)
+                    .build();
+                let draft = after
+                    .op("comm.reduce")
+                    .attr("op", operator)
+                    .operands(&operands);
                 draft.operands(&[region.operand(0)]).build();
             }
             "hpf.last_value" => {
@@ -24,7 +31,11 @@ pub(super) fn derive(region: Op, after: Builder) -> Result<()> {
                 };
                 let (address, count) = storage(before, variable);
                 let operands = [address, (count * bytes).build(after), key];
-                after.op("comm.select").attr("words", Attr::i64(*words)).operands(&operands).build();
+                after
+                    .op("comm.select")
+                    .attr("words", Attr::i64(*words))
+                    .operands(&operands)
+                    .build();
             }
             _ => continue,
         }
@@ -35,7 +46,9 @@ pub(super) fn derive(region: Op, after: Builder) -> Result<()> {
 
 /// The address of a contiguous variable, and the number of its elements.
 fn storage(b: Builder, variable: Value) -> (Value, Poly) {
-    let lengths = build::bounds(b, variable).into_iter().map(|range| range.length().maximum(0));
+    let lengths = build::bounds(b, variable)
+        .into_iter()
+        .map(|range| range.length().maximum(0));
     let mut count = lengths.fold(Poly::from(1), |count, length| count * length);
     let address = b.address(variable);
     if variable.ty().form() == Form::Box {

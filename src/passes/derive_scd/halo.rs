@@ -31,22 +31,36 @@ pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Se
         let is_periodic = wrap.scale.is(1)
             && wrap.base == bounds.lower
             && [bounds.length(), bounds.length().maximum(1)].contains(&wrap.modulus);
-        let [axis] = form.variables()[..] else { return None };
+        let [axis] = form.variables()[..] else {
+            return None;
+        };
         (is_periodic && elements.iter().all(|&op| axis_at(op, axis).is_some())).then_some(())?;
         landed[dimension] = form.unwrapped();
         unwrapped.push((dimension, axis));
     }
 
     let mut known = Bounds::new(access);
-    section.ranges.iter().enumerate().for_each(|(variable, range)| known.add(variable, range.clone()));
+    section
+        .ranges
+        .iter()
+        .enumerate()
+        .for_each(|(variable, range)| known.add(variable, range.clone()));
     let mut widths = vec![0; 2 * layout.bounds.len()];
     let axes = layout.axes.iter().filter(|axis| !axis.processors.is(1));
-    for (axis, shift) in axes.zip(layout.owners(&landed).shifts_from(runners)?).filter(|(_, shift)| !shift.is(0)) {
+    for (axis, shift) in axes
+        .zip(layout.owners(&landed).shifts_from(runners)?)
+        .filter(|(_, shift)| !shift.is(0))
+    {
         let cell = axis.cell.as_ref()?;
-        let [dimension] = cell.variables()[..] else { return None };
+        let [dimension] = cell.variables()[..] else {
+            return None;
+        };
         let stride = cell.linear_in(&Atom::Variable(dimension))?.0.constant()?;
         let reach = known.range(&(shift * stride.signum()))?;
-        let cells = [reach.lower.constant()?.saturating_neg(), reach.upper.constant()?];
+        let cells = [
+            reach.lower.constant()?.saturating_neg(),
+            reach.upper.constant()?,
+        ];
         for (side, cells) in cells.into_iter().enumerate() {
             (cells <= WIDEST).then_some(())?;
             widths[2 * dimension + side] = (cells.max(0) + stride.abs() - 1) / stride.abs();
@@ -56,7 +70,8 @@ pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Se
     widen(allocation, widths);
     for element in elements {
         for &(dimension, axis) in &unwrapped {
-            let index = landed[dimension].substitute(&Atom::Variable(axis), &Poly::of(axis_at(element, axis)?));
+            let index = landed[dimension]
+                .substitute(&Atom::Variable(axis), &Poly::of(axis_at(element, axis)?));
             element.set_operand(dimension + 1, index.build(Builder::before(element)));
         }
     }
@@ -64,7 +79,10 @@ pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Se
 }
 
 fn widen(allocation: Op, mut widths: Vec<i64>) {
-    widths.iter_mut().zip(allocation.integers("halo")).for_each(|(new, old)| *new = old.max(*new));
+    widths
+        .iter_mut()
+        .zip(allocation.integers("halo"))
+        .for_each(|(new, old)| *new = old.max(*new));
     if widths == allocation.integers("halo") {
         return;
     }
@@ -73,5 +91,7 @@ fn widen(allocation: Op, mut widths: Vec<i64>) {
         allocations = allocation.module().find("hpf.allocate");
         allocations.retain(|other| other.attr("key") == Some(key));
     }
-    allocations.into_iter().for_each(|op| op.set_attr("halo", Attr::i64s(&widths)));
+    allocations
+        .into_iter()
+        .for_each(|op| op.set_attr("halo", Attr::i64s(&widths)));
 }

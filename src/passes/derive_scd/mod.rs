@@ -52,7 +52,8 @@ impl Section {
             _ => mapping_of(op.operand(0)),
         };
         let known = mapping.and_then(|mapping| Some((mapping, Mapping::of(mapping)?)));
-        let (mapping, layout) = known.ok_or_else(|| op.error("the mapping here is not defined in sight"))?;
+        let (mapping, layout) =
+            known.ok_or_else(|| op.error("the mapping here is not defined in sight"))?;
         Ok(Self {
             mapping,
             layout,
@@ -76,18 +77,31 @@ impl Scd<'_> {
     fn build(&self, b: Builder, direction: &str, flagged: bool) -> Result<Value> {
         let (_, ty) = self.array.ty().as_mapped().expect("the array is mapped");
         let bytes = ty.bytes(b.module());
-        let bytes = bytes.ok_or_else(|| b.location().error(format!("the size of {ty} is not a constant")))?;
+        let bytes = bytes.ok_or_else(|| {
+            b.location()
+                .error(format!("the size of {ty} is not a constant"))
+        })?;
         let (mut symbols, variables) = (Symbols::default(), self.section.ranges.len());
         let mut draft = (b.op("comm.scd"))
             .attr("direction", Attr::string(direction))
-            .attr("subscripts", symbols.list(&self.section.subscripts, variables))
-            .attr("home_subscripts", symbols.list(&self.home.subscripts, variables))
+            .attr(
+                "subscripts",
+                symbols.list(&self.section.subscripts, variables),
+            )
+            .attr(
+                "home_subscripts",
+                symbols.list(&self.home.subscripts, variables),
+            )
             .attr("ranges", symbols.ranges(&self.section.ranges))
             .attr("landing", Attr::string(self.landing))
             .attr("bytes", Attr::i64(bytes))
             .flag("flagged", flagged);
         if self.tracked.iter().any(Option::is_some) {
-            let words: Vec<_> = self.tracked.iter().map(|v| v.map_or(-1, |v| v as i64)).collect();
+            let words: Vec<_> = self
+                .tracked
+                .iter()
+                .map(|v| v.map_or(-1, |v| v as i64))
+                .collect();
             draft = draft.attr("tracked", Attr::i64s(&words));
         }
         let draft = draft.operands(&[self.section.mapping, self.home.mapping]);

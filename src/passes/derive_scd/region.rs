@@ -21,16 +21,31 @@ pub(super) fn derive(memory: &Memory, ranks: i64, region: Op) -> Result<()> {
     let home = Section::of(region)?;
     let runners = home.layout.owners(&home.subscripts);
     let mut exchanges = Exchanges::default();
-    for access in region.body().ops().into_iter().filter(|op| op.is("hpf.access")) {
+    for access in region
+        .body()
+        .ops()
+        .into_iter()
+        .filter(|op| op.is("hpf.access"))
+    {
         let (array, section) = (access.operand(0), Section::of(access)?);
         let owners = section.layout.owners(&section.subscripts);
         let only_reads = access.text("mode") == Some("read");
         let b = Builder::before(region).located(access.location());
-        let place = if access.has("local") || owners.covers(&runners, ranks) && (only_reads || runners.covers(&owners, ranks)) {
+        let place = if access.has("local")
+            || owners.covers(&runners, ranks) && (only_reads || runners.covers(&owners, ranks))
+        {
             array
         } else if only_reads && let Some(section) = halo::land(access, &section, &runners) {
-            let scd = Scd { array, section: &section, home: &home, landing: "halo", tracked: &[] };
-            exchanges.fetches.push([scd.build(b, "fetch", false)?, array, array]);
+            let scd = Scd {
+                array,
+                section: &section,
+                home: &home,
+                landing: "halo",
+                tracked: &[],
+            };
+            exchanges
+                .fetches
+                .push([scd.build(b, "fetch", false)?, array, array]);
             array
         } else {
             exchanges.buffer(memory, b, access, &section, &home)?
@@ -40,15 +55,26 @@ pub(super) fn derive(memory: &Memory, ranks: i64, region: Op) -> Result<()> {
     let after = Builder::after(region);
     exchange(Builder::before(region), &exchanges.fetches);
     exchange(after, &exchanges.stores);
-    exchanges.buffers.into_iter().for_each(|buffer| build::free(after, buffer));
+    exchanges
+        .buffers
+        .into_iter()
+        .for_each(|buffer| build::free(after, buffer));
     collectives::derive(region, after)
 }
 
 fn exchange(b: Builder, transfers: &[Transfer]) {
-    let Some(first) = transfers.first().and_then(|[scd, ..]| scd.def()) else { return };
+    let Some(first) = transfers.first().and_then(|[scd, ..]| scd.def()) else {
+        return;
+    };
     let scds: Vec<_> = transfers.iter().map(|&[scd, ..]| scd).collect();
-    let data: Vec<_> = transfers.iter().flat_map(|&[_, array, place]| [array, place]).collect();
-    b.located(first.location()).op("comm.exchange").segments(&[&scds, &data]).build();
+    let data: Vec<_> = transfers
+        .iter()
+        .flat_map(|&[_, array, place]| [array, place])
+        .collect();
+    b.located(first.location())
+        .op("comm.exchange")
+        .segments(&[&scds, &data])
+        .build();
 }
 
 /// The value of an axis where `op` runs.
@@ -60,14 +86,32 @@ pub(super) fn axis_at(op: Op, axis: usize) -> Option<Value> {
 
 impl Exchanges {
     /// Gives an access a buffer, and makes its elements index that.
-    fn buffer(&mut self, memory: &Memory, b: Builder, access: Op, section: &Section, home: &Section) -> Result<Value> {
+    fn buffer(
+        &mut self,
+        memory: &Memory,
+        b: Builder,
+        access: Op,
+        section: &Section,
+        home: &Section,
+    ) -> Result<Value> {
         let (array, elements) = (access.operand(0), access.result().users());
         let track = |subscript: &Poly| match subscript.variables()[..] {
-            [axis] if axis < home.ranges.len() && elements.iter().all(|&op| axis_at(op, axis).is_some()) => Some(axis),
+            [axis]
+                if axis < home.ranges.len()
+                    && elements.iter().all(|&op| axis_at(op, axis).is_some()) =>
+            {
+                Some(axis)
+            }
             _ => None,
         };
         let tracked: Vec<_> = section.subscripts.iter().map(track).collect();
-        let scd = Scd { array, section, home, landing: "buffer", tracked: &tracked };
+        let scd = Scd {
+            array,
+            section,
+            home,
+            landing: "buffer",
+            tracked: &tracked,
+        };
         let mode = access.text("mode").unwrap_or_default();
         let mut needs_values = mode == "read";
         for &element in &elements {
@@ -80,9 +124,16 @@ impl Exchanges {
             }
             index_buffer(element, section, &tracked);
         }
-        let fetch = needs_values.then(|| scd.build(b, "fetch", false)).transpose()?;
-        let store = (mode != "read").then(|| scd.build(b, "store", mode == "update")).transpose()?;
-        let buffer = b.op("comm.buffer").operands(store.or(fetch).as_slice()).value(array.ty());
+        let fetch = needs_values
+            .then(|| scd.build(b, "fetch", false))
+            .transpose()?;
+        let store = (mode != "read")
+            .then(|| scd.build(b, "store", mode == "update"))
+            .transpose()?;
+        let buffer = b
+            .op("comm.buffer")
+            .operands(store.or(fetch).as_slice())
+            .value(array.ty());
         self.fetches.extend(fetch.map(|scd| [scd, array, buffer]));
         self.stores.extend(store.map(|scd| [scd, array, buffer]));
         self.buffers.push(buffer);
@@ -94,8 +145,14 @@ impl Exchanges {
 fn effects(memory: &Memory, element: Op) -> (bool, bool) {
     let (mut reads, mut writes) = (false, false);
     for (user, address) in memory::terminal_uses(element.result()) {
-        for access in memory.accesses(user).iter().filter(|access| access.address == address) {
-            let sets_all = address == element.result() && user.block() == element.block() && !memory::is_call(user);
+        for access in memory
+            .accesses(user)
+            .iter()
+            .filter(|access| access.address == address)
+        {
+            let sets_all = address == element.result()
+                && user.block() == element.block()
+                && !memory::is_call(user);
             reads |= access.touch.reads || !sets_all;
             writes |= access.touch.writes;
         }
@@ -108,14 +165,20 @@ fn index_buffer(element: Op, section: &Section, tracked: &[Option<usize>]) {
     let b = Builder::before(element);
     for (dimension, subscript) in section.subscripts.iter().enumerate() {
         let form = Subscript::of(subscript, section.ranges.len()).expect("a subscript is affine");
-        let factors: Vec<_> = form.variables().into_iter().map(|v| &form.coefficients[v]).collect();
+        let factors: Vec<_> = form
+            .variables()
+            .into_iter()
+            .map(|v| &form.coefficients[v])
+            .collect();
         let mut index = match tracked[dimension] {
             axis @ Some(_) if tracked[..dimension].contains(&axis) => b.index(0),
             Some(axis) => axis_at(element, axis).expect("a tracked axis is around its elements"),
             None => element.operand(dimension + 1),
         };
         if factors.iter().all(|factor| factor.constant().is_none()) {
-            let bits = factors.iter().fold(b.index(0), |bits, factor| b.binary("arith.ori", bits, factor.build(b)));
+            let bits = factors.iter().fold(b.index(0), |bits, factor| {
+                b.binary("arith.ori", bits, factor.build(b))
+            });
             index = match factors[..] {
                 [] => bits,
                 _ => b.select(b.compare(Compare::Eq, bits, b.index(0)), bits, index),

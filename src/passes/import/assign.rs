@@ -13,7 +13,11 @@ impl Lowering {
     pub(super) fn assign(&mut self, op: Op) -> Result<()> {
         let b = Builder::before(op);
         let (mut value, mut variable) = (op.operand(0), op.operand(1));
-        if variable.ty().loaded().is_some_and(|ty| ty.form() == Form::Box) {
+        if variable
+            .ty()
+            .loaded()
+            .is_some_and(|ty| ty.form() == Form::Box)
+        {
             // flang's assignment still does the reallocation.
             let bounds = from_one(&self.views.extents(b, value));
             let length = value.ty().element().as_character().map(|_| b.length(value));
@@ -50,24 +54,39 @@ impl Lowering {
         let is_stale = |read: &Reference| {
             (0..common_loops(&write, read)).any(|d| dependence::may_depend(&nest, &write, read, d))
         };
-        let is_aliased = reads.iter().any(|read| memory::root(read.address) != target)
-            || memory.hidden_uses(root, target).iter().any(|(op, _)| memory::is_call(*op));
-        let mut stale: Vec<_> = reads.into_iter().map(|read| Reference::new(&nest, read)).collect();
+        let is_aliased = reads
+            .iter()
+            .any(|read| memory::root(read.address) != target)
+            || memory
+                .hidden_uses(root, target)
+                .iter()
+                .any(|(op, _)| memory::is_call(*op));
+        let mut stale: Vec<_> = reads
+            .into_iter()
+            .map(|read| Reference::new(&nest, read))
+            .collect();
         stale.retain(is_stale);
         if target.ty().as_mapped().is_none() {
             write_to_copy(root, store, is_aliased || !stale.is_empty())?;
         } else if is_aliased {
-            return Err(store.error("this statement calls a function that uses the array it assigns"));
+            return Err(
+                store.error("this statement calls a function that uses the array it assigns")
+            );
         } else if !stale.is_empty() {
             self.read_from_copy(&nest, target, &stale)?;
         }
-        loops.iter().for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
+        loops
+            .iter()
+            .for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
         Ok(())
     }
 
     /// Copies what some references read of a mapped array, before the nest overwrites it.
     fn read_from_copy(&mut self, nest: &Nest, array: Value, reads: &[Reference]) -> Result<()> {
-        let unknown = || nest.root.error("the mapping of this array is not known here");
+        let unknown = || {
+            nest.root
+                .error("the mapping of this array is not known here")
+        };
         let mapping = mapping_of(array).ok_or_else(unknown)?;
         let bounds = Mapping::of(mapping).ok_or_else(unknown)?.bounds;
         let used = |(dimension, whole): (usize, &Range)| {
@@ -76,7 +95,11 @@ impl Lowering {
             let hull = ranges.and_then(|ranges| ranges.into_iter().reduce(|a, b| a.hull(&b)));
             match hull {
                 // One subscript is in bounds wherever it is certain to be used.
-                Some(hull) if hull.lower == hull.upper && reads.iter().any(|r| r.is_certain(nest)) => hull,
+                Some(hull)
+                    if hull.lower == hull.upper && reads.iter().any(|r| r.is_certain(nest)) =>
+                {
+                    hull
+                }
                 Some(hull) => hull.intersection(whole),
                 None => whole.clone(),
             }
@@ -84,27 +107,50 @@ impl Lowering {
         let section: Vec<_> = bounds.iter().enumerate().map(used).collect();
 
         // A copy that is allocated outside the loops leaves them free to run in parallel.
-        let around = nest.root.ancestors().take_while(|&op| !mapping.is_defined_in(op));
-        let span = around.filter(|op| op.is("fir.do_loop")).last().unwrap_or(nest.root);
+        let around = nest
+            .root
+            .ancestors()
+            .take_while(|&op| !mapping.is_defined_in(op));
+        let span = around
+            .filter(|op| op.is("fir.do_loop"))
+            .last()
+            .unwrap_or(nest.root);
         let copy = *self.snapshots.entry((array, span)).or_insert_with(|| {
             let copy = build::allocate(Builder::before(span), mapping, array.ty());
             build::free(Builder::after(span), copy);
             copy
         });
-        let varying: Vec<_> = section.iter().filter(|r| r.lower != r.upper).cloned().collect();
+        let varying: Vec<_> = section
+            .iter()
+            .filter(|r| r.lower != r.upper)
+            .cloned()
+            .collect();
         let loops = Loops::new(Builder::before(nest.root), &varying).independent();
         let mut indices = loops.indices.into_iter();
-        let index = |r: &Range| (r.lower != r.upper).then(|| indices.next()).flatten().unwrap_or(r.lower.clone());
+        let index = |r: &Range| {
+            (r.lower != r.upper)
+                .then(|| indices.next())
+                .flatten()
+                .unwrap_or(r.lower.clone())
+        };
         let (b, at): (_, Vec<_>) = (loops.body, section.iter().map(index).collect());
-        b.assign(value_of(b, build::element(b, array, &at)), build::element(b, copy, &at));
-        reads.iter().filter_map(|read| read.element).for_each(|op| op.set_operand(0, copy));
+        b.assign(
+            value_of(b, build::element(b, array, &at)),
+            build::element(b, copy, &at),
+        );
+        reads
+            .iter()
+            .filter_map(|read| read.element)
+            .for_each(|op| op.set_operand(0, copy));
         Ok(())
     }
 }
 
 /// Makes a nest write a copy of an ordinary array, if it must or the array is not a plain variable.
 fn write_to_copy(root: Op, store: Op, must: bool) -> Result<()> {
-    let mut chain = std::iter::successors(store.operand(1).def(), |&op| memory::derived_from(op)?.def());
+    let mut chain = std::iter::successors(store.operand(1).def(), |&op| {
+        memory::derived_from(op)?.def()
+    });
     let picks = |op: &Op| op.is("hlfir.designate") && op.operand(0).ty().rank() > 0;
     let element = chain.find(picks);
     // An allocatable's descriptor does not change in the statement.
@@ -121,7 +167,9 @@ fn write_to_copy(root: Op, store: Op, must: bool) -> Result<()> {
     };
     let Some(element) = element.filter(usable) else {
         return match must {
-            true => Err(store.error("this statement may overwrite what it reads, in a variable that cannot be copied")),
+            true => Err(store.error(
+                "this statement may overwrite what it reads, in a variable that cannot be copied",
+            )),
             false => Ok(()),
         };
     };

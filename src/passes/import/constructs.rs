@@ -19,7 +19,11 @@ struct Construct<'a> {
 
 impl Lowering {
     pub(super) fn construct(&mut self, op: Op) -> Result<()> {
-        let mut construct = Construct { lowering: self, op, temporaries: Vec::new() };
+        let mut construct = Construct {
+            lowering: self,
+            op,
+            temporaries: Vec::new(),
+        };
         construct.visit(op, &mut Vec::new())?;
         for array in construct.temporaries {
             build::free(Builder::before(op), array);
@@ -36,7 +40,9 @@ impl Construct<'_> {
             "hlfir.region_assign" => return self.assignment(op, frames),
             "hlfir.forall" => {
                 if regions[..3].iter().any(|&r| self.may_change(r, op)) {
-                    return Err(op.error("the bounds of this FORALL read an array that the construct assigns"));
+                    return Err(op.error(
+                        "the bounds of this FORALL read an array that the construct assigns",
+                    ));
                 }
                 Frame::Forall(op)
             }
@@ -58,7 +64,8 @@ impl Construct<'_> {
         let body = op.regions().pop().and_then(Region::entry);
         for inner in body.map(|block| block.ops()).unwrap_or_default() {
             // ELSEWHERE comes last in the branch to which it is the alternative.
-            if let ("hlfir.elsewhere", Some(Frame::Mask(mask))) = (inner.name(), frames.last_mut()) {
+            if let ("hlfir.elsewhere", Some(Frame::Mask(mask))) = (inner.name(), frames.last_mut())
+            {
                 mask.holds = false;
             }
             self.visit(inner, frames)?;
@@ -74,17 +81,26 @@ impl Construct<'_> {
             let view = root.def().and_then(|op| self.lowering.views.get(op));
             view.map_or(root, |view| view.base)
         };
-        let ops: Vec<_> = region.blocks().into_iter().flat_map(|b| b.ops()).flat_map(Op::walk).collect();
+        let ops: Vec<_> = region
+            .blocks()
+            .into_iter()
+            .flat_map(|b| b.ops())
+            .flat_map(Op::walk)
+            .collect();
         let is_own = |op: &Op| op.callee().is_some_and(|name| name.starts_with("_Q"));
         let read = memory.footprint_of(&ops).roots;
         let mut assignments = op.find("hlfir.region_assign");
         assignments.pop();
         let changes = |assignment: &Op| {
-            let target = assignment.regions()[1].entry().and_then(|block| block.terminator());
+            let target = assignment.regions()[1]
+                .entry()
+                .and_then(|block| block.terminator());
             let target = target.and_then(|end| end.find("hlfir.yield").pop());
             let target = target.map(|end| identity(end.operand(0)));
             ops.iter().any(is_own)
-                || read.keys().any(|&root| target.is_none_or(|t| memory.may_alias(identity(root), t)))
+                || read
+                    .keys()
+                    .any(|&root| target.is_none_or(|t| memory.may_alias(identity(root), t)))
         };
         assignments.iter().any(changes)
     }
@@ -92,7 +108,12 @@ impl Construct<'_> {
     fn mask(&mut self, op: Op, frames: &[Frame]) -> Result<Mask> {
         let region = op.regions()[0];
         let is_array = !op.is("hlfir.forall_mask");
-        let mut mask = Mask { region, is_array, holds: true, kept: None };
+        let mut mask = Mask {
+            region,
+            is_array,
+            holds: true,
+            kept: None,
+        };
         if !self.may_change(region, op) {
             return Ok(mask);
         }
@@ -105,8 +126,12 @@ impl Construct<'_> {
         let b = nest.b;
         let element = b.convert(truth(b, element_at(b, value, &positions)), Type::logical(1));
         self.lowering.lower_all(nest.prologue())?;
-        let array = self.lowering.keep(&nest.loops, b, element, nest.mapping_of_masks())?;
-        nest.loops.iter().for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
+        let array = self
+            .lowering
+            .keep(&nest.loops, b, element, nest.mapping_of_masks())?;
+        nest.loops
+            .iter()
+            .for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
         self.temporaries.push(array);
         mask.kept = Some((array, nest.loops.len()));
         Ok(mask)

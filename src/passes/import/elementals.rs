@@ -15,8 +15,14 @@ pub(super) fn replace(
 ) {
     let b = Builder::before(op);
     let ty = op.result().ty();
-    let extents: Vec<_> = extents.iter().map(|extent| extent.maximum(0).build(b)).collect();
-    let shape = b.op("fir.shape").operands(&extents).value(Type::shape(extents.len()));
+    let extents: Vec<_> = extents
+        .iter()
+        .map(|extent| extent.maximum(0).build(b))
+        .collect();
+    let shape = b
+        .op("fir.shape")
+        .operands(&extents)
+        .value(Type::shape(extents.len()));
     let length = ty.element().as_character().map(|_| b.length(source));
     answer_for_descriptor(op, &extents, length);
     let elemental = (b.op("hlfir.elemental"))
@@ -39,12 +45,18 @@ pub(super) fn replace(
 /// Answers the inquiries about the descriptor in which the runtime would have returned `op`'s array.
 fn answer_for_descriptor(op: Op, extents: &[Value], length: Option<Value>) {
     let steps = std::iter::successors(op.operand(0).def(), |&op| memory::derived_from(op)?.def());
-    let Some(load) = steps.last().filter(|last| op.is("hlfir.as_expr") && last.is("fir.alloca")) else {
+    let Some(load) = steps
+        .last()
+        .filter(|last| op.is("hlfir.as_expr") && last.is("fir.alloca"))
+    else {
         return;
     };
     for (inquiry, _) in memory::terminal_uses(load.result()) {
         let (asked, answer) = match inquiry.name() {
-            "fir.box_dims" => (1, inquiry.operand(1).constant().map(|d| extents[d as usize])),
+            "fir.box_dims" => (
+                1,
+                inquiry.operand(1).constant().map(|d| extents[d as usize]),
+            ),
             "fir.box_elesize" => (0, length),
             _ => continue,
         };
@@ -59,7 +71,10 @@ fn answer_for_descriptor(op: Op, extents: &[Value], length: Option<Value>) {
 /// The type of an entity's elements, with the length of a character if that is a constant.
 pub(super) fn sized_type(b: Builder, entity: Value) -> Type {
     match entity.ty().element().as_character() {
-        Some((kind, None)) => Type::character(kind, Poly::of(b.length(entity)).constant().map(|n| n.max(0))),
+        Some((kind, None)) => Type::character(
+            kind,
+            Poly::of(b.length(entity)).constant().map(|n| n.max(0)),
+        ),
         _ => entity.ty().element(),
     }
 }
@@ -96,7 +111,8 @@ impl Dimension {
     pub(super) fn remover(&self, b: Builder, rank: usize) -> impl Fn(&[Poly]) -> Vec<Poly> + use<> {
         let later: Vec<_> = (0..rank - 1).map(|d| self.is(b, Compare::Gt, d)).collect();
         move |items| {
-            let pick = |(d, before): (usize, &Poly)| before * (&items[d] - &items[d + 1]) + &items[d + 1];
+            let pick =
+                |(d, before): (usize, &Poly)| before * (&items[d] - &items[d + 1]) + &items[d + 1];
             later.iter().enumerate().map(pick).collect()
         }
     }
@@ -123,10 +139,20 @@ impl Dimension {
 pub(super) fn expand_shift(op: Op, views: &Views) {
     let b = Builder::before(op);
     let (array, shift, boundary, dim) = match op.name() {
-        "hlfir.cshift" => (op.operand(0), op.operand(1), None, op.operands().get(2).copied()),
+        "hlfir.cshift" => (
+            op.operand(0),
+            op.operand(1),
+            None,
+            op.operands().get(2).copied(),
+        ),
         _ => {
             let lists = op.segments();
-            (lists[0][0], lists[1][0], lists[2].first().copied(), lists[3].first().copied())
+            (
+                lists[0][0],
+                lists[1][0],
+                lists[2].first().copied(),
+                lists[3].first().copied(),
+            )
         }
     };
     let ty = sized_type(b, array);
@@ -141,11 +167,19 @@ pub(super) fn expand_shift(op: Op, views: &Views) {
     {
         return;
     }
-    let settled = |value: Value| if value.ty().rank() == 0 { value_of(b, value) } else { value };
+    let settled = |value: Value| {
+        if value.ty().rank() == 0 {
+            value_of(b, value)
+        } else {
+            value
+        }
+    };
     let (shift, boundary) = (settled(shift), boundary.map(settled));
     let extents = views.extents(b, array);
     let dim = Dimension::of(b, dim.as_ref());
-    let chosen: Vec<_> = (0..extents.len()).map(|d| dim.is(b, Compare::Eq, d)).collect();
+    let chosen: Vec<_> = (0..extents.len())
+        .map(|d| dim.is(b, Compare::Eq, d))
+        .collect();
     let across = dim.remover(b, extents.len());
     replace(op, &extents, array, |b, positions| {
         let shift = Poly::of(value_of(b, element_at(b, shift, &across(positions))));
@@ -162,7 +196,10 @@ pub(super) fn expand_shift(op: Op, views: &Views) {
         let mut inside = b.boolean(true);
         for d in moved {
             positions[d] = &positions[d] + &shift * &chosen[d];
-            for (low, high) in [(&Poly::from(1), &positions[d]), (&positions[d], &extents[d])] {
+            for (low, high) in [
+                (&Poly::from(1), &positions[d]),
+                (&positions[d], &extents[d]),
+            ] {
                 let holds = b.compare(Compare::Le, low.build(b), high.build(b));
                 inside = b.binary("arith.andi", inside, holds);
             }
@@ -213,16 +250,24 @@ pub(super) fn expand_transpose(op: Op, views: &Views) {
     let matrix = op.operand(0);
     let swapped = |pair: &[Poly]| [pair[1].clone(), pair[0].clone()];
     let extents = swapped(&views.extents(Builder::before(op), matrix));
-    replace(op, &extents, matrix, |b, at| element_at(b, matrix, &swapped(at)));
+    replace(op, &extents, matrix, |b, at| {
+        element_at(b, matrix, &swapped(at))
+    });
 }
 
 /// An operand of `op` whose elements will each be read many times, and so are computed first.
 pub(super) fn computed(op: Op, operand: Value) -> Value {
-    let ends: Vec<_> = op.result().users().into_iter().filter(|u| u.is("hlfir.destroy")).collect();
+    let ends: Vec<_> = op
+        .result()
+        .users()
+        .into_iter()
+        .filter(|u| u.is("hlfir.destroy"))
+        .collect();
     if operand.ty().is_address() || operand.ty().rank() == 0 || ends.is_empty() {
         return operand;
     }
     let associate = Builder::before(op).associate(operand);
-    ends.into_iter().for_each(|end| Builder::after(end).end_associate(associate));
+    ends.into_iter()
+        .for_each(|end| Builder::after(end).end_associate(associate));
     associate.result()
 }

@@ -17,7 +17,13 @@ pub(super) struct Lowering {
 
 impl Lowering {
     pub(super) fn lower_all(&mut self, ops: Vec<Op>) -> Result<()> {
-        ops.into_iter().try_for_each(|op| if op.is_erased() { Ok(()) } else { self.lower(op) })
+        ops.into_iter().try_for_each(|op| {
+            if op.is_erased() {
+                Ok(())
+            } else {
+                self.lower(op)
+            }
+        })
     }
 
     pub(super) fn lower(&mut self, op: Op) -> Result<()> {
@@ -33,7 +39,10 @@ impl Lowering {
             "fir.call" => self.transfer(op)?,
             // An elemental is lowered where it is inlined, and flang does the rest.
             name if name.starts_with("hlfir.") => {}
-            _ => op.blocks().into_iter().try_for_each(|block| self.lower_all(block.ops()))?,
+            _ => op
+                .blocks()
+                .into_iter()
+                .try_for_each(|block| self.lower_all(block.ops()))?,
         }
         Ok(())
     }
@@ -44,10 +53,16 @@ impl Lowering {
         let is_array = variable.ty().rank() > 0;
         // A parallel loop can only share out the rows of an ordinary array that it sees one by one.
         let is_row = || {
-            variable.def_named("hlfir.designate").is_some_and(|section| {
-                section.integers("is_triplet").contains(&0) && memory::is_whole(section.operand(0))
-            }) && variable.ty().element().is_trivial()
-                && op.enclosing("fir.do_loop").is_some_and(|op| self.views.is_used_in(op))
+            variable
+                .def_named("hlfir.designate")
+                .is_some_and(|section| {
+                    section.integers("is_triplet").contains(&0)
+                        && memory::is_whole(section.operand(0))
+                })
+                && variable.ty().element().is_trivial()
+                && op
+                    .enclosing("fir.do_loop")
+                    .is_some_and(|op| self.views.is_used_in(op))
         };
         is_array
             && (self.views.is_distributed(value) || self.views.is_distributed(variable) || is_row())
@@ -69,7 +84,9 @@ impl Lowering {
         let in_elemental = |(user, _): (Op, Value)| user.enclosing("hlfir.elemental").is_some();
         let ty = element.ty().element();
         if is_mapped
-            && memory::terminal_uses(op.result()).into_iter().any(in_elemental)
+            && memory::terminal_uses(op.result())
+                .into_iter()
+                .any(in_elemental)
             && ty.bytes(op.module()).is_some()
         {
             let length = ty.as_character().map(|_| b.length(element));
@@ -84,7 +101,9 @@ impl Lowering {
     fn apply(&mut self, op: Op) -> Result<()> {
         let b = Builder::before(op);
         let indices = op.segments().swap_remove(1);
-        let Some(source) = op.operand(0).def() else { return Ok(()) };
+        let Some(source) = op.operand(0).def() else {
+            return Ok(());
+        };
         let mark = op.previous();
         let element = match source.name() {
             "hlfir.elemental" => inline(b, source, &indices),
@@ -110,10 +129,16 @@ impl Lowering {
         let expression = op.operand(0);
         let bounds = from_one(&self.views.extents(b, expression));
         let loops = Loops::new(b, &bounds).independent();
-        let value = value_of(loops.body, element_at(loops.body, expression, &loops.indices));
+        let value = value_of(
+            loops.body,
+            element_at(loops.body, expression, &loops.indices),
+        );
         let array = self.keep(&loops.ops, loops.body, value, None)?;
         self.views.bind(op, View::whole(array, bounds));
-        let ends = op.result_users().into_iter().filter(|user| user.is("hlfir.end_associate"));
+        let ends = op
+            .result_users()
+            .into_iter()
+            .filter(|user| user.is("hlfir.end_associate"));
         for end in ends {
             build::free(Builder::before(end), array);
             end.erase();
@@ -138,14 +163,25 @@ impl Lowering {
         let ranges = from_one(&view.extents());
         let (inner, piece) = match view.base.ty().as_mapped() {
             Some((_, ty)) if view.parts.is_empty() => {
-                let draft = build::section(b, "hpf.stream", mode, view.base, &view.subscripts, &ranges, b);
+                let draft = build::section(
+                    b,
+                    "hpf.stream",
+                    mode,
+                    view.base,
+                    &view.subscripts,
+                    &ranges,
+                    b,
+                );
                 let region = draft.regions(1).build().regions()[0];
                 let body = region.add_block(&[ty.sequence(&[None]).boxed()]);
                 (Builder::at_end(body, call.location()), body.arguments()[0])
             }
             _ => {
                 let loops = Loops::new(b, &ranges);
-                (loops.body, loops.body.boxed(view.element(loops.body, &loops.indices)))
+                (
+                    loops.body,
+                    loops.body.boxed(view.element(loops.body, &loops.indices)),
+                )
             }
         };
         let piece = inner.convert(piece, descriptor.ty());
@@ -162,7 +198,11 @@ pub(super) fn inline(b: Builder, elemental: Op, indices: &[Value]) -> Value {
     for (argument, &index) in copy.body().arguments().into_iter().zip(indices) {
         argument.replace_with(index);
     }
-    let element = copy.body().terminator().expect("an elemental yields").operand(0);
+    let element = copy
+        .body()
+        .terminator()
+        .expect("an elemental yields")
+        .operand(0);
     b.take_body(copy.body());
     copy.erase();
     // Its calls now run here, so nothing is lost when it goes.

@@ -35,7 +35,9 @@ impl Directive {
             None => passed,
         };
         if value.ty().rank() > 0 || value.ty().element().integer_bits().is_none() {
-            return Err(self.call.error("this directive needs integer scalars in its expressions"));
+            return Err(self
+                .call
+                .error("this directive needs integer scalars in its expressions"));
         }
         Ok(Poly::of(build::value_of(Builder::before(self.call), value)))
     }
@@ -47,10 +49,14 @@ impl Directive {
             if op.is("hlfir.declare") {
                 return Ok(op);
             }
-            let Some(from) = memory::derived_from(op) else { break };
+            let Some(from) = memory::derived_from(op) else {
+                break;
+            };
             value = from;
         }
-        Err(self.call.error("this directive needs a variable, but names a constant"))
+        Err(self
+            .call
+            .error("this directive needs a variable, but names a constant"))
     }
 
     /// Erases the call, and the temporaries of its arguments.
@@ -58,10 +64,15 @@ impl Directive {
         let arguments = self.call.operands();
         self.call.erase();
         for mut value in arguments {
-            while let Some(op) = value.def().filter(|op| !op.is_erased() && !op.is("hlfir.declare"))
+            while let Some(op) = value
+                .def()
+                .filter(|op| !op.is_erased() && !op.is("hlfir.declare"))
             {
                 let is_end = |op: &Op| op.is("hlfir.end_associate") || op.is("hlfir.copy_out");
-                op.result_users().into_iter().filter(is_end).for_each(Op::erase);
+                op.result_users()
+                    .into_iter()
+                    .filter(is_end)
+                    .for_each(Op::erase);
                 let operands = op.operands();
                 if op.results().into_iter().any(Value::is_used) || operands.is_empty() {
                     break;

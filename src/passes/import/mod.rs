@@ -52,9 +52,17 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     for &function in of_modules.iter().chain(&functions) {
         simplify::raise_loops(function);
         let mut scope = shared.clone();
-        let owner = name_of(function).split_once('P').map_or("", |(module, _)| module);
-        for outer in [Some(owner), function.text("fir.host_symbol")].into_iter().flatten() {
-            scopes.get(outer).into_iter().for_each(|outer| scope.include(outer));
+        let owner = name_of(function)
+            .split_once('P')
+            .map_or("", |(module, _)| module);
+        for outer in [Some(owner), function.text("fir.host_symbol")]
+            .into_iter()
+            .flatten()
+        {
+            scopes
+                .get(outer)
+                .into_iter()
+                .for_each(|outer| scope.include(outer));
         }
         let found = scope.apply_all(function, ranks)?;
         for (&declare, (placement, _)) in &found.arrays {
@@ -80,7 +88,12 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     }
     statics.erase_storage(module);
     let is_marker = |op: &Op| ccopt_directives::is_marker(name_of(*op));
-    module.body().ops().into_iter().filter(is_marker).for_each(Op::erase);
+    module
+        .body()
+        .ops()
+        .into_iter()
+        .filter(is_marker)
+        .for_each(Op::erase);
     Ok(())
 }
 
@@ -103,7 +116,9 @@ fn choose_ranks(module: Op, given: Option<&str>) -> Result<u32> {
             && !bounds.is_empty()
         {
             let extents = scope::processor_extents(&directive, name, bounds, None)?;
-            let count = extents.iter().try_fold(1, |n: i64, e| Some(n.saturating_mul(e.constant()?)));
+            let count = extents
+                .iter()
+                .try_fold(1, |n: i64, e| Some(n.saturating_mul(e.constant()?)));
             most = most.max(count.map(|count| u32::try_from(count).unwrap_or(u32::MAX)));
         }
     }
@@ -117,7 +132,11 @@ fn check_mappings(function: Op) -> Result<()> {
 }
 
 /// Allocates the mapped arrays of a function. Returns them by their declarations.
-fn allocate_arrays(function: Op, found: Found, statics: &Statics) -> Result<IndexMap<Op, crate::ir::Value>> {
+fn allocate_arrays(
+    function: Op,
+    found: Found,
+    statics: &Statics,
+) -> Result<IndexMap<Op, crate::ir::Value>> {
     let mut sources = Vec::new();
     if name_of(function) == "_QQmain" {
         let b = Builder::at_start(function.body(), function.location());
@@ -128,7 +147,8 @@ fn allocate_arrays(function: Op, found: Found, statics: &Statics) -> Result<Inde
     }
     let mut arrays = IndexMap::new();
     for declare in function.find("hlfir.declare") {
-        let is_own = memory::root(declare.result()) == declare.result() && !sources.contains(&declare);
+        let is_own =
+            memory::root(declare.result()) == declare.result() && !sources.contains(&declare);
         if !is_own {
             continue;
         }
@@ -144,7 +164,11 @@ fn allocate_arrays(function: Op, found: Found, statics: &Statics) -> Result<Inde
         }
     }
     for (op, new, reduction) in found.clauses {
-        for &declare in new.iter().chain(&reduction).filter(|&op| arrays.contains_key(op)) {
+        for &declare in new
+            .iter()
+            .chain(&reduction)
+            .filter(|&op| arrays.contains_key(op))
+        {
             variables::replicate_in(op, declare, reduction.contains(&declare));
         }
     }
@@ -154,7 +178,10 @@ fn allocate_arrays(function: Op, found: Found, statics: &Statics) -> Result<Inde
 fn lower_function(function: Op, arrays: IndexMap<Op, crate::ir::Value>) -> Result<()> {
     opening::forward_indices(function);
     if !arrays.is_empty() {
-        function.find("fir.do_concurrent").into_iter().for_each(simplify::raise_concurrent);
+        function
+            .find("fir.do_concurrent")
+            .into_iter()
+            .for_each(simplify::raise_concurrent);
         simplify::forward_scalars(function);
     }
     check_mappings(function)?;
@@ -162,12 +189,18 @@ fn lower_function(function: Op, arrays: IndexMap<Op, crate::ir::Value>) -> Resul
     for (&declare, &array) in &arrays {
         variables::bind(&mut views, declare, array);
     }
-    function.walk().into_iter().for_each(|op| expand(op, &views));
+    function
+        .walk()
+        .into_iter()
+        .for_each(|op| expand(op, &views));
     if arrays.is_empty() {
         simplify::sweep(function);
         return Ok(());
     }
-    let mut lowering = Lowering { views, snapshots: HashMap::new() };
+    let mut lowering = Lowering {
+        views,
+        snapshots: HashMap::new(),
+    };
     lowering.lower(function)?;
     simplify::sweep(function);
     for op in function.find("hlfir.associate").into_iter().rev() {

@@ -72,7 +72,9 @@ impl Opening {
 
     /// The mapping of a kept WHERE mask that has the shape of this nest.
     pub(super) fn mapping_of_masks(&self) -> Option<Value> {
-        self.masks.iter().find_map(|(mask, _)| mapping_of(mask.kept?.0))
+        self.masks
+            .iter()
+            .find_map(|(mask, _)| mapping_of(mask.kept?.0))
     }
 
     /// Builds a copy of a region, and returns the value that it yields.
@@ -146,7 +148,11 @@ impl Opening {
         let argument = block.arguments()[0];
         let index = body.convert(index.build(body), argument.ty());
         self.copies.insert(argument, index);
-        for name in block.ops().into_iter().filter(|op| op.is("hlfir.forall_index")) {
+        for name in block
+            .ops()
+            .into_iter()
+            .filter(|op| op.is("hlfir.forall_index"))
+        {
             if name.result().is_used() {
                 let variable = body.local(argument.ty());
                 body.store(index, variable);
@@ -170,18 +176,28 @@ impl Opening {
         let b = self.b;
         let element = match (value, mask.kept) {
             (Some(value), _) => element_at(b, value, positions),
-            (None, Some((array, loops))) => build::element(b, array, &place_in(&self.loops[..loops])),
+            (None, Some((array, loops))) => {
+                build::element(b, array, &place_in(&self.loops[..loops]))
+            }
             (None, None) => unreachable!("a mask is computed or kept"),
         };
         let is_true = truth(b, element);
-        self.b = b.when(if mask.holds { is_true } else { negate(b, is_true) });
+        self.b = b.when(if mask.holds {
+            is_true
+        } else {
+            negate(b, is_true)
+        });
     }
 }
 
 /// Replaces the loads of FORALL indices by the indices.
 pub(super) fn forward_indices(function: Op) {
     for name in function.find("hlfir.forall_index") {
-        let loads = name.result().users().into_iter().filter(|user| user.is("fir.load"));
+        let loads = name
+            .result()
+            .users()
+            .into_iter()
+            .filter(|user| user.is("fir.load"));
         loads.for_each(|load| load.replace_with(&[name.operand(0)]));
     }
 }

@@ -53,7 +53,9 @@ impl Placement {
     /// Whether it can be built in any procedure.
     pub(super) fn is_constant(&self) -> bool {
         let fixed = |poly: &Poly| poly.values().is_empty();
-        self.bounds.iter().all(|range| fixed(&range.lower) && fixed(&range.upper))
+        self.bounds
+            .iter()
+            .all(|range| fixed(&range.lower) && fixed(&range.upper))
             && match &self.rule {
                 Rule::Distribute { formats, grid } => {
                     formats.iter().map(|(_, k)| k).chain(grid).all(fixed)
@@ -110,7 +112,10 @@ impl Directive {
             directives::Format::Cyclic(k) => Ok((Format::Cyclic, size(k)?)),
         };
         let formats: Vec<_> = formats.iter().map(format).collect::<Result<_>>()?;
-        let axes = formats.iter().filter(|(format, _)| *format != Format::Collapsed).count();
+        let axes = formats
+            .iter()
+            .filter(|(format, _)| *format != Format::Collapsed)
+            .count();
         let grid = match onto {
             Some((processors, extents)) if extents.len() != axes => {
                 return Err(self.call.error(format!(
@@ -147,21 +152,42 @@ impl Directive {
             })
             .collect();
         let subscripts = subscripts.unwrap_or(&triplets);
-        self.expect_rank(&target.name, target.bounds.len(), subscripts.len(), "subscripts")?;
+        self.expect_rank(
+            &target.name,
+            target.bounds.len(),
+            subscripts.len(),
+            "subscripts",
+        )?;
         let or = |arg: Option<Arg>, default: Poly| arg.map_or(Ok(default), |a| self.integer(a));
         let subscript = |(subscript, along): (&AlignSubscript, &Range)| match *subscript {
-            AlignSubscript::Affine { dimension, .. } | AlignSubscript::Triplet { dimension, .. }
+            AlignSubscript::Affine { dimension, .. }
+            | AlignSubscript::Triplet { dimension, .. }
                 if dimension >= bounds.len() =>
             {
-                Err(self.call.error(format!("'{name}' has only {} dimensions", bounds.len())))
+                Err(self
+                    .call
+                    .error(format!("'{name}' has only {} dimensions", bounds.len())))
             }
-            AlignSubscript::Affine { dimension, at_zero, at_one } => {
+            AlignSubscript::Affine {
+                dimension,
+                at_zero,
+                at_one,
+            } => {
                 let offset = self.integer(at_zero)?;
-                Ok(Some((self.integer(at_one)? - &offset) * Poly::variable(dimension) + offset))
+                Ok(Some(
+                    (self.integer(at_one)? - &offset) * Poly::variable(dimension) + offset,
+                ))
             }
-            AlignSubscript::Triplet { dimension, lower, stride, .. } => {
+            AlignSubscript::Triplet {
+                dimension,
+                lower,
+                stride,
+                ..
+            } => {
                 let position = Poly::variable(dimension) - &bounds[dimension].lower;
-                Ok(Some(position * or(stride, 1.into())? + or(lower, along.lower.clone())?))
+                Ok(Some(
+                    position * or(stride, 1.into())? + or(lower, along.lower.clone())?,
+                ))
             }
             AlignSubscript::Constant(cell) => self.integer(cell).map(Some),
             AlignSubscript::Replicated => Ok(None),

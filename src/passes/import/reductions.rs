@@ -57,11 +57,21 @@ impl Reduction {
         };
         let lists = match op.has("operandSegmentSizes") {
             true => op.segments(),
-            false => op.operands().into_iter().map(|operand| vec![operand]).collect(),
+            false => op
+                .operands()
+                .into_iter()
+                .map(|operand| vec![operand])
+                .collect(),
         };
         let argument = |position: usize| lists.get(position)?.first().copied();
         let array = argument(0).filter(|array| array.ty().element().is_trivial())?;
-        Some(Self { kind, array, dim: argument(1), mask: argument(2), back: argument(3) })
+        Some(Self {
+            kind,
+            array,
+            dim: argument(1),
+            mask: argument(2),
+            back: argument(3),
+        })
     }
 
     pub(super) fn expand(mut self, op: Op, views: &Views) {
@@ -69,19 +79,36 @@ impl Reduction {
         let ty = op.result().ty();
         let extents = views.extents(b, self.array);
         self.back = self.back.map(|back| truth(b, back));
-        self.mask = self.mask.map(|mask| if mask.ty().rank() == 0 { truth(b, mask) } else { mask });
+        self.mask = self.mask.map(|mask| {
+            if mask.ty().rank() == 0 {
+                truth(b, mask)
+            } else {
+                mask
+            }
+        });
         if self.dim.is_some() && ty.rank() > 0 {
             let dim = Dimension::of(b, self.dim.as_ref());
             let insert = dim.inserter(b, extents.len());
-            let length = (extents.iter().enumerate())
-                .fold(Poly::from(0), |sum, (d, extent)| sum + dim.is(b, Compare::Eq, d) * extent);
+            let length = (extents.iter().enumerate()).fold(Poly::from(0), |sum, (d, extent)| {
+                sum + dim.is(b, Compare::Eq, d) * extent
+            });
             let kept = dim.remover(b, extents.len())(&extents);
             return elementals::replace(op, &kept, self.array, |b, positions| {
                 let place = &|along: &[Poly]| insert(positions, &along[0]);
-                self.reduce(b, &Line { extents: vec![length], place }, ty.element())[0]
+                self.reduce(
+                    b,
+                    &Line {
+                        extents: vec![length],
+                        place,
+                    },
+                    ty.element(),
+                )[0]
             });
         }
-        let line = Line { extents, place: &<[Poly]>::to_vec };
+        let line = Line {
+            extents,
+            place: &<[Poly]>::to_vec,
+        };
         let results = self.reduce(b, &line, ty.element());
         if ty.rank() == 0 {
             return op.replace_with(&[b.convert(results[0], ty)]);
@@ -107,8 +134,14 @@ impl Reduction {
         };
         let element = self.array.ty().element();
         let best = self.accumulate(b, line, extreme, element, &|_, element, _| element);
-        let lengths: Vec<_> = line.extents.iter().map(|extent| extent.maximum(1)).collect();
-        let count = lengths.iter().fold(Poly::from(1), |count, length| count * length);
+        let lengths: Vec<_> = line
+            .extents
+            .iter()
+            .map(|extent| extent.maximum(1))
+            .collect();
+        let count = lengths
+            .iter()
+            .fold(Poly::from(1), |count, length| count * length);
         let back = self.back.unwrap_or_else(|| b.boolean(false));
         let order = |b: Builder, offset: Poly| {
             b.select(back, (&count - 1 - &offset).build(b), offset.build(b))
@@ -116,7 +149,9 @@ impl Reduction {
         // Elements that equal the best come first. If all are NaN, none does.
         let key = self.accumulate(b, line, Kind::Min, Type::integer(64), &|b, element, at| {
             let offset = (at.iter().zip(&lengths).rev())
-                .fold(Poly::from(0), |offset, (at, length)| offset * length + at - 1);
+                .fold(Poly::from(0), |offset, (at, length)| {
+                    offset * length + at - 1
+                });
             let order = order(b, offset);
             let demoted = b.binary("arith.addi", order, count.build(b));
             b.select(equal(b, element, best), order, demoted)
@@ -135,13 +170,21 @@ impl Reduction {
     fn real_extreme(&self, b: Builder, line: &Line, ty: Type) -> Value {
         let found = self.accumulate(b, line, self.kind, ty, &|_, element, _| element);
         let sign = if self.kind == Kind::Max { -1.0 } else { 1.0 };
-        let huge = if ty.real_bits() == Some(32) { f32::MAX.into() } else { f64::MAX };
+        let huge = if ty.real_bits() == Some(32) {
+            f32::MAX.into()
+        } else {
+            f64::MAX
+        };
         // Only the identity can mean that there was no number.
         let (op, none, some) = b.branch(equal(b, found, identity(b, self.kind, ty)), &[ty]);
         some.give(&[found]);
         let word = Type::integer(32);
         let grade = self.accumulate(none, line, Kind::Max, word, &|b, element, _| {
-            b.select(equal(b, element, element), b.integer(word, 2), b.integer(word, 1))
+            b.select(
+                equal(b, element, element),
+                b.integer(word, 2),
+                b.integer(word, 1),
+            )
         });
         let is = |value| none.compare(Compare::Eq, grade, none.integer(word, value));
         let otherwise = none.select(is(1), real(none, ty, f64::NAN), real(none, ty, sign * huge));
@@ -187,7 +230,11 @@ pub(super) fn fold(
     if is_logical {
         total = truth(inner, total);
     } else if kind == Kind::Count {
-        value = inner.select(truth(inner, value), inner.integer(ty, 1), inner.integer(ty, 0));
+        value = inner.select(
+            truth(inner, value),
+            inner.integer(ty, 1),
+            inner.integer(ty, 0),
+        );
     }
     let total = combine(inner, kind, total, inner.convert(value, total.ty()));
     inner.store(inner.convert(total, ty), accumulator);
@@ -218,8 +265,16 @@ fn identity(b: Builder, kind: Kind, ty: Type) -> Value {
     match (kind, ty.integer_bits(), ty.complex_part()) {
         (All | Any | Parity, ..) => b.convert(b.boolean(kind == All), ty),
         (Max | Min, Some(bits), _) => {
-            let least = b.binary("arith.shli", b.integer(ty, 1), b.integer(ty, (bits - 1).into()));
-            b.binary("arith.xori", least, b.integer(ty, if kind == Max { 0 } else { -1 }))
+            let least = b.binary(
+                "arith.shli",
+                b.integer(ty, 1),
+                b.integer(ty, (bits - 1).into()),
+            );
+            b.binary(
+                "arith.xori",
+                least,
+                b.integer(ty, if kind == Max { 0 } else { -1 }),
+            )
         }
         (Max, ..) => real(b, ty, f64::NEG_INFINITY),
         (Min, ..) => real(b, ty, f64::INFINITY),
@@ -235,7 +290,9 @@ fn identity(b: Builder, kind: Kind, ty: Type) -> Value {
 }
 
 pub(super) fn real(b: Builder, ty: Type, value: f64) -> Value {
-    b.op("arith.constant").attr("value", Attr::real(ty, value)).value(ty)
+    b.op("arith.constant")
+        .attr("value", Attr::real(ty, value))
+        .value(ty)
 }
 
 fn equal(b: Builder, left: Value, right: Value) -> Value {
@@ -243,7 +300,9 @@ fn equal(b: Builder, left: Value, right: Value) -> Value {
     if left.ty().integer_bits().is_some() {
         return b.compare(Compare::Eq, left, right);
     }
-    let draft = b.op("arith.cmpf").attr("predicate", Attr::i64(ORDERED_AND_EQUAL));
+    let draft = b
+        .op("arith.cmpf")
+        .attr("predicate", Attr::i64(ORDERED_AND_EQUAL));
     draft.operands(&[left, right]).value(Type::integer(1))
 }
 
@@ -255,7 +314,11 @@ fn inner_product(
     factors: &dyn Fn(Builder, &Poly) -> [Value; 2],
 ) -> Value {
     let is_logical = ty.form() == crate::ir::Form::Logical || ty == Type::integer(1);
-    let (sum, product) = if is_logical { (Kind::Any, Kind::All) } else { (Kind::Sum, Kind::Product) };
+    let (sum, product) = if is_logical {
+        (Kind::Any, Kind::All)
+    } else {
+        (Kind::Sum, Kind::Product)
+    };
     fold(b, std::slice::from_ref(length), sum, ty, &|b, at| {
         let [left, right] = factors(b, &at[0]).map(|factor| match ty.complex_part() {
             _ if is_logical => truth(b, factor),

@@ -70,7 +70,10 @@ fn argument(mut value: Value) -> Value {
 fn dissolve(arguments: &[Value]) {
     for &argument in arguments {
         let mut value = argument;
-        while let Some(op) = value.def().filter(|op| op.is_dead() && !op.operands().is_empty()) {
+        while let Some(op) = value
+            .def()
+            .filter(|op| op.is_dead() && !op.operands().is_empty())
+        {
             value = op.operand(0);
             op.erase();
         }
@@ -119,15 +122,21 @@ fn expand_spread(call: Op, views: &Views) {
         _ if has_loops(source) => elementals::computed(result, source),
         _ => source,
     };
-    elementals::replace(result, &extents, source, |b, at| element_at(b, source, &across(at)));
+    elementals::replace(result, &extents, source, |b, at| {
+        element_at(b, source, &across(at))
+    });
     call.erase();
     dissolve(&operands);
 }
 
 /// Whether computing one element of an expression takes a loop.
 fn has_loops(expression: Value) -> bool {
-    let ops = expression.def_named("hlfir.elemental").map(Op::walk).unwrap_or_default();
-    let is_costly = |op: Op| op.is("fir.do_loop") || op.is("hlfir.apply") && has_loops(op.operand(0));
+    let ops = expression
+        .def_named("hlfir.elemental")
+        .map(Op::walk)
+        .unwrap_or_default();
+    let is_costly =
+        |op: Op| op.is("fir.do_loop") || op.is("hlfir.apply") && has_loops(op.operand(0));
     ops.into_iter().any(is_costly)
 }
 
@@ -139,7 +148,9 @@ fn expand_norm(call: Op, views: &Views) {
     let extents = views.extents(b, array);
     let unary = |b: Builder, name, value: Value| b.op(name).operands(&[value]).value(ty);
     let element = |b, at: &[Poly]| value_of(b, element_at(b, array, at));
-    let largest = fold(b, &extents, Kind::Max, ty, &|b, at| (b, unary(b, "math.absf", element(b, at))));
+    let largest = fold(b, &extents, Kind::Max, ty, &|b, at| {
+        (b, unary(b, "math.absf", element(b, at)))
+    });
     let tiny = super::reductions::real(b, ty, f32::MIN_POSITIVE.into());
     let scale = b.binary("arith.maxnumf", largest, tiny);
     let squares = fold(b, &extents, Kind::Sum, ty, &|b, at| {

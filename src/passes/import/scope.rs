@@ -65,20 +65,37 @@ impl Scope {
                 self.templates.insert(name.clone(), placement.into());
                 return Ok(());
             }
-            Marker::Independent { loops, new, reduction, .. } => {
+            Marker::Independent {
+                loops,
+                new,
+                reduction,
+                ..
+            } => {
                 let variables = |args: &[_]| -> Result<Vec<_>> {
                     args.iter().map(|&arg| directive.variable(arg)).collect()
                 };
                 let (new, reduction) = (variables(new)?, variables(reduction)?);
-                if let Some(op) = mark_independent(call, *loops, [(NEW, &new), (REDUCTION, &reduction)]) {
+                if let Some(op) =
+                    mark_independent(call, *loops, [(NEW, &new), (REDUCTION, &reduction)])
+                {
                     found.clauses.push((op, new, reduction));
                 }
                 return Ok(());
             }
-            Marker::Distribute { executable: true, .. } | Marker::Align { executable: true, .. } => {
+            Marker::Distribute {
+                executable: true, ..
+            }
+            | Marker::Align {
+                executable: true, ..
+            } => {
                 return Err(call.error("REDISTRIBUTE and REALIGN are not supported"));
             }
-            Marker::Distribute { object, formats, onto, .. } => (object, &|name, bounds| {
+            Marker::Distribute {
+                object,
+                formats,
+                onto,
+                ..
+            } => (object, &|name, bounds| {
                 let onto = match onto {
                     Some(onto) => Some((onto.as_str(), self.named(&self.processors, onto, call)?)),
                     None => None,
@@ -86,13 +103,17 @@ impl Scope {
                 let onto = onto.map(|(onto, extents)| (onto, extents.as_slice()));
                 directive.distribution((name, bounds.len()), formats.as_deref(), onto, ranks)
             }),
-            Marker::Align { alignee, sources, target, subscripts, .. } => {
-                (alignee, &|name, bounds| {
-                    let target = self.placement(directive, target)?;
-                    let (sources, subscripts) = (sources.as_deref(), subscripts.as_deref());
-                    directive.alignment((name, bounds), sources, target, subscripts)
-                })
-            }
+            Marker::Align {
+                alignee,
+                sources,
+                target,
+                subscripts,
+                ..
+            } => (alignee, &|name, bounds| {
+                let target = self.placement(directive, target)?;
+                let (sources, subscripts) = (sources.as_deref(), subscripts.as_deref());
+                directive.alignment((name, bounds), sources, target, subscripts)
+            }),
             _ => return Ok(()),
         };
         let Placement { name, bounds, .. } = &*self.placement(directive, object)?;
@@ -113,7 +134,9 @@ impl Scope {
             Object::Array { variable, .. } => {
                 let declare = directive.variable(*variable)?;
                 self.arrays.insert(unique_name(declare), placement.clone());
-                found.arrays.insert(declare, (placement, Builder::before(call).anchor()));
+                found
+                    .arrays
+                    .insert(declare, (placement, Builder::before(call).anchor()));
             }
         }
         Ok(())
@@ -129,7 +152,9 @@ impl Scope {
             return Ok(placement.clone());
         }
         if memory::declared_with(declare.result(), &[Flag::Allocatable, Flag::Pointer]) {
-            return Err(call.error(format!("'{name}' is allocatable or a pointer, and cannot be mapped")));
+            return Err(call.error(format!(
+                "'{name}' is allocatable or a pointer, and cannot be mapped"
+            )));
         }
         let bounds = build::bounds(Builder::before(call), declare.result());
         Ok(Placement::replicated(name, call.location(), bounds).into())
@@ -152,7 +177,11 @@ pub(super) fn processor_extents(
     bounds: &[ccopt_directives::Bounds],
     ranks: Option<u32>,
 ) -> Result<Vec<Poly>> {
-    let extents: Vec<_> = directive.ranges(bounds)?.iter().map(Range::length).collect();
+    let extents: Vec<_> = directive
+        .ranges(bounds)?
+        .iter()
+        .map(Range::length)
+        .collect();
     let known = extents.iter().filter_map(Poly::constant);
     let count = known.clone().fold(1, i64::saturating_mul);
     let problem = if let Some(extent) = known.min().filter(|&extent| extent < 1) {

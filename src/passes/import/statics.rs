@@ -33,7 +33,9 @@ pub(super) fn key(declare: Op) -> Option<String> {
 
 fn bytes(declare: Op) -> i64 {
     let variable = declare.results()[1].ty().pointee();
-    variable.and_then(|ty| ty.bytes(declare.module())).unwrap_or(1)
+    variable
+        .and_then(|ty| ty.bytes(declare.module()))
+        .unwrap_or(1)
 }
 
 impl Statics {
@@ -43,19 +45,28 @@ impl Statics {
             return Ok(());
         };
         if !placement.is_constant() {
-            let message = format!("'{}' is static, so its mapping must be constant", placement.name);
+            let message = format!(
+                "'{}' is static, so its mapping must be constant",
+                placement.name
+            );
             return Err(placement.location.error(message));
         }
         let placement = placement.clone();
-        self.0.entry(storage).or_insert(Static { placement, declare });
+        self.0
+            .entry(storage)
+            .or_insert(Static { placement, declare });
         Ok(())
     }
 
     /// The mapping of the storage that a declaration names, if it is mapped.
     pub(super) fn find(&self, declare: Op) -> Result<Option<Rc<Placement>>> {
-        let Some((global, start)) = storage(declare) else { return Ok(None) };
+        let Some((global, start)) = storage(declare) else {
+            return Ok(None);
+        };
         let overlaps = |&(&(other, first), found): &(&Storage, &Static)| {
-            other == global && first < start + bytes(declare) && start < first + bytes(found.declare)
+            other == global
+                && first < start + bytes(declare)
+                && start < first + bytes(found.declare)
         };
         let Some((&(_, first), found)) = self.0.iter().find(overlaps) else {
             return Ok(None);
@@ -77,8 +88,15 @@ impl Statics {
     /// Declares each array that has an initial value twice: as it is mapped, and as that value.
     pub(super) fn initial_values(&self, b: Builder) -> Vec<[Op; 2]> {
         let has_value = |&(&(global, _), _): &(&Storage, _)| {
-            let Some(global) = b.module().lookup(global) else { return false };
-            let is_blank = |op: &Op| matches!(op.name(), "fir.zero_bits" | "fir.undefined" | "fir.has_value");
+            let Some(global) = b.module().lookup(global) else {
+                return false;
+            };
+            let is_blank = |op: &Op| {
+                matches!(
+                    op.name(),
+                    "fir.zero_bits" | "fir.undefined" | "fir.has_value"
+                )
+            };
             !global.walk()[1..].iter().all(is_blank)
                 || (global.has("initVal") && global.text("linkName") != Some("common"))
         };
@@ -90,7 +108,10 @@ impl Statics {
     /// Erases the globals that only held mapped arrays.
     pub(super) fn erase_storage(&self, module: Op) {
         let addresses = module.find("fir.address_of");
-        let used: Vec<_> = addresses.iter().filter_map(|op| op.text("symbol")).collect();
+        let used: Vec<_> = addresses
+            .iter()
+            .filter_map(|op| op.text("symbol"))
+            .collect();
         for (global, _) in self.0.keys().filter(|(global, _)| !used.contains(global)) {
             module.lookup(global).into_iter().for_each(Op::erase);
         }
@@ -99,10 +120,14 @@ impl Statics {
 
 /// Builds again a value that depends on constants alone.
 fn rebuild(b: Builder, value: Value) -> Value {
-    let op = value.def().expect("a static variable's address is a constant");
+    let op = value
+        .def()
+        .expect("a static variable's address is a constant");
     let operands: Vec<_> = op.operands().into_iter().map(|v| rebuild(b, v)).collect();
     let copy = b.copy(op);
-    (0..).zip(operands).for_each(|(position, operand)| copy.set_operand(position, operand));
+    (0..)
+        .zip(operands)
+        .for_each(|(position, operand)| copy.set_operand(position, operand));
     let position = op.results().iter().position(|&result| result == value);
     copy.results()[position.unwrap_or(0)]
 }

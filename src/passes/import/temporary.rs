@@ -36,7 +36,10 @@ impl Lowering {
         self.lower(root)?;
         let nest = Nest::new(root);
         let numbers: Vec<_> = loops.iter().rev().map(|&op| nest.number(op)).collect();
-        let hulls: Option<Vec<_>> = numbers.iter().map(|&n| nest.levels[n].hull.clone()).collect();
+        let hulls: Option<Vec<_>> = numbers
+            .iter()
+            .map(|&n| nest.levels[n].hull.clone())
+            .collect();
         let bounds = hulls.ok_or_else(|| {
             root.error("the bounds of a FORALL whose mask changes may not depend on array elements")
         })?;
@@ -55,16 +58,27 @@ impl Lowering {
 /// The subscripts of the present iteration of some loops, in an array from [`Lowering::keep`].
 pub(super) fn place_in(loops: &[Op]) -> Vec<Poly> {
     let nest = Nest::new(loops[0]);
-    loops.iter().rev().map(|&op| nest.levels[nest.number(op)].variable()).collect()
+    loops
+        .iter()
+        .rev()
+        .map(|&op| nest.levels[nest.number(op)].variable())
+        .collect()
 }
 
 /// A mapping that puts each iteration with the element that it reads, if there is one.
-fn aligned(b: Builder, nest: &Nest, numbers: &[usize], bounds: &[Range], element: Op) -> Option<Value> {
+fn aligned(
+    b: Builder,
+    nest: &Nest,
+    numbers: &[usize],
+    bounds: &[Range],
+    element: Op,
+) -> Option<Value> {
     let target = mapping_of(element.operand(0)).filter(|m| !m.is_defined_in(nest.root))?;
     let layout = Mapping::of(target)?;
     // Only then is the element sure to be in bounds throughout.
     let mut around = element.ancestors().take_while(|&op| op != nest.root);
-    if !around.all(|op| op.is("fir.do_loop")) || !numbers.iter().all(|&n| nest.levels[n].is_exact()) {
+    if !around.all(|op| op.is("fir.do_loop")) || !numbers.iter().all(|&n| nest.levels[n].is_exact())
+    {
         return None;
     }
     let mut unused: Vec<_> = numbers.iter().copied().map(Some).collect();
@@ -86,5 +100,7 @@ fn aligned(b: Builder, nest: &Nest, numbers: &[usize], bounds: &[Range], element
             _ => return None,
         }));
     }
-    unused.contains(&None).then(|| build::align(b, NAME, bounds, target, &subscripts))
+    unused
+        .contains(&None)
+        .then(|| build::align(b, NAME, bounds, target, &subscripts))
 }

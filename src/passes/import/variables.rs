@@ -28,17 +28,26 @@ pub(super) fn allocate(b: Builder, declare: Op, placement: &Placement) -> Result
         None
     };
     if let Some(reason) = refusal {
-        return Err(placement.location.error(format!("'{name}' {reason}, so it cannot be mapped")));
+        return Err(placement
+            .location
+            .error(format!("'{name}' {reason}, so it cannot be mapped")));
     }
     let b = b.located(placement.location);
     let array = build::allocate(b, placement.build(b), ty.mapped(placement.bounds.len()));
-    let (op, function) = (array.def().expect("it was just built"), declare.enclosing("func.func"));
+    let (op, function) = (
+        array.def().expect("it was just built"),
+        declare.enclosing("func.func"),
+    );
     match statics::key(declare) {
         Some(key) => op.set_attr("key", Attr::string(&key)),
         None => {
             op.set_attr("zeroed", Attr::unit());
-            let returns = function.into_iter().flat_map(|function| function.find("func.return"));
-            returns.filter(|&end| array.dominates(end)).for_each(|end| build::free(Builder::before(end), array));
+            let returns = function
+                .into_iter()
+                .flat_map(|function| function.find("func.return"));
+            returns
+                .filter(|&end| array.dominates(end))
+                .for_each(|end| build::free(Builder::before(end), array));
         }
     }
     Ok(array)
@@ -58,14 +67,22 @@ pub(super) fn replicate_in(op: Op, declare: Op, keeps_value: bool) {
         return;
     }
     let (b, variable) = (Builder::before(op), declare.result());
-    let copy = build::plain_array(b, variable.ty().element(), &build::bounds(b, variable), None);
+    let copy = build::plain_array(
+        b,
+        variable.ty().element(),
+        &build::bounds(b, variable),
+        None,
+    );
     if let (Some(op), Some(name)) = (copy.def(), declare.attr("uniq_name")) {
         op.set_attr("uniq_name", name);
     }
     let address = declare.results()[1];
     address.replace_in(op, b.convert(b.address(copy), address.ty()));
     let is_box = variable.ty().form() == Form::Box;
-    variable.replace_in(op, b.convert(if is_box { copy } else { b.address(copy) }, variable.ty()));
+    variable.replace_in(
+        op,
+        b.convert(if is_box { copy } else { b.address(copy) }, variable.ty()),
+    );
     let after = Builder::after(op);
     if keeps_value {
         b.assign(variable, copy);
@@ -76,7 +93,10 @@ pub(super) fn replicate_in(op: Op, declare: Op, keeps_value: bool) {
 
 /// Takes a lowered variable's memory away, if all that is left of its uses are inquiries.
 pub(super) fn retire(op: Op, name: &str) -> Result<()> {
-    let uses = op.results().into_iter().take(if op.is("hlfir.declare") { 1 } else { 2 });
+    let uses = op
+        .results()
+        .into_iter()
+        .take(if op.is("hlfir.declare") { 1 } else { 2 });
     for (user, _) in uses.flat_map(memory::terminal_uses) {
         if !is_inquiry(user) {
             return Err(user.error(format!("{name} is mapped, and cannot be {}", purpose(user))));
@@ -88,7 +108,11 @@ pub(super) fn retire(op: Op, name: &str) -> Result<()> {
         let (variable, ty) = (op.result(), op.result().ty());
         let length = ty.element().as_character().map(|_| b.length(variable));
         let declared = b.declare(address, ".tmp.ccopt", &b.extents(variable), length);
-        let described = if ty.form() == Form::Box { b.boxed(declared) } else { b.address(declared) };
+        let described = if ty.form() == Form::Box {
+            b.boxed(declared)
+        } else {
+            b.address(declared)
+        };
         op.replace_with(&[b.convert(described, ty), address]);
     } else if op.result_users().is_empty() {
         op.erase();
@@ -101,24 +125,48 @@ pub(super) fn retire(op: Op, name: &str) -> Result<()> {
 
 fn is_inquiry(op: Op) -> bool {
     let entry = op.callee().and_then(|name| name.strip_prefix(RUNTIME));
-    matches!(op.name(), "fir.box_dims" | "fir.box_elesize" | "fir.box_rank" | "fir.is_present")
-        || matches!(entry, Some("Size" | "SizeDim" | "Shape" | "Lbound" | "LboundDim" | "Ubound"))
+    matches!(
+        op.name(),
+        "fir.box_dims" | "fir.box_elesize" | "fir.box_rank" | "fir.is_present"
+    ) || matches!(
+        entry,
+        Some("Size" | "SizeDim" | "Shape" | "Lbound" | "LboundDim" | "Ubound")
+    )
 }
 
 /// How an op uses an array, in the user's terms.
 fn purpose(op: Op) -> String {
     // An elemental is only a step on the way.
-    if let Some(elemental) = op.enclosing("hlfir.elemental").or(Some(op).filter(|op| op.is("hlfir.associate") || op.is("hlfir.as_expr"))) {
-        let is_use = |user: &Op| !matches!(user.name(), "hlfir.destroy" | "hlfir.end_associate" | "hlfir.shape_of");
-        let users = memory::terminal_uses(elemental.result()).into_iter().map(|(user, _)| user);
+    if let Some(elemental) = op
+        .enclosing("hlfir.elemental")
+        .or(Some(op).filter(|op| op.is("hlfir.associate") || op.is("hlfir.as_expr")))
+    {
+        let is_use = |user: &Op| {
+            !matches!(
+                user.name(),
+                "hlfir.destroy" | "hlfir.end_associate" | "hlfir.shape_of"
+            )
+        };
+        let users = memory::terminal_uses(elemental.result())
+            .into_iter()
+            .map(|(user, _)| user);
         if let Some(user) = users.into_iter().find(is_use) {
             return purpose(user);
         }
     }
-    let user_name = |name: &str| name.rsplit(char::is_uppercase).next().unwrap_or(name).to_owned();
+    let user_name = |name: &str| {
+        name.rsplit(char::is_uppercase)
+            .next()
+            .unwrap_or(name)
+            .to_owned()
+    };
     match (op.callee(), op.name().strip_prefix("hlfir.")) {
-        (Some(name), _) if name.starts_with("_FortranAio") => "used in this I/O statement".to_owned(),
-        (Some(name), _) if name.contains("ArrayConstructor") => "used in an array constructor".to_owned(),
+        (Some(name), _) if name.starts_with("_FortranAio") => {
+            "used in this I/O statement".to_owned()
+        }
+        (Some(name), _) if name.contains("ArrayConstructor") => {
+            "used in an array constructor".to_owned()
+        }
         (Some(name), _) => match name.strip_prefix(RUNTIME) {
             Some(entry) => format!("an argument of {}", entry.to_uppercase()),
             None => format!("passed to '{}'", user_name(name)),

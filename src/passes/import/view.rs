@@ -47,10 +47,15 @@ impl View {
             build::element(b, self.base, &subscripts)
         } else {
             let bounds = declared_bounds(self.base);
-            let positions = subscripts.iter().zip(bounds).map(|(s, range)| s - range.lower + 1);
+            let positions = subscripts
+                .iter()
+                .zip(bounds)
+                .map(|(s, range)| s - range.lower + 1);
             build::element_at(b, self.base, &positions.collect::<Vec<_>>())
         };
-        self.parts.iter().fold(element, |whole, &op| part(b, whole, op))
+        self.parts
+            .iter()
+            .fold(element, |whole, &op| part(b, whole, op))
     }
 
     /// What an `hlfir.designate` picks from this variable.
@@ -88,7 +93,14 @@ fn part(b: Builder, element: Value, op: Op) -> Value {
     let segments = op.segments();
     let is_component = op.has("component");
     let indices = if is_component { &segments[2][..] } else { &[] };
-    let lists = [&[element], &segments[1][..], indices, &segments[3], &[], &segments[5]];
+    let lists = [
+        &[element],
+        &segments[1][..],
+        indices,
+        &segments[3],
+        &[],
+        &segments[5],
+    ];
     let picked = op.result().ty();
     let ty = match picked.element().as_character() {
         _ if picked.rank() == 0 => picked,
@@ -108,7 +120,12 @@ fn part(b: Builder, element: Value, op: Op) -> Value {
 /// The extents in a `fir.shape`.
 pub(super) fn shape_extents(shape: Value) -> Option<Vec<Poly>> {
     let extents = shape.def_named("fir.shape")?.operands();
-    Some(extents.into_iter().map(|extent| Poly::of(extent).unclamped()).collect())
+    Some(
+        extents
+            .into_iter()
+            .map(|extent| Poly::of(extent).unclamped())
+            .collect(),
+    )
 }
 
 /// The bounds of an ordinary array, in values that are there wherever the array is.
@@ -155,7 +172,11 @@ impl Views {
         let is_outer = |value: &Value| !value.is_defined_in(scope);
         let uses = |op: Op| {
             op.is("hpf.element")
-                || op.operands().into_iter().filter(is_outer).any(|v| self.is_distributed(v))
+                || op
+                    .operands()
+                    .into_iter()
+                    .filter(is_outer)
+                    .any(|v| self.is_distributed(v))
         };
         !self.0.is_empty() && scope.walk().into_iter().any(uses)
     }
@@ -163,7 +184,9 @@ impl Views {
     /// The array variable that `value` is, or describes to a procedure.
     pub(super) fn view(&self, value: Value) -> View {
         let itself = || View::whole(value, declared_bounds(value));
-        let Some(op) = value.def() else { return itself() };
+        let Some(op) = value.def() else {
+            return itself();
+        };
         if let Some(view) = self.0.get(&op) {
             return view.clone();
         }
@@ -186,20 +209,32 @@ impl Views {
         if array.ty().form() != Form::Expression {
             return build::bounds(b, array).iter().map(Range::length).collect();
         }
-        if let Some(copy) = array.def_named("hlfir.as_expr").or(array.def_named("hlfir.no_reassoc")) {
+        if let Some(copy) = array
+            .def_named("hlfir.as_expr")
+            .or(array.def_named("hlfir.no_reassoc"))
+        {
             return self.extents(b, copy.operand(0));
         }
         let given = array.def_named("hlfir.elemental").map(|op| op.operand(0));
         given.and_then(shape_extents).unwrap_or_else(|| {
             let known = array.ty().extents();
             let shape = given.unwrap_or_else(|| {
-                b.op("hlfir.shape_of").operands(&[array]).value(Type::shape(known.len()))
+                b.op("hlfir.shape_of")
+                    .operands(&[array])
+                    .value(Type::shape(known.len()))
             });
             let asked = |dimension| {
                 let draft = b.op("hlfir.get_extent").operands(&[shape]);
-                Poly::of(draft.attr("dim", Attr::integer(Type::index(), dimension)).value(Type::index()))
+                Poly::of(
+                    draft
+                        .attr("dim", Attr::integer(Type::index(), dimension))
+                        .value(Type::index()),
+                )
             };
-            (0..).zip(known).map(|(d, extent)| extent.map_or_else(|| asked(d), Poly::from)).collect()
+            (0..)
+                .zip(known)
+                .map(|(d, extent)| extent.map_or_else(|| asked(d), Poly::from))
+                .collect()
         })
     }
 }

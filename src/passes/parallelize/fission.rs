@@ -73,14 +73,22 @@ fn in_order(mut precedes: Vec<Vec<bool>>) -> Vec<Vec<usize>> {
     for via in 0..count {
         let onward = precedes[via].clone();
         for row in precedes.iter_mut().filter(|row| row[via]) {
-            row.iter_mut().zip(&onward).for_each(|(own, other)| *own |= other);
+            row.iter_mut()
+                .zip(&onward)
+                .for_each(|(own, other)| *own |= other);
         }
     }
     let mut left: IndexSet<_> = (0..count).collect();
     let mut cycles = Vec::new();
-    let is_ready = |unit: usize, left: &IndexSet<usize>| left.iter().all(|&other| !precedes[other][unit] || precedes[unit][other]);
+    let is_ready = |unit: usize, left: &IndexSet<usize>| {
+        left.iter()
+            .all(|&other| !precedes[other][unit] || precedes[unit][other])
+    };
     while let Some(&next) = left.iter().find(|&&unit| is_ready(unit, &left)) {
-        cycles.push(left.extract_if(.., |&unit| unit == next || precedes[unit][next]).collect());
+        cycles.push(
+            left.extract_if(.., |&unit| unit == next || precedes[unit][next])
+                .collect(),
+        );
     }
     cycles
 }
@@ -92,11 +100,15 @@ impl<'a> Splitter<'a> {
         let mut recomputed = IndexMap::new();
         for (&variable, references) in &survey.written {
             let is_made_here = is_made_in(variable, root);
-            if !survey.memory.hidden_uses(root, variable).is_empty() || variable.is_defined_in(root) != is_made_here {
+            if !survey.memory.hidden_uses(root, variable).is_empty()
+                || variable.is_defined_in(root) != is_made_here
+            {
                 return None;
             }
             let liveness = Liveness::new(survey.memory, variable, function);
-            let is_set_whole = references.iter().all(|r| !r.touch.writes || liveness.is_overwritten_by(r.op));
+            let is_set_whole = references
+                .iter()
+                .all(|r| !r.touch.writes || liveness.is_overwritten_by(r.op));
             if is_made_here || (is_set_whole && !liveness.is_exposed_in(root)) {
                 recomputed.insert(variable, liveness);
             }
@@ -107,28 +119,51 @@ impl<'a> Splitter<'a> {
     /// The op, or the outermost one around it whose regions cannot be thinned out.
     fn statement(&self, op: Op) -> Op {
         let around = op.ancestors().take_while(|&op| op != self.survey.nest.root);
-        around.filter(|op| !matches!(op.name(), "fir.do_loop" | "fir.if")).last().unwrap_or(op)
+        around
+            .filter(|op| !matches!(op.name(), "fir.do_loop" | "fir.if"))
+            .last()
+            .unwrap_or(op)
     }
 
     fn units(&self) -> Vec<Unit> {
         let (survey, root) = (self.survey, self.survey.nest.root);
         let mut stores = IndexMap::new();
-        for used in survey.uses.iter().filter(|used| used.reference.touch.writes) {
+        for used in survey
+            .uses
+            .iter()
+            .filter(|used| used.reference.touch.writes)
+        {
             stores.insert(self.statement(used.reference.op), Some(used.owners.clone()));
         }
         let mut last = Vec::new();
         for (&variable, references) in &survey.written {
-            let writes = references.iter().filter(|r| r.touch.writes).map(|r| self.statement(r.op));
+            let writes = references
+                .iter()
+                .filter(|r| r.touch.writes)
+                .map(|r| self.statement(r.op));
             match self.recomputed.get(&variable) {
                 None => writes.for_each(|op| _ = stores.entry(op).or_insert(None)),
-                Some(liveness) if !variable.is_defined_in(root) && liveness.is_read_after(root, None) => {
-                    last.push(Unit { slice: self.slice(writes.collect()), owners: None, leaves: Some(variable) });
+                Some(liveness)
+                    if !variable.is_defined_in(root) && liveness.is_read_after(root, None) =>
+                {
+                    last.push(Unit {
+                        slice: self.slice(writes.collect()),
+                        owners: None,
+                        leaves: Some(variable),
+                    });
                 }
                 Some(_) => {}
             }
         }
-        let in_order = root.walk().into_iter().filter_map(|op| Some((op, stores.get(&op)?.clone())));
-        let unit = |(op, owners)| Unit { slice: self.slice(vec![op]), owners, leaves: None };
+        let in_order = root
+            .walk()
+            .into_iter()
+            .filter_map(|op| Some((op, stores.get(&op)?.clone())));
+        let unit = |(op, owners)| Unit {
+            slice: self.slice(vec![op]),
+            owners,
+            leaves: None,
+        };
         in_order.map(unit).chain(last).collect()
     }
 
@@ -143,13 +178,28 @@ impl<'a> Splitter<'a> {
             }
             pending.extend(op.parent());
             let parts = match op.name() {
-                "fir.do_loop" | "fir.if" => op.blocks().iter().filter_map(|block| block.terminator()).chain([op]).collect(),
+                "fir.do_loop" | "fir.if" => op
+                    .blocks()
+                    .iter()
+                    .filter_map(|block| block.terminator())
+                    .chain([op])
+                    .collect(),
                 _ => op.walk(),
             };
             for part in parts {
                 pending.extend(part.operands().into_iter().filter_map(Value::def));
-                pending.extend(part.result_users().into_iter().filter(|&user| is_clean_up(user)));
-                for access in self.survey.memory.accesses(part).iter().filter(|access| access.touch.reads) {
+                pending.extend(
+                    part.result_users()
+                        .into_iter()
+                        .filter(|&user| is_clean_up(user)),
+                );
+                for access in self
+                    .survey
+                    .memory
+                    .accesses(part)
+                    .iter()
+                    .filter(|access| access.touch.reads)
+                {
                     pending.extend(self.reaching(memory::root(access.address), op));
                 }
             }
@@ -159,8 +209,13 @@ impl<'a> Splitter<'a> {
 
     /// The writes of a recomputed variable whose values a statement may read.
     fn reaching(&self, variable: Value, reader: Op) -> Vec<Op> {
-        let Some(liveness) = self.recomputed.get(&variable) else { return Vec::new() };
-        let writes = self.survey.written[&variable].iter().filter(|r| r.touch.writes).map(|r| r.op);
+        let Some(liveness) = self.recomputed.get(&variable) else {
+            return Vec::new();
+        };
+        let writes = self.survey.written[&variable]
+            .iter()
+            .filter(|r| r.touch.writes)
+            .map(|r| r.op);
         let within = |scope: Op| writes.clone().filter(move |&write| scope.contains(write));
         let (mut found, mut op) = (Vec::new(), reader);
         while op != self.survey.nest.root {
@@ -182,39 +237,74 @@ impl<'a> Splitter<'a> {
     fn precedence(&self, units: &[Unit]) -> Vec<Vec<bool>> {
         let (survey, nest) = (self.survey, &self.survey.nest);
         let mut arrays: IndexMap<_, Vec<&Reference>> = IndexMap::new();
-        survey.uses.iter().for_each(|used| arrays.entry(used.array).or_default().push(&used.reference));
-        arrays.extend(survey.written.iter().map(|(&variable, references)| (variable, references.iter().collect())));
+        survey
+            .uses
+            .iter()
+            .for_each(|used| arrays.entry(used.array).or_default().push(&used.reference));
+        arrays.extend(
+            survey
+                .written
+                .iter()
+                .map(|(&variable, references)| (variable, references.iter().collect())),
+        );
         let mut precedes = vec![vec![false; units.len()]; units.len()];
         for (variable, references) in arrays {
             let holders = |reference: &Reference| -> Vec<_> {
                 let statement = self.statement(reference.op);
-                (0..units.len()).filter(|&unit| units[unit].slice.contains(&statement)).collect()
+                (0..units.len())
+                    .filter(|&unit| units[unit].slice.contains(&statement))
+                    .collect()
             };
-            let holders: Vec<_> = references.iter().map(|reference| holders(reference)).collect();
+            let holders: Vec<_> = references
+                .iter()
+                .map(|reference| holders(reference))
+                .collect();
             if self.recomputed.contains_key(&variable) {
                 let last = units.iter().position(|unit| unit.leaves == Some(variable));
-                last.into_iter().for_each(|last| holders.iter().flatten().for_each(|&unit| precedes[unit][last] = true));
+                last.into_iter().for_each(|last| {
+                    holders
+                        .iter()
+                        .flatten()
+                        .for_each(|&unit| precedes[unit][last] = true)
+                });
                 continue;
             }
             // INDEPENDENT says nothing of scalars, reductions and work arrays.
             let is_opaque = variable.ty().as_mapped().is_none()
-                && (nest.levels.iter().any(|level| is_named_by(level.op, NEW, variable))
-                    || references.iter().any(|r| r.element.is_none() || r.loops.iter().any(|&n| r.touch.writes && r.ignores(nest, n))));
+                && (nest
+                    .levels
+                    .iter()
+                    .any(|level| is_named_by(level.op, NEW, variable))
+                    || references.iter().any(|r| {
+                        r.element.is_none()
+                            || r.loops
+                                .iter()
+                                .any(|&n| r.touch.writes && r.ignores(nest, n))
+                    }));
             for (first, from) in references.iter().zip(&holders) {
                 for (later, to) in references.iter().zip(&holders) {
-                    let is_known = from.iter().all(|&a| to.iter().all(|&b| a == b || precedes[a][b]));
+                    let is_known = from
+                        .iter()
+                        .all(|&a| to.iter().all(|&b| a == b || precedes[a][b]));
                     let mut depths = 0..=common_loops(first, later);
                     if (first.touch.writes || later.touch.writes)
                         && !is_known
                         && (is_opaque || depths.any(|depth| may_depend(nest, first, later, depth)))
                     {
-                        from.iter().for_each(|&a| to.iter().for_each(|&b| precedes[a][b] = true));
+                        from.iter()
+                            .for_each(|&a| to.iter().for_each(|&b| precedes[a][b] = true));
                     }
                 }
             }
             // A statement with a lasting effect runs in one part.
-            for (_, units) in references.iter().zip(&holders).filter(|(r, _)| r.touch.writes) {
-                units.iter().for_each(|&a| units.iter().for_each(|&b| precedes[a][b] = true));
+            for (_, units) in references
+                .iter()
+                .zip(&holders)
+                .filter(|(r, _)| r.touch.writes)
+            {
+                units
+                    .iter()
+                    .for_each(|&a| units.iter().for_each(|&b| precedes[a][b] = true));
             }
         }
         precedes
@@ -224,6 +314,10 @@ impl<'a> Splitter<'a> {
 fn is_clean_up(op: Op) -> bool {
     matches!(
         op.name(),
-        "hlfir.destroy" | "hlfir.end_associate" | "hlfir.copy_out" | "fir.freemem" | "llvm.intr.stackrestore"
+        "hlfir.destroy"
+            | "hlfir.end_associate"
+            | "hlfir.copy_out"
+            | "fir.freemem"
+            | "llvm.intr.stackrestore"
     )
 }

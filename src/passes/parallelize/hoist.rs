@@ -14,10 +14,17 @@ struct Hoister<'a> {
 }
 
 pub(super) fn invariants(memory: &Memory, root: Op) {
-    let hoister = Hoister { memory, footprint: memory.footprint(root), root };
+    let hoister = Hoister {
+        memory,
+        footprint: memory.footprint(root),
+        root,
+    };
     for op in root.walk() {
         if op.is("hpf.element") || op.is("fir.do_loop") {
-            let integers = op.operands().into_iter().filter(|v| v.ty() == Type::index());
+            let integers = op
+                .operands()
+                .into_iter()
+                .filter(|v| v.ty() == Type::index());
             for leaf in integers.flat_map(|value| Poly::of(value).values()) {
                 if leaf.def().is_some_and(|op| !op.is_erased()) && hoister.is_invariant(leaf) {
                     hoister.lift(leaf);
@@ -44,7 +51,11 @@ impl Hoister<'_> {
             "arith.divsi" | "arith.remsi" => expression(value).is_some(),
             name => op.is_effect_free() && op.regions().is_empty() && !name.starts_with("hlfir."),
         };
-        can_move && op.operands().into_iter().all(|operand| self.is_invariant(operand))
+        can_move
+            && op
+                .operands()
+                .into_iter()
+                .all(|operand| self.is_invariant(operand))
     }
 
     fn is_safe_to_load(&self, address: Value) -> bool {
@@ -64,7 +75,10 @@ impl Hoister<'_> {
             return value;
         };
         let b = Builder::before(self.root).located(op.location());
-        let element = op.is("fir.load").then(|| element_of(op.operand(0))).flatten();
+        let element = op
+            .is("fir.load")
+            .then(|| element_of(op.operand(0)))
+            .flatten();
         for position in 0..op.operands().len() {
             self.lift(op.operand(position));
         }
@@ -83,7 +97,9 @@ impl Hoister<'_> {
 }
 
 fn is_component(address: Value, root: Value) -> bool {
-    let op = address.def_named("hlfir.designate").filter(|op| op.operands().len() == 1);
+    let op = address
+        .def_named("hlfir.designate")
+        .filter(|op| op.operands().len() == 1);
     op.is_some_and(|op| op.operand(0) == root || is_component(op.operand(0), root))
 }
 
@@ -102,7 +118,11 @@ fn guarded_load(b: Builder, element: Op) -> Value {
     for (index, range) in indices(element).into_iter().zip(bounds) {
         let index = Poly::of(index);
         let room = (&index - range.lower).minimum(range.upper - index).build(b);
-        exists = b.binary("arith.andi", exists, b.compare(Compare::Ge, room, b.index(0)));
+        exists = b.binary(
+            "arith.andi",
+            exists,
+            b.compare(Compare::Ge, room, b.index(0)),
+        );
     }
     let ty = element.result().ty().element();
     let (op, inside, outside) = b.branch(exists, &[ty]);

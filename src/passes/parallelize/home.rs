@@ -47,28 +47,45 @@ impl Home {
 
     /// Every rank runs everything.
     pub(super) fn everywhere(survey: &Survey) -> Verdict<Self> {
-        let mapping = build::replicate(Builder::before(survey.nest.root), NAME, &[Range::new(1, 1)]);
+        let mapping =
+            build::replicate(Builder::before(survey.nest.root), NAME, &[Range::new(1, 1)]);
         Ok(Self::new(survey, mapping, &[1.into()], &[])?)
     }
 
-    fn new(survey: &Survey, mapping: Value, given: &[Poly], loops: &[usize]) -> Result<Self, &'static str> {
+    fn new(
+        survey: &Survey,
+        mapping: Value,
+        given: &[Poly],
+        loops: &[usize],
+    ) -> Result<Self, &'static str> {
         let nest = &survey.nest;
         let layout = Mapping::of(mapping).ok_or("has an unknown mapping")?;
-        let mut subscripts: Vec<_> = layout.bounds.iter().map(|range| range.lower.clone()).collect();
+        let mut subscripts: Vec<_> = layout
+            .bounds
+            .iter()
+            .map(|range| range.lower.clone())
+            .collect();
         let (mut axes, mut spread) = (IndexMap::new(), Vec::new());
         for dimension in (0..given.len()).filter(|&dimension| layout.is_spread(dimension)) {
             let (subscript, bounds) = (&given[dimension], &layout.bounds[dimension]);
             if !subscript.is_invariant_in(nest.root) {
                 return Err("depends on data in a distributed dimension");
             }
-            let form = Subscript::of(subscript, nest.levels.len()).filter(|form| form.wrap.is_none());
+            let form =
+                Subscript::of(subscript, nest.levels.len()).filter(|form| form.wrap.is_none());
             let form = form.ok_or("is not linear in a distributed dimension")?;
             match form.variables()[..] {
                 [] => {}
                 [number] => {
                     let within = || match form.coefficients[number].constant()? {
-                        1 => Some(Range::new(&bounds.lower - &form.constant, &bounds.upper - &form.constant)),
-                        -1 => Some(Range::new(&form.constant - &bounds.upper, &form.constant - &bounds.lower)),
+                        1 => Some(Range::new(
+                            &bounds.lower - &form.constant,
+                            &bounds.upper - &form.constant,
+                        )),
+                        -1 => Some(Range::new(
+                            &form.constant - &bounds.upper,
+                            &form.constant - &bounds.lower,
+                        )),
                         _ => None,
                     };
                     let range = nest.levels[number].hull.clone().or_else(within);
@@ -82,10 +99,16 @@ impl Home {
         axes.sort_keys();
         let depth = loops.iter().rposition(|number| axes.contains_key(number));
         let chain = loops[..depth.map_or(0, |depth| depth + 1)].to_vec();
-        let scope = chain.last().map_or(nest.root, |&number| nest.levels[number].op);
-        let is_simple = |op: Op| matches!(op.name(), "fir.do_loop" | "fir.if") && op.results().is_empty();
+        let scope = chain
+            .last()
+            .map_or(nest.root, |&number| nest.levels[number].op);
+        let is_simple =
+            |op: Op| matches!(op.name(), "fir.do_loop" | "fir.if") && op.results().is_empty();
         let around = std::iter::once(scope).chain(scope.ancestors());
-        if !around.take_while(|&op| nest.root.contains(op)).all(is_simple) {
+        if !around
+            .take_while(|&op| nest.root.contains(op))
+            .all(is_simple)
+        {
             return Err("has an index whose loop lies among jumps");
         }
         Ok(Self {
@@ -95,7 +118,9 @@ impl Home {
             axes,
             chain,
             scope,
-            follows_root: given.iter().any(|subscript| subscript.uses(&Atom::Variable(0))),
+            follows_root: given
+                .iter()
+                .any(|subscript| subscript.uses(&Atom::Variable(0))),
             spread,
         })
     }
@@ -107,13 +132,21 @@ impl Home {
         let fixed = Bounds::new(nest.root);
         let mut known = nest.bounds(op);
         let around = nest.loops_around(op);
-        for (&number, range) in self.axes.iter().filter(|(number, _)| !around.contains(number)) {
+        for (&number, range) in self
+            .axes
+            .iter()
+            .filter(|(number, _)| !around.contains(number))
+        {
             if !fixed.is_never_negative(&(range.length() - 1)) {
                 return false;
             }
             known.add(number, range.clone());
         }
-        let blocks: Vec<_> = std::iter::once(op).chain(op.ancestors()).take_while(|&op| op != nest.root).map(Op::block).collect();
+        let blocks: Vec<_> = std::iter::once(op)
+            .chain(op.ancestors())
+            .take_while(|&op| op != nest.root)
+            .map(Op::block)
+            .collect();
         let is_inside = |known: &Bounds, inner: &Range, outer: &Range| {
             known.is_never_negative(&(&inner.lower - &outer.lower))
                 && known.is_never_negative(&(&outer.upper - &inner.upper))
@@ -123,9 +156,12 @@ impl Home {
             let witnesses = |used: &Use| {
                 let mut dimensions = used.reference.subscripts.iter().zip(&used.layout.bounds);
                 blocks.contains(&used.reference.op.block())
-                    && dimensions.any(|(other, range)| other == subscript && is_inside(&fixed, range, bounds))
+                    && dimensions.any(|(other, range)| {
+                        other == subscript && is_inside(&fixed, range, bounds)
+                    })
             };
-            survey.uses.iter().any(witnesses) || is_inside(&known, &Range::new(subscript, subscript), bounds)
+            survey.uses.iter().any(witnesses)
+                || is_inside(&known, &Range::new(subscript, subscript), bounds)
         })
     }
 
@@ -142,7 +178,8 @@ impl Home {
             };
             let position = one.loops.iter().position(|&n| n == number);
             position.is_some_and(|position| other.loops.get(position) == Some(&number))
-                && (position < Some(depth) || one.subscripts.iter().zip(&other.subscripts).any(is_pinned))
+                && (position < Some(depth)
+                    || one.subscripts.iter().zip(&other.subscripts).any(is_pinned))
         })
     }
 }

@@ -72,7 +72,10 @@ impl Parallelizer {
 
     fn nest(&mut self, root: Op) {
         match self.place(root) {
-            Ok(parts) => parts.into_iter().filter(|&part| has_elements(part)).for_each(|part| self.nest(part)),
+            Ok(parts) => parts
+                .into_iter()
+                .filter(|&part| has_elements(part))
+                .for_each(|part| self.nest(part)),
             Err(reason) => {
                 self.reasons.insert(root, reason);
                 self.enter(root);
@@ -91,7 +94,9 @@ impl Parallelizer {
                     return Ok(parts);
                 }
                 let follows_root = |plan: &Plan| plan.home.follows_root;
-                (plans.into_iter().find(follows_root)).or_else(|| self.dealt_out(survey)).ok_or(reason)?
+                (plans.into_iter().find(follows_root))
+                    .or_else(|| self.dealt_out(survey))
+                    .ok_or(reason)?
             }
         };
         region::build(survey, plan);
@@ -106,7 +111,10 @@ impl Parallelizer {
 
     /// A plan that deals the outermost loop out in blocks, unless inner loops would move less.
     fn dealt_out(&self, survey: &Survey) -> Option<Plan> {
-        let mut spread = survey.uses.iter().filter(|used| !used.owners.is_everyone(self.ranks));
+        let mut spread = survey
+            .uses
+            .iter()
+            .filter(|used| !used.owners.is_everyone(self.ranks));
         if !spread.clone().any(|used| used.follows(0)) {
             return None;
         }

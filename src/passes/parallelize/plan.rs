@@ -30,13 +30,25 @@ impl Plan {
     /// likeliest of the other references cannot be one.
     pub(super) fn all(survey: &Survey) -> (Vec<Self>, String) {
         let mut candidates: Vec<&Use> = Vec::new();
-        let writes = survey.uses.iter().filter(|used| used.reference.touch.writes);
-        for used in writes.chain(&survey.uses).filter(|used| !used.owners.is_everyone(survey.ranks)) {
-            if !candidates.iter().any(|other| other.owners == used.owners && other.layout.bounds == used.layout.bounds) {
+        let writes = survey
+            .uses
+            .iter()
+            .filter(|used| used.reference.touch.writes);
+        for used in writes
+            .chain(&survey.uses)
+            .filter(|used| !used.owners.is_everyone(survey.ranks))
+        {
+            if !candidates.iter().any(|other| {
+                other.owners == used.owners && other.layout.bounds == used.layout.bounds
+            }) {
                 candidates.push(used);
             }
         }
-        let mut homes: Vec<_> = candidates.iter().take(MOST_HOMES).map(|used| Home::of(survey, used)).collect();
+        let mut homes: Vec<_> = candidates
+            .iter()
+            .take(MOST_HOMES)
+            .map(|used| Home::of(survey, used))
+            .collect();
         if homes.is_empty() {
             homes.push(Home::everywhere(survey));
         }
@@ -47,12 +59,23 @@ impl Plan {
                 Err(why) => reason = reason.or(Some(why)),
             }
         }
-        plans.sort_by(|a, b| a.cost.total_cmp(&b.cost).then(b.home.axes.len().cmp(&a.home.axes.len())));
-        (plans, reason.unwrap_or_else(|| "its statements belong on different ranks".into()))
+        plans.sort_by(|a, b| {
+            a.cost
+                .total_cmp(&b.cost)
+                .then(b.home.axes.len().cmp(&a.home.axes.len()))
+        });
+        (
+            plans,
+            reason.unwrap_or_else(|| "its statements belong on different ranks".into()),
+        )
     }
 
     pub(super) fn of(survey: &Survey, home: Home) -> Verdict<Self> {
-        for used in survey.uses.iter().filter(|used| used.reference.touch.writes) {
+        for used in survey
+            .uses
+            .iter()
+            .filter(|used| used.reference.touch.writes)
+        {
             let op = used.reference.op;
             if !home.scope.contains(op) || !home.reaches(survey, op) {
                 return Err("its statements belong on different ranks".into());
@@ -65,7 +88,11 @@ impl Plan {
         let uses: Vec<_> = survey.uses.iter().chain(&variables.shared).collect();
         let groups = Groups::of(survey, &home, &uses)?;
         let is_written_in_place = |number| {
-            let mut local = groups.members().into_iter().filter(|(is_local, _)| *is_local).flat_map(|(_, members)| members);
+            let mut local = groups
+                .members()
+                .into_iter()
+                .filter(|(is_local, _)| *is_local)
+                .flat_map(|(_, members)| members);
             local.any(|used| used.reference.touch.writes && used.follows(number))
         };
         let mut summaries: Vec<Summary> = Vec::new();
@@ -81,19 +108,31 @@ impl Plan {
                     false => number == 0 && !home.follows_root,
                 };
                 if used.spread_variables().iter().any(gathers) {
-                    return Err(format!("one rank would need all of '{}'", memory::name(used.array)));
+                    return Err(format!(
+                        "one rank would need all of '{}'",
+                        memory::name(used.array)
+                    ));
                 }
             }
             if is_mapped || !is_local {
                 let summary = Summary::of(survey, &home, &members, is_local)?;
-                match summaries.iter_mut().find(|other| other.can_absorb(&summary)) {
+                match summaries
+                    .iter_mut()
+                    .find(|other| other.can_absorb(&summary))
+                {
                     Some(other) => other.elements.extend(summary.elements),
                     None => summaries.push(summary),
                 }
             }
         }
         let cost = summaries.iter().map(|summary| summary.cost).sum();
-        Ok(Self { home, variables, summaries, is_owner_computes, cost })
+        Ok(Self {
+            home,
+            variables,
+            summaries,
+            is_owner_computes,
+            cost,
+        })
     }
 }
 
@@ -118,7 +157,11 @@ impl<'a> Groups<'a> {
         };
         let mut untested = IndexSet::new();
         for (first, one) in uses.iter().enumerate() {
-            for (later, other) in uses.iter().enumerate().filter(|(_, other)| other.array == one.array) {
+            for (later, other) in uses
+                .iter()
+                .enumerate()
+                .filter(|(_, other)| other.array == one.array)
+            {
                 if one.element == other.element {
                     groups.join(first, later);
                 }
@@ -139,7 +182,9 @@ impl<'a> Groups<'a> {
                 for depth in depths.filter(|&depth| may_depend(&survey.nest, write, other, depth)) {
                     if !home.keeps_together(write, other, depth) {
                         let name = memory::name(uses[first].array);
-                        return Err(format!("an iteration may use an element of '{name}' that an earlier one set"));
+                        return Err(format!(
+                            "an iteration may use an element of '{name}' that an earlier one set"
+                        ));
                     }
                     groups.join(first, later);
                 }
@@ -163,6 +208,9 @@ impl<'a> Groups<'a> {
         for (&leader, &used) in self.leaders.iter().zip(self.uses) {
             groups.entry(leader).or_default().push(used);
         }
-        groups.into_iter().map(|(leader, members)| (self.is_local[leader], members)).collect()
+        groups
+            .into_iter()
+            .map(|(leader, members)| (self.is_local[leader], members))
+            .collect()
     }
 }

@@ -6,7 +6,7 @@
 use super::survey::Survey;
 use super::variables::LastValue;
 use crate::analysis::dependence::Reference;
-use crate::analysis::memory;
+use crate::analysis::memory::{self, Access};
 use crate::analysis::poly::Poly;
 use crate::ir::{Compare, Form, Op, Type, Value};
 use std::collections::HashSet;
@@ -37,8 +37,14 @@ pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<&'st
                     continue;
                 }
                 _ if order(user).is_some() => {
-                    if !user.result().users().into_iter().all(|select| selected(survey, select).is_some()) {
-                        let contest = Contest::of(survey, load).filter(|c| writers(survey, c.branch) == [c.store])?;
+                    if !user
+                        .result()
+                        .users()
+                        .into_iter()
+                        .all(|select| selected(survey, select).is_some())
+                    {
+                        let contest = Contest::of(survey, load)
+                            .filter(|c| writers(survey, c.branch) == [c.store])?;
                         operators.insert(if contest.is_max { "max" } else { "min" });
                         seen.insert(contest.store);
                     }
@@ -52,7 +58,8 @@ pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<&'st
             pending.extend(user.result().uses());
         }
     }
-    let is_accounted = |reference: &Reference| !reference.touch.writes || seen.contains(&reference.op);
+    let is_accounted =
+        |reference: &Reference| !reference.touch.writes || seen.contains(&reference.op);
     let operator = operators.iter().next().copied();
     operator.filter(|_| operators.len() == 1 && references.iter().all(is_accounted))
 }
@@ -66,7 +73,13 @@ fn is_reducible(ty: Type) -> bool {
 
 fn keeps_meaning(from: Type, to: Type) -> bool {
     let is_logical = |ty: Type| ty.form() == Form::Logical || ty == Type::integer(1);
-    let kind = |ty: Type| (is_logical(ty), ty.real_bits().is_some(), ty.complex_part().is_some());
+    let kind = |ty: Type| {
+        (
+            is_logical(ty),
+            ty.real_bits().is_some(),
+            ty.complex_part().is_some(),
+        )
+    };
     kind(from) == kind(to)
 }
 
@@ -76,7 +89,9 @@ fn combines(op: Op, position: usize) -> Option<&'static str> {
     Some(match (op.name(), position) {
         ("arith.addi" | "arith.addf" | "fir.addc" | "complex.add", _) => "sum",
         ("arith.subi" | "arith.subf" | "fir.subc" | "complex.sub", 0) => "sum",
-        ("arith.muli" | "arith.mulf" | "fir.mulc" | "complex.mul", _) | ("arith.divf", 0) => "product",
+        ("arith.muli" | "arith.mulf" | "fir.mulc" | "complex.mul", _) | ("arith.divf", 0) => {
+            "product"
+        }
         ("arith.maxsi" | "arith.maxnumf", _) => "max",
         ("arith.minsi" | "arith.minnumf", _) => "min",
         ("arith.andi", _) => "and",
@@ -104,16 +119,27 @@ fn selected(survey: &Survey, op: Op) -> Option<&'static str> {
     let test = op.is("arith.select").then(|| op.operand(0).def())??;
     let (is_greater, _) = order(test)?;
     let matches = |first: usize| {
-        is_same(survey, test.operand(first), op.operand(1)) && is_same(survey, test.operand(1 - first), op.operand(2))
+        is_same(survey, test.operand(first), op.operand(1))
+            && is_same(survey, test.operand(1 - first), op.operand(2))
     };
     let first = (0..2).find(|&first| matches(first))?;
-    Some(if is_greater == (first == 0) { "max" } else { "min" })
+    Some(if is_greater == (first == 0) {
+        "max"
+    } else {
+        "min"
+    })
 }
 
 /// The ops in `scope` that write memory.
 fn writers(survey: &Survey, scope: Op) -> Vec<Op> {
     let mut ops = scope.walk();
-    ops.retain(|&op| survey.memory.accesses(op).iter().any(|access| access.touch.writes));
+    ops.retain(|&op| {
+        survey
+            .memory
+            .accesses(op)
+            .iter()
+            .any(|access| access.touch.writes)
+    });
     ops
 }
 
@@ -125,10 +151,19 @@ fn is_written_between(survey: &Survey, address: Value, ends: [Op; 2]) -> bool {
         let [a, b] = ends.map(|end| ops.iter().position(|&op| op == end).unwrap_or(0));
         // A loop around one end brings its later ops between them too.
         let loops = ends[1].ancestors().chain(ends[0].ancestors());
-        let apart = loops.filter(|op| !op.is("fir.if") && !ends.iter().all(|&end| op.contains(end)));
-        ops = ops[a.min(b)..a.max(b)].iter().copied().chain(apart.flat_map(Op::walk)).collect();
+        let apart =
+            loops.filter(|op| !op.is("fir.if") && !ends.iter().all(|&end| op.contains(end)));
+        ops = ops[a.min(b)..a.max(b)]
+            .iter()
+            .copied()
+            .chain(apart.flat_map(Op::walk))
+            .collect();
     }
-    survey.memory.footprint_of(&ops).touch(survey.memory, root).writes
+    survey
+        .memory
+        .footprint_of(&ops)
+        .touch(survey.memory, root)
+        .writes
 }
 
 /// Whether two values are always equal.
@@ -136,16 +171,30 @@ fn is_same(survey: &Survey, one: Value, other: Value) -> bool {
     if one == other || (one.ty().integer_bits().is_some() && Poly::of(one) == Poly::of(other)) {
         return true;
     }
-    let Some((a, b)) = one.def().zip(other.def()) else { return false };
-    let is_function = match a.name() {
-        "fir.load" => !is_written_between(survey, a.operand(0), [a, b]) || one.ty().form() == Form::Box,
-        _ => a.is_effect_free() && a.regions().is_empty(),
+    let Some((a, b)) = one.def().zip(other.def()) else {
+        return false;
     };
+    let memory = survey.memory;
+    let is_steady = |access: &Access| {
+        !access.touch.writes && !is_written_between(survey, access.address, [a, b])
+    };
+    let is_function = a.regions().is_empty()
+        && !matches!(a.name(), "fir.alloca" | "fir.allocmem")
+        && (!memory::is_call(a) || memory.summary(a).uses_only_arguments())
+        && memory.accesses(a).iter().all(is_steady);
+    let position = |op: Op, value| op.results().iter().position(|&result| result == value);
     let (left, right) = (a.operands(), b.operands());
-    (a.name(), one.ty(), left.len(), a.results().len()) == (b.name(), other.ty(), right.len(), 1)
+    (a.name(), one.ty(), left.len(), position(a, one))
+        == (b.name(), other.ty(), right.len(), position(b, other))
         && is_function
-        && a.attr_names().into_iter().chain(b.attr_names()).all(|name| a.attr(name) == b.attr(name))
-        && left.into_iter().zip(right).all(|(x, y)| is_same(survey, x, y))
+        && a.attr_names()
+            .into_iter()
+            .chain(b.attr_names())
+            .all(|name| a.attr(name) == b.attr(name))
+        && left
+            .into_iter()
+            .zip(right)
+            .all(|(x, y)| is_same(survey, x, y))
 }
 
 impl Contest {
@@ -168,24 +217,40 @@ impl Contest {
                 && is_same(survey, op.operand(0), test.operand(1 - position))
         };
         let store = branch.body().ops().into_iter().find(takes_over)?;
-        let contest = Self { branch, store, is_max: is_greater == (position == 1), is_strict };
+        let contest = Self {
+            branch,
+            store,
+            is_max: is_greater == (position == 1),
+            is_strict,
+        };
         (!is_written_between(survey, load.address, [load.op, branch])).then_some(contest)
     }
 }
 
 /// A search for the best value that notes other scalars with it, such as where it was found.
-pub(super) fn contest_with_companions(survey: &Survey, references: &[Reference]) -> Option<LastValue> {
+pub(super) fn contest_with_companions(
+    survey: &Survey,
+    references: &[Reference],
+) -> Option<LastValue> {
     let [load, _] = references else { return None };
-    let contest = Contest::of(survey, load).filter(|_| load.address.ty().element().complex_part().is_none())?;
+    let contest = Contest::of(survey, load)
+        .filter(|_| load.address.ty().element().complex_part().is_none())?;
     let writes = writers(survey, contest.branch);
     let variable = |&op: &Op| {
-        let is_store = matches!(op.name(), "fir.store" | "hlfir.assign") && op.block() == contest.branch.body();
-        let root = is_store.then(|| op.operand(1)).filter(|address| address.ty().rank() == 0)?;
+        let is_store = matches!(op.name(), "fir.store" | "hlfir.assign")
+            && op.block() == contest.branch.body();
+        let root = is_store
+            .then(|| op.operand(1))
+            .filter(|address| address.ty().rank() == 0)?;
         let count = survey.written.get(&root)?.len();
         (count == 1 || op == contest.store).then_some(root)
     };
     let mut variables: Vec<_> = writes.iter().map(variable).collect::<Option<_>>()?;
     variables.sort_by_key(|&root| root != load.address);
     let is_wanted = variables.len() > 1 && is_reducible(load.op.result().ty());
-    is_wanted.then(|| LastValue { variables, writes: vec![contest.store], contest: Some(contest) })
+    is_wanted.then(|| LastValue {
+        variables,
+        writes: vec![contest.store],
+        contest: Some(contest),
+    })
 }

@@ -16,10 +16,18 @@ use crate::passes::{build, remark};
 use indexmap::IndexMap;
 
 pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
-    let Plan { home, variables, summaries, .. } = plan;
+    let Plan {
+        home,
+        variables,
+        summaries,
+        ..
+    } = plan;
     let nest = &survey.nest;
     let region = open(Builder::before(nest.root), &home);
-    let (before, inside) = (Builder::before(region), Builder::at_end(region.body(), region.location()));
+    let (before, inside) = (
+        Builder::before(region),
+        Builder::at_end(region.body(), region.location()),
+    );
     let views: IndexMap<_, _> = (variables.contents.iter())
         .map(|(&root, &variable)| (root, view(region, memory::name(root), variable)))
         .collect();
@@ -27,7 +35,11 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
         access(region, views.get(&summary.array).copied(), summary);
     }
     for (variable, operator) in variables.reductions {
-        inside.op("hpf.reduction").attr("op", Attr::string(operator)).operands(&[variable]).build();
+        inside
+            .op("hpf.reduction")
+            .attr("op", Attr::string(operator))
+            .operands(&[variable])
+            .build();
     }
     for last in &variables.last_values {
         for key in keys(before, nest, &home, last) {
@@ -43,7 +55,11 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
 
 fn open(b: Builder, home: &Home) -> Op {
     let mut symbols = Symbols::default();
-    let subscripts: Vec<_> = home.subscripts.iter().map(|s| renumber(s, &home.axes)).collect();
+    let subscripts: Vec<_> = home
+        .subscripts
+        .iter()
+        .map(|s| renumber(s, &home.axes))
+        .collect();
     let ranges: Vec<_> = home.axes.values().cloned().collect();
     let region = (b.op("hpf.parallel"))
         .attr("ranges", symbols.ranges(&ranges))
@@ -67,22 +83,37 @@ fn view(region: Op, name: &str, variable: Value) -> Value {
 }
 
 fn access(region: Op, view: Option<Value>, summary: &Summary) {
-    let Summary { mode, subscripts, ranges, elements, .. } = summary;
+    let Summary {
+        mode,
+        subscripts,
+        ranges,
+        elements,
+        ..
+    } = summary;
     let (array, location) = (view.unwrap_or(summary.array), elements[0].location());
-    let (b, values) = (Builder::at_end(region.body(), location), Builder::before(region));
+    let (b, values) = (
+        Builder::at_end(region.body(), location),
+        Builder::before(region),
+    );
     let draft = build::section(b, "hpf.access", mode, array, subscripts, ranges, values);
     let access = draft.flag("local", summary.is_local).value(array.ty());
     for &element in elements {
         if view.is_some() {
             let subscripts: Vec<_> = indices(element).into_iter().map(Poly::of).collect();
-            element.replace_with(&[build::element(Builder::before(element), access, &subscripts)]);
+            element.replace_with(&[build::element(
+                Builder::before(element),
+                access,
+                &subscripts,
+            )]);
         } else {
             element.set_operand(0, access);
         }
     }
     if summary.is_widened {
         let name = memory::name(summary.array);
-        let message = format!("a subscript of '{name}' is not linear, so each rank gets all that it may name");
+        let message = format!(
+            "a subscript of '{name}' is not linear, so each rank gets all that it may name"
+        );
         remark(region.module(), location, "widened", &message);
     }
 }
@@ -91,9 +122,14 @@ fn access(region: Op, view: Option<Value>, summary: &Summary) {
 fn share_out(level: &Level, axis: usize) {
     let (old, limits) = (level.op, level.limits());
     let b = Builder::before(old);
-    let operands = [limits.lower.build(b), limits.upper.build(b), b.index(level.step)];
+    let operands = [
+        limits.lower.build(b),
+        limits.upper.build(b),
+        b.index(level.step),
+    ];
     let draft = b.op("hpf.for").attr("axis", Attr::i64(axis as i64));
-    let body = draft.operands(&operands).regions(1).build().regions()[0].add_block(&[Type::index()]);
+    let body =
+        draft.operands(&operands).regions(1).build().regions()[0].add_block(&[Type::index()]);
     let b = Builder::at_end(body, old.location());
     old.body().arguments()[0].replace_with(level.index_at(&Poly::of(body.arguments()[0])).build(b));
     b.take_body(old.body());
@@ -104,12 +140,20 @@ fn share_out(level: &Level, axis: usize) {
 fn keys(b: Builder, nest: &Nest, home: &Home, last: &LastValue) -> Vec<[Value; 2]> {
     let word = Type::integer(64);
     let stamps: Vec<_> = (last.writes.iter())
-        .map(|&op| (Builder::before(op), stamp(nest, home, op, last.contest.as_ref())))
+        .map(|&op| {
+            (
+                Builder::before(op),
+                stamp(nest, home, op, last.contest.as_ref()),
+            )
+        })
         .collect();
     let length = stamps[0].1.len();
     let set = |b: Builder, key: Value, words: &[Poly]| {
         for (position, value) in (0..).zip(words) {
-            b.store(b.convert(value.build(b), word), b.coordinate(key, b.index(position)));
+            b.store(
+                b.convert(value.build(b), word),
+                b.coordinate(key, b.index(position)),
+            );
         }
     };
     let keyed = |&variable: &Value| {
@@ -152,9 +196,20 @@ fn ordered(b: Builder, number: Value) -> Poly {
         Some(bits) => {
             let integer = Type::integer(bits);
             let bits = b.op("arith.bitcast").operands(&[number]).value(integer);
-            let magnitude = b.binary("arith.andi", bits, b.integer(integer, i64::MAX >> (64 - integer.integer_bits().unwrap_or(64))));
+            let magnitude = b.binary(
+                "arith.andi",
+                bits,
+                b.integer(
+                    integer,
+                    i64::MAX >> (64 - integer.integer_bits().unwrap_or(64)),
+                ),
+            );
             let is_negative = b.compare(Compare::Lt, bits, b.integer(integer, 0));
-            b.select(is_negative, b.binary("arith.subi", b.integer(integer, 0), magnitude), magnitude)
+            b.select(
+                is_negative,
+                b.binary("arith.subi", b.integer(integer, 0), magnitude),
+                magnitude,
+            )
         }
         None => number,
     };

@@ -14,13 +14,20 @@ use indexmap::IndexSet;
 pub(super) struct Loops(Vec<IndexSet<Block>>);
 
 fn blocks_around(block: Block) -> impl Iterator<Item = Block> {
-    let outer = |block: &Block| Some(block.parent()).filter(|op| !op.is("func.func")).map(Op::block);
+    let outer = |block: &Block| {
+        Some(block.parent())
+            .filter(|op| !op.is("func.func"))
+            .map(Op::block)
+    };
     std::iter::successors(Some(block), outer)
 }
 
 /// Whether an integer operand of `op` may change in a loop.
 fn varies(op: Op, body: &IndexSet<Block>) -> bool {
-    let integers = op.operands().into_iter().filter(|value| value.ty() == Type::index());
+    let integers = op
+        .operands()
+        .into_iter()
+        .filter(|value| value.ty() == Type::index());
     let mut leaves = integers.flat_map(|value| Poly::of(value).values());
     leaves.any(|leaf| blocks_around(leaf.block()).any(|block| body.contains(&block)))
 }
@@ -32,7 +39,10 @@ impl Loops {
             if matches!(op.name(), "fir.do_loop" | "fir.iterate_while") {
                 loops.push(IndexSet::from([op.body()]));
             }
-            let branching = op.regions().into_iter().filter(|region| region.blocks().len() > 1);
+            let branching = op
+                .regions()
+                .into_iter()
+                .filter(|region| region.blocks().len() > 1);
             loops.extend(branching.flat_map(|region| Graph::of(region).loops()));
         }
         loops.sort_by_key(IndexSet::len);
@@ -41,7 +51,8 @@ impl Loops {
 
     /// The loops around an op, innermost first.
     fn around(&self, op: Op) -> impl Iterator<Item = &IndexSet<Block>> {
-        blocks_around(op.block()).flat_map(|block| self.0.iter().filter(move |body| body.contains(&block)))
+        blocks_around(op.block())
+            .flat_map(|block| self.0.iter().filter(move |body| body.contains(&block)))
     }
 
     /// Whether the subscripts of an element change in any loop around it.
@@ -53,21 +64,37 @@ impl Loops {
 pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
     let loops = Loops::of(function);
     let regions_in = |body: &IndexSet<Block>| -> Vec<_> {
-        body.iter().flat_map(|block| block.ops()).flat_map(|op| op.find("hpf.parallel")).collect()
+        body.iter()
+            .flat_map(|block| block.ops())
+            .flat_map(|op| op.find("hpf.parallel"))
+            .collect()
     };
     for op in function.walk() {
         let is_element = op.is("hpf.element") && op.enclosing("hpf.parallel").is_none();
-        if !(op.is("hpf.parallel") || is_element && is_distributed(pass, op) && !is_transferred(op.result())) {
+        if !(op.is("hpf.parallel")
+            || is_element && is_distributed(pass, op) && !is_transferred(op.result()))
+        {
             continue;
         }
-        let Some(body) = loops.around(op).next().filter(|body| varies(op, body)) else { continue };
-        let reason = pass.reasons.get(&body[0].parent()).map_or("its number of iterations is not known when it starts", String::as_str);
+        let Some(body) = loops.around(op).next().filter(|body| varies(op, body)) else {
+            continue;
+        };
+        let reason = pass.reasons.get(&body[0].parent()).map_or(
+            "its number of iterations is not known when it starts",
+            String::as_str,
+        );
         let regions = regions_in(body);
         if regions.is_empty() {
-            let message = format!("this loop runs in serial order, one element at a time, because {reason}");
+            let message =
+                format!("this loop runs in serial order, one element at a time, because {reason}");
             remark(function.module(), op.location(), "fallback", &message);
-        } else if !is_element && regions.iter().all(|region| region.find("hpf.for").is_empty()) {
-            let message = format!("ranks take turns in the loop around this statement, because {reason}");
+        } else if !is_element
+            && regions
+                .iter()
+                .all(|region| region.find("hpf.for").is_empty())
+        {
+            let message =
+                format!("ranks take turns in the loop around this statement, because {reason}");
             remark(function.module(), op.location(), "serial", &message);
         }
     }
@@ -80,8 +107,14 @@ fn is_distributed(pass: &Parallelizer, element: Op) -> bool {
 
 /// Whether an element only goes into, or comes from, the items of I/O statements.
 fn is_transferred(value: Value) -> bool {
-    memory::terminal_uses(value).into_iter().all(|(user, _)| match user.callee() {
-        Some(name) => name.starts_with(IO),
-        None => !user.results().is_empty() && user.regions().is_empty() && user.results().into_iter().all(is_transferred),
-    })
+    memory::terminal_uses(value)
+        .into_iter()
+        .all(|(user, _)| match user.callee() {
+            Some(name) => name.starts_with(IO),
+            None => {
+                !user.results().is_empty()
+                    && user.regions().is_empty()
+                    && user.results().into_iter().all(is_transferred)
+            }
+        })
 }

@@ -13,7 +13,9 @@ pub(super) fn place_all(pass: &Parallelizer, function: Op) {
     for store in function.walk() {
         let is_store = matches!(store.name(), "hlfir.assign" | "fir.store");
         let element = is_store.then(|| element_of(store.operand(1))).flatten();
-        if element.is_some_and(|op| op.is("hpf.element")) && store.enclosing("hpf.parallel").is_none() {
+        if element.is_some_and(|op| op.is("hpf.element"))
+            && store.enclosing("hpf.parallel").is_none()
+        {
             place(pass, &loops, store);
         }
     }
@@ -32,8 +34,13 @@ fn place(pass: &Parallelizer, loops: &remarks::Loops, store: Op) {
     ops.into_iter().rev().for_each(|op| _ = inside.take(op));
     let holder = inside.block().parent();
     let plan = |survey: &Survey| {
-        let write = survey.uses.iter().find(|used| used.reference.op == store && used.reference.touch.writes)?;
-        let home = Home::of(survey, write).ok().filter(|_| !write.owners.is_everyone(pass.ranks))?;
+        let write = survey
+            .uses
+            .iter()
+            .find(|used| used.reference.op == store && used.reference.touch.writes)?;
+        let home = Home::of(survey, write)
+            .ok()
+            .filter(|_| !write.owners.is_everyone(pass.ranks))?;
         let plan = Plan::of(survey, home).ok()?;
         (is_steady || plan.summaries.iter().all(|summary| summary.is_local)).then_some(plan)
     };
@@ -51,7 +58,12 @@ fn computation(pass: &Parallelizer, store: Op) -> IndexSet<Op> {
     let only_reads = |&op: &Op| {
         survey::check_ops(&pass.memory, op).is_ok()
             && op.find("fir.do_loop").is_empty()
-            && !pass.memory.footprint(op).roots.values().any(|touch| touch.writes)
+            && !pass
+                .memory
+                .footprint(op)
+                .roots
+                .values()
+                .any(|touch| touch.writes)
     };
     let mut chosen = IndexSet::from([store]);
     let mut subscripts: IndexSet<Op> = IndexSet::new();

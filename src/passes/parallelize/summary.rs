@@ -39,7 +39,10 @@ struct Variables<'a> {
 impl Summary {
     pub(super) fn of(survey: &Survey, home: &Home, uses: &[&Use], is_local: bool) -> Verdict<Self> {
         let (nest, first) = (&survey.nest, uses[0]);
-        let mut variables = Variables { nest, ranges: home.axes.clone() };
+        let mut variables = Variables {
+            nest,
+            ranges: home.axes.clone(),
+        };
         let (mut is_exact, mut is_widened) = (true, false);
         let mut subscripts = Vec::new();
         for (dimension, bounds) in first.layout.bounds.iter().enumerate() {
@@ -52,15 +55,20 @@ impl Summary {
                 subscripts.push(subscript);
                 continue;
             }
-            let hull = hull(nest, uses, |used| used.reference.subscripts[dimension].clone());
+            let hull = hull(nest, uses, |used| {
+                used.reference.subscripts[dimension].clone()
+            });
             if !is_local && first.layout.is_spread(dimension) {
                 let name = memory::name(first.array);
                 is_widened = true;
                 if hull.is_none() {
-                    return Err(format!("a subscript of '{name}' depends on data in a distributed dimension"));
+                    return Err(format!(
+                        "a subscript of '{name}' depends on data in a distributed dimension"
+                    ));
                 }
             }
-            subscripts.push(variables.add(hull.map_or(bounds.clone(), |hull| hull.intersection(bounds))));
+            subscripts
+                .push(variables.add(hull.map_or(bounds.clone(), |hull| hull.intersection(bounds))));
         }
         let mode = match uses {
             _ if uses.iter().all(|used| !used.reference.touch.writes) => "read",
@@ -68,20 +76,30 @@ impl Summary {
             _ => "update",
         };
         if let [only] = uses {
-            nest.guards(only.reference.op).iter().for_each(|fact| variables.narrow(fact));
+            nest.guards(only.reference.op)
+                .iter()
+                .for_each(|fact| variables.narrow(fact));
         }
 
-        let mut cost = if is_local { 0.0 } else { variables.volume(&subscripts) };
+        let mut cost = if is_local {
+            0.0
+        } else {
+            variables.volume(&subscripts)
+        };
         let shifts = first.layout.owners(&subscripts).shifts_from(&home.owners);
         if mode != "read" {
             cost *= 2.0;
-        } else if shifts.is_some_and(|shifts| shifts.iter().all(|shift| shift.constant().is_some())) {
+        } else if shifts.is_some_and(|shifts| shifts.iter().all(|shift| shift.constant().is_some()))
+        {
             cost *= SHIFT_COST;
         }
         Ok(Self {
             array: first.array,
             mode,
-            subscripts: subscripts.iter().map(|subscript| renumber(subscript, &variables.ranges)).collect(),
+            subscripts: subscripts
+                .iter()
+                .map(|subscript| renumber(subscript, &variables.ranges))
+                .collect(),
             ranges: variables.ranges.into_values().collect(),
             is_local,
             is_widened,
@@ -108,8 +126,13 @@ pub(super) fn renumber(poly: &Poly, ranges: &IndexMap<usize, Range>) -> Poly {
 
 /// Fixed bounds of an expression of each reference.
 fn hull(nest: &Nest, uses: &[&Use], of: impl Fn(&Use) -> Poly) -> Option<Range> {
-    let ranges = uses.iter().map(|used| nest.bounds(used.reference.op).range(&of(used)));
-    ranges.collect::<Option<Vec<_>>>()?.into_iter().reduce(|a, b| a.hull(&b))
+    let ranges = uses
+        .iter()
+        .map(|used| nest.bounds(used.reference.op).range(&of(used)));
+    ranges
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .reduce(|a, b| a.hull(&b))
 }
 
 impl Variables<'_> {
@@ -121,7 +144,9 @@ impl Variables<'_> {
 
     /// Takes in the variables of those loops, if all have fixed bounds.
     fn include(&mut self, numbers: &[usize]) -> Option<()> {
-        let new = numbers.iter().filter(|number| !self.ranges.contains_key(*number));
+        let new = numbers
+            .iter()
+            .filter(|number| !self.ranges.contains_key(*number));
         let new = new.map(|&number| Some((number, self.nest.levels[number].hull.clone()?)));
         let new: Vec<_> = new.collect::<Option<_>>()?;
         self.ranges.extend(new);
@@ -131,7 +156,9 @@ impl Variables<'_> {
     /// The subscript that all references have, if the index algebra takes it.
     fn exactly(&mut self, uses: &[&Use], dimension: usize) -> Option<Poly> {
         let subscript = &uses[0].reference.subscripts[dimension];
-        let is_shared = uses.iter().all(|used| used.reference.subscripts[dimension] == *subscript);
+        let is_shared = uses
+            .iter()
+            .all(|used| used.reference.subscripts[dimension] == *subscript);
         Subscript::of(subscript, self.nest.levels.len())
             .filter(|_| is_shared && subscript.is_invariant_in(self.nest.root))?;
         self.include(&subscript.variables())?;
@@ -141,10 +168,16 @@ impl Variables<'_> {
     /// A linear function of the axes, plus a new variable for the references' distances from it.
     fn near_axes(&mut self, home: &Home, uses: &[&Use], dimension: usize) -> Option<Poly> {
         let subscript = &uses[0].reference.subscripts[dimension];
-        let centre = linear_part(subscript, home).filter(|part| part.is_invariant_in(self.nest.root))?;
+        let centre =
+            linear_part(subscript, home).filter(|part| part.is_invariant_in(self.nest.root))?;
         let distance = |used: &Use| distance(&used.reference.subscripts[dimension], &centre);
         let range = hull(self.nest, uses, distance)?;
-        let has_axis = |used: &&Use| distance(used).variables().iter().any(|v| home.axes.contains_key(v));
+        let has_axis = |used: &&Use| {
+            distance(used)
+                .variables()
+                .iter()
+                .any(|v| home.axes.contains_key(v))
+        };
         let is_short = range.length().constant().is_some_and(|length| length < 100);
         (is_short || !uses.iter().any(has_axis)).then(|| centre + self.add(range))
     }
@@ -155,14 +188,19 @@ impl Variables<'_> {
         let mut seen = IndexSet::new();
         let is_own = |subscript: &Poly| match subscript.variables()[..] {
             [] => true,
-            [number] => subscript.linear_in(&Atom::Variable(number)).is_some() && seen.insert(number),
+            [number] => {
+                subscript.linear_in(&Atom::Variable(number)).is_some() && seen.insert(number)
+            }
             _ => false,
         };
         reference.is_entire
             && !reference.touch.reads
             && !memory::is_call(reference.op)
             && reference.is_certain(self.nest)
-            && reference.loops.iter().all(|&number| self.nest.levels[number].is_exact())
+            && reference
+                .loops
+                .iter()
+                .all(|&number| self.nest.levels[number].is_exact())
             && reference.subscripts.iter().all(is_own)
             && self.include(&reference.loops).is_some()
     }
@@ -185,13 +223,17 @@ impl Variables<'_> {
     fn volume(&self, subscripts: &[Poly]) -> f64 {
         let used: IndexSet<_> = subscripts.iter().flat_map(Poly::variables).collect();
         let length = |number: &usize| self.ranges[number].length().constant();
-        used.iter().map(|v| length(v).map_or(LIKELY_LENGTH, |n| n.max(1) as f64)).product()
+        used.iter()
+            .map(|v| length(v).map_or(LIKELY_LENGTH, |n| n.max(1) as f64))
+            .product()
     }
 }
 
 /// The terms of a subscript, or of what it clamps, that are multiples of axes.
 fn linear_part(subscript: &Poly, home: &Home) -> Option<Poly> {
-    if let Some((Function::Max | Function::Min, left, right)) = (subscript - subscript.offset()).as_call() {
+    if let Some((Function::Max | Function::Min, left, right)) =
+        (subscript - subscript.offset()).as_call()
+    {
         return linear_part(&left, home).or_else(|| linear_part(&right, home));
     }
     let mut part = Poly::default();

@@ -34,7 +34,10 @@ impl Use {
     /// Whether a loop's variable is in any subscript.
     pub(super) fn follows(&self, number: usize) -> bool {
         let variable = Atom::Variable(number);
-        self.reference.subscripts.iter().any(|subscript| subscript.uses(&variable))
+        self.reference
+            .subscripts
+            .iter()
+            .any(|subscript| subscript.uses(&variable))
     }
 
     /// The dimensions that decide the owners, with their subscripts.
@@ -44,7 +47,9 @@ impl Use {
     }
 
     pub(super) fn spread_variables(&self) -> Vec<usize> {
-        self.spread().flat_map(|(_, subscript)| subscript.variables()).collect()
+        self.spread()
+            .flat_map(|(_, subscript)| subscript.variables())
+            .collect()
     }
 }
 
@@ -66,7 +71,9 @@ pub(super) fn check_ops(memory: &Memory, root: Op) -> Verdict<()> {
             if let Some(what) = summary.collective {
                 return Err(format!("it {what}"));
             } else if summary.has_side_effects() {
-                return Err("it calls a procedure that sets variables other than its arguments".into());
+                return Err(
+                    "it calls a procedure that sets variables other than its arguments".into(),
+                );
             }
         } else if op.name().starts_with("hpf.") && !op.is_effect_free() {
             return Err("it needs a whole mapped array in each iteration".into());
@@ -80,7 +87,10 @@ impl<'a> Survey<'a> {
         let nest = Nest::new(root);
         let mut accesses: IndexMap<_, Vec<_>> = IndexMap::new();
         for access in root.walk().into_iter().flat_map(|op| memory.accesses(op)) {
-            accesses.entry(memory::root(access.address)).or_default().push(access);
+            accesses
+                .entry(memory::root(access.address))
+                .or_default()
+                .push(access);
         }
         let (mut uses, mut written) = (Vec::new(), IndexMap::new());
         for (array, accesses) in accesses {
@@ -88,22 +98,32 @@ impl<'a> Survey<'a> {
             let name = memory::name(array);
             if array.ty().as_mapped().is_some() {
                 let layout = mapping_of(array).and_then(Mapping::of).map(Rc::new);
-                let layout = layout.ok_or_else(|| format!("the mapping of '{name}' is not known"))?;
+                let layout =
+                    layout.ok_or_else(|| format!("the mapping of '{name}' is not known"))?;
                 for reference in references {
                     let used = Use::new(array, layout.clone(), reference);
                     let used = used.filter(|used| root.contains(used.element));
                     uses.push(used.ok_or_else(|| format!("it uses '{name}' under another name"))?);
                 }
-            } else if accesses.iter().any(|access| access.touch.writes) && !is_constant(array, root) {
+            } else if accesses.iter().any(|access| access.touch.writes) && !is_constant(array, root)
+            {
                 written.insert(array, references.collect());
             }
         }
-        Ok(Self { memory, ranks, nest, uses, written })
+        Ok(Self {
+            memory,
+            ranks,
+            nest,
+            uses,
+            written,
+        })
     }
 
     /// Whether every rank holds all that the nest uses.
     pub(super) fn is_replicated(&self) -> bool {
-        self.uses.iter().all(|used| used.owners.is_everyone(self.ranks))
+        self.uses
+            .iter()
+            .all(|used| used.owners.is_everyone(self.ranks))
     }
 }
 

@@ -45,35 +45,64 @@ struct Variable<'a> {
 
 /// Whether a variable is made inside `scope`, and so ends there.
 pub(super) fn is_made_in(variable: Value, scope: Op) -> bool {
-    let is_storage = |op: Op| matches!(op.name(), "fir.alloca" | "fir.allocmem" | "hlfir.associate");
+    let is_storage =
+        |op: Op| matches!(op.name(), "fir.alloca" | "fir.allocmem" | "hlfir.associate");
     variable.is_defined_in(scope) && memory::origin(variable).def().is_some_and(is_storage)
 }
 
 impl Variables {
     pub(super) fn of(survey: &Survey, home: &Home) -> Verdict<Self> {
         let mut variables = Self::default();
-        let function = survey.nest.root.enclosing("func.func").expect("code is in a function");
-        let outer = survey.written.iter().filter(|&(&root, _)| !is_made_in(root, home.scope));
-        let contests = outer.filter_map(|(_, references)| reductions::contest_with_companions(survey, references));
+        let function = survey
+            .nest
+            .root
+            .enclosing("func.func")
+            .expect("code is in a function");
+        let outer = survey
+            .written
+            .iter()
+            .filter(|&(&root, _)| !is_made_in(root, home.scope));
+        let contests = outer
+            .filter_map(|(_, references)| reductions::contest_with_companions(survey, references));
         let is_shared_out = |last: &LastValue| {
             let liveness = Liveness::new(survey.memory, last.variables[0], function);
             !home.axes.is_empty() && liveness.is_exposed_in(home.scope)
         };
         variables.last_values = contests.filter(is_shared_out).collect();
         for last in &variables.last_values {
-            let is_fit = |&root: &Value| whole(survey, root).is_some() && survey.memory.hidden_uses(survey.nest.root, root).is_empty();
+            let is_fit = |&root: &Value| {
+                whole(survey, root).is_some()
+                    && survey.memory.hidden_uses(survey.nest.root, root).is_empty()
+            };
             let is_run = |&op: &Op| home.scope.contains(op) && home.reaches(survey, op);
             if !last.variables.iter().all(is_fit) || !last.writes.iter().all(is_run) {
                 return Err(carried(last.variables[0]));
             }
         }
-        let settled: Vec<_> = variables.last_values.iter().flat_map(|last| last.variables.clone()).collect();
+        let settled: Vec<_> = variables
+            .last_values
+            .iter()
+            .flat_map(|last| last.variables.clone())
+            .collect();
         for (&root, references) in &survey.written {
             if !is_made_in(root, home.scope) && !settled.contains(&root) {
-                let writes = references.iter().filter(|r| r.touch.writes).map(|r| r.op).collect();
+                let writes = references
+                    .iter()
+                    .filter(|r| r.touch.writes)
+                    .map(|r| r.op)
+                    .collect();
                 let liveness = Liveness::new(survey.memory, root, function);
-                let variable = Variable { survey, home, root, references, writes, liveness };
-                variable.settle(&mut variables).ok_or_else(|| carried(root))?;
+                let variable = Variable {
+                    survey,
+                    home,
+                    root,
+                    references,
+                    writes,
+                    liveness,
+                };
+                variable
+                    .settle(&mut variables)
+                    .ok_or_else(|| carried(root))?;
             }
         }
         Ok(variables)
@@ -81,13 +110,18 @@ impl Variables {
 }
 
 fn carried(variable: Value) -> String {
-    format!("an iteration may use the value of '{}' that an earlier one set", memory::name(variable))
+    format!(
+        "an iteration may use the value of '{}' that an earlier one set",
+        memory::name(variable)
+    )
 }
 
 /// A variable's contiguous storage, as a value that is there before the nest.
 fn whole(survey: &Survey, root: Value) -> Option<Value> {
     let variable = contents(survey, root)?;
-    let is_described = root.def_named("hlfir.declare").is_some_and(|op| op.operand(0).ty().form() == Form::Box);
+    let is_described = root
+        .def_named("hlfir.declare")
+        .is_some_and(|op| op.operand(0).ty().form() == Form::Box);
     (!is_described && !memory::declared_with(root, &[Flag::Pointer])).then_some(variable)
 }
 
@@ -103,7 +137,8 @@ fn contents(survey: &Survey, root: Value) -> Option<Value> {
     }
     let is_indirect = root.ty().loaded().is_some_and(|ty| ty.form() == Form::Box);
     // The nest must leave the descriptor alone.
-    let names_descriptor = |reference: &Reference| reference.address.ty().loaded() == root.ty().loaded();
+    let names_descriptor =
+        |reference: &Reference| reference.address.ty().loaded() == root.ty().loaded();
     match is_indirect {
         true if survey.written[&root].iter().any(names_descriptor) => None,
         true => Some(Builder::before(nest.root).load(root)),
@@ -119,19 +154,28 @@ impl Variable<'_> {
         if is_foreign || (is_hidden && survey.memory.is_aliased(self.root)) {
             return None;
         }
-        let holds_all = |op: Op| self.references.iter().all(|reference| op.contains(reference.op));
+        let holds_all = |op: Op| {
+            self.references
+                .iter()
+                .all(|reference| op.contains(reference.op))
+        };
         let mut loops = nest.levels.iter().map(|level| level.op);
         let new_in = loops.rfind(|&op| is_named_by(op, NEW, self.root) && holds_all(op));
         let is_live = new_in.is_none()
             && !self.root.is_defined_in(nest.root)
             && self.liveness.is_read_after(nest.root, None);
         let axes: Vec<_> = (self.home.axes.keys().copied())
-            .filter(|&number| self.writes.iter().any(|&op| nest.levels[number].op.contains(op)))
+            .filter(|&number| {
+                self.writes
+                    .iter()
+                    .any(|&op| nest.levels[number].op.contains(op))
+            })
             .collect();
         let is_private_in = |&number: &usize| {
             let op = nest.levels[number].op;
             new_in.is_some_and(|inner| op.contains(inner))
-                || !(self.liveness.is_exposed_in(op) || self.liveness.is_read_after(op, Some(nest.root)))
+                || !(self.liveness.is_exposed_in(op)
+                    || self.liveness.is_read_after(op, Some(nest.root)))
         };
         let is_private = axes.iter().all(is_private_in) || self.is_refilled(&axes);
         if is_private && !is_live {
@@ -142,7 +186,10 @@ impl Variable<'_> {
         }
         let is_inside = holds_all(self.home.scope) && !is_hidden;
         let is_apart = |r: &Reference| r.element.is_some() && self.home.keeps_together(r, r, 0);
-        let is_set_whole = self.writes.iter().all(|&op| self.liveness.is_overwritten_by(op));
+        let is_set_whole = self
+            .writes
+            .iter()
+            .all(|&op| self.liveness.is_overwritten_by(op));
         if is_private && (is_set_whole || self.is_refilled(&axes)) {
             return self.keep_last(variables);
         }
@@ -150,11 +197,15 @@ impl Variable<'_> {
             && !self.references.iter().all(is_apart)
             && let Some(operator) = reductions::operator(survey, self.references)
         {
-            variables.reductions.push((whole(survey, self.root)?, operator));
+            variables
+                .reductions
+                .push((whole(survey, self.root)?, operator));
             return Some(());
         }
         let are_writes_inside = self.writes.iter().all(|&op| self.home.scope.contains(op));
-        let shared = (are_writes_inside && !is_hidden).then(|| self.share(variables)).flatten();
+        let shared = (are_writes_inside && !is_hidden)
+            .then(|| self.share(variables))
+            .flatten();
         shared.or_else(|| self.keep_last(variables).filter(|_| axes.is_empty()))
     }
 
@@ -163,13 +214,25 @@ impl Variable<'_> {
         let nest = &self.survey.nest;
         let is_work_array_of = |&number: &usize| {
             let op = nest.levels[number].op;
-            let mut writes = self.references.iter().filter(|reference| reference.touch.writes);
+            let mut writes = self
+                .references
+                .iter()
+                .filter(|reference| reference.touch.writes);
             op.has(INDEPENDENT)
-                && self.references.iter().all(|reference| op.contains(reference.op))
+                && self
+                    .references
+                    .iter()
+                    .all(|reference| op.contains(reference.op))
                 && writes.all(|write| write.ignores(nest, number))
         };
-        let starts_with_write = self.references.first().is_some_and(|first| !first.touch.reads && first.is_certain(nest));
-        self.root.ty().rank() > 0 && !axes.is_empty() && starts_with_write && axes.iter().all(is_work_array_of)
+        let starts_with_write = self
+            .references
+            .first()
+            .is_some_and(|first| !first.touch.reads && first.is_certain(nest));
+        self.root.ty().rank() > 0
+            && !axes.is_empty()
+            && starts_with_write
+            && axes.iter().all(is_work_array_of)
     }
 
     fn keep_last(&self, variables: &mut Variables) -> Option<()> {
@@ -185,17 +248,26 @@ impl Variable<'_> {
         let is_plain = |reference: &Reference| {
             reference.element.is_some_and(|op| {
                 let (array, lists) = (op.operand(0), op.segments());
-                let named = array.def_named("fir.load").map_or(array, |load| load.operand(0));
-                named == self.root && lists[3].is_empty() && !op.has("complex_part") && self.survey.nest.root.contains(op)
+                let named = array
+                    .def_named("fir.load")
+                    .map_or(array, |load| load.operand(0));
+                named == self.root
+                    && lists[3].is_empty()
+                    && !op.has("complex_part")
+                    && self.survey.nest.root.contains(op)
             })
         };
-        let variable = contents(self.survey, self.root).filter(|_| self.references.iter().all(is_plain))?;
+        let variable =
+            contents(self.survey, self.root).filter(|_| self.references.iter().all(is_plain))?;
         let layout = Rc::new(Mapping {
             name: memory::name(self.root),
             bounds: build::bounds(Builder::before(self.survey.nest.root), variable),
             axes: Vec::new(),
         });
-        let uses = self.references.iter().map(|r| Use::new(self.root, layout.clone(), r.clone()));
+        let uses = self
+            .references
+            .iter()
+            .map(|r| Use::new(self.root, layout.clone(), r.clone()));
         variables.shared.extend(uses.flatten());
         variables.contents.insert(self.root, variable);
         Some(())

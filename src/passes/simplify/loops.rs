@@ -33,12 +33,13 @@ fn final_value(b: Builder, bounds: [Value; 3]) -> Value {
 
 /// Replaces the copy of the DO variable that a loop carries by the loop's own index.
 fn drop_counter(op: Op) {
-    let ([lower, upper, step, first], &[index, counter]) =
-        (match op.operands()[..] {
+    let ([lower, upper, step, first], &[index, counter]) = (
+        match op.operands()[..] {
             [a, b, c, d] => [a, b, c, d],
             _ => return,
-        }, &op.body().arguments()[..])
-    else {
+        },
+        &op.body().arguments()[..],
+    ) else {
         return;
     };
     let stores = |op: Op| op.is("fir.store") && op.operand(0) == counter;
@@ -74,7 +75,11 @@ fn merge_blocks(region: Region) {
         }
     }
     let is_gone = |block: &Block| merged.contains(block) || !graph.order.contains(block);
-    region.blocks().into_iter().filter(is_gone).for_each(Block::erase);
+    region
+        .blocks()
+        .into_iter()
+        .filter(is_gone)
+        .for_each(Block::erase);
 }
 
 /// A DO loop that counts its trips down in a temporary.
@@ -96,7 +101,9 @@ impl Counted {
         let test = branch.operand(0).def()?;
         Compare::of(test).filter(|&predicate| predicate == Compare::Gt)?;
         let count = test.operand(0).def_named("fir.load")?.operand(0);
-        count.def_named("fir.alloca").filter(|_| header.ops().len() == 4)?;
+        count
+            .def_named("fir.alloca")
+            .filter(|_| header.ops().len() == 4)?;
         let mut stores = count.users();
         stores.retain(|op| op.is("fir.store"));
         let stored = |name| (stores.iter()).find_map(|s| Some((*s, s.operand(0).def_named(name)?)));
@@ -105,7 +112,9 @@ impl Counted {
         let span = trips.operand(0).def_named("arith.addi")?.operand(0);
         let span = span.def_named("arith.subi")?;
         let set = start.block().terminator()?.previous();
-        let variable = set.filter(|op| op.is("fir.store") && *op != start)?.operand(1);
+        let variable = set
+            .filter(|op| op.is("fir.store") && *op != start)?
+            .operand(1);
 
         let [entry, exit] = branch.successors()[..] else {
             return None;
@@ -114,7 +123,8 @@ impl Counted {
         let body = reached_from(entry, header);
         let stays_inside = |&block: &Block| {
             let from = graph.predecessors(block);
-            from.iter().all(|from| body.contains(from) || *from == header)
+            from.iter()
+                .all(|from| body.contains(from) || *from == header)
                 && block.terminator().is_some_and(|end| !end.is("func.return"))
         };
         let is_closed = !body.contains(&exit)
@@ -169,7 +179,9 @@ pub(in crate::passes) fn raise_concurrent(op: Op) {
         return;
     };
     let size = |local: &Value| local.ty().loaded().filter(|ty| !ty.is_address());
-    let sizes = locals.iter().map(|local| size(local).filter(|ty| ty.bytes(op.module()).is_some()));
+    let sizes = locals
+        .iter()
+        .map(|local| size(local).filter(|ty| ty.bytes(op.module()).is_some()));
     let Some(types) = sizes.collect::<Option<Vec<_>>>() else {
         return;
     };
@@ -178,24 +190,37 @@ pub(in crate::passes) fn raise_concurrent(op: Op) {
     }
     let mut b = Builder::before(op);
     for setup in op.body().ops().into_iter().filter(|&setup| setup != nest) {
-        if setup.is("fir.alloca") { b.at_entry() } else { b }.take(setup);
+        if setup.is("fir.alloca") {
+            b.at_entry()
+        } else {
+            b
+        }
+        .take(setup);
     }
     let mut arguments = nest.body().arguments().into_iter();
     for ((&lower, &upper), &step) in lowers.iter().zip(uppers).zip(steps) {
         let (each, index, body) = b.do_loop(lower, upper, step);
         each.set_attr(INDEPENDENT, Attr::unit());
-        arguments.by_ref().take(1).for_each(|old| old.replace_with(index));
+        arguments
+            .by_ref()
+            .take(1)
+            .for_each(|old| old.replace_with(index));
         b = body;
     }
     let kinds = nest.attr("local_syms").map(|names| names.to_string());
     for ((&outer, ty), old) in locals.iter().zip(types).zip(arguments.by_ref()) {
         let local = b.local(ty);
-        if kinds.as_ref().is_some_and(|names| names.contains("_firstprivate_")) {
+        if kinds
+            .as_ref()
+            .is_some_and(|names| names.contains("_firstprivate_"))
+        {
             b.store(b.load(outer), local);
         }
         old.replace_with(local);
     }
-    arguments.zip(reductions).for_each(|(old, &outer)| old.replace_with(outer));
+    arguments
+        .zip(reductions)
+        .for_each(|(old, &outer)| old.replace_with(outer));
     b.take_body(nest.body());
     op.erase();
 }

@@ -38,7 +38,9 @@ struct Forwarder<'a> {
 
 impl Forwarder<'_> {
     fn is_followed(&self, root: Value) -> bool {
-        root.ty().loaded().is_some_and(|ty| ty.integer_bits().is_some())
+        root.ty()
+            .loaded()
+            .is_some_and(|ty| ty.integer_bits().is_some())
             && memory::root(root) == root
             && !memory::declared_with(root, &[Flag::Optional])
             && !self.memory.is_aliased(root)
@@ -47,7 +49,10 @@ impl Forwarder<'_> {
     fn region(&self, region: Region, before: &State) {
         let graph = Graph::of(region);
         if graph.order.len() <= 1 {
-            return graph.order.iter().for_each(|&block| drop(self.block(block, before.clone())));
+            return graph
+                .order
+                .iter()
+                .for_each(|&block| drop(self.block(block, before.clone())));
         }
         let footprint = |block: Block| {
             let ops: Vec<_> = block.ops().into_iter().flat_map(Op::walk).collect();
@@ -162,8 +167,15 @@ fn share_opaque_values(function: Op) {
             continue;
         }
         let operands: Vec<_> = op.operands().into_iter().map(Poly::of).collect();
-        let earlier = known.entry((op.name(), operands, op.result().ty())).or_default();
-        match earlier.iter().rev().take(4).find(|other| other.result().dominates(op)) {
+        let earlier = known
+            .entry((op.name(), operands, op.result().ty()))
+            .or_default();
+        match earlier
+            .iter()
+            .rev()
+            .take(4)
+            .find(|other| other.result().dominates(op))
+        {
             Some(other) => op.replace_with(&other.results()),
             None => earlier.push(op),
         }
