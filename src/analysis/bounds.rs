@@ -42,43 +42,45 @@ impl Bounds {
 
     /// Whether `poly` is never negative, given that no variable's range is empty.
     pub(crate) fn is_never_negative(&self, poly: &Poly) -> bool {
-        let spans = self
-            .ranges
-            .iter()
-            .map(|(_, range)| &range.upper - &range.lower);
-        let facts = std::iter::once(0.into()).chain(spans);
-        facts
-            .map(|fact| poly - fact)
-            .any(|rest| self.proves(&rest, 4))
-    }
-
-    /// Tries each side of a MAX or MIN, to that depth.
-    fn proves(&self, poly: &Poly, depth: usize) -> bool {
         if let Some(value) = poly.constant() {
             return value >= 0;
         }
-        let bound = self.lower(poly);
-        if let Some(value) = bound.as_ref().and_then(Poly::constant) {
-            return value >= 0;
-        }
-        let poly = bound.unwrap_or_else(|| poly.clone());
-        let by_cases = |atom: &Atom| {
-            let (Atom::Apply(function, left, right), Some((c, rest))) = (atom, poly.split(atom))
-            else {
-                return false;
-            };
-            let holds = |side: &Poly| self.proves(&(&c * side + &rest), depth - 1);
-            match (function, c.constant().map(|c| c > 0)) {
-                (Function::Max, Some(true)) | (Function::Min, Some(false)) => {
-                    holds(left) || holds(right)
-                }
-                (Function::Max | Function::Min, _) => holds(left) && holds(right),
-                (Function::Modulo, Some(true)) if right.constant() > Some(0) => holds(&0.into()),
-                _ => false,
-            }
-        };
-        depth > 0 && poly.atoms().iter().any(by_cases)
+        let spans = self.ranges.iter().map(|(_, range)| &range.upper - &range.lower);
+        // A fact can only help if it has something in common with the claim.
+        let leaves = poly.leaves();
+        let related = spans.filter(|span| span.atoms().len() <= 2 || !span.leaves().is_disjoint(&leaves));
+        let mut rests = std::iter::once(0.into()).chain(related).map(|fact| poly - fact);
+        rests.any(|rest| {
+            let mut budget = MOST_CASES;
+            by_cases(&self.lower(&rest).unwrap_or(rest), &mut budget)
+        })
     }
+}
+
+/// The cases that one proof may try.
+const MOST_CASES: usize = 12;
+
+/// Whether a fixed expression is never negative, by trying each side of its MAX and MIN.
+fn by_cases(poly: &Poly, budget: &mut usize) -> bool {
+    if let Some(value) = poly.constant() {
+        return value >= 0;
+    }
+    if *budget == 0 {
+        return false;
+    }
+    *budget -= 1;
+    poly.atoms().iter().any(|atom| {
+        let (Atom::Apply(function, left, right), Some((c, rest))) = (atom, poly.split(atom)) else {
+            return false;
+        };
+        let mut holds = |side: &Poly| by_cases(&(&c * side + &rest), budget);
+        match (function, c.constant().map(|c| c > 0)) {
+            (Function::Max, Some(true)) | (Function::Min, Some(false)) => holds(right) || holds(left),
+            (Function::Max | Function::Min, _) => holds(right) && holds(left),
+            (Function::Modulo, Some(true)) if right.constant() > Some(0) => holds(&0.into()),
+            _ => false,
+        }
+    })
 }
 
 /// An expression without `x` that is at most `poly` while `x` is in its range.

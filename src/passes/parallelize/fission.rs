@@ -188,6 +188,10 @@ impl<'a> Splitter<'a> {
             };
             for part in parts {
                 pending.extend(part.operands().into_iter().filter_map(Value::def));
+                // Loading a descriptor touches no data, but needs whatever filled it.
+                if part.is("fir.load") {
+                    pending.extend(self.reaching(memory::root(part.operand(0)), op));
+                }
                 pending.extend(
                     part.result_users()
                         .into_iter()
