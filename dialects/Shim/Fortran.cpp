@@ -2,6 +2,7 @@
 
 #include "flang/Optimizer/Builder/FIRBuilder.h"
 #include "flang/Optimizer/Builder/HLFIRTools.h"
+#include "flang/Optimizer/Builder/Runtime/Stop.h"
 #include "flang/Optimizer/Dialect/FIRType.h"
 #include "flang/Optimizer/HLFIR/HLFIROps.h"
 #include "flang/Optimizer/Support/DataLayout.h"
@@ -144,6 +145,20 @@ MlirValue ccoptBuildElementAt(CcoptPlace place, MlirValue value, const MlirValue
   SmallVector<Value> storage;
   return wrap(hlfir::getElementAt(unwrap(place.location), builder, entityAt(place, builder, value),
                                   unwrapList(rank, indices, storage)));
+}
+
+MlirValue ccoptBuildShapeShift(CcoptPlace place, const MlirValue *pairs, size_t length) {
+  auto builder = builderAt(place);
+  SmallVector<Value> storage;
+  auto type = fir::ShapeShiftType::get(builder.getContext(), length / 2);
+  return wrap(fir::ShapeShiftOp::create(builder, unwrap(place.location), type,
+                                        unwrapList(length, pairs, storage))
+                  .getResult());
+}
+
+void ccoptBuildFatalError(CcoptPlace place, MlirStringRef message) {
+  auto builder = builderAt(place);
+  fir::runtime::genReportFatalUserError(builder, unwrap(place.location), unwrap(message));
 }
 
 MlirValue ccoptBuildAddress(CcoptPlace place, MlirValue variable) {

@@ -45,11 +45,17 @@ impl Bounds {
         if let Some(value) = poly.constant() {
             return value >= 0;
         }
-        let spans = self.ranges.iter().map(|(_, range)| &range.upper - &range.lower);
+        let spans = self
+            .ranges
+            .iter()
+            .map(|(_, range)| &range.upper - &range.lower);
         // A fact can only help if it has something in common with the claim.
         let leaves = poly.leaves();
-        let related = spans.filter(|span| span.atoms().len() <= 2 || !span.leaves().is_disjoint(&leaves));
-        let mut rests = std::iter::once(0.into()).chain(related).map(|fact| poly - fact);
+        let related =
+            spans.filter(|span| span.atoms().len() <= 2 || !span.leaves().is_disjoint(&leaves));
+        let mut rests = std::iter::once(0.into())
+            .chain(related)
+            .map(|fact| poly - fact);
         rests.any(|rest| {
             let mut budget = MOST_CASES;
             by_cases(&self.lower(&rest).unwrap_or(rest), &mut budget)
@@ -75,7 +81,9 @@ fn by_cases(poly: &Poly, budget: &mut usize) -> bool {
         };
         let mut holds = |side: &Poly| by_cases(&(&c * side + &rest), budget);
         match (function, c.constant().map(|c| c > 0)) {
-            (Function::Max, Some(true)) | (Function::Min, Some(false)) => holds(right) || holds(left),
+            (Function::Max, Some(true)) | (Function::Min, Some(false)) => {
+                holds(right) || holds(left)
+            }
             (Function::Max | Function::Min, _) => holds(right) && holds(left),
             (Function::Modulo, Some(true)) if right.constant() > Some(0) => holds(&0.into()),
             _ => false,

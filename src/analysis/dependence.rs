@@ -33,7 +33,7 @@ pub(crate) fn element_of(address: Value) -> Option<Op> {
             .ty()
             .as_mapped()
             .map_or_else(|| from.ty().rank(), |(rank, _)| rank);
-        if rank > 0 && (op.is("hpf.element") || memory::is_whole(from) || is_allocated(from)) {
+        if rank > 0 && (op.is("hpf.element") || is_variable(from) || is_allocated(from)) {
             let picks = op.is("hlfir.designate")
                 && !op.has("component")
                 && op.integers("is_triplet") == vec![0; rank];
@@ -41,6 +41,19 @@ pub(crate) fn element_of(address: Value) -> Option<Op> {
         }
         op = from.def()?;
     }
+}
+
+fn is_variable(array: Value) -> bool {
+    array.def_named("hlfir.declare").is_some() || memory::root(array) == array
+}
+
+/// The variable in whose bounds the indices of an element count.
+pub(crate) fn base_of(element: Op) -> Value {
+    let array = element.operand(0);
+    let array = array
+        .def_named("fir.load")
+        .map_or(array, |load| load.operand(0));
+    array.def_named("hlfir.declare").map_or(array, Op::result)
 }
 
 /// Whether `array` is the current contents of an allocatable variable.
@@ -62,7 +75,11 @@ impl Reference {
     pub(crate) fn new(nest: &Nest, access: Access) -> Self {
         // A procedure may go on from an element to its neighbours.
         let runs_on = memory::is_call(access.op) && takes_array(access);
-        let element = element_of(access.address).filter(|_| !runs_on);
+        // A dummy that is declared in the nest may stand for other memory in each iteration.
+        let is_steady = |op: &Op| {
+            base_of(*op) == memory::root(access.address) || !base_of(*op).is_defined_in(nest.root)
+        };
+        let element = element_of(access.address).filter(|op| !runs_on && is_steady(op));
         let known = nest.bounds(access.op);
         let subscript = |index| natural_remainders(&nest.poly(index), &known);
         Self {
@@ -170,6 +187,9 @@ fn may_meet(
     depth: usize,
     carrier: Option<usize>,
 ) -> bool {
+    if first.element.map(base_of) != later.element.map(base_of) {
+        return true;
+    }
     // The later reference gets its own copies of the variables that may differ.
     let copy = |number: usize| number + nest.levels.len();
     let rename = |poly: &Poly| {

@@ -44,6 +44,7 @@ impl Liveness {
                 .map(|(op, _)| (op, First::Reads)),
         );
         let is_local = memory::origin(root).def_named("fir.alloca").is_some()
+            && !root.def().is_some_and(|op| op.has(memory::OWN_ATTRIBUTE))
             && !memory::declared_with(root, &[Flag::Pointer]);
         Self {
             holders: uses.keys().flat_map(|op| op.ancestors()).collect(),
@@ -55,6 +56,14 @@ impl Liveness {
     /// Whether `op` always sets all of the variable, without reading it.
     pub(crate) fn is_overwritten_by(&self, op: Op) -> bool {
         self.uses.get(&op) == Some(&First::Overwrites)
+    }
+
+    /// Whether what the variable holds after `start` may be read, or still be there at `end`.
+    pub(crate) fn is_read_or_kept(&self, start: Op, end: Op) -> bool {
+        let ops = std::iter::successors(start.next(), |op| op.next()).take_while(|&op| op != end);
+        ops.map(|op| self.first_in(op))
+            .find(|&first| first != First::Neither)
+            != Some(First::Overwrites)
     }
 
     /// Whether a loop's body may read what the variable held when the iteration began.

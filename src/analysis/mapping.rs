@@ -5,7 +5,7 @@
 
 use super::poly::{Atom, Poly};
 use super::section::{self, Range};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Type, Value};
 
 /// The formats of `hpf.distribute`, numbered as in the runtime's ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,8 @@ pub(crate) struct Mapping {
     pub bounds: Vec<Range>,
     /// The axes of the grid, first fastest. With none, every rank owns everything.
     pub axes: Vec<Axis>,
+    /// If so, only the runtime knows the grid. Each dimension then has an axis that is like no other.
+    pub is_opaque: bool,
 }
 
 impl Mapping {
@@ -44,10 +46,32 @@ impl Mapping {
         let axes = match op.name() {
             "hpf.distribute" => distributed_axes(op, &bounds)?,
             "hpf.align" => aligned_axes(op)?,
+            "hpf.inherit" => {
+                let unknown = Poly::from(Atom::Value(value));
+                let cell = |dimension| Some(Poly::variable(dimension));
+                let axis = |dimension| Axis {
+                    processors: unknown.clone(),
+                    block: unknown.clone(),
+                    cyclic: true,
+                    cell: cell(dimension),
+                };
+                (0..bounds.len()).map(axis).collect()
+            }
             _ => return None,
         };
-        let name = op.text("name")?;
-        Some(Self { name, bounds, axes })
+        let is_unknown = |axis: &Axis| {
+            axis.processors
+                .values()
+                .iter()
+                .any(|value| value.ty() == Type::mapping())
+        };
+        let (name, is_opaque) = (op.text("name")?, axes.iter().any(is_unknown));
+        Some(Self {
+            name,
+            bounds,
+            axes,
+            is_opaque,
+        })
     }
 
     /// The axis along which a dimension is distributed.
@@ -171,6 +195,7 @@ fn distributed_axes(op: Op, bounds: &[Range]) -> Option<Vec<Axis>> {
         let block = match format {
             Format::Block => bounds[dimension]
                 .length()
+                .unclamped()
                 .ceil_divide(&processors)
                 .maximum(1),
             _ => sizes[dimension].clone(),
@@ -207,7 +232,7 @@ pub(crate) fn mapping_of(array: Value) -> Option<Value> {
     let op = array.def()?;
     match op.name() {
         "hpf.allocate" => Some(op.operand(0)),
-        "hpf.view" => Some(op.operand(1)),
+        "hpf.view" | "hpf.bind" => Some(op.operand(1)),
         "hpf.access" => mapping_of(op.operand(0)),
         _ => None,
     }

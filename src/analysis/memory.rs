@@ -17,6 +17,11 @@ const ALIASED: &str = "aliased";
 /// Every scope at once, for a call whose target is unknown.
 const ANY: &str = "*";
 
+/// The unit attribute of a declaration whose storage another in its function names too.
+pub(crate) const ALIASED_ATTRIBUTE: &str = "hpf.aliased";
+/// The unit attribute of a declaration that takes only its shape from its operand.
+pub(crate) const OWN_ATTRIBUTE: &str = "hpf.own";
+
 /// The address that an op only narrows or describes, without touching its data.
 pub(crate) fn derived_from(op: Op) -> Option<Value> {
     let derives = match op.name() {
@@ -39,6 +44,9 @@ pub(crate) fn root(address: Value) -> Value {
         if op.is("hlfir.declare") {
             declared = Some(op.result());
         }
+        if op.has(OWN_ATTRIBUTE) {
+            break;
+        }
         match derived_from(op) {
             Some(from) => value = from,
             None => break,
@@ -55,7 +63,8 @@ pub(crate) fn is_whole(address: Value) -> bool {
         if declare.result() == root {
             return address.ty().element() == root.ty().element();
         }
-        if declare.operand(0).ty().extents() != value.ty().extents() {
+        let extents = value.ty().extents();
+        if declare.operand(0).ty().extents() != extents || extents.contains(&None) {
             return false;
         }
         value = declare.operand(0);
@@ -104,7 +113,9 @@ pub(crate) fn terminal_uses(value: Value) -> Vec<(Op, Value)> {
     };
     while let Some(address) = pending.pop() {
         for (user, position) in address.uses() {
-            if position == 0 && derived_from(user).is_some() {
+            if user.has(OWN_ATTRIBUTE) {
+                continue;
+            } else if position == 0 && derived_from(user).is_some() {
                 pending.extend(
                     user.results()
                         .into_iter()
@@ -224,6 +235,9 @@ impl Memory {
         }
         match (op.name(), position) {
             ("fir.store" | "hlfir.assign", 1) => Touch::WRITE,
+            ("hpf.inherit" | "hpf.free", _) if op.operand(0).ty().as_mapped().is_none() => {
+                Touch::default()
+            }
             ("fir.load" | "hlfir.assign" | "hlfir.yield_element", _) => Touch::READ,
             ("hlfir.copy_in" | "hlfir.copy_out" | "hlfir.end_associate", _) => Touch::default(),
             ("fir.call", _) => match op.callee() {
@@ -260,6 +274,10 @@ impl Memory {
             return summary.clone();
         }
         let summary = match Callee::of(call) {
+            _ if ccopt_directives::is_marker(name) => Summary {
+                arguments: vec![Touch::default(); call.operands().len()],
+                ..Summary::default()
+            },
             Some(callee) => summarise_external(call, name, callee),
             None => {
                 // A recursive call sees the worst.
@@ -272,6 +290,12 @@ impl Memory {
             self.summaries.borrow_mut().insert(name, summary.clone());
         }
         summary
+    }
+
+    /// Whether a procedure can run on one rank without the others.
+    pub(crate) fn is_self_contained(&self, function: Op) -> bool {
+        let summary = self.summarise(function);
+        summary.collective.is_none() && !summary.has_side_effects()
     }
 
     fn summarise(&self, function: Op) -> Summary {
@@ -313,7 +337,8 @@ impl Memory {
     pub(crate) fn scopes(&self, root: Value) -> Rc<[&'static str]> {
         let find = || {
             use Flag::*;
-            let hosted = declared_with(root, &[HostAssociated, InternalAssociated]);
+            let hosted = declared_with(root, &[HostAssociated, InternalAssociated])
+                || terminal_uses(root).iter().any(|&(op, _)| is_capture(op));
             let flags = [
                 Pointer,
                 Target,
@@ -323,12 +348,12 @@ impl Memory {
                 CrayPointee,
             ];
             let aliased = declared_with(root, &flags)
+                || root.def().is_some_and(|op| op.has(ALIASED_ATTRIBUTE))
                 || root.ty().element().holds_addresses()
                 || (root.def_named("hlfir.declare"))
                     .is_some_and(|declare| declare.operand(0).ty().form() == Form::Pointer)
-                || (terminal_uses(root).into_iter()).any(|(op, address)| {
-                    escapes_by(op, address) && !(hosted && op.is("fir.store"))
-                });
+                || (terminal_uses(root).into_iter())
+                    .any(|(op, address)| escapes_by(op, address) && !is_capture(op));
             let scopes = [
                 global(root),
                 hosted.then_some(HOST),
@@ -444,6 +469,21 @@ pub(crate) fn dummy(access: &Access) -> Option<Value> {
         }
     }
     None
+}
+
+/// The list through which a host gives its variables to an internal procedure, and the position
+/// in it, if `address` is such a place.
+pub(crate) fn captured_at(address: Value) -> Option<(Value, i64)> {
+    let op = address
+        .def_named("fir.coordinate_of")
+        .filter(|op| op.operands().len() == 2)?;
+    let is_list = op.operand(0).ty().loaded().is_some_and(|ty| ty.is_tuple());
+    Some((op.operand(0), op.operand(1).constant().filter(|_| is_list)?))
+}
+
+/// Whether an op puts an address on such a list.
+pub(crate) fn is_capture(op: Op) -> bool {
+    op.is("fir.store") && captured_at(op.operand(1)).is_some()
 }
 
 pub(crate) fn is_call(op: Op) -> bool {

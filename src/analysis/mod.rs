@@ -8,6 +8,7 @@ pub(crate) mod concrete;
 pub(crate) mod configuration;
 pub(crate) mod cost;
 pub(crate) mod dependence;
+mod descriptor;
 pub(crate) mod liveness;
 pub(crate) mod mapping;
 pub(crate) mod memory;

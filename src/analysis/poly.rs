@@ -4,6 +4,7 @@
 //! can be compared whether or not they are constants. A `Poly` holds no SSA value that it could
 //! see through, and can be built again wherever its atoms are available.
 
+use super::descriptor::{self, Bound};
 use crate::ir::{Builder, Compare, Op, Type, Value};
 use indexmap::IndexSet;
 use std::cell::RefCell;
@@ -373,7 +374,13 @@ fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>) -> Poly {
     }
     let poly = (value.def())
         .filter(|_| depth < MOST_DEPTH)
-        .and_then(|op| read_op(op, &mut |operand| read(operand, depth + 1, known)))
+        .and_then(|op| match op.name() {
+            "fir.box_dims" => Some(match descriptor::answer(op, value)? {
+                Bound::Constant(bound) => bound.into(),
+                Bound::Value(bound) => read(bound, depth + 1, known),
+            }),
+            _ => read_op(op, &mut |operand| read(operand, depth + 1, known)),
+        })
         .filter(|poly| poly.0.len() <= MOST_TERMS && poly.0.keys().all(|p| p.len() <= 4))
         .unwrap_or_else(|| Atom::Value(value).into());
     known.insert(value, poly.clone());

@@ -131,6 +131,23 @@ impl Builder {
         Value(ffi!(shim::ccoptBuildAsExpression(self.place(), variable.0)))
     }
 
+    /// A `fir.shape_shift` of each dimension's lower bound and extent.
+    pub(crate) fn shape_shift(self, pairs: &[Value]) -> Value {
+        Value(ffi!(shim::ccoptBuildShapeShift(
+            self.place(),
+            pairs.as_ptr().cast(),
+            pairs.len()
+        )))
+    }
+
+    /// Has flang's runtime print a message with this place's line, and abort.
+    pub(crate) fn fatal_error(self, message: &str) {
+        ffi!(shim::ccoptBuildFatalError(
+            self.place(),
+            string_ref(message)
+        ));
+    }
+
     /// Fortran's intrinsic assignment.
     pub(crate) fn assign(self, value: Value, variable: Value) -> Op {
         self.op("hlfir.assign").operands(&[value, variable]).build()

@@ -76,6 +76,12 @@ unsafe extern "C" {
         rank: usize,
         length: MlirValue,
     ) -> MlirValue;
+    pub(super) fn ccoptBuildShapeShift(
+        place: Place,
+        pairs: *const MlirValue,
+        length: usize,
+    ) -> MlirValue;
+    pub(super) fn ccoptBuildFatalError(place: Place, message: MlirStringRef);
     pub(super) fn ccoptBuildAssociate(place: Place, value: MlirValue) -> MlirOperation;
     pub(super) fn ccoptBuildAsExpression(place: Place, variable: MlirValue) -> MlirValue;
 }

@@ -151,6 +151,10 @@ impl Type {
         ffi!(mlirTypeIsAInteger(self.0)).then(|| ffi!(mlirIntegerTypeGetWidth(self.0)))
     }
 
+    pub(crate) fn is_tuple(self) -> bool {
+        ffi!(mlirTypeIsATuple(self.0))
+    }
+
     /// The width of a floating-point type.
     pub(crate) fn real_bits(self) -> Option<u32> {
         ffi!(mlirTypeIsAFloat(self.0)).then(|| ffi!(mlirFloatTypeGetWidth(self.0)))

@@ -80,8 +80,25 @@ pub(super) fn allocate(b: Builder, mapping: Value, ty: Type) -> Value {
     b.op("hpf.allocate").operands(&[mapping]).value(ty)
 }
 
-pub(super) fn free(b: Builder, array: Value) {
-    b.op("hpf.free").operands(&[array]).build();
+pub(super) fn free(b: Builder, array: Value) -> Op {
+    b.op("hpf.free").operands(&[array]).build()
+}
+
+/// The mapping that the array with that handle has at run time.
+pub(super) fn inherit(b: Builder, name: &str, bounds: &[Range], handle: Value) -> Value {
+    let mut symbols = Symbols::default();
+    let draft = b
+        .op("hpf.inherit")
+        .attr("name", Attr::string(name))
+        .attr("bounds", symbols.ranges(bounds));
+    draft
+        .operands(&[handle])
+        .operands(&symbols.build(b))
+        .value(Type::mapping())
+}
+
+pub(super) fn bind(b: Builder, handle: Value, mapping: Value, ty: Type) -> Value {
+    b.op("hpf.bind").operands(&[handle, mapping]).value(ty)
 }
 
 pub(super) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
@@ -127,20 +144,31 @@ pub(super) fn from_one(extents: &[Poly]) -> Vec<Range> {
     extents.iter().map(|extent| Range::new(1, extent)).collect()
 }
 
-/// An ordinary array on the heap, until [`release`].
-pub(super) fn plain_array(b: Builder, ty: Type, bounds: &[Range], length: Option<Value>) -> Value {
+pub(super) fn extents(b: Builder, bounds: &[Range]) -> Vec<Extent> {
     let extent = |range: &Range| Extent {
         lower: range.lower.build(b),
         length: range.length().maximum(0).build(b),
     };
-    let extents: Vec<_> = bounds.iter().map(extent).collect();
-    let lengths: Vec<_> = extents.iter().map(|extent| extent.length).collect();
+    bounds.iter().map(extent).collect()
+}
+
+/// Memory for an array of those extents.
+pub(super) fn heap_memory(b: Builder, ty: Type, extents: &[Value], length: Option<Value>) -> Value {
     let open_length = length.filter(|_| matches!(ty.as_character(), Some((_, None))));
-    let sequence = ty.sequence(&vec![None; bounds.len()]);
-    let address = (b.op("fir.allocmem"))
-        .attr("in_type", Attr::of_type(sequence))
-        .segments(&[open_length.as_slice(), &lengths])
-        .value(sequence.heap());
+    let sequence = ty.sequence(&vec![None; extents.len()]);
+    let draft = b
+        .op("fir.allocmem")
+        .attr("in_type", Attr::of_type(sequence));
+    draft
+        .segments(&[open_length.as_slice(), extents])
+        .value(sequence.heap())
+}
+
+/// An ordinary array on the heap, until [`release`].
+pub(super) fn plain_array(b: Builder, ty: Type, bounds: &[Range], length: Option<Value>) -> Value {
+    let extents = extents(b, bounds);
+    let lengths: Vec<_> = extents.iter().map(|extent| extent.length).collect();
+    let address = heap_memory(b, ty, &lengths, length);
     let length = length.or(ty.as_character().and_then(|(_, n)| n).map(|n| b.index(n)));
     b.declare(address, ".tmp.ccopt", &extents, length)
 }
@@ -212,4 +240,19 @@ pub(super) fn truth(b: Builder, logical: Value) -> Value {
 
 pub(super) fn negate(b: Builder, condition: Value) -> Value {
     b.binary("arith.xori", condition, b.boolean(true))
+}
+
+/// An array variable or expression, as an expression.
+pub(super) fn value_of_array(b: Builder, array: Value) -> Value {
+    if array.ty().is_address() {
+        b.as_expression(array)
+    } else {
+        array
+    }
+}
+
+/// Ends the program with a message and this place's line, unless `condition` holds.
+pub(super) fn require(b: Builder, condition: Value, message: &str) {
+    let b = b.when(negate(b, condition));
+    b.fatal_error(message);
 }

@@ -14,7 +14,7 @@ const WIDEST: i64 = 8;
 /// Widens the halo for a read, if it can land there. Returns the elements to fetch.
 pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Section> {
     let layout = &section.layout;
-    let allocation = access.operand(0).def_named("hpf.allocate")?;
+    let allocation = access.operand(0).def().filter(|op| !op.is("hpf.view"))?;
     let elements = access.result().users();
     let mut fetched = section.clone();
     let mut landed = section.subscripts.clone();
@@ -67,7 +67,10 @@ pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Se
         }
     }
 
-    widen(allocation, widths);
+    // The runtime widens the halo of an array that is allocated out of sight.
+    if allocation.is("hpf.allocate") {
+        widen(allocation, widths);
+    }
     for element in elements {
         for &(dimension, axis) in &unwrapped {
             let index = landed[dimension]

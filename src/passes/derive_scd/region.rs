@@ -58,7 +58,7 @@ pub(super) fn derive(memory: &Memory, ranks: i64, region: Op) -> Result<()> {
     exchanges
         .buffers
         .into_iter()
-        .for_each(|buffer| build::free(after, buffer));
+        .for_each(|buffer| _ = build::free(after, buffer));
     collectives::derive(region, after)
 }
 

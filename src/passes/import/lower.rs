@@ -1,7 +1,8 @@
 //! Turns every use of a mapped array into `hpf.element`s and loops around them.
 
 use super::elementals::fold_inquiry;
-use super::view::{View, Views};
+use super::mapper::DummyCopy;
+use super::view::{View, Views, first_element};
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Op, Result, Value};
@@ -13,6 +14,7 @@ pub(super) struct Lowering {
     pub views: Views,
     /// The copy that an array has while an op runs, by array and op.
     pub snapshots: HashMap<(Value, Op), Value>,
+    pub copies: HashMap<Op, DummyCopy>,
 }
 
 impl Lowering {
@@ -36,9 +38,28 @@ impl Lowering {
             "hlfir.where" | "hlfir.forall" | "hlfir.region_assign" if self.views.is_used_in(op) => {
                 self.construct(op)?;
             }
-            "fir.call" => self.transfer(op)?,
+            "hlfir.declare" => self.dummy(op)?,
+            "hpf.allocate" => self.spare_copy(op),
+            "hpf.inherit" => self.resolve_mapping(op),
+            "hpf.free" if op.operand(0).ty().as_mapped().is_none() => {
+                op.set_operand(0, self.views.view(op.operand(0)).base)
+            }
+            "hlfir.copy_in" if self.views.is_distributed(op.operand(0)) => {
+                op.results()[1]
+                    .users()
+                    .into_iter()
+                    .filter(|user| user.is("hlfir.copy_out"))
+                    .for_each(Op::erase);
+                op.replace_with(&[op.operand(0), Builder::before(op).boolean(false)]);
+            }
+            "fir.is_present" if self.views.is_distributed(op.operand(0)) => {
+                op.replace_with(&[Builder::before(op).boolean(true)])
+            }
+            "fir.call" if self.transfer(op) => {}
+            "fir.call" | "hlfir.reshape" | "hlfir.cshift" | "hlfir.eoshift" | "hlfir.maxval"
+            | "hlfir.minval" | "hlfir.maxloc" | "hlfir.minloc" => self.pass_arguments(op)?,
             // An elemental is lowered where it is inlined, and flang does the rest.
-            name if name.starts_with("hlfir.") => {}
+            name if name.starts_with("hlfir.") && name != "hlfir.eval_in_mem" => {}
             _ => op
                 .blocks()
                 .into_iter()
@@ -76,6 +97,17 @@ impl Lowering {
         });
         let is_mapped = self.views.is_distributed(array);
         if op.result().ty().rank() > 0 || array.ty().rank() == 0 || !(is_mapped || is_section) {
+            return;
+        }
+        let steps = |op: Op| {
+            op.result_users()
+                .into_iter()
+                .filter(|&user| memory::derived_from(user).is_some())
+        };
+        let mut users = steps(op)
+            .flat_map(|user| steps(user).chain([user]))
+            .flat_map(|user| steps(user).chain([user]));
+        if users.any(|user| user.is("hlfir.declare") && first_element(user) == Some(op)) {
             return;
         }
         let b = Builder::before(op);
@@ -146,23 +178,23 @@ impl Lowering {
         Ok(())
     }
 
-    /// Passes a mapped array to I/O or RANDOM_NUMBER, piece by piece.
-    fn transfer(&mut self, call: Op) -> Result<()> {
+    /// Passes a mapped array to I/O or RANDOM_NUMBER, piece by piece, if that is what a call does.
+    fn transfer(&mut self, call: Op) -> bool {
         let (position, mode) = match call.callee() {
             Some("_FortranAioOutputDescriptor") => (1, "read"),
             Some("_FortranAioInputDescriptor") => (1, "update"),
             Some("_FortranARandomNumber") => (0, "write"),
-            _ => return Ok(()),
+            _ => return false,
         };
         let descriptor = call.operand(position);
         if !self.views.is_distributed(descriptor) {
-            return Ok(());
+            return false;
         }
         let b = Builder::before(call);
         let view = self.views.view(descriptor);
         let ranges = from_one(&view.extents());
         let (inner, piece) = match view.base.ty().as_mapped() {
-            Some((_, ty)) if view.parts.is_empty() => {
+            Some((_, ty)) if view.parts.is_empty() && view.is_section() => {
                 let draft = build::section(
                     b,
                     "hpf.stream",
@@ -188,7 +220,7 @@ impl Lowering {
         inner.copy(call).set_operand(position, piece);
         // After a failure the runtime ignores later items, and reports it at the statement's end.
         call.replace_with(&[b.boolean(true)]);
-        Ok(())
+        true
     }
 }
 

@@ -4,7 +4,10 @@ use crate::analysis::memory;
 use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Op, Result, Value};
 use crate::passes::build;
-use ccopt_directives::{Arg, Marker, is_marker};
+use ccopt_directives::{Arg, Marker, Object, is_marker};
+
+/// The attribute of a marker that was copied from another procedure: that procedure's name.
+pub(super) const SCOPE: &str = "hpf.scope";
 
 /// A marker call, and what it says.
 pub(super) struct Directive {
@@ -21,6 +24,51 @@ impl Directive {
         let marker = Marker::decode(text.unwrap_or_default());
         let marker = marker.map_err(|error| call.error(error.to_string()))?;
         Ok(Some(Self { call, marker }))
+    }
+
+    /// The directives of a function, in order.
+    pub(super) fn all(function: Op) -> Result<Vec<Self>> {
+        function
+            .walk()
+            .into_iter()
+            .filter_map(|op| Self::read(op).transpose())
+            .collect()
+    }
+
+    /// What a DISTRIBUTE or ALIGN maps, and whether it is the executable form.
+    pub(super) fn subject(&self) -> Option<(&Object, bool)> {
+        match &self.marker {
+            Marker::Distribute {
+                object, executable, ..
+            }
+            | Marker::Align {
+                alignee: object,
+                executable,
+                ..
+            } => Some((object, *executable)),
+            _ => None,
+        }
+    }
+
+    /// The DO loop that follows an INDEPENDENT directive.
+    pub(super) fn next_loop(&self) -> Option<Op> {
+        let is_statement = |op: &Op| {
+            matches!(
+                op.name(),
+                "fir.do_loop" | "hlfir.forall" | "fir.do_concurrent"
+            )
+        };
+        let next = std::iter::successors(self.call.next(), |op| op.next()).find(is_statement);
+        next.filter(|op| op.is("fir.do_loop"))
+    }
+
+    /// The declaration of a variable, unless a call has made it a part of another.
+    pub(super) fn whole_variable(&self, arg: Arg) -> Result<Option<Op>> {
+        let mut steps = std::iter::successors(self.argument(arg)?.def(), |&op| {
+            memory::derived_from(op)?.def()
+        });
+        let found = steps.find(|op| op.is("hlfir.declare") || op.is("hlfir.designate"));
+        Ok(found.filter(|op| op.is("hlfir.declare")))
     }
 
     fn argument(&self, Arg(position): Arg) -> Result<Value> {

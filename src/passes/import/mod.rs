@@ -1,31 +1,39 @@
 //! `--import-hpf`: from flang's HLFIR with directive markers to mappings, loops and elements.
 
+mod allocation;
+mod arguments;
 mod assign;
+mod census;
 mod constructs;
 mod elementals;
+mod independent;
 mod lower;
+mod mapper;
 mod markers;
 mod opening;
 mod placement;
+mod procedures;
 mod reductions;
+mod remap;
 mod runtime_calls;
 mod scope;
+mod slots;
+mod splice;
 mod statics;
 mod temporary;
 mod variables;
 mod view;
+mod wrappers;
 
-use super::{Options, option, simplify};
+use super::{Options, build, option, simplify};
 use crate::analysis::concrete;
-use crate::analysis::memory;
-use crate::ir::{Attr, Builder, Op, Result};
+use crate::ir::{Attr, Builder, Flag, Op, Result};
 use ccopt_directives::{INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX, Marker, NUMBER_OF_PROCESSORS};
-use indexmap::IndexMap;
+use census::Census;
 use lower::Lowering;
+use mapper::{Found, Mapper};
 use markers::Directive;
 use reductions::Reduction;
-use scope::{Found, Scope};
-use statics::Statics;
 use std::collections::HashMap;
 use view::Views;
 
@@ -42,51 +50,34 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let is_generated = |function: &Op, prefix| name_of(*function).contains(&format!("P{prefix}"));
     let (of_modules, mut functions): (Vec<_>, Vec<_>) = (module.functions().into_iter())
         .partition(|function| is_generated(function, MODULE_DIRECTIVES_PREFIX));
-    let interfaces = functions.extract_if(.., |function| is_generated(function, INTERFACE_PREFIX));
-    interfaces.for_each(Op::erase);
+    let everything: Vec<_> = of_modules.iter().chain(&functions).copied().collect();
+    everything.iter().copied().for_each(simplify::raise_loops);
+    let interfaces: Vec<_> = functions
+        .extract_if(.., |function| is_generated(function, INTERFACE_PREFIX))
+        .collect();
+    let census = Census::take(&everything)?;
+    let (functions, expansion) = procedures::expand(&functions, &interfaces, &census)?;
+    interfaces.into_iter().for_each(Op::erase);
 
-    let mut statics = Statics::default();
-    let mut shared = Scope::default();
-    let mut scopes = HashMap::new();
-    let mut directives = IndexMap::new();
-    for &function in of_modules.iter().chain(&functions) {
-        simplify::raise_loops(function);
-        let mut scope = shared.clone();
-        let owner = name_of(function)
-            .split_once('P')
-            .map_or("", |(module, _)| module);
-        for outer in [Some(owner), function.text("fir.host_symbol")]
-            .into_iter()
-            .flatten()
-        {
-            scopes
-                .get(outer)
-                .into_iter()
-                .for_each(|outer| scope.include(outer));
-        }
-        let found = scope.apply_all(function, ranks)?;
-        for (&declare, (placement, _)) in &found.arrays {
-            statics.add(declare, placement)?;
-        }
-        if of_modules.contains(&function) {
-            check_mappings(function)?;
-            shared = scope.clone();
-            scopes.insert(owner, scope);
-        } else {
-            directives.insert(function, found);
-            scopes.insert(name_of(function), scope);
-        }
+    let mut mapper = Mapper::new(&census, &expansion, ranks);
+    for &function in &of_modules {
+        mapper.apply_all(function)?;
+        check_mappings(function)?;
     }
+    let found: Vec<_> = functions
+        .iter()
+        .map(|&function| mapper.apply_all(function))
+        .collect::<Result<_>>()?;
+    let mut prepared: Vec<_> = functions.into_iter().zip(found).collect();
     // Every function is prepared before any is lowered, which takes addresses from declarations.
-    let mut prepared = Vec::new();
-    for (function, found) in directives {
-        prepared.push((function, allocate_arrays(function, found, &statics)?));
+    for (function, found) in &mut prepared {
+        find_storage(*function, found, &mapper)?;
     }
     of_modules.into_iter().for_each(Op::erase);
-    for (function, arrays) in prepared {
-        lower_function(function, arrays)?;
+    for (function, found) in prepared {
+        lower_function(function, found)?;
     }
-    statics.erase_storage(module);
+    mapper.statics.erase_storage(module);
     let is_marker = |op: &Op| ccopt_directives::is_marker(name_of(*op));
     module
         .body()
@@ -131,60 +122,79 @@ fn check_mappings(function: Op) -> Result<()> {
     mappings.try_for_each(|op| concrete::mapping(op.result()).map(drop))
 }
 
-/// Allocates the mapped arrays of a function. Returns them by their declarations.
-fn allocate_arrays(
-    function: Op,
-    found: Found,
-    statics: &Statics,
-) -> Result<IndexMap<Op, crate::ir::Value>> {
+/// Finds the arrays of the variables that no directive in the function gave any.
+fn find_storage(function: Op, found: &mut Found, mapper: &Mapper) -> Result<()> {
     let mut sources = Vec::new();
     if name_of(function) == "_QQmain" {
         let b = Builder::at_start(function.body(), function.location());
-        for [mapped, value] in statics.initial_values(b) {
+        let b = found.slots.after_statics(b);
+        for first in mapper.statics.remapped() {
+            let array = variables::allocate(b, first.declare, &first.placement)?;
+            array
+                .def()
+                .inspect(|op| op.set_attr("zeroed", Attr::unit()));
+            found.slots.set(b, first.declare, array);
+        }
+        for [mapped, value] in mapper.statics.initial_values(b) {
             b.assign(value.result(), mapped.result());
             sources.push(value);
         }
     }
-    let mut arrays = IndexMap::new();
     for declare in function.find("hlfir.declare") {
-        let is_own =
-            memory::root(declare.result()) == declare.result() && !sources.contains(&declare);
-        if !is_own {
+        let (b, variable) = (Builder::after(declare), declare.result());
+        if let Some(&handle) = mapper.expansion.given.get(&declare) {
+            let mapping = build::inherit(b, "an argument", &build::bounds(b, variable), handle);
+            let ty = variable.ty().element().mapped(variable.ty().rank());
+            found
+                .arrays
+                .insert(declare, build::bind(b, handle, mapping, ty));
+        } else if !mapper::is_own(declare) || sources.contains(&declare) {
             continue;
-        }
-        let place = match (statics.find(declare)?, found.arrays.get(&declare)) {
-            (Some(placement), _) => Some((placement, Builder::after(declare))),
-            (None, Some((placement, anchor))) if !placement.is_replicated() => {
-                Some((placement.clone(), Builder::before(*anchor)))
-            }
-            _ => None,
-        };
-        if let Some((placement, b)) = place {
-            arrays.insert(declare, variables::allocate(b, declare, &placement)?);
-        }
-    }
-    for (op, new, reduction) in found.clauses {
-        for &declare in new
-            .iter()
-            .chain(&reduction)
-            .filter(|&op| arrays.contains_key(op))
+        } else if declare.has_flag(Flag::HostAssociated)
+            && mapper.census.maps(declare)
+            && statics::storage(declare).is_none()
         {
-            variables::replicate_in(op, declare, reduction.contains(&declare));
+            variables::retire(declare)?;
+        } else if found.slots.has(declare)
+            || declare.has_flag(Flag::Allocatable) && mapper.census.maps(declare)
+        {
+            found.slots.watch(declare)?;
+        } else if let Some(first) = mapper.statics.find(declare)? {
+            if first.is_remapped {
+                found.slots.watch(declare)?;
+                continue;
+            }
+            let array = variables::allocate(b, declare, &first.placement)?;
+            let op = array.def().expect("it was just built");
+            op.set_attr(
+                "key",
+                Attr::string(&statics::key(declare).unwrap_or_default()),
+            );
+            if !first.shadow.is_empty() {
+                op.set_attr("halo", Attr::i64s(&first.shadow));
+            }
+            found.arrays.insert(declare, array);
         }
     }
-    Ok(arrays)
+    Ok(())
 }
 
-fn lower_function(function: Op, arrays: IndexMap<Op, crate::ir::Value>) -> Result<()> {
+fn lower_function(function: Op, found: Found) -> Result<()> {
+    let Found {
+        mut arrays,
+        slots,
+        copies,
+    } = found;
     opening::forward_indices(function);
-    if !arrays.is_empty() {
+    let is_plain = arrays.is_empty() && slots.is_empty();
+    if !is_plain {
         function
             .find("fir.do_concurrent")
             .into_iter()
             .for_each(simplify::raise_concurrent);
         simplify::forward_scalars(function);
     }
-    check_mappings(function)?;
+    arrays.extend(slots.resolve());
     let mut views = Views::default();
     for (&declare, &array) in &arrays {
         variables::bind(&mut views, declare, array);
@@ -193,25 +203,29 @@ fn lower_function(function: Op, arrays: IndexMap<Op, crate::ir::Value>) -> Resul
         .walk()
         .into_iter()
         .for_each(|op| expand(op, &views));
-    if arrays.is_empty() {
+    check_mappings(function)?;
+    if is_plain {
         simplify::sweep(function);
         return Ok(());
     }
     let mut lowering = Lowering {
         views,
         snapshots: HashMap::new(),
+        copies,
     };
     lowering.lower(function)?;
     simplify::sweep(function);
     for op in function.find("hlfir.associate").into_iter().rev() {
         if lowering.views.get(op).is_some() {
-            variables::retire(op, "this expression")?;
+            variables::retire(op)?;
             simplify::sweep(function);
         }
     }
-    for &declare in arrays.keys() {
-        variables::retire(declare, &format!("'{}'", memory::name(declare.result())))?;
-    }
+    arrays
+        .keys()
+        .rev()
+        .filter(|op| !op.is_erased())
+        .try_for_each(|&declare| variables::retire(declare))?;
     simplify::forward_scalars(function);
     simplify::sweep_stores(function);
     Ok(())

@@ -1,15 +1,17 @@
 //! What the mapping directives of a scope say, before it is built as ops.
 
+use super::mapper::Key;
 use super::markers::Directive;
 use crate::analysis::mapping::Format;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Location, Result, Value};
+use crate::ir::{Builder, Location, Op, Result, Value};
 use crate::passes::build;
 use ccopt_directives::{self as directives, AlignSource, AlignSubscript, Arg, Bounds};
 use std::rc::Rc;
 
 /// Where the elements of an array or template go.
+#[derive(Clone)]
 pub(super) struct Placement {
     pub name: String,
     pub location: Location,
@@ -17,6 +19,7 @@ pub(super) struct Placement {
     pub rule: Rule,
 }
 
+#[derive(Clone)]
 pub(super) enum Rule {
     Distribute {
         formats: Vec<(Format, Poly)>,
@@ -27,6 +30,57 @@ pub(super) enum Rule {
         /// `None` replicates.
         subscripts: Vec<Option<Poly>>,
     },
+    /// Wherever the elements of a Fortran array are, which is known once statements are lowered.
+    Beside(Value),
+}
+
+/// A rule, before the bounds of its array are known.
+pub(super) enum Recipe {
+    Distribute(Rule),
+    Align(Key, Vec<Along>),
+}
+
+/// A subscript of an align target.
+pub(super) enum Along {
+    Fixed(Poly),
+    Triplet {
+        dimension: usize,
+        lower: Option<Poly>,
+        stride: Poly,
+    },
+    Replicated,
+}
+
+impl Recipe {
+    pub(super) fn target(&self) -> Option<Key> {
+        match self {
+            Self::Distribute(_) => None,
+            Self::Align(target, _) => Some(*target),
+        }
+    }
+
+    pub(super) fn rule(&self, bounds: &[Range], target: Option<Rc<Placement>>) -> Rule {
+        let subscript = |(along, range): (&Along, &Range)| match along {
+            Along::Fixed(subscript) => Some(subscript.clone()),
+            Along::Triplet {
+                dimension,
+                lower,
+                stride,
+            } => {
+                let position = Poly::variable(*dimension) - &bounds[*dimension].lower;
+                Some(position * stride + lower.as_ref().unwrap_or(&range.lower))
+            }
+            Along::Replicated => None,
+        };
+        match (self, target) {
+            (Self::Distribute(rule), _) => rule.clone(),
+            (Self::Align(_, along), target) => {
+                let target = target.expect("an alignment has a target");
+                let subscripts = along.iter().zip(&target.bounds).map(subscript).collect();
+                Rule::Align { target, subscripts }
+            }
+        }
+    }
 }
 
 impl Placement {
@@ -47,23 +101,63 @@ impl Placement {
         match &self.rule {
             Rule::Distribute { grid, .. } => grid.is_empty(),
             Rule::Align { target, .. } => target.is_replicated(),
+            Rule::Beside(_) => false,
         }
+    }
+
+    /// The values of the program on which it depends.
+    fn values(&self) -> Vec<Value> {
+        let mut polys: Vec<_> = self
+            .bounds
+            .iter()
+            .flat_map(|range| [&range.lower, &range.upper])
+            .collect();
+        let values = match &self.rule {
+            Rule::Distribute { formats, grid } => {
+                polys.extend(formats.iter().map(|(_, k)| k).chain(grid));
+                Vec::new()
+            }
+            Rule::Align { target, subscripts } => {
+                polys.extend(subscripts.iter().flatten());
+                target.values()
+            }
+            Rule::Beside(variable) => vec![*variable],
+        };
+        polys
+            .into_iter()
+            .flat_map(Poly::values)
+            .chain(values)
+            .collect()
     }
 
     /// Whether it can be built in any procedure.
     pub(super) fn is_constant(&self) -> bool {
-        let fixed = |poly: &Poly| poly.values().is_empty();
-        self.bounds
+        self.values().is_empty()
+    }
+
+    pub(super) fn is_available_at(&self, op: Op) -> bool {
+        let function = op.enclosing("func.func").unwrap_or(op);
+        self.values()
             .iter()
-            .all(|range| fixed(&range.lower) && fixed(&range.upper))
-            && match &self.rule {
-                Rule::Distribute { formats, grid } => {
-                    formats.iter().map(|(_, k)| k).chain(grid).all(fixed)
+            .all(|value| value.is_defined_in(function) && value.dominates(op))
+    }
+
+    /// The same alignments, onto another ultimate target.
+    pub(super) fn rerooted(&self, root: &Rc<Placement>) -> Rc<Placement> {
+        match &self.rule {
+            Rule::Align { target, subscripts } => {
+                let rule = Rule::Align {
+                    target: target.rerooted(root),
+                    subscripts: subscripts.clone(),
+                };
+                Self {
+                    rule,
+                    ..self.clone()
                 }
-                Rule::Align { target, subscripts } => {
-                    target.is_constant() && subscripts.iter().flatten().all(fixed)
-                }
+                .into()
             }
+            _ => root.clone(),
+        }
     }
 
     pub(super) fn build(&self, b: Builder) -> Value {
@@ -75,6 +169,7 @@ impl Placement {
             Rule::Align { target, subscripts } => {
                 build::align(b, &self.name, &self.bounds, target.build(b), subscripts)
             }
+            Rule::Beside(variable) => build::inherit(b, &self.name, &self.bounds, *variable),
         }
     }
 }
@@ -85,14 +180,14 @@ impl Directive {
         bounds.iter().map(range).collect()
     }
 
-    /// The rule of a DISTRIBUTE. `onto` is the name and extents of its processors.
+    /// The recipe of a DISTRIBUTE. `onto` is the name and extents of its processors.
     pub(super) fn distribution(
         &self,
         (name, rank): (&str, usize),
         formats: Option<&[directives::Format]>,
         onto: Option<(&str, &[Poly])>,
         ranks: u32,
-    ) -> Result<Rule> {
+    ) -> Result<Recipe> {
         let blocks = vec![directives::Format::Block(None); rank];
         let formats = formats.unwrap_or(&blocks);
         self.expect_rank(name, rank, formats.len(), "formats")?;
@@ -128,20 +223,20 @@ impl Directive {
                 .map(|extent| i64::from(extent).into())
                 .collect(),
         };
-        Ok(Rule::Distribute { formats, grid })
+        Ok(Recipe::Distribute(Rule::Distribute { formats, grid }))
     }
 
-    /// The rule of an ALIGN.
+    /// The recipe of an ALIGN. The target comes with its name and rank.
     pub(super) fn alignment(
         &self,
-        (name, bounds): (&str, &[Range]),
+        (name, rank): (&str, usize),
         sources: Option<&[AlignSource]>,
-        target: Rc<Placement>,
+        (target, target_name, target_rank): (Key, &str, usize),
         subscripts: Option<&[AlignSubscript]>,
-    ) -> Result<Rule> {
-        let colons = vec![AlignSource::Colon; bounds.len()];
+    ) -> Result<Recipe> {
+        let colons = vec![AlignSource::Colon; rank];
         let sources = sources.unwrap_or(&colons);
-        self.expect_rank(name, bounds.len(), sources.len(), "subscripts")?;
+        self.expect_rank(name, rank, sources.len(), "subscripts")?;
         let triplets: Vec<_> = (0..sources.len())
             .filter(|&dimension| sources[dimension] == AlignSource::Colon)
             .map(|dimension| AlignSubscript::Triplet {
@@ -152,21 +247,16 @@ impl Directive {
             })
             .collect();
         let subscripts = subscripts.unwrap_or(&triplets);
-        self.expect_rank(
-            &target.name,
-            target.bounds.len(),
-            subscripts.len(),
-            "subscripts",
-        )?;
-        let or = |arg: Option<Arg>, default: Poly| arg.map_or(Ok(default), |a| self.integer(a));
-        let subscript = |(subscript, along): (&AlignSubscript, &Range)| match *subscript {
+        self.expect_rank(target_name, target_rank, subscripts.len(), "subscripts")?;
+        let given = |arg: Option<Arg>| arg.map(|arg| self.integer(arg)).transpose();
+        let along = |subscript: &AlignSubscript| match *subscript {
             AlignSubscript::Affine { dimension, .. }
             | AlignSubscript::Triplet { dimension, .. }
-                if dimension >= bounds.len() =>
+                if dimension >= rank =>
             {
                 Err(self
                     .call
-                    .error(format!("'{name}' has only {} dimensions", bounds.len())))
+                    .error(format!("'{name}' has only {rank} dimensions")))
             }
             AlignSubscript::Affine {
                 dimension,
@@ -174,7 +264,7 @@ impl Directive {
                 at_one,
             } => {
                 let offset = self.integer(at_zero)?;
-                Ok(Some(
+                Ok(Along::Fixed(
                     (self.integer(at_one)? - &offset) * Poly::variable(dimension) + offset,
                 ))
             }
@@ -183,18 +273,18 @@ impl Directive {
                 lower,
                 stride,
                 ..
-            } => {
-                let position = Poly::variable(dimension) - &bounds[dimension].lower;
-                Ok(Some(
-                    position * or(stride, 1.into())? + or(lower, along.lower.clone())?,
-                ))
-            }
-            AlignSubscript::Constant(cell) => self.integer(cell).map(Some),
-            AlignSubscript::Replicated => Ok(None),
+            } => Ok(Along::Triplet {
+                dimension,
+                lower: given(lower)?,
+                stride: given(stride)?.unwrap_or(1.into()),
+            }),
+            AlignSubscript::Constant(cell) => self.integer(cell).map(Along::Fixed),
+            AlignSubscript::Replicated => Ok(Along::Replicated),
         };
-        let subscripts = subscripts.iter().zip(&target.bounds).map(subscript);
-        let subscripts = subscripts.collect::<Result<_>>()?;
-        Ok(Rule::Align { target, subscripts })
+        Ok(Recipe::Align(
+            target,
+            subscripts.iter().map(along).collect::<Result<_>>()?,
+        ))
     }
 
     fn expect_rank(&self, name: &str, rank: usize, given: usize, what: &str) -> Result<()> {

@@ -1,24 +1,30 @@
 //! Mapped arrays in modules, COMMON blocks and SAVE, which have one mapping in every procedure.
 
 use super::placement::Placement;
+use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
+use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Op, Result, Value};
+use crate::passes::remark;
 use indexmap::IndexMap;
 use std::rc::Rc;
 
 /// Where a variable lies: its global, and its first byte in it.
-type Storage = (&'static str, i64);
+pub(super) type Storage = (&'static str, i64);
 
-struct Static {
-    placement: Rc<Placement>,
+pub(super) struct Static {
+    pub placement: Rc<Placement>,
     /// The declaration that the first directive named.
-    declare: Op,
+    pub declare: Op,
+    /// If so, the placement is only its first.
+    pub is_remapped: bool,
+    pub shadow: Vec<i64>,
 }
 
 #[derive(Default)]
 pub(super) struct Statics(IndexMap<Storage, Static>);
 
-fn storage(declare: Op) -> Option<Storage> {
+pub(super) fn storage(declare: Op) -> Option<Storage> {
     let offset = declare.integer("storage_offset").unwrap_or(0);
     Some((memory::global(declare.result())?, offset))
 }
@@ -31,7 +37,7 @@ pub(super) fn key(declare: Op) -> Option<String> {
     })
 }
 
-fn bytes(declare: Op) -> i64 {
+pub(super) fn bytes(declare: Op) -> i64 {
     let variable = declare.results()[1].ty().pointee();
     variable
         .and_then(|ty| ty.bytes(declare.module()))
@@ -39,27 +45,60 @@ fn bytes(declare: Op) -> i64 {
 }
 
 impl Statics {
-    /// Notes the mapping of a variable, if it is static.
-    pub(super) fn add(&mut self, declare: Op, placement: &Rc<Placement>) -> Result<()> {
-        let Some(storage) = storage(declare).filter(|_| !placement.is_replicated()) else {
+    /// Notes the mapping of a static variable.
+    pub(super) fn add(
+        &mut self,
+        declare: Op,
+        placement: &Rc<Placement>,
+        is_remapped: bool,
+    ) -> Result<()> {
+        let Some(storage) = storage(declare).filter(|_| is_remapped || !placement.is_replicated())
+        else {
             return Ok(());
         };
+        let name = &placement.name;
         if !placement.is_constant() {
-            let message = format!(
-                "'{}' is static, so its mapping must be constant",
-                placement.name
-            );
-            return Err(placement.location.error(message));
+            return Err(placement.location.error(format!(
+                "'{name}' is static, so its mapping must be constant"
+            )));
         }
-        let placement = placement.clone();
-        self.0
-            .entry(storage)
-            .or_insert(Static { placement, declare });
+        let new = Static {
+            placement: placement.clone(),
+            declare,
+            is_remapped,
+            shadow: Vec::new(),
+        };
+        let first = &self.0.entry(storage).or_insert(new).placement;
+        let b = Builder::after(declare);
+        let owners = |placement: &Placement| {
+            let indices = (0..)
+                .zip(&placement.bounds)
+                .map(|(d, range)| Poly::variable(d) + &range.lower);
+            Mapping::of(placement.build(b))
+                .map(|layout| layout.owners(&indices.collect::<Vec<_>>()))
+        };
+        if owners(first) != owners(placement) {
+            let message = format!(
+                "the directive at {} maps the storage of '{name}' in another way, and is the one followed",
+                first.location.label()
+            );
+            remark(declare.module(), placement.location, "mismatch", &message);
+        }
         Ok(())
     }
 
+    pub(super) fn set_shadow(&mut self, declare: Op, widths: &[i64]) {
+        if let Some(found) = storage(declare).and_then(|storage| self.0.get_mut(&storage)) {
+            found.shadow = widths.to_vec();
+        }
+    }
+
+    pub(super) fn remapped(&self) -> impl Iterator<Item = &Static> {
+        self.0.values().filter(|found| found.is_remapped)
+    }
+
     /// The mapping of the storage that a declaration names, if it is mapped.
-    pub(super) fn find(&self, declare: Op) -> Result<Option<Rc<Placement>>> {
+    pub(super) fn find(&self, declare: Op) -> Result<Option<&Static>> {
         let Some((global, start)) = storage(declare) else {
             return Ok(None);
         };
@@ -73,15 +112,16 @@ impl Statics {
         };
         let [own, other] = [declare, found.declare].map(|op| op.result().ty());
         if first == start && own.extents() == other.extents() && own.element() == other.element() {
-            return Ok(Some(found.placement.clone()));
+            return Ok(Some(found));
         }
         if declare.result_users().is_empty() {
             return Ok(None);
         }
         Err(declare.error(format!(
-            "'{}' shares storage with the mapped array '{}', but has another shape or type",
+            "'{}' shares storage with the mapped array '{}' of {}, but has another shape or type",
             memory::name(declare.result()),
-            found.placement.name
+            found.placement.name,
+            found.placement.location.label()
         )))
     }
 
@@ -119,7 +159,7 @@ impl Statics {
 }
 
 /// Builds again a value that depends on constants alone.
-fn rebuild(b: Builder, value: Value) -> Value {
+pub(super) fn rebuild(b: Builder, value: Value) -> Value {
     let op = value
         .def()
         .expect("a static variable's address is a constant");

@@ -74,7 +74,7 @@ fn aligned(
     element: Op,
 ) -> Option<Value> {
     let target = mapping_of(element.operand(0)).filter(|m| !m.is_defined_in(nest.root))?;
-    let layout = Mapping::of(target)?;
+    let layout = Mapping::of(target).filter(|layout| !layout.is_opaque)?;
     // Only then is the element sure to be in bounds throughout.
     let mut around = element.ancestors().take_while(|&op| op != nest.root);
     if !around.all(|op| op.is("fir.do_loop")) || !numbers.iter().all(|&n| nest.levels[n].is_exact())

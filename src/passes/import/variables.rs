@@ -7,25 +7,22 @@ use super::placement::Placement;
 use super::statics;
 use super::view::{View, Views};
 use crate::analysis::calls::RUNTIME;
-use crate::analysis::mapping::Mapping;
+use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory;
-use crate::ir::{Attr, Builder, Form, Op, Result, Value};
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Diagnostic, Form, Op, Result, Type, Value};
 use crate::passes::build;
 
-/// Allocates a mapped variable at `b`, for as long as it lives.
+/// Allocates storage for a mapped variable.
 pub(super) fn allocate(b: Builder, declare: Op, placement: &Placement) -> Result<Value> {
-    let (variable, name) = (declare.result(), &placement.name);
-    let ty = variable.ty().element();
+    let (ty, name) = (declare.result().ty().element(), &placement.name);
     let refusal = if declare.operand(0).ty().form() == Form::Pointer {
         Some("is in an EQUIVALENCE")
     } else if ty.bytes(declare.module()).is_none() {
         Some("has elements whose size is not a constant")
-    } else if ty.holds_addresses() {
-        Some("has pointer or allocatable components")
-    } else if memory::origin(variable).def().is_none() {
-        Some("is a dummy argument")
     } else {
-        None
+        ty.holds_addresses()
+            .then_some("has pointer or allocatable components")
     };
     if let Some(reason) = refusal {
         return Err(placement
@@ -33,74 +30,75 @@ pub(super) fn allocate(b: Builder, declare: Op, placement: &Placement) -> Result
             .error(format!("'{name}' {reason}, so it cannot be mapped")));
     }
     let b = b.located(placement.location);
-    let array = build::allocate(b, placement.build(b), ty.mapped(placement.bounds.len()));
-    let (op, function) = (
-        array.def().expect("it was just built"),
-        declare.enclosing("func.func"),
-    );
-    match statics::key(declare) {
-        Some(key) => op.set_attr("key", Attr::string(&key)),
-        None => {
-            op.set_attr("zeroed", Attr::unit());
-            let returns = function
-                .into_iter()
-                .flat_map(|function| function.find("func.return"));
-            returns
-                .filter(|&end| array.dominates(end))
-                .for_each(|end| build::free(Builder::before(end), array));
-        }
+    Ok(build::allocate(
+        b,
+        placement.build(b),
+        ty.mapped(placement.bounds.len()),
+    ))
+}
+
+/// A declaration without memory, which can stand for a mapped array.
+pub(super) fn stand_in(b: Builder, ty: Type, bounds: &[Range]) -> Op {
+    let nowhere = b
+        .op("fir.zero_bits")
+        .value(ty.sequence(&vec![None; bounds.len()]).reference());
+    let length = ty.as_character().and_then(|(_, n)| n).map(|n| b.index(n));
+    let variable = b.declare(nowhere, ".tmp.ccopt", &build::extents(b, bounds), length);
+    variable.def().expect("it was just built")
+}
+
+/// The elements of a variable as they are now, which may have been declared in another procedure
+/// if it is static.
+pub(super) fn contents(b: Builder, declare: Op) -> Value {
+    let function = |op: Op| op.enclosing("func.func").unwrap_or(op);
+    let is_here = function(declare) == function(b.block().parent());
+    loaded(
+        b,
+        if is_here {
+            declare.result()
+        } else {
+            statics::rebuild(b, declare.result())
+        },
+    )
+}
+
+/// What an allocatable variable holds, or any other itself.
+pub(super) fn loaded(b: Builder, variable: Value) -> Value {
+    match variable.ty().loaded() {
+        Some(ty) if ty.form() == Form::Box => b.load(variable),
+        _ => variable,
     }
-    Ok(array)
 }
 
 /// Makes a declaration stand for a mapped array.
 pub(super) fn bind(views: &mut Views, declare: Op, array: Value) {
-    let mapping = array.def().and_then(|op| Mapping::of(op.operand(0)));
+    let mapping = mapping_of(array).and_then(Mapping::of);
     let whole = View::whole(array, mapping.expect("the array was allocated here").bounds);
     let bounds = build::bounds(Builder::after(declare), declare.result());
     views.bind(declare, View { bounds, ..whole });
 }
 
-/// Lets a loop work on an ordinary copy of a mapped array, which is NEW or a REDUCTION in it.
-pub(super) fn replicate_in(op: Op, declare: Op, keeps_value: bool) {
-    if !declare.result_users().iter().any(|&user| op.contains(user)) {
-        return;
-    }
-    let (b, variable) = (Builder::before(op), declare.result());
-    let copy = build::plain_array(
-        b,
-        variable.ty().element(),
-        &build::bounds(b, variable),
-        None,
-    );
-    if let (Some(op), Some(name)) = (copy.def(), declare.attr("uniq_name")) {
-        op.set_attr("uniq_name", name);
-    }
-    let address = declare.results()[1];
-    address.replace_in(op, b.convert(b.address(copy), address.ty()));
-    let is_box = variable.ty().form() == Form::Box;
-    variable.replace_in(
-        op,
-        b.convert(if is_box { copy } else { b.address(copy) }, variable.ty()),
-    );
-    let after = Builder::after(op);
-    if keeps_value {
-        b.assign(variable, copy);
-        after.assign(copy, variable);
-    }
-    build::release(after, copy);
+pub(super) fn refusal(user: Op, variable: Op) -> Diagnostic {
+    let what = match variable.is("hlfir.declare") {
+        true => format!(
+            "'{}' of {}",
+            memory::name(variable.result()),
+            variable.location().label()
+        ),
+        false => "this expression".to_owned(),
+    };
+    user.error(format!("{what} is mapped, and cannot be {}", purpose(user)))
 }
 
 /// Takes a lowered variable's memory away, if all that is left of its uses are inquiries.
-pub(super) fn retire(op: Op, name: &str) -> Result<()> {
+pub(super) fn retire(op: Op) -> Result<()> {
     let uses = op
         .results()
         .into_iter()
         .take(if op.is("hlfir.declare") { 1 } else { 2 });
-    for (user, _) in uses.flat_map(memory::terminal_uses) {
-        if !is_inquiry(user) {
-            return Err(user.error(format!("{name} is mapped, and cannot be {}", purpose(user))));
-        }
+    let mut users = uses.flat_map(memory::terminal_uses).map(|(user, _)| user);
+    if let Some(user) = users.find(|&user| !is_inquiry(user) && !memory::is_capture(user)) {
+        return Err(refusal(user, op));
     }
     let b = Builder::before(op);
     if op.is("hlfir.associate") {
@@ -116,14 +114,14 @@ pub(super) fn retire(op: Op, name: &str) -> Result<()> {
         op.replace_with(&[b.convert(described, ty), address]);
     } else if op.result_users().is_empty() {
         op.erase();
-    } else {
+    } else if !op.has(memory::OWN_ATTRIBUTE) {
         let nowhere = b.op("fir.zero_bits").value(op.operand(0).ty());
         op.set_operand(0, nowhere);
     }
     Ok(())
 }
 
-fn is_inquiry(op: Op) -> bool {
+pub(super) fn is_inquiry(op: Op) -> bool {
     let entry = op.callee().and_then(|name| name.strip_prefix(RUNTIME));
     matches!(
         op.name(),
@@ -135,7 +133,7 @@ fn is_inquiry(op: Op) -> bool {
 }
 
 /// How an op uses an array, in the user's terms.
-fn purpose(op: Op) -> String {
+pub(super) fn purpose(op: Op) -> String {
     // An elemental is only a step on the way.
     if let Some(elemental) = op
         .enclosing("hlfir.elemental")
@@ -172,6 +170,7 @@ fn purpose(op: Op) -> String {
             None => format!("passed to '{}'", user_name(name)),
         },
         (None, Some(intrinsic)) => format!("an argument of {}", intrinsic.to_uppercase()),
+        (None, None) if op.is("fir.store") => "the target of a pointer".to_owned(),
         (None, None) => "used in this way".to_owned(),
     }
 }

@@ -1,12 +1,13 @@
 //! Array variables and their sections, as subscripts of a whole array.
 
+use super::wrappers::variable_behind;
 use crate::analysis::mapping::at;
 use crate::analysis::memory;
-use crate::analysis::poly::Poly;
+use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
 use crate::ir::{Attr, Builder, Form, Op, Type, Value};
 use crate::passes::build;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// An array variable, mapped or not.
 #[derive(Clone)]
@@ -38,6 +39,21 @@ impl View {
 
     pub(super) fn extents(&self) -> Vec<Poly> {
         self.bounds.iter().map(Range::length).collect()
+    }
+
+    /// Whether each subscript is linear in at most one position, which no other has.
+    pub(super) fn is_section(&self) -> bool {
+        let mut seen = HashSet::new();
+        self.subscripts
+            .iter()
+            .all(|subscript| match subscript.variables()[..] {
+                [] => true,
+                [position] => {
+                    subscript.linear_in(&Atom::Variable(position)).is_some()
+                        && seen.insert(position)
+                }
+                _ => false,
+            })
     }
 
     /// The address of the element at those positions.
@@ -117,6 +133,15 @@ fn part(b: Builder, element: Value, op: Op) -> Value {
     draft.attr("is_triplet", Attr::booleans(&scalars)).value(ty)
 }
 
+/// The array element that is the actual of an array dummy.
+pub(super) fn first_element(declare: Op) -> Option<Op> {
+    let element = variable_behind(declare.operand(0)).def_named("hlfir.designate")?;
+    let is_element = element.result().ty().rank() == 0
+        && element.operand(0).ty().rank() > 0
+        && !element.has("component");
+    (is_element && declare.result().ty().rank() > 0).then_some(element)
+}
+
 /// The extents in a `fir.shape`.
 pub(super) fn shape_extents(shape: Value) -> Option<Vec<Poly>> {
     let extents = shape.def_named("fir.shape")?.operands();
@@ -158,6 +183,9 @@ impl Views {
         match op.name() {
             _ if self.0.contains_key(&op) => true,
             "hlfir.associate" => is_array && self.is_distributed(op.operand(0)),
+            "hlfir.declare" if is_array && let Some(element) = first_element(op) => {
+                self.is_distributed(element.operand(0))
+            }
             // A scalar of a mapped array is an ordinary variable.
             "hlfir.designate" if !is_array => false,
             _ if value.ty().form() == Form::Expression => is_array && self.is_used_in(op),
@@ -195,13 +223,96 @@ impl Views {
             ("hlfir.designate", Some(from)) if from.ty().rank() > 0 => {
                 self.view(from).designated(op)
             }
-            ("hlfir.declare", Some(from)) if self.is_distributed(from) => View {
-                bounds: declared_bounds(op.result()),
-                ..self.view(from)
-            },
+            ("hlfir.declare", _) if self.is_distributed(value) => self.associated(op).0,
             (_, Some(from)) if self.is_distributed(from) => self.view(from),
             _ => itself(),
         }
+    }
+
+    /// The elements of its actual that a dummy stands for, and what must not be negative for that.
+    ///
+    /// Unless it is described, a dummy runs through the elements in array element order.
+    pub(super) fn associated(&self, declare: Op) -> (View, Vec<Poly>) {
+        let bounds = declared_bounds(declare.result());
+        let element = first_element(declare);
+        let actual = self.view(element.map_or(declare.operand(0), |op| op.operand(0)));
+        if declare.operand(0).ty().form() == Form::Box {
+            return (View { bounds, ..actual }, Vec::new());
+        }
+        let skipped: Vec<_> = match element {
+            Some(op) => (op.segments()[2].iter().zip(&actual.bounds))
+                .map(|(&index, range)| Poly::of(index) - &range.lower)
+                .collect(),
+            None => vec![Poly::default(); actual.bounds.len()],
+        };
+        let (own, other): (Vec<_>, _) =
+            (bounds.iter().map(Range::length).collect(), actual.extents());
+        let last = own.len() - 1;
+        let mut is_section =
+            own.len() <= other.len() && skipped[..last].iter().all(|count| count.is(0));
+        let mut conditions = Vec::new();
+        if is_section {
+            let gaps = own
+                .iter()
+                .zip(&other)
+                .take(last)
+                .map(|(a, b)| a.maximum(0) - b.maximum(0));
+            conditions.extend(gaps.flat_map(|gap| [-&gap, gap]));
+            if own.len() < other.len() {
+                is_section = !memory::is_assumed_size(declare.result());
+                conditions.push(other[last].maximum(0) - &skipped[last] - &own[last]);
+            }
+        }
+        let positions: Vec<_> = if is_section
+            && conditions
+                .iter()
+                .all(|c| c.constant().is_none_or(|c| c >= 0))
+        {
+            conditions.retain(|condition| condition.constant().is_none());
+            let position = |(d, count): (usize, &Poly)| {
+                count
+                    + if d <= last {
+                        Poly::variable(d)
+                    } else {
+                        1.into()
+                    }
+            };
+            skipped.iter().enumerate().map(position).collect()
+        } else {
+            conditions.clear();
+            let offset = |counts: Vec<Poly>, extents: &[Poly]| {
+                counts
+                    .iter()
+                    .zip(extents)
+                    .rev()
+                    .fold(Poly::default(), |sum, (count, extent)| sum * extent + count)
+            };
+            let mut rest = offset((0..=last).map(|d| Poly::variable(d) - 1).collect(), &own)
+                + offset(skipped, &other);
+            let position = |(d, extent): (usize, &Poly)| {
+                let count = if d + 1 < other.len() {
+                    rest.modulo(extent)
+                } else {
+                    rest.clone()
+                };
+                rest = rest.floor_divide(extent);
+                count + 1
+            };
+            other.iter().enumerate().map(position).collect()
+        };
+        let subscripts = actual
+            .subscripts
+            .iter()
+            .map(|subscript| at(subscript, &positions))
+            .collect();
+        (
+            View {
+                bounds,
+                subscripts,
+                ..actual
+            },
+            conditions,
+        )
     }
 
     /// The extents of an array variable or expression. One that is less than 1 stands for 0.

@@ -106,11 +106,17 @@ impl<'a> Splitter<'a> {
                 return None;
             }
             let liveness = Liveness::new(survey.memory, variable, function);
-            let is_set_whole = references
-                .iter()
-                .all(|r| !r.touch.writes || liveness.is_overwritten_by(r.op));
+            let is_set_whole = references.iter().any(|r| liveness.is_overwritten_by(r.op));
+            // Loads of a descriptor are no references, so no dependence would order them.
+            let is_descriptor = variable.ty().loaded().is_some_and(|ty| ty.is_address());
             if is_made_here || (is_set_whole && !liveness.is_exposed_in(root)) {
                 recomputed.insert(variable, liveness);
+            } else if is_descriptor
+                && references
+                    .iter()
+                    .any(|r| r.touch.writes && r.element.is_none())
+            {
+                return None;
             }
         }
         Some(Self { survey, recomputed })

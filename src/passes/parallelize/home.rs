@@ -3,7 +3,7 @@
 use super::Verdict;
 use super::survey::{Survey, Use};
 use crate::analysis::bounds::Bounds;
-use crate::analysis::dependence::Reference;
+use crate::analysis::dependence::{Reference, base_of};
 use crate::analysis::mapping::{Mapping, Owners, mapping_of};
 use crate::analysis::memory;
 use crate::analysis::poly::{Atom, Poly};
@@ -59,7 +59,9 @@ impl Home {
         loops: &[usize],
     ) -> Result<Self, &'static str> {
         let nest = &survey.nest;
-        let layout = Mapping::of(mapping).ok_or("has an unknown mapping")?;
+        let layout = Mapping::of(mapping)
+            .filter(|layout| !layout.is_opaque)
+            .ok_or("leads to a mapping that is known only at run time")?;
         let mut subscripts: Vec<_> = layout
             .bounds
             .iter()
@@ -172,6 +174,7 @@ impl Home {
             let is_pinned = |(a, b): (&Poly, &Poly)| {
                 let parts = a.linear_in(&Atom::Variable(number));
                 a == b
+                    && one.element.map(base_of) == other.element.map(base_of)
                     && a.variables() == [number]
                     && a.is_invariant_in(self.scope)
                     && parts.is_some_and(|(stride, _)| stride.constant().is_some())

@@ -4,7 +4,7 @@ use super::Verdict;
 use super::home::Home;
 use super::reductions::{self, Contest};
 use super::survey::{Survey, Use};
-use crate::analysis::dependence::Reference;
+use crate::analysis::dependence::{Reference, base_of};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
@@ -119,13 +119,32 @@ fn carried(variable: Value) -> String {
 /// A variable's contiguous storage, as a value that is there before the nest.
 fn whole(survey: &Survey, root: Value) -> Option<Value> {
     let variable = contents(survey, root)?;
+    let root = name_outside(survey, root)?;
     let is_described = root
         .def_named("hlfir.declare")
         .is_some_and(|op| op.operand(0).ty().form() == Form::Box);
     (!is_described && !memory::declared_with(root, &[Flag::Pointer])).then_some(variable)
 }
 
+/// The one variable outside the nest through which it reaches a root: the root, or a dummy.
+fn name_outside(survey: &Survey, root: Value) -> Option<Value> {
+    let name = |reference: &Reference| {
+        let mut steps = std::iter::successors(reference.address.def(), |&op| {
+            memory::derived_from(op)?.def()
+        });
+        steps
+            .find(|&op| op.is("hlfir.declare") && !survey.nest.root.contains(op))
+            .map_or(root, Op::result)
+    };
+    let mut names = survey.written[&root].iter().map(name);
+    names
+        .next()
+        .filter(|&first| names.all(|other| other == first))
+}
+
 fn contents(survey: &Survey, root: Value) -> Option<Value> {
+    let references = &survey.written[&root];
+    let root = name_outside(survey, root)?;
     let (nest, ty) = (&survey.nest, root.ty().element());
     if root.is_defined_in(nest.root)
         || ty.holds_addresses()
@@ -140,7 +159,7 @@ fn contents(survey: &Survey, root: Value) -> Option<Value> {
     let names_descriptor =
         |reference: &Reference| reference.address.ty().loaded() == root.ty().loaded();
     match is_indirect {
-        true if survey.written[&root].iter().any(names_descriptor) => None,
+        true if references.iter().any(names_descriptor) => None,
         true => Some(Builder::before(nest.root).load(root)),
         false => Some(root),
     }
@@ -247,12 +266,8 @@ impl Variable<'_> {
     fn share(&self, variables: &mut Variables) -> Option<()> {
         let is_plain = |reference: &Reference| {
             reference.element.is_some_and(|op| {
-                let (array, lists) = (op.operand(0), op.segments());
-                let named = array
-                    .def_named("fir.load")
-                    .map_or(array, |load| load.operand(0));
-                named == self.root
-                    && lists[3].is_empty()
+                Some(base_of(op)) == name_outside(self.survey, self.root)
+                    && op.segments()[3].is_empty()
                     && !op.has("complex_part")
                     && self.survey.nest.root.contains(op)
             })
@@ -263,6 +278,7 @@ impl Variable<'_> {
             name: memory::name(self.root),
             bounds: build::bounds(Builder::before(self.survey.nest.root), variable),
             axes: Vec::new(),
+            is_opaque: false,
         });
         let uses = self
             .references

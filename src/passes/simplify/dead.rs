@@ -16,7 +16,19 @@ pub(in crate::passes) fn sweep(scope: Op) {
                 users.into_iter().for_each(Op::erase);
                 op.erase();
             }
-        } else if op.is_dead() {
+        } else if op.is("fir.allocmem")
+            && op
+                .result()
+                .users()
+                .iter()
+                .all(|user| user.is("fir.freemem"))
+        {
+            op.result()
+                .users()
+                .into_iter()
+                .chain([op])
+                .for_each(Op::erase);
+        } else if op.is_dead() || op.is("fir.dummy_scope") && !op.result().is_used() {
             op.erase();
         }
     }

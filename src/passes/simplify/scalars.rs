@@ -86,6 +86,12 @@ impl Forwarder<'_> {
                 "hlfir.declare" | "fir.alloca" if self.is_followed(op.result()) => {
                     state.insert(op.result(), after(None));
                 }
+                "hlfir.associate"
+                    if self.is_followed(op.result())
+                        && op.result().ty().loaded() == Some(op.operand(0).ty()) =>
+                {
+                    state.insert(op.result(), after(Some(op.operand(0))));
+                }
                 "fir.load" => {
                     if let Some(root) = variable(0) {
                         op.replace_with(&[state[&root].load(root, op)]);

@@ -1,0 +1,274 @@
+//! Mapped arrays at the boundaries of procedures: dummies, and the calls that remain.
+
+use super::lower::Lowering;
+use super::mapper::DummyCopy;
+use super::view::View;
+use super::wrappers::{self, HANDLES, LOCAL, SERIAL, pass, variable_behind};
+use super::{name_of, variables};
+use crate::analysis::mapping::{Mapping, at, mapping_of};
+use crate::analysis::memory::{self, Memory};
+use crate::analysis::poly::Poly;
+use crate::analysis::section::{self, Range, Symbols};
+use crate::ir::{Builder, Compare, Form, Op, Result, Type, Value};
+use crate::passes::{build, remark};
+
+impl Lowering {
+    /// Checks a dummy that stands on a mapped actual.
+    pub(super) fn dummy(&mut self, declare: Op) -> Result<()> {
+        let variable = declare.result();
+        if self.views.get(declare).is_some() || !self.views.is_distributed(variable) {
+            return Ok(());
+        }
+        let (view, conditions) = self.views.associated(declare);
+        let (own, actual) = (
+            variable.ty().element(),
+            variable_behind(declare.operand(0)).ty().element(),
+        );
+        let is_open = own
+            .as_character()
+            .is_some_and(|(_, length)| length.is_none());
+        if own != actual
+            && !is_open
+            && actual
+                .as_character()
+                .is_none_or(|(_, length)| length.is_some())
+        {
+            let (dummy, actual) = (memory::name(variable), memory::name(view.base));
+            let place = variable_behind(declare.operand(0))
+                .def()
+                .unwrap_or(declare)
+                .location()
+                .label();
+            return Err(declare.error(format!(
+                "'{dummy}' has another type than the mapped array '{actual}' of {place}"
+            )));
+        }
+        let b = Builder::after(declare);
+        for condition in conditions {
+            let holds = b.compare(Compare::Ge, condition.build(b), b.index(0));
+            let message = format!(
+                "'{}' does not have the shape of the mapped array that is passed",
+                memory::name(variable)
+            );
+            build::require(b, holds, &message);
+        }
+        Ok(())
+    }
+
+    /// Lets a dummy be its actual, if the mapping of its copy has the same owners.
+    pub(super) fn spare_copy(&mut self, allocation: Op) {
+        let Some(DummyCopy { dummy, copy, steps }) = self.copies.remove(&allocation) else {
+            return;
+        };
+        let owners =
+            |view: View| Some(Mapping::of(mapping_of(view.base)?)?.owners(&view.subscripts));
+        let ranks = allocation.module().integer("hpf.ranks").unwrap_or(1);
+        let both =
+            owners(self.views.view(dummy.result())).zip(owners(self.views.view(copy.result())));
+        if both
+            .is_some_and(|(actual, own)| actual.covers(&own, ranks) && own.covers(&actual, ranks))
+        {
+            steps.into_iter().chain([allocation]).for_each(Op::erase);
+            copy.replace_with(&dummy.results());
+        }
+    }
+
+    /// The mapping that puts an index space of those bounds where an array's elements are.
+    fn beside(&self, b: Builder, name: &str, bounds: &[Range], variable: Value) -> Value {
+        let view = self.views.view(variable);
+        let Some(target) = mapping_of(view.base) else {
+            return build::replicate(b, name, bounds);
+        };
+        let position =
+            |(dimension, range): (usize, &Range)| Poly::variable(dimension) - &range.lower + 1;
+        let positions: Vec<_> = bounds.iter().enumerate().map(position).collect();
+        let subscripts: Vec<_> = view
+            .subscripts
+            .iter()
+            .map(|subscript| Some(at(subscript, &positions)))
+            .collect();
+        match view.is_section() {
+            true => build::align(b, name, bounds, target, &subscripts),
+            false => build::spread_evenly(b, name, bounds),
+        }
+    }
+
+    /// Replaces the `hpf.inherit` that stood for the mapping of a Fortran variable.
+    pub(super) fn resolve_mapping(&mut self, op: Op) {
+        if op.operand(0).ty().rank() > 0 {
+            let (name, bounds) = (
+                op.text("name").unwrap_or_default(),
+                section::ranges(op, "bounds"),
+            );
+            op.replace_with(&[self.beside(Builder::before(op), name, &bounds, op.operand(0))]);
+        }
+    }
+
+    /// Deals with the mapped operands of an op that is not lowered to elements.
+    pub(super) fn pass_arguments(&mut self, op: Op) -> Result<()> {
+        let is_mapped = |&position: &usize| {
+            let variable = variable_behind(op.operand(position));
+            variable.ty().rank() > 0 && self.views.is_distributed(variable)
+        };
+        let positions: Vec<_> = (0..op.operands().len()).filter(is_mapped).collect();
+        if op.has(HANDLES) {
+            self.pass_handles(op)
+        } else if op.has(LOCAL) {
+            positions
+                .into_iter()
+                .try_for_each(|position| self.pass_part(op, position))
+        } else if variables::is_inquiry(op) {
+            Ok(())
+        } else {
+            positions
+                .into_iter()
+                .try_for_each(|position| self.pass_whole(op, position))
+        }
+    }
+
+    /// Copies a variable to `copy` before `op`, and back if `op` may set it.
+    fn copy_around(
+        &mut self,
+        op: Op,
+        after: Builder,
+        variable: Value,
+        copy: Value,
+        is_set: bool,
+    ) -> Result<()> {
+        self.assign(Builder::before(op).assign(variable, copy))?;
+        let is_variable = variable.ty().is_address()
+            && memory::root(variable)
+                .def_named("hlfir.associate")
+                .is_none();
+        match is_set && is_variable {
+            true => self.assign(after.assign(copy, variable)),
+            false => Ok(()),
+        }
+    }
+
+    /// Gives every rank an ordinary copy of an operand.
+    fn pass_whole(&mut self, op: Op, position: usize) -> Result<()> {
+        let (b, operand) = (Builder::before(op), op.operand(position));
+        let variable = variable_behind(operand);
+        let accesses = Memory::default().accesses(op);
+        let is_set = accesses
+            .iter()
+            .any(|access| access.address == operand && access.touch.writes);
+        let bounds = match variable.ty().is_address() {
+            true => build::bounds(b, variable),
+            false => build::from_one(&self.views.extents(b, variable)),
+        };
+        let ty = variable.ty().element();
+        let copy = build::plain_array(
+            b,
+            ty,
+            &bounds,
+            ty.as_character().map(|_| b.length(variable)),
+        );
+        // An HLFIR op may read its operand until its result is destroyed.
+        let destroy = op
+            .result_users()
+            .into_iter()
+            .find(|user| user.is("hlfir.destroy"));
+        let after = Builder::after(op).anchor();
+        self.copy_around(op, Builder::before(after), variable, copy, is_set)?;
+        build::release(Builder::after(destroy.unwrap_or(after)), copy);
+        op.set_operand(
+            position,
+            if op.name().starts_with("hlfir.") {
+                copy
+            } else {
+                pass(b, copy, operand.ty())
+            },
+        );
+        if !op.has(SERIAL) {
+            let message = format!(
+                "every rank gets a whole copy of a mapped array that is {}",
+                variables::purpose(op)
+            );
+            remark(op.module(), op.location(), "fallback", &message);
+        }
+        Ok(())
+    }
+
+    /// Passes each rank's own elements to an HPF_LOCAL procedure.
+    fn pass_part(&mut self, call: Op, position: usize) -> Result<()> {
+        let (b, operand) = (Builder::before(call), call.operand(position));
+        let view = self.views.view(variable_behind(operand));
+        if !view.is_section() || !view.parts.is_empty() {
+            return Err(call.error(
+                "an HPF_LOCAL procedure needs whole elements of a section of a mapped array",
+            ));
+        }
+        let accesses = Memory::default().accesses(call);
+        let is_set = accesses
+            .iter()
+            .any(|access| access.address == operand && access.touch.writes);
+        let ranges = build::from_one(&view.extents());
+        let draft = |b: Builder, name, operands: &[Value]| {
+            let mut symbols = Symbols::default();
+            let draft = b
+                .op(name)
+                .attr("subscripts", symbols.list(&view.subscripts, ranges.len()));
+            draft
+                .attr("ranges", symbols.ranges(&ranges))
+                .operands(operands)
+                .operands(&symbols.build(b))
+        };
+        let (_, element) = view.base.ty().as_mapped().expect("the array is mapped");
+        let part = draft(b, "hpf.pack", &[view.base])
+            .value(element.sequence(&vec![None; ranges.len()]).boxed());
+        call.set_operand(position, b.convert(part, operand.ty()));
+        draft(Builder::after(call), "hpf.unpack", &[view.base, part])
+            .flag("stores", is_set)
+            .build();
+        Ok(())
+    }
+
+    /// Passes copies that start at 1 to the entry of a recursive procedure.
+    fn pass_handles(&mut self, call: Op) -> Result<()> {
+        let (b, after) = (
+            Builder::before(call),
+            Builder::before(Builder::after(call).anchor()),
+        );
+        let mut actuals = call.operands();
+        for position in call
+            .integers(HANDLES)
+            .into_iter()
+            .map(|position| position as usize)
+        {
+            let variable = variable_behind(actuals[position]);
+            let (ty, extents) = (variable.ty().element(), self.views.extents(b, variable));
+            let bounds = build::from_one(&extents);
+            let array = build::allocate(
+                b,
+                self.beside(b, "an argument", &bounds, variable),
+                ty.mapped(bounds.len()),
+            );
+            let copy = variables::stand_in(b, ty, &bounds);
+            variables::bind(&mut self.views, copy, array);
+            self.copy_around(call, after, variable, copy.result(), true)?;
+            build::free(after, array);
+            let unused = actuals[position].ty();
+            actuals[position] = b
+                .op(if unused.form() == Form::Box {
+                    "fir.absent"
+                } else {
+                    "fir.undefined"
+                })
+                .value(unused);
+            actuals.push(
+                b.op("hpf.handle")
+                    .operands(&[array])
+                    .value(Type::integer(64)),
+            );
+            actuals.extend(extents.iter().map(|extent| extent.maximum(0).build(b)));
+        }
+        let entry = call
+            .callee()
+            .and_then(|name| call.lookup(name))
+            .expect("the entry was made");
+        call.replace_with(&wrappers::call(b, name_of(entry), &actuals, &call.results()).results());
+        Ok(())
+    }
+}

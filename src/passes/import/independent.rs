@@ -1,0 +1,87 @@
+//! Marks the loops of INDEPENDENT directives, and gives them ordinary copies of the mapped arrays
+//! that are NEW or a REDUCTION in them.
+
+use super::markers::Directive;
+use crate::analysis::memory;
+use crate::analysis::nest::{INDEPENDENT, NEW, REDUCTION};
+use crate::ir::{Attr, Builder, Flag, Form, Op, Result, Value};
+use crate::passes::build;
+use ccopt_directives::Arg;
+
+pub(super) fn mark(
+    directive: &Directive,
+    loops: usize,
+    clauses: [&[Arg]; 2],
+    is_mapped: &dyn Fn(Value) -> bool,
+) -> Result<()> {
+    let Some(first) = directive.next_loop() else {
+        return Ok(());
+    };
+    let inner = |op: &Op| op.body().ops().into_iter().find(|op| op.is("fir.do_loop"));
+    let marked: Vec<_> = std::iter::successors(Some(first), inner)
+        .take(loops)
+        .collect();
+    marked
+        .iter()
+        .for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
+    for (clause, args) in [NEW, REDUCTION].into_iter().zip(clauses) {
+        let mut names = Vec::new();
+        for &arg in args {
+            // A dummy may stand for a part of its actual, and NEW says nothing of the rest.
+            let Some(declare) = directive.whole_variable(arg)? else {
+                continue;
+            };
+            let mut variable = declare.result();
+            if variable.ty().rank() > 0
+                && is_mapped(variable)
+                && !declare.has_flag(Flag::Allocatable)
+            {
+                variable = replicate_in(first, declare, clause == REDUCTION);
+            }
+            let root = memory::root(variable);
+            if root == variable || clause == REDUCTION {
+                names.extend(root.def().and_then(|op| op.text("uniq_name")));
+            }
+        }
+        if !names.is_empty() {
+            marked
+                .iter()
+                .for_each(|op| op.set_attr(clause, Attr::string(&names.join(" "))));
+        }
+    }
+    Ok(())
+}
+
+/// Lets a loop work on an ordinary copy of a mapped array.
+fn replicate_in(op: Op, declare: Op, keeps_value: bool) -> Value {
+    let (b, variable) = (Builder::before(op), declare.result());
+    let length = variable
+        .ty()
+        .element()
+        .as_character()
+        .map(|_| b.length(variable));
+    let copy = build::plain_array(
+        b,
+        variable.ty().element(),
+        &build::bounds(b, variable),
+        length,
+    );
+    // The census must not take the copy for the array.
+    if let (Some(op), Some(name)) = (copy.def(), declare.text("uniq_name")) {
+        op.set_attr("uniq_name", Attr::string(&format!("_QQcopy{name}")));
+    }
+    for old in declare.results() {
+        let is_box = old.ty().form() == Form::Box;
+        old.replace_in(
+            op,
+            b.convert(if is_box { copy } else { b.address(copy) }, old.ty()),
+        );
+    }
+    let after = Builder::after(op);
+    if keeps_value {
+        b.assign(variable, copy);
+        after.assign(copy, variable);
+    }
+    build::release(after, copy);
+    copy
+}

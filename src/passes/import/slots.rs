@@ -1,0 +1,319 @@
+//! Variables whose storage is replaced while they live: allocatable and remapped ones.
+//!
+//! Each keeps the handle of its array in an integer, its *slot*. Once scalars are followed to their
+//! values, all uses with one handle get one declaration, which stands for one array. Its mapping
+//! is known if every store that reaches them agrees, and is otherwise read at run time.
+
+use super::mapper::Key;
+use super::statics::{self, rebuild};
+use super::variables;
+use crate::analysis::cfg::Graph;
+use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::memory::{self, Memory};
+use crate::ir::{Attr, Block, Builder, Flag, Op, Result, Type, Value};
+use crate::passes::build;
+use indexmap::IndexMap;
+use std::collections::{HashMap, HashSet};
+
+#[derive(Default)]
+pub(super) struct Slots {
+    slots: HashMap<Key, Value>,
+    /// Each use of a variable, after an op whose operand is the handle that it then has.
+    uses: Vec<(Op, Use)>,
+}
+
+struct Use {
+    declare: Op,
+    user: Op,
+    position: usize,
+}
+
+impl Slots {
+    fn slot(&mut self, b: Builder, declare: Op) -> Value {
+        let word = Type::integer(64);
+        let entry = b.at_entry();
+        let new =
+            || match statics::key(declare).filter(|_| matches!(Key::of(declare), Key::Static(_))) {
+                Some(key) => {
+                    let name = format!("{key}.handle");
+                    if b.module().lookup(&name).is_none() {
+                        (Builder::at_end(b.module().body(), b.location()).op("fir.global"))
+                            .attr("sym_name", Attr::string(&name))
+                            .attr("symref", Attr::symbol(&name))
+                            .attr("type", Attr::of_type(word))
+                            .attr("initVal", Attr::i64(0))
+                            .attr("linkName", Attr::string("internal"))
+                            .regions(1)
+                            .build();
+                    }
+                    let address = entry
+                        .op("fir.address_of")
+                        .attr("symbol", Attr::symbol(&name))
+                        .value(word.reference());
+                    entry.declare(address, &name, &[], None)
+                }
+                None => {
+                    let (slot, b) = (entry.local(word), Builder::after(declare));
+                    b.store(b.integer(word, 0), slot);
+                    slot
+                }
+            };
+        *self.slots.entry(Key::of(declare)).or_insert_with(new)
+    }
+
+    /// Makes `array` the storage of a variable from here on.
+    pub(super) fn set(&mut self, b: Builder, declare: Op, array: Value) {
+        let slot = self.slot(b, declare);
+        b.store(
+            b.op("hpf.handle")
+                .operands(&[array])
+                .value(Type::integer(64)),
+            slot,
+        );
+    }
+
+    /// The first place, from the start of a function, at which its static slots can be set.
+    pub(super) fn after_statics(&self, start: Builder) -> Builder {
+        let ops = start.block().ops();
+        let is_static = |op: &&Op| {
+            op.is("hlfir.declare") && self.slots.values().any(|&slot| slot == op.result())
+        };
+        let place = ops
+            .iter()
+            .rfind(is_static)
+            .map_or(start, |&op| Builder::after(op));
+        Builder::before(place.anchor())
+    }
+
+    pub(super) fn has(&self, declare: Op) -> bool {
+        self.slots.contains_key(&Key::of(declare))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    /// Loads the handle before each use of a variable.
+    pub(super) fn watch(&mut self, declare: Op) -> Result<()> {
+        let slot = self.slot(Builder::before(declare), declare);
+        let mut values = declare.results();
+        if declare.has_flag(Flag::Allocatable) {
+            check_descriptor(declare)?;
+            let loads = declare
+                .result_users()
+                .into_iter()
+                .filter(|op| op.is("fir.load"));
+            let is_status = |(op, _): (Op, Value)| op.is("fir.freemem") || op.is("fir.convert");
+            values = loads
+                .map(Op::result)
+                .filter(|&value| !memory::terminal_uses(value).into_iter().any(is_status))
+                .collect();
+        }
+        for (user, position) in values.into_iter().flat_map(Value::uses) {
+            if !memory::is_capture(user) {
+                let b = Builder::before(user);
+                let probe = b
+                    .op("fir.convert")
+                    .operands(&[b.load(slot)])
+                    .results(&[Type::index()]);
+                self.uses.push((
+                    probe.build(),
+                    Use {
+                        declare,
+                        user,
+                        position,
+                    },
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each use the declaration of its handle. Returns those, with their arrays.
+    pub(super) fn resolve(self) -> IndexMap<Op, Value> {
+        let memory = Memory::default();
+        let (mut epochs, mut arrays) = (HashMap::new(), IndexMap::new());
+        let mut bound = HashMap::new();
+        for (
+            probe,
+            Use {
+                declare,
+                user,
+                position,
+            },
+        ) in self.uses
+        {
+            let handle = probe.operand(0);
+            probe.erase();
+            if user.is_erased() {
+                continue;
+            }
+            let (array, at) = *bound.entry(handle).or_insert_with(|| {
+                let at = Builder::after(handle.def().expect("a handle is loaded or made")).anchor();
+                (array_of(&memory, Builder::before(at), handle, declare), at)
+            });
+            let epoch = *epochs
+                .entry((handle, declare))
+                .or_insert_with(|| declare_again(Builder::before(at), declare, array));
+            arrays.insert(epoch, array);
+            let old = user.operand(position);
+            let new = match declare.results().iter().position(|&result| result == old) {
+                Some(number) => epoch.results()[number],
+                None => Builder::before(at).convert(epoch.result(), old.ty()),
+            };
+            user.set_operand(position, new);
+        }
+        arrays
+    }
+}
+
+/// Refuses the uses of a descriptor that could allocate it behind our back.
+fn check_descriptor(declare: Op) -> Result<()> {
+    let is_hidden = |&(op, address): &(Op, Value)| {
+        let is_own = op
+            .callee()
+            .is_some_and(|name| name.starts_with("_FortranAAllocatable"));
+        memory::is_call(op)
+            && !is_own
+            && !variables::is_inquiry(op)
+            && address.ty().loaded().is_some_and(|ty| ty.is_address())
+    };
+    match memory::terminal_uses(declare.result())
+        .iter()
+        .find(|used| is_hidden(used))
+    {
+        Some(&(op, _)) => Err(variables::refusal(op, declare)),
+        None => Ok(()),
+    }
+}
+
+fn declare_again(b: Builder, declare: Op, array: Value) -> Op {
+    if declare.has_flag(Flag::Allocatable) {
+        let layout = mapping_of(array)
+            .and_then(Mapping::of)
+            .expect("every array has a mapping");
+        let new = variables::stand_in(b, declare.result().ty().element(), &layout.bounds);
+        declare
+            .attr("uniq_name")
+            .inspect(|&name| new.set_attr("uniq_name", name));
+        return new;
+    }
+    match Key::of(declare) {
+        Key::Static(_) => rebuild(b, declare.result())
+            .def()
+            .expect("it was just built"),
+        Key::Local(_) => b.copy(declare),
+    }
+}
+
+/// The array that a handle stands for.
+fn array_of(memory: &Memory, b: Builder, handle: Value, declare: Op) -> Value {
+    if let Some(op) = handle.def_named("hpf.handle") {
+        return op.operand(0);
+    }
+    let variable = declare.result();
+    let known = handle
+        .def_named("fir.load")
+        .and_then(|load| agreed_mapping(memory, b, load));
+    let mapping = known.unwrap_or_else(|| {
+        let variable = match Key::of(declare) {
+            Key::Static(_) => variables::loaded(b, rebuild(b, variable)),
+            Key::Local(_) => variables::loaded(b, variable),
+        };
+        build::inherit(
+            b,
+            memory::name(declare.result()),
+            &build::bounds(b, variable),
+            handle,
+        )
+    });
+    build::bind(
+        b,
+        handle,
+        mapping,
+        variable.ty().element().mapped(variable.ty().rank()),
+    )
+}
+
+/// The mapping of every array whose handle a load may give.
+fn agreed_mapping(memory: &Memory, b: Builder, load: Op) -> Option<Value> {
+    let handles = reaching(memory, load)?
+        .into_iter()
+        .filter(|handle| handle.constant().is_none());
+    let arrays: Option<Vec<_>> = handles
+        .map(|handle| Some(handle.def_named("hpf.handle")?.operand(0)))
+        .collect();
+    let arrays = arrays?;
+    let mappings: Vec<_> = arrays
+        .iter()
+        .map(|&array| mapping_of(array))
+        .collect::<Option<_>>()?;
+    let layout = Mapping::of(*mappings.first()?)?;
+    if !mappings
+        .iter()
+        .all(|&other| Mapping::of(other).as_ref() == Some(&layout))
+    {
+        return None;
+    }
+    match arrays.iter().position(|array| array.dominates(load)) {
+        Some(position) => Some(mappings[position]),
+        None => is_constant(mappings[0]).then(|| rebuild(b, mappings[0])),
+    }
+}
+
+fn is_constant(value: Value) -> bool {
+    value.def().is_some_and(|op| {
+        op.is_effect_free() && op.regions().is_empty() && op.operands().into_iter().all(is_constant)
+    })
+}
+
+/// The values that a load may find, unless another procedure may have stored one.
+fn reaching(memory: &Memory, load: Op) -> Option<Vec<Value>> {
+    let slot = load.operand(0);
+    let sets = |op: Op| memory.footprint(op).touch(memory, slot).writes;
+    let exits = |op: Op| {
+        op.blocks()
+            .into_iter()
+            .filter(|block| block.successors().is_empty())
+    };
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let mut pending: Vec<(Block, Option<Op>)> = vec![(load.block(), load.previous())];
+    let last = |block: Block| (block, block.ops().pop());
+    while let Some((block, start)) = pending.pop() {
+        if !seen.insert((block, start)) {
+            continue;
+        }
+        match std::iter::successors(start, |op| op.previous()).find(|&op| sets(op)) {
+            Some(op) if op.is("fir.store") => found.push(op.operand(0)),
+            Some(op) if op.regions().is_empty() => return None,
+            Some(op) => {
+                pending.extend(exits(op).map(last));
+                let runs_one =
+                    op.is("scf.execute_region") || op.is("fir.if") && op.blocks().len() == 2;
+                pending.extend((!runs_one).then(|| (block, op.previous())));
+            }
+            None if block.region().entry() != Some(block) => {
+                pending.extend(
+                    Graph::of(block.region())
+                        .predecessors(block)
+                        .iter()
+                        .copied()
+                        .map(last),
+                );
+            }
+            None if block.parent().is("func.func") => {
+                (memory::global(slot).is_none()
+                    || block.parent().text("sym_name") == Some("_QQmain"))
+                .then_some(())?;
+            }
+            None => {
+                let parent = block.parent();
+                pending.push((parent.block(), parent.previous()));
+                if !parent.is("fir.if") && !parent.is("scf.execute_region") {
+                    pending.extend(exits(parent).map(last));
+                }
+            }
+        }
+    }
+    Some(found)
+}
