@@ -13,7 +13,10 @@ def ImportHpf : Pass<"import-hpf", "::mlir::ModuleOp"> {
     scalar variables are followed to their values. CSHIFT and EOSHIFT are
     expanded on unmapped arrays too.
 
-    A use of a mapped array that has no such form is an error.
+    A procedure that takes a mapped array is copied to each call. An array that
+    is allocatable or remapped is kept as a handle. A call or an intrinsic with
+    no such form gets a whole copy, with a `fallback` remark; any other use of a
+    mapped array is an error.
   }];
   let options = [
     Option<"ranks", "ranks", "std::string", "",

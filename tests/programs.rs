@@ -71,6 +71,13 @@ fn a_stencil_with_bounds_from_input_sends_the_same() {
 }
 
 #[test]
+fn a_stencil_with_its_size_from_input_schedules_once_and_sends_the_same() {
+    let report = stencil("-DREAD_SIZE", &format!("{STEPS} 40"));
+    assert_eq!(shifts(&report), edges());
+    assert_eq!(report.run.schedules, 1);
+}
+
+#[test]
 fn a_restart_file_loads_at_another_rank_count() {
     let file = concat!(env!("CARGO_TARGET_TMPDIR"), "/restart.dat");
     let case = |mode: &str| {

@@ -29,9 +29,7 @@ pub(super) enum Key {
 
 impl Key {
     pub(super) fn of(declare: Op) -> Self {
-        storage(declare)
-            .filter(|_| is_own(declare))
-            .map_or(Self::Local(declare), Self::Static)
+        storage(declare).map_or(Self::Local(declare), Self::Static)
     }
 }
 

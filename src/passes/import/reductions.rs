@@ -212,14 +212,11 @@ impl Reduction {
     }
 }
 
-/// Loops over a box, and combines the values that `term` gives at the place that it returns.
-pub(super) fn fold(
-    b: Builder,
-    extents: &[Poly],
-    kind: Kind,
-    ty: Type,
-    term: &dyn Fn(Builder, &[Poly]) -> (Builder, Value),
-) -> Value {
+/// Builds the value for one point, and returns it with the place where it is known.
+type Term<'a> = &'a dyn Fn(Builder, &[Poly]) -> (Builder, Value);
+
+/// Loops over a box, and combines the values that `term` gives.
+pub(super) fn fold(b: Builder, extents: &[Poly], kind: Kind, ty: Type, term: Term) -> Value {
     let is_logical = matches!(kind, Kind::All | Kind::Any | Kind::Parity);
     let ty = if is_logical { Type::logical(4) } else { ty };
     let accumulator = b.local(ty);

@@ -32,32 +32,31 @@ impl Slots {
     fn slot(&mut self, b: Builder, declare: Op) -> Value {
         let word = Type::integer(64);
         let entry = b.at_entry();
-        let new =
-            || match statics::key(declare).filter(|_| matches!(Key::of(declare), Key::Static(_))) {
-                Some(key) => {
-                    let name = format!("{key}.handle");
-                    if b.module().lookup(&name).is_none() {
-                        (Builder::at_end(b.module().body(), b.location()).op("fir.global"))
-                            .attr("sym_name", Attr::string(&name))
-                            .attr("symref", Attr::symbol(&name))
-                            .attr("type", Attr::of_type(word))
-                            .attr("initVal", Attr::i64(0))
-                            .attr("linkName", Attr::string("internal"))
-                            .regions(1)
-                            .build();
-                    }
-                    let address = entry
-                        .op("fir.address_of")
-                        .attr("symbol", Attr::symbol(&name))
-                        .value(word.reference());
-                    entry.declare(address, &name, &[], None)
+        let new = || match statics::key(declare) {
+            Some(key) => {
+                let name = format!("{key}.handle");
+                if b.module().lookup(&name).is_none() {
+                    (Builder::at_end(b.module().body(), b.location()).op("fir.global"))
+                        .attr("sym_name", Attr::string(&name))
+                        .attr("symref", Attr::symbol(&name))
+                        .attr("type", Attr::of_type(word))
+                        .attr("initVal", Attr::i64(0))
+                        .attr("linkName", Attr::string("internal"))
+                        .regions(1)
+                        .build();
                 }
-                None => {
-                    let (slot, b) = (entry.local(word), Builder::after(declare));
-                    b.store(b.integer(word, 0), slot);
-                    slot
-                }
-            };
+                let address = entry
+                    .op("fir.address_of")
+                    .attr("symbol", Attr::symbol(&name))
+                    .value(word.reference());
+                entry.declare(address, &name, &[], None)
+            }
+            None => {
+                let (slot, b) = (entry.local(word), Builder::after(declare));
+                b.store(b.integer(word, 0), slot);
+                slot
+            }
+        };
         *self.slots.entry(Key::of(declare)).or_insert_with(new)
     }
 

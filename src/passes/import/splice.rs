@@ -169,22 +169,22 @@ fn take_branches(b: Builder, function: Op, call: Op) -> Vec<Value> {
 fn give_array(call: Op, holder: Option<Op>, variable: Op) -> Op {
     let b = Builder::before(call);
     let Some(holder) = holder else {
-        for save in call.result_users() {
-            let (b, result) = (Builder::before(save), variable.result());
-            let length = result
-                .ty()
-                .element()
-                .as_character()
-                .map(|_| b.length(result));
-            b.assign(
-                result,
-                b.declare(save.operand(1), ".tmp.ccopt", &b.extents(result), length),
-            );
-            let end = b.anchor();
-            save.erase();
-            return end;
-        }
-        return b.anchor();
+        let Some(save) = call.result_users().pop() else {
+            return b.anchor();
+        };
+        let (b, result) = (Builder::before(save), variable.result());
+        let length = result
+            .ty()
+            .element()
+            .as_character()
+            .map(|_| b.length(result));
+        b.assign(
+            result,
+            b.declare(save.operand(1), ".tmp.ccopt", &b.extents(result), length),
+        );
+        let end = b.anchor();
+        save.erase();
+        return end;
     };
     let expression =
         (b.op("hlfir.as_expr").operands(&[variable.result()])).value(holder.result().ty());
@@ -276,9 +276,7 @@ fn join_host(declare: Op) -> bool {
 
 /// Makes a static variable the caller's own declaration of it, which is added if there is none.
 fn join_static(declare: Op) {
-    let is_own = |op: Op| memory::root(op.result()) == op.result();
-    let Some((global, start)) =
-        storage(declare).filter(|_| is_own(declare) && !declare.has_flag(Flag::Parameter))
+    let Some((global, start)) = storage(declare).filter(|_| !declare.has_flag(Flag::Parameter))
     else {
         return;
     };
@@ -290,7 +288,6 @@ fn join_static(declare: Op) {
             && storage(other).is_some_and(|(name, first)| {
                 name == global && first < start + bytes(declare) && start < first + bytes(other)
             })
-            && is_own(other)
     };
     let others: Vec<_> = entry.block().ops().into_iter().filter(overlaps).collect();
     let is_same = |other: &&Op| {

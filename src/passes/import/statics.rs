@@ -24,7 +24,11 @@ pub(super) struct Static {
 #[derive(Default)]
 pub(super) struct Statics(IndexMap<Storage, Static>);
 
+/// `None` for a dummy or an ASSOCIATE name too, whatever it stands for.
 pub(super) fn storage(declare: Op) -> Option<Storage> {
+    if declare.has(memory::OWN_ATTRIBUTE) || memory::root(declare.result()) != declare.result() {
+        return None;
+    }
     let offset = declare.integer("storage_offset").unwrap_or(0);
     Some((memory::global(declare.result())?, offset))
 }

@@ -107,7 +107,7 @@ impl Plan {
                     true => writes || !is_written_in_place(number),
                     false => number == 0 && !home.follows_root,
                 };
-                if used.spread_variables().iter().any(gathers) {
+                if survey.ranks > 1 && used.spread_variables().iter().any(gathers) {
                     return Err(format!(
                         "one rank would need all of '{}'",
                         memory::name(used.array)

@@ -83,6 +83,14 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             "its number of iterations is not known when it starts",
             String::as_str,
         );
+        // A loop around whole arrays is the program's own, and one element more costs it little.
+        if body
+            .iter()
+            .flat_map(|block| block.ops())
+            .any(|op| !op.find("hpf.stream").is_empty())
+        {
+            continue;
+        }
         let regions = regions_in(body);
         if regions.is_empty() {
             let message =

@@ -62,8 +62,16 @@ impl Summary {
                 let name = memory::name(first.array);
                 is_widened = true;
                 if hull.is_none() {
+                    let is_known = |used: &&Use| {
+                        used.reference.subscripts[dimension].is_invariant_in(nest.root)
+                    };
+                    let problem = if uses.iter().all(is_known) {
+                        "has no known bounds"
+                    } else {
+                        "depends on data"
+                    };
                     return Err(format!(
-                        "a subscript of '{name}' depends on data in a distributed dimension"
+                        "a subscript of '{name}' {problem} in a distributed dimension"
                     ));
                 }
             }

@@ -1,0 +1,27 @@
+! RUN: ccopt analyze -n 4 %s 2>&1 | FileCheck %s
+program remarks
+  integer :: a(20), b(20), rows(20, 5), i
+  !HPF$ DISTRIBUTE (BLOCK) :: a, b
+  !HPF$ DISTRIBUTE rows(BLOCK, *)
+  read *, a
+  do i = 2, 20
+    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} an iteration may use an element of 'a' that an earlier one set
+    a(i) = a(i - 1) + 1
+  end do
+  do i = 1, 20
+    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} a subscript of 'a' depends on data in a distributed dimension
+    b(i) = a(a(i))
+  end do
+  do i = 1, 20
+    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} its number of iterations is not known when it starts
+    if (b(i) < 0) exit
+  end do
+  do i = 2, 20
+    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: serial: ranks take turns
+    rows(i, :) = rows(i - 1, :)
+  end do
+  ! CHECK-DAG: remarks.f90:[[@LINE+1]]: widened: a subscript of 'a' is not linear
+  forall (i = 2:20) b(i) = a(i / 2)
+  ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: every rank gets a whole copy of a mapped array that is an argument of PACK
+  print *, pack(b, .true.), rows
+end
