@@ -481,6 +481,20 @@ pub(crate) fn captured_at(address: Value) -> Option<(Value, i64)> {
     Some((op.operand(0), op.operand(1).constant().filter(|_| is_list)?))
 }
 
+/// The addresses on such a list, with their positions.
+pub(crate) fn captures(list: Value) -> Vec<(i64, Value)> {
+    let places = list
+        .users()
+        .into_iter()
+        .filter(|op| op.is("fir.coordinate_of"));
+    let stores = places
+        .flat_map(|op| op.result().users())
+        .filter(|op| op.is("fir.store"));
+    stores
+        .filter_map(|store| Some((captured_at(store.operand(1))?.1, store.operand(0))))
+        .collect()
+}
+
 /// Whether an op puts an address on such a list.
 pub(crate) fn is_capture(op: Op) -> bool {
     op.is("fir.store") && captured_at(op.operand(1)).is_some()

@@ -29,4 +29,10 @@ program loop_variables
     end if
   end do
   print *, r, h, best, place
+  do i = 1, 8
+    best = i * i
+    one(i) = best
+    a(i) = a(i) + best
+  end do
+  print *, one, a, best
 end

@@ -31,6 +31,8 @@ impl Name {
 #[derive(Default)]
 pub(super) struct Census {
     mapped: HashSet<Name>,
+    /// The static variables whose addresses are constants elsewhere: in a NAMELIST or a pointer.
+    pinned: HashSet<Name>,
     /// What REDISTRIBUTE or REALIGN may move.
     remapped: HashSet<Name>,
     /// What an ALLOCATE statement names. Through a dummy, it may name anything.
@@ -44,6 +46,15 @@ impl Census {
     pub(super) fn take(functions: &[Op]) -> Result<Self> {
         let mut census = Self::default();
         let mut alignments = Vec::new();
+        let globals = functions
+            .first()
+            .map(|op| op.module().find("fir.global"))
+            .unwrap_or_default();
+        census.pinned = globals
+            .into_iter()
+            .flat_map(|op| op.find("hlfir.declare"))
+            .map(Name::of)
+            .collect();
         for &function in functions {
             let procedure = function.text("sym_name").unwrap_or_default();
             let descriptors = function
@@ -99,8 +110,13 @@ impl Census {
     pub(super) fn maps(&self, declare: Op) -> bool {
         declare.result().ty().rank() > 0
             && !declare.has(PLAIN)
-            && !declare.has_flag(Flag::Pointer)
+            && !self.needs_address(declare)
             && self.mapped.contains(&Name::of(declare))
+    }
+
+    /// Whether a variable must stay in ordinary memory, whatever its directives say.
+    pub(super) fn needs_address(&self, declare: Op) -> bool {
+        declare.has_flag(Flag::Pointer) || self.pinned.contains(&Name::of(declare))
     }
 
     pub(super) fn remaps(&self, declare: Op) -> bool {

@@ -174,9 +174,9 @@ impl<'a> Mapper<'a> {
             None => self.entities[&key].history[0].placement.bounds.len(),
         };
         let recipe = self.recipe(directive, (&name, rank))?;
-        if declare.is_some_and(|declare| declare.has_flag(Flag::Pointer)) {
+        if declare.is_some_and(|declare| self.census.needs_address(declare)) {
             let message = format!(
-                "'{name}' is a pointer, so every rank holds all that is allocated through it"
+                "'{name}' is a pointer, a pointer's initial target or in a NAMELIST, so every rank holds all of it"
             );
             remark(call.module(), call.location(), "replicated", &message);
         }

@@ -227,7 +227,9 @@ impl Expander<'_> {
         };
         let mapped: Vec<_> = call.operands().iter().map(is_mapped).collect();
         let (traits, takes_mapped) = (self.traits[name], mapped.contains(&true));
+        let mut captured = call.operands().into_iter().flat_map(memory::captures);
         let is_wanted = takes_mapped
+            || captured.any(|(_, address)| address.ty().rank() > 0 && self.census.reaches(address))
             || traits.needs_caller
             || if is_in_loop {
                 traits.uses_static

@@ -230,16 +230,9 @@ fn forward_capture(load: Op) {
     let Some((list, position)) = memory::captured_at(load.operand(0)) else {
         return;
     };
-    let places = list
-        .users()
-        .into_iter()
-        .filter(|op| op.is("fir.coordinate_of"))
-        .map(Op::result);
-    let mut users = places
-        .filter(|&place| memory::captured_at(place) == Some((list, position)))
-        .flat_map(Value::users);
-    if let Some(store) = users.find(|op| op.is("fir.store")) {
-        load.replace_with(&[store.operand(0)]);
+    let mut captures = memory::captures(list).into_iter();
+    if let Some((_, address)) = captures.find(|&(other, _)| other == position) {
+        load.replace_with(&[address]);
     }
 }
 

@@ -97,7 +97,15 @@ pub(super) fn retire(op: Op) -> Result<()> {
         .into_iter()
         .take(if op.is("hlfir.declare") { 1 } else { 2 });
     let mut users = uses.flat_map(memory::terminal_uses).map(|(user, _)| user);
-    if let Some(user) = users.find(|&user| !is_inquiry(user) && !memory::is_capture(user)) {
+    // The host's list of its variables does no harm once no call takes it.
+    let is_idle = |op: Op| {
+        let list = op
+            .is("fir.store")
+            .then(|| memory::captured_at(op.operand(1)))
+            .flatten();
+        list.is_some_and(|(list, _)| list.users().iter().all(|user| user.is("fir.coordinate_of")))
+    };
+    if let Some(user) = users.find(|&user| !is_inquiry(user) && !is_idle(user)) {
         return Err(refusal(user, op));
     }
     let b = Builder::before(op);
@@ -170,7 +178,12 @@ pub(super) fn purpose(op: Op) -> String {
             None => format!("passed to '{}'", user_name(name)),
         },
         (None, Some(intrinsic)) => format!("an argument of {}", intrinsic.to_uppercase()),
-        (None, None) if op.is("fir.store") => "the target of a pointer".to_owned(),
+        (None, None) if memory::is_capture(op) => {
+            "shared with an internal procedure that is recursive or an argument".to_owned()
+        }
+        (None, None) if op.is("fir.store") => {
+            "the target of a pointer, or in a NAMELIST".to_owned()
+        }
         (None, None) => "used in this way".to_owned(),
     }
 }

@@ -22,8 +22,8 @@ struct Unit {
     slice: HashSet<Op>,
     /// The owners of the mapped element that it sets.
     owners: Option<Owners>,
-    /// The recomputed variable whose final value it leaves.
-    leaves: Option<Value>,
+    /// The recomputed variables whose final values it leaves.
+    leaves: Vec<Value>,
 }
 
 struct Splitter<'a> {
@@ -51,6 +51,16 @@ pub(super) fn split(survey: &Survey) -> Option<Vec<Op>> {
     }
     // Statements with one home failed together, so a dependence between them needs a message.
     let parts = [parts, cycles].into_iter().find(|parts| parts.len() > 1)?;
+    let size = |members: &[usize]| {
+        members
+            .iter()
+            .flat_map(|&unit| &units[unit].slice)
+            .collect::<HashSet<_>>()
+            .len()
+    };
+    if parts.iter().any(|part| size(part) == size(&parts.concat())) {
+        return None;
+    }
     let originals = root.walk();
     let copy = |members: Vec<usize>| {
         let copy = Builder::before(root).copy(root);
@@ -152,11 +162,7 @@ impl<'a> Splitter<'a> {
                 Some(liveness)
                     if !variable.is_defined_in(root) && liveness.is_read_after(root, None) =>
                 {
-                    last.push(Unit {
-                        slice: self.slice(writes.collect()),
-                        owners: None,
-                        leaves: Some(variable),
-                    });
+                    last.push((variable, writes.collect::<Vec<_>>()));
                 }
                 Some(_) => {}
             }
@@ -168,9 +174,24 @@ impl<'a> Splitter<'a> {
         let unit = |(op, owners)| Unit {
             slice: self.slice(vec![op]),
             owners,
-            leaves: None,
+            leaves: Vec::new(),
         };
-        in_order.map(unit).chain(last).collect()
+        let mut units: Vec<_> = in_order.map(unit).collect();
+        for (variable, writes) in last {
+            // Otherwise a part that makes all the writes would shed them again and again.
+            match units
+                .iter_mut()
+                .rfind(|unit| writes.iter().all(|op| unit.slice.contains(op)))
+            {
+                Some(unit) => unit.leaves.push(variable),
+                None => units.push(Unit {
+                    slice: self.slice(writes),
+                    owners: None,
+                    leaves: vec![variable],
+                }),
+            }
+        }
+        units
     }
 
     /// Some statements, and all in the nest that decide whether they run and with what values.
@@ -270,7 +291,9 @@ impl<'a> Splitter<'a> {
                 .map(|reference| holders(reference))
                 .collect();
             if self.recomputed.contains_key(&variable) {
-                let last = units.iter().position(|unit| unit.leaves == Some(variable));
+                let last = units
+                    .iter()
+                    .position(|unit| unit.leaves.contains(&variable));
                 last.into_iter().for_each(|last| {
                     holders
                         .iter()
