@@ -1,6 +1,6 @@
 //! Tells the user which loops keep their serial order, and why.
 
-use super::Parallelizer;
+use super::{Parallelizer, has_elements};
 use crate::analysis::calls::IO;
 use crate::analysis::cfg::Graph;
 use crate::analysis::mapping::{Mapping, mapping_of};
@@ -83,12 +83,10 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             "its number of iterations is not known when it starts",
             String::as_str,
         );
-        // A loop around whole arrays is the program's own, and one element more costs it little.
-        if body
-            .iter()
-            .flat_map(|block| block.ops())
-            .any(|op| !op.find("hpf.stream").is_empty())
-        {
+        // Beside an inner loop or a whole array, one element more costs little.
+        let is_bulk = |op: Op| op.is("hpf.stream") || op.is("fir.do_loop") && has_elements(op);
+        let mut inside = body.iter().flat_map(|block| block.ops()).flat_map(Op::walk);
+        if is_element && inside.any(is_bulk) {
             continue;
         }
         let regions = regions_in(body);
