@@ -64,7 +64,8 @@ impl Executable {
         let fortran = source.ends_with(".f90");
         let mut compiler = Command::new(if fortran { "flang-22" } else { "cc" });
         if !fortran {
-            compiler.args(["-O1", "-fwrapv", "-ffp-contract=off"]);
+            // The calls for Fortran's I/O need flang's runtime, and may share an object with others.
+            compiler.args(["-O1", "-fwrapv", "-ffp-contract=off", "-Wl,--gc-sections"]);
         }
         compiler.arg("-I").arg(root.join("include"));
         compiler.arg(root.join(source));
