@@ -162,11 +162,14 @@ impl Exchange {
             by_peer.entry(peer).or_default().push(section);
         }
         let halo_of = |section: &Section| {
-            (section.of.scd.landing == Landing::Halo).then_some(self.scds[section.scd].1)
+            (section.of.scd.landing.is_in_halo()).then_some(self.scds[section.scd].1)
         };
         let message = |(peer, whole): (Rank, Vec<Section>)| {
             let mut sections = Vec::new();
             for (at, section) in whole.iter().enumerate() {
+                if section.of.scd.landing == Landing::Held {
+                    continue;
+                }
                 let Some(array) = halo_of(section) else {
                     sections.push(section.clone());
                     continue;

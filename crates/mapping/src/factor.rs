@@ -39,6 +39,7 @@ pub(crate) struct Reference {
     coefficient: Wide,
     constant: Wide,
     wrap: Option<Wrap>,
+    distance: Wide,
 }
 
 impl Reference {
@@ -53,10 +54,16 @@ impl Reference {
                 .map_or(0, |(_, coefficient)| coefficient.into()),
             constant: subscript.constant.into(),
             wrap: subscript.wrap,
+            distance: 0,
         }
     }
 
-    pub fn element(&self, value: Wide) -> Wide {
+    /// Where the owner of the element has what moves.
+    pub fn source(&self, value: Wide) -> Wide {
+        self.element(value) + self.distance
+    }
+
+    fn element(&self, value: Wide) -> Wide {
         let x = self.coefficient * value + self.constant;
         self.wrap.map_or(x, |wrap| {
             Wide::from(wrap.base) + Wide::from(wrap.scale) * x.rem_euclid(wrap.modulus.into())
@@ -68,7 +75,10 @@ impl Reference {
         let (scale, base) = self
             .wrap
             .map_or((1, 0), |wrap| (wrap.scale.into(), wrap.base.into()));
-        (scale * self.coefficient, scale * self.constant + base)
+        (
+            scale * self.coefficient,
+            scale * self.constant + base + self.distance,
+        )
     }
 
     pub fn landing(&self, value: Wide) -> Wide {
@@ -328,7 +338,7 @@ impl Factored {
             }
         }
 
-        let halo = scd.landing == Landing::Halo;
+        let halo = scd.landing.is_in_halo();
         let mut factors = Vec::<Factor>::new();
         let mut factor_of = vec![None::<usize>; variables.len()];
         for (number, subscript) in scd.subscripts.iter().enumerate() {
@@ -338,6 +348,7 @@ impl Factored {
                 Lands::AtElement
             };
             let mut reference = Reference::new(&scd.array, number, subscript, lands);
+            reference.distance = scd.distances.get(number).map_or(0, |&far| far.into());
             let terms: Vec<_> = subscript.terms().collect();
             let domain = match terms[..] {
                 [] => {
@@ -506,7 +517,7 @@ fn repeats_elements(scd: &Scd, number: usize, variable: usize) -> bool {
         let period = modulus / gcd(subscript.coefficients[variable].into(), modulus);
         Wide::from(scd.variables[variable].len()) > period
     };
-    scd.landing != Landing::Halo
+    !scd.landing.is_in_halo()
         && scd.tracked(number).is_none()
         && subscript.wrap.is_some_and(repeats)
         && scd.subscripts.iter().filter(uses).count() == 1

@@ -22,7 +22,7 @@ pub(crate) fn displaced(section: &Section) -> Vec<Section> {
             factor
                 .references
                 .iter()
-                .all(|r| r.landing(nest.run.first) == r.element(nest.run.first))
+                .all(|r| r.landing(nest.run.first) == r.source(nest.run.first))
         };
         values.iter().copied().partition(in_place)
     })

@@ -18,6 +18,14 @@ pub enum Landing {
     Buffer,
     /// In chunks on rank 0, whatever the home is.
     Stream,
+    /// In the halo, where they are already. Later SCDs of the exchange leave them out.
+    Held,
+}
+
+impl Landing {
+    pub fn is_in_halo(self) -> bool {
+        matches!(self, Self::Halo | Self::Held)
+    }
 }
 
 /// Turns `x` into `base + scale * (x mod modulus)`.
@@ -82,6 +90,9 @@ pub struct Scd {
     pub home_subscripts: Vec<Subscript>,
     /// For each dimension of a buffer, the variable that indexes it. Missing entries are `None`.
     pub tracked: Vec<Option<usize>>,
+    /// For each dimension of a halo, how far the place that moves is from the element, on both
+    /// ranks. Missing entries are 0.
+    pub distances: Vec<i64>,
 }
 
 /// A broken rule of [`Scd`]. Dimensions count from 0, and from 1 in the text.
@@ -124,7 +135,7 @@ impl Scd {
     }
 
     pub(crate) fn validate(&self) -> Result<(), ScdError> {
-        if self.landing == Landing::Halo && self.direction == Direction::Store {
+        if self.landing.is_in_halo() && self.direction == Direction::Store {
             return Err(ScdError::HaloStore);
         }
         self.validate_reference(&self.array, &self.subscripts)?;
@@ -186,7 +197,7 @@ impl Scd {
             .get(dimension)
             .copied()
             .flatten()
-            .filter(|_| self.landing != Landing::Halo)
+            .filter(|_| !self.landing.is_in_halo())
     }
 }
 
@@ -208,6 +219,7 @@ impl Mapping {
             subscripts: subscripts.to_vec(),
             home_subscripts: Vec::new(),
             tracked: Vec::new(),
+            distances: Vec::new(),
         };
         let plan = Exchange::new([(&scd, ArrayId(0))])?.plan(0);
         let own = (!plan.local.is_empty()).then_some(0);

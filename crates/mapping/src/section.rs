@@ -72,7 +72,7 @@ impl Section {
             let offset = |value| {
                 let part = |r: &Reference| {
                     let index = if side == Side::Owner {
-                        r.element(value)
+                        r.source(value)
                     } else {
                         r.landing(value)
                     };

@@ -15,6 +15,9 @@
 /* Starts the ranks and returns in each. `description` is the JSON program
  * description: ranks, network, sites and phases. */
 void ccopt_start(const char *description, int64_t length);
+/* The same over MPI, where the launcher has started the ranks. It is defined in
+ * ccopt_mpi.c. A description with 0 ranks takes any number. */
+void ccopt_mpi_start(const char *description, int64_t length);
 /* Ends the ranks, before END or STOP. Returns on rank 0 alone. */
 void ccopt_finish(void);
 int64_t ccopt_rank(void);  /* local */
@@ -90,6 +93,12 @@ ccopt_array *ccopt_view(const ccopt_mapping *, int64_t element_bytes, void *firs
 void ccopt_free(ccopt_array *);
 const ccopt_mapping *ccopt_mapping_of(const ccopt_array *);
 
+/* Copies a section, {lower, upper} for each dimension, between arrays of one
+ * mapping by swapping their storage. That section of `from` and both halos are
+ * then undefined. Other elements stay as they were or, if `all`, are copied too.
+ * Only a dimension without CYCLIC may have such elements. */
+void ccopt_move(ccopt_array *from, ccopt_array *to, const int64_t *ranges, int64_t all);
+
 /* A dense copy of the elements of a section that this rank owns. `section` is n,
  * {lower, upper} for each of n variables, and then for each dimension of the
  * array {variable or CCOPT_CONSTANT, stride, offset}. The first variable goes
@@ -124,6 +133,13 @@ void ccopt_unpack(ccopt_array *, const int64_t *section, void *copy, int64_t sto
  * Storage grows if its halo is too small. An element that is already in that
  * place does not move, and one exchange sends no halo element to a rank twice.
  *
+ * HELD: like HALO, but the element is there already. It does not move, and the
+ * later SCDs of the exchange leave it out.
+ *
+ * BESIDE: like HALO, but the `tracked` words (below) are distances. What moves
+ * is the place that far from the element, which may be in its owner's halo, and
+ * it lands as far from where the element would.
+ *
  * BUFFER: the element lands in a ccopt_buffer of the array's rank. A variable
  * is partitioned if it occurs in a distributed dimension of the home. In each
  * dimension, the buffer's index is:
@@ -140,7 +156,7 @@ void ccopt_unpack(ccopt_array *, const int64_t *section, void *copy, int64_t sto
  * in the order of the dimensions.
  */
 enum { CCOPT_FETCH = 0, CCOPT_STORE = 1 };
-enum { CCOPT_HALO = 0, CCOPT_BUFFER = 1, CCOPT_STREAM = 2 };
+enum { CCOPT_HALO = 0, CCOPT_BUFFER = 1, CCOPT_STREAM = 2, CCOPT_HELD = 3, CCOPT_BESIDE = 4 };
 typedef const int64_t *ccopt_scd;
 
 /* Local. Room for this rank's side of a BUFFER SCD. SCDs that differ only in
@@ -169,6 +185,18 @@ enum {
  * `arrays` holds two for each SCD: the array, then its buffer (for HALO, the
  * array again). Stores to one element take effect in the order of the SCDs. */
 void ccopt_exchange(int64_t site, int64_t count, const ccopt_scd *scds, ccopt_array *const *arrays);
+/* Starts an exchange of fetches, which ccopt_complete ends. Between the two, no
+ * other call communicates. An EARLY one sends at once, and its elements have
+ * landed at the end. A RELAY has received when it returns, and sends at the end;
+ * its connections must have no cycle. */
+enum { CCOPT_EARLY = 0, CCOPT_RELAY = 1 };
+void ccopt_begin(int64_t site, int64_t order, int64_t count, const ccopt_scd *scds,
+                 ccopt_array *const *arrays);
+/* It does nothing if no exchange is under way. */
+void ccopt_complete(void);
+/* An exchange in which one rank sends all the others the same message, or none. */
+void ccopt_broadcast_sections(int64_t site, int64_t algorithm, int64_t count, const ccopt_scd *scds,
+                              ccopt_array *const *arrays);
 
 /* Local. Sets the values to the operator's identity on every rank but 0. */
 void ccopt_reduce_begin(void *values, int64_t count, int64_t category, int64_t kind, int64_t op);

@@ -4,7 +4,7 @@
 
 use std::ptr::null_mut;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 
 use ccopt_mapping::{Addressing, Interval, Layout, Mapping, Rank, Slots};
 
@@ -128,6 +128,8 @@ pub struct Array {
     mapping: &'static Mapping,
     dimensions: [Addressing; MAX_DIMENSIONS],
     pub shape: Rc<Shape>,
+    /// What `base` lies in. Null for a view.
+    block: *mut u8,
 }
 
 impl Array {
@@ -145,12 +147,14 @@ impl Array {
             mapping: shape.mapping,
             dimensions,
             shape,
+            block: null_mut(),
         }
     }
 
     pub fn allocate(shape: Rc<Shape>, zeroed: bool) -> Result<Self> {
-        let base = allocate(shape.elements * shape.element_bytes, zeroed)?;
+        let (block, base) = allocate_elements(shape.elements * shape.element_bytes, zeroed)?;
         let mut array = Self::at(base, shape);
+        array.block = block;
         if array.shape.kind == (Kind::Buffer { flagged: true }) {
             array.written = allocate(array.shape.elements, true)?;
         }
@@ -184,14 +188,33 @@ impl Array {
 
 impl Drop for Array {
     fn drop(&mut self) {
-        if self.shape.kind != Kind::View {
-            // SAFETY: both are null or come from `allocate`.
-            unsafe {
-                libc::free(self.base.cast());
-                libc::free(self.written.cast());
-            }
+        // SAFETY: both are null or come from `allocate`.
+        unsafe {
+            libc::free(self.block.cast());
+            libc::free(self.written.cast());
         }
     }
+}
+
+/// A block of memory, and the place in it for so many bytes.
+///
+/// A large array asks for huge pages. Each starts at another place in a page, or else the equal
+/// elements of all arrays would compete for one set of the cache.
+fn allocate_elements(bytes: usize, zeroed: bool) -> Result<(*mut u8, *mut u8)> {
+    const HUGE_PAGE: usize = 2 << 20;
+    const PAGE: usize = 4 << 10;
+    const STAGGER: usize = PAGE + 5 * 64;
+    static ARRAYS: AtomicUsize = AtomicUsize::new(0);
+    if bytes < 2 * HUGE_PAGE {
+        return allocate(bytes, zeroed).map(|block| (block, block));
+    }
+    let offset = ARRAYS.fetch_add(1, Ordering::Relaxed) % 32 * STAGGER;
+    let block = allocate(bytes + offset + HUGE_PAGE, zeroed)?;
+    let first = block.wrapping_add(block.align_offset(HUGE_PAGE));
+    let whole_pages = (bytes + offset) / HUGE_PAGE * HUGE_PAGE;
+    // SAFETY: the pages lie in the block. Advice that is not taken does no harm.
+    unsafe { libc::madvise(first.cast(), whole_pages, libc::MADV_HUGEPAGE) };
+    Ok((block, first.wrapping_add(offset)))
 }
 
 pub fn allocate(bytes: usize, zeroed: bool) -> Result<*mut u8> {

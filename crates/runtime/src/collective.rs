@@ -4,8 +4,8 @@ use ccopt_mapping::Rank;
 use ccopt_network::collective::{Algorithm, Step};
 
 use crate::cache::{Cache, Footprint};
-use crate::fault::Result;
-use crate::transport::{Envelope, Payloads, Transport};
+use crate::fault::{Result, fault};
+use crate::transport::{Envelope, Payloads, Transfer, Transport};
 
 /// Room for operands is kept between calls up to this size.
 const KEPT_BYTES: usize = 64 << 10;
@@ -95,6 +95,35 @@ impl Collectives {
         self.run(transport, site, &steps.0, value, &|_, _| {})
     }
 
+    /// Carries out a transfer in which one rank sends all the others the same message, or none.
+    pub fn spread(
+        &mut self,
+        transport: &mut dyn Transport,
+        transfer: Transfer,
+        algorithm: Algorithm,
+        payloads: &mut dyn Payloads,
+    ) -> Result<()> {
+        let (root, bytes) = match (transfer.sends, transfer.receives) {
+            ([], []) => return Ok(()),
+            ([], [from]) => (from.peer, from.bytes),
+            (all @ [first, ..], []) if all.len() + 1 == self.ranks as usize => {
+                (self.rank.0, first.bytes)
+            }
+            _ => fault!("the sections of a broadcast do not go from one rank to all the others"),
+        };
+        let mut message = Vec::new();
+        message.try_reserve_exact(bytes)?;
+        message.resize(bytes, 0);
+        if root == self.rank.0 {
+            payloads.pack(0, 0, &mut message);
+        }
+        self.broadcast(transport, transfer.site, algorithm, root, &mut message)?;
+        if root != self.rank.0 {
+            payloads.unpack(0, 0, &message);
+        }
+        Ok(())
+    }
+
     /// Gives rank 0 the value of `from`.
     pub fn collect(
         &mut self,
@@ -133,7 +162,12 @@ impl Collectives {
             }
             let operands = combines.then_some((&mut self.operands[..], &self.places[..]));
             let values = &mut Values { value, operands };
-            transport.transfer(site, &self.sends, &self.receives, values)?;
+            let transfer = Transfer {
+                site,
+                sends: &self.sends,
+                receives: &self.receives,
+            };
+            transport.transfer(transfer, values)?;
             if !combines {
                 continue;
             }

@@ -7,10 +7,12 @@ mod array;
 mod cache;
 mod collective;
 mod fault;
+mod mpi;
 mod operator;
 mod part;
 mod plan;
 mod program;
+mod rim;
 mod run;
 mod runtime;
 mod sim;
@@ -25,3 +27,6 @@ extern crate ccopt_records;
 pub use program::{Phase, Program, Site};
 pub use run::{DYNAMIC_VARIABLE, PhaseRun, RUN_REPORT_VARIABLE, Run, SiteRun, Slots, Traffic};
 pub use sim::MAX_RANKS;
+
+/// The C file that a program links to run over MPI. Its cluster's `mpicc` compiles it.
+pub const MPI_SOURCE: &str = include_str!("mpi/ccopt_mpi.c");

@@ -11,7 +11,7 @@ use ccopt_mapping::{ArrayId, Direction, Exchange, Landing, Message, Rank, Scd, S
 use crate::array::{Array, Kind, Shape};
 use crate::cache::Footprint;
 use crate::fault::{Result, fault};
-use crate::transport::{Envelope, Payloads, Transport};
+use crate::transport::{Envelope, Payloads, Transfer};
 use crate::walk::Walk;
 
 /// A copy within a rank passes through about this many bytes, which stay in the cache.
@@ -140,7 +140,7 @@ impl Planner<'_> {
                 fault!("the array of SCD {at} has another mapping or element size");
             }
             let fits = match buffer.kind {
-                _ if scd.landing == Landing::Halo => firsts[2 * at] == firsts[2 * at + 1],
+                _ if scd.landing.is_in_halo() => firsts[2 * at] == firsts[2 * at + 1],
                 Kind::Buffer { flagged } => {
                     buffer.element_bytes == array.element_bytes
                         && buffer.layouts == exchange.buffer_layout(at, rank)
@@ -217,32 +217,29 @@ impl Plan {
         Ok(planner.plan)
     }
 
+    pub fn transfer(&self, site: usize) -> Transfer<'_> {
+        Transfer {
+            site,
+            sends: &self.sends.envelopes,
+            receives: &self.receives.envelopes,
+        }
+    }
+
     /// # Safety
-    /// `arrays` must be live, and have the shapes and repeats that the plan was made for.
-    pub unsafe fn run(
-        &self,
-        transport: &mut dyn Transport,
-        site: usize,
-        arrays: &[*mut Array],
-        bounce: &mut Vec<u8>,
-    ) -> Result<()> {
+    /// `arrays` must have the shapes and repeats that the plan was made for, and outlive the result.
+    pub unsafe fn bind(self: Rc<Self>, arrays: &[*mut Array]) -> Result<Bound> {
         for (place, shape) in &self.growth {
             // SAFETY: the array is live, and nothing else refers to it now.
             unsafe { (*arrays[*place]).grow(shape.clone())? };
         }
-        let mut staging = Vec::<u8>::new();
+        let mut staging = Vec::new();
         staging.try_reserve_exact(self.staging_bytes)?;
-        let mut bound = Bound {
+        Ok(Bound {
             plan: self,
-            arrays,
+            arrays: arrays.to_vec(),
             staging: staging.as_mut_ptr(),
-        };
-        let (sends, receives) = (&self.sends.envelopes, &self.receives.envelopes);
-        transport.transfer(site, sends, receives, &mut bound)?;
-        for step in &self.moves {
-            bound.carry_out(step, bounce);
-        }
-        Ok(())
+            _staging: staging,
+        })
     }
 }
 
@@ -258,13 +255,21 @@ impl Footprint for Plan {
 }
 
 /// A plan with the memory that it was made for.
-struct Bound<'a> {
-    plan: &'a Plan,
-    arrays: &'a [*mut Array],
+pub struct Bound {
+    pub plan: Rc<Plan>,
+    arrays: Vec<*mut Array>,
     staging: *mut u8,
+    _staging: Vec<u8>,
 }
 
-impl Bound<'_> {
+impl Bound {
+    /// Makes the copies that follow the messages.
+    pub fn conclude(self, bounce: &mut Vec<u8>) {
+        for step in &self.plan.moves {
+            self.carry_out(step, bounce);
+        }
+    }
+
     fn base(&self, piece: &Piece) -> *mut u8 {
         // SAFETY: the arrays are live while the plan runs.
         unsafe {
@@ -335,7 +340,7 @@ impl Bound<'_> {
     }
 }
 
-impl Payloads for Bound<'_> {
+impl Payloads for Bound {
     fn pack(&mut self, send: usize, offset: usize, out: &mut [u8]) {
         let pieces = &self.plan.sends.pieces[send];
         // SAFETY: `out` is that long.

@@ -5,12 +5,16 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Program {
+    /// Over MPI, 0 takes any number.
     pub ranks: u32,
     pub network: Network,
     /// Indexed by the `site` arguments of the ABI.
     pub sites: Vec<Site>,
     /// Indexed by the `phase` argument of `ccopt_setup`.
     pub phases: Vec<Phase>,
+    /// Whether a run over MPI ends by printing the time of each site.
+    #[serde(default)]
+    pub profile: bool,
 }
 
 /// A place in the source that communicates.

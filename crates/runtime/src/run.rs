@@ -1,4 +1,4 @@
-//! What a simulated run measured.
+//! What a run measured. Over MPI there are no phases and no simulated times.
 
 use std::collections::BTreeMap;
 
@@ -6,12 +6,14 @@ use ccopt_network::Rank;
 use ccopt_network::sim::{Baseline, BaselineTime, Time};
 use serde::{Deserialize, Serialize};
 
+use crate::fault::Result;
+
 /// Names the file to which a run that ends normally, or by STOP, writes its [`Run`] as JSON.
 pub const RUN_REPORT_VARIABLE: &str = "CCOPT_RUN_REPORT";
 /// Lists degrees, as in `1,2,5`, at which a run also times its messages under dynamic control.
 pub const DYNAMIC_VARIABLE: &str = "CCOPT_DYNAMIC";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     /// Every payload, by source and destination.
     pub traffic: Vec<Traffic>,
@@ -61,10 +63,57 @@ impl Slots {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SiteRun {
     /// The connections that the site used, by source and destination.
     pub traffic: Vec<Traffic>,
+    /// If the program is profiled, the time that each rank spent here.
+    pub seconds: Vec<f64>,
+}
+
+impl Run {
+    /// Sets the traffic from what each of so many sites sent. A pair of ranks may occur again.
+    pub(crate) fn add_traffic(
+        &mut self,
+        sites: usize,
+        sent: impl Iterator<Item = (usize, Traffic)>,
+    ) {
+        let (mut all, mut sites) = (BTreeMap::new(), vec![BTreeMap::new(); sites]);
+        for (site, sent) in sent {
+            for totals in [&mut all, &mut sites[site]] {
+                let add = |total: &mut Traffic| {
+                    total.messages += sent.messages;
+                    total.bytes += sent.bytes;
+                };
+                (totals.entry((sent.src, sent.dst)).and_modify(add)).or_insert(sent);
+            }
+        }
+        let site = |totals: BTreeMap<_, _>| SiteRun {
+            traffic: totals.into_values().collect(),
+            seconds: Vec::new(),
+        };
+        self.sites = sites.into_iter().map(site).collect();
+        self.traffic = all.into_values().collect();
+    }
+
+    /// Writes the file that [`RUN_REPORT_VARIABLE`] names, if it names one.
+    pub(crate) fn write(&self) -> Result<()> {
+        let Some(path) = std::env::var_os(RUN_REPORT_VARIABLE) else {
+            return Ok(());
+        };
+        std::fs::write(&path, serde_json::to_vec(self)?)
+            .map_err(|cause| format!("cannot write the report {}: {cause}", path.display()).into())
+    }
+}
+
+/// The greatest resident memory of this process so far, in bytes.
+pub(crate) fn peak_rss() -> u64 {
+    // SAFETY: the usage is plain data, which the call fills.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage.ru_maxrss as u64 * 1024
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,15 +3,16 @@
 use std::rc::Rc;
 
 use ccopt_mapping::{ArrayId, Direction, Exchange, Halo, Landing, Mapping, Rank};
+use ccopt_network::collective::Algorithm;
 use rustc_hash::FxHashSet;
 
 use crate::Program;
 use crate::array::{Array, Kind, Shape};
 use crate::cache::{Cache, Footprint};
 use crate::collective::Collectives;
-use crate::fault::Result;
-use crate::plan::{Plan, first_place};
-use crate::transport::{Envelope, Transport};
+use crate::fault::{Result, fault};
+use crate::plan::{Bound, Plan, first_place};
+use crate::transport::{Envelope, Order, Transport};
 use crate::words::{self, ScdWords};
 
 pub struct Runtime {
@@ -20,6 +21,10 @@ pub struct Runtime {
     pub transport: Box<dyn Transport>,
     pub collectives: Collectives,
     pub derived_plans: u64,
+    /// The time spent at each site. Empty unless the program is profiled.
+    pub seconds: Vec<f64>,
+    /// The exchange that has begun, with its site.
+    pending: Option<(usize, Order, Bound)>,
     interned: FxHashSet<&'static Mapping>,
     distributions: Cache<&'static Mapping>,
     alignments: Cache<&'static Mapping>,
@@ -67,6 +72,8 @@ impl Runtime {
             transport,
             collectives: Collectives::new(rank, program.ranks),
             derived_plans: 0,
+            seconds: vec![0.0; usize::from(program.profile) * program.sites.len()],
+            pending: None,
             interned: FxHashSet::default(),
             distributions: Cache::default(),
             alignments: Cache::default(),
@@ -169,13 +176,15 @@ impl Runtime {
     }
 
     /// # Safety
-    /// `arrays` must be live, and two for each SCD.
-    pub unsafe fn exchange<'a>(
+    /// `arrays` must be two for each SCD, and outlive the result.
+    pub unsafe fn bind<'a>(
         &mut self,
-        site: usize,
         scds: impl Iterator<Item = ScdWords<'a>> + Clone,
         arrays: &[*mut Array],
-    ) -> Result<()> {
+    ) -> Result<Bound> {
+        if self.pending.is_some() {
+            fault!("an exchange starts before the last one has ended");
+        }
         // SAFETY: the arrays are live, and do not change until the plan runs.
         let shapes = arrays.iter().map(|&array| unsafe { &(*array).shape });
         let firsts = (0..arrays.len()).map(|place| first_place(arrays, place));
@@ -191,6 +200,42 @@ impl Runtime {
             Plan::new(self.rank, &scds, shapes.cloned().collect(), &firsts)
         })?;
         // SAFETY: the key holds the shapes and the repeats.
-        unsafe { plan.run(&mut *self.transport, site, arrays, &mut self.bounce) }
+        unsafe { plan.bind(arrays) }
+    }
+
+    pub fn exchange(&mut self, site: usize, mut bound: Bound) -> Result<()> {
+        let plan = bound.plan.clone();
+        self.transport.transfer(plan.transfer(site), &mut bound)?;
+        bound.conclude(&mut self.bounce);
+        Ok(())
+    }
+
+    pub fn broadcast(&mut self, site: usize, algorithm: Algorithm, mut bound: Bound) -> Result<()> {
+        let plan = bound.plan.clone();
+        let (transport, transfer) = (&mut *self.transport, plan.transfer(site));
+        (self.collectives).spread(transport, transfer, algorithm, &mut bound)?;
+        bound.conclude(&mut self.bounce);
+        Ok(())
+    }
+
+    pub fn begin(&mut self, site: usize, order: Order, mut bound: Bound) -> Result<()> {
+        let plan = bound.plan.clone();
+        (self.transport).begin(order, plan.transfer(site), &mut bound)?;
+        self.pending = Some((site, order, bound));
+        Ok(())
+    }
+
+    /// The site of the exchange that has begun.
+    pub fn pending_site(&self) -> Option<usize> {
+        self.pending.as_ref().map(|&(site, ..)| site)
+    }
+
+    pub fn complete(&mut self) -> Result<()> {
+        if let Some((site, order, mut bound)) = self.pending.take() {
+            let plan = bound.plan.clone();
+            (self.transport).end(order, plan.transfer(site), &mut bound)?;
+            bound.conclude(&mut self.bounce);
+        }
+        Ok(())
     }
 }

@@ -98,6 +98,7 @@ impl Stream {
         self.words[DIRECTION] = (direction == Direction::Store).into();
         let scds = std::iter::once(ScdWords(&self.words));
         // SAFETY: the caller vouches for the array, and the chunk is borrowed.
-        unsafe { runtime.exchange(self.site, scds, &[self.array, chunk]) }
+        let bound = unsafe { runtime.bind(scds, &[self.array, chunk])? };
+        runtime.exchange(self.site, bound)
     }
 }

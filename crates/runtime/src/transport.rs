@@ -27,23 +27,50 @@ pub trait Payloads {
     fn unpack(&mut self, receive: usize, offset: usize, bytes: &[u8]);
 }
 
+/// The messages of one rank at a site, each list in increasing order of peers.
+#[derive(Clone, Copy)]
+pub struct Transfer<'a> {
+    pub site: usize,
+    pub sends: &'a [Envelope],
+    pub receives: &'a [Envelope],
+}
+
+/// How a transfer is cut in two, with computing between the halves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    /// The payloads stay as they are, so any part of the work may be in either half.
+    Early,
+    /// The first half receives, and the second sends.
+    Relay,
+}
+
+/// What a rank has counted when it finishes.
+pub struct Totals<'a> {
+    pub plans: u64,
+    /// For each site, if the program is profiled.
+    pub seconds: &'a [f64],
+}
+
 pub trait Transport {
     /// Makes `phase` current, with connections from this rank to the peers of `sends` added.
     fn setup(&mut self, phase: usize, sends: &[Envelope]) -> Result<()>;
 
     fn flush(&mut self);
 
-    /// Sends and receives messages, each list in increasing order of peers.
-    fn transfer(
+    fn transfer(&mut self, transfer: Transfer, payloads: &mut dyn Payloads) -> Result<()>;
+
+    /// The first half of a transfer. The next call is [`Self::end`], with the same arguments.
+    fn begin(
         &mut self,
-        site: usize,
-        sends: &[Envelope],
-        receives: &[Envelope],
+        order: Order,
+        transfer: Transfer,
         payloads: &mut dyn Payloads,
     ) -> Result<()>;
 
-    /// Returns on rank 0 alone. `plans` counts those that this rank has derived.
-    fn finish(&mut self, plans: u64);
+    fn end(&mut self, order: Order, transfer: Transfer, payloads: &mut dyn Payloads) -> Result<()>;
+
+    /// Returns on rank 0 alone.
+    fn finish(&mut self, totals: Totals) -> Result<()>;
 
     /// Ends the whole run. Of all the ranks' messages, the user sees one.
     fn fail(&self, message: &str) -> !;

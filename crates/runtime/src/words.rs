@@ -66,10 +66,12 @@ impl ScdWords<'_> {
             1 => Direction::Store,
             _ => fault!("an SCD has the unknown direction {direction}"),
         };
+        let is_beside = landing == 4;
         let landing = match landing {
-            0 => Landing::Halo,
+            0 | 4 => Landing::Halo,
             1 => Landing::Buffer,
             2 => Landing::Stream,
+            3 => Landing::Held,
             _ => fault!("an SCD has the unknown landing {landing}"),
         };
         let array = self.array_mapping()?.clone();
@@ -79,7 +81,7 @@ impl ScdWords<'_> {
         let subscripts = reader.subscripts(&array, n)?;
         let home_subscripts = reader.subscripts(&home, n)?;
         let tracked = reader.0;
-        if tracked.len() != array.rank() && (landing != Landing::Halo || !tracked.is_empty()) {
+        if tracked.len() != array.rank() && (!landing.is_in_halo() || !tracked.is_empty()) {
             let (words, rank) = (tracked.len(), array.rank());
             fault!("an SCD has {words} tracked words for an array of rank {rank}");
         }
@@ -94,6 +96,11 @@ impl ScdWords<'_> {
             subscripts,
             home_subscripts,
             tracked: tracked.iter().map(|&v| v.try_into().ok()).collect(),
+            distances: if is_beside {
+                tracked.to_vec()
+            } else {
+                Vec::new()
+            },
         })
     }
 }

@@ -80,6 +80,7 @@ fn random_scd(rng: &mut Rng, array: &Model, home: &Model, landing: Landing, wind
             .map(|&b| random_subscript(rng, count, b))
             .collect(),
         tracked,
+        distances: Vec::new(),
     }
 }
 

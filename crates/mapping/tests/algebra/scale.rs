@@ -38,6 +38,7 @@ fn copy(array: &Mapping, home: &Mapping) -> Scd {
         subscripts: identity.clone(),
         home_subscripts: identity,
         tracked: (0..array.rank()).map(Some).collect(),
+        distances: Vec::new(),
     }
 }
 
@@ -100,6 +101,7 @@ fn a_convolution_window_is_a_halo() {
     let line = mapping(4_000_000_000, &[(Format::Block, 4)]);
     let mut scd = Scd {
         tracked: Vec::new(),
+        distances: Vec::new(),
         ..copy(&line, &line)
     };
     scd.variables.push(Interval::new(0, 500_000));

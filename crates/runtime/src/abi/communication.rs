@@ -1,5 +1,7 @@
 //! Phases, exchanges, collectives and streams: the calls that every rank makes.
 
+use std::time::Instant;
+
 use ccopt_mapping::Rank;
 use ccopt_network::collective::Algorithm;
 
@@ -7,15 +9,22 @@ use super::{Place, call, items, items_mut, scd};
 use crate::array::Array;
 use crate::fault::{Result, fault};
 use crate::operator::Operator;
+use crate::plan::Bound;
 use crate::runtime::Runtime;
 use crate::stream::Stream;
+use crate::transport::Order;
 
 fn at_site<T>(site: i64, body: impl FnOnce(&mut Runtime, usize) -> Result<T>) -> T {
     call(Place::Site(site), |runtime| {
         if site as usize >= runtime.program.sites.len() {
             fault!("the program description has no site {site}");
         }
-        body(runtime, site as usize)
+        let start = runtime.program.profile.then(Instant::now);
+        let result = body(runtime, site as usize);
+        if let Some(start) = start {
+            runtime.seconds[site as usize] += start.elapsed().as_secs_f64();
+        }
+        result
     })
 }
 
@@ -48,6 +57,20 @@ extern "C" fn ccopt_flush() {
     })
 }
 
+/// The plan of `count` SCDs, with two arrays for each.
+unsafe fn bind(
+    runtime: &mut Runtime,
+    count: i64,
+    scds: *const *const i64,
+    arrays: *const *mut Array,
+) -> Result<Bound> {
+    // SAFETY: the caller of the ABI keeps the arrays until the exchange has ended.
+    unsafe {
+        let scds = items(scds, count).iter().map(|&words| scd(words));
+        runtime.bind(scds, items(arrays, 2 * count))
+    }
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ccopt_exchange(
     site: i64,
@@ -55,10 +78,49 @@ unsafe extern "C" fn ccopt_exchange(
     scds: *const *const i64,
     arrays: *const *mut Array,
 ) {
-    // SAFETY: there are `count` SCDs, and two live arrays for each.
-    at_site(site, |runtime, site| unsafe {
-        let scds = items(scds, count).iter().map(|&words| scd(words));
-        runtime.exchange(site, scds, items(arrays, 2 * count))
+    at_site(site, |runtime, site| {
+        // SAFETY: the conditions are the caller's.
+        let bound = unsafe { bind(runtime, count, scds, arrays)? };
+        runtime.exchange(site, bound)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_begin(
+    site: i64,
+    order: i64,
+    count: i64,
+    scds: *const *const i64,
+    arrays: *const *mut Array,
+) {
+    at_site(site, |runtime, site| {
+        let orders = [Order::Early, Order::Relay];
+        let order = orders.get(order as usize).ok_or("the order is unknown")?;
+        // SAFETY: the conditions are the caller's.
+        let bound = unsafe { bind(runtime, count, scds, arrays)? };
+        runtime.begin(site, *order, bound)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ccopt_complete() {
+    if let Some(site) = call(Place::Unknown, |runtime| Ok(runtime.pending_site())) {
+        at_site(site as i64, |runtime, _| runtime.complete());
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_broadcast_sections(
+    site: i64,
+    how: i64,
+    count: i64,
+    scds: *const *const i64,
+    arrays: *const *mut Array,
+) {
+    at_site(site, |runtime, site| {
+        // SAFETY: the conditions are the caller's.
+        let bound = unsafe { bind(runtime, count, scds, arrays)? };
+        runtime.broadcast(site, algorithm(how)?, bound)
     })
 }
 
@@ -213,8 +275,9 @@ unsafe extern "C" fn ccopt_stream_open(
 unsafe extern "C" fn ccopt_stream_next(stream: *mut Stream, chunk: *mut *mut u8) -> i64 {
     // SAFETY: the stream is open, its array is live, and `chunk` has room for an address.
     unsafe {
-        let place = Place::Site((*stream).site as i64);
-        let Some((elements, address)) = call(place, |runtime| (*stream).advance(runtime)) else {
+        let site = (*stream).site as i64;
+        let Some((elements, address)) = at_site(site, |runtime, _| (*stream).advance(runtime))
+        else {
             drop(Box::from_raw(stream));
             return 0;
         };

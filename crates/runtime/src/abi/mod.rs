@@ -9,8 +9,9 @@ use std::ffi::{CStr, c_char};
 
 use crate::fault::{self, Fault, Result, fault};
 use crate::runtime::Runtime;
+use crate::transport::Totals;
 use crate::words::ScdWords;
-use crate::{Program, sim};
+use crate::{Program, mpi, sim};
 
 struct Global(UnsafeCell<Option<Runtime>>);
 
@@ -81,34 +82,62 @@ unsafe fn scd<'a>(words: *const i64) -> ScdWords<'a> {
     ScdWords(unsafe { items(words, *words) })
 }
 
-fn start(description: &[u8]) -> Result<Runtime> {
-    let program: Program = serde_json::from_slice(description)
-        .map_err(|cause| format!("the program description is malformed: {cause}"))?;
-    let (ranks, nodes) = (program.ranks, program.network.nodes());
-    if !(1..=nodes).contains(&ranks) {
-        let network = program.network.name();
-        fault!("{ranks} ranks do not fit {network}, which has {nodes} nodes");
-    }
-    let program = &*Box::leak(Box::new(program));
-    let (rank, transport) = sim::start(program)?;
-    Ok(Runtime::new(program, rank, Box::new(transport)))
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn ccopt_start(description: *const u8, length: i64) {
+/// Reads a program description, and makes this rank's runtime.
+unsafe fn start(
+    description: *const u8,
+    length: i64,
+    make: impl FnOnce(Program) -> Result<Runtime>,
+) {
     // SAFETY: the description is that long, and no other call is under way.
     let (description, runtime) = unsafe { (items(description, length), &mut *RUNTIME.0.get()) };
     if let Some(runtime) = runtime {
         fail(runtime, Place::Unknown, "the ranks started twice".into());
     }
-    *runtime = Some(start(description).unwrap_or_else(|cause| refuse(cause)));
+    let program = serde_json::from_slice(description)
+        .map_err(|cause| format!("the program description is malformed: {cause}").into());
+    *runtime = Some(program.and_then(make).unwrap_or_else(|cause| refuse(cause)));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_start(description: *const u8, length: i64) {
+    let simulate = |program: Program| {
+        let (ranks, nodes) = (program.ranks, program.network.nodes());
+        if !(1..=nodes).contains(&ranks) {
+            let network = program.network.name();
+            fault!("{ranks} ranks do not fit {network}, which has {nodes} nodes");
+        }
+        let program = &*Box::leak(Box::new(program));
+        let (rank, transport) = sim::start(program)?;
+        Ok(Runtime::new(program, rank, Box::new(transport)))
+    };
+    // SAFETY: the description is that long.
+    unsafe { start(description, length, simulate) }
+}
+
+/// What `ccopt_mpi_start` calls once MPI has started.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_start_over(
+    library: &'static mpi::Library,
+    rank: u32,
+    ranks: u32,
+    description: *const u8,
+    length: i64,
+) {
+    let join = |program| {
+        let (program, transport) = mpi::start(library, program, rank, ranks);
+        Ok(Runtime::new(program, rank, Box::new(transport)))
+    };
+    // SAFETY: the description is that long.
+    unsafe { start(description, length, join) }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn ccopt_finish() {
     call(Place::Unknown, |runtime| {
-        runtime.transport.finish(runtime.derived_plans);
-        Ok(())
+        runtime.transport.finish(Totals {
+            plans: runtime.derived_plans,
+            seconds: &runtime.seconds,
+        })
     })
 }
 

@@ -8,6 +8,7 @@ use super::{Place, call, items, items_mut, scd};
 use crate::array::{self, Array, MAX_DIMENSIONS};
 use crate::fault::{Result, fault};
 use crate::part::Part;
+use crate::{rim, words};
 
 fn check_rank(rank: i64) -> Result<()> {
     if !(0..=MAX_DIMENSIONS as i64).contains(&rank) {
@@ -153,6 +154,15 @@ extern "C" fn ccopt_mapping_of(array: Option<&Array>) -> Option<&'static Mapping
     array.map(|array| array.shape.mapping)
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_move(from: &mut Array, to: &mut Array, ranges: *const i64, all: i64) {
+    // SAFETY: there are two words for each dimension.
+    let ranges = words::intervals(unsafe { items(ranges, 2 * from.shape.mapping.rank() as i64) });
+    call(Place::Unknown, |runtime| {
+        rim::swap_section(runtime.rank, from, to, &ranges, all != 0)
+    })
+}
+
 /// This rank's part of the section that `words` give.
 unsafe fn part(array: &Array, words: *const i64) -> Part {
     // SAFETY: the words are a section of the array.
@@ -161,7 +171,7 @@ unsafe fn part(array: &Array, words: *const i64) -> Part {
         let length = 3 * array.shape.mapping.rank() as i64;
         (ranges, items(words.add(1 + ranges.len()), length))
     };
-    let (rank, ranges) = (super::ccopt_rank() as u32, crate::words::intervals(ranges));
+    let (rank, ranges) = (super::ccopt_rank() as u32, words::intervals(ranges));
     Part::new(&array.shape, rank, &ranges, subscripts.as_chunks().0)
 }
 

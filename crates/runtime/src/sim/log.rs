@@ -20,6 +20,7 @@ const WORDS: usize = 4096 - 8;
 pub enum Call {
     Setup { phase: usize },
     Transfer { site: usize },
+    Relay { site: usize },
     Finish,
 }
 
@@ -59,7 +60,8 @@ impl Writer {
         let (kind, index) = match call {
             Call::Setup { phase } => (0, phase),
             Call::Transfer { site } => (1, site),
-            Call::Finish => (2, 0),
+            Call::Relay { site } => (2, site),
+            Call::Finish => (3, 0),
         };
         self.push((index as u64) << 32 | (sends.len() as u64) << 2 | kind);
         for send in sends {
@@ -130,6 +132,7 @@ pub fn read(shared: Shared, rank: Rank, messages: &mut Vec<Message>) -> Call {
     match head & 3 {
         0 => Call::Setup { phase: index },
         1 => Call::Transfer { site: index },
+        2 => Call::Relay { site: index },
         _ => Call::Finish,
     }
 }

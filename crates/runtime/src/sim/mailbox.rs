@@ -75,13 +75,18 @@ impl Mailbox {
         }
     }
 
-    pub fn transfer(
+    /// Starts the next transfer.
+    pub fn advance(&mut self) {
+        self.transfer += 1;
+    }
+
+    /// Moves messages of the transfer at hand.
+    pub fn carry(
         &mut self,
         sends: &[Envelope],
         receives: &[Envelope],
         payloads: &mut dyn Payloads,
     ) -> Result<()> {
-        self.transfer += 1;
         let inbox = &self.shared.rank(self.rank).inbox;
         let mut expected: usize = receives.iter().map(|receive| receive.bytes).sum();
         // Each rank starts with the peer after itself, so that not all wait on one.

@@ -19,7 +19,7 @@ use ccopt_mapping::Rank;
 
 use crate::Program;
 use crate::fault::{Result, fault};
-use crate::transport::{Envelope, Payloads, Transport};
+use crate::transport::{Envelope, Order, Payloads, Totals, Transfer, Transport};
 use log::Call;
 use mailbox::Mailbox;
 use shared::Shared;
@@ -68,6 +68,17 @@ impl Sim {
         Ok(())
     }
 
+    /// Checks and logs a transfer that is about to start.
+    fn announce(&mut self, call: Call, transfer: Transfer) -> Result<()> {
+        for send in transfer.sends {
+            self.check_connection(send.peer)?;
+        }
+        let own = self.shared.rank(self.rank);
+        own.site.store(transfer.site + 1, Relaxed);
+        self.mailbox.advance();
+        self.record(call, transfer.sends)
+    }
+
     fn check_connection(&self, dst: Rank) -> Result<()> {
         let src = self.rank;
         let Some(phase) = self.phase.map(|phase| &self.program.phases[phase]) else {
@@ -97,29 +108,37 @@ impl Transport for Sim {
         self.phase = None;
     }
 
-    fn transfer(
-        &mut self,
-        site: usize,
-        sends: &[Envelope],
-        receives: &[Envelope],
-        payloads: &mut dyn Payloads,
-    ) -> Result<()> {
-        for send in sends {
-            self.check_connection(send.peer)?;
-        }
-        self.shared.rank(self.rank).site.store(site + 1, Relaxed);
-        self.record(Call::Transfer { site }, sends)?;
-        self.mailbox.transfer(sends, receives, payloads)
+    fn transfer(&mut self, transfer: Transfer, payloads: &mut dyn Payloads) -> Result<()> {
+        let site = transfer.site;
+        self.announce(Call::Transfer { site }, transfer)?;
+        (self.mailbox).carry(transfer.sends, transfer.receives, payloads)
     }
 
-    fn finish(&mut self, plans: u64) {
+    /// Computing takes no time here, so an early transfer has nothing to hide.
+    fn begin(&mut self, order: Order, transfer: Transfer, data: &mut dyn Payloads) -> Result<()> {
+        if order == Order::Early {
+            return self.transfer(transfer, data);
+        }
+        let site = transfer.site;
+        self.announce(Call::Relay { site }, transfer)?;
+        self.mailbox.carry(&[], transfer.receives, data)
+    }
+
+    fn end(&mut self, order: Order, transfer: Transfer, data: &mut dyn Payloads) -> Result<()> {
+        match order {
+            Order::Early => Ok(()),
+            Order::Relay => self.mailbox.carry(transfer.sends, &[], data),
+        }
+    }
+
+    fn finish(&mut self, totals: Totals) -> Result<()> {
         let own = self.shared.rank(self.rank);
         if own.finished.load(Relaxed) {
-            return;
+            return Ok(());
         }
         own.site.store(0, Relaxed);
-        own.plans.store(plans, SeqCst);
-        own.peak_rss.store(process::peak_rss(), SeqCst);
+        own.plans.store(totals.plans, SeqCst);
+        own.peak_rss.store(crate::run::peak_rss(), SeqCst);
         self.log.write(Call::Finish, &[]);
         self.log.close();
         own.finished.store(true, SeqCst);
@@ -130,6 +149,7 @@ impl Transport for Sim {
         while !self.shared.run.reported.load(SeqCst) {
             self.shared.wait(0);
         }
+        Ok(())
     }
 
     fn fail(&self, message: &str) -> ! {

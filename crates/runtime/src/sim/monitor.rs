@@ -1,19 +1,18 @@
 //! Merges the ranks' logs into one trace, replays it as it comes, and writes the report.
 
-use std::path::Path;
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::log::{self, Call};
 use super::replay::Replay;
 use super::shared::Shared;
-use crate::fault::{Fault, message};
-use crate::{Program, RUN_REPORT_VARIABLE, Run};
+use crate::fault::message;
+use crate::{Program, Run};
 
 /// Returns when every rank has finished, or with the message of a failure.
 pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
     let location = |call| match call {
         Call::Setup { phase } => Some(&*program.phases[phase].location),
-        Call::Transfer { site } => Some(&*program.sites[site].location),
+        Call::Transfer { site } | Call::Relay { site } => Some(&*program.sites[site].location),
         Call::Finish => None,
     };
     let mut replay = Replay::new(program).map_err(|cause| message(None, cause))?;
@@ -32,6 +31,7 @@ pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
         let replayed = match call {
             Call::Setup { phase } => replay.setup(phase, &messages),
             Call::Transfer { site } => replay.exchange(site, &messages),
+            Call::Relay { site } => replay.relay(site, &messages),
             Call::Finish => break,
         };
         replayed.map_err(|cause| message(location(call), cause))?;
@@ -41,17 +41,8 @@ pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
         peak_rss: (shared.ranks.iter().map(|rank| rank.peak_rss.load(SeqCst))).collect(),
         ..replay.finish().map_err(|cause| message(None, cause))?
     };
-    if let Some(path) = std::env::var_os(RUN_REPORT_VARIABLE) {
-        write(Path::new(&path), &run).map_err(|cause| {
-            let path = path.display();
-            message(None, format!("cannot write the report {path}: {cause}"))
-        })?;
-    }
+    run.write().map_err(|cause| message(None, cause))?;
     shared.run.reported.store(true, SeqCst);
     shared.rank(0).bell.ring();
     Ok(())
-}
-
-fn write(path: &Path, run: &Run) -> Result<(), Fault> {
-    Ok(std::fs::write(path, serde_json::to_vec(run)?)?)
 }

@@ -130,16 +130,6 @@ pub fn signal_name(signal: c_int) -> String {
     format!("signal {signal} ({})", name.to_string_lossy())
 }
 
-/// In bytes.
-pub fn peak_rss() -> u64 {
-    // SAFETY: the usage is plain data, which the call fills.
-    unsafe {
-        let mut usage: libc::rusage = zeroed();
-        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
-        usage.ru_maxrss as u64 * 1024
-    }
-}
-
 static FAILURE: OnceLock<&Failure> = OnceLock::new();
 
 /// Cuts this process off from the standard streams. What it writes to standard

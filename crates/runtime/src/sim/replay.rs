@@ -3,15 +3,15 @@
 //! Its memory follows the connections that the run uses, not the length of the run. Only dynamic
 //! control, in which ranks overtake each other, needs the whole trace kept.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use ccopt_network::sim::{Baseline, Compiled, MAX_DYNAMIC_DEGREE, Message, PhaseId, Trace};
 use ccopt_network::{Configuration, Pattern, Rank};
 use rustc_hash::FxHashMap;
 
-use crate::fault::Result;
-use crate::{DYNAMIC_VARIABLE, PhaseRun, Program, Run, SiteRun, Slots, Traffic};
+use crate::fault::{Result, fault};
+use crate::{DYNAMIC_VARIABLE, PhaseRun, Program, Run, Slots, Traffic};
 
 /// The schedules made during the run are forgotten when they have more circuits than this.
 const KEPT_CIRCUITS: usize = 1 << 20;
@@ -115,6 +115,33 @@ impl<'a> Replay<'a> {
         Ok(self.compiled.exchange(messages)?)
     }
 
+    /// Each rank waits for what is sent to it, and only then posts its `messages`, which are sorted
+    /// by source.
+    pub fn relay(&mut self, site: usize, messages: &[Message]) -> Result<()> {
+        let mut awaited = FxHashMap::<Rank, usize>::default();
+        for message in messages {
+            *awaited.entry(message.dst).or_default() += 1;
+        }
+        let is_first = |message: &&Message| !awaited.contains_key(&message.src);
+        let mut wave: Vec<_> = messages.iter().filter(is_first).copied().collect();
+        while !wave.is_empty() {
+            self.exchange(site, &wave)?;
+            for arrived in std::mem::take(&mut wave) {
+                let left = awaited.entry(arrived.dst).or_default();
+                *left -= 1;
+                if *left == 0 {
+                    let own = &messages[messages.partition_point(|m| m.src < arrived.dst)..];
+                    wave.extend(own.iter().take_while(|m| m.src == arrived.dst));
+                }
+            }
+            wave.sort_by_key(|message| message.src);
+        }
+        if awaited.into_values().any(|left| left > 0) {
+            fault!("the ranks of a pipeline wait for each other");
+        }
+        Ok(())
+    }
+
     pub fn finish(self) -> Result<Run> {
         let (mut run, timing) = (self.run, self.compiled.finish()?);
         let Program { network, ranks, .. } = self.program;
@@ -132,31 +159,23 @@ impl<'a> Replay<'a> {
             phase.time = timing.time;
         }
 
-        let mut all = BTreeMap::new();
-        let mut sites = vec![BTreeMap::new(); self.program.sites.len()];
-        for ((phase, site, pair @ (src, dst)), (messages, bytes)) in self.traffic {
-            run.phases[phase].used.push(pair);
-            for totals in [&mut all, &mut sites[site]] {
-                let total = totals.entry(pair).or_insert(Traffic {
-                    src,
-                    dst,
-                    messages: 0,
-                    bytes: 0,
-                });
-                total.messages += messages;
-                total.bytes += bytes;
-            }
-        }
+        let sent = |((phase, site, (src, dst)), (messages, bytes)): ((usize, _, _), _)| {
+            run.phases[phase].used.push((src, dst));
+            let traffic = Traffic {
+                src,
+                dst,
+                messages,
+                bytes,
+            };
+            (site, traffic)
+        };
+        let sent: Vec<_> = self.traffic.into_iter().map(sent).collect();
+        run.add_traffic(self.program.sites.len(), sent.into_iter());
         for (phase, connections) in run.phases.iter_mut().zip(self.connections) {
             phase.connections = connections.into_iter().collect();
             phase.used.sort_unstable();
             phase.used.dedup();
         }
-        let site = |totals: BTreeMap<_, _>| SiteRun {
-            traffic: totals.into_values().collect(),
-        };
-        run.sites = sites.into_iter().map(site).collect();
-        run.traffic = all.into_values().collect();
         Ok(run)
     }
 }

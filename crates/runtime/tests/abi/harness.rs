@@ -45,6 +45,7 @@ pub fn describe<const N: usize>(ranks: u32, phases: [Pattern; N]) -> Program {
         network: Network::default_for(ranks),
         sites: sites.into(),
         phases: phases.into_iter().zip(20..).map(phase).collect(),
+        profile: false,
     }
 }
 
