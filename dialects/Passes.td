@@ -20,9 +20,52 @@ def ImportHpf : Pass<"import-hpf", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"ranks", "ranks", "std::string", "",
-           "The number of ranks. Default: `hpf.ranks`, else the largest constant PROCESSORS "
-           "arrangement, else 4">
+           "The number of ranks, or `any`. Default: `hpf.ranks`, else the largest constant "
+           "PROCESSORS arrangement, else 4">
   ];
+}
+
+def Interchange : Pass<"interchange", "::mlir::ModuleOp"> {
+  let summary = "Order the loops of a nest as its elements lie in memory";
+  let description = [{
+    The loop over the first subscript of the element that is written goes
+    innermost, if no two iterations share an element that one of them writes.
+  }];
+}
+
+def OffsetArrays : Pass<"offset-arrays", "::mlir::ModuleOp"> {
+  let summary = "Read a shifted array in place of a copy of it";
+  let description = [{
+    After `t = CSHIFT(u, 1)`, the statements that read `t` read `u` at an offset,
+    and the copy goes. Both arrays are mapped alike, the shift fits a halo, and
+    nothing writes either before the last read.
+  }];
+}
+
+def Fuse : Pass<"fuse", "::mlir::ModuleOp"> {
+  let summary = "Bring conformable statements together, and give them one loop nest";
+  let description = [{
+    A nest joins an earlier one that has the same extents and owners and shares
+    an array with it, if they meet only within an iteration. It moves up past the
+    statements that it does not depend on. A nest stops growing at 24 streams of
+    memory, so a wider stencil is split between its statements.
+  }];
+}
+
+def Contract : Pass<"contract", "::mlir::ModuleOp"> {
+  let summary = "Keep a temporary array in registers";
+  let description = [{
+    A read of an element that its iteration has written takes that value. If the
+    array is then dead, it is no longer written, and perhaps no longer allocated.
+  }];
+}
+
+def SwapCopies : Pass<"swap-copies", "::mlir::ModuleOp"> {
+  let summary = "Swap the storage of two arrays in place of a copy";
+  let description = [{
+    A copy between arrays that are mapped alike becomes an `hpf.move`, if all of
+    the source but a thin rim is overwritten before it is read again.
+  }];
 }
 
 def Parallelize : Pass<"parallelize", "::mlir::ModuleOp"> {
@@ -31,7 +74,8 @@ def Parallelize : Pass<"parallelize", "::mlir::ModuleOp"> {
     Chooses the home that keeps the most writes, and then reads, on their
     owners. A loop is partitioned when everything that it writes stays on its
     owner, or when it is INDEPENDENT or proved so. A loop whose statements want
-    different homes is split.
+    different homes is split. The reads of a recurrence that goes one way across
+    BLOCK dimensions are `carried`.
 
     A subscript in a distributed dimension must be affine, or a remainder of an
     affine expression. Other loops keep their serial order and get a `fallback`
@@ -45,9 +89,95 @@ def DeriveScd : Pass<"derive-scd", "::mlir::ModuleOp"> {
     An access that its home owns needs nothing. A small shift of a BLOCK array
     lands in its halo, and any other access in a buffer. All fetches of a region
     are one exchange before it, and all stores one exchange after it. An element
-    outside a region is broadcast when read, and stored by its owners.
+    outside a region is broadcast when read, unless only its owners use it, and
+    is stored by its owners. Carried reads become a `comm.pipeline`.
+  }];
+}
 
-    It does not remove communication that an earlier region has done already.
+def Recognise : Pass<"recognise", "::mlir::ModuleOp"> {
+  let summary = "Make a collective of a section that one rank sends to all";
+  let description = [{
+    Such an exchange becomes a `broadcast`, which may pass along a tree or a
+    butterfly. One whose users are only a part of the grid is left alone.
+  }];
+}
+
+def Hoist : Pass<"hoist", "::mlir::ModuleOp"> {
+  let summary = "Fetch before a loop what the loop does not change";
+  let description = [{
+    A fetch moves out of each counted loop or DO WHILE that runs it in every
+    iteration and does not write its array. The halo of a static array also moves
+    from a procedure to its calls, if that takes it out of a loop.
+  }];
+}
+
+def DropRedundant : Pass<"drop-redundant", "::mlir::ModuleOp"> {
+  let summary = "Leave out what the receiver still holds";
+  let description = [{
+    A fetch goes if an earlier one brought all its elements, and no part of the
+    array was written since. Any other halo is sent less the elements of those
+    earlier ones.
+  }];
+}
+
+def Combine : Pass<"combine", "::mlir::ModuleOp"> {
+  let summary = "Issue independent shifts together, with one message for each neighbour";
+  let description = [{
+    An exchange of shifts joins the one before it, if nothing between them writes
+    its arrays. So does a broadcast from the same rank.
+  }];
+}
+
+def Corners : Pass<"corners", "::mlir::ModuleOp"> {
+  let summary = "Send the corners of a halo with its edges";
+  let description = [{
+    An exchange that fetches corners, and the edges beside them, becomes one
+    exchange for each distributed dimension. No diagonal neighbour gets a message.
+    It must follow the passes that move or drop transfers.
+  }];
+}
+
+def Pipeline : Pass<"pipeline", "::mlir::ModuleOp"> {
+  let summary = "Run a recurrence in tiles, so that ranks work at the same time";
+  let description = [{
+    The loop that `--parallelize` chose is cut into ranges, and the
+    `comm.pipeline` runs once for each.
+  }];
+}
+
+def Strips : Pass<"strips", "::mlir::ModuleOp"> {
+  let summary = "Run successive regions one strip of columns at a time";
+  let description = [{
+    Regions that share arrays, with no exchange between them, get one loop over
+    strips that fit the cache. It runs upwards or downwards, so that no region
+    needs a column before the earlier ones have finished with it.
+  }];
+}
+
+def Interleave : Pass<"interleave", "::mlir::ModuleOp"> {
+  let summary = "Run a few recurrences along the first dimension side by side";
+  let description = [{
+    The independent loop around or inside such a recurrence is cut into short
+    strips, and goes innermost. The processor then overlaps their latencies, and
+    each cache line is used up.
+  }];
+}
+
+def Overlap : Pass<"overlap", "::mlir::ModuleOp"> {
+  let summary = "Send early, receive late, and compute the interior meanwhile";
+  let description = [{
+    An exchange of shifts starts before the regions that do not write its arrays.
+    The region that needs it gets `margins`, if its iterations may run in any
+    order.
+  }];
+}
+
+def SplitLoops : Pass<"split-loops", "::mlir::ModuleOp"> {
+  let summary = "Take boundary tests and wrap-around out of inner loops";
+  let description = [{
+    The first and last few iterations of an innermost loop get loops of their
+    own. The rest has no test of its index against the bounds, and no MODULO,
+    MAX or MIN in its subscripts.
   }];
 }
 
@@ -75,7 +205,7 @@ def LowerScd : Pass<"lower-scd", "::mlir::ModuleOp"> {
     Numbers the sites, and gives each its kind, class and pattern. The pattern
     is exact when the operands are constants, or indices of loops with constant
     bounds; it is then the union over those loops. A collective gets the
-    algorithm that is cheapest on the network.
+    algorithm that is cheapest on the network, or over MPI a butterfly.
 
     Without `hpf.ranks`, the ranks are the network's nodes, else the largest
     constant processor grid, else 4.
@@ -165,6 +295,6 @@ def EmitSpmd : Pass<"emit-spmd", "::mlir::ModuleOp"> {
   let summary = "Replace the three dialects with one rank's loops and calls of the runtime";
   let description = [{
     The result is HLFIR that flang compiles. It needs the phases of a
-    scheduling pass.
+    scheduling pass, unless the module runs over MPI.
   }];
 }

@@ -50,10 +50,13 @@ LogicalResult ScdOp::verify() {
       failed(verifyNames(*this, "home subscripts", getHomeSubscripts(), variables, symbols)) ||
       failed(verifyLinear(*this, getHomeSubscripts())))
     return failure();
-  if (getLanding() == "halo" && getDirection() != "fetch")
+  if ((getLanding() == "halo" || getLanding() == "held") && getDirection() != "fetch")
     return emitOpError("cannot store from a halo");
   if (getBytesAttr().getInt() < 0)
     return emitOpError("has the negative element size ") << getBytesAttr().getInt();
+  if (auto beside = getBeside();
+      beside && (getLanding() != "halo" || beside->size() != getSubscripts().getNumResults()))
+    return emitOpError("needs a halo, and one distance for each dimension, to fetch what is beside");
   if (auto tracked = getTracked()) {
     if (tracked->size() != getSubscripts().getNumResults())
       return emitOpError("needs one tracked entry for each dimension, but has ") << tracked->size();
@@ -66,16 +69,24 @@ LogicalResult ScdOp::verify() {
 
 LogicalResult BufferOp::verify() { return verifyLanding(*this, getScd(), {"buffer"}); }
 
-LogicalResult ExchangeOp::verify() {
-  if (getScds().empty())
-    return emitOpError("needs at least one SCD");
-  if (!getData().empty() && getData().size() != 2 * getScds().size())
-    return emitOpError("needs two arrays for each of ")
-           << getScds().size() << " SCDs, but has " << getData().size();
-  return success(llvm::all_of(getScds(), [&](Value scd) {
-    return succeeded(verifyLanding(*this, scd, {"halo", "buffer"}));
-  }));
+/// The checks on an op with SCDs and their arrays.
+template <typename Site> static LogicalResult verifyTransfers(Site op, ArrayRef<StringRef> landings) {
+  if (op.getScds().empty())
+    return op.emitOpError("needs at least one SCD");
+  if (!op.getData().empty() && op.getData().size() != 2 * op.getScds().size())
+    return op.emitOpError("needs two arrays for each of ")
+           << op.getScds().size() << " SCDs, but has " << op.getData().size();
+  return success(llvm::all_of(
+      op.getScds(), [&](Value scd) { return succeeded(verifyLanding(op, scd, landings)); }));
 }
+
+LogicalResult ExchangeOp::verify() {
+  if (getBroadcast() && getEarly())
+    return emitOpError("is a broadcast, so it cannot be early");
+  return verifyTransfers(*this, {"halo", "buffer", "held"});
+}
+
+LogicalResult PipelineOp::verify() { return verifyTransfers(*this, {"halo"}); }
 
 LogicalResult StreamOp::verify() {
   if (getRegion().getNumArguments() != 1)

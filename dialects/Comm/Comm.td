@@ -16,7 +16,10 @@ def Comm_ScdOp : Comm_Op<"scd", [Pure]> {
     The element lands in the array's own `halo`, in a `buffer`, or in a `stream`
     through rank 0. `tracked` gives, for each dimension of a buffer or stream,
     the variable that indexes it, or -1. A `flagged` store moves only what was
-    written.
+    written. What is `held` is in the halo already: it moves nothing, and the
+    SCDs after it in an exchange leave its elements out. `tile` is that of the
+    `hpf.access`. `beside` has a distance for each dimension: what moves is then
+    the place that far from the element, which may be in its owner's halo.
 
     ```mlir
     %d = comm.scd fetch %y (d0) home %x (d0, d1) for (1:5, 1:5) into buffer bytes 4
@@ -29,18 +32,20 @@ def Comm_ScdOp : Comm_Op<"scd", [Pure]> {
     - A halo is only fetched.
     - An element has no negative size.
     - A tracked variable is the only one in its subscript.
+    - Only a fetch into a halo has distances, one for each dimension.
   }];
   let arguments = (ins Hpf_MappingType:$array, Hpf_MappingType:$home, Variadic<Index>:$symbols,
                        Keyword<["fetch", "store"]>:$direction, AffineMapAttr:$subscripts,
                        AffineMapAttr:$home_subscripts, AffineMapAttr:$ranges,
-                       Keyword<["halo", "buffer", "stream"]>:$landing, I64Attr:$bytes,
-                       OptionalAttr<DenseI64ArrayAttr>:$tracked, UnitAttr:$flagged);
+                       Keyword<["halo", "buffer", "stream", "held"]>:$landing, I64Attr:$bytes,
+                       OptionalAttr<DenseI64ArrayAttr>:$tracked, UnitAttr:$flagged,
+                       OptionalAttr<I64Attr>:$tile, OptionalAttr<DenseI64ArrayAttr>:$beside);
   let results = (outs Comm_ScdType:$result);
   let assemblyFormat = [{
     custom<Keyword>($direction) $array custom<Subscripts>($subscripts)
     `home` $home custom<Subscripts>($home_subscripts) `for` custom<Ranges>($ranges)
     (` ` `[` $symbols^ `]`)? `into` custom<Keyword>($landing) (`tracked` $tracked^)?
-    (`flagged` $flagged^)? `bytes` $bytes attr-dict
+    (`beside` $beside^)? (`flagged` $flagged^)? `bytes` $bytes attr-dict
   }];
   let hasVerifier = 1;
 }
@@ -67,6 +72,10 @@ def Comm_ExchangeOp : Comm_Op<"exchange", [AttrSizedOperandSegments]> {
     `data` has two arrays for each SCD: the array, and its buffer or, for a
     halo, the array again. Without `data` the op can be scheduled but not run.
 
+    In a `broadcast`, one rank sends all the others the same message, and the
+    site is a collective. An `early` exchange only starts here, and ends at the
+    next `comm.wait`. Until then nothing communicates or writes its arrays.
+
     ```mlir
     comm.exchange %d data(%y, %buffer : !hpf.array<1 x f32>, !hpf.array<1 x f32>)
     ```
@@ -74,10 +83,46 @@ def Comm_ExchangeOp : Comm_Op<"exchange", [AttrSizedOperandSegments]> {
     Constraints:
     - There is at least one SCD, and none is a stream.
     - `data` is empty or has two arrays for each SCD.
+    - A broadcast is not early.
+  }];
+  let arguments = !con((ins Variadic<Comm_ScdType>:$scds, Variadic<Hpf_ArrayType>:$data,
+                            UnitAttr:$broadcast, UnitAttr:$early),
+                       Comm_CollectiveAttrs);
+  let assemblyFormat = "$scds (`data` `(` $data^ `:` qualified(type($data)) `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Comm_WaitOp : Comm_Op<"wait"> {
+  let summary = "Ends the early exchange, if one is under way";
+  let description = [{
+    ```mlir
+    comm.wait
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Comm_PipelineOp : Comm_Op<"pipeline", [AttrSizedOperandSegments, SingleBlock, NoTerminator]> {
+  let summary = "An exchange in which a rank receives, runs the body, and then sends";
+  let description = [{
+    It carries a recurrence from rank to rank, so its connections have no cycle.
+    The body does not communicate.
+
+    ```mlir
+    comm.pipeline %d data(%a, %a : !hpf.array<1 x f32>, !hpf.array<1 x f32>) {
+    }
+    ```
+
+    Constraints:
+    - There is at least one SCD, and all land in a halo.
+    - `data` is empty or has two arrays for each SCD.
   }];
   let arguments = !con((ins Variadic<Comm_ScdType>:$scds, Variadic<Hpf_ArrayType>:$data),
                        Comm_SiteAttrs);
-  let assemblyFormat = "$scds (`data` `(` $data^ `:` qualified(type($data)) `)`)? attr-dict";
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $scds (`data` `(` $data^ `:` qualified(type($data)) `)`)? attr-dict-with-keyword $region
+  }];
   let hasVerifier = 1;
 }
 

@@ -23,7 +23,11 @@ def Comm_Dialect : Dialect {
     - `pattern`, every connection that it may use, with the bytes of the
       largest message. An exchange or stream has one only if it is static.
     - `algorithm`, if it is a collective: `flat`, `tree` or `butterfly`.
-    - `roots`, the ranks that may broadcast an element. Without it, all may.
+    - `roots`, the ranks that may broadcast. Without it, all may.
+    - `comm.bytes`, for a broadcast of sections, the size of a likely message.
+
+    A module with the attribute `comm.mpi` runs over MPI, and needs no phases.
+    With `comm.profile` too, its run ends with the time of each site.
   }];
   let dependentDialects = ["::ccopt::hpf::HpfDialect"];
   let useDefaultTypePrinterParser = 1;

@@ -77,6 +77,12 @@ template <typename Section> static LogicalResult verifySection(Section op) {
                          symbols)));
 }
 
+LogicalResult ExtentOp::verify() {
+  if (getAxis() >= getAxes())
+    return emitOpError("a grid of ") << getAxes() << " axes has no axis " << getAxis();
+  return success();
+}
+
 LogicalResult ProcessorsOp::verify() {
   return failure(failed(verifyNames(*this, "extents", getExtents(), 0, getSymbols().size())) ||
                  failed(verifyPositive(*this, "an extent", getExtents())));
@@ -145,6 +151,13 @@ LogicalResult StoreOp::verify() {
   return verifyRank(*this, getIndices().size(), getArray().getType().getRank());
 }
 
+LogicalResult MoveOp::verify() {
+  size_t ranges = getRanges().getNumResults() / 2, rank = getFrom().getType().getRank();
+  if (ranges != rank)
+    return emitOpError("needs a range for each of ") << rank << " dimensions, but has " << ranges;
+  return verifyRanges(*this, getRanges(), getSymbols().size());
+}
+
 LogicalResult StreamOp::verify() {
   if (getRegion().getNumArguments() != 1)
     return emitOpError("needs one body argument, but has ") << getRegion().getNumArguments();
@@ -162,6 +175,8 @@ LogicalResult UnpackOp::verify() {
 LogicalResult ParallelOp::verify() {
   if ((*this)->getParentOfType<ParallelOp>())
     return emitOpError("is inside another parallel region");
+  if (auto margins = getMargins(); margins && margins->size() != getRanges().getNumResults() / 2)
+    return emitOpError("needs one margin for each axis, but has ") << margins->size();
   size_t symbols = getSymbols().size();
   return failure(
       failed(verifyRanges(*this, getRanges(), symbols)) ||
@@ -210,5 +225,7 @@ LogicalResult AccessOp::verify() {
   if (getRanges().getNumResults() / 2 < axes)
     return emitOpError("needs a range for each of ")
            << axes << " axes, but has " << getRanges().getNumResults() / 2;
+  if (getCarried() && getMode() != "read")
+    return emitOpError("is carried, but is no read");
   return verifySection(*this);
 }

@@ -20,6 +20,25 @@ def Hpf_RankOp : Hpf_Op<"rank", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
+def Hpf_ExtentOp : Hpf_Op<"extent", [Pure]> {
+  let summary = "One extent of the squarest grid over all ranks";
+  let description = [{
+    A module with the attribute `hpf.any_ranks` learns its number of ranks at
+    start-up. That number is the extent of a grid with one axis.
+
+    ```mlir
+    %rows = hpf.extent 0 of 2
+    ```
+
+    Constraints:
+    - The grid has the axis.
+  }];
+  let arguments = (ins I64Attr:$axis, I64Attr:$axes);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$axis `of` $axes attr-dict";
+  let hasVerifier = 1;
+}
+
 def Hpf_ProcessorsOp : Hpf_Op<"processors", [NoMemoryEffect]> {
   let summary = "A grid of the first ranks";
   let description = [{
@@ -247,6 +266,29 @@ def Hpf_StoreOp : Hpf_Op<"store"> {
   let hasVerifier = 1;
 }
 
+def Hpf_MoveOp : Hpf_Op<"move", [AllTypesMatch<["from", "to"]>]> {
+  let summary = "Copies a section to an array that is mapped alike, by swapping their storage";
+  let description = [{
+    Afterwards the section of `from` is undefined. The elements outside it stay
+    as they were in both arrays or, with `all`, are copied too. The cost follows
+    those elements alone. Nothing is sent.
+
+    ```mlir
+    hpf.move %t to %u for (2:99, 2:99) : !hpf.array<2 x f64>
+    ```
+
+    Constraints:
+    - There is one range for each dimension.
+  }];
+  let arguments = (ins Hpf_ArrayType:$from, Hpf_ArrayType:$to, Variadic<Index>:$symbols,
+                       AffineMapAttr:$ranges, UnitAttr:$all);
+  let assemblyFormat = [{
+    $from `to` $to `for` custom<Ranges>($ranges) (` ` `[` $symbols^ `]`)? (`all` $all^)? attr-dict
+    `:` qualified(type($from))
+  }];
+  let hasVerifier = 1;
+}
+
 def Hpf_StreamOp : Hpf_Op<"stream", [SingleBlock, NoTerminator]> {
   let summary = "Passes an array section through rank 0, a chunk at a time";
   let description = [{
@@ -335,6 +377,10 @@ def Hpf_ParallelOp : Hpf_Op<"parallel", [SingleBlock, NoTerminator]> {
     owners of one element. The body starts with its summaries (`hpf.access`,
     `hpf.reduction`, `hpf.last_value`), and may hold any serial code.
 
+    With `margins`, a rank first visits the points that lie at least so far
+    from its first and last along each axis. It then does what `comm.wait`
+    does, and visits the rest.
+
     ```mlir
     hpf.parallel (2:9) home %m (d0) {
       %left = hpf.access read %b (d0 - 1) for (2:9) : !hpf.array<1 x f32>
@@ -348,9 +394,10 @@ def Hpf_ParallelOp : Hpf_Op<"parallel", [SingleBlock, NoTerminator]> {
     - The home has one subscript for each dimension of its mapping.
     - A home subscript is linear in at most one axis.
     - Parallel regions do not nest.
+    - There is one margin for each axis.
   }];
   let arguments = (ins Hpf_MappingType:$home, Variadic<Index>:$symbols, AffineMapAttr:$ranges,
-                       AffineMapAttr:$subscripts);
+                       AffineMapAttr:$subscripts, OptionalAttr<DenseI64ArrayAttr>:$margins);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     custom<Ranges>($ranges) `home` $home custom<Subscripts>($subscripts)
@@ -388,6 +435,10 @@ def Hpf_AccessOp : Hpf_Op<"access", [HasParent<"ParallelOp">, AllTypesMatch<["ar
     every element of the summary, and `update` may read or set any. `local`
     promises that the home's owners are the element's, or for a read among them.
 
+    A `carried` read wants the values that the owners leave at the end of the
+    region. If `tile` names one of its variables, that of the loop with the
+    attribute `hpf.tile`, the region may run one range of it after another.
+
     ```mlir
     %row = hpf.access read %a (d0, d1) for (1:8, 1:s0) [%n] : !hpf.array<2 x f32>
     ```
@@ -395,14 +446,17 @@ def Hpf_AccessOp : Hpf_Op<"access", [HasParent<"ParallelOp">, AllTypesMatch<["ar
     Constraints:
     - There is one subscript for each dimension.
     - There is a range for each axis of the region, and for each variable used.
+    - Only a read is carried.
   }];
   let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$symbols,
                        Keyword<["read", "write", "update"]>:$mode,
-                       AffineMapAttr:$subscripts, AffineMapAttr:$ranges, UnitAttr:$local);
+                       AffineMapAttr:$subscripts, AffineMapAttr:$ranges, UnitAttr:$local,
+                       UnitAttr:$carried, OptionalAttr<I64Attr>:$tile);
   let results = (outs Hpf_ArrayType:$result);
   let assemblyFormat = [{
     custom<Keyword>($mode) $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)
-    (` ` `[` $symbols^ `]`)? (`local` $local^)? attr-dict `:` qualified(type($array))
+    (` ` `[` $symbols^ `]`)? (`local` $local^)? (`carried` $carried^)? attr-dict
+    `:` qualified(type($array))
   }];
   let hasVerifier = 1;
 }

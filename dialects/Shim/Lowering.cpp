@@ -5,6 +5,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 
@@ -74,5 +75,7 @@ extern "C" bool ccoptLowerToLlvmDialect(MlirOperation op, const CcoptLowering *l
     passes.addPass(hlfir::createLowerHLFIRIntrinsics());
   auto config = configure(*lowering);
   fir::createMLIRToLLVMPassPipeline(passes, config, unwrap(source));
-  return succeeded(passes.run(module));
+  // Verifying after each of flang's passes takes as long as the passes do.
+  passes.enableVerifier(false);
+  return succeeded(passes.run(module)) && succeeded(verify(module));
 }

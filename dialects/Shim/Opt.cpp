@@ -13,8 +13,23 @@ namespace ccopt {
 #define GEN_PASS_DECL
 #include "Passes.h.inc"
 #define GEN_PASS_DEF_IMPORTHPF
+#define GEN_PASS_DEF_INTERCHANGE
+#define GEN_PASS_DEF_OFFSETARRAYS
+#define GEN_PASS_DEF_FUSE
+#define GEN_PASS_DEF_CONTRACT
+#define GEN_PASS_DEF_SWAPCOPIES
 #define GEN_PASS_DEF_PARALLELIZE
 #define GEN_PASS_DEF_DERIVESCD
+#define GEN_PASS_DEF_RECOGNISE
+#define GEN_PASS_DEF_HOIST
+#define GEN_PASS_DEF_DROPREDUNDANT
+#define GEN_PASS_DEF_COMBINE
+#define GEN_PASS_DEF_CORNERS
+#define GEN_PASS_DEF_PIPELINE
+#define GEN_PASS_DEF_STRIPS
+#define GEN_PASS_DEF_INTERLEAVE
+#define GEN_PASS_DEF_OVERLAP
+#define GEN_PASS_DEF_SPLITLOOPS
 #define GEN_PASS_DEF_ROOTIO
 #define GEN_PASS_DEF_LOWERSCD
 #define GEN_PASS_DEF_SCHEDULETDM
@@ -67,8 +82,23 @@ void runInRust(Pass &pass, ModuleOp module, ArrayRef<const Pass::Option<std::str
 
 namespace ccopt {
 RUST_PASS(ImportHpf, &ranks)
+RUST_PASS(Interchange)
+RUST_PASS(OffsetArrays)
+RUST_PASS(Fuse)
+RUST_PASS(Contract)
+RUST_PASS(SwapCopies)
 RUST_PASS(Parallelize)
 RUST_PASS(DeriveScd)
+RUST_PASS(Recognise)
+RUST_PASS(Hoist)
+RUST_PASS(DropRedundant)
+RUST_PASS(Combine)
+RUST_PASS(Corners)
+RUST_PASS(Pipeline)
+RUST_PASS(Strips)
+RUST_PASS(Interleave)
+RUST_PASS(Overlap)
+RUST_PASS(SplitLoops)
 RUST_PASS(RootIo)
 RUST_PASS(LowerScd, &network)
 RUST_PASS(ScheduleTdm, &network, &phases)

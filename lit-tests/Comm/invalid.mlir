@@ -189,3 +189,30 @@ func.func @empty_key(%t: !fir.ref<i64>, %n: index) {
   comm.select %t bytes %n by %t words 0 : !fir.ref<i64>, !fir.ref<i64>
   return
 }
+
+// -----
+
+func.func @beside_a_buffer(%m: !hpf.mapping) {
+  // expected-error @+1 {{needs a halo, and one distance for each dimension}}
+  %d = comm.scd fetch %m (d0) home %m (d0) for (1:8) into buffer beside [1] bytes 4
+  return
+}
+
+// -----
+
+func.func @early_broadcast(%d: !comm.scd) {
+  // expected-error @+1 {{is a broadcast, so it cannot be early}}
+  comm.exchange %d {broadcast, early}
+  return
+}
+
+// -----
+
+func.func @pipeline_into_a_buffer(%m: !hpf.mapping) {
+  %d = comm.scd fetch %m (d0) home %m (d0) for (1:8) into buffer bytes 4
+  // expected-error @+1 {{buffer}}
+  comm.pipeline %d {
+  ^bb0:
+  }
+  return
+}

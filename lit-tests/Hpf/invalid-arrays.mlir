@@ -149,3 +149,11 @@ func.func @unpack_linear(%a: !hpf.array<1 x f32>, %part: !fir.box<!fir.array<?xf
   hpf.unpack %part to %a (d0 mod 3) for (1:8) : !fir.box<!fir.array<?xf32>>, !hpf.array<1 x f32>
   return
 }
+
+// -----
+
+func.func @move_without_a_range(%a: !hpf.array<2 x f32>, %b: !hpf.array<2 x f32>) {
+  // expected-error @+1 {{needs a range for each of 2 dimensions, but has 1}}
+  hpf.move %a to %b for (1:8) : !hpf.array<2 x f32>
+  return
+}

@@ -144,3 +144,11 @@ func.func @replicated_outside(%m: !hpf.mapping) {
     subscripts = affine_map<(d0) -> (d0)>, replicated = array<i64: 1>}> : (!hpf.mapping) -> !hpf.mapping
   return
 }
+
+// -----
+
+func.func @extent_of_no_axis() {
+  // expected-error @+1 {{a grid of 2 axes has no axis 2}}
+  %n = hpf.extent 2 of 2
+  return
+}

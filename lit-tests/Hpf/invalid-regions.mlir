@@ -166,3 +166,23 @@ func.func @loop_that_stands_still(%m: !hpf.mapping, %n: index) {
   return
 }
 
+
+// -----
+
+func.func @margins(%m: !hpf.mapping) {
+  // expected-error @+1 {{needs one margin for each axis, but has 2}}
+  hpf.parallel (1:8) home %m (d0) attributes {margins = array<i64: 1, 1>} {
+  ^bb0:
+  }
+  return
+}
+
+// -----
+
+func.func @carried_write(%m: !hpf.mapping, %a: !hpf.array<1 x f32>) {
+  hpf.parallel (1:8) home %m (d0) {
+    // expected-error @+1 {{is carried, but is no read}}
+    %w = hpf.access write %a (d0) for (1:8) carried : !hpf.array<1 x f32>
+  }
+  return
+}

@@ -111,6 +111,11 @@ fn least(poly: &Poly, x: &Atom, range: &Range) -> Option<Poly> {
                     apply(least(left, x, range), least(right, x, range)),
                     apply(greatest(left), greatest(right)),
                 ),
+                // Whatever the divisor is, the quotient is no larger than the dividend.
+                Divide if divisor.is_none() && !right.uses(x) => {
+                    let most = greatest(left)?.maximum(-least(left, x, range)?);
+                    (Some(-&most), Some(most))
+                }
                 Divide | FloorDivide => (
                     apply(least(left, x, range), divisor.clone()),
                     apply(greatest(left), divisor),

@@ -11,6 +11,7 @@ use std::rc::Rc;
 
 /// The size taken for a value whose size is known only at run time.
 const UNKNOWN_BYTES: i64 = 64;
+const UNKNOWN_SECTION_BYTES: i64 = 4096;
 /// Past this, one rank that talks to all the others is not worth weighing.
 const MOST_FLAT_RANKS: u32 = 128;
 
@@ -113,7 +114,7 @@ fn shape(site: Op, ranks: u32) -> Option<Shape> {
     match site.name() {
         "comm.reduce" | "comm.select" => Some(Shape::AllReduce),
         "comm.broadcast" => Some(Shape::Broadcast(vec![Rank(0)])),
-        "comm.element" if site.text("mode") == Some("broadcast") => {
+        _ if site.has("broadcast") || site.text("mode") == Some("broadcast") => {
             let listed: BTreeSet<_> = site.integers("roots").into_iter().map(site::rank).collect();
             let is_root = |rank: &Rank| !site.has("roots") || listed.contains(rank);
             let roots = (0..ranks).map(Rank).filter(is_root);
@@ -123,8 +124,11 @@ fn shape(site: Op, ranks: u32) -> Option<Shape> {
     }
 }
 
-/// The size of each message of a site that has no SCDs.
+/// The size of each message of a collective, or of a single element.
 pub(crate) fn bytes(site: Op) -> u64 {
+    if site.is("comm.exchange") {
+        return site.integer("comm.bytes").unwrap_or(UNKNOWN_SECTION_BYTES) as u64;
+    }
     let size = |ty: Type| ty.bytes(site.module());
     let (data, count) = (site.operand(0).ty(), || {
         Poly::of(site.operand(1)).constant()

@@ -14,8 +14,30 @@ use std::collections::HashMap;
 #[derive(Clone, Default)]
 pub(crate) struct Bindings(pub HashMap<Value, i64>);
 
+/// The ranks of a module with `hpf.any_ranks`, which learns their number at start-up.
+pub(crate) const ANY_RANKS: u32 = 0;
+
+/// The extents of the squarest grid over all ranks.
+pub(crate) fn default_grid(ranks: u32, axes: usize) -> Vec<Poly> {
+    if ranks == ANY_RANKS {
+        return (0..axes)
+            .map(|axis| Atom::Extent { axis, axes }.into())
+            .collect();
+    }
+    let extents = ccopt_mapping::default_grid(ranks, axes).into_iter();
+    extents.map(|extent| i64::from(extent).into()).collect()
+}
+
+/// The number of ranks, as an expression.
+pub(crate) fn rank_count(op: Op) -> Poly {
+    default_grid(ranks(op).unwrap_or(1), 1).remove(0)
+}
+
 /// The module attribute `hpf.ranks`, as seen from any op.
 pub(crate) fn ranks(op: Op) -> Result<u32> {
+    if op.module().has("hpf.any_ranks") {
+        return Ok(ANY_RANKS);
+    }
     let ranks = op.module().integer("hpf.ranks");
     let ranks = ranks.and_then(|ranks| u32::try_from(ranks).ok());
     ranks.ok_or_else(|| op.error("the module needs a number of ranks in `hpf.ranks`"))
@@ -110,6 +132,7 @@ impl Bindings {
             },
             landing: match op.text("landing") {
                 Some("halo") => Landing::Halo,
+                Some("held") => Landing::Held,
                 Some("stream") => Landing::Stream,
                 _ => Landing::Buffer,
             },
@@ -121,6 +144,7 @@ impl Bindings {
             subscripts: Vec::new(),
             home_subscripts: Vec::new(),
             tracked: tracked.map(|at| usize::try_from(at).ok()).collect(),
+            distances: op.integers("beside"),
         }))
     }
 
@@ -152,6 +176,7 @@ impl Bindings {
                 processors,
             });
         }
+        let ranks = if ranks == ANY_RANKS { u32::MAX } else { ranks };
         Some(Mapping::distribute(&dimensions, ranks))
     }
 

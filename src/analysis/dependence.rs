@@ -180,6 +180,22 @@ pub(crate) fn may_depend(nest: &Nest, first: &Reference, later: &Reference, dept
     }
 }
 
+/// Whether `write` may set an element that `read` has used. Unlike [`may_depend`], this does not
+/// take a loop's word, which allows just that.
+pub(crate) fn may_overwrite(nest: &Nest, read: &Reference, write: &Reference) -> bool {
+    let common = common_loops(read, write);
+    (0..common).any(|depth| may_meet(nest, read, write, depth, Some(read.loops[depth])))
+        || may_depend(nest, read, write, common)
+}
+
+/// Whether two different iterations may share an element, which one of them writes.
+pub(crate) fn is_carried(nest: &Nest, write: &Reference, other: &Reference) -> bool {
+    (0..common_loops(write, other)).any(|depth| {
+        may_depend(nest, write, other, depth)
+            || !other.touch.writes && may_meet(nest, other, write, depth, Some(write.loops[depth]))
+    })
+}
+
 fn may_meet(
     nest: &Nest,
     first: &Reference,

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 /// What some code does first with a variable, on its worst path.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum First {
+pub(super) enum First {
     Reads,
     Overwrites,
     Neither,
@@ -46,6 +46,11 @@ impl Liveness {
         let is_local = memory::origin(root).def_named("fir.alloca").is_some()
             && !root.def().is_some_and(|op| op.has(memory::OWN_ATTRIBUTE))
             && !memory::declared_with(root, &[Flag::Pointer]);
+        Self::of_uses(uses, is_local, function)
+    }
+
+    /// A use in `uses` stands for all those in its regions.
+    pub(super) fn of_uses(uses: HashMap<Op, First>, is_local: bool, function: Op) -> Self {
         Self {
             holders: uses.keys().flat_map(|op| op.ancestors()).collect(),
             uses,
@@ -83,7 +88,7 @@ impl Liveness {
             if op.is("func.func") {
                 return self.outlives_function;
             }
-            let repeats = !op.is("fir.if") && !op.is("scf.execute_region");
+            let repeats = !matches!(op.name(), "fir.if" | "scf.execute_region" | "comm.pipeline");
             if repeats && self.first_in(op) == First::Reads {
                 return true;
             }

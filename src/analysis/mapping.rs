@@ -3,9 +3,13 @@
 //! This is the symbolic twin of the index algebra: it answers whether two elements have the same
 //! owners when bounds or subscripts are not constants.
 
+use super::concrete::{ANY_RANKS, default_grid};
 use super::poly::{Atom, Poly};
 use super::section::{self, Range};
 use crate::ir::{Op, Type, Value};
+
+/// A longer shift goes through a buffer, whose size does not grow with the distance.
+pub(crate) const WIDEST_HALO: i64 = 8;
 
 /// The formats of `hpf.distribute`, numbered as in the runtime's ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +91,11 @@ impl Mapping {
             .is_some_and(|axis| !axis.processors.is(1))
     }
 
+    /// Whether two mappings have the same bounds, and give each element the same owners.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (&self.bounds, &self.axes) == (&other.bounds, &other.axes)
+    }
+
     /// The owners of an element: the axes with more than one processor, with its cells.
     pub(crate) fn owners(&self, subscripts: &[Poly]) -> Owners {
         let placed = |axis: &Axis| Axis {
@@ -110,7 +119,24 @@ pub(crate) struct Owners {
 
 impl Owners {
     pub(crate) fn is_everyone(&self, ranks: i64) -> bool {
-        self.everyone || self.replicas() == Some(ranks)
+        self.everyone || self.spans(ranks) && self.axes.iter().all(|axis| axis.cell.is_none())
+    }
+
+    /// Whether the grid has all the ranks.
+    pub(crate) fn spans(&self, ranks: i64) -> bool {
+        let extents = || self.axes.iter().map(|axis| &axis.processors);
+        match ranks == i64::from(ANY_RANKS) {
+            true => {
+                !self.axes.is_empty() && extents().eq(&default_grid(ANY_RANKS, self.axes.len()))
+            }
+            false => extents().map(Poly::constant).product::<Option<i64>>() == Some(ranks),
+        }
+    }
+
+    /// Whether these are one rank, whatever the variables are.
+    pub(crate) fn is_one_rank(&self) -> bool {
+        let is_fixed = |axis: &Axis| axis.cell.as_ref().is_some_and(|c| c.variables().is_empty());
+        !self.everyone && self.axes.iter().all(is_fixed)
     }
 
     /// The number of ranks, if these are simply the first so many.

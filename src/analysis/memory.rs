@@ -21,6 +21,8 @@ const ANY: &str = "*";
 pub(crate) const ALIASED_ATTRIBUTE: &str = "hpf.aliased";
 /// The unit attribute of a declaration that takes only its shape from its operand.
 pub(crate) const OWN_ATTRIBUTE: &str = "hpf.own";
+/// The attribute of a call that lists the positions of the arguments that will go as handles.
+pub(crate) const HANDLES: &str = "hpf.handles";
 
 /// The address that an op only narrows or describes, without touching its data.
 pub(crate) fn derived_from(op: Op) -> Option<Value> {
@@ -240,6 +242,7 @@ impl Memory {
             }
             ("fir.load" | "hlfir.assign" | "hlfir.yield_element", _) => Touch::READ,
             ("hlfir.copy_in" | "hlfir.copy_out" | "hlfir.end_associate", _) => Touch::default(),
+            ("fir.call", _) if op.has(HANDLES) => Touch::BOTH,
             ("fir.call", _) => match op.callee() {
                 // Each step of an I/O statement moves it on.
                 Some(name) if name.starts_with(IO) && position == 0 => Touch::BOTH,
@@ -326,7 +329,9 @@ impl Memory {
                 for (&scope, &touch) in &inner.scopes {
                     *summary.scopes.entry(scope).or_default() |= touch;
                 }
-            } else if op.name().starts_with("hpf.") || op.name().starts_with("comm.") {
+            } else if op.name().starts_with("hpf.") && !op.is("hpf.extent")
+                || op.name().starts_with("comm.")
+            {
                 summary.collective = Some("calls a procedure that uses mapped arrays");
             }
         }

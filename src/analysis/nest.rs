@@ -19,6 +19,15 @@ pub(crate) const NEW: &str = "hpf.new";
 /// The same for its REDUCTION variables.
 pub(crate) const REDUCTION: &str = "hpf.reduction";
 
+/// The unit attribute of a load that only names the element of an ON HOME directive.
+pub(crate) const ON_HOME: &str = "hpf.on_home";
+
+/// The unit attribute of the loop by whose ranges a recurrence may be pipelined.
+pub(crate) const TILE: &str = "hpf.tile";
+
+/// The attribute of a short loop that gives the number of trips which it nearly always makes.
+pub(crate) const USUAL_TRIPS: &str = "hpf.usual_trips";
+
 /// Whether a loop's [`NEW`] or [`REDUCTION`] clause names a variable.
 pub(crate) fn is_named_by(op: Op, clause: &str, variable: Value) -> bool {
     let name = variable.def().and_then(|declare| declare.text("uniq_name"));

@@ -34,7 +34,7 @@ pub(crate) struct PhaseSummary {
 
 /// The network that `phase.network` names, or else the default one.
 pub(crate) fn network(module: Op) -> Result<Network> {
-    let ranks = concrete::ranks(module)?;
+    let ranks = concrete::ranks(module)?.max(1);
     let network = named_network(module)?.unwrap_or_else(|| Network::default_for(ranks));
     let (name, nodes) = (network.name(), network.nodes());
     if ranks > nodes {
@@ -86,6 +86,7 @@ pub(crate) fn describe(module: Op) -> Result<Program> {
             .map(phase)
             .collect::<Result<_>>()?,
         network,
+        profile: module.has("comm.profile"),
     })
 }
 

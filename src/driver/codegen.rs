@@ -6,6 +6,7 @@ use crate::ir::{ComplexRange, FramePointer, Level, Lowering, Op};
 use anyhow::{Context as _, Result, anyhow};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
@@ -89,6 +90,11 @@ fn optimise<'a>(
         .in_scope(|| hlfir.lower(&lowering, context))
         .map_err(|fault| internal("flang's pipeline", fault))?;
     let _span = info_span!("optimise").entered();
+    // A check for overlap that is hoisted out of a nest fails wherever one column is computed from
+    // another of its array, and the loop then runs unvectorised.
+    let arguments = [c"ccopt".as_ptr(), c"-hoist-runtime-checks=false".as_ptr()];
+    // SAFETY: the strings are static, and no other thread uses LLVM.
+    unsafe { LLVMParseCommandLineOptions(2, arguments.as_ptr(), std::ptr::null()) };
     aim(&machine, &module);
     let unrolls = flang.has("-funroll-loops")
         || (matches!(lowering.level, Level::O2 | Level::O3) && !flang.has("-fno-unroll-loops"));

@@ -3,14 +3,15 @@
 use super::flags::Flags;
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks, Unit};
-use super::pipeline::{self, Compiled, Dialect, Machine, Settings, Stage};
+use super::mpi::Launcher;
+use super::pipeline::{self, Compiled, Goal};
 use super::reports::{Dynamic, Reports};
 use super::session::{self, Mode, Session};
+use super::settings::{Dialect, Machine, Settings, Stage};
 use super::{codegen, link, merge};
 use crate::report::Report;
 use anyhow::{Context, Result, ensure};
-use ccopt_network::MAX_NODES;
-use ccopt_runtime::{DYNAMIC_VARIABLE, MAX_RANKS, RUN_REPORT_VARIABLE};
+use ccopt_runtime::{DYNAMIC_VARIABLE, RUN_REPORT_VARIABLE};
 use clap::Args;
 use std::ffi::OsString;
 use std::fs;
@@ -37,6 +38,8 @@ pub(super) struct Run {
     program: Program,
     #[command(flatten)]
     dynamic: Dynamic,
+    #[command(flatten)]
+    launcher: Launcher,
     /// The program's arguments
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<OsString>,
@@ -91,12 +94,12 @@ impl Program {
     fn compile(
         &self,
         flang: &Flang,
-        most_ranks: u32,
+        goal: Goal,
         finish: impl FnOnce(&Flang, Compiled) -> Result<ExitCode>,
     ) -> Result<ExitCode> {
         let inputs = Inputs::sort(&self.files)?;
         self.reports.check(&self.files)?;
-        let compiled = match pipeline::compile(flang, &inputs, &self.settings, most_ranks)? {
+        let compiled = match pipeline::compile(flang, &inputs, &self.settings, goal)? {
             Break(text) => return print(text.as_bytes()),
             Continue(compiled) => compiled,
         };
@@ -118,57 +121,65 @@ impl Program {
         summary: fn(&Report) -> String,
     ) -> Result<ExitCode> {
         session::check_output(output, &self.files)?;
-        self.compile(flang, MAX_RANKS, |flang, compiled| {
-            let executable = executable(flang, &compiled)?;
+        self.compile(flang, Goal::Build, |flang, compiled| {
+            let executable = self.executable(flang, &compiled)?;
             session::replace(output, &fs::read(executable)?, Mode::Executable)?;
             self.reports.write(&compiled.report)?;
             self.reports.show(&summary(&compiled.report));
             Ok(ExitCode::SUCCESS)
         })
     }
-}
 
-fn executable(flang: &Flang, compiled: &Compiled) -> Result<PathBuf> {
-    ensure!(
-        compiled.module.lookup(merge::MAIN).is_some(),
-        "none of the Fortran that ccopt compiled has a main program"
-    );
-    let code = codegen::object(flang, compiled.module)?;
-    link::executable(flang, &code, &compiled.c_objects)
+    fn executable(&self, flang: &Flang, compiled: &Compiled) -> Result<PathBuf> {
+        ensure!(
+            compiled.module.lookup(merge::MAIN).is_some(),
+            "none of the Fortran that ccopt compiled has a main program"
+        );
+        let code = codegen::object(flang, compiled.module)?;
+        link::executable(flang, &code, &compiled.c_objects, self.settings.over_mpi())
+    }
 }
 
 impl Run {
     pub(super) fn execute(self, flags: Flags) -> Result<ExitCode> {
-        let Program {
-            settings, reports, ..
-        } = &self.program;
+        let settings = &self.program.settings;
+        ensure!(
+            settings.over_mpi().is_none() || self.dynamic.degrees.is_empty(),
+            "--dynamic times a simulated network, so it needs --backend sim"
+        );
         let session = Session::start()?;
         let flang = settings.dialect.flang(&session, flags)?;
-        self.program
-            .compile(&flang, MAX_RANKS, |flang, mut compiled| {
-                let measured = session.directory().join("run.json");
-                let degrees: Vec<_> = self.dynamic.degrees.iter().map(u32::to_string).collect();
-                let mut command = Command::new(executable(flang, &compiled)?);
-                command.args(&self.arguments);
-                command
-                    .env(RUN_REPORT_VARIABLE, &measured)
-                    .env(DYNAMIC_VARIABLE, degrees.join(","));
-                let ended = tracing::info_span!("run").in_scope(|| session.run(&mut command));
-                let status = ended.context("cannot start the program")?.status;
-                // A run that fails measures nothing, and earlier reports stay.
-                if status.signal().is_none()
-                    && let Ok(json) = fs::read(measured)
-                {
-                    let run = serde_json::from_slice(&json)
-                        .context("cannot read what the run measured")?;
-                    compiled.report.add_run(run);
-                    reports.write(&compiled.report)?;
-                    reports.show(&compiled.report.summary());
-                } else if status.success() {
-                    reports.show("the program ended without END or STOP, so there is no report\n");
-                }
-                Ok(exit_code(status))
-            })
+        (self.program).compile(&flang, Goal::Run, |flang, compiled| {
+            self.run(flang, compiled)
+        })
+    }
+
+    fn run(&self, flang: &Flang, mut compiled: Compiled) -> Result<ExitCode> {
+        let (program, session) = (&self.program, flang.session);
+        let executable = program.executable(flang, &compiled)?;
+        let mut command = match program.settings.over_mpi() {
+            Some(mpi) => mpi.launch(&self.launcher, compiled.ranks, &executable)?,
+            None => Command::new(executable),
+        };
+        let measured = session.directory().join("run.json");
+        let degrees: Vec<_> = self.dynamic.degrees.iter().map(u32::to_string).collect();
+        command.args(&self.arguments);
+        (command.env(RUN_REPORT_VARIABLE, &measured)).env(DYNAMIC_VARIABLE, degrees.join(","));
+        let ended = tracing::info_span!("run").in_scope(|| session.run(&mut command));
+        let cause = || format!("cannot start {}", command.get_program().display());
+        let (status, reports) = (ended.with_context(cause)?.status, &program.reports);
+        // A run that fails measures nothing, and earlier reports stay.
+        if status.signal().is_none()
+            && let Ok(json) = fs::read(measured)
+        {
+            let run = serde_json::from_slice(&json).context("cannot read what the run measured")?;
+            compiled.report.add_run(run);
+            reports.write(&compiled.report)?;
+            reports.show(&compiled.report.summary());
+        } else if status.success() {
+            reports.show("the program ended without END or STOP, so there is no report\n");
+        }
+        Ok(exit_code(status))
     }
 }
 
@@ -194,7 +205,7 @@ impl Analyze {
         let session = Session::start()?;
         let flang = settings.dialect.flang(&session, flags)?;
         self.program
-            .compile(&flang, MAX_NODES, |_, Compiled { report, .. }| {
+            .compile(&flang, Goal::Analyze, |_, Compiled { report, .. }| {
                 reports.write(&report)?;
                 reports.show(&report.summary());
                 Ok(ExitCode::SUCCESS)
@@ -226,7 +237,9 @@ impl Preprocess {
             (units.windows(2)).all(|pair| pair[0].rewritten.form == pair[1].rewritten.form),
             "fixed-form and free-form sources cannot be printed as one text"
         );
-        let text: Vec<_> = (units.into_iter().flat_map(|unit| unit.rewritten.text)).collect();
+        let library = frontend::library(&units).into_iter();
+        let sources = library.chain(units.into_iter().map(|unit| unit.rewritten));
+        let text: Vec<_> = sources.flat_map(|source| source.text).collect();
         print_to(self.output.as_deref(), &self.files, &text)
     }
 }

@@ -91,7 +91,9 @@ fn compile(
     ranks: Ranks,
     keep: impl Fn(&Path, &[u8]) -> Result<()>,
 ) -> Result<()> {
-    for unit in frontend::rewrite(flang, &inputs.fortran, ranks)? {
+    let units = frontend::rewrite(flang, &inputs.fortran, ranks)?;
+    frontend::provide_library(flang, &units)?;
+    for unit in units {
         let (part, warnings) = unit.compile(flang)?;
         tell(&warnings);
         keep(&unit.path, &object::write(flang, part)?)?;

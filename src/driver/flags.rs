@@ -9,7 +9,7 @@ flang's flags mean what they mean to flang: -O0 to -O3 (the default is -O2), -g,
 -l, -L, -march= and -f….";
 
 /// flang's flags whose value may be the next word.
-const WITH_VALUE: [&str; 15] = [
+pub(super) const WITH_VALUE: [&str; 15] = [
     "-I",
     "-D",
     "-U",

@@ -28,7 +28,7 @@ const CODE_FLAGS: [&str; 8] = [
     "-fno-underscoring",
 ];
 
-fn llvm_tool(name: &str) -> PathBuf {
+pub(super) fn llvm_tool(name: &str) -> PathBuf {
     Path::new(env!("CCOPT_LLVM_PREFIX")).join("bin").join(name)
 }
 
@@ -258,8 +258,11 @@ fn complete(session: &Session, command: &mut Command) -> Result<String> {
     let output = session.run(command).map_err(|cause| {
         let advice = if tool == program() {
             format!("install flang 22 (Debian's flang-22), or set {FLANG_VARIABLE} to its path")
-        } else {
+        } else if tool == llvm_tool("clang") {
             format!("install {name} 22")
+        } else {
+            "install an MPI (Debian's libopenmpi-dev), or name its C compiler with --mpicc"
+                .to_owned()
         };
         anyhow!("cannot run {}: {cause}; {advice}", tool.display())
     })?;

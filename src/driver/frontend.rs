@@ -5,7 +5,7 @@ use super::flang::Flang;
 use super::{flags, modules};
 use crate::ir::Op;
 use anyhow::{Context, Result, ensure};
-use ccopt_directives::{Options, Rewritten};
+use ccopt_directives::{LIBRARY, Options, Rewritten};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -154,6 +154,27 @@ pub(super) fn rewrite(flang: &Flang, sources: &[PathBuf], ranks: Ranks) -> Resul
     Ok(units)
 }
 
+/// The source of HPF_LIBRARY, if some unit uses that module and none defines it.
+pub(super) fn library(units: &[Unit]) -> Option<Rewritten> {
+    let user = units
+        .iter()
+        .find(|unit| unit.interface.uses.contains(LIBRARY))?;
+    let is_defined = units
+        .iter()
+        .any(|unit| unit.interface.defines.contains(LIBRARY));
+    (!is_defined).then(|| ccopt_directives::library(user.rewritten.form))
+}
+
+/// Makes the module file of HPF_LIBRARY, if the units need it and the user has none.
+pub(super) fn provide_library(flang: &Flang, units: &[Unit]) -> Result<()> {
+    if let Some(source) = library(units)
+        && modules::find_table(flang, LIBRARY)?.is_none()
+    {
+        flang.emit_hlfir(Path::new(LIBRARY), &source)?;
+    }
+    Ok(())
+}
+
 /// What `-E` prints. flang's own would drop the directives.
 pub(super) fn expand(flang: &Flang, sources: &[PathBuf]) -> Result<Vec<u8>, Rendered> {
     let expand = |path: &PathBuf| ccopt_directives::expand(path, &flang.source);
@@ -164,7 +185,9 @@ pub(super) fn expand(flang: &Flang, sources: &[PathBuf]) -> Result<Vec<u8>, Rend
 /// Compiles the Fortran and reads the IR files. Also gives flang's warnings.
 pub(super) fn load(flang: &Flang, inputs: &Inputs, ranks: Ranks) -> Result<(Vec<Part>, String)> {
     let (mut parts, mut warnings) = (Vec::new(), String::new());
-    for unit in rewrite(flang, &inputs.fortran, ranks)? {
+    let units = rewrite(flang, &inputs.fortran, ranks)?;
+    provide_library(flang, &units)?;
+    for unit in units {
         let (part, said) = unit.compile(flang)?;
         warnings += &said;
         parts.push(part);

@@ -4,6 +4,7 @@
 use super::error::tell;
 use super::flang::{self, Flang};
 use super::frontend::{Inputs, Part};
+use super::mpi::Mpi;
 use super::{flags, object};
 use anyhow::Result;
 use std::ffi::OsString;
@@ -40,15 +41,41 @@ pub(super) fn survey(flang: &Flang, sources: &[Part], c: &[PathBuf]) -> Result<V
 }
 
 /// Links the program's code with the runtime, into the session's directory.
-pub(super) fn executable(flang: &Flang, code: &[u8], c: &[PathBuf]) -> Result<PathBuf> {
+pub(super) fn executable(
+    flang: &Flang,
+    code: &[u8],
+    c: &[PathBuf],
+    mpi: Option<&Mpi>,
+) -> Result<PathBuf> {
     let session = flang.session;
     let executable = session.directory().join("program");
-    let is_merged = |word: &&_| object::holds_hlfir(Path::new(word));
-    let mut command = Command::new(flang::program());
-    command.arg(session.file("program.o", code)?).args(c);
-    command.args(flang.link_line.iter().filter(|word| !is_merged(word)));
-    command.arg(session.file("libccopt_runtime.a", RUNTIME)?);
-    tell(&run(flang, command.arg("-Wl,--gc-sections"), &executable)?);
+    let is_merged = |word: &&OsString| object::holds_hlfir(Path::new(word));
+    let mut inputs = vec![OsString::from(session.file("program.o", code)?)];
+    inputs.extend(c.iter().map(OsString::from));
+    inputs.extend(
+        flang
+            .link_line
+            .iter()
+            .filter(|word| !is_merged(word))
+            .cloned(),
+    );
+    inputs.push(session.file("libccopt_runtime.a", RUNTIME)?.into());
+    if let Some(mpi) = mpi {
+        mpi.link(flang, &inputs, &executable)?;
+    } else {
+        let mut command = Command::new(flang::program());
+        // GNU ld takes a third of the whole build over the runtime. A user's -fuse-ld comes later.
+        command.args(
+            flang::llvm_tool("ld.lld")
+                .exists()
+                .then_some("-fuse-ld=lld"),
+        );
+        tell(&run(
+            flang,
+            command.args(inputs).arg("-Wl,--gc-sections"),
+            &executable,
+        )?);
+    }
     Ok(executable)
 }
 

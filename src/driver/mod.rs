@@ -13,12 +13,14 @@ mod frontend;
 mod link;
 mod merge;
 mod modules;
+mod mpi;
 mod object;
 mod patterns;
 mod pipeline;
 mod progress;
 mod reports;
 mod session;
+mod settings;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -40,7 +42,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Compile a program and run it on a simulated network
+    /// Compile a program and run it on a simulated network or over MPI
     #[command(after_help = flags::HELP)]
     Run(commands::Run),
     /// Compile a program to an executable

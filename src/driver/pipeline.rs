@@ -3,135 +3,31 @@
 use super::error::{Rendered, tell};
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks};
+use super::settings::{Fallback, Settings, Stage, spelling};
 use super::{link, merge, modules};
+use crate::analysis::concrete;
 use crate::ir::{Attr, Diagnostic, Op};
 use crate::passes;
 use crate::report::Report;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ccopt_network::{MAX_NODES, Network};
-use clap::{Args, ValueEnum, value_parser};
+use ccopt_runtime::MAX_RANKS;
+use clap::ValueEnum;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::PathBuf;
 
-/// How the source is read.
-#[derive(Args)]
-pub(super) struct Dialect {
-    /// Also read Fortran D's directives, which have no sentinel
-    #[arg(long)]
-    pub fortran_d: bool,
-}
-
-/// What the program is compiled for.
-#[derive(Args)]
-pub(super) struct Machine {
-    /// The number of ranks [default: the network's nodes, else the largest PROCESSORS, else 4]
-    #[arg(short = 'n', long, allow_negative_numbers = true,
-          value_parser = value_parser!(u32).range(1..=i64::from(MAX_NODES)))]
-    pub ranks: Option<u32>,
-    /// KIND:SHAPE[,key=value…] or a TOML file, as in torus:8x8, mesh:4x4x4, hypercube:6,
-    /// crossbar:64 or ocs:64 [default: the squarest 2-D torus]
-    #[arg(long, value_name = "NET")]
-    net: Option<String>,
-}
-
-#[derive(Args)]
-pub(super) struct Settings {
-    #[command(flatten)]
-    pub machine: Machine,
-    /// What carries the messages
-    #[arg(long, value_enum, default_value_t = Backend::Sim)]
-    backend: Backend,
-    /// What to do about a statement that can only run in serial order
-    #[arg(long, value_enum, default_value_t = Fallback::Remark)]
-    fallback: Fallback,
-    /// How the program is cut into phases
-    #[arg(long, value_enum, default_value_t = Phases::Cost)]
-    phases: Phases,
-    #[command(flatten)]
-    pub dialect: Dialect,
-    /// Print the IR after a stage, and stop. With -g it has source locations
-    #[arg(long, value_enum, value_name = "STAGE")]
-    pub emit: Option<Stage>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Backend {
-    /// A simulated network, with a process for each rank
-    Sim,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Phases {
-    /// Weigh reconfigurations against longer frames
-    Cost,
-    /// Fill each phase as far as the network allows
-    Greedy,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Fallback {
-    Remark,
-    Error,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum Stage {
-    Hlfir,
-    ImportHpf,
-    Parallelize,
-    DeriveScd,
-    RootIo,
-    LowerScd,
-    #[value(aliases = ["schedule-tdm", "schedule-ocs"])]
-    Schedule,
-    EmitSpmd,
-    Llvm,
-}
-
-/// The passes between the import and the code of one rank.
-const ANALYSES: [Stage; 5] = [
-    Stage::Parallelize,
-    Stage::DeriveScd,
-    Stage::RootIo,
-    Stage::LowerScd,
-    Stage::Schedule,
-];
-
-/// A value as the command line spells it.
-fn spelling(value: impl ValueEnum) -> String {
-    let value = value.to_possible_value().expect("no value is hidden");
-    value.get_name().to_owned()
-}
-
-impl Stage {
-    fn pass(self, network: &Network) -> String {
-        match self {
-            Self::Schedule if network.ocs().is_some() => "schedule-ocs".to_owned(),
-            Self::Schedule => "schedule-tdm".to_owned(),
-            _ => spelling(self),
-        }
-    }
-}
-
-impl Machine {
-    /// The network and the ranks, as far as the command line gives them.
-    pub(super) fn resolve(&self) -> Result<(Option<Network>, Option<u32>)> {
-        let network = self.net.as_deref().map(Network::load).transpose()?;
-        if let Some((network, ranks)) = network.as_ref().zip(self.ranks) {
-            let (name, nodes) = (network.name(), network.nodes());
-            ensure!(
-                ranks <= nodes,
-                "{ranks} ranks do not fit on {name}, which has {nodes} nodes"
-            );
-        }
-        let ranks = self.ranks.or(network.as_ref().map(Network::nodes));
-        Ok((network, ranks))
-    }
+/// What a program is compiled for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Goal {
+    Analyze,
+    Build,
+    Run,
 }
 
 /// The code of one rank, as HLFIR, and what is needed to link it.
 pub(super) struct Compiled {
     pub module: Op,
+    pub ranks: u32,
     pub report: Report,
     pub c_objects: Vec<PathBuf>,
     /// Those of the main program's object.
@@ -191,7 +87,7 @@ pub(super) fn compile(
     flang: &Flang,
     inputs: &Inputs,
     settings: &Settings,
-    most_ranks: u32,
+    goal: Goal,
 ) -> Result<ControlFlow<String, Compiled>> {
     let emitted = |module: Op| {
         Ok(Break(if flang.joined("-debug-info-kind=").is_some() {
@@ -201,20 +97,24 @@ pub(super) fn compile(
         }))
     };
     let (network, given) = settings.machine.resolve()?;
+    ensure!(
+        settings.over_mpi().is_some() || !settings.mpi.profile,
+        "--profile measures a run over MPI, so it needs --backend mpi"
+    );
     let c_objects = link::compile_c(flang, inputs)?;
     let mut loaded = load(flang, inputs, &c_objects, given)?;
     tell(&loaded.warnings);
     if settings.emit == Some(Stage::Hlfir) {
         return emitted(loaded.module);
     }
-    let ranks = import(&loaded, &settings.machine, most_ranks)?;
+    let ranks = import(&loaded, settings, goal)?;
     if loaded.assumed.is_some_and(|assumed| assumed != ranks) {
         loaded = load(flang, inputs, &c_objects, Some(ranks))?;
-        import(&loaded, &settings.machine, most_ranks)?;
+        import(&loaded, settings, goal)?;
     }
     let Loaded { module, flags, .. } = loaded;
-    let network = network.unwrap_or_else(|| Network::default_for(ranks));
-    if settings.machine.net.is_none() {
+    let network = network.unwrap_or_else(|| Network::default_for(ranks.max(1)));
+    if settings.machine.net.is_none() && settings.over_mpi().is_none() {
         module.set_attr("phase.network", Attr::string(&network.name()));
     }
     if settings.emit == Some(Stage::ImportHpf) {
@@ -223,14 +123,20 @@ pub(super) fn compile(
     verify(module, "import-hpf")?;
 
     let phases = spelling(settings.phases);
-    for stage in ANALYSES {
+    let stages = Stage::value_variants().iter().copied();
+    for stage in stages.filter(|stage| (Stage::Interchange..Stage::EmitSpmd).contains(stage)) {
         let option = (stage == Stage::Schedule).then_some(("phases", &*phases));
         let pass = stage.pass(&network);
-        passes::run(&pass, module, option.as_slice())?;
+        if settings.runs(stage) {
+            passes::run(&pass, module, option.as_slice())?;
+        }
         if settings.emit == Some(stage) {
             return emitted(module);
         }
-        verify(module, &pass)?;
+        // The pass after an optimisation finds any fault of it.
+        if !stage.is_optimisation() {
+            verify(module, &pass)?;
+        }
     }
     if settings.fallback == Fallback::Error {
         forbid_fallbacks(module)?;
@@ -243,6 +149,7 @@ pub(super) fn compile(
     verify(module, "emit-spmd")?;
     Ok(Continue(Compiled {
         module,
+        ranks,
         report,
         c_objects,
         flags,
@@ -250,19 +157,35 @@ pub(super) fn compile(
 }
 
 /// Runs `import-hpf`, and gives the number of ranks.
-fn import(loaded: &Loaded, machine: &Machine, most: u32) -> Result<u32> {
-    let module = loaded.module;
-    if let Some(net) = &machine.net {
+fn import(loaded: &Loaded, settings: &Settings, goal: Goal) -> Result<u32> {
+    let (module, is_mpi) = (loaded.module, settings.over_mpi().is_some());
+    if let Some(net) = &settings.machine.net {
         module.set_attr("phase.network", Attr::string(net));
     }
+    for (name, is_set) in [("comm.mpi", is_mpi), ("comm.profile", settings.mpi.profile)] {
+        if is_set {
+            module.set_attr(name, Attr::unit());
+        }
+    }
+    let takes_any = is_mpi && goal == Goal::Build && loaded.assumed.is_none();
     let text = loaded.ranks.map(|ranks| ranks.to_string());
-    let option = text.as_deref().map(|text| ("ranks", text));
-    passes::run("import-hpf", module, option.as_slice())?;
-    let ranks = module
-        .integer("hpf.ranks")
-        .context("import-hpf set no hpf.ranks")?;
-    let allowed = u32::try_from(ranks).ok().filter(|&ranks| ranks <= most);
-    allowed.with_context(|| format!("{ranks} ranks are too many: this command takes {most}"))
+    let text = text.as_deref().or(takes_any.then_some("any"));
+    passes::run(
+        "import-hpf",
+        module,
+        text.map(|text| ("ranks", text)).as_slice(),
+    )?;
+    let ranks = concrete::ranks(module)?;
+    let most = if is_mpi || goal == Goal::Analyze {
+        MAX_NODES
+    } else {
+        MAX_RANKS
+    };
+    ensure!(
+        ranks <= most,
+        "{ranks} ranks are too many: this command takes {most}"
+    );
+    Ok(ranks)
 }
 
 /// IR that a pass has broken is our fault, not the user's.

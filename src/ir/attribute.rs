@@ -27,6 +27,11 @@ impl Attr {
         Self(ffi!(mlirStringAttrGet(current(), string_ref(text))))
     }
 
+    /// An attribute of any dialect, as the IR spells it.
+    pub(crate) fn parse(text: &str) -> Self {
+        Self(ffi!(mlirAttributeParseGet(current(), string_ref(text))))
+    }
+
     pub(crate) fn symbol(name: &str) -> Self {
         Self(ffi!(mlirFlatSymbolRefAttrGet(current(), string_ref(name))))
     }

@@ -1,10 +1,13 @@
 //! Builds the `hpf` ops and loop nests that several passes need.
 
+use crate::analysis::concrete;
 use crate::analysis::mapping::Format;
 use crate::analysis::nest::INDEPENDENT;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{Range, Symbols};
-use crate::ir::{Attr, Builder, Extent, Op, Type, Value};
+use crate::analysis::site;
+use crate::ir::{Attr, Builder, Extent, Form, Op, Type, Value};
+use indexmap::IndexMap;
 
 pub(super) fn distribute(
     b: Builder,
@@ -72,8 +75,13 @@ pub(super) fn replicate(b: Builder, name: &str, bounds: &[Range]) -> Value {
 pub(super) fn spread_evenly(b: Builder, name: &str, bounds: &[Range]) -> Value {
     let mut formats = vec![(Format::Collapsed, Poly::from(1)); bounds.len() - 1];
     formats.push((Format::Block, 1.into()));
-    let ranks = b.module().integer("hpf.ranks").unwrap_or(1);
-    distribute(b, name, bounds, &formats, &[ranks.into()])
+    distribute(
+        b,
+        name,
+        bounds,
+        &formats,
+        &[concrete::rank_count(b.module())],
+    )
 }
 
 pub(super) fn allocate(b: Builder, mapping: Value, ty: Type) -> Value {
@@ -109,6 +117,20 @@ pub(super) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
         .collect();
     let draft = b.op("hpf.element").operands(&[array]).operands(&indices);
     draft.value(ty.reference())
+}
+
+/// An `hpf.parallel` with an empty body.
+pub(super) fn parallel(b: Builder, home: Value, subscripts: &[Poly], ranges: &[Range]) -> Op {
+    let mut symbols = Symbols::default();
+    let region = (b.op("hpf.parallel"))
+        .attr("ranges", symbols.ranges(ranges))
+        .attr("subscripts", symbols.list(subscripts, ranges.len()))
+        .operands(&[home])
+        .operands(&symbols.build(b))
+        .regions(1)
+        .build();
+    region.regions()[0].add_block(&[]);
+    region
 }
 
 /// Starts an `hpf.access` or an `hpf.stream`.
@@ -255,4 +277,55 @@ pub(super) fn value_of_array(b: Builder, array: Value) -> Value {
 pub(super) fn require(b: Builder, condition: Value, message: &str) {
     let b = b.when(negate(b, condition));
     b.fatal_error(message);
+}
+
+/// The types that the runtime reduces.
+pub(super) fn is_reducible(ty: Type) -> bool {
+    matches!(ty.complex_part().unwrap_or(ty).real_bits(), Some(32 | 64))
+        || matches!(ty.integer_bits(), Some(8..=64))
+        || ty.form() == Form::Logical
+}
+
+/// `value`, or a copy of it that is built before `op` from its [`site::inputs`].
+pub(super) fn available(value: Value, op: Op, built: &mut IndexMap<Value, Value>) -> Value {
+    if value.dominates(op) {
+        return value;
+    } else if let Some(&copy) = built.get(&value) {
+        return copy;
+    }
+    let b = Builder::before(op);
+    let copy = match value.def().filter(|_| value.ty() != Type::index()) {
+        None => Poly::of(value).build(b),
+        Some(original) => {
+            // A modulus is positive where the site runs, but the copy may run elsewhere too.
+            let moduli: Vec<_> = site::wraps(original)
+                .into_iter()
+                .map(|w| w.modulus)
+                .collect();
+            let operand = |operand: Value| match Poly::of(operand) {
+                poly if moduli.contains(&poly) => poly.maximum(1).build(b),
+                _ => available(operand, op, built),
+            };
+            let operands: Vec<_> = original.operands().into_iter().map(operand).collect();
+            let copy = b.copy(original);
+            (0..)
+                .zip(operands)
+                .for_each(|(at, v)| copy.set_operand(at, v));
+            copy.result()
+        }
+    };
+    built.insert(value, copy);
+    copy
+}
+
+/// Builds again a value that depends on constants alone.
+pub(super) fn rebuild(b: Builder, value: Value) -> Value {
+    let op = value.def().expect("a constant has a definition");
+    let operands: Vec<_> = op.operands().into_iter().map(|v| rebuild(b, v)).collect();
+    let copy = b.copy(op);
+    (0..)
+        .zip(operands)
+        .for_each(|(position, operand)| copy.set_operand(position, operand));
+    let position = op.results().iter().position(|&result| result == value);
+    copy.results()[position.unwrap_or(0)]
 }

@@ -1,14 +1,17 @@
 //! The passes, by the names that `dialects/Passes.td` gives them.
 
 mod build;
+mod comm;
 mod derive_scd;
 mod emit_spmd;
 mod import;
 mod lower_scd;
+mod node;
 mod parallelize;
 mod root_io;
 mod schedule;
 mod simplify;
+mod transfer;
 
 use crate::analysis::poly;
 use crate::ir::{Attr, Builder, Location, Op, Result};
@@ -24,6 +27,21 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
         "import-hpf" => import::run(module, options),
         "parallelize" => parallelize::run(module),
         "derive-scd" => derive_scd::run(module),
+        "interchange" => each_function(module, node::interchange::run),
+        "offset-arrays" => each_function(module, node::offset_arrays::run),
+        "fuse" => each_function(module, node::fuse::run),
+        "contract" => each_function(module, node::contract::run),
+        "swap-copies" => each_function(module, node::swap_copies::run),
+        "recognise" => each_function(module, comm::recognise::run),
+        "hoist" => each_function(module, comm::hoist::run),
+        "drop-redundant" => each_function(module, comm::drop_redundant::run),
+        "combine" => each_function(module, comm::combine::run),
+        "corners" => each_function(module, comm::corners::run),
+        "pipeline" => each_function(module, comm::pipeline::run),
+        "strips" => each_function(module, node::strips::run),
+        "interleave" => each_function(module, node::interleave::run),
+        "overlap" => each_function(module, comm::overlap::run),
+        "split-loops" => each_function(module, node::split_loops::run),
         "root-io" => root_io::run(module),
         "emit-spmd" => emit_spmd::run(module),
         "lower-scd" => lower_scd::run(module, options),
@@ -35,6 +53,26 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
         "collectives-to-p2p" => schedule::edit::collectives_to_p2p(module, options),
         _ => Err(module.error(format!("there is no pass named {name}"))),
     }
+}
+
+/// Runs an optimisation, which tells whether it changed the function.
+fn each_function(module: Op, optimise: fn(Op) -> bool) -> Result<()> {
+    for function in module.functions() {
+        if optimise(function) {
+            simplify::sweep(function);
+        }
+    }
+    Ok(())
+}
+
+/// Tells the user what an optimisation did at an op.
+fn optimised(op: Op, pass: &str, message: &str) {
+    remark(
+        op.module(),
+        op.location(),
+        "optimised",
+        &format!("{message} [{pass}]"),
+    );
 }
 
 /// The value of an option, if it was given.

@@ -17,6 +17,9 @@ use std::path::Path;
 /// Raised when a key is removed or changes its meaning.
 const FORMAT: u32 = 1;
 
+/// The `network` of a program that runs over MPI.
+const MPI: &str = "mpi";
+
 #[derive(Clone, Copy)]
 pub(crate) enum Format {
     Json,
@@ -64,6 +67,8 @@ struct Site {
     phase: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     traffic: Option<Vec<Traffic>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    seconds: Vec<f64>,
 }
 
 #[derive(Serialize)]
@@ -97,13 +102,20 @@ struct Remark {
 #[derive(Serialize)]
 struct Run {
     traffic: Vec<Traffic>,
+    #[serde(flatten)]
+    simulated: Option<Simulated>,
+    plans: u64,
+    peak_rss: Vec<u64>,
+}
+
+/// What a run over MPI does not have.
+#[derive(Serialize)]
+struct Simulated {
     reconfigurations: u64,
     slots: Slots,
     time_ps: Split,
     baselines: Vec<BaselineTime>,
     schedules: u64,
-    plans: u64,
-    peak_rss: Vec<u64>,
 }
 
 #[derive(Serialize)]
@@ -152,6 +164,7 @@ impl Report {
             algorithm: site.algorithm,
             phase: site.phase,
             traffic: None,
+            seconds: Vec::new(),
         });
         let phases = summary.phases.into_iter().map(|phase| Phase {
             location: phase.location,
@@ -169,11 +182,15 @@ impl Report {
             kind: op.text("kind").unwrap_or_default(),
             message: op.text("message").unwrap_or_default(),
         });
+        let mut report = Self::new(concrete::ranks(module)?, &program::network(module)?);
+        if module.has("comm.mpi") {
+            (report.network, report.parameters) = (MPI.to_owned(), BTreeMap::new());
+        }
         Ok(Self {
             sites: sites.collect(),
             phases: phases.collect(),
             remarks: remarks.collect(),
-            ..Self::new(concrete::ranks(module)?, &program::network(module)?)
+            ..report
         })
     }
 
@@ -187,17 +204,21 @@ impl Report {
                 site.connections.dedup();
             }
             site.traffic = Some(measured.traffic);
+            site.seconds = measured.seconds;
         }
         for (phase, measured) in self.phases.iter_mut().zip(run.phases) {
             phase.add_run(measured);
         }
-        self.run = Some(Run {
-            traffic: run.traffic,
+        let simulated = (self.network != MPI).then(|| Simulated {
             reconfigurations: run.reconfigurations,
             slots: run.slots,
             time_ps: run.time.into(),
             baselines: run.baselines,
             schedules: run.schedules,
+        });
+        self.run = Some(Run {
+            traffic: run.traffic,
+            simulated,
             plans: run.plans,
             peak_rss: run.peak_rss,
         });

@@ -1,6 +1,6 @@
 //! A report for people: in short for the terminal, and in full for a file.
 
-use super::{Phase, Remark, Report, Run, Site};
+use super::{MPI, Phase, Remark, Report, Run, Simulated, Site};
 use std::cmp::Reverse;
 
 /// The most phases, and the most remarks, that the terminal gets.
@@ -42,7 +42,7 @@ fn left_out(all: usize, most: usize, noun: &str) -> String {
 
 impl Report {
     pub(crate) fn summary(&self) -> String {
-        self.heading() + &self.phases(SHORT) + &self.times() + &self.remarks(SHORT)
+        self.heading() + &self.phases(SHORT) + &self.times() + &self.remarks(SHORT, false)
     }
 
     pub(super) fn in_full(&self) -> String {
@@ -56,7 +56,7 @@ impl Report {
             self.phases(usize::MAX),
             self.sites(),
             self.times(),
-            self.remarks(usize::MAX),
+            self.remarks(usize::MAX, true),
         ];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         parts.join("\n")
@@ -72,6 +72,14 @@ impl Report {
         let ranks = counted(self.ranks.into(), "rank");
         let sites = counted(self.sites.len() as u64, "site");
         let phases = counted(self.phases.len() as u64, "phase");
+        if self.network == MPI {
+            let ranks = if self.ranks == 0 {
+                "any number of ranks"
+            } else {
+                &ranks
+            };
+            return format!("{ranks} over MPI: {sites}\n");
+        }
         format!("{ranks} on {}: {sites} in {phases}\n", self.network)
     }
 
@@ -110,11 +118,16 @@ impl Report {
     }
 
     /// Fallbacks come first.
-    fn remarks(&self, most: usize) -> String {
+    fn remarks(&self, most: usize, with_optimisations: bool) -> String {
         let mut remarks: Vec<_> = self.remarks.iter().collect();
+        remarks.retain(|remark| with_optimisations || remark.kind != "optimised");
         remarks.sort_by_key(|remark| !remark.is_fallback());
-        let lines: String = remarks.into_iter().take(most).map(Remark::line).collect();
-        lines + &left_out(self.remarks.len(), most, "remark")
+        let lines: String = remarks
+            .iter()
+            .take(most)
+            .map(|remark| remark.line())
+            .collect();
+        lines + &left_out(remarks.len(), most, "remark")
     }
 }
 
@@ -168,6 +181,18 @@ fn totals(traffic: &[ccopt_runtime::Traffic]) -> [u64; 2] {
 impl Run {
     fn lines(&self) -> String {
         let [messages, bytes] = totals(&self.traffic);
+        let (messages, bytes) = (counted(messages, "message"), counted(bytes, "byte"));
+        let rest = self
+            .simulated
+            .as_ref()
+            .map_or("\n".to_owned(), Simulated::lines);
+        format!("traffic: {messages}, {bytes}{rest}")
+    }
+}
+
+impl Simulated {
+    /// What follows the traffic.
+    fn lines(&self) -> String {
         let (total, parts) = (self.time_ps.total, self.time_ps.parts);
         let rows = self.baselines.iter().map(|other| {
             let ratio = match total.0 {
@@ -183,10 +208,8 @@ impl Run {
             ]
         });
         format!(
-            "traffic: {}, {}, {}\n\
+            ", {}\n\
              communication time: {}, {total:.2} (transfer {:.2}, barrier {:.2}, reconfiguration {:.2})\n{}",
-            counted(messages, "message"),
-            counted(bytes, "byte"),
             counted(self.reconfigurations, "reconfiguration"),
             counted(self.slots.compiled, "slot"),
             parts.transfer,

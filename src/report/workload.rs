@@ -34,6 +34,7 @@ impl Report {
                 algorithm: None,
                 phase: Some(report.phases.len()),
                 traffic: None,
+                seconds: Vec::new(),
             });
             report.phases.push(Phase {
                 location,
@@ -66,6 +67,7 @@ impl Report {
         });
         let sites = workload.phases.iter().map(|phase| SiteRun {
             traffic: traffic(phase).collect(),
+            seconds: Vec::new(),
         });
         let phases = workload.phases.iter().zip(0..).map(|(phase, id)| {
             let share = timing.phases[&PhaseId(id)];

@@ -77,7 +77,7 @@ impl Case {
                 ("fallback", "expected") => case.fallback = Fallback::Expected,
                 ("reals", "rounded") => case.tolerance = ROUNDING,
                 ("flags", flags) => case.flags = words(flags),
-                ("options", options) => case.options = words(options),
+                ("options", options) => case.options.extend(words(options)),
                 _ => bail!("unknown setting `{}`", setting.trim()),
             }
         }

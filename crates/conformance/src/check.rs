@@ -15,6 +15,14 @@ use crate::{Case, Fallback, Report, output};
 /// After this many seconds a command counts as hung.
 const TIME_LIMIT: &str = "120";
 
+/// Keeps Open MPI on shared memory and loopback, and lets it run as root, as containers do.
+pub const LOCAL_MPI: [(&str, &str); 4] = [
+    ("OMPI_MCA_btl", "self,vader"),
+    ("OMPI_MCA_oob_tcp_if_include", "lo"),
+    ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
+    ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+];
+
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     /// The fault is the test's own.
@@ -50,6 +58,8 @@ pub struct Checker {
     ccopt: PathBuf,
     /// Keeps flang's outputs, by a hash of the source.
     cache: PathBuf,
+    /// For every run of ccopt, after the others.
+    options: Vec<String>,
 }
 
 impl Checker {
@@ -58,7 +68,12 @@ impl Checker {
         Ok(Checker {
             ccopt: std::path::absolute(ccopt)?,
             cache: cache.as_ref().into(),
+            options: Vec::new(),
         })
+    }
+
+    pub fn with_options(self, options: Vec<String>) -> Checker {
+        Checker { options, ..self }
     }
 
     /// What the program prints when flang compiles it serially.
@@ -96,6 +111,7 @@ impl Checker {
         arguments.extend(case.sources().into_iter().rev());
         arguments.extend(case.flags.iter().chain(&case.options).map(String::as_str));
         arguments.extend(options);
+        arguments.extend(self.options.iter().map(String::as_str));
         let output = run(&directory, &self.ccopt, &arguments)?;
         let report = fs::read(directory.path().join("report.json"))?;
         Ok((output, serde_json::from_slice(&report)?))
@@ -166,6 +182,7 @@ fn run(directory: &TempDir, program: &Path, arguments: &[&str]) -> Result<String
         .args(["--kill-after=5", TIME_LIMIT])
         .arg(program)
         .args(arguments)
+        .envs(LOCAL_MPI)
         .current_dir(directory)
         .stdin(File::open(directory.path().join("input"))?)
         .output()?;

@@ -11,6 +11,6 @@ mod report;
 mod serial;
 
 pub use case::{Case, Fallback};
-pub use check::{Checker, Fault};
-pub use random::{Feature, Program};
+pub use check::{Checker, Fault, LOCAL_MPI};
+pub use random::{Feature, OPTIMISATIONS, Program};
 pub use report::Report;

@@ -21,6 +21,9 @@ struct Arguments {
     /// Where failing programs and flang's outputs are kept
     #[arg(long, global = true, default_value = "target/conformance")]
     out: PathBuf,
+    /// One more option for every run of ccopt, as in --option=-O0
+    #[arg(long = "option", global = true, value_name = "OPTION")]
+    options: Vec<String>,
     /// The number of programs checked at once; 0 is one for each core
     #[arg(long, short, global = true, default_value_t = 0)]
     jobs: usize,
@@ -53,6 +56,9 @@ struct Sample {
     /// Allow every feature
     #[arg(long, conflicts_with = "features")]
     all_features: bool,
+    /// Let each seed choose a back end, and optimisations to leave out
+    #[arg(long)]
+    vary: bool,
 }
 
 #[derive(Args)]
@@ -86,7 +92,8 @@ impl Sample {
             true => Feature::all(),
             false => &self.features,
         };
-        (self.seeds.clone()).map(move |seed| Program::random(features, seed))
+        let programs = (self.seeds.clone()).map(move |seed| Program::random(features, seed));
+        programs.map(|program| if self.vary { program.varied() } else { program })
     }
 }
 
@@ -181,6 +188,7 @@ fn main() -> Result<ExitCode> {
         command,
         ccopt,
         out,
+        options,
         jobs,
     } = Arguments::parse();
     rayon::ThreadPoolBuilder::new()
@@ -192,7 +200,7 @@ fn main() -> Result<ExitCode> {
         "{} is missing: build it, or name another with --ccopt",
         ccopt.display()
     );
-    let checker = Checker::new(ccopt, out.join("flang"))?;
+    let checker = Checker::new(ccopt, out.join("flang"))?.with_options(options);
     let passed = match command {
         Command::Write(sample) => {
             for program in sample.programs() {

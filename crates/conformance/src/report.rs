@@ -48,7 +48,9 @@ pub struct Remark {
     pub message: String,
 }
 
-#[derive(Debug, Deserialize)]
+/// A run over MPI has no reconfigurations, schedules or slots.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Run {
     pub traffic: Vec<Traffic>,
     pub reconfigurations: u64,
@@ -59,7 +61,7 @@ pub struct Run {
     pub peak_rss: Vec<u64>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub struct Slots {
     pub compiled: u64,
     /// By degree.

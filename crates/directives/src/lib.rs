@@ -7,6 +7,7 @@ mod emit;
 mod error;
 mod fortran;
 mod hpf;
+mod library;
 mod marker;
 mod source;
 
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use error::Error;
 pub use fortran::names::Module;
+pub use library::{LIBRARY, LIBRARY_PREFIX, library};
 pub use marker::{
     AlignSource, AlignSubscript, Arg, Bounds, DecodeError, ExtrinsicKind, Format, Marker, Object,
     is_marker,

@@ -1,18 +1,18 @@
 ! A stencil whose size is read at run time derives its plans and is scheduled as often in 50 steps as
-! in 2, and sends what the one of constant size sends.
+! in 4, and sends what the one of constant size sends.
 ! RUN: ccopt build -n 6 --fallback=error -cpp -DSIZE=given %s -o %t.read
 ! RUN: ccopt build -n 6 --fallback=error -cpp -DSIZE=40 %s -o %t.constant
 ! RUN: flang -O0 -cpp -DSIZE=40 %s -o %t.serial && echo 40 50 | %t.serial > %t.expected
-! RUN: echo 40 2 | env CCOPT_RUN_REPORT=%t.short.json %t.read
+! RUN: echo 40 4 | env CCOPT_RUN_REPORT=%t.short.json %t.read
 ! RUN: echo 40 50 | env CCOPT_RUN_REPORT=%t.long.json %t.read | diff %t.expected -
 ! RUN: echo 40 50 | env CCOPT_RUN_REPORT=%t.constant.json %t.constant | diff %t.expected -
 ! RUN: cat %t.short.json %t.long.json %t.constant.json | FileCheck %s
 
-! CHECK: "schedules":1,"plans":1,
+! CHECK: "schedules":1,"plans":[[PLANS:[0-9]]],
 ! CHECK: {"traffic":[[TRAFFIC:[^r]*(rc[^r]*)*]]reconfigurations":
-! CHECK-SAME: "schedules":1,"plans":1,
+! CHECK-SAME: "schedules":1,"plans":[[PLANS]],
 ! CHECK: {"traffic":[[TRAFFIC]]reconfigurations":
-! CHECK-SAME: "schedules":0,"plans":1,
+! CHECK-SAME: "schedules":0,"plans":[[PLANS]],
 
 program persistent
   integer :: given, steps

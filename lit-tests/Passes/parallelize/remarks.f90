@@ -5,8 +5,12 @@ program remarks
   !HPF$ DISTRIBUTE rows(BLOCK, *)
   read *, a
   do i = 2, 20
-    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} an iteration may use an element of 'a' that an earlier one set
+    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: serial: ranks take turns in this loop, because it is a recurrence in 'a'
     a(i) = a(i - 1) + 1
+  end do
+  do i = 2, 20
+    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} an iteration may use an element of 'a' that an earlier one set
+    a(i) = a(21 - i) + a(i - 1)
   end do
   do i = 1, 20
     ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} a subscript of 'a' depends on data in a distributed dimension
@@ -18,7 +22,7 @@ program remarks
   end do
   do i = 2, 20
     ! CHECK-DAG: remarks.f90:[[@LINE+1]]: serial: ranks take turns
-    rows(i, :) = rows(i - 1, :)
+    rows(i, :) = rows(21 - i, :) + 1
   end do
   ! CHECK-DAG: remarks.f90:[[@LINE+1]]: widened: a subscript of 'a' is not linear
   forall (i = 2:20) b(i) = a(i / 2)

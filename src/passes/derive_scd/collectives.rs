@@ -17,7 +17,7 @@ pub(super) fn derive(region: Op, after: Builder) -> Result<()> {
                     .attr("op", operator)
                     .operands(&operands)
                     .build();
-                let draft = after
+                let draft = (delay(region, op.operand(0)).map_or(after, Builder::before))
                     .op("comm.reduce")
                     .attr("op", operator)
                     .operands(&operands);
@@ -42,6 +42,26 @@ pub(super) fn derive(region: Op, after: Builder) -> Result<()> {
         op.erase();
     }
     Ok(())
+}
+
+/// Moves the load of a temporary's total into the one later branch that needs it, if there is one.
+/// The ranks then combine their values only if they take that branch.
+fn delay(region: Op, variable: Value) -> Option<Op> {
+    variable.def_named("fir.alloca")?;
+    let mut users = variable.users();
+    users.retain(|&op| !region.contains(op) && !op.is("comm.reduce_begin"));
+    let [store, load] = ["fir.store", "fir.load"].map(|name| users.iter().find(|op| op.is(name)));
+    let (&store, &load) = store.zip(load).filter(|_| users.len() == 2)?;
+    let readers = load.result().users();
+    let block = readers.first()?.block();
+    let (branch, start) = (block.parent(), block.ops()[0]);
+    let is_after = |op: Op, other: Op| op.block() == other.block() && other.is_before(op);
+    (branch.is("fir.if")
+        && readers.iter().all(|reader| reader.block() == block)
+        && is_after(region, store)
+        && is_after(load, region)
+        && is_after(branch, load))
+    .then(|| Builder::before(start).take(load))
 }
 
 /// The address of a contiguous variable, and the number of its elements.

@@ -3,13 +3,10 @@
 use super::Section;
 use super::region::axis_at;
 use crate::analysis::bounds::Bounds;
-use crate::analysis::mapping::Owners;
+use crate::analysis::mapping::{Owners, WIDEST_HALO};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
 use crate::ir::{Attr, Builder, Op};
-
-/// A longer shift goes through a buffer, whose size does not grow with the distance.
-const WIDEST: i64 = 8;
 
 /// Widens the halo for a read, if it can land there. Returns the elements to fetch.
 pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Section> {
@@ -62,7 +59,7 @@ pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Se
             reach.upper.constant()?,
         ];
         for (side, cells) in cells.into_iter().enumerate() {
-            (cells <= WIDEST).then_some(())?;
+            (cells <= WIDEST_HALO).then_some(())?;
             widths[2 * dimension + side] = (cells.max(0) + stride.abs() - 1) / stride.abs();
         }
     }
@@ -79,6 +76,21 @@ pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Se
         }
     }
     Some(fetched)
+}
+
+/// Gives arrays that swap their storage one halo, so that neither storage has to grow.
+pub(super) fn share_among_moves(module: Op) {
+    let moves = module.find("hpf.move");
+    // The second round reaches the far end of a chain of copies.
+    for op in moves.iter().chain(moves.iter().rev()) {
+        if let [Some(from), Some(to)] = [0, 1].map(|at| op.operand(at).def_named("hpf.allocate")) {
+            for (own, other) in [(from, to), (to, from)] {
+                if other.has("halo") {
+                    widen(own, other.integers("halo"));
+                }
+            }
+        }
+    }
 }
 
 fn widen(allocation: Op, mut widths: Vec<i64>) {

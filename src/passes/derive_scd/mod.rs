@@ -32,6 +32,7 @@ pub(super) fn run(module: Op) -> Result<()> {
             simplify::sweep(function);
         }
     }
+    halo::share_among_moves(module);
     Ok(())
 }
 

@@ -6,13 +6,12 @@ use crate::analysis::poly::Poly;
 use crate::analysis::section::Subscript;
 use crate::ir::{Attr, Builder, Compare, Op, Result, Value};
 use crate::passes::build;
-
-/// An SCD, its array, and where its elements land.
-type Transfer = [Value; 3];
+use crate::passes::transfer::{self, Transfer};
 
 #[derive(Default)]
 struct Exchanges {
     fetches: Vec<Transfer>,
+    carried: Vec<Transfer>,
     stores: Vec<Transfer>,
     buffers: Vec<Value>,
 }
@@ -43,38 +42,36 @@ pub(super) fn derive(memory: &Memory, ranks: i64, region: Op) -> Result<()> {
                 landing: "halo",
                 tracked: &[],
             };
-            exchanges
-                .fetches
-                .push([scd.build(b, "fetch", false)?, array, array]);
+            let fetch = Transfer::new(scd.build(b, "fetch", false)?, array, array);
+            access
+                .attr("tile")
+                .inspect(|&tile| fetch.scd.set_attr("tile", tile));
+            match access.has("carried") {
+                true => exchanges.carried.push(fetch),
+                false => exchanges.fetches.push(fetch),
+            }
             array
+        } else if access.has("carried") {
+            return Err(access.error("a carried read must land in a halo"));
         } else {
             exchanges.buffer(memory, b, access, &section, &home)?
         };
         access.replace_with(&[place]);
     }
-    let after = Builder::after(region);
-    exchange(Builder::before(region), &exchanges.fetches);
-    exchange(after, &exchanges.stores);
+    let after = Builder::before(Builder::after(region).anchor());
+    transfer::exchange(Builder::before(region), &exchanges.fetches);
+    transfer::exchange(after, &exchanges.stores);
     exchanges
         .buffers
         .into_iter()
         .for_each(|buffer| _ = build::free(after, buffer));
-    collectives::derive(region, after)
-}
-
-fn exchange(b: Builder, transfers: &[Transfer]) {
-    let Some(first) = transfers.first().and_then(|[scd, ..]| scd.def()) else {
-        return;
-    };
-    let scds: Vec<_> = transfers.iter().map(|&[scd, ..]| scd).collect();
-    let data: Vec<_> = transfers
-        .iter()
-        .flat_map(|&[_, array, place]| [array, place])
-        .collect();
-    b.located(first.location())
-        .op("comm.exchange")
-        .segments(&[&scds, &data])
-        .build();
+    collectives::derive(region, after)?;
+    if !exchanges.carried.is_empty() {
+        let draft = transfer::site(Builder::before(region), "comm.pipeline", &exchanges.carried);
+        let body = draft.regions(1).build().regions()[0].add_block(&[]);
+        Builder::at_end(body, region.location()).take(region);
+    }
+    Ok(())
 }
 
 /// The value of an axis where `op` runs.
@@ -134,8 +131,9 @@ impl Exchanges {
             .op("comm.buffer")
             .operands(store.or(fetch).as_slice())
             .value(array.ty());
-        self.fetches.extend(fetch.map(|scd| [scd, array, buffer]));
-        self.stores.extend(store.map(|scd| [scd, array, buffer]));
+        let transfer = |scd| Transfer::new(scd, array, buffer);
+        self.fetches.extend(fetch.map(transfer));
+        self.stores.extend(store.map(transfer));
         self.buffers.push(buffer);
         Ok(buffer)
     }

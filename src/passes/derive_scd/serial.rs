@@ -3,10 +3,11 @@
 use super::{Scd, Section};
 use crate::analysis::calls::Callee;
 use crate::analysis::dependence::takes_array;
-use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::mapping::{Mapping, Owners, mapping_of};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
-use crate::ir::{Attr, Builder, Op, Result, Value};
+use crate::ir::{Attr, Builder, Op, Result, Type, Value};
+use crate::passes::build;
 
 /// Gives an element a copy on every rank, which is filled before each read and stored after each
 /// write.
@@ -31,13 +32,22 @@ pub(super) fn element(memory: &Memory, ranks: i64, op: Op) -> Result<()> {
         )));
     }
     let layout = mapping_of(array).and_then(Mapping::of);
-    if layout.is_some_and(|layout| layout.owners(&[]).is_everyone(ranks)) {
+    if (layout.as_ref()).is_some_and(|layout| layout.owners(&[]).is_everyone(ranks)) {
         return Ok(());
     }
+    let subscripts: Vec<_> = indices.iter().copied().map(Poly::of).collect();
+    let owners = layout.map(|layout| layout.owners(&subscripts));
     let copy = Builder::before(op).local(op.result().ty().element());
     for access in accesses {
         let sets_all = access.address == op.result() && !memory::is_call(access.op);
-        if access.touch.reads || !sets_all {
+        if let Some(owners) = &owners
+            && !access.touch.writes
+            && access.address == op.result()
+            && is_real(copy.ty().element())
+            && stays_with(memory, ranks, owners, access.op)
+        {
+            read_on_owners(Builder::before(access.op), array, &subscripts, copy);
+        } else if access.touch.reads || !sets_all {
             let mode = if is_only_printed(access.op) {
                 "collect"
             } else {
@@ -64,6 +74,62 @@ pub(super) fn element(memory: &Memory, ranks: i64, op: Op) -> Result<()> {
     }
     op.replace_with(&[copy]);
     Ok(())
+}
+
+fn is_real(ty: Type) -> bool {
+    ty.complex_part().unwrap_or(ty).real_bits().is_some()
+}
+
+/// Whether what an op reads is used only in regions that `owners` run.
+fn stays_with(memory: &Memory, ranks: i64, owners: &Owners, op: Op) -> bool {
+    let is_theirs = |user: Op| match user.enclosing("hpf.parallel").map(Section::of) {
+        Some(home) => {
+            let runners = home.map(|home| home.layout.owners(&home.subscripts));
+            user.name() != "hpf.access" && runners.is_ok_and(|own| owners.covers(&own, ranks))
+        }
+        None => stays_with(memory, ranks, owners, user),
+    };
+    match op.name() {
+        // An integer may decide who runs something, or make another rank divide by 0.
+        "fir.load" | "fir.convert" | "hlfir.no_reassoc" | "arith.addf" | "arith.subf"
+        | "arith.mulf" | "arith.divf" | "arith.negf" => {
+            is_real(op.result().ty()) && op.result().users().into_iter().all(is_theirs)
+        }
+        "hlfir.assign" | "fir.store" => {
+            let variable = op.operand(1);
+            let is_later = |user: Op| {
+                let line = std::iter::once(user).chain(user.ancestors());
+                line.take_while(|outer| !outer.is("func.func"))
+                    .any(|outer| outer.block() == op.block() && op.is_before(outer))
+            };
+            let is_use = |(user, _): (Op, Value)| {
+                user == op || user.is("fir.load") && is_later(user) && is_theirs(user)
+            };
+            memory::root(variable) == variable
+                && variable.ty().rank() == 0
+                && memory::origin(variable).def_named("fir.alloca").is_some()
+                && memory.scopes(variable).is_empty()
+                && memory::terminal_uses(variable).into_iter().all(is_use)
+        }
+        _ => false,
+    }
+}
+
+/// Gives `copy` the value of an element on its owners, and 1 elsewhere, which raises no flag.
+fn read_on_owners(b: Builder, array: Value, subscripts: &[Poly], copy: Value) {
+    let ty = copy.ty().element();
+    let one = b.convert(
+        b.integer(Type::integer(32), 1),
+        ty.complex_part().unwrap_or(ty),
+    );
+    match ty.complex_part() {
+        Some(_) => b.store(b.op("complex.create").operands(&[one, one]).value(ty), copy),
+        None => b.store(one, copy),
+    };
+    let mapping = mapping_of(array).expect("its owners are known");
+    let region = build::parallel(b, mapping, subscripts, &[]);
+    let b = Builder::at_end(region.body(), b.location());
+    b.store(b.load(build::element(b, array, subscripts)), copy);
 }
 
 /// Whether what an op reads goes nowhere but to rank 0's output.

@@ -56,7 +56,9 @@ impl Run {
             Some(_) => cell_stride(axis).constant().map(i64::abs),
             None => None,
         };
+        let is_round = |sign: &Poly| axis.block.is(1) && cells == &axis.processors * sign;
         let step = (divisor.and_then(|divisor| cells.exactly_divided(divisor)))
+            .or_else(|| [1.into(), (-1).into()].into_iter().find(is_round))
             .unwrap_or_else(|| hold(b, slot_of(&(&self.first + &self.step)) - &first));
         Some(first + step * &self.counter)
     }

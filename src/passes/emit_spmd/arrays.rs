@@ -79,6 +79,20 @@ pub(super) fn store(runtime: &Runtime, op: Op) {
     op.erase();
 }
 
+pub(super) fn move_section(runtime: &Runtime, op: Op) {
+    let b = Builder::before(op);
+    let bounds = section::expressions(op, "ranges").into_iter();
+    let ranges = list(b, &bounds.map(Word::from).collect::<Vec<_>>());
+    let arguments = words![
+        op.operand(0),
+        op.operand(1),
+        ranges,
+        i64::from(op.has("all"))
+    ];
+    runtime.call(b, "ccopt_move", &arguments);
+    op.erase();
+}
+
 /// A handle is the address of the descriptor.
 pub(super) fn cast(op: Op, ty: Type) {
     op.replace_with(&[Builder::before(op).convert(op.operand(0), ty)]);

@@ -6,6 +6,10 @@ use crate::analysis::section::{self, Subscript};
 use crate::ir::{Builder, Compare, Form, Op, Result, Type, Value};
 use std::collections::HashMap;
 
+/// The orders of `ccopt_begin`.
+const EARLY: i64 = 0;
+const RELAY: i64 = 1;
+
 /// The number that `ccopt.h` gives to a keyword: its position in `choices`.
 fn code(op: Op, name: &str, choices: &[&str]) -> Result<i64> {
     let position = choices.iter().position(|&word| op.text(name) == Some(word));
@@ -26,15 +30,24 @@ fn handles(b: Builder, values: &[Value]) -> Value {
 }
 
 pub(super) fn scd(op: Op) -> Result<()> {
+    /// `CCOPT_BESIDE`.
+    const BESIDE: i64 = 4;
     if !op.result().is_used() {
         op.erase();
         return Ok(());
     }
     let bounds = section::expressions(op, "ranges");
     let variables = bounds.len() / 2;
+    let (landing, last) = match op.has("beside") {
+        true => (BESIDE, "beside"),
+        false => (
+            code(op, "landing", &["halo", "buffer", "stream", "held"])?,
+            "tracked",
+        ),
+    };
     let mut items = Vec::from(words![
         code(op, "direction", &["fetch", "store"])?,
-        code(op, "landing", &["halo", "buffer", "stream"])?,
+        landing,
         op.integer("bytes").unwrap_or_default(),
         i64::from(op.has("flagged")),
         op.operand(0),
@@ -53,9 +66,9 @@ pub(super) fn scd(op: Op) -> Result<()> {
             None => words![0, 1, 0],
         });
     }
-    let mut tracked = op.integers("tracked");
-    tracked.resize(subscripts.len(), -1);
-    items.extend(tracked.into_iter().map(Word::from));
+    let mut last = op.integers(last);
+    last.resize(subscripts.len(), -1);
+    items.extend(last.into_iter().map(Word::from));
     items.insert(0, Word::from(items.len() as i64 + 1));
     let b = Builder::before(op);
     op.replace_with(&[b.convert(list(b, &items), pointer())]);
@@ -67,21 +80,34 @@ pub(super) fn buffer(runtime: &Runtime, op: Op) {
     op.replace_with(&[runtime.handle(b, "ccopt_buffer", &words![op.operand(0)])]);
 }
 
+/// `comm.exchange` and `comm.pipeline`.
 pub(super) fn exchange(runtime: &Runtime, op: Op) -> Result<()> {
     let (b, lists) = (Builder::before(op), op.segments());
     if lists[1].is_empty() {
         return Err(op.error("an exchange cannot run without its data"));
     }
+    let (name, how) = match op.name() {
+        "comm.pipeline" => ("ccopt_begin", Some(RELAY)),
+        _ if op.has("early") => ("ccopt_begin", Some(EARLY)),
+        _ if op.has("broadcast") => ("ccopt_broadcast_sections", Some(algorithm(op)?)),
+        _ => ("ccopt_exchange", None),
+    };
+    let mut arguments = Vec::from(words![site(op)?]);
+    arguments.extend(how.map(Word::from));
     let count = lists[0].len() as i64;
-    let arguments = words![
-        site(op)?,
-        count,
-        handles(b, &lists[0]),
-        handles(b, &lists[1])
-    ];
-    runtime.call(b, "ccopt_exchange", &arguments);
+    arguments.extend(words![count, handles(b, &lists[0]), handles(b, &lists[1])]);
+    runtime.call(b, name, &arguments);
+    if op.is("comm.pipeline") {
+        b.take_all(op.body());
+        runtime.call(b, "ccopt_complete", &[]);
+    }
     op.erase();
     Ok(())
+}
+
+pub(super) fn wait(runtime: &Runtime, op: Op) {
+    runtime.call(Builder::before(op), "ccopt_complete", &[]);
+    op.erase();
 }
 
 pub(super) fn stream(runtime: &Runtime, op: Op) -> Result<()> {

@@ -6,6 +6,7 @@
 use super::address::{Addresses, Run};
 use super::ownership::{Home, Owned, gcd, hold, opaque};
 use super::runtime::Runtime;
+use crate::analysis::nest::USUAL_TRIPS;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{self, Range};
 use crate::ir::{Builder, Compare, Op, Result, Type};
@@ -16,7 +17,7 @@ pub(super) fn lower(runtime: &Runtime, region: Op) -> Result<()> {
     let mut home = Home::of(runtime, region)?;
     let b = b.when(home.is_here(b));
     let ranges = section::ranges(region, "ranges").into_iter().enumerate();
-    let axes: Vec<_> = ranges
+    let mut axes: Vec<_> = ranges
         .map(|(axis, range)| home.owned(b, axis, range))
         .collect();
     let has_point = |owned: &Owned| {
@@ -30,7 +31,10 @@ pub(super) fn lower(runtime: &Runtime, region: Op) -> Result<()> {
         b.load(found)
     };
     let has_points = (axes.iter().map(has_point)).reduce(|x, y| b.binary("arith.andi", x, y));
-    let b = has_points.map_or(b, |condition| b.when(condition));
+    let mut b = has_points.map_or(b, |condition| b.when(condition));
+    if region.has("margins") {
+        b = interior_first(runtime, b, &mut axes, &region.integers("margins"));
+    }
     let (loops, elements) = (region.find("hpf.for"), region.find("hpf.element"));
     b.take_all(region.body());
     region.erase();
@@ -45,6 +49,8 @@ pub(super) fn lower(runtime: &Runtime, region: Op) -> Result<()> {
         let index = op.body().arguments()[0];
         indices.push((index, run.value().build(inside)));
         run.index = opaque(index);
+        op.attr(USUAL_TRIPS)
+            .inspect(|&trips| run.op.set_attr(USUAL_TRIPS, trips));
         runs.insert(run.op, run);
         inside.take_all(op.body());
         op.erase();
@@ -58,6 +64,53 @@ pub(super) fn lower(runtime: &Runtime, region: Op) -> Result<()> {
         index.replace_with(value);
     }
     Ok(())
+}
+
+/// Gives a loop a copy for its usual number of trips, which LLVM can unroll.
+pub(super) fn specialise(each: Op) {
+    let Some(trips) = each.integer(USUAL_TRIPS) else {
+        return;
+    };
+    each.remove_attr(USUAL_TRIPS);
+    let b = Builder::before(each);
+    let last = b.binary("arith.addi", each.operand(0), b.index(trips - 1));
+    let (_, usual, other) = b.branch(b.compare(Compare::Eq, each.operand(1), last), &[]);
+    usual.copy(each).set_operand(1, last);
+    other.take(each);
+}
+
+/// Builds a loop over the interior of this rank's points, and then, once the early exchange has
+/// ended, over the slabs at both ends of each axis. Narrows the axes to the piece at hand.
+fn interior_first(runtime: &Runtime, b: Builder, axes: &mut [Owned], margins: &[i64]) -> Builder {
+    let cut: Vec<_> = (axes.iter_mut().zip(margins))
+        .filter(|(_, margin)| **margin > 0)
+        .collect();
+    let (_, piece, b) = b.do_loop(b.index(0), b.index(2 * cut.len() as i64), b.index(1));
+    let compare = |predicate, number| b.compare(predicate, piece, b.index(number));
+    runtime.call(b.when(compare(Compare::Eq, 1)), "ccopt_complete", &[]);
+    for (low, (owned, &margin)) in (1..).step_by(2).zip(cut) {
+        let Range { lower, upper } = &owned.range;
+        let first = hold(b, (lower + margin).minimum(upper + 1));
+        let last = hold(b, (upper - margin).maximum(&first - 1));
+        // The slabs of later axes leave out those of this one.
+        let is_whole = b.binary(
+            "arith.andi",
+            compare(Compare::Gt, 0),
+            compare(Compare::Lt, low),
+        );
+        let pick = |inner: &Poly, whole: &Poly, slabs: [&Poly; 2]| {
+            let mut end = b.select(is_whole, whole.build(b), inner.build(b));
+            for (number, slab) in (low..).zip(slabs) {
+                end = b.select(compare(Compare::Eq, number), slab.build(b), end);
+            }
+            opaque(end)
+        };
+        owned.range = Range::new(
+            pick(&first, lower, [lower, &(&last + 1)]),
+            pick(&last, upper, [&(&first - 1), upper]),
+        );
+    }
+    b
 }
 
 /// Builds loops over the owned ones among every `step`-th value of `range`. Returns the place of

@@ -24,7 +24,7 @@ fn is_ours(name: &str) -> bool {
 
 pub(super) fn run(module: Op) -> Result<()> {
     let mut ops = module.walk();
-    ops.retain(|op| is_ours(op.name()));
+    ops.retain(|op| is_ours(op.name()) && !op.is("hpf.extent"));
     let is_underived = |op: &&Op| {
         matches!(
             op.name(),
@@ -64,11 +64,13 @@ pub(super) fn run(module: Op) -> Result<()> {
             "hpf.pack" => arrays::pack(runtime, op)?,
             "hpf.unpack" => arrays::unpack(runtime, op)?,
             "hpf.free" => arrays::free(runtime, op),
+            "hpf.move" => arrays::move_section(runtime, op),
             "hpf.store" => arrays::store(runtime, op),
             "hpf.element" => address::lower_alone(runtime, op),
             "comm.scd" => communication::scd(op)?,
             "comm.buffer" => communication::buffer(runtime, op),
-            "comm.exchange" => communication::exchange(runtime, op)?,
+            "comm.exchange" | "comm.pipeline" => communication::exchange(runtime, op)?,
+            "comm.wait" => communication::wait(runtime, op),
             "comm.stream" => communication::stream(runtime, op)?,
             "comm.element" => communication::element(runtime, op)?,
             "comm.broadcast" => communication::broadcast(runtime, op)?,
@@ -83,6 +85,11 @@ pub(super) fn run(module: Op) -> Result<()> {
             name => return Err(op.error(format!("{name} has no SPMD form"))),
         }
     }
+    run::extents(runtime, module);
+    module
+        .find("fir.do_loop")
+        .into_iter()
+        .for_each(loops::specialise);
 
     module.replace_our_types(runtime::pointer());
     for name in module.attr_names() {

@@ -146,7 +146,7 @@ impl<'a> Home<'a> {
             range = first.in_bounds(b, range);
             let runs = self.runs(b, first, &range);
             dealt = first.known.as_ref().map(|(axis, _)| axis.clone());
-            step = (dealt.as_ref().and_then(constant_step)).map_or(runs.step.clone(), Poly::from);
+            step = (dealt.as_ref().and_then(known_step)).unwrap_or(runs.step.clone());
             (base, length) = (runs.base.clone(), runs.blocks.width.clone());
             if dealt.as_ref().is_some_and(|axis| axis.block.is(1)) {
                 range = runs.as_range();
@@ -269,11 +269,13 @@ pub(super) fn cell_stride(axis: &Axis) -> Poly {
     cell(axis, &1.into()) - cell(axis, &0.into())
 }
 
-/// The step within a run of a cyclic axis, where it is a constant.
-fn constant_step(axis: &Axis) -> Option<i64> {
+/// The step within a run of a cyclic axis, where it does not depend on the run.
+fn known_step(axis: &Axis) -> Option<Poly> {
     if axis.block.constant()? > 1 {
-        return Some(1);
+        return Some(1.into());
     }
-    let processors = axis.processors.constant()?;
-    processors.checked_div(gcd(cell_stride(axis).constant()?, processors))
+    match (cell_stride(axis).constant()?, axis.processors.constant()) {
+        (1 | -1, _) => Some(axis.processors.clone()),
+        (stride, processors) => Some(processors?.checked_div(gcd(stride, processors?))?.into()),
+    }
 }

@@ -9,6 +9,9 @@ use std::collections::{HashMap, HashSet};
 /// flang's name for the main program.
 const MAIN: &str = "_QQmain";
 
+/// The calls that start the ranks on the simulator, and over MPI.
+const STARTS: [&str; 2] = ["ccopt_start", "ccopt_mpi_start"];
+
 /// Starts the ranks in the main program, and ends them wherever they all stop together.
 pub(super) fn start_and_finish(runtime: &Runtime, module: Op, program: &Program) -> Result<()> {
     let mut ends = Vec::new();
@@ -19,7 +22,7 @@ pub(super) fn start_and_finish(runtime: &Runtime, module: Op, program: &Program)
                 .map_err(|error| function.error(format!("cannot describe the program: {error}")))?;
             let b = Builder::at_start(function.body(), function.location());
             let arguments = words![runtime.text(b, &description), description.len() as i64];
-            runtime.call(b, "ccopt_start", &arguments);
+            runtime.call(b, STARTS[usize::from(module.has("comm.mpi"))], &arguments);
             ends.extend(function.find("func.return"));
         }
         if !partial.contains(&function) && !function.has(ALONE) {
@@ -50,4 +53,19 @@ fn called_in_parallel(module: Op) -> HashSet<Op> {
 
 pub(super) fn rank(runtime: &Runtime, op: Op) {
     op.replace_with(&[runtime.integer(Builder::before(op), "ccopt_rank", &[])]);
+}
+
+/// Asks for each `hpf.extent` once in a function, so that no loop does.
+pub(super) fn extents(runtime: &Runtime, module: Op) {
+    for function in module.functions() {
+        let is_start = |op: &Op| op.callee().is_some_and(|name| STARTS.contains(&name));
+        let start = function.body().ops().into_iter().find(is_start);
+        let mut known = HashMap::new();
+        for op in function.find("hpf.extent") {
+            let b = start.map_or_else(|| Builder::before(op).at_entry(), Builder::after);
+            let key = ["axes", "axis"].map(|name| op.integer(name).unwrap_or_default());
+            let ask = || runtime.integer(b, "ccopt_default_extent", &words![key[0], key[1]]);
+            op.replace_with(&[*known.entry(key).or_insert_with(ask)]);
+        }
+    }
 }

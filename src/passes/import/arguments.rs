@@ -3,10 +3,11 @@
 use super::lower::Lowering;
 use super::mapper::DummyCopy;
 use super::view::View;
-use super::wrappers::{self, HANDLES, LOCAL, SERIAL, pass, variable_behind};
+use super::wrappers::{self, LOCAL, SERIAL, pass, variable_behind};
 use super::{name_of, variables};
+use crate::analysis::concrete;
 use crate::analysis::mapping::{Mapping, at, mapping_of};
-use crate::analysis::memory::{self, Memory};
+use crate::analysis::memory::{self, HANDLES, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{self, Range, Symbols};
 use crate::ir::{Builder, Compare, Form, Op, Result, Type, Value};
@@ -62,7 +63,7 @@ impl Lowering {
         };
         let owners =
             |view: View| Some(Mapping::of(mapping_of(view.base)?)?.owners(&view.subscripts));
-        let ranks = allocation.module().integer("hpf.ranks").unwrap_or(1);
+        let ranks = concrete::ranks(allocation).unwrap_or(1).into();
         let both =
             owners(self.views.view(dummy.result())).zip(owners(self.views.view(copy.result())));
         if both
@@ -144,6 +145,26 @@ impl Lowering {
             true => self.assign(after.assign(copy, variable)),
             false => Ok(()),
         }
+    }
+
+    /// Gives `op` a copy that starts at 1 and lies beside the variable. Returns its array, and the
+    /// variable that stands for that.
+    pub(super) fn mapped_copy(
+        &mut self,
+        op: Op,
+        after: Builder,
+        variable: Value,
+        is_set: bool,
+    ) -> Result<(Value, Value)> {
+        let (b, ty) = (Builder::before(op), variable.ty().element());
+        let bounds = build::from_one(&self.views.extents(b, variable));
+        let mapping = self.beside(b, "an argument", &bounds, variable);
+        let array = build::allocate(b, mapping, ty.mapped(bounds.len()));
+        let copy = variables::stand_in(b, ty, &bounds);
+        variables::bind(&mut self.views, copy, array);
+        self.copy_around(op, after, variable, copy.result(), is_set)?;
+        build::free(after, array);
+        Ok((array, copy.result()))
     }
 
     /// Gives every rank an ordinary copy of an operand.
@@ -238,17 +259,8 @@ impl Lowering {
             .map(|position| position as usize)
         {
             let variable = variable_behind(actuals[position]);
-            let (ty, extents) = (variable.ty().element(), self.views.extents(b, variable));
-            let bounds = build::from_one(&extents);
-            let array = build::allocate(
-                b,
-                self.beside(b, "an argument", &bounds, variable),
-                ty.mapped(bounds.len()),
-            );
-            let copy = variables::stand_in(b, ty, &bounds);
-            variables::bind(&mut self.views, copy, array);
-            self.copy_around(call, after, variable, copy.result(), true)?;
-            build::free(after, array);
+            let extents = self.views.extents(b, variable);
+            let (array, _) = self.mapped_copy(call, after, variable, true)?;
             let unused = actuals[position].ty();
             actuals[position] = b
                 .op(if unused.form() == Form::Box {

@@ -1,6 +1,7 @@
 //! Array assignment: loops that give the result of reading everything before writing anything.
 
 use super::lower::Lowering;
+use super::remap;
 use crate::analysis::dependence::{self, Reference, common_loops, element_of};
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::{self, Memory};
@@ -32,6 +33,9 @@ impl Lowering {
         let inner = loops.body;
         let element = value_of(inner, element_at(inner, value, &loops.indices));
         let store = inner.assign(element, element_at(inner, variable, &loops.indices));
+        if op.has(remap::COPY) {
+            loops.ops[0].set_attr(remap::COPY, Attr::unit());
+        }
         if variable == op.operand(1) {
             op.erase();
         }
@@ -61,11 +65,8 @@ impl Lowering {
                 .hidden_uses(root, target)
                 .iter()
                 .any(|(op, _)| memory::is_call(*op));
-        let mut stale: Vec<_> = reads
-            .into_iter()
-            .map(|read| Reference::new(&nest, read))
-            .collect();
-        stale.retain(is_stale);
+        let reads = reads.into_iter().map(|read| Reference::new(&nest, read));
+        let (stale, fresh): (Vec<_>, Vec<_>) = reads.partition(is_stale);
         if target.ty().as_mapped().is_none() {
             write_to_copy(root, store, is_aliased || !stale.is_empty())?;
         } else if is_aliased {
@@ -73,7 +74,7 @@ impl Lowering {
                 store.error("this statement calls a function that uses the array it assigns")
             );
         } else if !stale.is_empty() {
-            self.read_from_copy(&nest, target, &stale)?;
+            self.read_from_copy(&nest, target, &stale, &fresh)?;
         }
         loops
             .iter()
@@ -81,8 +82,15 @@ impl Lowering {
         Ok(())
     }
 
-    /// Copies what some references read of a mapped array, before the nest overwrites it.
-    fn read_from_copy(&mut self, nest: &Nest, array: Value, reads: &[Reference]) -> Result<()> {
+    /// Copies what some references read of a mapped array, before the nest overwrites it. If that is
+    /// all of it, the `others` read the copy too, so that the two can swap their storage.
+    fn read_from_copy(
+        &mut self,
+        nest: &Nest,
+        array: Value,
+        reads: &[Reference],
+        others: &[Reference],
+    ) -> Result<()> {
         let unknown = || {
             nest.root
                 .error("the mapping of this array is not known here")
@@ -138,10 +146,11 @@ impl Lowering {
             value_of(b, build::element(b, array, &at)),
             build::element(b, copy, &at),
         );
-        reads
+        (reads
             .iter()
-            .filter_map(|read| read.element)
-            .for_each(|op| op.set_operand(0, copy));
+            .chain(others.iter().filter(|_| section == bounds)))
+        .filter_map(|read| read.element)
+        .for_each(|op| op.set_operand(0, copy));
         Ok(())
     }
 }

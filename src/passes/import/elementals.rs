@@ -12,7 +12,7 @@ pub(super) fn replace(
     extents: &[Poly],
     source: Value,
     element: impl FnOnce(Builder, &[Poly]) -> Value,
-) {
+) -> Value {
     let b = Builder::before(op);
     let ty = op.result().ty();
     let extents: Vec<_> = extents
@@ -40,6 +40,14 @@ pub(super) fn replace(
     }
     b.op("hlfir.yield_element").operands(&[value]).build();
     op.replace_with(&[elemental]);
+    elemental
+}
+
+/// The op after which an array expression is no longer read, if there is just one.
+pub(super) fn end_of(op: Op) -> Option<Op> {
+    let mut ends = op.result().users();
+    ends.retain(|user| user.is("hlfir.destroy"));
+    ends.pop().filter(|_| ends.is_empty())
 }
 
 /// Answers the inquiries about the descriptor in which the runtime would have returned `op`'s array.
@@ -84,6 +92,10 @@ pub(super) fn fold_inquiry(op: Op) -> Option<Value> {
     let source = op.operands().first()?.def()?;
     let answer = match (op.name(), source.name()) {
         ("hlfir.shape_of", "hlfir.elemental") => Some(source.operand(0)),
+        ("hlfir.shape_of", "hlfir.as_expr") => {
+            let kept = source.operand(0).def_named("hlfir.associate")?;
+            kept.segments()[1].first().copied()
+        }
         ("hlfir.get_length", "hlfir.elemental") => source.segments()[2].first().copied(),
         ("hlfir.get_extent", "fir.shape") => op.integer("dim").map(|d| source.operand(d as usize)),
         _ => None,
@@ -99,6 +111,11 @@ pub(super) struct Dimension(Poly);
 impl Dimension {
     pub(super) fn of(b: Builder, dim: Option<&Value>) -> Self {
         Self(dim.map_or(1.into(), |&dim| Poly::of(value_of(b, dim))))
+    }
+
+    /// The dimension, counting from 0, if it is a constant.
+    pub(super) fn constant(&self) -> Option<usize> {
+        usize::try_from(self.0.constant()? - 1).ok()
     }
 
     /// 1 if it compares so with dimension `other`, which counts from 0; else 0.

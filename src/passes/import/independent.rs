@@ -43,6 +43,10 @@ pub(super) fn mark(
                 names.extend(root.def().and_then(|op| op.text("uniq_name")));
             }
         }
+        // The clause of an outer loop holds in the inner ones.
+        if clause == REDUCTION {
+            names.extend(first.ancestors().find_map(|outer| outer.text(REDUCTION)));
+        }
         if !names.is_empty() {
             marked
                 .iter()

@@ -3,7 +3,8 @@
 use super::elementals::fold_inquiry;
 use super::mapper::DummyCopy;
 use super::view::{View, Views, first_element};
-use crate::analysis::memory;
+use super::wrappers::variable_behind;
+use crate::analysis::memory::{self, HANDLES};
 use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Op, Result, Value};
 use crate::passes::build::{self, Loops, element_at, from_one, value_of};
@@ -44,7 +45,7 @@ impl Lowering {
             "hpf.free" if op.operand(0).ty().as_mapped().is_none() => {
                 op.set_operand(0, self.views.view(op.operand(0)).base)
             }
-            "hlfir.copy_in" if self.views.is_distributed(op.operand(0)) => {
+            "hlfir.copy_in" if self.views.is_distributed(op.operand(0)) || goes_by_handle(op) => {
                 op.results()[1]
                     .users()
                     .into_iter()
@@ -55,7 +56,7 @@ impl Lowering {
             "fir.is_present" if self.views.is_distributed(op.operand(0)) => {
                 op.replace_with(&[Builder::before(op).boolean(true)])
             }
-            "fir.call" if self.transfer(op) => {}
+            "fir.call" if self.transfer(op)? => {}
             "fir.call" | "hlfir.reshape" | "hlfir.cshift" | "hlfir.eoshift" | "hlfir.maxval"
             | "hlfir.minval" | "hlfir.maxloc" | "hlfir.minloc" => self.pass_arguments(op)?,
             // An elemental is lowered where it is inlined, and flang does the rest.
@@ -179,19 +180,29 @@ impl Lowering {
     }
 
     /// Passes a mapped array to I/O or RANDOM_NUMBER, piece by piece, if that is what a call does.
-    fn transfer(&mut self, call: Op) -> bool {
+    fn transfer(&mut self, call: Op) -> Result<bool> {
         let (position, mode) = match call.callee() {
             Some("_FortranAioOutputDescriptor") => (1, "read"),
             Some("_FortranAioInputDescriptor") => (1, "update"),
             Some("_FortranARandomNumber") => (0, "write"),
-            _ => return false,
+            _ => return Ok(false),
         };
         let descriptor = call.operand(position);
         if !self.views.is_distributed(descriptor) {
-            return false;
+            return Ok(false);
         }
         let b = Builder::before(call);
-        let view = self.views.view(descriptor);
+        let mut view = self.views.view(descriptor);
+        let variable = variable_behind(descriptor);
+        // A stream takes whole elements, so components go through an array of their own.
+        if !view.parts.is_empty()
+            && variable.ty().rank() > 0
+            && variable.ty().element().is_trivial()
+        {
+            let after = Builder::before(Builder::after(call).anchor());
+            let (_, copy) = self.mapped_copy(call, after, variable, mode != "read")?;
+            view = self.views.view(copy);
+        }
         let ranges = from_one(&view.extents());
         let (inner, piece) = match view.base.ty().as_mapped() {
             Some((_, ty)) if view.parts.is_empty() && view.is_section() => {
@@ -220,8 +231,17 @@ impl Lowering {
         inner.copy(call).set_operand(position, piece);
         // After a failure the runtime ignores later items, and reports it at the statement's end.
         call.replace_with(&[b.boolean(true)]);
-        true
+        Ok(true)
     }
+}
+
+/// Whether an argument is copied into a mapped array, and so need not be made contiguous.
+fn goes_by_handle(copy_in: Op) -> bool {
+    let uses = memory::terminal_uses(copy_in.result());
+    uses.into_iter().any(|(call, address)| {
+        let positions = call.has(HANDLES).then(|| call.integers(HANDLES));
+        (positions.into_iter().flatten()).any(|position| call.operand(position as usize) == address)
+    })
 }
 
 /// Builds the body of an `hlfir.elemental` or `hlfir.elemental_addr`, and returns what it yields.

@@ -6,8 +6,10 @@ use super::placement::{Placement, Recipe, Rule};
 use super::procedures::Expansion;
 use super::scope::{self, Names};
 use super::slots::Slots;
+use super::splice::DUMMY;
 use super::statics::{Statics, Storage, storage};
-use super::{independent, variables};
+use super::{independent, on_home, variables};
+use crate::analysis::concrete::ANY_RANKS;
 use crate::analysis::liveness::Liveness;
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
@@ -34,7 +36,8 @@ impl Key {
 }
 
 pub(super) fn is_own(declare: Op) -> bool {
-    memory::root(declare.result()) == declare.result()
+    declare.has(memory::OWN_ATTRIBUTE)
+        || !declare.has(DUMMY) && memory::root(declare.result()) == declare.result()
 }
 
 /// A mapping that something has been given.
@@ -120,7 +123,8 @@ impl<'a> Mapper<'a> {
         let call = directive.call;
         match &directive.marker {
             Marker::Processors { name, bounds } => {
-                let extents = scope::processor_extents(directive, name, bounds, Some(self.ranks))?;
+                let ranks = Some(self.ranks).filter(|&ranks| ranks != ANY_RANKS);
+                let extents = scope::processor_extents(directive, name, bounds, ranks)?;
                 self.processors.declare(call, name, extents);
             }
             Marker::Template { name, bounds } => {
@@ -140,6 +144,7 @@ impl<'a> Mapper<'a> {
                     self.census.reaches(array)
                 })?;
             }
+            Marker::OnHome { element } => on_home::mark(directive, *element, self.census)?,
             Marker::Shadow {
                 object: Object::Array { variable, .. },
                 widths,

@@ -71,7 +71,7 @@ impl Directive {
         Ok(found.filter(|op| op.is("hlfir.declare")))
     }
 
-    fn argument(&self, Arg(position): Arg) -> Result<Value> {
+    pub(super) fn argument(&self, Arg(position): Arg) -> Result<Value> {
         let found = self.call.operands().get(position + 1).copied();
         found.ok_or_else(|| self.call.error("the directive marker lacks an argument"))
     }

@@ -6,13 +6,17 @@ mod assign;
 mod census;
 mod constructs;
 mod elementals;
+mod host;
 mod independent;
+mod library;
 mod lower;
 mod mapper;
 mod markers;
+mod on_home;
 mod opening;
 mod placement;
 mod procedures;
+mod products;
 mod reductions;
 mod remap;
 mod runtime_calls;
@@ -26,7 +30,7 @@ mod view;
 mod wrappers;
 
 use super::{Options, build, option, simplify};
-use crate::analysis::concrete;
+use crate::analysis::concrete::{self, ANY_RANKS};
 use crate::ir::{Attr, Builder, Flag, Op, Result};
 use ccopt_directives::{INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX, Marker, NUMBER_OF_PROCESSORS};
 use census::Census;
@@ -41,10 +45,15 @@ const DEFAULT_RANKS: u32 = 4;
 
 pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let ranks = choose_ranks(module, option(options, "ranks"))?;
-    module.set_attr("hpf.ranks", Attr::i64(ranks.into()));
+    match ranks {
+        ANY_RANKS => module.set_attr("hpf.any_ranks", Attr::unit()),
+        _ => module.set_attr("hpf.ranks", Attr::i64(ranks.into())),
+    }
     for call in module.find("fir.call") {
         if call.callee().and_then(|name| name.strip_prefix("_QP")) == Some(NUMBER_OF_PROCESSORS) {
-            call.replace_with(&[Builder::before(call).integer(call.result().ty(), ranks.into())]);
+            let b = Builder::before(call);
+            let count = concrete::rank_count(module).build(b);
+            call.replace_with(&[b.convert(count, call.result().ty())]);
         }
     }
     let is_generated = |function: &Op, prefix| name_of(*function).contains(&format!("P{prefix}"));
@@ -55,6 +64,7 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let interfaces: Vec<_> = functions
         .extract_if(.., |function| is_generated(function, INTERFACE_PREFIX))
         .collect();
+    host::share_statically(&functions);
     let census = Census::take(&everything)?;
     let (functions, expansion) = procedures::expand(&functions, &interfaces, &census)?;
     interfaces.into_iter().for_each(Op::erase);
@@ -93,6 +103,9 @@ fn name_of(function: Op) -> &'static str {
 }
 
 fn choose_ranks(module: Op, given: Option<&str>) -> Result<u32> {
+    if given == Some("any") {
+        return Ok(ANY_RANKS);
+    }
     if let Some(text) = given {
         let ranks = text.parse().ok().filter(|&ranks| ranks > 0);
         return ranks.ok_or_else(|| module.error(format!("'{text}' is not a number of ranks")));
@@ -202,7 +215,7 @@ fn lower_function(function: Op, found: Found) -> Result<()> {
     function
         .walk()
         .into_iter()
-        .for_each(|op| expand(op, &views));
+        .try_for_each(|op| expand(op, &views))?;
     check_mappings(function)?;
     if is_plain {
         simplify::sweep(function);
@@ -228,23 +241,28 @@ fn lower_function(function: Op, found: Found) -> Result<()> {
         .try_for_each(|&declare| variables::retire(declare))?;
     simplify::forward_scalars(function);
     simplify::sweep_stores(function);
+    remap::drop_dead_copies(function);
     Ok(())
 }
 
 /// Replaces an array intrinsic by elementals and loops.
-fn expand(op: Op, views: &Views) {
+fn expand(op: Op, views: &Views) -> Result<()> {
     match op.name() {
         _ if op.is_erased() => {}
         "hlfir.shape_of" | "hlfir.get_length" => drop(elementals::fold_inquiry(op)),
         "hlfir.cshift" | "hlfir.eoshift" => elementals::expand_shift(op, views),
+        "fir.call" if let Some(function) = library::Function::called_by(op) => {
+            function.expand(op, views)?;
+        }
         "fir.call" => runtime_calls::expand(op, views),
         "hlfir.transpose" if views.is_used_in(op) => elementals::expand_transpose(op, views),
-        "hlfir.dot_product" if views.is_used_in(op) => reductions::expand_dot_product(op, views),
-        "hlfir.matmul" if views.is_used_in(op) => reductions::expand_matmul(op, views),
+        "hlfir.dot_product" if views.is_used_in(op) => products::expand_dot_product(op, views),
+        "hlfir.matmul" if views.is_used_in(op) => products::expand_matmul(op, views),
         _ => {
             if let Some(reduction) = Reduction::of(op).filter(|_| views.is_used_in(op)) {
                 reduction.expand(op, views);
             }
         }
     }
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::mapper::Key;
 use super::markers::Directive;
+use crate::analysis::concrete;
 use crate::analysis::mapping::Format;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
@@ -219,9 +220,7 @@ impl Directive {
                 )));
             }
             Some((_, extents)) => extents.to_vec(),
-            None => (ccopt_mapping::default_grid(ranks, axes).into_iter())
-                .map(|extent| i64::from(extent).into())
-                .collect(),
+            None => concrete::default_grid(ranks, axes),
         };
         Ok(Recipe::Distribute(Rule::Distribute { formats, grid }))
     }

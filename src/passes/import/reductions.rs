@@ -2,9 +2,10 @@
 
 use super::elementals::{self, Dimension};
 use super::view::Views;
-use crate::analysis::poly::Poly;
+use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
-use crate::passes::build::{Loops, element_at, from_one, truth, value_of};
+use crate::passes::build::{self, Loops, element_at, from_one, is_reducible, truth, value_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -93,7 +94,12 @@ impl Reduction {
                 sum + dim.is(b, Compare::Eq, d) * extent
             });
             let kept = dim.remover(b, extents.len())(&extents);
-            return elementals::replace(op, &kept, self.array, |b, positions| {
+            if self.is_across_ranks(&dim, views)
+                && self.accumulate_all(op, &dim, &extents).is_some()
+            {
+                return;
+            }
+            elementals::replace(op, &kept, self.array, |b, positions| {
                 let place = &|along: &[Poly]| insert(positions, &along[0]);
                 self.reduce(
                     b,
@@ -104,6 +110,7 @@ impl Reduction {
                     ty.element(),
                 )[0]
             });
+            return;
         }
         let line = Line {
             extents,
@@ -120,6 +127,62 @@ impl Reduction {
             };
             (1..).zip(&results).fold(results[0], pick)
         });
+    }
+
+    /// Whether the elements of a line lie on several ranks, in each mapped array that they come from.
+    fn is_across_ranks(&self, dim: &Dimension, views: &Views) -> bool {
+        let operands = match self.array.def_named("hlfir.elemental") {
+            Some(elemental) => elemental
+                .walk()
+                .into_iter()
+                .flat_map(Op::operands)
+                .collect(),
+            None => vec![self.array],
+        };
+        let is_source = |array: &Value| {
+            array.ty().is_address()
+                && array.ty().rank() == self.array.ty().rank()
+                && views.is_distributed(*array)
+        };
+        let is_spread = |array: Value| {
+            let view = views.view(array);
+            let owners = Mapping::of(mapping_of(view.base)?)?.owners(&view.subscripts);
+            let mut cells = owners.axes.iter().flat_map(|axis| &axis.cell);
+            let along = Atom::Variable(dim.constant()?);
+            Some(cells.any(|cell| cell.uses(&along)))
+        };
+        let sources = operands.into_iter().filter(is_source);
+        (sources.map(|array| is_spread(array) == Some(true))).reduce(|a, b| a && b) == Some(true)
+    }
+
+    /// Lets each element go into the result where it lives, if one pass can give the result.
+    fn accumulate_all(&self, op: Op, dim: &Dimension, extents: &[Poly]) -> Option<()> {
+        let (b, ty) = (Builder::before(op), op.result().ty().element());
+        let is_simple = match self.kind {
+            Kind::MaxLocation | Kind::MinLocation => false,
+            Kind::Max | Kind::Min => ty.integer_bits().is_some_and(|bits| bits <= 64),
+            _ => is_reducible(ty),
+        };
+        let end = elementals::end_of(op).filter(|_| is_simple)?;
+        let across = dim.remover(b, extents.len());
+        let totals = filled(b, &across(extents), identity(b, self.kind, ty));
+        let loops = Loops::new(b, &from_one(extents));
+        let (mut inner, at) = (loops.body, &loops.indices);
+        if let Some(mask) = self.mask {
+            inner = inner.when(truth(inner, element_at(inner, mask, at)));
+        }
+        let element = value_of(inner, element_at(inner, self.array, at));
+        add_to(
+            inner,
+            self.kind,
+            element_at(inner, totals, &across(at)),
+            element,
+        );
+        elementals::replace(op, &across(extents), totals, |b, at| {
+            element_at(b, totals, at)
+        });
+        build::release(Builder::after(end), totals);
+        Some(())
     }
 
     /// The result for one line: one value, or one position for each of its dimensions.
@@ -168,7 +231,21 @@ impl Reduction {
 
     /// MAXVAL or MINVAL of reals: NaN if all elements are, and ∓HUGE if there are none.
     fn real_extreme(&self, b: Builder, line: &Line, ty: Type) -> Value {
-        let found = self.accumulate(b, line, self.kind, ty, &|_, element, _| element);
+        const NAN: i64 = 1;
+        const NUMBER: i64 = 3;
+        let word = Type::integer(if ty.real_bits() == Some(32) { 32 } else { 64 });
+        let (seen, term) = (b.local(word), std::cell::OnceCell::new());
+        b.store(b.integer(word, 0), seen);
+        let found = self.accumulate(b, line, self.kind, ty, &|b, element, _| {
+            let [number, nan] = [NUMBER, NAN].map(|bits| b.integer(word, bits));
+            let is_number = equal(b, element, element);
+            add_to(b, Kind::BitOr, seen, b.select(is_number, number, nan));
+            *term.get_or_init(|| b.select(is_number, element, identity(b, self.kind, ty)))
+        });
+        // LLVM vectorises the loop only if it is told that no NaN is left.
+        for op in term.get().into_iter().flat_map(|term| term.users()) {
+            op.set_attr("fastmath", Attr::parse("#arith.fastmath<nnan,nsz>"));
+        }
         let sign = if self.kind == Kind::Max { -1.0 } else { 1.0 };
         let huge = if ty.real_bits() == Some(32) {
             f32::MAX.into()
@@ -178,17 +255,14 @@ impl Reduction {
         // Only the identity can mean that there was no number.
         let (op, none, some) = b.branch(equal(b, found, identity(b, self.kind, ty)), &[ty]);
         some.give(&[found]);
-        let word = Type::integer(32);
-        let grade = self.accumulate(none, line, Kind::Max, word, &|b, element, _| {
-            b.select(
-                equal(b, element, element),
-                b.integer(word, 2),
-                b.integer(word, 1),
-            )
-        });
-        let is = |value| none.compare(Compare::Eq, grade, none.integer(word, value));
-        let otherwise = none.select(is(1), real(none, ty, f64::NAN), real(none, ty, sign * huge));
-        none.give(&[none.select(is(2), found, otherwise)]);
+        let seen = none.load(seen);
+        let is = |value| none.compare(Compare::Eq, seen, none.integer(word, value));
+        let otherwise = none.select(
+            is(NAN),
+            real(none, ty, f64::NAN),
+            real(none, ty, sign * huge),
+        );
+        none.give(&[none.select(is(NUMBER), found, otherwise)]);
         op.result()
     }
 
@@ -222,23 +296,35 @@ pub(super) fn fold(b: Builder, extents: &[Poly], kind: Kind, ty: Type, term: Ter
     let accumulator = b.local(ty);
     b.store(identity(b, kind, ty), accumulator);
     let loops = Loops::new(b, &from_one(extents));
-    let (inner, mut value) = term(loops.body, &loops.indices);
-    let mut total = inner.load(accumulator);
-    if is_logical {
-        total = truth(inner, total);
-    } else if kind == Kind::Count {
-        value = inner.select(
-            truth(inner, value),
-            inner.integer(ty, 1),
-            inner.integer(ty, 0),
-        );
-    }
-    let total = combine(inner, kind, total, inner.convert(value, total.ty()));
-    inner.store(inner.convert(total, ty), accumulator);
+    let (inner, value) = term(loops.body, &loops.indices);
+    add_to(inner, kind, accumulator, value);
     b.load(accumulator)
 }
 
-fn combine(b: Builder, kind: Kind, left: Value, right: Value) -> Value {
+/// Combines a value into a variable.
+pub(super) fn add_to(b: Builder, kind: Kind, variable: Value, mut value: Value) {
+    let mut total = b.load(variable);
+    let ty = total.ty();
+    if matches!(kind, Kind::All | Kind::Any | Kind::Parity) {
+        total = truth(b, total);
+    } else if kind == Kind::Count {
+        value = b.select(truth(b, value), b.integer(ty, 1), b.integer(ty, 0));
+    }
+    let total = combine(b, kind, total, b.convert(value, total.ty()));
+    b.store(b.convert(total, ty), variable);
+}
+
+/// An ordinary array with one value in every element, until [`build::release`].
+pub(super) fn filled(b: Builder, extents: &[Poly], value: Value) -> Value {
+    let array = build::plain_array(b, value.ty(), &from_one(extents), None);
+    let loops = Loops::new(b, &from_one(extents));
+    loops
+        .body
+        .store(value, element_at(loops.body, array, &loops.indices));
+    array
+}
+
+pub(super) fn combine(b: Builder, kind: Kind, left: Value, right: Value) -> Value {
     use Kind::*;
     let [integer, real, complex] = match kind {
         Sum | Count => ["arith.addi", "arith.addf", "fir.addc"],
@@ -257,7 +343,7 @@ fn combine(b: Builder, kind: Kind, left: Value, right: Value) -> Value {
     b.binary(name, left, right)
 }
 
-fn identity(b: Builder, kind: Kind, ty: Type) -> Value {
+pub(super) fn identity(b: Builder, kind: Kind, ty: Type) -> Value {
     use Kind::*;
     match (kind, ty.integer_bits(), ty.complex_part()) {
         (All | Any | Parity, ..) => b.convert(b.boolean(kind == All), ty),
@@ -301,61 +387,4 @@ fn equal(b: Builder, left: Value, right: Value) -> Value {
         .op("arith.cmpf")
         .attr("predicate", Attr::i64(ORDERED_AND_EQUAL));
     draft.operands(&[left, right]).value(Type::integer(1))
-}
-
-/// The sum of so many products, or for logicals whether any pair is true.
-fn inner_product(
-    b: Builder,
-    length: &Poly,
-    ty: Type,
-    factors: &dyn Fn(Builder, &Poly) -> [Value; 2],
-) -> Value {
-    let is_logical = ty.form() == crate::ir::Form::Logical || ty == Type::integer(1);
-    let (sum, product) = if is_logical {
-        (Kind::Any, Kind::All)
-    } else {
-        (Kind::Sum, Kind::Product)
-    };
-    fold(b, std::slice::from_ref(length), sum, ty, &|b, at| {
-        let [left, right] = factors(b, &at[0]).map(|factor| match ty.complex_part() {
-            _ if is_logical => truth(b, factor),
-            Some(part) if factor.ty().complex_part().is_none() => {
-                let parts = [b.convert(factor, part), real(b, part, 0.0)];
-                b.op("complex.create").operands(&parts).value(ty)
-            }
-            _ => b.convert(factor, ty),
-        });
-        (b, combine(b, product, left, right))
-    })
-}
-
-pub(super) fn expand_dot_product(op: Op, views: &Views) {
-    let b = Builder::before(op);
-    let length = &views.extents(b, op.operand(0))[0];
-    let total = inner_product(b, length, op.result().ty(), &|b, at| {
-        let at = std::slice::from_ref(at);
-        let [mut left, right] = [0, 1].map(|side| value_of(b, element_at(b, op.operand(side), at)));
-        if left.ty().complex_part().is_some() {
-            left = b.op("complex.conj").operands(&[left]).value(left.ty());
-        }
-        [left, right]
-    });
-    op.replace_with(&[b.convert(total, op.result().ty())]);
-}
-
-pub(super) fn expand_matmul(op: Op, views: &Views) {
-    let b = Builder::before(op);
-    let [left, right] = [0, 1].map(|side| views.extents(b, op.operand(side)));
-    let operands = [0, 1].map(|side| elementals::computed(op, op.operand(side)));
-    let rows = left.len() - 1;
-    let extents = [&left[..rows], &right[1..]].concat();
-    let ty = op.result().ty().element();
-    elementals::replace(op, &extents, operands[0], |b, positions| {
-        inner_product(b, &right[0], ty, &|b, k| {
-            let (row, column) = positions.split_at(rows);
-            let k = std::slice::from_ref(k);
-            [(0, [row, k]), (1, [k, column])]
-                .map(|(side, at)| value_of(b, element_at(b, operands[side], &at.concat())))
-        })
-    });
 }

@@ -5,9 +5,33 @@ use super::placement::Placement;
 use super::variables;
 use crate::analysis::liveness::Liveness;
 use crate::analysis::memory::Memory;
-use crate::ir::{Builder, Op, Result};
-use crate::passes::build;
+use crate::analysis::sweep::Sweep;
+use crate::analysis::usage::Usage;
+use crate::ir::{Attr, Builder, Op, Result};
+use crate::passes::{build, simplify};
 use std::rc::Rc;
+
+/// The unit attribute of the assignment that moves an array, and then of its outermost loop.
+pub(super) const COPY: &str = "hpf.remap";
+
+/// Erases the copies of arrays that loops overwrite before they are read.
+pub(super) fn drop_dead_copies(function: Op) {
+    let usage = Usage::default();
+    let mut copies = function.find("fir.do_loop");
+    copies.retain(|op| op.has(COPY));
+    for &op in copies.iter().rev() {
+        op.remove_attr(COPY);
+        if let Some(sweep) = Sweep::of(&usage.memory, op)
+            && let Some(write) = sweep.references.iter().find(|r| r.touch.writes)
+            && usage.is_dead_after(op, write.array, &write.layout.bounds)
+        {
+            op.erase();
+        }
+    }
+    if !copies.is_empty() {
+        simplify::sweep(function);
+    }
+}
 
 impl Mapper<'_> {
     /// Moves something to a new placement, and with it all that is ultimately aligned with it.
@@ -72,7 +96,7 @@ impl Mapper<'_> {
         if is_live {
             let new = variables::stand_in(b, old.ty().element(), &placement.bounds);
             self.found.arrays.insert(new, array);
-            b.assign(old, new.result());
+            b.assign(old, new.result()).set_attr(COPY, Attr::unit());
         }
         build::free(b, old);
         self.found.slots.set(b, declare, array);

@@ -54,7 +54,7 @@ pub(super) fn expand(call: Op, views: &Views) {
 }
 
 /// The Fortran variable or expression that a descriptor describes.
-fn argument(mut value: Value) -> Value {
+pub(super) fn argument(mut value: Value) -> Value {
     while let Some(op) = value.def() {
         match op.name() {
             "fir.convert" | "fir.embox" => value = op.operand(0),
@@ -108,7 +108,10 @@ fn expand_spread(call: Op, views: &Views) {
     let operands = call.operands();
     let source = argument(operands[1]);
     let ty = source.ty().element();
-    let fits = |op: &Op| (ty.is_trivial() || ty.as_character().is_some()) && outlive(source, *op);
+    let is_variable = source.ty().is_address() && views.is_distributed(source);
+    let fits = |op: &Op| {
+        (ty.is_trivial() || ty.as_character().is_some()) && (is_variable || outlive(source, *op))
+    };
     let Some(result) = result_of(call).filter(fits) else {
         return;
     };

@@ -5,13 +5,13 @@
 //! is known if every store that reaches them agrees, and is otherwise read at run time.
 
 use super::mapper::Key;
-use super::statics::{self, rebuild};
+use super::statics;
 use super::variables;
 use crate::analysis::cfg::Graph;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::{self, Memory};
 use crate::ir::{Attr, Block, Builder, Flag, Op, Result, Type, Value};
-use crate::passes::build;
+use crate::passes::build::{self, rebuild};
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
 

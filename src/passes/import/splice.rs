@@ -4,13 +4,16 @@
 //! the static and host variables of both procedures are the same values. An array dummy stays a
 //! declaration on top of its actual.
 
-use super::statics::{bytes, rebuild, storage};
+use super::statics::{bytes, storage};
 use crate::analysis::memory::{self, ALIASED_ATTRIBUTE};
 use crate::ir::{Attr, Builder, Flag, Form, Op, Value};
-use crate::passes::build;
+use crate::passes::build::{self, rebuild};
 
 /// A local array of more bytes goes on the heap, so that copies do not add up on one stack frame.
 const MOST_ON_STACK: i64 = 4096;
+
+/// The unit attribute of the declaration of a copy's dummy, whose actual may have none.
+pub(super) const DUMMY: &str = "hpf.dummy";
 
 /// One copy of a procedure.
 pub(super) struct Instance {
@@ -76,6 +79,9 @@ pub(super) fn inline(call: Op, callee: Op) -> Instance {
         .for_each(|&load| forward_capture(load));
     for declare in variables {
         if dummies.contains(&declare) {
+            if !declare.has_flag(Flag::HostAssociated) {
+                declare.set_attr(DUMMY, Attr::unit());
+            }
             join_dummy(declare);
         } else if declare.has_flag(Flag::HostAssociated) {
             join_host(declare);

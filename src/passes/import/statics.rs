@@ -4,7 +4,8 @@ use super::placement::Placement;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Op, Result, Value};
+use crate::ir::{Builder, Op, Result};
+use crate::passes::build::rebuild;
 use crate::passes::remark;
 use indexmap::IndexMap;
 use std::rc::Rc;
@@ -160,18 +161,4 @@ impl Statics {
             module.lookup(global).into_iter().for_each(Op::erase);
         }
     }
-}
-
-/// Builds again a value that depends on constants alone.
-pub(super) fn rebuild(b: Builder, value: Value) -> Value {
-    let op = value
-        .def()
-        .expect("a static variable's address is a constant");
-    let operands: Vec<_> = op.operands().into_iter().map(|v| rebuild(b, v)).collect();
-    let copy = b.copy(op);
-    (0..)
-        .zip(operands)
-        .for_each(|(position, operand)| copy.set_operand(position, operand));
-    let position = op.results().iter().position(|&result| result == value);
-    copy.results()[position.unwrap_or(0)]
 }

@@ -4,7 +4,6 @@
 //! still work.
 
 use super::placement::Placement;
-use super::statics;
 use super::view::{View, Views};
 use crate::analysis::calls::RUNTIME;
 use crate::analysis::mapping::{Mapping, mapping_of};
@@ -57,7 +56,7 @@ pub(super) fn contents(b: Builder, declare: Op) -> Value {
         if is_here {
             declare.result()
         } else {
-            statics::rebuild(b, declare.result())
+            build::rebuild(b, declare.result())
         },
     )
 }

@@ -5,13 +5,11 @@
 
 use super::markers::Directive;
 use super::name_of;
-use crate::analysis::memory;
+use crate::analysis::memory::{self, HANDLES};
 use crate::ir::{Attr, Builder, Extent, Form, Op, Result, Type, Value};
 use ccopt_directives::{INTERFACE_PREFIX, Marker};
 use std::collections::HashMap;
 
-/// The attribute of a call of such an entry: the positions of the mapped arguments.
-pub(super) const HANDLES: &str = "hpf.handles";
 /// The unit attribute of the call in an entry, which is replaced by the procedure's body.
 pub(super) const ENTERS: &str = "hpf.enters";
 /// The unit attribute of a call that takes each rank's part of its mapped arguments.

@@ -3,19 +3,19 @@
 //! Afterwards a site's `pattern`, if it has one, holds every connection that the site can use.
 
 mod guard;
-mod kind;
 mod union;
 mod widen;
 
 use super::{Options, option};
 use crate::analysis::collective::{self, Collectives};
-use crate::analysis::cost::Model;
+use crate::analysis::cost::{Model, largest_message};
 use crate::analysis::outline::Outline;
 use crate::analysis::poly::Poly;
 use crate::analysis::site::{self, Class, pattern_attr};
-use crate::analysis::{concrete, mapping, program, section};
+use crate::analysis::{concrete, kind, mapping, program, section};
 use crate::ir::{Attr, Op, Result, Type, Value};
 use ccopt_mapping::Scd;
+use ccopt_network::collective::Algorithm;
 use ccopt_network::{MAX_NODES, Pattern, Rank};
 use std::collections::HashMap;
 use union::Union;
@@ -25,20 +25,27 @@ use widen::Reference;
 const DEFAULT_RANKS: i64 = 4;
 
 pub(super) fn run(module: Op, options: Options) -> Result<()> {
-    let mut model = target(module, options)?;
+    let knows_ranks = !module.has("hpf.any_ranks");
+    let mut model = knows_ranks.then(|| target(module, options)).transpose()?;
     let outline = Outline::of(module);
     let mut collectives = Collectives::default();
     let mut known = HashMap::new();
     for (number, site) in (0..).zip(site::sites(module)) {
         site.remove_attr("pattern");
-        let is_static = match site.name() {
-            "comm.exchange" | "comm.stream" => lower_scds(site, model.ranks, &mut known)?,
-            "comm.element" => lower_element(site, model.ranks)?,
-            _ => true,
+        let is_static = match (&model, site.name()) {
+            (None, _) => false,
+            (Some(model), "comm.element") => lower_element(site, model.ranks)?,
+            (Some(model), _) => lower_scds(site, model.ranks, &mut known)?,
         };
-        if let Some(decomposition) = collectives.cheapest(site, &mut model) {
-            decomposition.record(site);
-        }
+        // Over MPI the butterfly has the fewest steps, and needs no circuits.
+        let way = match &mut model {
+            Some(model) if !module.has("comm.mpi") => collectives.cheapest(site, model),
+            model => {
+                let ranks = model.as_ref().map_or(1, |model| model.ranks);
+                collectives.decompose(site, Algorithm::Butterfly, ranks)
+            }
+        };
+        way.inspect(|decomposition| decomposition.record(site));
         let varies = |&input: &Value| outline.varies_at(input, site);
         let class = match is_static {
             true => Class::Static,
@@ -82,9 +89,12 @@ pub(super) fn target(module: Op, options: Options) -> Result<Model> {
     ))
 }
 
-/// Gives an exchange or a stream its pattern, if that is known. `known` keeps those found so far.
+/// Gives a site the pattern of its SCDs, and returns whether that is known. `known` keeps those found so far.
 fn lower_scds(site: Op, ranks: u32, known: &mut HashMap<Vec<Scd>, Pattern>) -> Result<bool> {
     let mut references = Vec::new();
+    if site::scds(site).is_empty() {
+        return Ok(true);
+    }
     for scd in site::scds(site) {
         let op = scd.def_named("comm.scd");
         match op.map(Reference::of_scd).transpose()?.flatten() {
@@ -103,6 +113,15 @@ fn lower_scds(site: Op, ranks: u32, known: &mut HashMap<Vec<Scd>, Pattern>) -> R
     let pattern = Union::new(site, &references, ranks, &mut evaluate).exact()?;
     if let Some(pattern) = &pattern {
         site.set_attr("pattern", pattern_attr(pattern));
+        if site.has("broadcast") {
+            let mut roots: Vec<_> = pattern.connections().iter().map(|c| c.src).collect();
+            roots.dedup();
+            set_roots(site, &roots, ranks);
+            site.set_attr(
+                "comm.bytes",
+                Attr::i64(site::number(largest_message(pattern))),
+            );
+        }
     }
     Ok(pattern.is_some())
 }
@@ -115,13 +134,19 @@ fn lower_element(site: Op, ranks: u32) -> Result<bool> {
         let bytes = collective::bytes(site);
         let pattern = owners.iter().map(|&owner| (owner, Rank(0), bytes));
         site.set_attr("pattern", pattern_attr(&pattern.collect()));
-    } else if owners.len() == ranks as usize {
-        site.remove_attr("roots");
     } else {
-        let roots: Vec<_> = owners.iter().map(|owner| owner.0.into()).collect();
-        site.set_attr("roots", Attr::i64s(&roots));
+        set_roots(site, &owners, ranks);
     }
     Ok(exact)
+}
+
+fn set_roots(site: Op, roots: &[Rank], ranks: u32) {
+    if roots.len() == ranks as usize {
+        site.remove_attr("roots");
+    } else {
+        let roots: Vec<_> = roots.iter().map(|root| root.0.into()).collect();
+        site.set_attr("roots", Attr::i64s(&roots));
+    }
 }
 
 fn first_owners(site: Op, ranks: u32, is_broadcast: bool) -> Result<(Vec<Rank>, bool)> {

@@ -41,6 +41,7 @@ impl Reference {
                 subscripts: Vec::new(),
                 home_subscripts: Vec::new(),
                 tracked: Vec::new(),
+                distances: Vec::new(),
             },
             ranges: Vec::new(),
             subscripts: indices,
@@ -91,8 +92,10 @@ impl Reference {
         if is_loose {
             // Where the elements land makes no difference to the connections.
             scd.tracked.clear();
-            if scd.landing == Landing::Halo {
-                scd.landing = Landing::Buffer;
+            match scd.landing {
+                Landing::Halo => scd.landing = Landing::Buffer,
+                Landing::Held => scd.element_bytes = 0,
+                Landing::Buffer | Landing::Stream => {}
             }
         }
         let unused = Interval::new(0, 0);
@@ -188,7 +191,7 @@ impl Space {
 
     fn atom_bounds(&self, atom: &Atom) -> Option<Interval> {
         let (function, left, right) = match atom {
-            Atom::Value(_) => return None,
+            Atom::Value(_) | Atom::Extent { .. } => return None,
             Atom::Variable(variable) => return self.variables[*variable],
             Atom::Apply(function, left, right) => (function, left, right),
         };

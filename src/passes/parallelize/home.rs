@@ -127,6 +127,12 @@ impl Home {
         })
     }
 
+    /// Whether the ranks that make a reference own its element, and for a write no others do.
+    pub(super) fn holds(&self, survey: &Survey, used: &Use) -> bool {
+        used.owners.covers(&self.owners, survey.ranks)
+            && (!used.reference.touch.writes || self.owners.covers(&used.owners, survey.ranks))
+    }
+
     /// Whether some rank runs `op` each time that the serial program would. No rank owns a home
     /// that is out of bounds.
     pub(super) fn reaches(&self, survey: &Survey, op: Op) -> bool {

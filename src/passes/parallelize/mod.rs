@@ -4,9 +4,11 @@
 //! outermost loop serial. Whatever is left outside all regions takes the slow path.
 
 mod fission;
+mod groups;
 mod hoist;
 mod home;
 mod plan;
+mod recurrence;
 mod reductions;
 mod region;
 mod remarks;
@@ -15,9 +17,10 @@ mod summary;
 mod survey;
 mod variables;
 
-use super::simplify;
+use super::{remark, simplify};
 use crate::analysis::concrete;
 use crate::analysis::memory::Memory;
+use crate::analysis::nest::ON_HOME;
 use crate::ir::{Op, Result};
 use home::Home;
 use plan::Plan;
@@ -26,6 +29,8 @@ use survey::Survey;
 
 /// A result, or why a loop stays serial: a clause that follows "because".
 type Verdict<T> = std::result::Result<T, String>;
+
+const UNFOLLOWED: &str = "ON HOME is not followed, because the loop cannot be shared out that way";
 
 struct Parallelizer {
     memory: Memory,
@@ -47,6 +52,12 @@ pub(super) fn run(module: Op) -> Result<()> {
     };
     for function in functions {
         pass.enter(function);
+        for hint in function.walk().into_iter().filter(|op| op.has(ON_HOME)) {
+            if hint.enclosing("fir.do_loop").is_some() {
+                remark(module, hint.location(), "hint", UNFOLLOWED);
+            }
+            hint.erase();
+        }
         simplify::sweep(function);
         remarks::on_serial_loops(&pass, function);
         statement::place_all(&pass, function);
@@ -86,18 +97,42 @@ impl Parallelizer {
     /// Makes a nest one region, or splits it and returns the parts.
     fn place(&self, root: Op) -> Verdict<Vec<Op>> {
         let survey = &self.survey(root)?;
+        // On one rank any loop is a region, but the later passes do more for its inner nests.
+        let is_time_loop = !survey.uses.iter().any(|used| used.follows(0));
+        if self.ranks == 1
+            && is_time_loop
+            && survey
+                .uses
+                .iter()
+                .all(|used| used.reference.loops.len() > 1)
+        {
+            return Err("each step uses the whole of its arrays".to_owned());
+        }
+        let hinted = survey
+            .hints
+            .iter()
+            .filter_map(|hint| Home::of(survey, hint).ok());
+        let mut hinted = hinted.filter(|home| home.follows_root);
+        if let Some(plan) = hinted.find_map(|home| Plan::of(survey, home).ok()) {
+            region::build(survey, plan);
+            return Ok(Vec::new());
+        }
         let (mut plans, reason) = Plan::all(survey);
         let plan = match plans.iter().position(|plan| plan.is_owner_computes) {
             Some(position) => plans.swap_remove(position),
-            None => {
-                if let Some(parts) = fission::split(survey) {
-                    return Ok(parts);
+            None => match Plan::of_recurrence(survey) {
+                Some(tiled @ Plan { tile: Some(_), .. }) => tiled,
+                in_turns => {
+                    if let Some(parts) = fission::split(survey) {
+                        return Ok(parts);
+                    }
+                    let follows_root = |plan: &Plan| plan.home.follows_root;
+                    (plans.into_iter().find(follows_root))
+                        .or_else(|| self.dealt_out(survey))
+                        .or(in_turns)
+                        .ok_or(reason)?
                 }
-                let follows_root = |plan: &Plan| plan.home.follows_root;
-                (plans.into_iter().find(follows_root))
-                    .or_else(|| self.dealt_out(survey))
-                    .ok_or(reason)?
-            }
+            },
         };
         region::build(survey, plan);
         Ok(Vec::new())

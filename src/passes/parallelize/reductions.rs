@@ -9,6 +9,7 @@ use crate::analysis::dependence::Reference;
 use crate::analysis::memory::{self, Access};
 use crate::analysis::poly::Poly;
 use crate::ir::{Compare, Form, Op, Type, Value};
+use crate::passes::build::is_reducible;
 use std::collections::HashSet;
 
 /// `IF (x > best) best = x`, or its like.
@@ -62,13 +63,6 @@ pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<&'st
         |reference: &Reference| !reference.touch.writes || seen.contains(&reference.op);
     let operator = operators.iter().next().copied();
     operator.filter(|_| operators.len() == 1 && references.iter().all(is_accounted))
-}
-
-/// The types that the runtime reduces.
-fn is_reducible(ty: Type) -> bool {
-    matches!(ty.complex_part().unwrap_or(ty).real_bits(), Some(32 | 64))
-        || matches!(ty.integer_bits(), Some(8..=64))
-        || ty.form() == Form::Logical
 }
 
 fn keeps_meaning(from: Type, to: Type) -> bool {

@@ -8,9 +8,8 @@ use super::survey::Survey;
 use super::variables::LastValue;
 use crate::analysis::dependence::indices;
 use crate::analysis::memory;
-use crate::analysis::nest::{Level, Nest};
+use crate::analysis::nest::{Level, Nest, TILE};
 use crate::analysis::poly::Poly;
-use crate::analysis::section::Symbols;
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
 use crate::passes::{build, remark};
 use indexmap::IndexMap;
@@ -20,6 +19,7 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
         home,
         variables,
         summaries,
+        tile,
         ..
     } = plan;
     let nest = &survey.nest;
@@ -32,7 +32,23 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
         .map(|(&root, &variable)| (root, view(region, memory::name(root), variable)))
         .collect();
     for summary in &summaries {
-        access(region, views.get(&summary.array).copied(), summary);
+        access(region, views.get(&summary.array).copied(), summary, tile);
+    }
+    if let Some(number) = tile {
+        nest.levels[number].op.set_attr(TILE, Attr::unit());
+    } else if let Some(carried) = summaries.iter().find(|summary| summary.is_carried) {
+        let (name, location) = (memory::name(carried.array), carried.elements[0].location());
+        let message =
+            format!("ranks take turns in this loop, because it is a recurrence in '{name}'");
+        remark(region.module(), location, "serial", &message);
+    }
+    for hint in &survey.hints {
+        let (op, element) = (hint.reference.op, hint.element);
+        if hint.owners != home.owners {
+            remark(region.module(), op.location(), "hint", super::UNFOLLOWED);
+        }
+        op.erase();
+        element.erase();
     }
     for (variable, operator) in variables.reductions {
         inside
@@ -54,22 +70,13 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
 }
 
 fn open(b: Builder, home: &Home) -> Op {
-    let mut symbols = Symbols::default();
     let subscripts: Vec<_> = home
         .subscripts
         .iter()
         .map(|s| renumber(s, &home.axes))
         .collect();
     let ranges: Vec<_> = home.axes.values().cloned().collect();
-    let region = (b.op("hpf.parallel"))
-        .attr("ranges", symbols.ranges(&ranges))
-        .attr("subscripts", symbols.list(&subscripts, ranges.len()))
-        .operands(&[home.mapping])
-        .operands(&symbols.build(b))
-        .regions(1)
-        .build();
-    region.regions()[0].add_block(&[]);
-    region
+    build::parallel(b, home.mapping, &subscripts, &ranges)
 }
 
 fn view(region: Op, name: &str, variable: Value) -> Value {
@@ -82,7 +89,7 @@ fn view(region: Op, name: &str, variable: Value) -> Value {
     view
 }
 
-fn access(region: Op, view: Option<Value>, summary: &Summary) {
+fn access(region: Op, view: Option<Value>, summary: &Summary, tile: Option<usize>) {
     let Summary {
         mode,
         subscripts,
@@ -96,7 +103,15 @@ fn access(region: Op, view: Option<Value>, summary: &Summary) {
         Builder::before(region),
     );
     let draft = build::section(b, "hpf.access", mode, array, subscripts, ranges, values);
-    let access = draft.flag("local", summary.is_local).value(array.ty());
+    let mut draft = (draft.flag("local", summary.is_local)).flag("carried", summary.is_carried);
+    let tile = summary
+        .numbers
+        .iter()
+        .position(|&number| Some(number) == tile);
+    if let Some(variable) = tile.filter(|_| summary.is_carried) {
+        draft = draft.attr("tile", Attr::i64(variable as i64));
+    }
+    let access = draft.value(array.ty());
     for &element in elements {
         if view.is_some() {
             let subscripts: Vec<_> = indices(element).into_iter().map(Poly::of).collect();
@@ -128,6 +143,7 @@ fn share_out(level: &Level, axis: usize) {
         b.index(level.step),
     ];
     let draft = b.op("hpf.for").attr("axis", Attr::i64(axis as i64));
+    let draft = draft.flag(TILE, old.has(TILE));
     let body =
         draft.operands(&operands).regions(1).build().regions()[0].add_block(&[Type::index()]);
     let b = Builder::at_end(body, old.location());

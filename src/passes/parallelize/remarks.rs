@@ -84,7 +84,11 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             String::as_str,
         );
         // Beside an inner loop or a whole array, one element more costs little.
-        let is_bulk = |op: Op| op.is("hpf.stream") || op.is("fir.do_loop") && has_elements(op);
+        let is_bulk = |op: Op| match op.name() {
+            "fir.do_loop" => has_elements(op),
+            "hlfir.assign" => op.operand(1).ty().rank() > 0,
+            name => name == "hpf.stream",
+        };
         let mut inside = body.iter().flat_map(|block| block.ops()).flat_map(Op::walk);
         if is_element && inside.any(is_bulk) {
             continue;

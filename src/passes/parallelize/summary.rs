@@ -23,6 +23,9 @@ pub(super) struct Summary {
     /// The axes come first.
     pub ranges: Vec<Range>,
     pub is_local: bool,
+    pub is_carried: bool,
+    /// The number in the nest of each variable.
+    pub numbers: Vec<usize>,
     /// Whether a distributed subscript was replaced by all values that it may have.
     pub is_widened: bool,
     pub elements: IndexSet<Op>,
@@ -108,7 +111,9 @@ impl Summary {
                 .iter()
                 .map(|subscript| renumber(subscript, &variables.ranges))
                 .collect(),
+            numbers: variables.ranges.keys().copied().collect(),
             ranges: variables.ranges.into_values().collect(),
+            is_carried: false,
             is_local,
             is_widened,
             elements: uses.iter().map(|used| used.element).collect(),
@@ -119,6 +124,7 @@ impl Summary {
     /// Whether this summary can stand for the references of another too.
     pub(super) fn can_absorb(&self, other: &Self) -> bool {
         (self.array, self.mode, self.is_local) == (other.array, other.mode, other.is_local)
+            && self.is_carried == other.is_carried
             && (self.mode == "read" || self.is_local)
             && (&self.subscripts, &self.ranges) == (&other.subscripts, &other.ranges)
     }

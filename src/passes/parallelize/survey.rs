@@ -4,7 +4,7 @@ use super::Verdict;
 use crate::analysis::dependence::Reference;
 use crate::analysis::mapping::{Mapping, Owners, mapping_of};
 use crate::analysis::memory::{self, Memory};
-use crate::analysis::nest::Nest;
+use crate::analysis::nest::{Nest, ON_HOME};
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Op, Value};
 use indexmap::IndexMap;
@@ -59,6 +59,8 @@ pub(super) struct Survey<'a> {
     pub nest: Nest,
     /// The references to mapped arrays.
     pub uses: Vec<Use>,
+    /// The elements that ON HOME directives name.
+    pub hints: Vec<Use>,
     /// The references to each ordinary variable that the nest writes.
     pub written: IndexMap<Value, Vec<Reference>>,
 }
@@ -110,7 +112,11 @@ impl<'a> Survey<'a> {
                 written.insert(array, references.collect());
             }
         }
+        let hints = uses
+            .extract_if(.., |used: &mut Use| used.reference.op.has(ON_HOME))
+            .collect();
         Ok(Self {
+            hints,
             memory,
             ranks,
             nest,

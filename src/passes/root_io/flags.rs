@@ -1,20 +1,18 @@
 //! IEEE exception flags. Each rank raises its own, so a flag is signalling if it is on any rank.
 
 use crate::analysis::concrete;
-use crate::analysis::mapping::Format;
 use crate::analysis::section::Range;
-use crate::ir::{Attr, Builder, Op, Result};
+use crate::ir::{Attr, Builder, Op};
 use crate::passes::build;
 
 /// What IEEE_GET_FLAG calls.
 pub(super) const TEST: &str = "_FortranAfetestexcept";
 
 /// Gives the users of a call of [`TEST`] the flags of all ranks.
-pub(super) fn combine(call: Op) -> Result<()> {
-    let (b, ranks) = (Builder::after(call), i64::from(concrete::ranks(call)?));
+pub(super) fn combine(call: Op) {
+    let (b, ranks) = (Builder::after(call), concrete::rank_count(call));
     let (own, uses) = (call.result(), call.result().uses());
-    let (bounds, formats) = ([Range::new(1, ranks)], [(Format::Block, 1.into())]);
-    let everyone = build::distribute(b, "ranks", &bounds, &formats, &[ranks.into()]);
+    let everyone = build::spread_evenly(b, "ranks", &[Range::new(1, ranks)]);
     let flags = b.local(own.ty());
     b.store(own, flags);
     (b.op("comm.reduce").attr("op", Attr::string("or")))
@@ -24,5 +22,4 @@ pub(super) fn combine(call: Op) -> Result<()> {
     for (user, position) in uses {
         user.set_operand(position, all);
     }
-    Ok(())
 }

@@ -50,7 +50,7 @@ fn root_calls(function: Op) -> Result<RootCalls> {
             return Err(call.error("this runs on rank 0 alone, so it cannot be in a parallel loop"));
         }
         if call.callee() == Some(flags::TEST) {
-            flags::combine(call)?;
+            flags::combine(call);
             continue;
         }
         // A chunk has its data on rank 0 alone, and the stream delivers what is read into it.

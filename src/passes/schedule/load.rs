@@ -47,7 +47,9 @@ impl Load {
 
     /// The load of a site that is set up for each run, if its SCDs change from run to run.
     pub(super) fn each_time(site: Op) -> Option<Self> {
-        sample(site).map(Self::late)
+        (!site.has("broadcast"))
+            .then(|| sample(site))?
+            .map(Self::late)
     }
 
     fn late(likely: Pattern) -> Self {

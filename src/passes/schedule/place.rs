@@ -6,9 +6,9 @@
 
 use super::groups::Groups;
 use crate::analysis::outline::{Node, is_branch};
-use crate::analysis::poly::Poly;
 use crate::analysis::site;
-use crate::ir::{Attr, Block, Builder, Location, Op, Region, Type, Value};
+use crate::ir::{Attr, Block, Builder, Location, Op, Region};
+use crate::passes::build::available;
 use indexmap::IndexMap;
 use std::collections::HashMap;
 
@@ -177,38 +177,6 @@ pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
         .attr("phase", Attr::symbol(name))
         .operands(&scds)
         .build();
-}
-
-/// `value`, or a copy of it that is built before `op` from its [`site::inputs`].
-fn available(value: Value, op: Op, built: &mut IndexMap<Value, Value>) -> Value {
-    if value.dominates(op) {
-        return value;
-    } else if let Some(&copy) = built.get(&value) {
-        return copy;
-    }
-    let b = Builder::before(op);
-    let copy = match value.def().filter(|_| value.ty() != Type::index()) {
-        None => Poly::of(value).build(b),
-        Some(original) => {
-            // A modulus is positive where the site runs, but the copy may run elsewhere too.
-            let moduli: Vec<_> = site::wraps(original)
-                .into_iter()
-                .map(|w| w.modulus)
-                .collect();
-            let operand = |operand: Value| match Poly::of(operand) {
-                poly if moduli.contains(&poly) => poly.maximum(1).build(b),
-                _ => available(operand, op, built),
-            };
-            let operands: Vec<_> = original.operands().into_iter().map(operand).collect();
-            let copy = b.copy(original);
-            (0..)
-                .zip(operands)
-                .for_each(|(at, v)| copy.set_operand(at, v));
-            copy.result()
-        }
-    };
-    built.insert(value, copy);
-    copy
 }
 
 /// Ends the last phase where the main program returns.

@@ -2,6 +2,7 @@
 
 use crate::analysis::liveness::Liveness;
 use crate::analysis::memory::{self, Memory};
+use crate::analysis::nest::ON_HOME;
 use crate::ir::Op;
 use std::collections::HashMap;
 
@@ -28,7 +29,9 @@ pub(in crate::passes) fn sweep(scope: Op) {
                 .into_iter()
                 .chain([op])
                 .for_each(Op::erase);
-        } else if op.is_dead() || op.is("fir.dummy_scope") && !op.result().is_used() {
+        } else if op.is_dead() && !op.has(ON_HOME)
+            || op.is("fir.dummy_scope") && !op.result().is_used()
+        {
             op.erase();
         }
     }

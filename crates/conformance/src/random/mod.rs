@@ -29,8 +29,8 @@ use fastrand::Rng;
 
 pub use feature::Feature;
 use layout::Style;
-pub use program::Program;
 use program::{Entity, Node, Place, Unit};
+pub use program::{OPTIMISATIONS, Program};
 use reference::Index;
 use storage::Mapped;
 use types::{LIMIT, Type};
@@ -167,6 +167,7 @@ impl Program {
                 &mut generator.rng,
                 generator.features.contains(&Feature::Sources),
             ),
+            options: Vec::new(),
             ranks: generator.ranks,
             constants: generator.constants,
             inputs: generator.inputs,

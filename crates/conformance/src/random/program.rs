@@ -107,6 +107,8 @@ pub struct Program {
     pub(super) seed: u64,
     pub(super) ranks: i64,
     pub(super) style: Style,
+    /// For ccopt alone.
+    pub(super) options: Vec<String>,
     pub(super) constants: BTreeMap<String, i64>,
     pub(super) inputs: BTreeMap<String, i64>,
     /// Derived types, each with the type of its component `v`.
@@ -117,7 +119,42 @@ pub struct Program {
     pub(super) units: Vec<Unit>,
 }
 
+/// What `ccopt --disable` takes.
+pub const OPTIMISATIONS: [&str; 15] = [
+    "interchange",
+    "offset-arrays",
+    "fuse",
+    "contract",
+    "swap-copies",
+    "recognise",
+    "hoist",
+    "drop-redundant",
+    "combine",
+    "corners",
+    "pipeline",
+    "strips",
+    "interleave",
+    "overlap",
+    "split-loops",
+];
+
 impl Program {
+    /// Lets the seed choose the options. Odd seeds run over MPI. Of eight seeds in a row, four have
+    /// every optimisation, two lack one, and two have a random half.
+    pub fn varied(mut self) -> Program {
+        let mut rng = fastrand::Rng::with_seed(self.seed);
+        let disabled = [0, 1, 0, OPTIMISATIONS.len() / 2][self.seed as usize / 2 % 4];
+        let disabled = rng.choose_multiple(OPTIMISATIONS, disabled);
+        if self.seed % 2 == 1 {
+            self.options.push("--backend=mpi".into());
+        }
+        if !disabled.is_empty() {
+            self.options
+                .push(format!("--disable={}", disabled.join(",")));
+        }
+        self
+    }
+
     pub fn check(&self, checker: &Checker) -> Result<Report, Fault> {
         let case = self.case();
         checker.check(&case, Some(case.ranks[0]))

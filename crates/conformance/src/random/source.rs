@@ -46,6 +46,9 @@ impl Program {
         if !values.is_empty() {
             header += &format!("; input: {}", join(values));
         }
+        if !self.options.is_empty() {
+            header += &format!("; options: {}", self.options.join(" "));
+        }
         let procedures = self.units[1..].iter().map(|unit| &unit.name);
         let mut needs_module = procedures.chain(&self.shared);
         let library = library::FUNCTIONS.iter().any(|name| used.contains(name));

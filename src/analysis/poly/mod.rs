@@ -4,8 +4,9 @@
 //! can be compared whether or not they are constants. A `Poly` holds no SSA value that it could
 //! see through, and can be built again wherever its atoms are available.
 
-use super::descriptor::{self, Bound};
-use crate::ir::{Builder, Compare, Op, Type, Value};
+mod read;
+
+use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
 use indexmap::IndexSet;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -18,6 +19,11 @@ pub(crate) enum Atom {
     /// A variable of a section: `d0`, `d1`, ….
     Variable(usize),
     Apply(Function, Poly, Poly),
+    /// An extent of the squarest grid over ranks whose number is known only at start-up.
+    Extent {
+        axis: usize,
+        axes: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,10 +51,6 @@ pub(crate) fn reset() {
 fn atom(id: usize) -> Atom {
     ATOMS.with_borrow(|atoms| atoms[id].clone())
 }
-
-/// An expression with more terms than this is left as one atom.
-const MOST_TERMS: usize = 24;
-const MOST_DEPTH: usize = 200;
 
 /// The coefficient of each product of atoms.
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -93,7 +95,7 @@ impl Poly {
 
     /// The expression that an integer value computes.
     pub(crate) fn of(value: Value) -> Self {
-        read(value, 0, &mut HashMap::new())
+        read::read(value, 0, &mut HashMap::new())
     }
 
     pub(crate) fn constant(&self) -> Option<i64> {
@@ -335,6 +337,12 @@ impl Atom {
         let (function, left, right) = match self {
             Self::Value(value) => return b.convert(*value, Type::index()),
             Self::Variable(_) => unreachable!("a section's variable has no value"),
+            &Self::Extent { axis, axes } => {
+                let draft = b.op("hpf.extent").attr("axis", Attr::i64(axis as i64));
+                return draft
+                    .attr("axes", Attr::i64(axes as i64))
+                    .value(Type::index());
+            }
             Self::Apply(function, left, right) => (function, left.build(b), right),
         };
         let mut other = right.build(b);
@@ -366,149 +374,6 @@ impl Atom {
             }
         }
     }
-}
-
-fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>) -> Poly {
-    if let Some(poly) = known.get(&value) {
-        return poly.clone();
-    }
-    let poly = (value.def())
-        .filter(|_| depth < MOST_DEPTH)
-        .and_then(|op| match op.name() {
-            "fir.box_dims" => Some(match descriptor::answer(op, value)? {
-                Bound::Constant(bound) => bound.into(),
-                Bound::Value(bound) => read(bound, depth + 1, known),
-            }),
-            _ => read_op(op, &mut |operand| read(operand, depth + 1, known)),
-        })
-        .filter(|poly| poly.0.len() <= MOST_TERMS && poly.0.keys().all(|p| p.len() <= 4))
-        .unwrap_or_else(|| Atom::Value(value).into());
-    known.insert(value, poly.clone());
-    poly
-}
-
-fn read_op(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
-    use Function::*;
-    let bits = op
-        .results()
-        .first()?
-        .ty()
-        .integer_bits()
-        .filter(|&b| (8..=64).contains(&b))?;
-    let mut sides = || (read(op.operand(0)), read(op.operand(1)));
-    let function = match op.name() {
-        "arith.constant" => return op.result().constant().map(Poly::from),
-        "fir.convert" | "arith.index_cast" | "arith.extsi" | "arith.trunci"
-        | "hlfir.no_reassoc" => {
-            let from = op
-                .operand(0)
-                .ty()
-                .integer_bits()
-                .filter(|&b| (8..=64).contains(&b))?;
-            return (bits >= from.min(32)).then(|| read(op.operand(0)));
-        }
-        // Programs count on small integers wrapping.
-        _ if bits < 32 => return None,
-        "arith.addi" => return Some(sides()).map(|(a, b)| a + b),
-        "arith.subi" => return Some(sides()).map(|(a, b)| a - b),
-        "arith.muli" => return Some(sides()).map(|(a, b)| a * b),
-        "arith.select" => return read_select(op, read),
-        "arith.maxsi" => Max,
-        "arith.minsi" => Min,
-        "arith.divsi" => Divide,
-        "arith.remsi" => Remainder,
-        "arith.floordivsi" => FloorDivide,
-        _ => return None,
-    };
-    let mut right = op.operand(1);
-    if !matches!(function, Max | Min) {
-        right = unguarded(right);
-    }
-    Some(read(op.operand(0)).apply(function, read(right)))
-}
-
-/// A divisor without the guard against 0 that [`Atom::build`] gives it.
-fn unguarded(divisor: Value) -> Value {
-    let guarded = divisor.def_named("arith.select").filter(|op| {
-        let tests_zero = |test: Op| {
-            Compare::of(test) == Some(Compare::Eq)
-                && test.operand(0) == op.operand(2)
-                && test.operand(1).constant() == Some(0)
-        };
-        op.operand(1).constant() == Some(1) && op.operand(0).def().is_some_and(tests_zero)
-    });
-    guarded.map_or(divisor, |op| op.operand(2))
-}
-
-/// MAX, MIN, MODULO and floor division, as flang and [`Atom::build`] spell them.
-fn read_select(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
-    if let Some(holds) = op.operand(0).constant() {
-        return Some(read(op.operand(if holds != 0 { 1 } else { 2 })));
-    }
-    let test = op.operand(0).def()?;
-    let (then, otherwise) = (read(op.operand(1)), read(op.operand(2)));
-    if then == otherwise {
-        return Some(then);
-    }
-    if test.is("arith.andi") {
-        let (dividend, guarded) = rounds_down(test)?;
-        let (dividend, divisor) = (read(dividend), read(unguarded(guarded)));
-        let [quotient, remainder] =
-            [Function::Divide, Function::Remainder].map(|f| dividend.apply(f, divisor.clone()));
-        return if otherwise == remainder && then == remainder + read(guarded) {
-            Some(dividend.modulo(divisor))
-        } else {
-            (otherwise == quotient && then == quotient - 1).then(|| dividend.floor_divide(divisor))
-        };
-    }
-    let predicate = Compare::of(test)?;
-    test.operand(0).ty().integer_bits().filter(|&b| b > 1)?;
-    let (left, right) = (read(test.operand(0)), read(test.operand(1)));
-    let greater = match predicate {
-        Compare::Gt | Compare::Ge => true,
-        Compare::Lt | Compare::Le => false,
-        Compare::Eq | Compare::Ne => {
-            let equal = (left - right).constant()? == 0;
-            return Some(if equal == (predicate == Compare::Eq) {
-                then
-            } else {
-                otherwise
-            });
-        }
-    };
-    let lead = if greater {
-        &left - &right
-    } else {
-        &right - &left
-    };
-    if let Some(lead) = lead.constant() {
-        let strict = matches!(predicate, Compare::Gt | Compare::Lt);
-        return Some(if lead >= i64::from(strict) {
-            then
-        } else {
-            otherwise
-        });
-    }
-    let gain = &then - &otherwise;
-    if gain == lead {
-        Some(then.maximum(otherwise))
-    } else {
-        (gain == -lead).then(|| then.minimum(otherwise))
-    }
-}
-
-/// The dividend and divisor, if `test` says that their remainder is not 0 and their signs differ.
-fn rounds_down(test: Op) -> Option<(Value, Value)> {
-    let compared = |predicate| {
-        let mut tests = test.operands().into_iter().filter_map(Value::def);
-        let found = tests.find(|&op| Compare::of(op) == Some(predicate))?;
-        (found.operand(1).constant() == Some(0)).then(|| found.operand(0))
-    };
-    let remainder = compared(Compare::Ne)?.def_named("arith.remsi")?;
-    let signs = compared(Compare::Lt)?.def_named("arith.xori")?;
-    let (dividend, divisor) = (remainder.operand(0), remainder.operand(1));
-    (signs.operand(1) == divisor && [dividend, remainder.result()].contains(&signs.operand(0)))
-        .then_some((dividend, divisor))
 }
 
 impl<T: Into<Poly>> Add<T> for Poly {

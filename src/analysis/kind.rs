@@ -1,19 +1,20 @@
 //! What a user would call the communication of a site.
 
-use crate::analysis::mapping::{Mapping, Owners};
-use crate::analysis::poly::Poly;
-use crate::analysis::section::{self, Subscript};
-use crate::analysis::site;
+use super::mapping::{Mapping, Owners};
+use super::poly::Poly;
+use super::section::{self, Subscript};
+use super::site;
 use crate::ir::Op;
 use std::collections::BTreeSet;
 
 const GENERAL: &str = "general";
 
-pub(super) fn of(site: Op) -> &'static str {
+pub(crate) fn of(site: Op) -> &'static str {
     match site.name() {
         "comm.reduce" | "comm.select" => "reduce",
         "comm.element" if site.text("mode") == Some("collect") => "gather",
         "comm.element" | "comm.broadcast" => "broadcast",
+        _ if site.has("broadcast") => "broadcast",
         _ => {
             let scds = site::scds(site).into_iter();
             let kinds = scds.map(|scd| scd.def_named("comm.scd").and_then(of_scd));
@@ -31,7 +32,7 @@ pub(super) fn of(site: Op) -> &'static str {
 fn of_scd(scd: Op) -> Option<&'static str> {
     let fetches = scd.text("direction") == Some("fetch");
     match scd.text("landing")? {
-        "halo" => return Some("shift"),
+        "halo" | "held" => return Some("shift"),
         "stream" => return Some(if fetches { "gather" } else { "scatter" }),
         _ => {}
     }

@@ -1,0 +1,195 @@
+//! Which mapped arrays some code writes, and whether what one holds may still be read.
+//!
+//! Arrays of different allocations are apart. One that is reached by its handle may be any that has
+//! a handle.
+
+use super::calls::Callee;
+use super::liveness::{First, Liveness};
+use super::mapping::{Mapping, mapping_of};
+use super::memory::{self, Memory, Touch};
+use super::section::Range;
+use super::site;
+use super::sweep::Sweep;
+use crate::ir::{Op, Value};
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Written {
+    Array(Value),
+    Static(&'static str),
+    /// Some array through its handle, and some array that has one.
+    Bound,
+    Handled,
+    /// Any that a procedure can reach.
+    Unknown,
+}
+
+/// Answers for one pass. The pass may move and erase writes within an op, but adds none.
+#[derive(Default)]
+pub(crate) struct Usage {
+    pub memory: Memory,
+    written: RefCell<HashMap<Op, Rc<HashSet<Written>>>>,
+}
+
+fn key(array: Value) -> Option<&'static str> {
+    array.def_named("hpf.allocate")?.text("key")
+}
+
+fn is_bound(array: Value) -> bool {
+    array.def().is_none_or(|op| op.is("hpf.bind"))
+}
+
+fn has_handle(array: Value) -> bool {
+    array.users().iter().any(|user| user.is("hpf.handle"))
+}
+
+/// Whether two values are one array.
+pub(crate) fn is_same(one: Value, other: Value) -> bool {
+    one == other || key(one).is_some() && key(one) == key(other)
+}
+
+/// Whether a call may run code of the program.
+fn enters_program(op: Op) -> bool {
+    memory::is_call(op) && Callee::of(op).is_none()
+}
+
+impl Usage {
+    /// What an op does to the elements of one of its operands.
+    pub(crate) fn touch(&self, op: Op, array: Value) -> Touch {
+        let stores = |scd: Value| {
+            scd.def()
+                .is_none_or(|op| op.text("direction") == Some("store"))
+        };
+        let (reads, writes) = match op.name() {
+            "hpf.element" => {
+                let mut touch = Touch::default();
+                for (user, address) in memory::terminal_uses(op.result()) {
+                    let accesses = self.memory.accesses(user).into_iter();
+                    (accesses.filter(|a| a.address == address)).for_each(|a| touch |= a.touch);
+                }
+                return touch;
+            }
+            "hpf.handle" => (false, false),
+            "hpf.free" | "hpf.store" => (false, true),
+            "hpf.pack" | "comm.element" => (true, false),
+            "hpf.stream" => (
+                op.text("mode") != Some("write"),
+                op.text("mode") != Some("read"),
+            ),
+            "comm.exchange" | "comm.pipeline" | "comm.stream" => {
+                (true, site::scds(op).into_iter().any(stores))
+            }
+            _ => (array.is_used(), true),
+        };
+        Touch { reads, writes }
+    }
+
+    /// Whether running `op` may change an element of `array`, or free it.
+    pub(crate) fn may_write(&self, op: Op, array: Value) -> bool {
+        let written = self.written(op);
+        let has = |what| written.contains(&what);
+        let is_reachable = is_bound(array) || has_handle(array);
+        !written.is_empty()
+            && (has(Written::Array(array))
+                || key(array).is_some_and(|key| has(Written::Static(key)) || has(Written::Unknown))
+                || is_reachable && (has(Written::Bound) || has(Written::Unknown))
+                || is_bound(array) && has(Written::Handled))
+            // A view's elements are those of an ordinary variable.
+            || array.def_named("hpf.view").is_some()
+    }
+
+    fn written(&self, op: Op) -> Rc<HashSet<Written>> {
+        if let Some(known) = self.written.borrow().get(&op) {
+            return known.clone();
+        }
+        // A recursive call sees the worst.
+        let unknown = Rc::new(HashSet::from([Written::Unknown]));
+        self.written.borrow_mut().insert(op, unknown.clone());
+        let mut written = HashSet::new();
+        for array in op.operands() {
+            if array.ty().as_mapped().is_some() && self.touch(op, array).writes {
+                written.insert(Written::Array(array));
+                written.extend(key(array).map(Written::Static));
+                written.extend(is_bound(array).then_some(Written::Bound));
+                written.extend(has_handle(array).then_some(Written::Handled));
+            }
+        }
+        if enters_program(op) {
+            let callee = op.callee().and_then(|name| op.lookup(name));
+            let inner = callee.map_or(unknown, |function| self.written(function));
+            written.extend(inner.iter().filter(|w| !matches!(w, Written::Array(_))));
+        }
+        for inner in op.blocks().into_iter().flat_map(|block| block.ops()) {
+            written.extend(self.written(inner).iter());
+        }
+        let written = Rc::new(written);
+        self.written.borrow_mut().insert(op, written.clone());
+        written
+    }
+
+    /// The ops of a function that may read `array` without naming it.
+    pub(crate) fn hidden_readers(&self, function: Op, array: Value) -> Vec<Op> {
+        let is_reachable = is_bound(array) || has_handle(array);
+        let is_other = |other: Value| {
+            other != array
+                && other.ty().as_mapped().is_some()
+                && (is_same(other, array)
+                    || is_reachable && is_bound(other)
+                    || is_bound(array) && has_handle(other))
+        };
+        let is_shared = is_reachable
+            || key(array).is_some()
+                && (function.text("sym_name") != Some("_QQmain")
+                    || (function.module().find("hpf.allocate").iter())
+                        .any(|op| is_other(op.result())));
+        let reads = |op: Op, other: Value| is_other(other) && self.touch(op, other).reads;
+        let mut ops = if is_shared {
+            function.walk()
+        } else {
+            Vec::new()
+        };
+        ops.retain(|&op| enters_program(op) || op.operands().into_iter().any(|v| reads(op, v)));
+        ops
+    }
+
+    /// Whether nothing reads what a section of `array` holds after `op`.
+    pub(crate) fn is_dead_after(&self, op: Op, array: Value, section: &[Range]) -> bool {
+        let (Some(function), Some(made)) = (op.enclosing("func.func"), array.def()) else {
+            return false;
+        };
+        // Only then does an expression mean the same wherever the array is used.
+        let is_steady = |range: &Range| {
+            let mut values = range.lower.values().into_iter().chain(range.upper.values());
+            values.all(|value| value.block() == function.body() || value.dominates(made))
+        };
+        let bounds = mapping_of(array).and_then(Mapping::of).map(|m| m.bounds);
+        let section = match (section.iter().all(is_steady), &bounds) {
+            (true, _) => section,
+            (false, Some(bounds)) => bounds,
+            (false, None) => return false,
+        };
+        let hidden = self.hidden_readers(function, array).into_iter();
+        let mut uses: HashMap<_, _> = hidden.map(|op| (op, First::Reads)).collect();
+        let mut writers = Vec::new();
+        for user in array.users() {
+            match self.touch(user, array) {
+                Touch { reads: true, .. } => drop(uses.insert(user, First::Reads)),
+                _ if user.is("hpf.free") => drop(uses.insert(user, First::Overwrites)),
+                Touch { writes: true, .. } => writers.push(user),
+                _ => {}
+            }
+        }
+        let around: HashSet<_> = writers.iter().flat_map(|op| op.ancestors()).collect();
+        let refills = |sweep: Sweep| sweep.overwrites(array, section) && !sweep.reads_old(array);
+        for nest in around.into_iter().filter(|op| op.is("fir.do_loop")) {
+            if Sweep::of(&self.memory, nest).is_some_and(refills) {
+                uses.retain(|&user, _| !nest.contains(user) || user.is("fir.do_loop"));
+                uses.insert(nest, First::Overwrites);
+            }
+        }
+        let is_local = key(array).is_none() && !is_bound(array) && !has_handle(array);
+        !Liveness::of_uses(uses, is_local, function).is_read_after(op, None)
+    }
+}

@@ -1,0 +1,113 @@
+//! Builds and launches a program with the user's own MPI.
+
+use super::error::tell;
+use super::flang::{self, Flang};
+use anyhow::{Result, ensure};
+use ccopt_runtime::MPI_SOURCE;
+use clap::Args;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Lets Open MPI 4, and 5, start more ranks than there are cores.
+const OVERSUBSCRIBE: [(&str, &str); 2] = [
+    ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+    ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
+];
+
+#[derive(Args)]
+pub(super) struct Mpi {
+    /// The C compiler of the MPI that the program will run on
+    #[arg(long, value_name = "PROGRAM", default_value = "mpicc")]
+    mpicc: PathBuf,
+    /// End a run over MPI by printing the time of each line that communicates
+    #[arg(long)]
+    pub profile: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Launcher {
+    /// What starts the ranks over MPI, as PROGRAM -n RANKS EXE [default: the mpirun beside --mpicc]
+    #[arg(long, value_name = "PROGRAM")]
+    mpirun: Option<PathBuf>,
+}
+
+impl Mpi {
+    /// Links objects and libraries with the MPI calls and flang's runtime. Only `mpicc` knows what
+    /// its library needs, so it is the linker.
+    pub(super) fn link(&self, flang: &Flang, inputs: &[OsString], output: &Path) -> Result<()> {
+        let mut plan = Command::new(flang::program());
+        let plan = flang.complete(plan.args(["-###", "-w"]).args(inputs), str::to_owned)?;
+        let words = plan
+            .lines()
+            .last()
+            .and_then(shlex::split)
+            .unwrap_or_default();
+        let is_flangs = |word: &&String| {
+            word.starts_with("-L") || word.starts_with("-l") && word.contains("flang")
+        };
+        let mut command = Command::new(&self.mpicc);
+        command
+            .arg("-O2")
+            .arg(flang.session.file("ccopt_mpi.c", MPI_SOURCE.as_bytes())?);
+        command
+            .args(for_linker(inputs))
+            .args(words.iter().filter(is_flangs));
+        command.args(["-lm", "-Wl,--gc-sections", "-o"]).arg(output);
+        tell(&flang.complete(&mut command, str::to_owned)?);
+        Ok(())
+    }
+
+    pub(super) fn launch(
+        &self,
+        launcher: &Launcher,
+        ranks: u32,
+        program: &Path,
+    ) -> Result<Command> {
+        let name = self.mpicc.file_name().unwrap_or_default().to_string_lossy();
+        ensure!(
+            launcher.mpirun.is_some() || name.contains("mpicc"),
+            "give --mpirun, to say what starts the programs of {name}"
+        );
+        let beside = || self.mpicc.with_file_name(name.replace("mpicc", "mpirun"));
+        let mut command = Command::new(launcher.mpirun.clone().unwrap_or_else(beside));
+        command.envs(
+            OVERSUBSCRIBE
+                .into_iter()
+                .filter(|(name, _)| std::env::var_os(name).is_none()),
+        );
+        command.arg("-n").arg(ranks.to_string()).arg(program);
+        Ok(command)
+    }
+}
+
+/// The words of flang's link line that a C compiler takes too.
+fn for_linker(words: &[OsString]) -> Vec<OsString> {
+    let (mut kept, mut words) = (Vec::new(), words.iter());
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy();
+        let value = super::flags::WITH_VALUE
+            .contains(&&*text)
+            .then(|| words.next())
+            .flatten();
+        if text == "-rpath" {
+            kept.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
+            kept.extend(value.cloned());
+        } else if !text.starts_with('-')
+            || [
+                "-l",
+                "-L",
+                "-Wl,",
+                "-Xlinker",
+                "-static",
+                "-pthread",
+                "-fuse-ld=",
+            ]
+            .iter()
+            .any(|start| text.starts_with(start))
+        {
+            kept.extend([word].into_iter().chain(value).cloned());
+        }
+    }
+    kept
+}

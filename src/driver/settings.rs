@@ -1,0 +1,169 @@
+//! The options that say how a program is compiled.
+
+use super::mpi::Mpi;
+use anyhow::{Result, ensure};
+use ccopt_network::{MAX_NODES, Network};
+use clap::builder::PossibleValuesParser;
+use clap::{Args, ValueEnum, value_parser};
+
+/// For `--disable`: every optimisation.
+const ALL: &str = "all";
+
+/// How the source is read.
+#[derive(Args)]
+pub(super) struct Dialect {
+    /// Also read Fortran D's directives, which have no sentinel
+    #[arg(long)]
+    pub fortran_d: bool,
+}
+
+/// What the program is compiled for.
+#[derive(Args)]
+pub(super) struct Machine {
+    /// The number of ranks [default: the network's nodes, else the largest PROCESSORS, else 4]
+    #[arg(short = 'n', long, allow_negative_numbers = true,
+          value_parser = value_parser!(u32).range(1..=i64::from(MAX_NODES)))]
+    pub ranks: Option<u32>,
+    /// KIND:SHAPE[,key=value…] or a TOML file, as in torus:8x8, mesh:4x4x4, hypercube:6,
+    /// crossbar:64 or ocs:64 [default: the squarest 2-D torus]
+    #[arg(long, value_name = "NET")]
+    pub net: Option<String>,
+}
+
+#[derive(Args)]
+pub(super) struct Settings {
+    #[command(flatten)]
+    pub machine: Machine,
+    /// What carries the messages
+    #[arg(long, value_enum, default_value_t = Backend::Sim)]
+    backend: Backend,
+    /// What to do about a statement that can only run in serial order
+    #[arg(long, value_enum, default_value_t = Fallback::Remark)]
+    pub fallback: Fallback,
+    /// How the program is cut into phases
+    #[arg(long, value_enum, default_value_t = Phases::Cost)]
+    pub phases: Phases,
+    /// Leave out these optimisations
+    #[arg(long, value_name = "PASS,…", value_delimiter = ',', value_parser = switches())]
+    disable: Vec<String>,
+    #[command(flatten)]
+    pub mpi: Mpi,
+    #[command(flatten)]
+    pub dialect: Dialect,
+    /// Print the IR after a stage, and stop. With -g it has source locations
+    #[arg(long, value_enum, value_name = "STAGE")]
+    pub emit: Option<Stage>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Backend {
+    /// A simulated network, with a process for each rank
+    Sim,
+    /// The MPI of --mpicc. Built without -n, the program takes any number of ranks
+    Mpi,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Phases {
+    /// Weigh reconfigurations against longer frames
+    Cost,
+    /// Fill each phase as far as the network allows
+    Greedy,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Fallback {
+    Remark,
+    Error,
+}
+
+/// In the order in which they run.
+#[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
+pub(super) enum Stage {
+    Hlfir,
+    ImportHpf,
+    Interchange,
+    OffsetArrays,
+    Fuse,
+    Contract,
+    SwapCopies,
+    Parallelize,
+    DeriveScd,
+    Recognise,
+    Hoist,
+    DropRedundant,
+    Combine,
+    Corners,
+    Pipeline,
+    Strips,
+    Interleave,
+    Overlap,
+    SplitLoops,
+    RootIo,
+    LowerScd,
+    #[value(aliases = ["schedule-tdm", "schedule-ocs"])]
+    Schedule,
+    EmitSpmd,
+    Llvm,
+}
+
+/// A value as the command line spells it.
+pub(super) fn spelling(value: impl ValueEnum) -> String {
+    let value = value.to_possible_value().expect("no value is hidden");
+    value.get_name().to_owned()
+}
+
+impl Stage {
+    pub(super) fn is_optimisation(self) -> bool {
+        (Self::Interchange..=Self::SwapCopies).contains(&self)
+            || (Self::Recognise..=Self::SplitLoops).contains(&self)
+    }
+
+    pub(super) fn pass(self, network: &Network) -> String {
+        match self {
+            Self::Schedule if network.ocs().is_some() => "schedule-ocs".to_owned(),
+            Self::Schedule => "schedule-tdm".to_owned(),
+            _ => spelling(self),
+        }
+    }
+}
+
+impl Machine {
+    /// The network and the ranks, as far as the command line gives them.
+    pub(super) fn resolve(&self) -> Result<(Option<Network>, Option<u32>)> {
+        let network = self.net.as_deref().map(Network::load).transpose()?;
+        if let Some((network, ranks)) = network.as_ref().zip(self.ranks) {
+            let (name, nodes) = (network.name(), network.nodes());
+            ensure!(
+                ranks <= nodes,
+                "{ranks} ranks do not fit on {name}, which has {nodes} nodes"
+            );
+        }
+        let ranks = self.ranks.or(network.as_ref().map(Network::nodes));
+        Ok((network, ranks))
+    }
+}
+
+/// What `--disable` takes.
+fn switches() -> PossibleValuesParser {
+    let passes = Stage::value_variants()
+        .iter()
+        .filter(|stage| stage.is_optimisation());
+    let names = passes.filter_map(ValueEnum::to_possible_value);
+    PossibleValuesParser::new(names.chain([ALL.into()]))
+}
+
+impl Settings {
+    pub(super) fn over_mpi(&self) -> Option<&Mpi> {
+        (self.backend == Backend::Mpi).then_some(&self.mpi)
+    }
+
+    /// Whether the pass of a stage runs.
+    pub(super) fn runs(&self, stage: Stage) -> bool {
+        let names = |name: &String| name == ALL || *name == spelling(stage);
+        match stage {
+            Stage::Schedule => self.backend == Backend::Sim,
+            _ => !stage.is_optimisation() || !self.disable.iter().any(names),
+        }
+    }
+}

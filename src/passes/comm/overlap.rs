@@ -1,0 +1,116 @@
+//! `--overlap`: starts an exchange of halos early, and ends it when its elements are first needed.
+
+use super::earlier;
+use crate::analysis::independence::reorders_freely;
+use crate::analysis::mapping::Mapping;
+use crate::analysis::memory;
+use crate::analysis::poly::{Atom, Poly};
+use crate::analysis::section::{self, Subscript};
+use crate::analysis::usage::Usage;
+use crate::ir::{Attr, Builder, Op, Value};
+use crate::passes::optimised;
+use crate::passes::transfer::{self, Transfer};
+
+pub(in crate::passes) fn run(function: Op) -> bool {
+    let usage = Usage::default();
+    let exchanges = function.find("comm.exchange").into_iter();
+    exchanges.filter_map(|op| overlap(&usage, op)).count() > 0
+}
+
+/// Whether an op computes, and does nothing that all ranks do together.
+fn is_local(usage: &Usage, op: Op) -> bool {
+    op.walk().into_iter().all(|op| {
+        !op.name().starts_with("comm.")
+            && (!memory::is_call(op) || usage.memory.summary(op).collective.is_none())
+    })
+}
+
+fn overlap(usage: &Usage, op: Op) -> Option<()> {
+    let transfers = Transfer::fetches(op);
+    (!transfers.is_empty() && transfers.iter().all(|t| t.place == t.array)).then_some(())?;
+    let is_passable = |&other: &Op| {
+        (other.is("comm.scd") || is_local(usage, other))
+            && transfers.iter().all(|t| !usage.may_write(other, t.array))
+    };
+    let inputs: Vec<_> = transfers.iter().flat_map(Transfer::inputs).collect();
+    let start = (earlier(op).take_while(is_passable))
+        .filter(|op| op.is("hpf.parallel"))
+        .take_while(|&region| inputs.iter().all(|input| input.dominates(region)))
+        .last();
+    let mut later = std::iter::successors(op.next(), |op| op.next());
+    let region = later
+        .find(|op| !op.is_effect_free())
+        .filter(|op| op.is("hpf.parallel"));
+    let split = (region.filter(is_passable))
+        .and_then(|region| Some((region, margins(usage, region, &transfers)?)));
+    (start.is_some() || split.is_some()).then_some(())?;
+
+    let start = start.unwrap_or(op);
+    let moved: Vec<_> = transfers.iter().map(|t| t.before(start)).collect();
+    let early = transfer::exchange(Builder::before(start), &moved)?;
+    early.set_attr("early", Attr::unit());
+    let mut end = op;
+    if let Some((region, margins)) = split {
+        region.set_attr("margins", Attr::i64s(&margins));
+        end = region;
+    }
+    Builder::after(end).op("comm.wait").build();
+    op.erase();
+    optimised(early, "overlap", "ranks compute while this halo travels");
+    Some(())
+}
+
+/// How far from a rank's edges a region's points may read the halos, if it can visit them last.
+fn margins(usage: &Usage, region: Op, transfers: &[Transfer]) -> Option<Vec<i64>> {
+    let home = Mapping::of(region.operand(0))?.owners(&section::expressions(region, "subscripts"));
+    let mut margins = vec![0; section::ranges(region, "ranges").len()];
+    // Every read counts: an earlier pass may have moved its fetch into this exchange.
+    for element in region.find("hpf.element") {
+        let Some(transfer) = transfers.iter().find(|t| t.array == element.operand(0)) else {
+            continue;
+        };
+        let subscript = |index: &Value| {
+            let poly = Poly::of(*index).rewrite(&|atom| axis_of(atom).map(Poly::variable));
+            Subscript::of(&poly, margins.len())
+                .filter(|form| form.wrap.is_none())
+                .map(|_| poly)
+        };
+        let layout = Mapping::of(transfer.scd.operand(0))?;
+        let subscripts = element.operands()[1..]
+            .iter()
+            .enumerate()
+            .map(|(dimension, index)| {
+                if layout.is_spread(dimension) {
+                    subscript(index)
+                } else {
+                    Some(0.into())
+                }
+            })
+            .collect::<Option<Vec<_>>>()?;
+        let shifts = layout.owners(&subscripts).shifts_from(&home)?;
+        for (axis, shift) in home
+            .axes
+            .iter()
+            .zip(shifts)
+            .filter(|(_, shift)| !shift.is(0))
+        {
+            let [variable] = axis.cell.as_ref()?.variables()[..] else {
+                return None;
+            };
+            margins[variable] = margins[variable].max(shift.constant()?.abs());
+        }
+    }
+    let is_cut = |op: &Op| margins[op.integer("axis").unwrap_or_default() as usize] > 0;
+    let cut: Vec<_> = region.find("hpf.for").into_iter().filter(is_cut).collect();
+    let is_free = |&each: &Op| reorders_freely(&usage.memory, region, each);
+    (!cut.is_empty() && cut.iter().all(is_free)).then_some(margins)
+}
+
+/// The axis whose index an atom is.
+fn axis_of(atom: &Atom) -> Option<usize> {
+    let Atom::Value(value) = atom else {
+        return None;
+    };
+    let owner = value.def().is_none().then(|| value.block().parent())?;
+    Some(owner.integer("axis").filter(|_| owner.is("hpf.for"))? as usize)
+}

@@ -1,0 +1,135 @@
+//! Scatter functions. The elements are reduced, where they live, into an array of the shape of BASE
+//! that every rank holds.
+
+use super::super::elementals;
+use super::super::reductions::{Kind, add_to, filled, identity};
+use super::super::view::Views;
+use super::super::wrappers::variable_behind;
+use super::{Function, equals, if_present, is_absent, publish};
+use crate::analysis::poly::Poly;
+use crate::ir::{Builder, Compare, Op, Type, Value};
+use crate::passes::build::{self, Loops, element_at, from_one, truth, value_of};
+
+/// One element on its way: where its code goes, its value, its number, and its place in BASE.
+type Visit<'a> = &'a dyn Fn(Builder, Value, Value, &[Poly]);
+
+pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> {
+    let holder = call.parent().filter(|op| op.is("hlfir.eval_in_mem"))?;
+    let (b, end) = (Builder::before(holder), elementals::end_of(holder)?);
+    let earlier: Vec<_> = call
+        .block()
+        .ops()
+        .into_iter()
+        .take_while(|&op| op != call)
+        .collect();
+    earlier.into_iter().for_each(|op| _ = b.take(op));
+    let operands = call.operands();
+    let [array, base] = [0, 1].map(|position| variable_behind(operands[position]));
+    let (ty, rank) = (base.ty().element(), base.ty().rank());
+    let indices: Vec<_> = operands[2..2 + rank]
+        .iter()
+        .copied()
+        .map(variable_behind)
+        .collect();
+    let mask = operands
+        .get(2 + rank)
+        .copied()
+        .filter(|&mask| !is_absent(mask));
+    let conforms = |other: Value| [0, array.ty().rank()].contains(&other.ty().rank());
+    let mut others = indices.iter().copied().chain(mask.map(variable_behind));
+    (array.ty().rank() > 0 && others.all(conforms)).then_some(())?;
+    let (extents, shape) = (views.extents(b, array), views.extents(b, base));
+
+    let for_each = |visit: Visit| {
+        let loops = Loops::new(b, &from_one(&extents));
+        let (mut b, at) = (loops.body, &loops.indices);
+        // Read first, so that it is the home.
+        let value = value_of(b, element_at(b, array, at));
+        if let Some(mask) = mask {
+            let counts = b.local(Type::integer(1));
+            b.store(b.boolean(true), counts);
+            let present = if_present(b, mask);
+            present.store(
+                truth(present, element_at(present, variable_behind(mask), at)),
+                counts,
+            );
+            b = b.when(b.load(counts));
+        }
+        let index = |&index: &Value| Poly::of(value_of(b, element_at(b, index, at)));
+        let place: Vec<_> = indices.iter().map(index).collect();
+        let room = place
+            .iter()
+            .zip(&shape)
+            .map(|(index, extent)| (index - 1).minimum(extent - index));
+        let room = room
+            .reduce(|a, b| a.minimum(b))
+            .unwrap_or_default()
+            .build(b);
+        let message = "an index of this scatter function is outside BASE";
+        build::require(b, b.compare(Compare::Ge, room, b.index(0)), message);
+        let pairs = at.iter().zip(&extents).rev();
+        let number = pairs.fold(Poly::default(), |number, (at, extent)| {
+            number * extent + at - 1
+        }) + 1;
+        visit(
+            b,
+            value,
+            b.convert(number.build(b), Type::integer(64)),
+            &place,
+        );
+    };
+    let totals = filled(
+        b,
+        &shape,
+        identity(b, function.kind.unwrap_or(Kind::Sum), ty),
+    );
+    // Of the elements that COPY_SCATTER sends to one place, the last wins.
+    let winners = function
+        .kind
+        .is_none()
+        .then(|| filled(b, &shape, b.integer(Type::integer(64), 0)));
+    if let Some(winners) = winners {
+        for_each(&|b, _, number, at| add_to(b, Kind::Max, element_at(b, winners, at), number));
+        for_each(&|b, value, number, at| {
+            let b = b.when(b.compare(Compare::Eq, number, b.load(element_at(b, winners, at))));
+            publish(b, element_at(b, totals, at), value);
+        });
+    } else {
+        let kind = function.kind?;
+        for_each(&|b, value, _, at| add_to(b, kind, element_at(b, totals, at), value));
+    }
+
+    let anchor = Builder::after(holder).anchor();
+    let result = elementals::replace(holder, &shape, base, |b, at| {
+        let (own, total) = (
+            value_of(b, element_at(b, base, at)),
+            b.load(element_at(b, totals, at)),
+        );
+        let Some(kind) = function.on_results() else {
+            let winner = b.load(element_at(b, winners.expect("a copy has winners"), at));
+            return b.select(equals(b, winner, 0), own, total);
+        };
+        let result = b.local(ty);
+        b.store(own, result);
+        add_to(b, kind, result, total);
+        b.load(result)
+    });
+    // The arguments end with the call, so the result is computed now.
+    let (b, users) = (Builder::before(anchor), result.uses());
+    let kept = b.associate(result);
+    let value = b
+        .op("hlfir.as_expr")
+        .operands(&[kept.result()])
+        .value(result.ty());
+    users
+        .into_iter()
+        .for_each(|(user, position)| user.set_operand(position, value));
+    let after = Builder::after(end);
+    after.end_associate(kept);
+    after.op("hlfir.destroy").operands(&[result]).build();
+    winners
+        .into_iter()
+        .chain([totals])
+        .for_each(|array| build::release(after, array));
+    Some(())
+}

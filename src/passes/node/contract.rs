@@ -1,0 +1,83 @@
+//! `--contract`: an element that an iteration writes and then reads stays in a register.
+
+use super::{release_if_unread, sweeps};
+use crate::analysis::memory;
+use crate::analysis::sweep::{Element, Sweep};
+use crate::analysis::usage::Usage;
+use crate::ir::{Op, Value};
+use crate::passes::{optimised, simplify};
+use indexmap::IndexSet;
+
+pub(in crate::passes) fn run(function: Op) -> bool {
+    let usage = Usage::default();
+    let nests = sweeps(&usage, function);
+    let mut forwarded = Vec::new();
+    for sweep in nests
+        .into_iter()
+        .filter_map(|nest| Sweep::of(&usage.memory, nest))
+    {
+        let arrays: IndexSet<_> = forward(&sweep).into_iter().map(|r| r.array).collect();
+        forwarded.extend(arrays.into_iter().map(|array| (sweep.loops[0], array)));
+    }
+    if forwarded.is_empty() {
+        return false;
+    }
+    simplify::sweep(function);
+    for &(nest, array) in &forwarded {
+        let Some(sweep) = Sweep::of(&usage.memory, nest) else {
+            continue;
+        };
+        let own: Vec<_> = sweep
+            .references
+            .iter()
+            .filter(|r| r.array == array)
+            .collect();
+        // Without a write, the nest would have no home.
+        let has_other = sweep.references.iter().any(|r| r.array != array);
+        let section = sweep
+            .box_of(own[0])
+            .filter(|_| own.iter().all(|r| r.subscripts == own[0].subscripts));
+        if has_other
+            && own.iter().all(|r| !r.touch.reads)
+            && usage.is_dead_after(
+                nest,
+                array,
+                section.as_ref().unwrap_or(&own[0].layout.bounds),
+            )
+        {
+            let message = format!("'{}' is kept in registers", memory::name(array));
+            optimised(own[0].op, "contract", &message);
+            own.iter().for_each(|write| write.op.erase());
+        }
+    }
+    simplify::sweep(function);
+    let arrays: IndexSet<_> = forwarded.into_iter().map(|(_, array)| array).collect();
+    for array in arrays.into_iter().filter(|array| array.is_used()) {
+        release_if_unread(&usage, function, array);
+    }
+    true
+}
+
+/// Gives each load the value that its iteration has stored in the element. Returns those loads.
+fn forward(sweep: &Sweep) -> Vec<&Element> {
+    let mut forwarded = Vec::new();
+    for (position, read) in sweep.references.iter().enumerate() {
+        let mut earlier = sweep.references[..position].iter();
+        let is_element = |address: Value| address.def_named("hpf.element").is_some();
+        if let Some(write) = earlier.rfind(|r| r.array == read.array && r.touch.writes)
+            && matches!(write.op.name(), "hlfir.assign" | "fir.store")
+            && read.op.is("fir.load")
+            && is_element(write.op.operand(1))
+            && is_element(read.op.operand(0))
+            && write.subscripts == read.subscripts
+            && write.op.operand(0).ty() == read.op.result().ty()
+            && std::iter::once(read.op)
+                .chain(read.op.ancestors())
+                .any(|op| op.parent() == write.op.parent() && op.block() == write.op.block())
+        {
+            read.op.replace_with(&[write.op.operand(0)]);
+            forwarded.push(read);
+        }
+    }
+    forwarded
+}

@@ -1,0 +1,214 @@
+//! `--fuse`: moves a sweep up to an earlier one over the same box, and joins their bodies.
+
+use super::{conflict, sweeps};
+use crate::analysis::mapping::Owners;
+use crate::analysis::memory::{Footprint, Memory};
+use crate::analysis::nest::{INDEPENDENT, NEW, ON_HOME};
+use crate::analysis::poly::{Atom, Poly};
+use crate::analysis::section::Subscript;
+use crate::analysis::sweep::{Element, Sweep};
+use crate::analysis::usage::Usage;
+use crate::ir::{Attr, Builder, Op, Value};
+use crate::passes::build::{self, Loops};
+use crate::passes::optimised;
+use std::collections::HashSet;
+
+/// With more columns in flight, a loop runs out of registers and the prefetcher out of streams.
+const MOST_STREAMS: usize = 24;
+/// A sweep passes at most so many others.
+const MOST_PASSED: usize = 8;
+
+pub(in crate::passes) fn run(function: Op) -> bool {
+    let usage = Usage::default();
+    let nests = sweeps(&usage, function).into_iter();
+    nests
+        .filter_map(|nest| {
+            fuse_upwards(&usage.memory, nest).or_else(|| fuse_in_place(&usage, nest))
+        })
+        .count()
+        > 0
+}
+
+/// A sweep whose iterations are independent, and whose writes have one home.
+struct Statement {
+    sweep: Sweep,
+    home: Owners,
+}
+
+impl Statement {
+    fn of(memory: &Memory, nest: Op) -> Option<Self> {
+        let sweep = Sweep::of(memory, nest)?;
+        let depth = sweep.loops.len();
+        let owners = |element: &Element| element.layout.owners(&element.subscripts);
+        let writes = || sweep.references.iter().filter(|r| r.touch.writes);
+        let first = writes().next().unwrap_or(&sweep.references[0]);
+        let is_affine = |element: &Element| {
+            element.subscripts.iter().all(|subscript| {
+                let form =
+                    Subscript::of(subscript, depth).filter(|_| subscript.is_invariant_in(nest));
+                form.is_some_and(|form| form.wrap.is_none() || !std::ptr::eq(element, first))
+            })
+        };
+        let is_plain = sweep.references.iter().all(is_affine)
+            && !first.layout.is_opaque
+            && writes().all(|write| owners(write) == owners(first))
+            && !nest.walk().iter().any(|op| op.has(NEW) || op.has(ON_HOME))
+            && (sweep.loops.iter().all(|op| op.has(INDEPENDENT)) || meet_in_step(&sweep, &sweep));
+        let home = owners(first);
+        is_plain.then_some(Self { sweep, home })
+    }
+
+    fn can_take(&self, later: &Self) -> bool {
+        let (own, other) = (&self.sweep, &later.sweep);
+        let both = || own.references.iter().chain(&other.references);
+        let streams: HashSet<_> = both().map(|r| (r.array, &r.subscripts[1..])).collect();
+        // A copy that joins no producer is better left to `--swap-copies`.
+        let shares = |r: &Element| match other.as_copy() {
+            Some((read, _)) => r.touch.writes && r.array == read.array,
+            None => other
+                .references
+                .iter()
+                .any(|theirs| theirs.array == r.array),
+        };
+        own.lengths == other.lengths
+            && self.home == later.home
+            && own.as_copy().is_none()
+            && own.references.iter().any(shares)
+            && streams.len() <= MOST_STREAMS
+            && meet_in_step(own, other)
+    }
+}
+
+/// Whether two sweeps over one box share what they write only in the same iteration.
+fn meet_in_step(one: &Sweep, other: &Sweep) -> bool {
+    let is_safe = |a: &Element, b: &Element| {
+        let pairs = || a.subscripts.iter().zip(&b.subscripts);
+        let pins = |number: usize| {
+            pairs().any(|(s, t)| {
+                let stride = s
+                    .linear_in(&Atom::Variable(number))
+                    .and_then(|(c, _)| c.constant());
+                s == t && s.variables() == [number] && stride.is_some()
+            })
+        };
+        let is_apart = |(s, t): (&Poly, &Poly)| {
+            s.variables().is_empty() && (s - t).constant().is_some_and(|gap| gap != 0)
+        };
+        (0..one.loops.len()).all(pins) || pairs().any(is_apart)
+    };
+    let conflicts =
+        |a: &Element, b: &Element| a.array == b.array && (a.touch.writes || b.touch.writes);
+    (one.references.iter()).all(|a| {
+        other
+            .references
+            .iter()
+            .all(|b| !conflicts(a, b) || is_safe(a, b))
+    })
+}
+
+fn fuse_upwards(memory: &Memory, nest: Op) -> Option<()> {
+    let later = Statement::of(memory, nest)?;
+    // The ops between that the nest needs before it, nearest first.
+    let (mut support, mut passed) = (Vec::<Op>::new(), 0);
+    let mut footprints = vec![memory.footprint(nest)];
+    let mut needed: HashSet<_> = nest.walk().into_iter().flat_map(Op::operands).collect();
+    for op in std::iter::successors(nest.previous(), |op| op.previous()) {
+        let is_simple = |op: Op| {
+            op.is_effect_free()
+                || matches!(
+                    op.name(),
+                    "fir.load" | "fir.store" | "hlfir.assign" | "hlfir.no_reassoc"
+                )
+                || matches!(
+                    op.name(),
+                    "fir.alloca" | "hlfir.declare" | "hpf.allocate" | "fir.if"
+                )
+        };
+        let is_sweep = op.is("fir.do_loop") && Sweep::of(memory, op).is_some();
+        (is_sweep || op.walk().into_iter().all(is_simple)).then_some(())?;
+        let own = memory.footprint(op);
+        let meets =
+            |others: &[Footprint], chosen| others.iter().any(|f| conflict(memory, &own, f, chosen));
+        if is_sweep {
+            if let Some(first) = Statement::of(memory, op).filter(|first| first.can_take(&later))
+                && !meets(&footprints[1..], |_| true)
+                && !meets(&footprints[..1], |root| root.ty().as_mapped().is_none())
+            {
+                support
+                    .into_iter()
+                    .rev()
+                    .for_each(|needed| _ = Builder::before(op).take(needed));
+                join(&first.sweep, &later.sweep);
+                return Some(());
+            }
+            passed += 1;
+            (passed <= MOST_PASSED && !meets(&footprints, |_| true)).then_some(())?;
+        } else if op.results().iter().any(|result| needed.contains(result))
+            || meets(&footprints, |_| true)
+        {
+            needed.extend(op.walk().into_iter().flat_map(Op::operands));
+            footprints.push(own);
+            support.push(op);
+        }
+    }
+    None
+}
+
+/// `u = f(t)` cannot join a stencil that makes `t` from `u`. If nothing needs `t` any more, then
+/// `t = f(t)` can, and leaves a plain copy for `--swap-copies`.
+fn fuse_in_place(usage: &Usage, nest: Op) -> Option<()> {
+    let sweep = Sweep::of(&usage.memory, nest).filter(|sweep| sweep.as_copy().is_none())?;
+    let (write, reads) = sweep.references.split_last()?;
+    let is_whole = |op: Op| op.operand(1).def_named("hpf.element").is_some();
+    let is_only_store = matches!(write.op.name(), "hlfir.assign" | "fir.store")
+        && write.touch.writes
+        && is_whole(write.op)
+        && reads.iter().all(|read| !read.touch.writes);
+    let section = sweep.box_of(write).filter(|_| is_only_store)?;
+    let is_in_step = |array: Value| {
+        let mut own = reads.iter().filter(|read| read.array == array);
+        own.all(|read| read.subscripts == write.subscripts)
+    };
+    let is_spare = |read: &&Element| {
+        read.array != write.array
+            && read.array.ty() == write.array.ty()
+            && read.layout.is_like(&write.layout)
+            && is_in_step(read.array)
+            && usage.is_dead_after(nest, read.array, &section)
+    };
+    let spare = reads.iter().find(is_spare)?.array;
+
+    let (after, target) = (Builder::after(nest).anchor(), write.op.operand(1));
+    let b = Builder::before(after).located(nest.location());
+    let element = Builder::before(write.op).copy(target.def()?);
+    element.set_operand(0, spare);
+    write.op.set_operand(1, element.result());
+    let fused = fuse_upwards(&usage.memory, nest);
+    if fused.is_some() {
+        let copy = Loops::new(b, &section).independent();
+        let [from, to] =
+            [spare, write.array].map(|array| build::element(copy.body, array, &copy.indices));
+        copy.body.assign(copy.body.load(from), to);
+    } else {
+        write.op.set_operand(1, target);
+        element.erase();
+    }
+    fused
+}
+
+fn join(first: &Sweep, later: &Sweep) {
+    let (outer, inner) = (first.loops[0], first.loops[first.loops.len() - 1]);
+    let message = format!("this shares the loops of {}", outer.location().label());
+    optimised(later.loops[0], "fuse", &message);
+    let b = Builder::at_end(inner.body(), later.loops[0].location());
+    for (level, op) in later.loops.iter().enumerate() {
+        let own = Poly::of(first.loops[level].body().arguments()[0]);
+        let index = own - &first.firsts[level] + &later.firsts[level];
+        op.body().arguments()[0].replace_with(index.build(b));
+        first.loops[level].set_attr(INDEPENDENT, Attr::unit());
+        let ops = op.body().ops().into_iter();
+        ops.filter(|op| !op.is_terminator() && !op.is("fir.do_loop"))
+            .for_each(|op| _ = b.take(op));
+    }
+    later.loops[0].erase();
+}

@@ -1,0 +1,197 @@
+//! `--interleave`: runs a few columns side by side, where each is a recurrence or is walked across.
+//!
+//! The region runs once for each strip of the independent loop, which goes innermost.
+
+use super::is_loop;
+use crate::analysis::independence::{index, is_private, reorders_freely};
+use crate::analysis::memory::{self, Memory};
+use crate::analysis::nest::{INDEPENDENT, USUAL_TRIPS};
+use crate::analysis::poly::{Atom, Poly};
+use crate::analysis::section::{self, Range};
+use crate::analysis::usage::Usage;
+use crate::ir::{Attr, Builder, Op, Value};
+use crate::passes::{build, optimised, simplify};
+
+/// The columns of a strip: enough to hide the latency of a division.
+const WIDTH: i64 = 8;
+
+pub(in crate::passes) fn run(function: Op) -> bool {
+    let usage = Usage::default();
+    let regions = function.find("hpf.parallel").into_iter();
+    regions
+        .filter_map(|region| interleave(&usage, region))
+        .count()
+        > 0
+}
+
+fn follows(element: Op, dimension: usize, each: Op) -> bool {
+    index(element, dimension).uses(&Atom::Value(each.body().arguments()[0]))
+}
+
+/// The loops directly in a block's op.
+fn loops_in(op: Op) -> Vec<Op> {
+    op.body()
+        .ops()
+        .into_iter()
+        .filter(|&op| is_loop(op))
+        .collect()
+}
+
+fn interleave(usage: &Usage, region: Op) -> Option<()> {
+    region.parent().filter(|op| !op.is("comm.pipeline"))?;
+    let is_written = |op: &Op| usage.touch(*op, op.operand(0)).writes;
+    let write = region
+        .find("hpf.element")
+        .into_iter()
+        .rev()
+        .filter(is_written)
+        .max_by_key(|op| op.ancestors().count())?;
+    let mut around = write
+        .ancestors()
+        .take_while(|&op| op != region)
+        .filter(|&op| is_loop(op));
+    let (inner, outer) = (around.next()?, around.next()?);
+    let is_recurrence =
+        |read: &Op| read.operand(0) == write.operand(0) && index(*read, 0) != index(write, 0);
+    let (across, is_inside) = match (follows(write, 0, inner), follows(write, 0, outer)) {
+        (true, false)
+            if inner.is("fir.do_loop")
+                && !inner.has(INDEPENDENT)
+                && inner.find("hpf.element").iter().any(is_recurrence) =>
+        {
+            (outer, false)
+        }
+        (false, true) if outer.is("fir.do_loop") => (inner, true),
+        _ => return None,
+    };
+    let [lower, upper, step] = [0, 1, 2].map(|position| Poly::of(across.operand(position)));
+    let whole = Range::new(lower, upper);
+    let is_fit = step.is(1)
+        && whole.length().constant().is_none_or(|trips| trips > WIDTH)
+        && [&whole.lower, &whole.upper]
+            .iter()
+            .all(|end| end.is_invariant_in(region))
+        && (is_inside || can_sink(&usage.memory, across))
+        && reorders_freely(&usage.memory, region, across);
+    is_fit.then_some(())?;
+
+    let b = Builder::before(region);
+    let (_, first, b) = b.do_loop(whole.lower.build(b), whole.upper.build(b), b.index(WIDTH));
+    let strip = Range::new(
+        Poly::of(first),
+        (Poly::of(first) + (WIDTH - 1)).minimum(&whole.upper),
+    );
+    let mut ranges = section::ranges(region, "ranges");
+    if let Some(axis) = across.integer("axis") {
+        ranges[axis as usize] = strip.clone();
+    }
+    let new = build::parallel(
+        b,
+        region.operand(0),
+        &section::expressions(region, "subscripts"),
+        &ranges,
+    );
+    Builder::at_end(new.body(), b.location()).take_all(region.body());
+    region.erase();
+    across.set_attr(USUAL_TRIPS, Attr::i64(WIDTH));
+    across.set_operand(0, first);
+    across.set_operand(1, strip.upper.build(Builder::before(new)));
+    optimised(
+        across,
+        "interleave",
+        &format!("{WIDTH} columns run side by side"),
+    );
+    if !is_inside {
+        sink(&usage.memory, across);
+    }
+    Some(())
+}
+
+/// The ops directly in a loop that write, each of which can have a copy of the loop to itself.
+fn statements(memory: &Memory, each: Op) -> Vec<Op> {
+    let mut ops = each.body().ops();
+    ops.retain(|&op| {
+        memory
+            .footprint(op)
+            .roots
+            .values()
+            .any(|touch| touch.writes)
+    });
+    ops
+}
+
+/// Whether no value passes from one statement of a loop to another, except in mapped arrays, and
+/// whether its inner loops are the same in each iteration.
+fn can_sink(memory: &Memory, each: Op) -> bool {
+    let (statements, footprint) = (statements(memory, each), memory.footprint(each));
+    let is_steady = |inner: Op| {
+        inner.is("fir.do_loop")
+            && inner.results().is_empty()
+            && inner
+                .operands()
+                .into_iter()
+                .all(|end| Poly::of(end).is_invariant_in(each))
+    };
+    let is_own = |(&root, touch): (&Value, &memory::Touch)| {
+        let holder = |inner: &Op| {
+            memory::terminal_uses(root)
+                .iter()
+                .all(|&(op, _)| inner.contains(op) || !each.contains(op))
+        };
+        !touch.writes
+            || root.ty().as_mapped().is_some()
+            || loops_in(each)
+                .into_iter()
+                .filter(holder)
+                .any(|inner| is_private(memory, inner, root))
+    };
+    // What is loaded before one statement must not be used after it.
+    let is_used_at_once = |op: Op| {
+        let reads = memory.footprint(op).roots;
+        let is_changing = reads
+            .keys()
+            .any(|&root| footprint.touch(memory, root).writes);
+        let next = statements
+            .iter()
+            .find(|next| op.is_before(**next))
+            .filter(|next| !is_loop(**next));
+        statements.contains(&op) || !is_changing || next.is_some_and(|&next| feeds_only(op, next))
+    };
+    loops_in(each).into_iter().all(is_steady)
+        && statements.iter().all(|op| op.results().is_empty())
+        && footprint.roots.iter().all(is_own)
+        && each.body().ops().into_iter().all(is_used_at_once)
+}
+
+fn feeds_only(op: Op, statement: Op) -> bool {
+    let is_on_the_way = |user: Op| !user.results().is_empty() && feeds_only(user, statement);
+    op.result_users()
+        .into_iter()
+        .all(|user| statement.contains(user) || is_on_the_way(user))
+}
+
+/// Gives each statement of a loop a copy of it, inside the statement if that is a loop itself.
+fn sink(memory: &Memory, each: Op) {
+    let (ops, statements) = (each.body().ops(), statements(memory, each));
+    for kept in &statements {
+        let copy = Builder::before(each).copy(each);
+        for (op, twin) in ops.iter().zip(copy.body().ops()) {
+            if op != kept && statements.contains(op) {
+                twin.erase();
+            }
+        }
+        simplify::sweep(copy);
+        if let [inner] = loops_in(copy)[..]
+            && is_loop(*kept)
+        {
+            let b = Builder::before(copy);
+            let [first, last, step] = [0, 1, 2].map(|at| Poly::of(inner.operand(at)).build(b));
+            let (_, index, body) = b.do_loop(first, last, step);
+            body.take(copy);
+            inner.body().arguments()[0].replace_with(index);
+            Builder::before(inner).take_body(inner.body());
+            inner.erase();
+        }
+    }
+    each.erase();
+}

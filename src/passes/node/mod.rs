@@ -1,0 +1,82 @@
+//! The node optimiser: passes that make one rank's own work quicker.
+//!
+//! None erases a statement merely because its result is unused, so a program that prints nothing
+//! still has its communication.
+
+pub(super) mod contract;
+pub(super) mod fuse;
+pub(super) mod interchange;
+pub(super) mod interleave;
+pub(super) mod offset_arrays;
+pub(super) mod split_loops;
+pub(super) mod strips;
+pub(super) mod swap_copies;
+
+use crate::analysis::memory::{Footprint, Memory};
+use crate::analysis::sweep::Sweep;
+use crate::analysis::usage::Usage;
+use crate::ir::{Op, Value};
+
+/// The outermost sweeps of a function, in order.
+fn sweeps(usage: &Usage, function: Op) -> Vec<Op> {
+    let mut found: Vec<Op> = Vec::new();
+    let loops = function
+        .find("hpf.element")
+        .into_iter()
+        .filter_map(|op| op.enclosing("fir.do_loop"));
+    for innermost in loops {
+        if found.last().is_none_or(|last| !last.contains(innermost)) {
+            let around = std::iter::once(innermost).chain(innermost.ancestors());
+            let outermost = around
+                .take_while(|&op| Sweep::of(&usage.memory, op).is_some())
+                .last();
+            found.extend(outermost);
+        }
+    }
+    found
+}
+
+/// Whether the order of two pieces of code matters, as far as the chosen variables go.
+fn conflict(
+    memory: &Memory,
+    one: &Footprint,
+    other: &Footprint,
+    chosen: fn(Value) -> bool,
+) -> bool {
+    let meets = |own: &Footprint, theirs: &Footprint| {
+        own.roots
+            .iter()
+            .filter(|(root, _)| chosen(**root))
+            .any(|(&root, touch)| {
+                let other = theirs.touch(memory, root);
+                touch.writes && other.any() || other.writes
+            })
+    };
+    meets(one, other) || meets(other, one)
+}
+
+fn is_loop(op: Op) -> bool {
+    op.is("fir.do_loop") || op.is("hpf.for")
+}
+
+/// Erases an array of which nothing is read any more, with the stores to it that send nothing.
+fn release_if_unread(usage: &Usage, function: Op, array: Value) {
+    let users = array.users();
+    let is_shared = array.def().is_none_or(|op| !op.is("hpf.allocate"))
+        || !usage.hidden_readers(function, array).is_empty()
+        || array.def().is_some_and(|op| op.has("key"))
+            && function.text("sym_name") != Some("_QQmain");
+    let is_kept = |&op: &Op| op.is("hpf.handle") || usage.touch(op, array).reads;
+    if is_shared || users.iter().any(is_kept) {
+        return;
+    }
+    for element in users.iter().filter(|op| op.is("hpf.element")) {
+        let stores = element.result().users().into_iter();
+        let is_constant = |store: &Op| store.operand(0).def_named("arith.constant").is_some();
+        stores.filter(is_constant).for_each(Op::erase);
+    }
+    crate::passes::simplify::sweep(function);
+    if array.users().iter().all(|op| op.is("hpf.free")) {
+        array.users().into_iter().for_each(Op::erase);
+    }
+}

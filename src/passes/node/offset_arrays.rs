@@ -1,0 +1,106 @@
+//! `--offset-arrays`: the readers of a shifted copy read the array itself, at an offset.
+
+use super::{release_if_unread, sweeps};
+use crate::analysis::mapping::{WIDEST_HALO, at};
+use crate::analysis::memory;
+use crate::analysis::nest::Nest;
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Subscript;
+use crate::analysis::sweep::Sweep;
+use crate::analysis::usage::Usage;
+use crate::ir::{Builder, Op};
+use crate::passes::{build, optimised};
+
+pub(in crate::passes) fn run(function: Op) -> bool {
+    let usage = Usage::default();
+    let nests = sweeps(&usage, function).into_iter();
+    nests
+        .filter_map(|nest| substitute(&usage, function, nest))
+        .count()
+        > 0
+}
+
+fn substitute(usage: &Usage, function: Op, nest: Op) -> Option<()> {
+    let sweep = Sweep::of(&usage.memory, Some(nest).filter(|op| !op.is_erased())?)?;
+    let (read, write) = sweep.as_copy()?;
+    let (source, copy, bounds) = (read.array, write.array, &write.layout.bounds);
+    (read.layout.is_like(&write.layout) && sweep.box_of(write)? == *bounds).then_some(())?;
+    // The subscripts of the source, in terms of those of the copy.
+    let mut trips = vec![Poly::default(); sweep.loops.len()];
+    for (dimension, subscript) in write.subscripts.iter().enumerate() {
+        trips[*subscript.variables().first()?] =
+            Poly::variable(dimension) - &bounds[dimension].lower;
+    }
+    let offsets: Vec<_> = read.subscripts.iter().map(|s| at(s, &trips)).collect();
+    for (dimension, offset) in offsets.iter().enumerate() {
+        let shift = Subscript::of(offset, offsets.len())?.unwrapped() - Poly::variable(dimension);
+        let is_dealt = write
+            .layout
+            .axis_of(dimension)
+            .is_some_and(|axis| axis.cyclic);
+        let most = if is_dealt && write.layout.is_spread(dimension) {
+            0
+        } else {
+            WIDEST_HALO
+        };
+        (shift.constant()?.abs() <= most && offset.is_invariant_in(nest)).then_some(())?;
+    }
+
+    let hidden = usage.hidden_readers(function, copy);
+    let is_passable = |&op: &Op| {
+        !op.is_terminator()
+            && !usage.may_write(op, source)
+            && !usage.may_write(op, copy)
+            && !hidden.iter().any(|&reader| op.contains(reader))
+    };
+    let (mut elements, mut last) = (Vec::new(), None);
+    let users = copy.users();
+    for op in std::iter::successors(nest.next(), |op| op.next()).take_while(is_passable) {
+        for &user in users
+            .iter()
+            .filter(|&&user| op.contains(user) && !user.is("hpf.handle"))
+        {
+            (user.is("hpf.element") && op.is("fir.do_loop")).then_some(())?;
+            let indices: Vec<_> = user.operands()[1..].iter().copied().map(Poly::of).collect();
+            let outer = Nest::new(op);
+            let counted: Vec<_> = user.operands()[1..]
+                .iter()
+                .map(|&v| outer.poly(v))
+                .collect();
+            let is_affine = |offset: &Poly| {
+                let subscript = at(offset, &counted);
+                Subscript::of(&subscript, outer.levels.len()).is_some()
+                    && subscript.is_invariant_in(op)
+            };
+            // A shifted subscript cannot be a home, so the reader must have another.
+            let sets_mapped =
+                |op: &Op| op.is("hpf.element") && usage.touch(*op, op.operand(0)).writes;
+            (offsets.iter().all(is_affine) && op.walk().iter().any(sets_mapped)).then_some(())?;
+            elements.push((
+                user,
+                offsets
+                    .iter()
+                    .map(|offset| at(offset, &indices))
+                    .collect::<Vec<_>>(),
+            ));
+            last = Some(op);
+        }
+    }
+    usage.is_dead_after(last?, copy, bounds).then_some(())?;
+    let message = format!(
+        "'{}' is not made, and its readers read '{}'",
+        memory::name(copy),
+        memory::name(source)
+    );
+    optimised(write.op, "offset-arrays", &message);
+    for (element, subscripts) in elements {
+        element.replace_with(&[build::element(
+            Builder::before(element),
+            source,
+            &subscripts,
+        )]);
+    }
+    nest.erase();
+    release_if_unread(usage, function, copy);
+    Some(())
+}
