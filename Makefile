@@ -1,11 +1,17 @@
 # `make demo` and `make test` work on a fresh Debian 12 machine that has Rust.
 
 PACKAGES = llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools flang-22 libflang-22-dev \
-	libclang-22-dev clang-22 libpolly-22-dev libzstd-dev zlib1g-dev g++ cmake ninja-build python3-venv
+	libclang-22-dev clang-22 libpolly-22-dev lld-22 libzstd-dev zlib1g-dev g++ cmake ninja-build
+TEST_PACKAGES = python3-venv libopenmpi-dev openmpi-bin libmpich-dev mpich
+BENCH_PACKAGES = libopenmpi-dev openmpi-bin libsimgrid-dev gfortran time
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: build demo test lint packages
+.PHONY: build demo test lint bench packages
+
+# A prerequisite is made once, so the goals decide what it installs.
+PACKAGES += $(if $(filter test lint,$(MAKECMDGOALS)),$(TEST_PACKAGES))
+PACKAGES += $(if $(filter bench,$(MAKECMDGOALS)),$(BENCH_PACKAGES))
 
 build: packages
 	cargo build --release --locked
@@ -15,6 +21,9 @@ demo: build
 
 test: packages
 	cargo test --workspace --locked --no-fail-fast
+
+bench: packages
+	cargo bench --locked --bench kernels
 
 lint: packages target/venv/bin/ruff
 	target/venv/bin/ruff check --no-cache

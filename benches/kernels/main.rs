@@ -1,0 +1,35 @@
+//! Six HPF kernels against their twins in hand-written MPI. `docs/performance.md` has the method.
+//!
+//! The arguments name the tables to print. Without any, all are printed.
+
+mod kernel;
+mod measure;
+mod simulator;
+mod speed;
+
+const TABLES: [(&str, fn()); 9] = [
+    ("speed", speed::against_twins),
+    ("flang", speed::against_flang),
+    ("savings", speed::savings),
+    ("growth", speed::growth),
+    ("large", speed::past_32_bits),
+    ("compile", simulator::compile_time),
+    ("traffic", simulator::traffic),
+    ("analyze", simulator::analysis_time),
+    ("simgrid", simulator::against_simgrid),
+];
+
+fn main() {
+    let arguments = std::env::args().skip(1);
+    let wanted: Vec<_> = arguments.filter(|word| !word.starts_with('-')).collect();
+    let names = TABLES.map(|(name, _)| name);
+    for word in &wanted {
+        assert!(names.contains(&word.as_str()), "the tables are {names:?}");
+    }
+    for (name, print) in TABLES {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            print();
+            println!();
+        }
+    }
+}
