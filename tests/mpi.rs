@@ -101,7 +101,7 @@ fn both_back_ends_print_the_same_bits_and_send_the_same_halos() {
         let shift = report
             .sites
             .into_iter()
-            .find(|site| site.kind != "reduction");
+            .find(|site| site.kind == "shift");
         shift.unwrap().traffic
     });
     assert!(!sim.is_empty() && sim == mpi);
