@@ -14,8 +14,10 @@ const FLANG_LIBRARIES: &str = "flangPasses FIRCodeGen FIRTransforms HLFIRTransfo
 
 fn main() {
     println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
-    let llvm = variable("MLIR_SYS_220_PREFIX");
+    let llvm = llvm_prefix();
     println!("cargo::rustc-env=CCOPT_LLVM_PREFIX={llvm}");
+    // An installed package has a link to its LLVM, in any prefix.
+    println!("cargo::rustc-link-arg=-Wl,-rpath,$ORIGIN/../llvm/lib:{llvm}/lib");
 
     // Both products are the same in every profile, so debug, release and clippy builds share one
     // directory beside theirs: OUT_DIR is <target>/<profile>/build/<package>/out.
@@ -28,6 +30,20 @@ fn main() {
 
     build_dialects(&llvm, &shared.join("dialects"));
     build_runtime(&llvm, &shared.join("runtime"), &out);
+}
+
+/// The LLVM that mlir-sys takes.
+fn llvm_prefix() -> String {
+    let prefix = env::var("MLIR_SYS_220_PREFIX").unwrap_or_else(|_| {
+        let answer = Command::new("llvm-config").arg("--prefix").output();
+        let answer = answer.expect("PATH should have the bin directory of LLVM 22");
+        String::from_utf8_lossy(&answer.stdout).trim().to_owned()
+    });
+    assert!(
+        Path::new(&prefix).join("lib/libFIRDialect.a").exists(),
+        "{prefix} lacks the libraries of flang 22 (Debian's libflang-22-dev); see docs/install.md"
+    );
+    prefix
 }
 
 fn build_dialects(llvm: &str, directory: &Path) {
@@ -56,7 +72,13 @@ fn build_runtime(llvm: &str, directory: &Path, out: &Path) {
     let triple = variable("TARGET");
     let is_debug = variable("PROFILE") == "debug";
     run(Command::new(variable("CARGO"))
-        .args(["build", "--release", "--package", "ccopt-runtime"])
+        .args([
+            "build",
+            "--release",
+            "--locked",
+            "--package",
+            "ccopt-runtime",
+        ])
         .args(["--target", &triple, "--target-dir"])
         .arg(directory)
         // Otherwise any edit of a scheduler costs a development build a minute or more.

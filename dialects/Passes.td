@@ -216,6 +216,18 @@ def LowerScd : Pass<"lower-scd", "::mlir::ModuleOp"> {
   let options = [networkOption];
 }
 
+def PlaceRanks : Pass<"place-ranks", "::mlir::ModuleOp"> {
+  let summary = "Put ranks that exchange much on nodes that are close together";
+  let description = [{
+    Searches for the placement with the fewest bytes times hops, and adds it to
+    `phase.network` unless the cost model finds it slower. A remark gives the
+    outcome.
+
+    It runs between `--lower-scd` and `--schedule-tdm`, on at most 4,096 nodes.
+  }];
+  let options = [networkOption];
+}
+
 def ScheduleTdm : Pass<"schedule-tdm", "::mlir::ModuleOp"> {
   let summary = "Cut the program into phases, and give each connection a route and a slot";
   let description = [{

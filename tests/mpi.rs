@@ -98,10 +98,7 @@ fn both_back_ends_print_the_same_bits_and_send_the_same_halos() {
     });
     assert_eq!(sim.0, mpi.0);
     let [sim, mpi] = [sim.1, mpi.1].map(|report| {
-        let shift = report
-            .sites
-            .into_iter()
-            .find(|site| site.kind == "shift");
+        let shift = report.sites.into_iter().find(|site| site.kind == "shift");
         shift.unwrap().traffic
     });
     assert!(!sim.is_empty() && sim == mpi);

@@ -25,7 +25,8 @@ def Phase_SlotsAttr : TableAttr<Phase_Dialect, "Slots", "slots"> {
   let summary = "The circuits of a TDM schedule";
   let description = [{
     Each circuit is a path of nodes from source to destination, and its slot.
-    Slots count through all rounds.
+    Slots count through all rounds. If the network has a placement, a node goes
+    by the number of the rank that sits on it.
 
     ```mlir
     #phase.slots<[0, 1, 3] in 0, [1, 0] in 0, [0, 2] in 1>

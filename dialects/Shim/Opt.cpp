@@ -32,6 +32,7 @@ namespace ccopt {
 #define GEN_PASS_DEF_SPLITLOOPS
 #define GEN_PASS_DEF_ROOTIO
 #define GEN_PASS_DEF_LOWERSCD
+#define GEN_PASS_DEF_PLACERANKS
 #define GEN_PASS_DEF_SCHEDULETDM
 #define GEN_PASS_DEF_SCHEDULEOCS
 #define GEN_PASS_DEF_MERGEPHASES
@@ -101,6 +102,7 @@ RUST_PASS(Overlap)
 RUST_PASS(SplitLoops)
 RUST_PASS(RootIo)
 RUST_PASS(LowerScd, &network)
+RUST_PASS(PlaceRanks, &network)
 RUST_PASS(ScheduleTdm, &network, &phases)
 RUST_PASS(ScheduleOcs, &network, &phases)
 RUST_PASS(MergePhases, &phases)

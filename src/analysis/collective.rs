@@ -27,7 +27,8 @@ pub(crate) struct Decomposition {
     pub algorithm: Algorithm,
     /// Every connection that it may use.
     pub connections: Pattern,
-    /// The messages of one run.
+    /// The messages of one run, and what their time depends on.
+    pub exchanges: Vec<Pattern>,
     pub steps: Vec<Step>,
 }
 
@@ -51,11 +52,13 @@ impl Decomposition {
             _ => Default::default(),
         };
         let sized = |&(src, dst): &(Rank, Rank)| (src, dst, bytes);
-        let step = |pairs: &Vec<_>| Step::of(&pairs.iter().map(sized).collect());
+        let exchange = |pairs: &Vec<_>| pairs.iter().map(sized).collect();
+        let exchanges: Vec<_> = steps.iter().map(exchange).collect();
         Self {
             algorithm,
             connections: pairs.iter().map(sized).collect(),
-            steps: steps.iter().map(step).collect(),
+            steps: exchanges.iter().map(Step::of).collect(),
+            exchanges,
         }
     }
 }

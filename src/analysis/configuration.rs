@@ -1,21 +1,25 @@
-//! A schedule as the attributes of a `phase.phase`, and back.
+//! A schedule as the attributes of a `phase.phase`, and back. There a node goes by the number of
+//! the rank that sits on it.
 
 use super::site::{number, rank};
 use crate::ir::{Attr, Op, Table};
 use ccopt_network::{Configuration, Network, Pattern, Picoseconds, Slot, ocs, tdm};
 
 /// The attributes that hold a schedule.
-pub(crate) fn attributes(configuration: &Configuration) -> Vec<(&'static str, Attr)> {
+pub(crate) fn attributes(
+    configuration: &Configuration,
+    network: &Network,
+) -> Vec<(&'static str, Attr)> {
     let mut all = vec![
         ("degree", Attr::i64(configuration.degree().into())),
         ("lower_bound", Attr::i64(configuration.lower_bound().into())),
     ];
     let optimal = match configuration {
         Configuration::Tdm(schedule) => {
-            let mut numbers = Vec::new();
+            let (mut numbers, rank_at) = (Vec::new(), network.ranks_by_node());
             for circuit in &schedule.circuits {
                 numbers.extend([circuit.slot.0.into(), circuit.path.len() as i64]);
-                numbers.extend(circuit.path.iter().map(|node| i64::from(node.0)));
+                numbers.extend(circuit.path.iter().map(|node| i64::from(rank_at(node).0)));
             }
             all.push(("schedule", Attr::table(Table::Slots, &numbers)));
             schedule.optimal
@@ -48,14 +52,18 @@ pub(crate) fn read(phase: Op, network: &Network, pattern: &Pattern) -> Configura
         Some(numbers) => Configuration::Tdm(tdm::Schedule {
             degree: count(phase, "degree"),
             optimal: phase.has("optimal"),
-            ..tdm::Schedule::new(network, slots(numbers), count(phase, "lower_bound"))
+            ..tdm::Schedule::new(
+                network,
+                slots(numbers, network),
+                count(phase, "lower_bound"),
+            )
         }),
         None => Configuration::Ocs(timetable(phase, network, pattern)),
     }
 }
 
 /// The degree or the lower bound of a phase.
-pub(crate) fn count(phase: Op, name: &str) -> u32 {
+fn count(phase: Op, name: &str) -> u32 {
     narrow(phase.integer(name).unwrap_or(0))
 }
 
@@ -67,7 +75,7 @@ fn table(phase: Op, name: &str, table: Table) -> Option<&'static [i64]> {
     phase.attr(name)?.as_table(table)
 }
 
-fn slots(mut numbers: &[i64]) -> Vec<tdm::Circuit> {
+fn slots(mut numbers: &[i64], network: &Network) -> Vec<tdm::Circuit> {
     let mut circuits = Vec::new();
     while let [slot, length, rest @ ..] = numbers {
         let path;
@@ -76,7 +84,7 @@ fn slots(mut numbers: &[i64]) -> Vec<tdm::Circuit> {
             src: rank(path[0]),
             dst: rank(path[path.len() - 1]),
             slot: Slot(narrow(*slot)),
-            path: path.iter().map(|&node| rank(node).node()).collect(),
+            path: path.iter().map(|&at| network.node_of(rank(at))).collect(),
         });
     }
     circuits

@@ -2,8 +2,8 @@
 
 use super::site::{self, Class};
 use super::{concrete, configuration};
-use crate::ir::{Op, Result};
-use ccopt_network::{Network, Pattern};
+use crate::ir::{Location, Op, Result};
+use ccopt_network::{Configuration, Network, Pattern};
 use ccopt_runtime::{Phase, Program, Site};
 
 /// Sites and phases, in the order of their numbers.
@@ -13,7 +13,7 @@ pub(crate) struct Summary {
 }
 
 pub(crate) struct SiteSummary {
-    pub location: String,
+    pub location: Location,
     pub kind: &'static str,
     pub class: &'static str,
     /// Those that are known before the run.
@@ -26,10 +26,9 @@ pub(crate) struct SiteSummary {
 pub(crate) struct PhaseSummary {
     pub location: String,
     pub class: &'static str,
-    /// Those that are known before the run, to which `degree` and `lower_bound` refer.
+    /// Those that are known before the run.
     pub connections: Pattern,
-    pub degree: u32,
-    pub lower_bound: u32,
+    pub schedule: Configuration,
 }
 
 /// The network that `phase.network` names, or else the default one.
@@ -90,11 +89,11 @@ pub(crate) fn describe(module: Op) -> Result<Program> {
     })
 }
 
-pub(crate) fn summary(module: Op) -> Result<Summary> {
+pub(crate) fn summary(module: Op, network: &Network) -> Result<Summary> {
     let phases = phases(module);
     let site = |op: Op| {
         Ok(SiteSummary {
-            location: op.location().label(),
+            location: op.location(),
             kind: op.text("kind").ok_or_else(|| site::not_lowered(op))?,
             class: Class::of(op)?.name(),
             connections: site::pattern(op).unwrap_or_default(),
@@ -103,12 +102,12 @@ pub(crate) fn summary(module: Op) -> Result<Summary> {
         })
     };
     let phase = |&op: &Op| {
+        let connections = site::pattern(op).unwrap_or_default();
         Ok(PhaseSummary {
             location: op.location().label(),
             class: Class::of(op)?.name(),
-            connections: site::pattern(op).unwrap_or_default(),
-            degree: configuration::count(op, "degree"),
-            lower_bound: configuration::count(op, "lower_bound"),
+            schedule: configuration::read(op, network, &connections),
+            connections,
         })
     };
     let sites = numbered_sites(module)?.into_iter();

@@ -4,22 +4,23 @@ use super::flags::Flags;
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks, Unit};
 use super::mpi::Launcher;
+use super::output::{self, Mode, Outputs, print, print_to};
 use super::pipeline::{self, Compiled, Goal};
 use super::reports::{Dynamic, Reports};
-use super::session::{self, Mode, Session};
+use super::session::Session;
 use super::settings::{Dialect, Machine, Settings, Stage};
-use super::{codegen, link, merge};
+use super::{codegen, link};
 use crate::report::Report;
 use anyhow::{Context, Result, ensure};
-use ccopt_runtime::{DYNAMIC_VARIABLE, RUN_REPORT_VARIABLE};
+use ccopt_network::sim::Detail;
+use ccopt_runtime::{DYNAMIC_VARIABLE, JOURNAL_VARIABLE, RUN_REPORT_VARIABLE, USUAL};
 use clap::Args;
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
 use std::ops::ControlFlow::{Break, Continue};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus, Output};
 
 #[derive(Args)]
 pub(super) struct Program {
@@ -91,24 +92,26 @@ impl Dialect {
 
 impl Program {
     /// Compiles the program and hands it to `finish`, unless `--emit` stops short of that.
-    fn compile(
+    fn compile<T: Default>(
         &self,
         flang: &Flang,
         goal: Goal,
-        finish: impl FnOnce(&Flang, Compiled) -> Result<ExitCode>,
-    ) -> Result<ExitCode> {
-        let inputs = Inputs::sort(&self.files)?;
-        self.reports.check(&self.files)?;
-        let compiled = match pipeline::compile(flang, &inputs, &self.settings, goal)? {
-            Break(text) => return print(text.as_bytes()),
+        finish: impl FnOnce(&Flang, Compiled) -> Result<T>,
+    ) -> Result<T> {
+        let (inputs, settings) = (Inputs::sort(&self.files)?, &self.settings);
+        let (network, runs) = (settings.machine.resolve()?.0, goal == Goal::Run);
+        let is_mpi = settings.over_mpi().is_some();
+        (self.reports).check(&self.files, |format| {
+            format.suit(network.as_ref(), runs, is_mpi)
+        })?;
+        let forecasts = !runs && self.reports.shows_traffic();
+        let compiled = match pipeline::compile(flang, &inputs, settings, goal, forecasts)? {
+            Break(text) => return print(text).map(|()| T::default()),
             Continue(compiled) => compiled,
         };
-        let flang = match &compiled.flags[..] {
-            [] => flang,
-            flags => &flang.with_defaults(flags)?,
-        };
-        if self.settings.emit == Some(Stage::Llvm) {
-            return print(codegen::llvm_ir(flang, compiled.module)?.as_bytes());
+        let flang = &flang.with_defaults(&compiled.flags)?;
+        if settings.emit == Some(Stage::Llvm) {
+            return print(codegen::llvm_ir(flang, compiled.module)?).map(|()| T::default());
         }
         finish(flang, compiled)
     }
@@ -117,26 +120,56 @@ impl Program {
     pub(super) fn build(
         &self,
         flang: &Flang,
-        output: &Path,
+        path: &Path,
         summary: fn(&Report) -> String,
-    ) -> Result<ExitCode> {
-        session::check_output(output, &self.files)?;
+    ) -> Result<()> {
+        output::check(path, &self.files)?;
         self.compile(flang, Goal::Build, |flang, compiled| {
-            let executable = self.executable(flang, &compiled)?;
-            session::replace(output, &fs::read(executable)?, Mode::Executable)?;
-            self.reports.write(&compiled.report)?;
+            let executable = fs::read(link::program(flang, &compiled, self.settings.over_mpi())?)?;
+            let mut outputs = Outputs::default();
+            outputs.add(
+                path,
+                Mode::Executable,
+                Box::new(|to| to.write_all(&executable)),
+            );
+            (self.reports).write(&compiled.report, compiled.forecast.as_deref(), outputs)?;
             self.reports.show(&summary(&compiled.report));
-            Ok(ExitCode::SUCCESS)
+            Ok(())
         })
     }
+}
 
-    fn executable(&self, flang: &Flang, compiled: &Compiled) -> Result<PathBuf> {
-        ensure!(
-            compiled.module.lookup(merge::MAIN).is_some(),
-            "none of the Fortran that ccopt compiled has a main program"
-        );
-        let code = codegen::object(flang, compiled.module)?;
-        link::executable(flang, &code, &compiled.c_objects, self.settings.over_mpi())
+/// What a run is to measure, beyond its traffic and its time.
+pub(super) struct Measurement<'a> {
+    /// Of dynamic control. With none, `or_usual` takes the usual ones if that is quick.
+    pub degrees: &'a [u32],
+    pub or_usual: bool,
+    pub detail: Detail,
+}
+
+impl Measurement<'_> {
+    /// Runs a program. One that fails measures nothing.
+    pub(super) fn take(
+        &self,
+        session: &Session,
+        command: &mut Command,
+    ) -> Result<(Output, Option<ccopt_runtime::Run>)> {
+        let file = session.file("run.json", b"")?;
+        let degrees = match self.degrees {
+            [] if self.or_usual => USUAL.to_owned(),
+            degrees => Vec::from_iter(degrees.iter().map(u32::to_string)).join(","),
+        };
+        (command.env(RUN_REPORT_VARIABLE, &file)).env(DYNAMIC_VARIABLE, degrees);
+        command.env(JOURNAL_VARIABLE, self.detail.name());
+        let ended = tracing::info_span!("run").in_scope(|| session.run(command));
+        let ended =
+            ended.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        let json = fs::read(file)?;
+        let has_report = ended.status.signal().is_none() && !json.is_empty();
+        let run = has_report
+            .then(|| serde_json::from_slice(&json))
+            .transpose();
+        Ok((ended, run.context("cannot read what the run measured")?))
     }
 }
 
@@ -148,38 +181,33 @@ impl Run {
             "--dynamic times a simulated network, so it needs --backend sim"
         );
         let session = Session::start()?;
-        let flang = settings.dialect.flang(&session, flags)?;
+        let flang = settings.tuning.dialect.flang(&session, flags)?;
         (self.program).compile(&flang, Goal::Run, |flang, compiled| {
             self.run(flang, compiled)
         })
     }
 
     fn run(&self, flang: &Flang, mut compiled: Compiled) -> Result<ExitCode> {
-        let (program, session) = (&self.program, flang.session);
-        let executable = program.executable(flang, &compiled)?;
-        let mut command = match program.settings.over_mpi() {
+        let (reports, mpi) = (&self.program.reports, self.program.settings.over_mpi());
+        let executable = link::program(flang, &compiled, mpi)?;
+        let mut command = match mpi {
             Some(mpi) => mpi.launch(&self.launcher, compiled.ranks, &executable)?,
             None => Command::new(executable),
         };
-        let measured = session.directory().join("run.json");
-        let degrees: Vec<_> = self.dynamic.degrees.iter().map(u32::to_string).collect();
-        command.args(&self.arguments);
-        (command.env(RUN_REPORT_VARIABLE, &measured)).env(DYNAMIC_VARIABLE, degrees.join(","));
-        let ended = tracing::info_span!("run").in_scope(|| session.run(&mut command));
-        let cause = || format!("cannot start {}", command.get_program().display());
-        let (status, reports) = (ended.with_context(cause)?.status, &program.reports);
-        // A run that fails measures nothing, and earlier reports stay.
-        if status.signal().is_none()
-            && let Ok(json) = fs::read(measured)
-        {
-            let run = serde_json::from_slice(&json).context("cannot read what the run measured")?;
+        let measurement = Measurement {
+            degrees: &self.dynamic.degrees,
+            or_usual: reports.has_page(),
+            detail: reports.detail(),
+        };
+        let (ended, run) = measurement.take(flang.session, command.args(&self.arguments))?;
+        if let Some(run) = run {
             compiled.report.add_run(run);
-            reports.write(&compiled.report)?;
+            reports.write(&compiled.report, None, Outputs::default())?;
             reports.show(&compiled.report.summary());
-        } else if status.success() {
+        } else if ended.status.success() {
             reports.show("the program ended without END or STOP, so there is no report\n");
         }
-        Ok(exit_code(status))
+        Ok(exit_code(ended.status))
     }
 }
 
@@ -190,31 +218,39 @@ fn exit_code(status: ExitStatus) -> ExitCode {
 }
 
 impl Build {
-    pub(super) fn execute(self, flags: Flags) -> Result<ExitCode> {
+    pub(super) fn execute(self, flags: Flags) -> Result<()> {
         let session = Session::start()?;
-        let flang = self.program.settings.dialect.flang(&session, flags)?;
+        let flang = self
+            .program
+            .settings
+            .tuning
+            .dialect
+            .flang(&session, flags)?;
         self.program.build(&flang, &self.output, Report::summary)
     }
 }
 
 impl Analyze {
-    pub(super) fn execute(self, flags: Flags) -> Result<ExitCode> {
+    pub(super) fn execute(self, flags: Flags) -> Result<()> {
         let Program {
             settings, reports, ..
         } = &self.program;
         let session = Session::start()?;
-        let flang = settings.dialect.flang(&session, flags)?;
-        self.program
-            .compile(&flang, Goal::Analyze, |_, Compiled { report, .. }| {
-                reports.write(&report)?;
-                reports.show(&report.summary());
-                Ok(ExitCode::SUCCESS)
-            })
+        let flang = settings.tuning.dialect.flang(&session, flags)?;
+        self.program.compile(&flang, Goal::Analyze, |_, compiled| {
+            reports.write(
+                &compiled.report,
+                compiled.forecast.as_deref(),
+                Outputs::default(),
+            )?;
+            reports.show(&compiled.report.summary());
+            Ok(())
+        })
     }
 }
 
 impl Preprocess {
-    pub(super) fn execute(self, flags: Flags) -> Result<ExitCode> {
+    pub(super) fn execute(self, flags: Flags) -> Result<()> {
         let inputs = Inputs::sort(&self.files)?;
         ensure!(
             inputs.fortran.len() == self.files.len(),
@@ -245,27 +281,7 @@ impl Preprocess {
 }
 
 impl Runtime {
-    pub(super) fn execute(self) -> Result<ExitCode> {
+    pub(super) fn execute(self) -> Result<()> {
         print_to(Some(&self.output), &[], link::RUNTIME)
-    }
-}
-
-pub(super) fn print_to(output: Option<&Path>, inputs: &[PathBuf], text: &[u8]) -> Result<ExitCode> {
-    let Some(output) = output.filter(|&output| output != "-") else {
-        return print(text);
-    };
-    session::check_output(output, inputs)?;
-    session::replace(output, text, Mode::Data)?;
-    Ok(ExitCode::SUCCESS)
-}
-
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
-fn print(text: &[u8]) -> Result<ExitCode> {
-    let mut output = io::stdout();
-    match output.write_all(text).and_then(|()| output.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(error).context("cannot write to standard output")
-        }
-        _ => Ok(ExitCode::SUCCESS),
     }
 }

@@ -1,8 +1,9 @@
 //! Errors as the user sees them: the cause, `file:line`, and the line itself.
 
 use crate::ir::Diagnostic;
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use std::io::{self, Write};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, renderer};
+use std::fmt::Display;
+use std::io::Write;
 use std::path::Path;
 use std::{env, fs};
 
@@ -11,15 +12,22 @@ use std::{env, fs};
 #[error("{0}")]
 pub(super) struct Rendered(pub String);
 
-/// Writes to standard error. A closed one is no reason to fail.
+/// Writes to standard error, in colour only on a terminal and without `NO_COLOR`. A closed one is
+/// no reason to fail.
 pub(super) fn tell(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+pub(super) fn warn(message: impl Display) {
+    let style = renderer::DEFAULT_WARNING_STYLE;
+    tell(&format!("{style}warning{style:#}: {message}\n"));
 }
 
 pub(super) fn show(error: &anyhow::Error) {
+    let style = renderer::DEFAULT_ERROR_STYLE;
     match error.downcast_ref::<Rendered>() {
         Some(Rendered(text)) => tell(&format!("{}\n", text.trim_end())),
-        None => tell(&format!("error: {error:#}\n")),
+        None => tell(&format!("{style}error{style:#}: {error:#}\n")),
     }
 }
 
@@ -78,7 +86,7 @@ fn render(level: Level, message: &str, file: &Path, line: usize, column: Option<
         None if line == 0 => title.element(Origin::path(path)),
         None => title.element(Origin::path(path).line(line)),
     };
-    Renderer::plain().render(&[group]) + "\n"
+    Renderer::styled().render(&[group]) + "\n"
 }
 
 impl Rendered {
@@ -88,7 +96,7 @@ impl Rendered {
             // The column is that of the rewritten source, so the whole line is marked.
             Some((file, line, _)) => render(level, message, file.as_ref(), line as usize, None),
             None => {
-                Renderer::plain().render(&[Group::with_title(level.primary_title(message))]) + "\n"
+                Renderer::styled().render(&[Group::with_title(level.primary_title(message))]) + "\n"
             }
         })
     }

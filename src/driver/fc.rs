@@ -1,11 +1,12 @@
 //! `ccopt-fc`: flang's command line, with the work on the whole program done at the link.
 
-use super::commands::{Program, print_to};
+use super::commands::Program;
 use super::error::tell;
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks};
-use super::session::{self, Mode, Session};
-use super::{exit, flags, link, object, start_tracing};
+use super::output::{self, Mode, print_to};
+use super::session::Session;
+use super::{exit, flags, help, link, object, start_tracing};
 use crate::report::Report;
 use anyhow::{Result, ensure};
 use clap::Parser;
@@ -15,7 +16,7 @@ use std::{env, fs};
 
 /// Stands in for flang in a build, and compiles the communication when it links.
 #[derive(Parser)]
-#[command(name = "ccopt-fc", version, after_help = flags::HELP, args_override_self = true)]
+#[command(name = "ccopt-fc", version, after_help = help::compiling(help::FC), args_override_self = true)]
 struct Cli {
     #[command(flatten)]
     program: Program,
@@ -34,10 +35,10 @@ struct Cli {
 }
 
 pub(crate) fn main() -> ExitCode {
-    exit(execute())
+    exit(execute().map(|()| ExitCode::SUCCESS))
 }
 
-fn execute() -> Result<ExitCode> {
+fn execute() -> Result<()> {
     let (mut flags, arguments) = flags::split(flags::read_responses(env::args_os())?)?;
     let only_checks = flags
         .compile
@@ -51,7 +52,7 @@ fn execute() -> Result<ExitCode> {
     } = &cli.program;
     let inputs = Inputs::sort(files)?;
     let session = Session::start()?;
-    let mut flang = settings.dialect.flang(&session, flags)?;
+    let mut flang = settings.tuning.dialect.flang(&session, flags)?;
     flang.keep_modules()?;
     let output = cli.output.as_deref();
     if cli.expand {
@@ -77,11 +78,11 @@ fn execute() -> Result<ExitCode> {
         }
         let named = Path::new(source.file_name().unwrap_or_default()).with_extension("o");
         let output = output.unwrap_or(&named);
-        session::check_output(output, files)?;
-        session::replace(output, object, Mode::Data)
+        output::check(output, files)?;
+        output::replace(output, object, Mode::Data)
     };
     let ranks = Ranks::Assumed(settings.machine.resolve()?.1.unwrap_or(Ranks::DEFAULT));
-    compile(&flang, &inputs, ranks, keep).map(|()| ExitCode::SUCCESS)
+    compile(&flang, &inputs, ranks, keep)
 }
 
 /// Gives `keep` each source with its object.

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::path::Path;
 
 pub(super) const HELP: &str = "\
 flang's flags mean what they mean to flang: -O0 to -O3 (the default is -O2), -g, -I, -D, -U, -cpp,
@@ -42,6 +43,14 @@ pub(super) fn is_flag(word: &OsStr) -> bool {
     word.as_encoded_bytes().starts_with(b"-")
 }
 
+/// A file's name as a word that no tool takes for a flag, or for `@FILE`.
+pub(super) fn operand(file: impl AsRef<OsStr>) -> OsString {
+    match file.as_ref().as_encoded_bytes() {
+        [b'-' | b'@', ..] => Path::new(".").join(file.as_ref()).into(),
+        _ => file.as_ref().into(),
+    }
+}
+
 /// Whether a file is an object or a library.
 pub(super) fn is_linked(file: &OsStr) -> bool {
     let name = file.to_string_lossy();
@@ -76,7 +85,7 @@ pub(super) fn split(words: Vec<OsString>) -> Result<(Flags, Vec<OsString>)> {
     while let Some(word) = words.next() {
         let more = match word.to_str() {
             Some("--") => usize::MAX,
-            Some("-n" | "-o" | "--output" | "--report") => 1,
+            Some("-n" | "-o" | "--output" | "--report" | "--input" | "--net") => 1,
             Some(flag) => check(flag).map(|()| WITH_VALUE.contains(&flag).into())?,
             None => 0,
         };
@@ -93,7 +102,7 @@ pub(super) fn split(words: Vec<OsString>) -> Result<(Flags, Vec<OsString>)> {
             flags.compile.extend(group);
         } else {
             if !is_flag(word) && is_linked(word) {
-                flags.link.push(word.clone());
+                flags.link.push(operand(word));
             }
             ours.extend(group);
         }

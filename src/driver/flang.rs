@@ -4,7 +4,8 @@
 //! pre-pass and the back end take their settings from that, so a flag means what it means to flang.
 
 use super::error::{Rendered, requote, tell};
-use super::flags::Flags;
+use super::flags::{self, Flags};
+use super::llvm::{self, FLANG_VARIABLE};
 use super::session::Session;
 use anyhow::{Context, Result, anyhow};
 use ccopt_directives::{Form, MacroFlag, Options, Rewritten};
@@ -12,9 +13,6 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
-
-/// Names a flang other than that of the LLVM that ccopt was built with.
-const FLANG_VARIABLE: &str = "CCOPT_FLANG";
 
 /// The flags that an object remembers for the link, which generates its code.
 const CODE_FLAGS: [&str; 8] = [
@@ -28,14 +26,7 @@ const CODE_FLAGS: [&str; 8] = [
     "-fno-underscoring",
 ];
 
-pub(super) fn llvm_tool(name: &str) -> PathBuf {
-    Path::new(env!("CCOPT_LLVM_PREFIX")).join("bin").join(name)
-}
-
-pub(super) fn program() -> PathBuf {
-    env::var_os(FLANG_VARIABLE).map_or_else(|| llvm_tool("flang"), PathBuf::from)
-}
-
+#[derive(Clone)]
 pub(super) struct Flang<'a> {
     pub session: &'a Session,
     /// As the user gave them.
@@ -49,7 +40,7 @@ pub(super) struct Flang<'a> {
 
 impl<'a> Flang<'a> {
     pub(super) fn new(session: &'a Session, flags: Flags) -> Result<Self> {
-        let mut command = Command::new(program());
+        let mut command = Command::new(llvm::flang());
         command
             .args(["-###", "-O2", "-x", "f95", "/dev/null"])
             .args(&flags.compile);
@@ -61,7 +52,7 @@ impl<'a> Flang<'a> {
         tell(&complaints(&plan));
         let compile = plan.lines().find(|line| line.contains("\"-fc1\""));
         let words = compile.and_then(shlex::split);
-        let words = words.with_context(|| format!("{} is not flang", program().display()))?;
+        let words = words.with_context(|| format!("{} is not flang", llvm::flang().display()))?;
 
         let mut flang = Self {
             session,
@@ -83,7 +74,7 @@ impl<'a> Flang<'a> {
         let mut flags = self.code_flags();
         flags.retain(|flag| flag.starts_with("-march=") || flag.starts_with("-mtune="));
         if !flags.is_empty() {
-            let mut command = Command::new(llvm_tool("clang"));
+            let mut command = Command::new(llvm::tool("clang"));
             command.args(["-fsyntax-only", "-xc", "/dev/null"]);
             complete(self.session, command.args(flags))?;
         }
@@ -92,6 +83,9 @@ impl<'a> Flang<'a> {
 
     /// The same flang, with `defaults` before the user's flags.
     pub(super) fn with_defaults(&self, defaults: &[String]) -> Result<Self> {
+        if defaults.is_empty() {
+            return Ok(self.clone());
+        }
         let compile = defaults
             .iter()
             .map(OsString::from)
@@ -189,7 +183,7 @@ impl<'a> Flang<'a> {
         let here = env::current_dir()?;
         // flang looks for modules in its working directory first. In ours, a file that another
         // build left cannot hide a module of this program.
-        let mut command = Command::new(program());
+        let mut command = Command::new(llvm::flang());
         command.current_dir(self.session.directory());
         command.args(["-fc1", "-emit-hlfir", "-mmlir", "-mlir-print-debuginfo"]);
         command
@@ -210,7 +204,7 @@ impl<'a> Flang<'a> {
 
     /// Compiles a C file with the flags that C shares with Fortran.
     pub(super) fn compile_c(&self, source: &Path, object: &Path) -> Result<()> {
-        let mut command = Command::new(llvm_tool("clang"));
+        let mut command = Command::new(llvm::tool("clang"));
         command.args(self.joined("-O").map(|level| format!("-O{level}")));
         for directory in &self.source.include_dirs {
             command.arg("-I").arg(directory);
@@ -219,7 +213,11 @@ impl<'a> Flang<'a> {
             MacroFlag::Define(text) => format!("-D{text}"),
             MacroFlag::Undefine(name) => format!("-U{name}"),
         }));
-        command.arg("-c").arg(source).arg("-o").arg(object);
+        command
+            .arg("-c")
+            .arg(flags::operand(source))
+            .arg("-o")
+            .arg(object);
         tell(&complete(self.session, &mut command)?);
         Ok(())
     }
@@ -256,9 +254,9 @@ fn complete(session: &Session, command: &mut Command) -> Result<String> {
     command.env("TMPDIR", session.directory());
     command.stdin(Stdio::null()).stderr(Stdio::piped());
     let output = session.run(command).map_err(|cause| {
-        let advice = if tool == program() {
+        let advice = if tool == llvm::flang() {
             format!("install flang 22 (Debian's flang-22), or set {FLANG_VARIABLE} to its path")
-        } else if tool == llvm_tool("clang") {
+        } else if tool == llvm::tool("clang") {
             format!("install {name} 22")
         } else {
             "install an MPI (Debian's libopenmpi-dev), or name its C compiler with --mpicc"

@@ -2,11 +2,12 @@
 //! executable.
 
 use super::error::tell;
-use super::flang::{self, Flang};
+use super::flang::Flang;
 use super::frontend::{Inputs, Part};
 use super::mpi::Mpi;
-use super::{flags, object};
-use anyhow::Result;
+use super::pipeline::Compiled;
+use super::{codegen, flags, llvm, merge, object};
+use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -32,7 +33,7 @@ pub(super) fn survey(flang: &Flang, sources: &[Part], c: &[PathBuf]) -> Result<V
     let session = flang.session;
     let stand_in = session.file("sources.o", &object::stand_in(flang, sources)?)?;
     let linked = session.directory().join("survey");
-    let mut command = Command::new(flang::program());
+    let mut command = Command::new(llvm::flang());
     command.arg(stand_in).args(c).args(&flang.link_line);
     command.arg("-Wl,--unresolved-symbols=ignore-all,--no-gc-sections");
     // The real link repeats any warning.
@@ -40,18 +41,18 @@ pub(super) fn survey(flang: &Flang, sources: &[Part], c: &[PathBuf]) -> Result<V
     object::read(flang, &linked)
 }
 
-/// Links the program's code with the runtime, into the session's directory.
-pub(super) fn executable(
-    flang: &Flang,
-    code: &[u8],
-    c: &[PathBuf],
-    mpi: Option<&Mpi>,
-) -> Result<PathBuf> {
+/// Generates the program's code and links it with the runtime, into the session's directory.
+pub(super) fn program(flang: &Flang, compiled: &Compiled, mpi: Option<&Mpi>) -> Result<PathBuf> {
+    ensure!(
+        compiled.module.lookup(merge::MAIN).is_some(),
+        "none of the Fortran that ccopt compiled has a main program"
+    );
+    let code = &codegen::object(flang, compiled.module)?;
     let session = flang.session;
     let executable = session.directory().join("program");
     let is_merged = |word: &&OsString| object::holds_hlfir(Path::new(word));
     let mut inputs = vec![OsString::from(session.file("program.o", code)?)];
-    inputs.extend(c.iter().map(OsString::from));
+    inputs.extend(compiled.c_objects.iter().map(OsString::from));
     inputs.extend(
         flang
             .link_line
@@ -63,13 +64,9 @@ pub(super) fn executable(
     if let Some(mpi) = mpi {
         mpi.link(flang, &inputs, &executable)?;
     } else {
-        let mut command = Command::new(flang::program());
+        let mut command = Command::new(llvm::flang());
         // GNU ld takes a third of the whole build over the runtime. A user's -fuse-ld comes later.
-        command.args(
-            flang::llvm_tool("ld.lld")
-                .exists()
-                .then_some("-fuse-ld=lld"),
-        );
+        command.args(llvm::tool("ld.lld").exists().then_some("-fuse-ld=lld"));
         tell(&run(
             flang,
             command.args(inputs).arg("-Wl,--gc-sections"),

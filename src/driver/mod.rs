@@ -3,18 +3,24 @@
 //! Standard output belongs to the user's program, or to the text that was asked for. Everything
 //! else goes to standard error.
 
+mod check;
 mod codegen;
 mod commands;
+mod compare;
+mod doctor;
 mod error;
 pub(crate) mod fc;
 mod flags;
 mod flang;
 mod frontend;
+mod help;
 mod link;
+mod llvm;
 mod merge;
 mod modules;
 mod mpi;
 mod object;
+mod output;
 mod patterns;
 mod pipeline;
 mod progress;
@@ -23,7 +29,8 @@ mod session;
 mod settings;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use std::io;
 use std::process::ExitCode;
 use tracing_subscriber::EnvFilter;
@@ -31,7 +38,7 @@ use tracing_subscriber::fmt::format::FmtSpan;
 
 /// Compiles HPF programs for circuit-switched networks.
 #[derive(Parser)]
-#[command(name = "ccopt", version)]
+#[command(name = "ccopt", version, after_help = help::CCOPT)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -43,27 +50,42 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Compile a program and run it on a simulated network or over MPI
-    #[command(after_help = flags::HELP)]
+    #[command(after_help = help::compiling(help::RUN))]
     Run(commands::Run),
     /// Compile a program to an executable
-    #[command(after_help = flags::HELP)]
+    #[command(after_help = help::compiling(help::BUILD))]
     Build(commands::Build),
     /// Compile a program and report its communication, without running it
-    #[command(after_help = flags::HELP)]
+    #[command(after_help = help::compiling(help::ANALYZE))]
     Analyze(commands::Analyze),
+    /// Time a program or a pattern on several networks or numbers of ranks
+    #[command(after_help = help::compiling(help::COMPARE), mut_arg("reports", |reports| {
+        reports.help("Write the comparison, as .html, .csv, .json or .txt").long_help(None)
+    }))]
+    Compare(compare::Compare),
     /// Give each connection of a pattern file its circuits
+    #[command(after_help = help::SCHEDULE)]
     Schedule(patterns::Schedule),
     /// Time a pattern file under compiled control, and under the baselines
+    #[command(after_help = help::SIMULATE)]
     Simulate(patterns::Simulate),
+    /// Retrace a saved schedule or switch table on its network
+    #[command(after_help = help::CHECK)]
+    Check(check::Check),
     /// Print a source as plain Fortran, with its directives turned into marker calls
-    #[command(after_help = flags::HELP)]
+    #[command(after_help = help::compiling(help::PREPROCESS))]
     Preprocess(commands::Preprocess),
     /// Write the runtime library, for linking the output of ccopt-opt
     Runtime(commands::Runtime),
+    /// Say what this machine lacks, and how to get it
+    Doctor(doctor::Doctor),
+    /// Print the script that completes ccopt's commands in a shell
+    #[command(after_help = help::COMPLETIONS)]
+    Completions { shell: Shell },
 }
 
 /// The commands that take flang's flags.
-const COMPILING: [&str; 4] = ["run", "build", "analyze", "preprocess"];
+const COMPILING: [&str; 5] = ["run", "build", "analyze", "compare", "preprocess"];
 
 pub(crate) fn main() -> ExitCode {
     exit(execute())
@@ -80,14 +102,23 @@ fn execute() -> Result<ExitCode> {
     let cli = Cli::parse_from(arguments);
     start_tracing(cli.verbose);
     match cli.command {
-        Command::Run(run) => run.execute(flags),
+        Command::Run(run) => return run.execute(flags),
+        Command::Doctor(doctor) => return doctor.execute(),
         Command::Build(build) => build.execute(flags),
         Command::Analyze(analyze) => analyze.execute(flags),
+        Command::Compare(compare) => compare.execute(flags),
         Command::Schedule(schedule) => schedule.execute(),
         Command::Simulate(simulate) => simulate.execute(),
+        Command::Check(check) => check.execute(),
         Command::Preprocess(preprocess) => preprocess.execute(flags),
         Command::Runtime(runtime) => runtime.execute(),
-    }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "ccopt", &mut script);
+            output::print(script)
+        }
+    }?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn exit(result: Result<ExitCode>) -> ExitCode {

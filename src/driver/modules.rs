@@ -4,7 +4,7 @@
 
 use super::flang::Flang;
 use super::frontend::Interface;
-use super::session::{self, Mode};
+use super::output::{self, Mode};
 use anyhow::{Context, Result, bail};
 use ccopt_directives::Module;
 use std::collections::{BTreeMap, BTreeSet};
@@ -72,6 +72,6 @@ pub(super) fn keep_tables(flang: &Flang, tables: &BTreeMap<String, Module>) -> R
     };
     tables.iter().try_for_each(|(module, table)| {
         let file = directory.join(table_name(module));
-        session::replace(&file, &serde_json::to_vec(table)?, Mode::Data)
+        output::replace(&file, &serde_json::to_vec(table)?, Mode::Data)
     })
 }

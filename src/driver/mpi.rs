@@ -1,7 +1,8 @@
 //! Builds and launches a program with the user's own MPI.
 
 use super::error::tell;
-use super::flang::{self, Flang};
+use super::flang::Flang;
+use super::llvm;
 use anyhow::{Result, ensure};
 use ccopt_runtime::MPI_SOURCE;
 use clap::Args;
@@ -15,10 +16,10 @@ const OVERSUBSCRIBE: [(&str, &str); 2] = [
     ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
 ];
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(super) struct Mpi {
     /// The C compiler of the MPI that the program will run on
-    #[arg(long, value_name = "PROGRAM", default_value = "mpicc")]
+    #[arg(long, value_name = "PROGRAM", default_value = Mpi::COMPILER)]
     mpicc: PathBuf,
     /// End a run over MPI by printing the time of each line that communicates
     #[arg(long)]
@@ -33,10 +34,12 @@ pub(super) struct Launcher {
 }
 
 impl Mpi {
+    pub(super) const COMPILER: &str = "mpicc";
+
     /// Links objects and libraries with the MPI calls and flang's runtime. Only `mpicc` knows what
     /// its library needs, so it is the linker.
     pub(super) fn link(&self, flang: &Flang, inputs: &[OsString], output: &Path) -> Result<()> {
-        let mut plan = Command::new(flang::program());
+        let mut plan = Command::new(llvm::flang());
         let plan = flang.complete(plan.args(["-###", "-w"]).args(inputs), str::to_owned)?;
         let words = plan
             .lines()

@@ -2,19 +2,19 @@
 
 use super::error::{Rendered, tell};
 use super::flang::Flang;
-use super::frontend::{self, Inputs, Ranks};
+use super::frontend::{self, Inputs, Part, Ranks};
 use super::settings::{Fallback, Settings, Stage, spelling};
 use super::{link, merge, modules};
 use crate::analysis::concrete;
 use crate::ir::{Attr, Diagnostic, Op};
-use crate::passes;
+use crate::passes::{self, Forecast};
 use crate::report::Report;
 use anyhow::{Result, ensure};
 use ccopt_network::{MAX_NODES, Network};
 use ccopt_runtime::MAX_RANKS;
 use clap::ValueEnum;
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// What a program is compiled for.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +29,7 @@ pub(super) struct Compiled {
     pub module: Op,
     pub ranks: u32,
     pub report: Report,
+    pub forecast: Option<Vec<Forecast>>,
     pub c_objects: Vec<PathBuf>,
     /// Those of the main program's object.
     pub flags: Vec<String>,
@@ -42,6 +43,8 @@ struct Loaded {
     /// The number of ranks that some source was compiled for.
     assumed: Option<u32>,
     flags: Vec<String>,
+    /// The file of the main program.
+    title: String,
     warnings: String,
 }
 
@@ -59,13 +62,14 @@ fn load(flang: &Flang, inputs: &Inputs, c: &[PathBuf], mut ranks: Option<u32>) -
             );
         }
     }
-    let main = parts
-        .iter()
-        .find(|part| part.module.lookup(merge::MAIN).is_some());
-    let flags = main
+    let is_main = |part: &&Part| part.module.lookup(merge::MAIN).is_some();
+    let flags = (parts.iter().find(is_main))
         .map(|part| part.interface.flags.clone())
         .unwrap_or_default();
     parts.extend(sources);
+    let main = parts.iter().find(is_main).or(parts.first());
+    let title = main.and_then(|part| Path::new(&part.interface.source).file_name());
+    let title = title.unwrap_or_default().display().to_string();
     let parts = modules::order(parts, |part| &part.interface)?;
     let module = merge::modules(&parts.iter().map(|part| part.module).collect::<Vec<_>>())?;
     let has_body = |procedure: &Op| !procedure.blocks().is_empty();
@@ -78,6 +82,7 @@ fn load(flang: &Flang, inputs: &Inputs, c: &[PathBuf], mut ranks: Option<u32>) -
         ranks,
         assumed,
         flags,
+        title,
         warnings,
     })
 }
@@ -88,6 +93,7 @@ pub(super) fn compile(
     inputs: &Inputs,
     settings: &Settings,
     goal: Goal,
+    forecasts: bool,
 ) -> Result<ControlFlow<String, Compiled>> {
     let emitted = |module: Op| {
         Ok(Break(if flang.joined("-debug-info-kind=").is_some() {
@@ -112,7 +118,16 @@ pub(super) fn compile(
         loaded = load(flang, inputs, &c_objects, Some(ranks))?;
         import(&loaded, settings, goal)?;
     }
-    let Loaded { module, flags, .. } = loaded;
+    let Loaded {
+        module,
+        flags,
+        title,
+        ..
+    } = loaded;
+    ensure!(
+        ranks > 0 || !settings.tuning.place,
+        "--place needs the number of ranks; give -n"
+    );
     let network = network.unwrap_or_else(|| Network::default_for(ranks.max(1)));
     if settings.machine.net.is_none() && settings.over_mpi().is_none() {
         module.set_attr("phase.network", Attr::string(&network.name()));
@@ -122,7 +137,7 @@ pub(super) fn compile(
     }
     verify(module, "import-hpf")?;
 
-    let phases = spelling(settings.phases);
+    let phases = spelling(settings.tuning.phases);
     let stages = Stage::value_variants().iter().copied();
     for stage in stages.filter(|stage| (Stage::Interchange..Stage::EmitSpmd).contains(stage)) {
         let option = (stage == Stage::Schedule).then_some(("phases", &*phases));
@@ -138,10 +153,13 @@ pub(super) fn compile(
             verify(module, &pass)?;
         }
     }
-    if settings.fallback == Fallback::Error {
+    if settings.tuning.fallback == Fallback::Error {
         forbid_fallbacks(module)?;
     }
-    let report = Report::of(module)?;
+    let mut report = Report::of(module)?;
+    report.title = title;
+    let forecast = (forecasts && ranks > 0).then(|| passes::forecast(module));
+    let forecast = forecast.transpose()?;
     passes::run("emit-spmd", module, &[])?;
     if settings.emit == Some(Stage::EmitSpmd) {
         return emitted(module);
@@ -151,6 +169,7 @@ pub(super) fn compile(
         module,
         ranks,
         report,
+        forecast,
         c_objects,
         flags,
     }))

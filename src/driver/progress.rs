@@ -1,6 +1,5 @@
-//! Shows how far long work has come: as a bar on a terminal, and as a line now and then in a log.
+//! Shows how far long work has come, as a bar, if standard error is a terminal.
 
-use super::error::tell;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
 use std::time::{Duration, Instant};
@@ -8,7 +7,6 @@ use std::time::{Duration, Instant};
 /// Work that ends sooner than this shows nothing.
 const SILENCE: Duration = Duration::from_secs(1);
 const BETWEEN_BARS: Duration = Duration::from_millis(100);
-const BETWEEN_LINES: Duration = Duration::from_secs(5);
 
 pub(super) struct Meter {
     bar: ProgressBar,
@@ -27,13 +25,7 @@ impl Meter {
 
     pub(super) fn show(&mut self, label: impl Display, done: u64, total: u64) {
         let now = Instant::now();
-        if now < self.due {
-            return;
-        }
-        if self.bar.is_hidden() {
-            tell(&format!("{label} ({}%)\n", 100 * done / total.max(1)));
-            self.due = now + BETWEEN_LINES;
-        } else {
+        if now >= self.due {
             self.bar.set_length(total);
             self.bar.set_position(done);
             self.bar.set_message(label.to_string());

@@ -1,22 +1,18 @@
 //! One command's temporary files and child processes.
 //!
-//! However the command ends, its child ends too, and each output file is either as it was or
-//! complete. Short of SIGKILL, its directory is gone.
+//! However the command ends, its child ends too. Short of SIGKILL, its directory is gone.
 
 use anyhow::{Context, Result};
 use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, kill_process, set_parent_process_death_signal, waitid,
 };
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::{env, thread};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{env, fs, io, thread};
 use tempfile::TempDir;
 
 /// What a signal must clear away. Its handler keeps the lock until the process dies.
@@ -64,6 +60,8 @@ impl Session {
         if !is_ignored(SIGHUP) {
             signals.add_signal(SIGHUP)?;
         }
+        // Then a write past the limit on a file's size fails, as on a full disk.
+        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         thread::spawn(move || signals.forever().for_each(die_of));
         let mut live = live();
         let parent = std::path::absolute(env::temp_dir())?;
@@ -109,52 +107,8 @@ impl Drop for Session {
     }
 }
 
-/// The permissions of a new output file, before the umask.
-#[derive(Clone, Copy)]
-pub(crate) enum Mode {
-    Data = 0o666,
-    Executable = 0o777,
-}
-
-/// Writes one of the user's files, all at once.
-pub(crate) fn replace(path: &Path, contents: &[u8], mode: Mode) -> Result<()> {
-    replace_with(path, mode, |file| file.write_all(contents))
-}
-
-/// [`replace`], for contents too large to hold in memory.
-pub(super) fn replace_with(
-    path: &Path,
-    mode: Mode,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    let write = || -> io::Result<()> {
-        if path.metadata().is_ok_and(|file| !file.is_file()) {
-            return fill(&mut fs::File::create(path)?);
-        }
-        let _uninterrupted = live();
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(mode as u32))
-            .tempfile_in(path.parent().unwrap_or(&path))
-            .map_err(|error| error.kind())?;
-        fill(&mut file)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Refuses, before any work is done, an output that has no directory or that is also an input.
-pub(super) fn check_output(path: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let name = path.display();
-    let whole = std::path::absolute(path)?;
-    let has_directory = whole.parent().is_some_and(Path::is_dir);
-    anyhow::ensure!(has_directory, "cannot write {name}: no such directory");
-    anyhow::ensure!(!path.is_dir(), "cannot write {name}: it is a directory");
-    if let Ok(path) = path.canonicalize() {
-        let is_same = |input: &PathBuf| input.canonicalize().is_ok_and(|input| input == path);
-        let is_input = inputs.iter().any(is_same);
-        anyhow::ensure!(!is_input, "cannot write {name}: it is one of the inputs");
-    }
-    Ok(())
+/// Does `work` while any signal waits.
+pub(super) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _held = live();
+    work()
 }

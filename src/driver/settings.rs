@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum, value_parser};
 const ALL: &str = "all";
 
 /// How the source is read.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(super) struct Dialect {
     /// Also read Fortran D's directives, which have no sentinel
     #[arg(long)]
@@ -18,7 +18,7 @@ pub(super) struct Dialect {
 }
 
 /// What the program is compiled for.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(super) struct Machine {
     /// The number of ranks [default: the network's nodes, else the largest PROCESSORS, else 4]
     #[arg(short = 'n', long, allow_negative_numbers = true,
@@ -30,13 +30,9 @@ pub(super) struct Machine {
     pub net: Option<String>,
 }
 
-#[derive(Args)]
-pub(super) struct Settings {
-    #[command(flatten)]
-    pub machine: Machine,
-    /// What carries the messages
-    #[arg(long, value_enum, default_value_t = Backend::Sim)]
-    backend: Backend,
+/// What holds for any machine.
+#[derive(Args, Clone)]
+pub(super) struct Tuning {
     /// What to do about a statement that can only run in serial order
     #[arg(long, value_enum, default_value_t = Fallback::Remark)]
     pub fallback: Fallback,
@@ -46,10 +42,24 @@ pub(super) struct Settings {
     /// Leave out these optimisations
     #[arg(long, value_name = "PASS,…", value_delimiter = ',', value_parser = switches())]
     disable: Vec<String>,
-    #[command(flatten)]
-    pub mpi: Mpi,
+    /// Put ranks that exchange much on nodes that are close together
+    #[arg(long)]
+    pub place: bool,
     #[command(flatten)]
     pub dialect: Dialect,
+}
+
+#[derive(Args)]
+pub(super) struct Settings {
+    #[command(flatten)]
+    pub machine: Machine,
+    /// What carries the messages
+    #[arg(long, value_enum, default_value_t = Backend::Sim)]
+    backend: Backend,
+    #[command(flatten)]
+    pub tuning: Tuning,
+    #[command(flatten)]
+    pub mpi: Mpi,
     /// Print the IR after a stage, and stop. With -g it has source locations
     #[arg(long, value_enum, value_name = "STAGE")]
     pub emit: Option<Stage>,
@@ -101,6 +111,7 @@ pub(super) enum Stage {
     SplitLoops,
     RootIo,
     LowerScd,
+    PlaceRanks,
     #[value(aliases = ["schedule-tdm", "schedule-ocs"])]
     Schedule,
     EmitSpmd,
@@ -154,6 +165,16 @@ fn switches() -> PossibleValuesParser {
 }
 
 impl Settings {
+    pub(super) fn simulated(machine: Machine, tuning: Tuning) -> Self {
+        Self {
+            machine,
+            backend: Backend::Sim,
+            tuning,
+            mpi: Mpi::default(),
+            emit: None,
+        }
+    }
+
     pub(super) fn over_mpi(&self) -> Option<&Mpi> {
         (self.backend == Backend::Mpi).then_some(&self.mpi)
     }
@@ -162,8 +183,9 @@ impl Settings {
     pub(super) fn runs(&self, stage: Stage) -> bool {
         let names = |name: &String| name == ALL || *name == spelling(stage);
         match stage {
+            Stage::PlaceRanks => self.tuning.place,
             Stage::Schedule => self.backend == Backend::Sim,
-            _ => !stage.is_optimisation() || !self.disable.iter().any(names),
+            _ => !stage.is_optimisation() || !self.tuning.disable.iter().any(names),
         }
     }
 }

@@ -13,6 +13,8 @@ mod schedule;
 mod simplify;
 mod transfer;
 
+pub(crate) use schedule::forecast::{Forecast, forecast};
+
 use crate::analysis::poly;
 use crate::ir::{Attr, Builder, Location, Op, Result};
 
@@ -45,6 +47,7 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
         "root-io" => root_io::run(module),
         "emit-spmd" => emit_spmd::run(module),
         "lower-scd" => lower_scd::run(module, options),
+        "place-ranks" => schedule::ranks::place(module, options),
         "schedule-tdm" => schedule::run(module, options, schedule::Switching::Tdm),
         "schedule-ocs" => schedule::run(module, options, schedule::Switching::Ocs),
         "merge-phases" => schedule::edit::merge(module, options),

@@ -2,17 +2,28 @@
 //!
 //! These structures are the JSON report, which `docs/reports.md` describes.
 
+mod advice;
+mod comparison;
+mod estimate;
+mod export;
+mod format;
+mod page;
 mod text;
 mod workload;
 
+pub(crate) use comparison::Comparison;
+pub(crate) use export::schedule::{NamedSchedule, write as write_schedules};
+pub(crate) use format::{Format, Writer};
+
 use crate::analysis::{concrete, program};
-use crate::ir::{Op, Result};
-use ccopt_network::sim::{BaselineTime, Time};
-use ccopt_network::{Network, Parameter, Pattern, Picoseconds, Rank};
+use crate::ir::{Location, Op, Result};
+use ccopt_network::sim::{Baseline, BaselineTime, Journal, Time};
+use ccopt_network::{Configuration, Network, Parameter, Pattern, Picoseconds, Rank};
 use ccopt_runtime::{PhaseRun, Slots, Traffic};
 use serde::Serialize;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
+use std::rc::Rc;
 
 /// Raised when a key is removed or changes its meaning.
 const FORMAT: u32 = 1;
@@ -20,28 +31,7 @@ const FORMAT: u32 = 1;
 /// The `network` of a program that runs over MPI.
 const MPI: &str = "mpi";
 
-#[derive(Clone, Copy)]
-pub(crate) enum Format {
-    Json,
-    Text,
-}
-
-impl Format {
-    pub(crate) fn of(path: &Path) -> std::result::Result<Self, &'static str> {
-        match path
-            .extension()
-            .unwrap_or_default()
-            .to_ascii_lowercase()
-            .to_str()
-        {
-            Some("json") => Ok(Self::Json),
-            Some("txt") => Ok(Self::Text),
-            _ => Err("a report's format follows its extension, which is .json or .txt"),
-        }
-    }
-}
-
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Report {
     format: u32,
     ranks: u32,
@@ -52,11 +42,24 @@ pub(crate) struct Report {
     remarks: Vec<Remark>,
     #[serde(skip_serializing_if = "Option::is_none")]
     run: Option<Run>,
+    /// The name of the program or the pattern.
+    #[serde(skip)]
+    pub title: String,
+    #[serde(skip)]
+    machine: Network,
+    #[serde(skip)]
+    journal: Journal,
+    /// Whether `run` is a forecast. No JSON is written of one.
+    #[serde(skip)]
+    is_estimate: bool,
 }
+
+/// A source file and a line of it.
+type Line = (PathBuf, u32);
 
 type Connections = Vec<(Rank, Rank)>;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Site {
     location: String,
     kind: &'static str,
@@ -69,9 +72,13 @@ struct Site {
     traffic: Option<Vec<Traffic>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     seconds: Vec<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_ps: Option<Picoseconds>,
+    #[serde(skip)]
+    line: Option<Line>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Phase {
     location: String,
     class: &'static str,
@@ -80,10 +87,15 @@ struct Phase {
     connections: Connections,
     #[serde(skip_serializing_if = "Option::is_none")]
     run: Option<Visits>,
+    #[serde(skip)]
+    schedule: Rc<Configuration>,
+    /// The name and the repeats that a pattern file gives it.
+    #[serde(skip)]
+    listed: Option<(Option<String>, u64)>,
 }
 
 /// A phase's share of a run.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Visits {
     setups: u64,
     reconfigurations: u64,
@@ -92,14 +104,18 @@ struct Visits {
     used: Connections,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Remark {
     location: String,
     kind: &'static str,
-    message: &'static str,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<&'static str>,
+    #[serde(skip)]
+    line: Option<Line>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Run {
     traffic: Vec<Traffic>,
     #[serde(flatten)]
@@ -109,7 +125,7 @@ struct Run {
 }
 
 /// What a run over MPI does not have.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Simulated {
     reconfigurations: u64,
     slots: Slots,
@@ -118,7 +134,7 @@ struct Simulated {
     schedules: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Split {
     #[serde(flatten)]
     parts: Time,
@@ -139,6 +155,16 @@ fn pairs(pattern: &Pattern) -> Connections {
         .collect()
 }
 
+fn line_of(location: Location) -> Option<Line> {
+    location.source().map(|(file, line, _)| (file.into(), line))
+}
+
+/// Messages and bytes.
+fn totals(traffic: &[Traffic]) -> [u64; 2] {
+    let sum = |of: fn(&Traffic) -> u64| traffic.iter().map(of).fold(0, u64::saturating_add);
+    [sum(|sent| sent.messages), sum(|sent| sent.bytes)]
+}
+
 impl Report {
     fn new(ranks: u32, network: &Network) -> Self {
         Self {
@@ -150,14 +176,19 @@ impl Report {
             phases: Vec::new(),
             remarks: Vec::new(),
             run: None,
+            title: String::new(),
+            machine: network.clone(),
+            journal: Journal::default(),
+            is_estimate: false,
         }
     }
 
     /// Describes a module that has been scheduled.
     pub(crate) fn of(module: Op) -> Result<Self> {
-        let summary = program::summary(module)?;
+        let network = program::network(module)?;
+        let summary = program::summary(module, &network)?;
         let sites = summary.sites.into_iter().map(|site| Site {
-            location: site.location,
+            location: site.location.label(),
             kind: site.kind,
             class: site.class,
             connections: pairs(&site.connections),
@@ -165,24 +196,33 @@ impl Report {
             phase: site.phase,
             traffic: None,
             seconds: Vec::new(),
+            time_ps: None,
+            line: line_of(site.location),
         });
         let phases = summary.phases.into_iter().map(|phase| Phase {
             location: phase.location,
             class: phase.class,
-            degree: phase.degree,
-            lower_bound: phase.lower_bound,
+            degree: phase.schedule.degree(),
+            lower_bound: phase.schedule.lower_bound(),
             connections: pairs(&phase.connections),
             run: None,
+            schedule: phase.schedule.into(),
+            listed: None,
         });
         let mut remarks = module.body().ops();
         remarks.retain(|op| op.is("hpf.remark"));
         remarks.sort_by_key(|op| op.location().source());
-        let remarks = remarks.into_iter().map(|op| Remark {
-            location: op.location().label(),
-            kind: op.text("kind").unwrap_or_default(),
-            message: op.text("message").unwrap_or_default(),
+        let remarks = remarks.into_iter().map(|op| {
+            let [kind, message] = ["kind", "message"].map(|key| op.text(key).unwrap_or_default());
+            Remark {
+                location: op.location().label(),
+                kind,
+                message: message.to_owned(),
+                advice: advice::on(kind, message),
+                line: line_of(op.location()),
+            }
         });
-        let mut report = Self::new(concrete::ranks(module)?, &program::network(module)?);
+        let mut report = Self::new(concrete::ranks(module)?, &network);
         if module.has("comm.mpi") {
             (report.network, report.parameters) = (MPI.to_owned(), BTreeMap::new());
         }
@@ -206,6 +246,10 @@ impl Report {
             site.traffic = Some(measured.traffic);
             site.seconds = measured.seconds;
         }
+        for (site, &time) in self.sites.iter_mut().zip(&run.journal.sites) {
+            site.time_ps = Some(time);
+        }
+        self.journal = run.journal;
         for (phase, measured) in self.phases.iter_mut().zip(run.phases) {
             phase.add_run(measured);
         }
@@ -224,11 +268,20 @@ impl Report {
         });
     }
 
-    pub(crate) fn render(&self, format: Format) -> String {
-        match format {
-            Format::Json => serde_json::to_string(self).expect("every key is text") + "\n",
-            Format::Text => self.in_full(),
-        }
+    fn traffic(&self) -> &[Traffic] {
+        self.run.as_ref().map_or(&[], |run| &run.traffic)
+    }
+
+    fn simulated(&self) -> Option<&Simulated> {
+        self.run.as_ref()?.simulated.as_ref()
+    }
+}
+
+impl Simulated {
+    /// The quickest way to run the same circuits without knowing the pattern.
+    fn best_dynamic(&self) -> Option<&BaselineTime> {
+        let circuits = (self.baselines.iter()).filter(|other| other.baseline != Baseline::Packet);
+        circuits.min_by_key(|other| other.time)
     }
 }
 
@@ -238,6 +291,9 @@ impl Phase {
             self.connections = measured.connections;
             self.degree = measured.degree;
             self.lower_bound = measured.lower_bound;
+        }
+        if let Some(schedule) = measured.schedule {
+            self.schedule = schedule.into();
         }
         self.run = Some(Visits {
             setups: measured.setups,

@@ -1,13 +1,17 @@
 //! A report for people: in short for the terminal, and in full for a file.
 
-use super::{MPI, Phase, Remark, Report, Run, Simulated, Site};
+use super::{MPI, Phase, Remark, Report, Run, Simulated, Site, totals};
 use std::cmp::Reverse;
 
 /// The most phases, and the most remarks, that the terminal gets.
 const SHORT: usize = 12;
 
 /// Aligns the columns: the first `words` of them to the left, and the others to the right.
-fn table(heading: &[&str], words: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
+pub(super) fn table(
+    heading: &[&str],
+    words: usize,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> String {
     let heading: Vec<_> = heading.iter().map(|&title| title.to_owned()).collect();
     let rows: Vec<_> = [heading].into_iter().chain(rows).collect();
     if rows.len() == 1 {
@@ -26,7 +30,7 @@ fn table(heading: &[&str], words: usize, rows: impl Iterator<Item = Vec<String>>
     rows.iter().map(line).collect()
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -68,7 +72,7 @@ impl Report {
         remarks.map(Remark::line).collect()
     }
 
-    fn heading(&self) -> String {
+    pub(super) fn heading(&self) -> String {
         let ranks = counted(self.ranks.into(), "rank");
         let sites = counted(self.sites.len() as u64, "site");
         let phases = counted(self.phases.len() as u64, "phase");
@@ -170,12 +174,6 @@ impl Site {
         }
         row
     }
-}
-
-/// Messages and bytes.
-fn totals(traffic: &[ccopt_runtime::Traffic]) -> [u64; 2] {
-    let messages = traffic.iter().map(|sent| sent.messages).sum();
-    [messages, traffic.iter().map(|sent| sent.bytes).sum()]
 }
 
 impl Run {

@@ -1,7 +1,7 @@
 //! The report of a pattern file. Each of its phases is one static site.
 
-use super::{Phase, Report, Site, pairs};
-use ccopt_network::sim::{BaselineTime, PhaseId, Timing};
+use super::{Phase, Remark, Report, Site, pairs};
+use ccopt_network::sim::{BaselineTime, Journal, PhaseId, Timing};
 use ccopt_network::{Configuration, Network, Workload, WorkloadPhase};
 use ccopt_runtime::{PhaseRun, Run, SiteRun, Slots, Traffic};
 use std::path::Path;
@@ -20,10 +20,19 @@ impl Report {
         file: &Path,
         network: &Network,
         workload: &Workload,
-        configurations: &[Configuration],
+        configurations: Vec<Configuration>,
+        placement: Option<String>,
     ) -> Self {
         let mut report = Self::new(network.nodes(), network);
         let file = file.file_name().unwrap_or_default().display();
+        report.title = file.to_string();
+        report.remarks.extend(placement.map(|message| Remark {
+            location: format!("{file}:1"),
+            kind: "placement",
+            message,
+            advice: None,
+            line: None,
+        }));
         for (phase, configuration) in workload.phases.iter().zip(configurations) {
             let location = format!("{file}:{}", phase.line);
             report.sites.push(Site {
@@ -35,6 +44,8 @@ impl Report {
                 phase: Some(report.phases.len()),
                 traffic: None,
                 seconds: Vec::new(),
+                time_ps: None,
+                line: None,
             });
             report.phases.push(Phase {
                 location,
@@ -43,6 +54,8 @@ impl Report {
                 lower_bound: configuration.lower_bound(),
                 connections: pairs(&phase.pattern),
                 run: None,
+                schedule: configuration.into(),
+                listed: Some((phase.name.clone(), phase.repeat)),
             });
         }
         report
@@ -52,7 +65,7 @@ impl Report {
     pub(crate) fn add_replay(
         &mut self,
         workload: &Workload,
-        timing: Timing,
+        (timing, journal): (Timing, Journal),
         baselines: Vec<BaselineTime>,
     ) {
         let mut all: Vec<_> = workload.phases.iter().flat_map(traffic).collect();
@@ -88,6 +101,7 @@ impl Report {
             baselines,
             sites: sites.collect(),
             phases: phases.collect(),
+            journal,
             ..Run::default()
         });
     }

@@ -42,7 +42,7 @@ identifier! {
 }
 
 impl Rank {
-    /// The node that this rank sits on.
+    /// The node of the same number, on which this rank sits unless the network has a placement.
     pub fn node(self) -> Node {
         Node(self.0)
     }

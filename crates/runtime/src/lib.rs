@@ -25,7 +25,10 @@ mod words;
 extern crate ccopt_records;
 
 pub use program::{Phase, Program, Site};
-pub use run::{DYNAMIC_VARIABLE, PhaseRun, RUN_REPORT_VARIABLE, Run, SiteRun, Slots, Traffic};
+pub use run::{
+    DYNAMIC_VARIABLE, JOURNAL_VARIABLE, PhaseRun, RUN_REPORT_VARIABLE, Run, SiteRun, Slots,
+    Traffic, USUAL,
+};
 pub use sim::MAX_RANKS;
 
 /// The C file that a program links to run over MPI. Its cluster's `mpicc` compiles it.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use ccopt_network::Rank;
-use ccopt_network::sim::{Baseline, BaselineTime, Time};
+use ccopt_network::sim::{Baseline, BaselineTime, Journal, Time};
+use ccopt_network::{Configuration, Rank};
 use serde::{Deserialize, Serialize};
 
 use crate::fault::Result;
@@ -12,6 +12,10 @@ use crate::fault::Result;
 pub const RUN_REPORT_VARIABLE: &str = "CCOPT_RUN_REPORT";
 /// Lists degrees, as in `1,2,5`, at which a run also times its messages under dynamic control.
 pub const DYNAMIC_VARIABLE: &str = "CCOPT_DYNAMIC";
+/// In place of a list: the usual degrees, unless the run sends too many messages for that to be quick.
+pub const USUAL: &str = "auto";
+/// Names the [`ccopt_network::sim::Detail`] of the journal that a simulated run keeps.
+pub const JOURNAL_VARIABLE: &str = "CCOPT_JOURNAL";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
@@ -34,6 +38,7 @@ pub struct Run {
     pub sites: Vec<SiteRun>,
     /// One for each phase of the program.
     pub phases: Vec<PhaseRun>,
+    pub journal: Journal,
 }
 
 /// All that one rank sent to another.
@@ -73,11 +78,7 @@ pub struct SiteRun {
 
 impl Run {
     /// Sets the traffic from what each of so many sites sent. A pair of ranks may occur again.
-    pub(crate) fn add_traffic(
-        &mut self,
-        sites: usize,
-        sent: impl Iterator<Item = (usize, Traffic)>,
-    ) {
+    pub fn add_traffic(&mut self, sites: usize, sent: impl Iterator<Item = (usize, Traffic)>) {
         let (mut all, mut sites) = (BTreeMap::new(), vec![BTreeMap::new(); sites]);
         for (site, sent) in sent {
             for totals in [&mut all, &mut sites[site]] {
@@ -132,4 +133,6 @@ pub struct PhaseRun {
     pub degree: u32,
     /// The greatest over its set-ups.
     pub lower_bound: u32,
+    /// With a journal of visits: the first schedule of that degree, if the run made it.
+    pub schedule: Option<Configuration>,
 }

@@ -32,7 +32,7 @@ pub(super) fn phases(module: Op, groups: &Groups) -> Result<()> {
             .attr("sym_name", Attr::string(name))
             .attr("pattern_class", Attr::string(class.name()))
             .attr("pattern", pattern_attr(&scheduler.patterns[number]));
-        let attributes = configuration::attributes(&schedule).into_iter();
+        let attributes = configuration::attributes(&schedule, &groups.model.network).into_iter();
         attributes
             .fold(phase, |phase, (key, value)| phase.attr(key, value))
             .build();

@@ -9,6 +9,7 @@ use crate::analysis::section;
 use crate::analysis::site::{self, Class};
 use crate::ir::{Op, Result, Type, Value};
 use ccopt_network::{Pattern, Rank};
+use std::borrow::Cow;
 use std::rc::Rc;
 
 /// Stand-ins for the extent of an array, and the end of a section, that only the run knows.
@@ -38,10 +39,7 @@ impl Load {
             let last = pattern.ranks() - 1;
             return Err(site.error(format!("rank {last} is outside the {ranks} ranks")));
         }
-        let step = match site.is("comm.element") {
-            true => Step::of(&pattern.connections().iter().take(1).copied().collect()),
-            false => Step::of(sample(site).as_ref().unwrap_or(&pattern)),
-        };
+        let step = Step::of(&one_run(site, &pattern));
         Ok(Self::Compiled(pattern.into(), [step]))
     }
 
@@ -68,11 +66,28 @@ impl Load {
         }
     }
 
+    /// The messages of one likely run of the site that has this load.
+    pub(super) fn exchanges(&self, site: Op) -> Vec<Pattern> {
+        match self {
+            Self::Compiled(pattern, _) => vec![one_run(site, pattern).into_owned()],
+            Self::Late(pattern, _) => vec![Pattern::clone(pattern)],
+            Self::Collective(decomposition) => decomposition.exchanges.clone(),
+        }
+    }
+
     pub(super) fn steps(&self) -> &[Step] {
         match self {
             Self::Compiled(_, step) | Self::Late(_, step) => step,
             Self::Collective(decomposition) => &decomposition.steps,
         }
+    }
+}
+
+/// The part of a site's pattern that one likely run uses.
+fn one_run<'a>(site: Op, pattern: &'a Pattern) -> Cow<'a, Pattern> {
+    match site.is("comm.element") {
+        true => Cow::Owned(pattern.connections().iter().take(1).copied().collect()),
+        false => sample(site).map_or(Cow::Borrowed(pattern), Cow::Owned),
     }
 }
 

@@ -5,12 +5,14 @@
 
 mod by_cost;
 pub(super) mod edit;
+pub(super) mod forecast;
 mod frequency;
 mod greedy;
 mod groups;
 mod install;
 mod load;
 mod place;
+pub(super) mod ranks;
 
 use super::{Options, lower_scd, option};
 use crate::ir::{Attr, Op, Result};

@@ -7,7 +7,9 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{MAX_NODES, Network, NetworkError, Switching, TdmParameters, Topology, spec};
-use crate::Node;
+use crate::{Node, read_within};
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 type Value<'a> = Spanned<DeValue<'a>>;
 type Keys<'a> = BTreeMap<String, Value<'a>>;
@@ -20,7 +22,7 @@ fn at(span: Range<usize>) -> impl FnOnce(String) -> Fault {
 }
 
 pub(super) fn load(path: &str) -> Result<Network, NetworkError> {
-    let bytes = std::fs::read(path).map_err(|cause| NetworkError::Read {
+    let bytes = read_within(path.as_ref(), MAX_FILE_BYTES).map_err(|cause| NetworkError::Read {
         path: path.into(),
         cause,
     })?;
@@ -45,9 +47,11 @@ fn parse(text: &str) -> Result<Network, Fault> {
         }
     }
     for (key, value) in keys {
-        network
-            .set(&key, &scalar(&value)?)
-            .map_err(at(value.span()))?;
+        let text = match key.as_str() {
+            "placement" => joined(&value, "+")?,
+            _ => scalar(&value)?,
+        };
+        network.set(&key, &text).map_err(at(value.span()))?;
     }
     Ok(network)
 }
@@ -92,13 +96,7 @@ fn unconfigured(keys: &mut Keys) -> Result<Network, Fault> {
         let cause = "`shape` is missing; write it as in shape = [8, 8]";
         return Err(at(kind.span())(cause.into()));
     };
-    let text = match shape.get_ref() {
-        DeValue::Array(sides) => {
-            let sides: Result<Vec<_>, _> = sides.iter().map(scalar).collect();
-            sides?.join("x")
-        }
-        _ => scalar(&shape)?,
-    };
+    let text = joined(&shape, "x")?;
     spec::shaped(&name, &text).map_err(|cause| {
         let known_kind = spec::shaped(&name, "1").is_ok();
         at(if known_kind {
@@ -140,14 +138,14 @@ fn graph(keys: &mut Keys) -> Result<Network, Fault> {
     all.sort_unstable();
     all.dedup();
     let named = all.iter().map(|&(from, to)| from.max(to).0 + 1).max();
-    Ok(Network {
-        topology: Topology::Graph {
-            nodes: stated.or(named).unwrap_or(1),
-            links: all,
-        },
-        failed: Vec::new(),
-        switching: Switching::Tdm(TdmParameters::default()),
-    })
+    let topology = Topology::Graph {
+        nodes: stated.or(named).unwrap_or(1),
+        links: all,
+    };
+    Ok(Network::new(
+        topology,
+        Switching::Tdm(TdmParameters::default()),
+    ))
 }
 
 fn links(list: Option<Value>) -> Result<Vec<Spanned<(Node, Node)>>, Fault> {
@@ -168,6 +166,17 @@ fn links(list: Option<Value>) -> Result<Vec<Spanned<(Node, Node)>>, Fault> {
         .iter()
         .map(|item| pair(item).ok_or_else(|| malformed(item)));
     pairs.collect()
+}
+
+/// A list or a single value, as it would be typed.
+fn joined(value: &Value, between: &str) -> Result<String, Fault> {
+    match value.get_ref() {
+        DeValue::Array(items) => {
+            let items: Result<Vec<_>, _> = items.iter().map(scalar).collect();
+            Ok(items?.join(between))
+        }
+        _ => scalar(value),
+    }
 }
 
 /// A value as it would be typed after `key=`.

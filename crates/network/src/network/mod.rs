@@ -6,14 +6,16 @@
 mod file;
 mod parameters;
 mod preset;
+mod saved;
 mod spec;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Node;
+use crate::{Node, Pattern, Rank};
 pub use parameters::{OcsParameters, Parameter, Routing, Stop, Switching, TdmParameters};
 
 /// The most nodes that a network may have.
@@ -77,19 +79,32 @@ pub struct Network {
     topology: Topology,
     failed: Vec<(Node, Node)>,
     switching: Switching,
+    /// The node of each rank, with every node once. Empty if rank r sits on node r.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    placement: Vec<Node>,
 }
 
 impl Network {
-    /// Reads `KIND:SHAPE[,key=value…]`, or the TOML file that `spec` names.
-    pub fn load(spec: &str) -> Result<Self, NetworkError> {
-        let path = Path::new(spec);
-        let is_toml = path
-            .extension()
-            .is_some_and(|e| e.eq_ignore_ascii_case("toml"));
-        if is_toml || (!spec.contains(':') && path.is_file()) {
-            return file::load(spec);
+    fn new(topology: Topology, switching: Switching) -> Self {
+        Self {
+            topology,
+            failed: Vec::new(),
+            switching,
+            placement: Vec::new(),
         }
-        spec::parse(spec).map_err(|cause| NetworkError::Spec {
+    }
+
+    /// Reads `KIND:SHAPE` or a TOML file, either of which `,key=value…` may follow.
+    pub fn load(spec: &str) -> Result<Self, NetworkError> {
+        let is_toml = |name: &&str| name.to_ascii_lowercase().ends_with(".toml");
+        let is_file =
+            |name: &&str| is_toml(name) || !name.contains(':') && Path::new(name).is_file();
+        let heads = spec.rmatch_indices(',').map(|(comma, _)| &spec[..comma]);
+        let network = match [spec].into_iter().chain(heads).find(is_file) {
+            Some(name) => spec::with_keys(file::load(name)?, &spec[name.len()..]),
+            None => spec::parse(spec),
+        };
+        network.map_err(|cause| NetworkError::Spec {
             spec: spec.into(),
             cause,
         })
@@ -101,10 +116,58 @@ impl Network {
         let short = (1..=ranks.isqrt())
             .rfind(|&side| ranks.is_multiple_of(side))
             .unwrap_or(1);
-        Self {
-            topology: Topology::Torus(vec![ranks / short, short]),
-            failed: Vec::new(),
-            switching: Switching::Tdm(TdmParameters::default()),
+        let topology = Topology::Torus(vec![ranks / short, short]);
+        Self::new(topology, Switching::Tdm(TdmParameters::default()))
+    }
+
+    /// The same network with its first ranks on `nodes`. The others fill the rest in order.
+    pub fn placed(&self, nodes: &[Node]) -> Result<Self, String> {
+        if self.ocs().is_some() {
+            return Err("the ports of an OCS are all alike, so it has no placement".into());
+        }
+        let mut taken = vec![false; self.nodes() as usize];
+        for node in nodes {
+            match taken.get_mut(node.index()) {
+                None => return Err(format!("{} has no node {node}", self.name())),
+                Some(true) => return Err(format!("two ranks are placed on node {node}")),
+                Some(taken) => *taken = true,
+            }
+        }
+        let rest = (0..self.nodes()).map(Node).filter(|n| !taken[n.index()]);
+        let mut placement: Vec<_> = nodes.iter().copied().chain(rest).collect();
+        if placement.is_sorted() {
+            placement.clear();
+        }
+        Ok(Self {
+            placement,
+            ..self.clone()
+        })
+    }
+
+    pub fn is_placed(&self) -> bool {
+        !self.placement.is_empty()
+    }
+
+    pub fn node_of(&self, rank: Rank) -> Node {
+        (self.placement.get(rank.index())).map_or(rank.node(), |&node| node)
+    }
+
+    /// The inverse of [`Self::node_of`].
+    pub fn ranks_by_node(&self) -> impl Fn(Node) -> Rank + use<> {
+        let mut ranks = vec![Rank(0); self.placement.len()];
+        for (rank, node) in (0..).zip(&self.placement) {
+            ranks[node.index()] = Rank(rank);
+        }
+        move |node| ranks.get(node.index()).map_or(Rank(node.0), |&rank| rank)
+    }
+
+    /// A pattern with each rank renamed to the number of its node.
+    pub(crate) fn between_nodes<'a>(&self, pattern: &'a Pattern) -> Cow<'a, Pattern> {
+        let node = |rank| Rank(self.node_of(rank).0);
+        let renamed = (pattern.connections().iter()).map(|c| (node(c.src), node(c.dst), c.bytes));
+        match self.is_placed() {
+            true => Cow::Owned(renamed.collect()),
+            false => Cow::Borrowed(pattern),
         }
     }
 
@@ -165,6 +228,9 @@ impl Network {
         }
         if !self.failed.is_empty() {
             all.insert("failed", Parameter::Links(self.failed.clone()));
+        }
+        if self.is_placed() {
+            all.insert("placement", Parameter::Nodes(self.placement.clone()));
         }
         all
     }

@@ -86,7 +86,7 @@ impl TdmParameters {
             "reconfig" => self.reconfig = value.parse()?,
             _ => {
                 return Err("unknown key; a TDM network has degree, packet, routing, \
-                            rate, guard, reconfig and failed"
+                            rate, guard, reconfig, failed and placement"
                     .into());
             }
         }
@@ -203,7 +203,7 @@ impl Switching {
     }
 
     /// The bytes that `slot_time` carries.
-    pub(crate) fn packet(&self) -> u64 {
+    pub fn packet(&self) -> u64 {
         match self {
             Self::Tdm(tdm) => tdm.packet,
             Self::Ocs(_) => DEFAULT_PACKET,
@@ -245,6 +245,7 @@ pub enum Parameter {
     Word(String),
     /// One-way links.
     Links(Vec<(Node, Node)>),
+    Nodes(Vec<Node>),
 }
 
 impl fmt::Display for Parameter {
@@ -255,6 +256,10 @@ impl fmt::Display for Parameter {
             Self::Links(links) => {
                 let links: Vec<_> = links.iter().map(|(a, b)| format!("{a}>{b}")).collect();
                 links.join(" ").fmt(f)
+            }
+            Self::Nodes(nodes) => {
+                let nodes: Vec<_> = nodes.iter().map(Node::to_string).collect();
+                nodes.join("+").fmt(f)
             }
         }
     }

@@ -6,10 +6,17 @@ use std::collections::BTreeSet;
 
 use super::{MAX_NODES, Network, OcsParameters, Routing, Switching, TdmParameters, Topology};
 use crate::Node;
+use crate::workload::quoted;
+
+const MAX_DIMENSIONS: usize = 32;
 
 pub(super) fn parse(spec: &str) -> Result<Network, String> {
-    let mut parts = spec.split(',').map(str::trim);
-    let mut network = named(parts.next().unwrap_or_default())?;
+    let (name, keys) = spec.split_once(',').unwrap_or((spec, ""));
+    with_keys(named(name.trim())?, keys)
+}
+
+pub(super) fn with_keys(mut network: Network, keys: &str) -> Result<Network, String> {
+    let parts = keys.split(',').map(str::trim);
     let mut seen = BTreeSet::new();
     let mut parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
     // Other keys override a preset wherever they stand.
@@ -20,7 +27,8 @@ pub(super) fn parse(spec: &str) -> Result<Network, String> {
             .ok_or_else(|| format!("expected key=value, found `{part}`"))?;
         let key = key.trim().to_ascii_lowercase();
         network.set(&key, value.trim())?;
-        if key != "failed" && !seen.insert(key.clone()) {
+        // Failed links add up, and a search appends the placement that it finds.
+        if key != "failed" && key != "placement" && !seen.insert(key.clone()) {
             return Err(format!("`{key}` is given twice"));
         }
     }
@@ -56,11 +64,7 @@ pub(super) fn shaped(kind: &str, shape: &str) -> Result<Network, String> {
         "ocs" => Switching::Ocs(OcsParameters::default()),
         _ => Switching::Tdm(TdmParameters::default()),
     };
-    Ok(Network {
-        topology,
-        failed: Vec::new(),
-        switching,
-    })
+    Ok(Network::new(topology, switching))
 }
 
 fn too_many_nodes() -> String {
@@ -85,6 +89,11 @@ fn sides(shape: &str) -> Result<Vec<u32>, String> {
         .split(['x', 'X', '×'])
         .map(size)
         .collect::<Result<_, _>>()?;
+    if sides.len() > MAX_DIMENSIONS {
+        return Err(format!(
+            "a grid may have at most {MAX_DIMENSIONS} dimensions"
+        ));
+    }
     let nodes = sides.iter().fold(1u32, |n, &side| n.saturating_mul(side));
     if nodes > MAX_NODES {
         return Err(too_many_nodes());
@@ -96,10 +105,12 @@ impl Network {
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let result = match key {
             "failed" => value.split('+').try_for_each(|link| self.fail_named(link)),
+            "placement" => self.place_named(value),
             "preset" => self.apply_preset(value),
             _ => self.switching.set(key, value),
         };
-        result.map_err(|cause| format!("`{key}={value}`: {cause}"))?;
+        let setting = || quoted(&format!("{key}={value}"));
+        result.map_err(|cause| format!("{}: {cause}", setting()))?;
         let xy = self.tdm().is_some_and(|tdm| tdm.routing == Routing::Xy);
         if xy && matches!(self.topology, Topology::Graph { .. }) {
             return Err("routing=xy needs dimensions, and a graph of links has none".into());
@@ -117,6 +128,13 @@ impl Network {
             return Err(format!("that switch has {ports} ports, not {nodes}"));
         }
         (ocs.reconfig, ocs.stop) = (preset.reconfig, preset.stop);
+        Ok(())
+    }
+
+    fn place_named(&mut self, nodes: &str) -> Result<(), String> {
+        let nodes = nodes.split('+').map(|node| node.trim().parse().map(Node));
+        let nodes: Result<Vec<_>, _> = nodes.collect();
+        *self = self.placed(&nodes.map_err(|_| "expected the node of each rank, as in 2+0+1")?)?;
         Ok(())
     }
 

@@ -12,6 +12,7 @@ mod piece;
 mod rounds;
 mod schedule;
 mod search;
+mod slices;
 pub(crate) mod switch;
 pub(crate) mod timetable;
 
@@ -22,6 +23,7 @@ use crate::{MAX_CONNECTIONS, Network, OcsParameters, Pattern, Rank};
 pub use check::{CheckError, check};
 pub use schedule::{Circuit, FORMAT, Schedule};
 use search::{Candidate, Search};
+pub use slices::Duplex;
 pub use switch::Crosspoint;
 use switch::Switch;
 use timetable::Timetable;
@@ -137,7 +139,8 @@ fn circuits(ocs: &OcsParameters, timetable: Timetable) -> Vec<Circuit> {
     circuits
 }
 
-fn degree(circuits: &[Circuit]) -> u32 {
+/// The most circuits that one port of one plane takes.
+pub fn degree(circuits: &[Circuit]) -> u32 {
     let mut turns = FxHashMap::<_, u32>::default();
     for end in circuits.iter().flat_map(|c| c.crosspoint().ends()) {
         *turns.entry(end).or_default() += 1;

@@ -2,8 +2,8 @@
 
 use super::compiled_ocs::CompiledOcs;
 use super::compiled_tdm::CompiledTdm;
-use super::{Message, PhaseId, SimError, Timing};
-use crate::{Configuration, Network, Picoseconds, Switching};
+use super::{Message, PhaseId, PhaseTiming, SimError, Timing};
+use crate::{Configuration, Network, Picoseconds, Rank, Switching};
 
 /// Times a trace under compiled control, one step at a time.
 pub struct Compiled(Timer);
@@ -42,6 +42,23 @@ impl Compiled {
     /// The latest clock.
     pub fn elapsed(&self) -> Picoseconds {
         self.timing().time.total()
+    }
+
+    /// What a phase has spent so far. Its `slots` are not filled in.
+    pub(super) fn share(&self, phase: PhaseId) -> PhaseTiming {
+        let phases = match &self.0 {
+            Timer::Tdm(timer) => &timer.phases,
+            Timer::Ocs(timer) => &timer.phases,
+        };
+        phases.get(&phase).copied().unwrap_or_default()
+    }
+
+    /// How far the clock of a rank is behind the latest.
+    pub(super) fn lag(&self, rank: Rank) -> Picoseconds {
+        match &self.0 {
+            Timer::Tdm(timer) => timer.lag(rank),
+            Timer::Ocs(timer) => timer.lag(rank),
+        }
     }
 
     /// The time of the whole trace.

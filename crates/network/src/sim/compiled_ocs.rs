@@ -26,7 +26,7 @@ pub(super) struct CompiledOcs {
     packet_ports: PacketPorts,
     schedule: Option<Schedule>,
     phase: PhaseId,
-    phases: BTreeMap<PhaseId, PhaseTiming>,
+    pub phases: BTreeMap<PhaseId, PhaseTiming>,
 }
 
 impl CompiledOcs {
@@ -83,6 +83,11 @@ impl CompiledOcs {
         }
         self.phases.entry(self.phase).or_default().time.transfer += self.latest - before;
         Ok(())
+    }
+
+    pub fn lag(&self, rank: Rank) -> Picoseconds {
+        let clock = self.clocks.get(rank.index()).copied().unwrap_or_default();
+        self.latest - clock.max(self.floor)
     }
 
     pub fn timing(&self) -> Timing {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::{LATENCY, Message, PhaseId, PhaseTiming, SimError, Timing, barrier_slots};
 use crate::tdm::Schedule;
-use crate::{Rank, TdmParameters};
+use crate::{Picoseconds, Rank, TdmParameters};
 
 /// The last schedule that had circuits.
 struct Held {
@@ -28,7 +28,7 @@ pub(super) struct CompiledTdm {
     /// Whether the current phase may use `held`.
     connected: bool,
     phase: PhaseId,
-    phases: BTreeMap<PhaseId, PhaseTiming>,
+    pub phases: BTreeMap<PhaseId, PhaseTiming>,
 }
 
 impl CompiledTdm {
@@ -88,6 +88,11 @@ impl CompiledTdm {
         }
         self.held = Some(held);
         Ok(())
+    }
+
+    pub fn lag(&self, rank: Rank) -> Picoseconds {
+        let clock = self.clocks.get(rank.index()).copied().unwrap_or_default();
+        self.tdm.slot_time() * (self.latest - clock.max(self.floor))
     }
 
     pub fn timing(&self) -> Timing {

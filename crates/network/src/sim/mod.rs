@@ -6,13 +6,15 @@ mod compiled;
 mod compiled_ocs;
 mod compiled_tdm;
 mod dynamic;
+mod journal;
 mod packet;
 mod timing;
 mod trace;
 
 use crate::{Picoseconds, Rank};
 pub use compiled::Compiled;
-pub use dynamic::{Baseline, BaselineTime, MAX_DYNAMIC_DEGREE};
+pub use dynamic::{Baseline, BaselineTime, MAX_DYNAMIC_DEGREE, USUAL_DEGREES, USUAL_MESSAGES};
+pub use journal::{Detail, Exchange, Journal, Recorder, Visit};
 pub use timing::{PhaseTiming, Time, Timing};
 pub use trace::{Message, PhaseId, Trace};
 

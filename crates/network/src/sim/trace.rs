@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::SimError;
+use crate::{Network, Pattern, Rank};
 
 /// Senders that run ahead may have all of a trace's messages in flight at once.
 const MAX_MESSAGES: u64 = 50_000_000;
@@ -59,9 +60,33 @@ impl Trace {
         Ok(())
     }
 
+    /// Appends an exchange in which a rank sends first to the ranks after it, round the ranks: in
+    /// plain order, all would turn to the same destination at once.
+    pub fn push_pattern(&mut self, pattern: &Pattern, repeats: u64) -> Result<(), SimError> {
+        let mut messages = pattern.connections().to_vec();
+        messages.sort_by_key(|message| (message.src, message.dst < message.src));
+        self.push(&messages, repeats)
+    }
+
     /// The number of messages, counting every repeat.
     pub fn messages(&self) -> u64 {
         self.messages
+    }
+
+    /// The same trace with each rank renamed to the number of its node.
+    pub(super) fn between_nodes(&self, network: &Network) -> Self {
+        let node = |rank| Rank(network.node_of(rank).0);
+        let renamed = |(messages, &number): (&Vec<Message>, &usize)| {
+            let rename = |m: &Message| Message::new(node(m.src), node(m.dst), m.bytes);
+            let mut messages: Vec<_> = messages.iter().map(rename).collect();
+            messages.sort_by_key(|message| message.src);
+            (messages, number)
+        };
+        Self {
+            distinct: self.distinct.iter().map(renamed).collect(),
+            runs: self.runs.clone(),
+            messages: self.messages,
+        }
     }
 
     /// The distinct exchanges, by their numbers.

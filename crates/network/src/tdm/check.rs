@@ -134,8 +134,8 @@ fn check_slot(circuits: &[&Circuit]) -> Result<(), CheckError> {
         for resource in ports.into_iter().chain(links) {
             if let Some((src, dst)) = holders.insert(resource, (circuit.src, circuit.dst)) {
                 let shared = match resource {
-                    Resource::Injection(rank) => format!("the injection port of node {rank}"),
-                    Resource::Ejection(rank) => format!("the ejection port of node {rank}"),
+                    Resource::Injection(rank) => format!("the injection port of rank {rank}"),
+                    Resource::Ejection(rank) => format!("the ejection port of rank {rank}"),
                     Resource::Link(from, to) => format!("the link {from} -> {to}"),
                 };
                 return Err(fault(
@@ -175,8 +175,8 @@ impl<'a> Map<'a> {
     fn check_path(&mut self, circuit: &Circuit) -> Result<(), String> {
         let (path, src, dst) = (
             circuit.path.to_vec(),
-            Node(circuit.src.0),
-            Node(circuit.dst.0),
+            self.network.node_of(circuit.src),
+            self.network.node_of(circuit.dst),
         );
         if path.first() != Some(&src) || path.last() != Some(&dst) {
             return Err("has a path that does not run from its source to its destination".into());

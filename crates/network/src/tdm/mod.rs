@@ -19,6 +19,7 @@ mod sat;
 mod schedule;
 mod search;
 mod sharing;
+pub mod switches;
 
 use std::fmt;
 use std::str::FromStr;
@@ -86,6 +87,7 @@ pub fn schedule_with_progress(
     algorithm: Algorithm,
     report: &mut dyn FnMut(Progress),
 ) -> Result<Schedule, ScheduleError> {
+    let pattern = &*network.between_nodes(pattern);
     let (mut problem, tdm) = pose(network, pattern, report)?;
     let mut baseline = |order| {
         let plan = FirstFit::new(&problem).pack(order, report);
@@ -97,28 +99,34 @@ pub fn schedule_with_progress(
         Algorithm::Best => portfolio::solve(&mut problem, Aim::Least, report),
     };
     let packets = pattern.connections().iter().map(|c| tdm.packets(c.bytes));
-    let circuits = if algorithm == Algorithm::Best && packets.clone().min() != packets.clone().max()
-    {
+    let sizes_differ = packets.clone().min() != packets.clone().max();
+    let mut circuits = if algorithm == Algorithm::Best && sizes_differ {
         sharing::share(&problem, tdm, &packets.collect::<Vec<_>>(), &plan)
     } else {
         problem.circuits_of(&plan)
     };
+    let rank_at = network.ranks_by_node();
+    for circuit in &mut circuits {
+        (circuit.src, circuit.dst) = (rank_at(circuit.src.node()), rank_at(circuit.dst.node()));
+    }
     Ok(Schedule::new(network, circuits, bound))
 }
 
 /// A degree that `pattern` can be scheduled in, found without searching, for cost models. It ignores
 /// sizes; with equal sizes [`Algorithm::Best`] never needs more.
 pub fn estimate(network: &Network, pattern: &Pattern) -> Result<u32, ScheduleError> {
-    let (mut problem, _) = pose(network, pattern, &mut |_| {})?;
+    let (mut problem, _) = pose(network, &network.between_nodes(pattern), &mut |_| {})?;
     let (plan, _) = portfolio::solve(&mut problem, Aim::Estimate, &mut |_| {});
     Ok(plan.degree)
 }
 
 /// A degree that no schedule of `pattern` can beat. [`Algorithm::Best`] may prove a higher one.
 pub fn lower_bound(network: &Network, pattern: &Pattern) -> Result<u32, ScheduleError> {
-    Ok(bound::counted(&pose(network, pattern, &mut |_| {})?.0))
+    let (problem, _) = pose(network, &network.between_nodes(pattern), &mut |_| {})?;
+    Ok(bound::counted(&problem))
 }
 
+/// The ranks of `pattern` stand for nodes.
 fn pose<'a>(
     network: &'a Network,
     pattern: &Pattern,

@@ -3,9 +3,9 @@
 use super::number::{self, DecimalMarks};
 use super::{Fault, quoted};
 
-const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
+pub(super) const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
 /// The header or the first connection is among this many lines that are not blank or comments.
-const TOP_LINES: usize = 50;
+pub(super) const TOP_LINES: usize = 50;
 /// A header that gives one of these does not mean bytes.
 const OTHER_UNITS: [&str; 11] = [
     "kb", "kib", "mb", "mib", "gb", "gib", "bits", "packets", "words", "elements", "kbytes",
@@ -156,8 +156,12 @@ pub(super) fn trimmed(row: &csv::StringRecord, delimiter: u8) -> impl Iterator<I
     cells.filter(move |cell| delimiter != b' ' || !cell.is_empty())
 }
 
-fn cells(line: &str, delimiter: u8) -> Vec<String> {
-    let row = reader(line, delimiter).records().flatten().next();
+pub(super) fn cells(line: &str, delimiter: u8) -> Vec<String> {
+    // Building a reader takes longer than reading a line.
+    let row = match line.contains('"') {
+        true => reader(line, delimiter).records().flatten().next(),
+        false => Some(line.split(char::from(delimiter)).collect()),
+    };
     let cells = row.iter().flat_map(|row| trimmed(row, delimiter));
     cells.filter(|&cell| cell != "#").map(Into::into).collect()
 }

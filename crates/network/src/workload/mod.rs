@@ -1,17 +1,21 @@
-//! Pattern files: CSV or Matrix Market, read into phases. Every error names its line.
+//! Pattern files, read into phases: CSV, Matrix Market or Open MPI's monitoring files. Every error
+//! names its line.
 
 mod columns;
 mod csv;
 mod matrix_market;
+mod monitoring;
 mod number;
 mod run;
+mod switch_table;
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
+use self::monitoring::Monitored;
+pub use self::switch_table::{SWITCH_COLUMNS, read_switch_table};
 use crate::routing::Router;
-use crate::{Connection, MAX_CONNECTIONS, Network, Pattern, Rank};
+use crate::{Connection, MAX_CONNECTIONS, Network, Pattern, Rank, read_within};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 /// An error quotes at most this many characters of a cell.
@@ -22,7 +26,7 @@ const QUOTED: usize = 40;
 pub struct Workload {
     /// There is at least one.
     pub phases: Vec<WorkloadPhase>,
-    /// What was left out of the file, as `file:line: cause`.
+    /// What was left out of the file.
     pub warnings: Vec<String>,
 }
 
@@ -42,8 +46,8 @@ pub struct WorkloadPhase {
 pub enum WorkloadError {
     #[error("cannot read the pattern file {path}: {cause}")]
     Read { path: String, cause: std::io::Error },
-    #[error("{path}: a pattern file may have at most {MAX_FILE_BYTES} bytes")]
-    TooLarge { path: String },
+    #[error("{path} is not a monitoring file of Open MPI, and only those may be given together")]
+    Several { path: String },
     #[error("{path}:{line}: {cause}")]
     Line {
         path: String,
@@ -55,38 +59,68 @@ pub enum WorkloadError {
 /// A line, counted from 1, and what is wrong with it.
 struct Fault(usize, String);
 
+impl Fault {
+    fn within(self, path: &str) -> WorkloadError {
+        let (path, Self(line, cause)) = (path.into(), self);
+        WorkloadError::Line { path, line, cause }
+    }
+}
+
+fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> WorkloadError {
+    |cause| WorkloadError::Read {
+        path: path.display().to_string(),
+        cause,
+    }
+}
+
+/// The text of a file, with only `\n` between its lines.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
+        false => text,
+    }
+}
+
 impl Workload {
-    /// Reads a pattern file whose connections `network` must be able to carry.
-    pub fn load(path: &Path, network: &Network) -> Result<Self, WorkloadError> {
-        let name = path.display().to_string();
-        let unreadable = |cause| WorkloadError::Read {
-            path: name.clone(),
-            cause,
-        };
-        let file = File::open(path).map_err(unreadable)?;
-        let mut bytes = Vec::new();
-        // A pipe has no length to go by.
-        let too_large = file.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES || {
-            let read = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-            read.map_err(unreadable)? as u64 > MAX_FILE_BYTES
-        };
-        if too_large {
-            return Err(WorkloadError::TooLarge { path: name });
+    /// Reads one pattern file, or the monitoring files of a run, of which one stands for all.
+    /// `network` must be able to carry the connections.
+    pub fn load(paths: &[PathBuf], network: &Network) -> Result<Self, WorkloadError> {
+        let read = |path| read_within(path, MAX_FILE_BYTES).map_err(unreadable(path));
+        let mut files = paths.to_vec();
+        if let [path] = paths {
+            let bytes = read(path)?;
+            files = monitoring::files_of_run(path).map_err(unreadable(path))?;
+            if files.len() == 1 {
+                return Self::parse(&path.display().to_string(), &bytes, network);
+            }
         }
-        Self::parse(&name, &bytes, network)
+        files.sort();
+        files.dedup();
+        let (mut monitored, mut admission) = (Monitored::default(), Admission::new(network));
+        for file in &files {
+            let (path, bytes) = (file.display().to_string(), read(file)?);
+            let text = decode(&bytes);
+            if !monitoring::has_heading(&text) {
+                return Err(WorkloadError::Several { path });
+            }
+            (monitored.read(&text, &mut admission)).map_err(|fault| fault.within(&path))?;
+        }
+        Ok(monitored.into())
     }
 
     /// Reads the contents of a pattern file; `path` is for messages.
     pub fn parse(path: &str, bytes: &[u8], network: &Network) -> Result<Self, WorkloadError> {
-        let (mut text, ..) = encoding_rs::UTF_8.decode(bytes);
-        if text.contains('\r') {
-            text = text.replace("\r\n", "\n").replace('\r', "\n").into();
-        }
+        let text = decode(bytes);
         let mut admission = Admission::new(network);
         let mut warnings = Vec::new();
         let phases = if text.contains('\0') {
             let cause = "this is not a text file; save it as CSV in UTF-8";
             Err(Fault(1, cause.into()))
+        } else if monitoring::has_heading(&text) {
+            let mut monitored = Monitored::default();
+            (monitored.read(&text, &mut admission)).map_err(|fault| fault.within(path))?;
+            return Ok(monitored.into());
         } else if matrix_market::has_banner(&text) {
             matrix_market::parse(&text, &mut admission).map(|phase| vec![phase])
         } else if path.to_ascii_lowercase().ends_with(".mtx") {
@@ -95,15 +129,25 @@ impl Workload {
         } else {
             csv::parse(&text, &mut admission, &mut warnings)
         };
-        let placed = |Fault(line, cause)| WorkloadError::Line {
-            path: path.into(),
-            line,
-            cause,
-        };
+        let placed = |fault: Fault| fault.within(path);
         Ok(Self {
             phases: phases.map_err(placed)?,
             warnings: (warnings.into_iter().map(|w| placed(w).to_string())).collect(),
         })
+    }
+}
+
+impl From<Monitored> for Workload {
+    fn from(monitored: Monitored) -> Self {
+        Self {
+            warnings: monitored.caveats(),
+            phases: vec![WorkloadPhase {
+                name: None,
+                line: 1,
+                repeat: 1,
+                pattern: monitored.connections.into(),
+            }],
+        }
     }
 }
 
@@ -133,9 +177,10 @@ impl<'a> Admission<'a> {
             ));
         }
         let (src, dst) = (Rank(src as u32), Rank(dst as u32));
-        if self.router.distance(src.node(), dst.node()).is_none() {
+        let (from, to) = (self.network.node_of(src), self.network.node_of(dst));
+        if self.router.distance(from, to).is_none() {
             return Err(format!(
-                "node {dst} is unreachable from node {src}: no allowed path has working links"
+                "node {to} is unreachable from node {from}: no allowed path has working links"
             ));
         }
         self.admitted += 1;
@@ -152,7 +197,7 @@ fn too_many_connections() -> String {
 }
 
 /// The user's text as a message shows it: short, and with no control characters.
-fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     let visible = |c: char| if c.is_control() { ' ' } else { c };
     let shown: String = text.chars().take(QUOTED).map(visible).collect();
     let cut = text.chars().nth(QUOTED).map_or("", |_| "…");

@@ -1,9 +1,9 @@
 //! Schedules the phases of a pattern file, and times them.
 
 use super::Workload;
-use crate::sim::{Compiled, PhaseId, SimError, Timing, Trace};
+use crate::sim::{Detail, Journal, PhaseId, Recorder, SimError, Timing, Trace};
 use crate::tdm::{Algorithm, Progress};
-use crate::{Configuration, ConfigurationError, Network, ocs};
+use crate::{Configuration, ConfigurationError, Network, Pattern, ocs};
 
 /// The most messages to time under compiled control, counting every repeat.
 const MAX_MESSAGES: u64 = 1_000_000_000;
@@ -50,34 +50,41 @@ impl Workload {
         }
     }
 
-    /// The time under compiled control, with a rank on every node. After each exchange, `progress`
-    /// gets the number of its messages.
+    /// The bytes of all phases, counting every repeat.
+    pub fn traffic(&self) -> Pattern {
+        let all = self.phases.iter().flat_map(|phase| {
+            let connections = phase.pattern.connections().iter();
+            connections.map(|c| (c.src, c.dst, c.bytes.saturating_mul(phase.repeat)))
+        });
+        all.collect()
+    }
+
+    /// The time under compiled control, with a rank on every node and a site for each phase. After
+    /// each exchange, `progress` gets the number of its messages.
     pub fn time(
         &self,
         network: &Network,
         configurations: &[Configuration],
+        detail: Detail,
         progress: &mut dyn FnMut(u64),
-    ) -> Result<Timing, SimError> {
+    ) -> Result<(Timing, Journal), SimError> {
         self.messages()?;
-        let mut timer = Compiled::new(network, network.nodes());
+        let mut timer = Recorder::new(network, network.nodes(), self.phases.len(), detail);
         for ((phase, configuration), id) in self.phases.iter().zip(configurations).zip(0..) {
             timer.configure(PhaseId(id), configuration)?;
             for _ in (0..phase.repeat).take_while(|_| !phase.pattern.is_empty()) {
-                timer.exchange(phase.pattern.connections())?;
+                timer.exchange(id as usize, phase.pattern.connections())?;
                 progress(phase.pattern.len() as u64);
             }
         }
         timer.finish()
     }
 
-    /// The exchanges, for dynamic control. A rank sends first to the ranks after it, round the ranks:
-    /// in plain order, all would turn to the same destination at once.
+    /// The exchanges, for dynamic control.
     pub fn trace(&self) -> Result<Trace, SimError> {
         let mut trace = Trace::default();
         for phase in &self.phases {
-            let mut messages = phase.pattern.connections().to_vec();
-            messages.sort_by_key(|message| (message.src, message.dst < message.src));
-            trace.push(&messages, phase.repeat)?;
+            trace.push_pattern(&phase.pattern, phase.repeat)?;
         }
         Ok(trace)
     }

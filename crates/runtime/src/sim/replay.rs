@@ -6,12 +6,15 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use ccopt_network::sim::{Baseline, Compiled, MAX_DYNAMIC_DEGREE, Message, PhaseId, Trace};
+use ccopt_network::sim::{
+    Baseline, Detail, MAX_DYNAMIC_DEGREE, Message, PhaseId, Recorder, Trace, USUAL_DEGREES,
+    USUAL_MESSAGES,
+};
 use ccopt_network::{Configuration, Pattern, Rank};
 use rustc_hash::FxHashMap;
 
 use crate::fault::{Result, fault};
-use crate::{DYNAMIC_VARIABLE, PhaseRun, Program, Run, Slots, Traffic};
+use crate::{DYNAMIC_VARIABLE, JOURNAL_VARIABLE, PhaseRun, Program, Run, Slots, Traffic, USUAL};
 
 /// The schedules made during the run are forgotten when they have more circuits than this.
 const KEPT_CIRCUITS: usize = 1 << 20;
@@ -20,8 +23,11 @@ type Pair = (Rank, Rank);
 
 pub struct Replay<'a> {
     program: &'a Program,
-    compiled: Compiled,
+    compiled: Recorder,
+    detail: Detail,
     baselines: Vec<Baseline>,
+    /// Past so many messages, the baselines are given up.
+    patience: u64,
     /// Empty unless there are baselines.
     trace: Trace,
     phase: usize,
@@ -37,10 +43,13 @@ pub struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     pub fn new(program: &'a Program) -> Result<Self> {
+        let (detail, (degrees, patience)) = (detail()?, dynamic_degrees()?);
         Ok(Self {
             program,
-            compiled: Compiled::new(&program.network, program.ranks),
-            baselines: Baseline::all(&program.network, &dynamic_degrees()?),
+            compiled: Recorder::new(&program.network, program.ranks, program.sites.len(), detail),
+            detail,
+            baselines: Baseline::all(&program.network, &degrees),
+            patience,
             trace: Trace::default(),
             phase: 0,
             schedules: FxHashMap::default(),
@@ -96,6 +105,10 @@ impl<'a> Replay<'a> {
         };
         self.connections[phase].extend(pattern.connections().iter().map(|c| (c.src, c.dst)));
         let totals = &mut self.run.phases[phase];
+        if self.detail > Detail::Totals && schedule.degree() > totals.degree {
+            totals.schedule =
+                (compiled.schedule.as_ref() != Some(&schedule)).then(|| schedule.clone());
+        }
         totals.degree = totals.degree.max(schedule.degree());
         totals.lower_bound = totals.lower_bound.max(schedule.lower_bound());
         Ok(schedule)
@@ -112,7 +125,10 @@ impl<'a> Replay<'a> {
         if !self.baselines.is_empty() {
             self.trace.push(messages, 1)?;
         }
-        Ok(self.compiled.exchange(messages)?)
+        if self.trace.messages() > self.patience {
+            (self.baselines, self.trace) = Default::default();
+        }
+        Ok(self.compiled.exchange(site, messages)?)
     }
 
     /// Each rank waits for what is sent to it, and only then posts its `messages`, which are sorted
@@ -143,7 +159,8 @@ impl<'a> Replay<'a> {
     }
 
     pub fn finish(self) -> Result<Run> {
-        let (mut run, timing) = (self.run, self.compiled.finish()?);
+        let (mut run, (timing, journal)) = (self.run, self.compiled.finish()?);
+        run.journal = journal;
         let Program { network, ranks, .. } = self.program;
         for baseline in self.baselines {
             let time = baseline.time(network, *ranks, &self.trace, &mut |_| ())?;
@@ -180,15 +197,28 @@ impl<'a> Replay<'a> {
     }
 }
 
-fn dynamic_degrees() -> Result<Vec<u32>> {
+fn detail() -> Result<Detail> {
+    let Some(name) = std::env::var_os(JOURNAL_VARIABLE) else {
+        return Ok(Detail::Totals);
+    };
+    let name = name.to_string_lossy();
+    Ok((name.parse()).map_err(|cause| format!("{JOURNAL_VARIABLE}={name}: {cause}"))?)
+}
+
+/// The degrees, and the most messages to time at them.
+fn dynamic_degrees() -> Result<(Vec<u32>, u64)> {
     let list = std::env::var_os(DYNAMIC_VARIABLE).unwrap_or_default();
+    if list == USUAL {
+        return Ok((USUAL_DEGREES.to_vec(), USUAL_MESSAGES));
+    }
     let list = list.to_string_lossy();
     let degree = |word: &str| {
         let degree = word.trim().parse().ok();
         degree.filter(|degree| (1..=MAX_DYNAMIC_DEGREE).contains(degree))
     };
     let degrees: Option<_> = list.split_terminator(',').map(degree).collect();
-    Ok(degrees.ok_or_else(|| {
+    let degrees = degrees.ok_or_else(|| {
         format!("{DYNAMIC_VARIABLE}={list}: expected degrees from 1 to {MAX_DYNAMIC_DEGREE}")
-    })?)
+    })?;
+    Ok((degrees, u64::MAX))
 }

@@ -19,6 +19,10 @@ use rotor::Rotor;
 /// The highest degree of dynamic control.
 pub const MAX_DYNAMIC_DEGREE: u32 = channels::Set::BITS;
 
+/// The degrees that are timed when none is named, for a trace of at most so many messages.
+pub const USUAL_DEGREES: [u32; 4] = [1, 2, 5, 10];
+pub const USUAL_MESSAGES: u64 = 1_000_000;
+
 /// A way to run the network without knowing the pattern. On an OCS, a degree counts planes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "control", rename_all = "lowercase")]
@@ -70,7 +74,13 @@ impl Baseline {
         progress: &mut dyn FnMut(u64),
     ) -> Result<BaselineTime, SimError> {
         let slot = network.switching().slot_time();
-        let ranks = ranks.min(network.nodes());
+        // Only a reservation follows paths, and so depends on where the ranks sit.
+        let routes = matches!(self, Self::Reservation { .. } | Self::Kept { .. });
+        let renamed = (routes && network.is_placed()).then(|| trace.between_nodes(network));
+        let (trace, ranks) = match &renamed {
+            Some(renamed) => (renamed, network.nodes()),
+            None => (trace, ranks.min(network.nodes())),
+        };
         let mut replay = Replay {
             trace,
             ranks,

@@ -1,0 +1,221 @@
+//! `ccopt compare`: one program or pattern on several machines.
+
+use super::commands::Measurement;
+use super::error::tell;
+use super::flags::{self, Flags};
+use super::flang::Flang;
+use super::frontend::Inputs;
+use super::link;
+use super::output::{self, Mode, Outputs};
+use super::patterns::Job;
+use super::pipeline::{self, Goal};
+use super::progress::Meter;
+use super::reports::{Dynamic, Reports};
+use super::session::Session;
+use super::settings::{Machine, Settings, Tuning};
+use crate::report::{Comparison, Report};
+use anyhow::{Context, Result, bail, ensure};
+use ccopt_network::sim::Detail;
+use ccopt_network::{MAX_NODES, Network, Workload};
+use clap::{Args, value_parser};
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+const MOST_ROWS: usize = 256;
+
+#[derive(Args)]
+pub(super) struct Compare {
+    /// The files of a program, or a pattern
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// A network. May be repeated. A kind with no shape, as in mesh or ocs,planes=2, is made to
+    /// fit the ranks [default: torus]
+    #[arg(long = "net", value_name = "NET")]
+    nets: Vec<String>,
+    /// Numbers of ranks, each tried on every network
+    #[arg(short = 'n', long, value_name = "4,16,64", value_delimiter = ',',
+          value_parser = value_parser!(u32).range(1..=i64::from(MAX_NODES)))]
+    ranks: Vec<u32>,
+    /// Values of one of the networks' keys, as in reconfig=1us,1ms. May be repeated
+    #[arg(long, value_name = "KEY=VALUE,…", value_parser = variants)]
+    vary: Vec<Variants>,
+    /// The standard input of each run
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    #[command(flatten)]
+    tuning: Tuning,
+    #[command(flatten)]
+    dynamic: Dynamic,
+    #[command(flatten)]
+    reports: Reports,
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+/// `key=value` for each value.
+#[derive(Clone)]
+struct Variants(Vec<String>);
+
+fn variants(text: &str) -> Result<Variants, &'static str> {
+    let (key, values) = text
+        .split_once('=')
+        .ok_or("expected KEY=VALUE,…, as in degree=2,4,8")?;
+    let settings = values
+        .split(',')
+        .map(|value| format!("{}={}", key.trim(), value.trim()));
+    Ok(Variants(settings.collect()))
+}
+
+fn is_program(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
+    let extension = extension.to_string_lossy();
+    extension.starts_with('f')
+        || ["hpf", "c", "mlir", "mlirbc"].contains(&&*extension)
+        || flags::is_linked(file.as_os_str())
+}
+
+/// `net`, with a shape for `ranks` if it names only a kind.
+fn sized(net: &str, ranks: impl FnOnce() -> Result<u32>) -> Result<String> {
+    let (kind, keys) = net.split_at(net.find(',').unwrap_or(net.len()));
+    let kind = kind.trim().to_ascii_lowercase();
+    let name = match kind.as_str() {
+        "torus" | "mesh" => Network::default_for(ranks()?)
+            .name()
+            .replace("torus", &kind),
+        "hypercube" => format!("{kind}:{}", ranks()?.next_power_of_two().ilog2().max(1)),
+        "crossbar" | "ocs" => format!("{kind}:{}", ranks()?),
+        _ => return Ok(net.into()),
+    };
+    Ok(name + keys)
+}
+
+impl Compare {
+    pub(super) fn execute(self, flags: Flags) -> Result<()> {
+        let is_program = self.files.iter().any(|file| is_program(file));
+        let named = self
+            .nets
+            .iter()
+            .map(PathBuf::from)
+            .chain(self.input.clone());
+        let inputs: Vec<_> = self.files.iter().cloned().chain(named).collect();
+        let mut comparison = Comparison::new();
+        (self.reports).check(&inputs, |format| comparison.writer(format).map(drop))?;
+        let machines = self.machines(is_program)?;
+        let session = Session::start()?;
+        let flang = is_program.then(|| self.tuning.dialect.flang(&session, flags));
+        let (flang, mut meter) = (flang.transpose()?, Meter::new());
+        for (done, machine) in (0..).zip(&machines) {
+            let net = machine.net.as_deref().unwrap_or_default();
+            meter.show(net, done, machines.len() as u64);
+            let report = match &flang {
+                Some(flang) => self.run(flang, machine),
+                None => self.simulate(net, done == 0),
+            };
+            comparison.add(net, report.with_context(|| format!("on {net}"))?);
+        }
+        drop(meter);
+        let mut outputs = Outputs::default();
+        for (path, format) in &self.reports.files {
+            outputs.add(path, Mode::Data, comparison.writer(*format)?);
+        }
+        outputs.write()?;
+        match self.reports.quiet {
+            true => Ok(()),
+            false => output::print(comparison.text()),
+        }
+    }
+
+    /// One for each row. A fault in any is found before the first is tried.
+    fn machines(&self, is_program: bool) -> Result<Vec<Machine>> {
+        let nets = match &self.nets[..] {
+            [] => &["torus".to_owned()],
+            nets => nets,
+        };
+        let ranks = match &self.ranks[..] {
+            [] => vec![None],
+            ranks => ranks.iter().copied().map(Some).collect(),
+        };
+        let counts = self.vary.iter().map(|key| key.0.len());
+        let rows = counts.fold(nets.len() * ranks.len(), usize::saturating_mul);
+        ensure!(
+            rows <= MOST_ROWS,
+            "a comparison has at most {MOST_ROWS} rows, not {rows}"
+        );
+        let keys = self.vary.iter().fold(vec![String::new()], |lists, key| {
+            let longer =
+                |list: &String| Vec::from_iter(key.0.iter().map(|one| format!("{list},{one}")));
+            lists.iter().flat_map(longer).collect()
+        });
+        let mut machines = Vec::new();
+        for net in nets {
+            for &ranks in &ranks {
+                let net = sized(net, || match ranks {
+                    Some(ranks) => Ok(ranks),
+                    None if is_program => {
+                        bail!("give -n, or a --net with a shape, as in torus:8x8")
+                    }
+                    None => self.ranks_of_pattern(),
+                })?;
+                machines.extend(keys.iter().map(|keys| Machine {
+                    ranks,
+                    net: Some(format!("{net}{keys}")),
+                }));
+            }
+        }
+        machines
+            .iter()
+            .try_for_each(|machine| machine.resolve().map(drop))?;
+        Ok(machines)
+    }
+
+    fn ranks_of_pattern(&self) -> Result<u32> {
+        let any = Network::load(&format!("crossbar:{MAX_NODES}"))?;
+        let traffic = Workload::load(&self.files, &any)?.traffic();
+        let ends = traffic.connections().iter().map(|c| c.src.max(c.dst).0);
+        Ok(ends.max().unwrap_or(0) + 1)
+    }
+
+    fn simulate(&self, net: &str, is_first: bool) -> Result<Report> {
+        let mut job = Job::load(&self.files, Network::load(net)?)?;
+        if is_first {
+            job.show_warnings();
+        }
+        let rivals = job.rivals(&self.dynamic.degrees, false)?;
+        let configurations = job.configure(Default::default(), self.tuning.place)?;
+        job.simulate(configurations, rivals, Detail::Totals)
+    }
+
+    fn run(&self, flang: &Flang, machine: &Machine) -> Result<Report> {
+        let settings = Settings::simulated(machine.clone(), self.tuning.clone());
+        let inputs = Inputs::sort(&self.files)?;
+        let compiled = pipeline::compile(flang, &inputs, &settings, Goal::Run, false)?;
+        let compiled = compiled.continue_value().expect("no --emit stops it");
+        let flang = &flang.with_defaults(&compiled.flags)?;
+        let mut command = Command::new(link::program(flang, &compiled, None)?);
+        let open = |path: &PathBuf| {
+            File::open(path).with_context(|| format!("cannot read {}", path.display()))
+        };
+        let input = self.input.as_ref().map(open).transpose()?;
+        command
+            .args(&self.arguments)
+            .stdin(input.map_or_else(Stdio::null, Stdio::from));
+        command.stdout(Stdio::null()).stderr(Stdio::piped());
+        let measurement = Measurement {
+            degrees: &self.dynamic.degrees,
+            or_usual: false,
+            detail: Detail::Totals,
+        };
+        let mut report = compiled.report;
+        match measurement.take(flang.session, &mut command)? {
+            (ended, Some(run)) if ended.status.success() => report.add_run(run),
+            (ended, _) => {
+                tell(&String::from_utf8_lossy(&ended.stderr));
+                bail!("the program did not reach its end ({})", ended.status);
+            }
+        }
+        Ok(report)
+    }
+}

@@ -1,0 +1,139 @@
+//! The files that `--report` writes, by the ends of their names, and what each needs.
+
+use super::export::{matrix, schedule, simgrid, switches, trace};
+use super::{Report, page};
+use anyhow::{Result, ensure};
+use ccopt_network::Network;
+use ccopt_network::sim::Detail;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+/// Gives a file its contents.
+pub(crate) type Writer<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Format {
+    Json,
+    Text,
+    Page,
+    TrafficCsv,
+    MatrixMarket,
+    SitesCsv,
+    Trace,
+    SimGrid,
+    Schedule,
+    SwitchTable,
+    CircuitsJson,
+    CircuitsCsv,
+    RankFile,
+}
+
+/// The first that matches counts.
+const ENDINGS: [(&str, Format); 14] = [
+    (".trace.json", Format::Trace),
+    (".schedule.json", Format::Schedule),
+    (".circuits.json", Format::CircuitsJson),
+    (".circuits.csv", Format::CircuitsCsv),
+    (".slots.csv", Format::SwitchTable),
+    (".sites.csv", Format::SitesCsv),
+    (".html", Format::Page),
+    (".htm", Format::Page),
+    (".json", Format::Json),
+    (".txt", Format::Text),
+    (".csv", Format::TrafficCsv),
+    (".mtx", Format::MatrixMarket),
+    (".simgrid", Format::SimGrid),
+    (".rankfile", Format::RankFile),
+];
+
+impl Format {
+    pub(crate) fn of(path: &Path) -> Result<Self, String> {
+        let name = path.file_name().unwrap_or_default();
+        let name = name.to_string_lossy().to_ascii_lowercase();
+        let found = ENDINGS.iter().find(|(ending, _)| name.ends_with(ending));
+        found.map(|&(_, format)| format).ok_or_else(|| {
+            let endings: Vec<_> = ENDINGS.iter().map(|(ending, _)| *ending).collect();
+            let endings = [&endings[6..], &endings[..6]].concat().join(", ");
+            format!("a report's format follows its extension, which is one of {endings}")
+        })
+    }
+
+    /// What a run must note for it.
+    pub(crate) fn detail(self) -> Detail {
+        match self {
+            Self::Trace | Self::SimGrid => Detail::Exchanges,
+            _ if self == Self::Page || self.shows_schedules() => Detail::Visits,
+            _ => Detail::Totals,
+        }
+    }
+
+    /// Whether it shows what is sent, which is estimated if there is no run.
+    pub(crate) fn shows_traffic(self) -> bool {
+        matches!(
+            self,
+            Self::Page | Self::TrafficCsv | Self::MatrixMarket | Self::SitesCsv
+        )
+    }
+
+    fn shows_schedules(self) -> bool {
+        matches!(
+            self,
+            Self::Schedule | Self::SwitchTable | Self::CircuitsJson | Self::CircuitsCsv
+        )
+    }
+
+    /// Refuses a format that a command cannot fill. The default network is a torus.
+    pub(crate) fn suit(self, network: Option<&Network>, runs: bool, is_mpi: bool) -> Result<()> {
+        let is_ocs = network.is_some_and(|network| network.ocs().is_some());
+        let is_trace = self.detail() == Detail::Exchanges;
+        ensure!(
+            !is_mpi || !(is_trace || self.shows_schedules()),
+            "it describes a simulated network, so it needs --backend sim"
+        );
+        ensure!(runs || !is_trace, "a trace needs a run; use `ccopt run`");
+        ensure!(
+            self != Self::SwitchTable || !is_ocs,
+            "an OCS has no slots; ask for .circuits.csv or .circuits.json"
+        );
+        ensure!(
+            !matches!(self, Self::CircuitsJson | Self::CircuitsCsv) || is_ocs,
+            "only an OCS has such circuits; for a TDM network, ask for .slots.csv"
+        );
+        Ok(())
+    }
+}
+
+impl Report {
+    /// Whether the run went on for longer than a file of this format holds.
+    pub(crate) fn outruns(&self, format: Format) -> bool {
+        let journal = &self.journal;
+        format.detail() == Detail::Exchanges && (journal.more_exchanges || journal.more_visits)
+    }
+
+    /// The files that make up a report at `path`.
+    pub(crate) fn files(&self, path: &Path, format: Format) -> Result<Vec<(PathBuf, Writer<'_>)>> {
+        ensure!(
+            self.ranks > 0 || matches!(format, Format::Json | Format::Text | Format::Page),
+            "the program takes any number of ranks; give -n"
+        );
+        let write = match format {
+            Format::SimGrid => return simgrid::files(self, path),
+            Format::Json => |report: &Self, to: &mut dyn Write| {
+                serde_json::to_writer(&mut *to, report)?;
+                writeln!(to)
+            },
+            Format::Text => |report: &Self, to: &mut dyn Write| write!(to, "{}", report.in_full()),
+            Format::Page => page::write,
+            Format::TrafficCsv => matrix::csv,
+            Format::MatrixMarket => matrix::market,
+            Format::SitesCsv => matrix::sites,
+            Format::Trace => trace::write,
+            Format::Schedule => schedule::of_report,
+            Format::SwitchTable => switches::slot_table,
+            Format::CircuitsJson => switches::circuits_json,
+            Format::CircuitsCsv => switches::circuits_csv,
+            Format::RankFile => switches::rank_file,
+        };
+        Ok(vec![(path.into(), Box::new(move |to| write(self, to)))])
+    }
+}

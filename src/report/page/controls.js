@@ -1,0 +1,46 @@
+// Keeps the pictures in step with the controls.
+
+function showMachine() {
+  const phase = data.phases[byId("phase").value];
+  byId("machine").hidden = !data.network;
+  if (!data.network) return;
+  byId("view").options[0].disabled = !phase;
+  if (!phase) byId("view").value = "load";
+  const isLoad = byId("view").value === "load";
+  [byId("slot").hidden, byId("load-scale").hidden] = [isLoad, !isLoad];
+  if (isLoad) return drawLoad(phase ? [phase] : Object.values(data.phases));
+  byId("slot").max = Math.max(0, phase.slots.length - 1);
+  drawSlot(phase, byId("slot").valueAsNumber);
+}
+
+function showTimeline() {
+  if (byId("timeline")) drawTimeline(+byId("phase").value);
+}
+
+function show() {
+  const chosen = byId("phase").value;
+  const phase = data.phases[chosen];
+  const matrix = phase?.matrix ?? data.whole;
+  const facts = [counted(matrix.connections, "connection"), counted(matrix.bytes, "byte")];
+  if (phase) facts.push(`degree ${phase.degree}`, time(phase.time));
+  byId("phase-facts").value = facts.join(" · ");
+  document.querySelectorAll("tr[data-phase]").forEach((row) => row.classList.toggle("chosen", row.dataset.phase === chosen));
+  showMachine();
+  drawMatrix(matrix);
+  showTimeline();
+}
+
+function choose(phase) {
+  byId("phase").value = phase in data.phases ? phase : "all";
+  show();
+}
+
+for (const option of byId("phase").options) {
+  option.disabled = option.value !== "all" && !(option.value in data.phases);
+}
+if (data.network && !data.network.links.length) byId("view").options[1].text = "Port load";
+document.querySelectorAll("[data-phase]").forEach((link) => (link.onclick = () => choose(link.dataset.phase)));
+byId("phase").onchange = dark.onchange = window.onresize = show;
+byId("view").onchange = byId("slot").oninput = showMachine;
+document.querySelectorAll("#zoom, #position").forEach((input) => (input.oninput = showTimeline));
+choose(Object.keys(data.phases).sort((a, b) => data.phases[b].time - data.phases[a].time)[0]);
