@@ -1,13 +1,29 @@
 # `make demo` and `make test` work on a fresh Debian 12 machine that has Rust.
 
-PACKAGES = llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools flang-22 libflang-22-dev \
+LLVM_PACKAGES = llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools flang-22 libflang-22-dev \
 	libclang-22-dev clang-22 libpolly-22-dev lld-22 libzstd-dev zlib1g-dev g++ cmake ninja-build
-TEST_PACKAGES = python3-venv libopenmpi-dev openmpi-bin libmpich-dev mpich
+TEST_PACKAGES = python3-venv libopenmpi-dev openmpi-bin libmpich-dev mpich \
+	chromium chromium-driver python3-selenium python3-scipy libsimgrid-dev
 BENCH_PACKAGES = libopenmpi-dev openmpi-bin libsimgrid-dev gfortran time
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: build demo test lint bench packages
+PREFIX = $(HOME)/.local
+TOOLS = ccopt ccopt-fc ccopt-opt
+BUILT = target/release
+NAME = ccopt-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-linux
+STAGE = $(BUILT)/package/$(NAME)
+
+# `make LLVM=PREFIX` builds with the LLVM 22 in that prefix, and installs no Debian package.
+ifdef LLVM
+export MLIR_SYS_220_PREFIX = $(LLVM)
+export TABLEGEN_220_PREFIX = $(LLVM)
+export LLVM_SYS_221_PREFIX = $(LLVM)
+else
+PACKAGES = $(LLVM_PACKAGES)
+endif
+
+.PHONY: build demo package install test test-install lint bench packages
 
 # A prerequisite is made once, so the goals decide what it installs.
 PACKAGES += $(if $(filter test lint,$(MAKECMDGOALS)),$(TEST_PACKAGES))
@@ -18,6 +34,21 @@ build: packages
 
 demo: build
 	target/release/ccopt run examples/heat.f90 -n 64 --net torus:8x8
+
+package: build
+	rm -rf $(STAGE)
+	mkdir -p $(STAGE)/bin $(STAGE)/share/ccopt $(STAGE)/share/bash-completion/completions
+	for tool in $(TOOLS); do strip -o $(STAGE)/bin/$$tool $(BUILT)/$$tool || exit; done
+	cp -R README.md LICENSE docs examples $(STAGE)/share/ccopt
+	$(BUILT)/ccopt completions bash > $(STAGE)/share/bash-completion/completions/ccopt
+	tar -C $(dir $(STAGE)) -c $(NAME) | gzip --fast > $(STAGE).tar.gz
+
+install: package
+	mkdir -p '$(PREFIX)'
+	tar -xf $(STAGE).tar.gz -C '$(PREFIX)' --strip-components=1 --no-same-owner --no-overwrite-dir
+
+test-install: packages
+	cargo test --locked --test from_source
 
 test: packages
 	cargo test --workspace --locked --no-fail-fast

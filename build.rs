@@ -16,8 +16,6 @@ fn main() {
     println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
     let llvm = llvm_prefix();
     println!("cargo::rustc-env=CCOPT_LLVM_PREFIX={llvm}");
-    // An installed package has a link to its LLVM, in any prefix.
-    println!("cargo::rustc-link-arg=-Wl,-rpath,$ORIGIN/../llvm/lib:{llvm}/lib");
 
     // Both products are the same in every profile, so debug, release and clippy builds share one
     // directory beside theirs: OUT_DIR is <target>/<profile>/build/<package>/out.

@@ -23,3 +23,13 @@ config.substitutions.append(
 config.substitutions.append(
     ("%emit-hlfir", "flang -fc1 -emit-hlfir -mmlir -mlir-print-debuginfo")
 )
+# Debian's Python is the one that has SciPy and Selenium.
+config.substitutions.append(("%python", "/usr/bin/python3 -B"))
+
+config.environment.update(
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    OMPI_MCA_btl="self,vader",
+    OMPI_MCA_oob_tcp_if_include="lo",
+    OMPI_MCA_rmaps_base_oversubscribe="1",
+)

@@ -1,6 +1,6 @@
 //! `ccopt doctor`: tries what ccopt needs of this machine, and says how to get what is missing.
 
-use super::llvm::{self, FLANG_VARIABLE};
+use super::llvm::{self, PREFIX_VARIABLE};
 use super::mpi::Mpi;
 use super::output;
 use super::session::Session;
@@ -94,7 +94,7 @@ impl Doctor {
                 only_for: None,
                 result: version(session, &llvm::flang()),
                 cure: format!(
-                    "{}; {FLANG_VARIABLE} names one elsewhere",
+                    "{}; {PREFIX_VARIABLE} names the prefix of one elsewhere",
                     get("flang-22", "flang=22")
                 ),
             },

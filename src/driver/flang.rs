@@ -196,7 +196,7 @@ impl<'a> Flang<'a> {
 
         let in_users_terms = |text: &str| {
             let text = text.replace(&*source.to_string_lossy(), &original.to_string_lossy());
-            requote(&text).replace(&format!("{}/", here.display()), "")
+            requote(&ccopt_directives::with_real_names(&text)).replace(&format!("{}/", here.display()), "")
         };
         let warnings = self.complete(&mut command, in_users_terms)?;
         Ok((hlfir, warnings))
@@ -255,7 +255,7 @@ fn complete(session: &Session, command: &mut Command) -> Result<String> {
     command.stdin(Stdio::null()).stderr(Stdio::piped());
     let output = session.run(command).map_err(|cause| {
         let advice = if tool == llvm::flang() {
-            format!("install flang 22 (Debian's flang-22), or set {FLANG_VARIABLE} to its path")
+            format!("install flang 22 (Debian's flang-22), or set {FLANG_VARIABLE} to its path; `ccopt doctor` says more")
         } else if tool == llvm::tool("clang") {
             format!("install {name} 22")
         } else {

@@ -1,6 +1,7 @@
 //! Places in the user's source, and errors at them.
 
 use super::{bytes, context, ffi, handle};
+use ccopt_directives::with_real_names;
 use mlir_sys::*;
 use std::ffi::CString;
 
@@ -19,7 +20,7 @@ impl Location {
                 raw
             )));
             Some((
-                String::from_utf8_lossy(bytes(file)).into_owned(),
+                with_real_names(&String::from_utf8_lossy(bytes(file))),
                 ffi!(mlirLocationFileLineColRangeGetStartLine(raw)) as u32,
                 ffi!(mlirLocationFileLineColRangeGetStartColumn(raw)) as u32,
             ))

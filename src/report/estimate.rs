@@ -4,7 +4,9 @@
 use super::{MPI, Report};
 use crate::passes::Forecast;
 use anyhow::Result;
-use ccopt_network::sim::{Baseline, BaselineTime, Time, Trace, USUAL_DEGREES, USUAL_MESSAGES};
+use ccopt_network::sim::{
+    Baseline, BaselineTime, Compiled, PhaseId, Time, Timing, Trace, USUAL_DEGREES, USUAL_MESSAGES,
+};
 use ccopt_network::{Configuration, Pattern, Picoseconds, change_time};
 use ccopt_runtime::{PhaseRun, Run, Slots, Traffic};
 
@@ -86,20 +88,32 @@ impl Report {
                 barrier: scaled(barrier, entries),
                 reconfiguration: scaled(reconfig, entries),
             };
+            let mut reconfigurations = entries;
             for site in own {
-                let exchanges: Vec<_> = site.exchanges.iter().map(Pattern::connections).collect();
-                let body = schedule.cost(network, self.ranks, &exchanges)?.body;
-                run.journal.sites[site.site] = scaled(body, site.runs);
-                time.transfer += scaled(body, site.runs);
+                // Repeats on an OCS run backwards and forwards in turn, so two are averaged.
+                let (first, third) = (
+                    self.repeat(schedule, site, 1)?,
+                    self.repeat(schedule, site, 3)?,
+                );
+                let all = |first: Picoseconds, third: Picoseconds| {
+                    scaled(third.max(first) - first, site.runs / 2.0)
+                };
+                let before = time.total();
+                time.transfer += all(first.time.transfer, third.time.transfer);
+                time.barrier += all(first.time.barrier, third.time.barrier);
+                time.reconfiguration += all(first.time.reconfiguration, third.time.reconfiguration);
+                let changes = third.reconfigurations - first.reconfigurations;
+                reconfigurations += changes as f64 * site.runs / 2.0;
+                run.journal.sites[site.site] = time.total() - before;
             }
             run.time.transfer += time.transfer;
             run.time.barrier += time.barrier;
             run.time.reconfiguration += time.reconfiguration;
-            let setups = entries.round() as u64;
-            run.reconfigurations = run.reconfigurations.saturating_add(setups);
+            let [setups, reconfigurations] = [entries, reconfigurations].map(|n| n.round() as u64);
+            run.reconfigurations = run.reconfigurations.saturating_add(reconfigurations);
             run.phases.push(PhaseRun {
                 setups,
-                reconfigurations: setups,
+                reconfigurations,
                 slots: self.in_slots(time.total()),
                 time,
                 connections: super::pairs(&pattern),
@@ -110,6 +124,16 @@ impl Report {
             });
         }
         Ok(())
+    }
+
+    /// The time of some runs of a site in a row.
+    fn repeat(&self, schedule: &Configuration, site: &Forecast, runs: usize) -> Result<Timing> {
+        let mut timer = Compiled::new(&self.machine, self.ranks);
+        timer.configure(PhaseId(0), schedule)?;
+        for exchange in (0..runs).flat_map(|_| &site.exchanges) {
+            timer.exchange(exchange.connections())?;
+        }
+        Ok(timer.finish()?)
     }
 
     fn time_dynamic(&self, sites: &[Forecast], baseline: Baseline) -> Result<BaselineTime> {

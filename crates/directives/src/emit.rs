@@ -10,6 +10,15 @@ use crate::Form;
 use crate::source::text::{Char, Place, synthetic, trim};
 use crate::source::{ItemKind, Origin, Source};
 
+/// flang has no escape for these characters in a file's name, so private ones stand in for them.
+const STAND_INS: [(&str, &str); 3] = [("\"", "\u{f022}"), ("\n", "\u{f00a}"), ("\r", "\u{f00d}")];
+
+/// What flang says of a rewritten source, with the files' own names.
+pub fn with_real_names(text: &str) -> String {
+    let restore = |text: String, (real, stand_in)| text.replace(stand_in, real);
+    STAND_INS.into_iter().fold(text.to_owned(), restore)
+}
+
 /// A statement to write, in free-form spelling.
 #[derive(Clone)]
 pub struct Statement {
@@ -104,11 +113,10 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn line(&mut self, origin: &Origin, bytes: &[u8]) {
         if self.next.as_ref() != Some(origin) {
-            // flang has no escape for these characters in a file's name.
-            let file = origin
-                .file
-                .to_string_lossy()
-                .replace(['"', '\n', '\r'], "?");
+            let mut file = origin.file.to_string_lossy().into_owned();
+            for (real, stand_in) in STAND_INS {
+                file = file.replace(real, stand_in);
+            }
             writeln!(self.out, "#line {} \"{file}\"", origin.number)
                 .expect("a Vec takes any write");
         }

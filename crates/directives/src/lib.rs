@@ -14,6 +14,7 @@ mod source;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+pub use emit::with_real_names;
 pub use error::Error;
 pub use fortran::names::Module;
 pub use library::{LIBRARY, LIBRARY_PREFIX, library};

@@ -148,11 +148,11 @@ impl Scheduled {
     }
 
     fn times(&self, network: &Network, baselines: impl IntoIterator<Item = Baseline>) -> Times {
-        let compiled = (self.workload).time(network, &self.configurations, &mut |_| ());
+        let compiled = (self.workload).time(network, &self.configurations, Default::default(), &mut |_| ());
         let trace = self.workload.trace().unwrap();
         let time = |baseline: Baseline| baseline.time(network, RANKS, &trace, &mut |_| ()).unwrap();
         Times {
-            compiled: compiled.unwrap().slots,
+            compiled: compiled.unwrap().0.slots,
             baselines: baselines.into_iter().map(time).collect(),
         }
     }

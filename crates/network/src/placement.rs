@@ -160,7 +160,7 @@ impl Problem {
         rng.shuffle(&mut waiting);
         rng.shuffle(&mut free);
         // A rank with few partners belongs at an edge, as does a node far from the others.
-        waiting.sort_by_key(|&rank| (self.partners[rank].len().wrapping_sub(1), rng.bool()));
+        waiting.sort_by_cached_key(|&rank| (self.partners[rank].len().wrapping_sub(1), rng.bool()));
         if rng.bool() {
             let row = |&node: &usize| &self.distances[node * self.nodes..][..self.nodes];
             free.sort_by_cached_key(|node| Reverse(row(node).iter().max().copied()));

@@ -27,7 +27,9 @@ function heat(share) {
 // Fills a legend for some numbers of bytes, and gives the colour of each on a logarithmic scale.
 function heatScale(legend, values) {
   const most = values.reduce((a, b) => Math.max(a, b), 0);
-  const least = values.reduce((a, b) => (b > 0 ? Math.min(a, b) : a), most);
+  const smallest = values.reduce((a, b) => (b > 0 ? Math.min(a, b) : a), most);
+  // Stretched over the whole scale, a few per cent would look like a great difference.
+  const least = smallest < most ? Math.min(smallest, Math.ceil(most / 4)) : most;
   const ramp = document.createElement("i");
   ramp.style.background = most > least ? `linear-gradient(90deg, ${[0, 0.5, 1].map(heat)})` : heat(0.5);
   legend.replaceChildren(most > least ? bytes(least) : "", ramp, bytes(most));

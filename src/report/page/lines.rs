@@ -112,7 +112,7 @@ pub(super) fn sources<'a>(marks: &'a [Mark]) -> Vec<Source<'a>> {
     for mark in marks {
         match mark.line {
             Some((file, line @ 1..)) => {
-                drop(files.entry(file).or_default().insert(*line as usize, mark))
+                files.entry(file).or_default().insert(*line as usize, mark);
             }
             _ => bare.push(mark),
         }

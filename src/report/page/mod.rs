@@ -30,7 +30,8 @@ const TEMPLATES: [(&str, &str); 9] = templates!(
 );
 
 fn time(picoseconds: u64) -> String {
-    let text = format!("{:.2}", Picoseconds(picoseconds));
+    let digits = if picoseconds < 1000 { 0 } else { 2 };
+    let text = format!("{:.digits$}", Picoseconds(picoseconds));
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(0));
     format!("{number}\u{a0}{}", unit.replace('u', "µ"))
 }
