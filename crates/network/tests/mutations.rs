@@ -40,7 +40,8 @@ fn schedule(workload: &Workload, network: &Network) {
 
 fn try_network(spec: &str) -> Result<(), String> {
     let network = Network::load(spec).map_err(|error| error.to_string())?;
-    let restored = Network::restore(&network.name(), &network.parameters()).unwrap();
+    let saved = (network.parameters().into_iter()).map(|(key, value)| (key.into(), value));
+    let restored = Network::restore(&network.name(), &saved.collect()).unwrap();
     assert_eq!(restored.parameters(), network.parameters());
     if let Ok(workload) = Workload::parse("p.csv", b"0,1,100\n1,0\n0,2,9", &network) {
         schedule(&workload, &network);
