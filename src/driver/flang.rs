@@ -196,7 +196,8 @@ impl<'a> Flang<'a> {
 
         let in_users_terms = |text: &str| {
             let text = text.replace(&*source.to_string_lossy(), &original.to_string_lossy());
-            requote(&ccopt_directives::with_real_names(&text)).replace(&format!("{}/", here.display()), "")
+            requote(&ccopt_directives::with_real_names(&text))
+                .replace(&format!("{}/", here.display()), "")
         };
         let warnings = self.complete(&mut command, in_users_terms)?;
         Ok((hlfir, warnings))

@@ -148,7 +148,12 @@ impl Scheduled {
     }
 
     fn times(&self, network: &Network, baselines: impl IntoIterator<Item = Baseline>) -> Times {
-        let compiled = (self.workload).time(network, &self.configurations, Default::default(), &mut |_| ());
+        let compiled = (self.workload).time(
+            network,
+            &self.configurations,
+            Default::default(),
+            &mut |_| (),
+        );
         let trace = self.workload.trace().unwrap();
         let time = |baseline: Baseline| baseline.time(network, RANKS, &trace, &mut |_| ()).unwrap();
         Times {

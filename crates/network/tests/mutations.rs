@@ -93,14 +93,17 @@ fn pattern_files() {
 
 #[test]
 fn switch_tables() {
-    let sample = "phase,node,slot,in,out,src,dst\n0,0,0,local,1,0,2\n0,1,0,0,2,0,2\n0,2,0,1,local,0,2\n";
+    let sample =
+        "phase,node,slot,in,out,src,dst\n0,0,0,local,1,0,2\n0,1,0,0,2,0,2\n0,2,0,1,local,0,2\n";
     let network = Network::load("mesh:3").unwrap();
     let pattern: Pattern = [(Rank(0), Rank(2), 0)].into_iter().collect();
     damage(&[sample], |text| {
         let phases = read_switch_table("t", text, &network).map_err(|e| e.to_string())?;
         phases.into_iter().try_for_each(|(_, schedule)| {
             let schedule = ccopt_network::Configuration::Tdm(schedule);
-            schedule.check(&network, &pattern).map_err(|e| e.to_string())
+            schedule
+                .check(&network, &pattern)
+                .map_err(|e| e.to_string())
         })
     });
 }

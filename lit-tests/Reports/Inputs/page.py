@@ -20,7 +20,10 @@ def expect(text, value):
     """`text` is `value` with a unit, to the digits that it shows."""
     number, unit = text.split()
     digits = len(number.partition(".")[2])
-    assert abs(float(number) - value / SCALES[unit]) <= 0.501 / 10**digits, (text, value)
+    assert abs(float(number) - value / SCALES[unit]) <= 0.501 / 10**digits, (
+        text,
+        value,
+    )
 
 
 def check_answer(page, report):
