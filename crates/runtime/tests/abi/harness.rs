@@ -85,6 +85,14 @@ impl Executable {
         fs::write(&description, serde_json::to_vec(program).unwrap()).unwrap();
         let mut command = Command::new(self.file("run"));
         command.arg(description).args(arguments).process_group(0);
+        // A shell ignores SIGINT in its background jobs, and the run would inherit that.
+        // SAFETY: `signal` may be called between fork and exec.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            })
+        };
         command.env(RUN_REPORT_VARIABLE, self.file("run.json"));
         command.stdin(Stdio::null());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
