@@ -195,8 +195,8 @@ defvar networkOption =
            "switch) of `hpf.ranks` nodes">;
 defvar policyOption =
     Option<"phases", "phases", "std::string", "",
-           "How phases are chosen: `cost` (the default), or `greedy`, which fills each phase as "
-           "far as the network allows">;
+           "How phases are chosen: `cost` (the default); `greedy`, which fills each phase as far as "
+           "the network allows; or `loops`, which gives each outermost loop one">;
 defvar phaseOption = Option<"phase", "phase", "std::string", "", "The name of the phase">;
 
 def LowerScd : Pass<"lower-scd", "::mlir::ModuleOp"> {

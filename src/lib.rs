@@ -3,6 +3,7 @@
 mod analysis;
 mod driver;
 mod ir;
+mod mpi;
 mod passes;
 mod report;
 

@@ -235,3 +235,27 @@ def Comm_SelectOp : Comm_Op<"select"> {
     $data `bytes` $bytes `by` $key `words` $words attr-dict `:` type($data) `,` type($key)
   }];
 }
+
+def Comm_CallOp : Comm_Op<"call"> {
+  let summary = "A call of MPI that may send, in the skeleton of an MPI program";
+  let description = [{
+    Only some ranks may run it. `symbol` is its name in the communication
+    sequence, which is the module attribute `comm.sequence`. Its `pattern` holds
+    every connection that it may use, whatever its class. `to_self` lists the
+    ranks that send to themselves, `formulas` the closed forms of its peers, and
+    `communicator` says where that was made, unless it is the world.
+
+    `stage` counts the run-time values that arrive before it first runs. A
+    persistent call shares no phase with a call of an earlier stage.
+
+    ```mlir
+    comm.call "MPI_Send" as "P2P" {site = 0, kind = "p2p", pattern_class = "static",
+                                   pattern = #comm.pattern<0 -> 1 : 8>}
+    ```
+  }];
+  let arguments = !con((ins StrAttr:$function, StrAttr:$symbol, OptionalAttr<I64Attr>:$stage,
+                            OptionalAttr<StrAttr>:$formulas, OptionalAttr<StrAttr>:$communicator,
+                            OptionalAttr<DenseI64ArrayAttr>:$to_self),
+                       Comm_CollectiveAttrs);
+  let assemblyFormat = "$function `as` $symbol attr-dict";
+}

@@ -12,7 +12,7 @@ def Comm_Dialect : Dialect {
   let description = [{
     The `comm` dialect describes communication, first logically, by array
     sections, and after `--lower-scd` physically too, by ranks and bytes. An op
-    that moves data is a *site*. Every rank runs each site.
+    that moves data is a *site*. Every rank runs each site, but for `comm.call`.
 
     `--lower-scd` gives a site these attributes:
     - `site`, its number.

@@ -5,7 +5,7 @@
 use super::poly::{Function, Poly};
 use super::site::is_site;
 use crate::ir::{Block, Compare, Location, Op, Region, Value};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 use std::collections::{HashMap, HashSet};
@@ -78,6 +78,23 @@ impl Outline {
 
     pub(crate) fn is_call(&self, op: Op) -> bool {
         self.calls.contains_key(&op)
+    }
+
+    pub(crate) fn callee(&self, op: Op) -> Option<Op> {
+        *self.calls.get(&op)?
+    }
+
+    /// The procedures that some code may call, directly or not.
+    pub(crate) fn reach(&self, nodes: &[Node]) -> IndexSet<Op> {
+        let (mut pending, mut found) = (Node::walk(nodes), IndexSet::new());
+        while let Some(node) = pending.pop() {
+            if let Node::Call(callee) = node
+                && found.insert(*callee)
+            {
+                pending.extend(Node::walk(&self.procedures[callee]));
+            }
+        }
+        found
     }
 
     /// Whether `value` is computed in the innermost loop around `site`.

@@ -42,7 +42,16 @@ pub(crate) fn not_lowered(site: Op) -> crate::ir::Diagnostic {
 pub(crate) fn is_site(op: Op) -> bool {
     matches!(
         op.name().strip_prefix("comm."),
-        Some("exchange" | "pipeline" | "stream" | "element" | "broadcast" | "reduce" | "select")
+        Some(
+            "exchange"
+                | "pipeline"
+                | "stream"
+                | "element"
+                | "broadcast"
+                | "reduce"
+                | "select"
+                | "call"
+        )
     )
 }
 

@@ -1,7 +1,7 @@
 //! From one rank's HLFIR to machine code: flang's pipeline, and LLVM's optimiser.
 
 use super::flang::Flang;
-use super::pipeline::internal;
+use super::pipeline::{Code, internal};
 use crate::ir::{ComplexRange, FramePointer, Level, Lowering, Op};
 use anyhow::{Context as _, Result, anyhow};
 use inkwell::OptimizationLevel;
@@ -79,23 +79,45 @@ fn machine(flang: &Flang, level: Level) -> Result<TargetMachine> {
         .with_context(|| format!("LLVM cannot generate code for {cpu}"))
 }
 
-fn optimise<'a>(
+/// A new one, which lasts as long as the command.
+pub(super) fn context() -> &'static Context {
+    Box::leak(Box::new(Context::create()))
+}
+
+/// LLVM's IR, before any optimisation. With `needs_lines` it has source lines even without `-g`.
+pub(super) fn lower<'a>(
     flang: &Flang,
     hlfir: Op,
     context: &'a Context,
-) -> Result<(Module<'a>, TargetMachine)> {
-    let lowering = lowering(flang);
-    let machine = machine(flang, lowering.level)?;
+    needs_lines: bool,
+) -> Result<Module<'a>> {
+    let mut lowering = lowering(flang);
+    lowering.debug_lines |= needs_lines;
     let module = info_span!("flang's pipeline")
         .in_scope(|| hlfir.lower(&lowering, context))
         .map_err(|fault| internal("flang's pipeline", fault))?;
+    aim(&machine(flang, lowering.level)?, &module);
+    Ok(module)
+}
+
+pub(super) fn run_passes(flang: &Flang, module: &Module, passes: &str) -> Result<()> {
+    let (machine, options) = (machine(flang, Level::O0)?, PassBuilderOptions::create());
+    (module.run_passes(passes, &machine, options)).map_err(|why| anyhow!("{why}"))
+}
+
+fn optimise(flang: &Flang, code: &Code) -> Result<(Module<'static>, TargetMachine)> {
+    let lowering = lowering(flang);
+    let machine = machine(flang, lowering.level)?;
+    let module = match code {
+        Code::Hlfir(hlfir) => lower(flang, *hlfir, context(), false)?,
+        Code::Traced(traced) => traced.module.clone(),
+    };
     let _span = info_span!("optimise").entered();
     // A check for overlap that is hoisted out of a nest fails wherever one column is computed from
     // another of its array, and the loop then runs unvectorised.
     let arguments = [c"ccopt".as_ptr(), c"-hoist-runtime-checks=false".as_ptr()];
     // SAFETY: the strings are static, and no other thread uses LLVM.
     unsafe { LLVMParseCommandLineOptions(2, arguments.as_ptr(), std::ptr::null()) };
-    aim(&machine, &module);
     let unrolls = flang.has("-funroll-loops")
         || (matches!(lowering.level, Level::O2 | Level::O3) && !flang.has("-fno-unroll-loops"));
     let options = PassBuilderOptions::create();
@@ -109,16 +131,14 @@ fn optimise<'a>(
 }
 
 /// The optimised LLVM IR, as text.
-pub(super) fn llvm_ir(flang: &Flang, hlfir: Op) -> Result<String> {
-    let context = Context::create();
-    let (module, _) = optimise(flang, hlfir, &context)?;
+pub(super) fn llvm_ir(flang: &Flang, code: &Code) -> Result<String> {
+    let (module, _) = optimise(flang, code)?;
     Ok(module.to_string())
 }
 
 /// The optimised object file.
-pub(super) fn object(flang: &Flang, hlfir: Op) -> Result<Vec<u8>> {
-    let context = Context::create();
-    let (module, machine) = optimise(flang, hlfir, &context)?;
+pub(super) fn object(flang: &Flang, code: &Code) -> Result<Vec<u8>> {
+    let (module, machine) = optimise(flang, code)?;
     write(&machine, &module)
 }
 

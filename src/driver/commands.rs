@@ -5,22 +5,20 @@ use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks, Unit};
 use super::mpi::Launcher;
 use super::output::{self, Mode, Outputs, print, print_to};
-use super::pipeline::{self, Compiled, Goal};
+use super::pipeline::{self, Code, Compiled, Goal};
 use super::reports::{Dynamic, Reports};
 use super::session::Session;
 use super::settings::{Dialect, Machine, Settings, Stage};
-use super::{codegen, link};
+use super::{codegen, link, measure};
 use crate::report::Report;
-use anyhow::{Context, Result, ensure};
-use ccopt_network::sim::Detail;
-use ccopt_runtime::{DYNAMIC_VARIABLE, JOURNAL_VARIABLE, RUN_REPORT_VARIABLE, USUAL};
+use anyhow::{Result, ensure};
 use clap::Args;
 use std::ffi::OsString;
 use std::fs;
 use std::ops::ControlFlow::{Break, Continue};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, ExitStatus, Output};
+use std::process::{ExitCode, ExitStatus};
 
 #[derive(Args)]
 pub(super) struct Program {
@@ -59,6 +57,11 @@ pub(super) struct Build {
 pub(super) struct Analyze {
     #[command(flatten)]
     program: Program,
+    /// Check and time the trace that an MPI program left in the directory that CCOPT_TRACE named
+    #[arg(long, value_name = "DIR")]
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    dynamic: Dynamic,
 }
 
 #[derive(Args)]
@@ -111,7 +114,7 @@ impl Program {
         };
         let flang = &flang.with_defaults(&compiled.flags)?;
         if settings.emit == Some(Stage::Llvm) {
-            return print(codegen::llvm_ir(flang, compiled.module)?).map(|()| T::default());
+            return print(codegen::llvm_ir(flang, &compiled.code)?).map(|()| T::default());
         }
         finish(flang, compiled)
     }
@@ -125,7 +128,7 @@ impl Program {
     ) -> Result<()> {
         output::check(path, &self.files)?;
         self.compile(flang, Goal::Build, |flang, compiled| {
-            let executable = fs::read(link::program(flang, &compiled, self.settings.over_mpi())?)?;
+            let executable = fs::read(link::program(flang, &compiled, &self.settings)?)?;
             let mut outputs = Outputs::default();
             outputs.add(
                 path,
@@ -136,40 +139,6 @@ impl Program {
             self.reports.show(&summary(&compiled.report));
             Ok(())
         })
-    }
-}
-
-/// What a run is to measure, beyond its traffic and its time.
-pub(super) struct Measurement<'a> {
-    /// Of dynamic control. With none, `or_usual` takes the usual ones if that is quick.
-    pub degrees: &'a [u32],
-    pub or_usual: bool,
-    pub detail: Detail,
-}
-
-impl Measurement<'_> {
-    /// Runs a program. One that fails measures nothing.
-    pub(super) fn take(
-        &self,
-        session: &Session,
-        command: &mut Command,
-    ) -> Result<(Output, Option<ccopt_runtime::Run>)> {
-        let file = session.file("run.json", b"")?;
-        let degrees = match self.degrees {
-            [] if self.or_usual => USUAL.to_owned(),
-            degrees => Vec::from_iter(degrees.iter().map(u32::to_string)).join(","),
-        };
-        (command.env(RUN_REPORT_VARIABLE, &file)).env(DYNAMIC_VARIABLE, degrees);
-        command.env(JOURNAL_VARIABLE, self.detail.name());
-        let ended = tracing::info_span!("run").in_scope(|| session.run(command));
-        let ended =
-            ended.with_context(|| format!("cannot start {}", command.get_program().display()))?;
-        let json = fs::read(file)?;
-        let has_report = ended.status.signal().is_none() && !json.is_empty();
-        let run = has_report
-            .then(|| serde_json::from_slice(&json))
-            .transpose();
-        Ok((ended, run.context("cannot read what the run measured")?))
     }
 }
 
@@ -188,18 +157,17 @@ impl Run {
     }
 
     fn run(&self, flang: &Flang, mut compiled: Compiled) -> Result<ExitCode> {
-        let (reports, mpi) = (&self.program.reports, self.program.settings.over_mpi());
-        let executable = link::program(flang, &compiled, mpi)?;
-        let mut command = match mpi {
-            Some(mpi) => mpi.launch(&self.launcher, compiled.ranks, &executable)?,
-            None => Command::new(executable),
-        };
-        let measurement = Measurement {
-            degrees: &self.dynamic.degrees,
-            or_usual: reports.has_page(),
-            detail: reports.detail(),
-        };
-        let (ended, run) = measurement.take(flang.session, command.args(&self.arguments))?;
+        let Program {
+            reports, settings, ..
+        } = &self.program;
+        let mut command = measure::command(flang, &compiled, settings, &self.launcher)?;
+        let request = reports.request(&self.dynamic);
+        let (ended, run) = measure::take(
+            flang.session,
+            &compiled,
+            &request,
+            command.args(&self.arguments),
+        )?;
         if let Some(run) = run {
             compiled.report.add_run(run);
             reports.write(&compiled.report, None, Outputs::default())?;
@@ -237,7 +205,28 @@ impl Analyze {
         } = &self.program;
         let session = Session::start()?;
         let flang = settings.tuning.dialect.flang(&session, flags)?;
-        self.program.compile(&flang, Goal::Analyze, |_, compiled| {
+        ensure!(
+            self.trace.is_some() || self.dynamic.degrees.is_empty(),
+            "--dynamic times a run, so it needs --trace, or `ccopt run`"
+        );
+        let goal = if self.trace.is_some() {
+            Goal::Run
+        } else {
+            Goal::Analyze
+        };
+        self.program.compile(&flang, goal, |_, mut compiled| {
+            match (&self.trace, &compiled.code) {
+                (Some(trace), Code::Traced(traced)) => {
+                    let run = traced
+                        .expected
+                        .replay(trace, &reports.request(&self.dynamic))?;
+                    compiled.report.add_run(run);
+                }
+                (trace, _) => ensure!(
+                    trace.is_none(),
+                    "--trace is for programs that are written with MPI"
+                ),
+            }
             reports.write(
                 &compiled.report,
                 compiled.forecast.as_deref(),

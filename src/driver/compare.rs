@@ -1,11 +1,10 @@
 //! `ccopt compare`: one program or pattern on several machines.
 
-use super::commands::Measurement;
 use super::error::tell;
 use super::flags::{self, Flags};
 use super::flang::Flang;
 use super::frontend::Inputs;
-use super::link;
+use super::measure;
 use super::output::{self, Mode, Outputs};
 use super::patterns::Job;
 use super::pipeline::{self, Goal};
@@ -21,7 +20,7 @@ use clap::{Args, value_parser};
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 const MOST_ROWS: usize = 256;
 
@@ -194,7 +193,7 @@ impl Compare {
         let compiled = pipeline::compile(flang, &inputs, &settings, Goal::Run, false)?;
         let compiled = compiled.continue_value().expect("no --emit stops it");
         let flang = &flang.with_defaults(&compiled.flags)?;
-        let mut command = Command::new(link::program(flang, &compiled, None)?);
+        let mut command = measure::command(flang, &compiled, &settings, &Default::default())?;
         let open = |path: &PathBuf| {
             File::open(path).with_context(|| format!("cannot read {}", path.display()))
         };
@@ -203,13 +202,14 @@ impl Compare {
             .args(&self.arguments)
             .stdin(input.map_or_else(Stdio::null, Stdio::from));
         command.stdout(Stdio::null()).stderr(Stdio::piped());
-        let measurement = Measurement {
-            degrees: &self.dynamic.degrees,
+        let request = ccopt_runtime::Request {
+            degrees: self.dynamic.degrees.clone(),
             or_usual: false,
             detail: Detail::Totals,
         };
+        let measured = measure::take(flang.session, &compiled, &request, &mut command)?;
         let mut report = compiled.report;
-        match measurement.take(flang.session, &mut command)? {
+        match measured {
             (ended, Some(run)) if ended.status.success() => report.add_run(run),
             (ended, _) => {
                 tell(&String::from_utf8_lossy(&ended.stderr));

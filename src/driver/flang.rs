@@ -152,6 +152,11 @@ impl<'a> Flang<'a> {
         Ok(())
     }
 
+    /// Turns a warning off.
+    pub(super) fn silence(&mut self, warning: &str) {
+        self.settings.push(format!("-Wno-{warning}"));
+    }
+
     pub(super) fn has(&self, setting: &str) -> bool {
         self.settings.iter().any(|word| word == setting)
     }
@@ -203,9 +208,42 @@ impl<'a> Flang<'a> {
         Ok((hlfir, warnings))
     }
 
-    /// Compiles a C file with the flags that C shares with Fortran.
     pub(super) fn compile_c(&self, source: &Path, object: &Path) -> Result<()> {
+        self.clang(source, object, &[])
+    }
+
+    /// Compiles a C file to LLVM's IR, not optimised yet, and with its variables' names.
+    pub(super) fn emit_bitcode(&self, source: &Path, output: &Path, has_lines: bool) -> Result<()> {
+        let mut flags = vec!["-emit-llvm", "-fno-discard-value-names", "-D__NO_INLINE__"];
+        flags.extend([
+            "-Xclang",
+            "-disable-llvm-passes",
+            "-Xclang",
+            "-disable-O0-optnone",
+        ]);
+        // An MPI's own compiler, which is gcc, takes these in old programs.
+        flags.extend([
+            "-Wno-error=implicit-function-declaration",
+            "-Wno-error=implicit-int",
+        ]);
+        flags.extend([
+            "-Wno-error=incompatible-pointer-types",
+            "-Wno-error=int-conversion",
+        ]);
+        flags.extend(has_lines.then_some("-gline-tables-only"));
+        let own = self.code_flags();
+        flags.extend(
+            own.iter()
+                .map(String::as_str)
+                .filter(|flag| flag.starts_with("-m")),
+        );
+        self.clang(source, output, &flags)
+    }
+
+    /// Compiles a C file with `flags`, and those that C shares with Fortran.
+    fn clang(&self, source: &Path, object: &Path, flags: &[&str]) -> Result<()> {
         let mut command = Command::new(llvm::tool("clang"));
+        command.args(flags);
         command.args(self.joined("-O").map(|level| format!("-O{level}")));
         for directory in &self.source.include_dirs {
             command.arg("-I").arg(directory);

@@ -4,8 +4,8 @@
 use super::error::tell;
 use super::flang::Flang;
 use super::frontend::{Inputs, Part};
-use super::mpi::Mpi;
-use super::pipeline::Compiled;
+use super::pipeline::{Code, Compiled};
+use super::settings::Settings;
 use super::{codegen, flags, llvm, merge, object};
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
@@ -42,12 +42,12 @@ pub(super) fn survey(flang: &Flang, sources: &[Part], c: &[PathBuf]) -> Result<V
 }
 
 /// Generates the program's code and links it with the runtime, into the session's directory.
-pub(super) fn program(flang: &Flang, compiled: &Compiled, mpi: Option<&Mpi>) -> Result<PathBuf> {
+pub(super) fn program(flang: &Flang, compiled: &Compiled, settings: &Settings) -> Result<PathBuf> {
     ensure!(
-        compiled.module.lookup(merge::MAIN).is_some(),
+        !matches!(compiled.code, Code::Hlfir(module) if module.lookup(merge::MAIN).is_none()),
         "none of the Fortran that ccopt compiled has a main program"
     );
-    let code = &codegen::object(flang, compiled.module)?;
+    let code = &codegen::object(flang, &compiled.code)?;
     let session = flang.session;
     let executable = session.directory().join("program");
     let is_merged = |word: &&OsString| object::holds_hlfir(Path::new(word));
@@ -60,9 +60,18 @@ pub(super) fn program(flang: &Flang, compiled: &Compiled, mpi: Option<&Mpi>) -> 
             .filter(|word| !is_merged(word))
             .cloned(),
     );
+    if let Code::Traced(traced) = &compiled.code {
+        if traced.has_fortran {
+            inputs.extend(settings.mpi.fortran_libraries(flang)?);
+        }
+        settings
+            .mpi
+            .link(flang, ccopt_mpi::trace::SOURCE, &inputs, &executable)?;
+        return Ok(executable);
+    }
     inputs.push(session.file("libccopt_runtime.a", RUNTIME)?.into());
-    if let Some(mpi) = mpi {
-        mpi.link(flang, &inputs, &executable)?;
+    if let Some(mpi) = settings.over_mpi() {
+        mpi.link(flang, ccopt_runtime::MPI_SOURCE, &inputs, &executable)?;
     } else {
         let mut command = Command::new(llvm::flang());
         // GNU ld takes a third of the whole build over the runtime. A user's -fuse-ld comes later.

@@ -3,12 +3,11 @@
 use super::error::tell;
 use super::flang::Flang;
 use super::llvm;
-use anyhow::{Result, ensure};
-use ccopt_runtime::MPI_SOURCE;
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 /// Lets Open MPI 4, and 5, start more ranks than there are cores.
 const OVERSUBSCRIBE: [(&str, &str); 2] = [
@@ -16,7 +15,7 @@ const OVERSUBSCRIBE: [(&str, &str); 2] = [
     ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
 ];
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub(super) struct Mpi {
     /// The C compiler of the MPI that the program will run on
     #[arg(long, value_name = "PROGRAM", default_value = Mpi::COMPILER)]
@@ -26,19 +25,82 @@ pub(super) struct Mpi {
     pub profile: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(super) struct Launcher {
     /// What starts the ranks over MPI, as PROGRAM -n RANKS EXE [default: the mpirun beside --mpicc]
     #[arg(long, value_name = "PROGRAM")]
     mpirun: Option<PathBuf>,
 }
 
+impl Default for Mpi {
+    fn default() -> Self {
+        Self {
+            mpicc: Self::COMPILER.into(),
+            profile: false,
+        }
+    }
+}
+
 impl Mpi {
     pub(super) const COMPILER: &str = "mpicc";
 
-    /// Links objects and libraries with the MPI calls and flang's runtime. Only `mpicc` knows what
-    /// its library needs, so it is the linker.
-    pub(super) fn link(&self, flang: &Flang, inputs: &[OsString], output: &Path) -> Result<()> {
+    /// One of the MPI's other programs.
+    fn beside(&self, program: &str) -> PathBuf {
+        let name = self.mpicc.file_name().unwrap_or_default().to_string_lossy();
+        self.mpicc
+            .with_file_name(name.replace(Self::COMPILER, program))
+    }
+
+    /// The words of the command that one of the MPI's compilers stands for.
+    fn words(flang: &Flang, compiler: &Path) -> Result<Vec<String>> {
+        let mut command = Command::new(compiler);
+        let shown = flang.session.run(
+            command
+                .arg("-show")
+                .stdin(Stdio::null())
+                .stdout(Stdio::piped()),
+        );
+        let name = compiler.display();
+        let shown = shown.with_context(|| {
+            format!("cannot run {name}; install an MPI (Debian's libopenmpi-dev), or name its C compiler with --mpicc")
+        })?;
+        ensure!(
+            shown.status.success(),
+            "`{name} -show` failed: {}",
+            shown.status
+        );
+        Ok(shlex::split(&String::from_utf8_lossy(&shown.stdout)).unwrap_or_default())
+    }
+
+    pub(super) fn include_directories(&self, flang: &Flang) -> Result<Vec<PathBuf>> {
+        let words = Self::words(flang, &self.mpicc)?;
+        Ok(words
+            .iter()
+            .filter_map(|word| word.strip_prefix("-I"))
+            .map(PathBuf::from)
+            .collect())
+    }
+
+    /// What a program that calls MPI from Fortran links. The libraries of the modules are for
+    /// another compiler.
+    pub(super) fn fortran_libraries(&self, flang: &Flang) -> Result<Vec<OsString>> {
+        let mut words = Self::words(flang, &self.beside("mpifort"))?;
+        words.retain(|word| {
+            word.starts_with("-L") || word.starts_with("-l") && word.contains("mpi")
+        });
+        words.retain(|word| !word.contains("usempi"));
+        Ok(words.into_iter().map(OsString::from).collect())
+    }
+
+    /// Links objects and libraries with the C `source` of the MPI calls, and flang's runtime. Only
+    /// `mpicc` knows what its library needs, so it is the linker.
+    pub(super) fn link(
+        &self,
+        flang: &Flang,
+        source: &str,
+        inputs: &[OsString],
+        output: &Path,
+    ) -> Result<()> {
         let mut plan = Command::new(llvm::flang());
         let plan = flang.complete(plan.args(["-###", "-w"]).args(inputs), str::to_owned)?;
         let words = plan
@@ -52,7 +114,7 @@ impl Mpi {
         let mut command = Command::new(&self.mpicc);
         command
             .arg("-O2")
-            .arg(flang.session.file("ccopt_mpi.c", MPI_SOURCE.as_bytes())?);
+            .arg(flang.session.file("ccopt_mpi.c", source.as_bytes())?);
         command
             .args(for_linker(inputs))
             .args(words.iter().filter(is_flangs));
@@ -72,7 +134,7 @@ impl Mpi {
             launcher.mpirun.is_some() || name.contains("mpicc"),
             "give --mpirun, to say what starts the programs of {name}"
         );
-        let beside = || self.mpicc.with_file_name(name.replace("mpicc", "mpirun"));
+        let beside = || self.beside("mpirun");
         let mut command = Command::new(launcher.mpirun.clone().unwrap_or_else(beside));
         command.envs(
             OVERSUBSCRIBE

@@ -3,7 +3,8 @@
 use super::error::{Rendered, tell};
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Part, Ranks};
-use super::settings::{Fallback, Settings, Stage, spelling};
+use super::mpi_program::{self, Traced};
+use super::settings::{Fallback, Phases, Settings, Stage, spelling};
 use super::{link, merge, modules};
 use crate::analysis::concrete;
 use crate::ir::{Attr, Diagnostic, Op};
@@ -24,9 +25,15 @@ pub(super) enum Goal {
     Run,
 }
 
-/// The code of one rank, as HLFIR, and what is needed to link it.
+/// The code of one rank.
+pub(super) enum Code {
+    Hlfir(Op),
+    Traced(Box<Traced>),
+}
+
+/// A program, and what is needed to link it.
 pub(super) struct Compiled {
-    pub module: Op,
+    pub code: Code,
     pub ranks: u32,
     pub report: Report,
     pub forecast: Option<Vec<Forecast>>,
@@ -95,13 +102,15 @@ pub(super) fn compile(
     goal: Goal,
     forecasts: bool,
 ) -> Result<ControlFlow<String, Compiled>> {
-    let emitted = |module: Op| {
-        Ok(Break(if flang.joined("-debug-info-kind=").is_some() {
-            module.print_with_locations()
-        } else {
-            module.to_string()
-        }))
-    };
+    let uses = mpi_program::uses(inputs)?;
+    if !uses.is_empty() {
+        return mpi_program::compile(flang, inputs, settings, (goal, forecasts), &uses);
+    }
+    ensure!(
+        settings.tuning.values.is_empty(),
+        "--value is for MPI programs; an HPF program derives its patterns when it runs"
+    );
+    let emitted = |module: Op| Ok(Break(text(flang, module)));
     let (network, given) = settings.machine.resolve()?;
     ensure!(
         settings.over_mpi().is_some() || !settings.mpi.profile,
@@ -137,7 +146,7 @@ pub(super) fn compile(
     }
     verify(module, "import-hpf")?;
 
-    let phases = spelling(settings.tuning.phases);
+    let phases = spelling(settings.tuning.phases.unwrap_or(Phases::Cost));
     let stages = Stage::value_variants().iter().copied();
     for stage in stages.filter(|stage| (Stage::Interchange..Stage::EmitSpmd).contains(stage)) {
         let option = (stage == Stage::Schedule).then_some(("phases", &*phases));
@@ -166,13 +175,21 @@ pub(super) fn compile(
     }
     verify(module, "emit-spmd")?;
     Ok(Continue(Compiled {
-        module,
+        code: Code::Hlfir(module),
         ranks,
         report,
         forecast,
         c_objects,
         flags,
     }))
+}
+
+/// A module as `--emit` prints it.
+pub(super) fn text(flang: &Flang, module: Op) -> String {
+    match flang.joined("-debug-info-kind=") {
+        Some(_) => module.print_with_locations(),
+        None => module.to_string(),
+    }
 }
 
 /// Runs `import-hpf`, and gives the number of ranks.
@@ -213,7 +230,7 @@ pub(super) fn internal(stage: &str, fault: Diagnostic) -> Diagnostic {
     fault.location.error(message)
 }
 
-fn verify(module: Op, pass: &str) -> Result<(), Diagnostic> {
+pub(super) fn verify(module: Op, pass: &str) -> Result<(), Diagnostic> {
     let _span = tracing::debug_span!("verify").entered();
     module.verify().map_err(|fault| internal(pass, fault))
 }

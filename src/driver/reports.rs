@@ -76,6 +76,15 @@ impl Reports {
         self.formats().any(|format| format == Format::Page)
     }
 
+    /// What a run must measure for these reports.
+    pub(super) fn request(&self, dynamic: &Dynamic) -> ccopt_runtime::Request {
+        ccopt_runtime::Request {
+            degrees: dynamic.degrees.clone(),
+            or_usual: self.has_page(),
+            detail: self.detail(),
+        }
+    }
+
     pub(super) fn shows_traffic(&self) -> bool {
         self.formats().any(Format::shows_traffic)
     }

@@ -36,9 +36,12 @@ pub(super) struct Tuning {
     /// What to do about a statement that can only run in serial order
     #[arg(long, value_enum, default_value_t = Fallback::Remark)]
     pub fallback: Fallback,
-    /// How the program is cut into phases
-    #[arg(long, value_enum, default_value_t = Phases::Cost)]
-    pub phases: Phases,
+    /// How the program is cut into phases [default: cost, and loops for an MPI program]
+    #[arg(long, value_enum)]
+    pub phases: Option<Phases>,
+    /// What an MPI program reads into a variable, or a list for successive reads. May be repeated
+    #[arg(long = "value", value_name = "NAME=N,…", value_parser = given)]
+    pub values: Vec<Given>,
     /// Leave out these optimisations
     #[arg(long, value_name = "PASS,…", value_delimiter = ',', value_parser = switches())]
     disable: Vec<String>,
@@ -79,6 +82,33 @@ pub(super) enum Phases {
     Cost,
     /// Fill each phase as far as the network allows
     Greedy,
+    /// Give each outermost loop a phase, and merge those that are alike
+    Loops,
+}
+
+#[derive(Clone)]
+pub(super) struct Given {
+    pub name: String,
+    pub numbers: Vec<f64>,
+}
+
+fn given(text: &str) -> Result<Given, String> {
+    let (name, list) = text.split_once('=').ok_or("expected NAME=N, as in nx=64")?;
+    let number = |word: &str| match word.trim().trim_matches('.').to_lowercase().as_str() {
+        "t" | "true" => Ok(1.0),
+        "f" | "false" => Ok(0.0),
+        _ => (word
+            .trim()
+            .replace(['d', 'D'], "e")
+            .parse()
+            .ok()
+            .filter(|own: &f64| own.is_finite()))
+        .ok_or(format!("`{word}` is not a number")),
+    };
+    Ok(Given {
+        name: name.trim().to_owned(),
+        numbers: list.split(',').map(number).collect::<Result<_, _>>()?,
+    })
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

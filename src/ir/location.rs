@@ -12,6 +12,16 @@ impl Location {
         Self(ffi!(mlirLocationUnknownGet(context::current())))
     }
 
+    pub(crate) fn at(file: &str, line: u32) -> Self {
+        let file = super::string_ref(file);
+        Self(ffi!(mlirLocationFileLineColGet(
+            context::current(),
+            file,
+            line,
+            1
+        )))
+    }
+
     /// The file, line and column. Of a statement in an included file, they are that file's.
     pub(crate) fn source(self) -> Option<(String, u32, u32)> {
         let raw = self.0;

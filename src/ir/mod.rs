@@ -9,6 +9,7 @@ mod attribute;
 mod builder;
 mod context;
 mod fortran;
+pub(crate) mod llvm;
 mod location;
 mod op;
 mod program;

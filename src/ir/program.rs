@@ -99,6 +99,12 @@ impl Op {
         })
     }
 
+    pub(crate) fn new_module(location: super::Location) -> Self {
+        Self(ffi!(mlirModuleGetOperation(mlirModuleCreateEmpty(
+            location.0
+        ))))
+    }
+
     pub(crate) fn verify(self) -> Result<()> {
         diagnosed(|| ffi!(mlirOperationVerify(self.0)).then_some(()))
     }

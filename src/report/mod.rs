@@ -7,6 +7,7 @@ mod comparison;
 mod estimate;
 mod export;
 mod format;
+mod mpi;
 mod page;
 mod text;
 mod workload;
@@ -40,6 +41,8 @@ pub(crate) struct Report {
     sites: Vec<Site>,
     phases: Vec<Phase>,
     remarks: Vec<Remark>,
+    #[serde(flatten)]
+    mpi: Option<mpi::Program>,
     #[serde(skip_serializing_if = "Option::is_none")]
     run: Option<Run>,
     /// The name of the program or the pattern.
@@ -74,6 +77,8 @@ struct Site {
     seconds: Vec<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     time_ps: Option<Picoseconds>,
+    #[serde(flatten)]
+    mpi: Option<mpi::Site>,
     #[serde(skip)]
     line: Option<Line>,
 }
@@ -87,6 +92,8 @@ struct Phase {
     connections: Connections,
     #[serde(skip_serializing_if = "Option::is_none")]
     run: Option<Visits>,
+    #[serde(flatten)]
+    mpi: Option<mpi::Phase>,
     #[serde(skip)]
     schedule: Rc<Configuration>,
     /// The name and the repeats that a pattern file gives it.
@@ -175,6 +182,7 @@ impl Report {
             sites: Vec::new(),
             phases: Vec::new(),
             remarks: Vec::new(),
+            mpi: None,
             run: None,
             title: String::new(),
             machine: network.clone(),
@@ -197,6 +205,7 @@ impl Report {
             traffic: None,
             seconds: Vec::new(),
             time_ps: None,
+            mpi: None,
             line: line_of(site.location),
         });
         let phases = summary.phases.into_iter().map(|phase| Phase {
@@ -206,6 +215,7 @@ impl Report {
             lower_bound: phase.schedule.lower_bound(),
             connections: pairs(&phase.connections),
             run: None,
+            mpi: None,
             schedule: phase.schedule.into(),
             listed: None,
         });
@@ -226,12 +236,10 @@ impl Report {
         if module.has("comm.mpi") {
             (report.network, report.parameters) = (MPI.to_owned(), BTreeMap::new());
         }
-        Ok(Self {
-            sites: sites.collect(),
-            phases: phases.collect(),
-            remarks: remarks.collect(),
-            ..report
-        })
+        (report.sites, report.phases) = (sites.collect(), phases.collect());
+        report.remarks = remarks.collect();
+        report.add_calls(module);
+        Ok(report)
     }
 
     /// Adds the measurements, and the connections that were known only at run time.

@@ -46,7 +46,11 @@ fn left_out(all: usize, most: usize, noun: &str) -> String {
 
 impl Report {
     pub(crate) fn summary(&self) -> String {
-        self.heading() + &self.phases(SHORT) + &self.times() + &self.remarks(SHORT, false)
+        self.heading()
+            + &self.phases(SHORT)
+            + &self.calls(SHORT)
+            + &self.times()
+            + &self.remarks(SHORT, false)
     }
 
     pub(super) fn in_full(&self) -> String {
@@ -59,6 +63,7 @@ impl Report {
             self.heading() + &parameters,
             self.phases(usize::MAX),
             self.sites(),
+            self.calls(usize::MAX),
             self.times(),
             self.remarks(usize::MAX, true),
         ];

@@ -45,6 +45,7 @@ impl Report {
                 traffic: None,
                 seconds: Vec::new(),
                 time_ps: None,
+                mpi: None,
                 line: None,
             });
             report.phases.push(Phase {
@@ -55,6 +56,7 @@ impl Report {
                 connections: pairs(&phase.pattern),
                 run: None,
                 schedule: configuration.into(),
+                mpi: None,
                 listed: Some((phase.name.clone(), phase.repeat)),
             });
         }

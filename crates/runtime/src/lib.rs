@@ -26,10 +26,9 @@ extern crate ccopt_records;
 
 pub use program::{Phase, Program, Site};
 pub use run::{
-    DYNAMIC_VARIABLE, JOURNAL_VARIABLE, PhaseRun, RUN_REPORT_VARIABLE, Run, SiteRun, Slots,
-    Traffic, USUAL,
+    DYNAMIC_VARIABLE, PhaseRun, RUN_REPORT_VARIABLE, Request, Run, SiteRun, Slots, Traffic,
 };
-pub use sim::MAX_RANKS;
+pub use sim::{MAX_RANKS, Replay};
 
 /// The C file that a program links to run over MPI. Its cluster's `mpicc` compiles it.
 pub const MPI_SOURCE: &str = include_str!("mpi/ccopt_mpi.c");

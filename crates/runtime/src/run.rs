@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ccopt_network::sim::{Baseline, BaselineTime, Journal, Time};
+use ccopt_network::sim::{Baseline, BaselineTime, Detail, Journal, MAX_DYNAMIC_DEGREE, Time};
 use ccopt_network::{Configuration, Rank};
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +13,57 @@ pub const RUN_REPORT_VARIABLE: &str = "CCOPT_RUN_REPORT";
 /// Lists degrees, as in `1,2,5`, at which a run also times its messages under dynamic control.
 pub const DYNAMIC_VARIABLE: &str = "CCOPT_DYNAMIC";
 /// In place of a list: the usual degrees, unless the run sends too many messages for that to be quick.
-pub const USUAL: &str = "auto";
+const USUAL: &str = "auto";
 /// Names the [`ccopt_network::sim::Detail`] of the journal that a simulated run keeps.
-pub const JOURNAL_VARIABLE: &str = "CCOPT_JOURNAL";
+const JOURNAL_VARIABLE: &str = "CCOPT_JOURNAL";
+
+/// What a run is to measure, beyond its traffic and its time.
+pub struct Request {
+    /// Of dynamic control. With none, `or_usual` takes the usual ones if that is quick.
+    pub degrees: Vec<u32>,
+    pub or_usual: bool,
+    pub detail: Detail,
+}
+
+impl Request {
+    pub(crate) fn from_environment() -> Result<Self> {
+        let read = |name| std::env::var_os(name).map(|text| text.to_string_lossy().into_owned());
+        let name = read(JOURNAL_VARIABLE).unwrap_or(Detail::Totals.name().into());
+        let detail =
+            (name.parse()).map_err(|cause| format!("{JOURNAL_VARIABLE}={name}: {cause}"))?;
+        let list = read(DYNAMIC_VARIABLE).unwrap_or_default();
+        let or_usual = list == USUAL;
+        let degree = |word: &str| {
+            let degree = word.trim().parse().ok();
+            degree.filter(|degree| (1..=MAX_DYNAMIC_DEGREE).contains(degree))
+        };
+        let degrees: Option<_> = list
+            .split_terminator(',')
+            .filter(|_| !or_usual)
+            .map(degree)
+            .collect();
+        let degrees = degrees.ok_or_else(|| {
+            format!("{DYNAMIC_VARIABLE}={list}: expected degrees from 1 to {MAX_DYNAMIC_DEGREE}")
+        })?;
+        Ok(Self {
+            degrees,
+            or_usual,
+            detail,
+        })
+    }
+
+    /// The environment that asks a run for it.
+    pub fn variables(&self) -> [(&'static str, String); 2] {
+        let degrees = match &self.degrees[..] {
+            [] if self.or_usual => USUAL.to_owned(),
+            degrees => Vec::from_iter(degrees.iter().map(u32::to_string)).join(","),
+        };
+        [
+            (DYNAMIC_VARIABLE, degrees),
+            (JOURNAL_VARIABLE, self.detail.name().into()),
+        ]
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {

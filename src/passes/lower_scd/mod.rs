@@ -31,6 +31,11 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let mut collectives = Collectives::default();
     let mut known = HashMap::new();
     for (number, site) in (0..).zip(site::sites(module)) {
+        // An MPI program's patterns come from its abstract execution.
+        if site.is("comm.call") {
+            site.set_attr("site", Attr::i64(number));
+            continue;
+        }
         site.remove_attr("pattern");
         let is_static = match (&model, site.name()) {
             (None, _) => false,

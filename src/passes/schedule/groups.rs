@@ -4,8 +4,8 @@ use super::frequency::Frequencies;
 use super::load::Load;
 use crate::analysis::collective::Collectives;
 use crate::analysis::cost::Model;
-use crate::analysis::outline::Outline;
-use crate::analysis::site;
+use crate::analysis::outline::{Node, Outline};
+use crate::analysis::site::{self, Class};
 use crate::ir::{Op, Result, Value};
 use ccopt_network::collective::Algorithm;
 use ccopt_network::{Pattern, Rank};
@@ -125,8 +125,27 @@ impl Groups {
     pub(super) fn can_share(&self, members: &[usize]) -> bool {
         let inputs = self.inputs(members);
         let ops = members.iter().map(|&site| self.sites[site].op);
+        let stage = |op: Op| op.integer("stage");
+        let persistent = ops
+            .clone()
+            .filter(|&op| Class::of(op).ok() == Some(Class::Persistent));
+        let known_at = persistent.filter_map(stage).max();
         ops.into_iter()
-            .all(|op| inputs.iter().all(|input| input.dominates(op)))
+            .all(|op| stage(op) >= known_at && inputs.iter().all(|input| input.dominates(op)))
+    }
+
+    /// The sites that some code may run, in their order.
+    pub(super) fn sites_in(&self, nodes: &[Node]) -> Vec<usize> {
+        let called = self.outline.reach(nodes).into_iter();
+        let bodies = called.map(|procedure| &self.outline.procedures[&procedure][..]);
+        let number = |node: &Node| match node {
+            Node::Site(op) => self.numbers.get(op).copied(),
+            _ => None,
+        };
+        let all = bodies.chain([nodes]).flat_map(Node::walk);
+        let mut sites: Vec<_> = all.filter_map(number).collect();
+        sites.sort_unstable();
+        sites
     }
 
     /// Costs sites as one phase. Their collectives use `algorithm`, or else what they use now.

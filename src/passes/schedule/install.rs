@@ -87,7 +87,7 @@ fn record(groups: &Groups, members: &[usize], name: &str) -> Result<Class> {
         site.op.set_attr("phase.in", Attr::symbol(name));
         match &site.load {
             Load::Collective(decomposition) => decomposition.record(site.op),
-            Load::Late(..) if site.op.has("pattern") => {
+            Load::Late(..) if site.op.has("pattern") && !site.op.is("comm.call") => {
                 site.op.set_attr("phase.late", Attr::unit());
                 class = Class::Dynamic;
             }

@@ -28,12 +28,20 @@ pub(super) enum Load {
 impl Load {
     /// The load of a site that is not a collective.
     pub(super) fn of(site: Op, ranks: u32) -> Result<Self> {
+        let ring = || {
+            (0..ranks)
+                .map(|rank| (Rank(rank), Rank((rank + 1) % ranks), 1))
+                .collect()
+        };
+        if site.is("comm.call") && Class::of(site)? != Class::Static {
+            let possible = site::pattern(site).filter(|pattern| !pattern.is_empty());
+            return Ok(Self::late(possible.unwrap_or_else(ring)));
+        }
         let Some(pattern) = site::pattern(site) else {
             if Class::of(site)? == Class::Static || site::scds(site).is_empty() {
                 return Err(site::not_lowered(site));
             }
-            let ring = (0..ranks).map(|rank| (Rank(rank), Rank((rank + 1) % ranks), 1));
-            return Ok(Self::late(sample(site).unwrap_or_else(|| ring.collect())));
+            return Ok(Self::late(sample(site).unwrap_or_else(ring)));
         };
         if pattern.ranks() > ranks {
             let last = pattern.ranks() - 1;

@@ -4,6 +4,7 @@
 //! [`place`] then sets each site's phase up on every path to it.
 
 mod by_cost;
+mod by_loops;
 pub(super) mod edit;
 pub(super) mod forecast;
 mod frequency;
@@ -12,6 +13,7 @@ mod groups;
 mod install;
 mod load;
 mod place;
+mod place_calls;
 pub(super) mod ranks;
 
 use super::{Options, lower_scd, option};
@@ -44,8 +46,10 @@ pub(super) fn run(module: Op, options: Options, switching: Switching) -> Result<
     let policy = match option(options, "phases").unwrap_or("cost") {
         "cost" => by_cost::choose,
         "greedy" => greedy::choose,
+        "loops" => by_loops::choose,
         other => {
-            let cause = format!("unknown way to choose phases `{other}`; expected cost or greedy");
+            let cause =
+                format!("unknown way to choose phases `{other}`; expected cost, greedy or loops");
             return Err(module.error(cause));
         }
     };

@@ -12,8 +12,8 @@ use crate::passes::build::available;
 use indexmap::IndexMap;
 use std::collections::HashMap;
 
-/// The main program, as flang names it.
-const MAIN: &str = "_QQmain";
+/// The main program, as flang names it, and as C does.
+const MAINS: [&str; 2] = ["_QQmain", "main"];
 
 /// A set-up of the group that `leader` leads, for the code at `location`.
 #[derive(Clone, Copy)]
@@ -33,6 +33,9 @@ struct Placement<'a> {
 
 /// The set-ups that the groups need, each with the op that it goes before.
 pub(super) fn setups(groups: &Groups) -> IndexMap<Op, Setup> {
+    if let Some(main) = main(groups).filter(|main| main.module().has("comm.sequence")) {
+        return super::place_calls::setups(groups, main);
+    }
     let mut placement = Placement {
         groups,
         wants: HashMap::new(),
@@ -181,11 +184,20 @@ pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
 
 /// Ends the last phase where the main program returns.
 pub(super) fn flush(groups: &Groups) {
-    let procedures = groups.outline.procedures.keys();
-    for main in procedures.filter(|procedure| procedure.text("sym_name") == Some(MAIN)) {
+    if let Some(main) = main(groups) {
         let ends = main.blocks().into_iter().filter_map(Block::terminator);
         for end in ends.filter(|end| end.is("func.return")) {
             Builder::before(end).op("phase.flush").build();
         }
     }
+}
+
+fn main(groups: &Groups) -> Option<Op> {
+    let procedures = groups.outline.procedures.keys().copied();
+    let named = |name| {
+        procedures
+            .clone()
+            .find(|own| own.text("sym_name") == Some(name))
+    };
+    MAINS.into_iter().find_map(named)
 }

@@ -39,6 +39,15 @@ impl Compiled {
         }
     }
 
+    /// Lends the whole network to another control for a time, which is charged to a phase. All
+    /// ranks wait, and no circuit is left.
+    pub(super) fn pause(&mut self, phase: PhaseId, time: Picoseconds) {
+        match &mut self.0 {
+            Timer::Tdm(timer) => timer.pause(phase, time),
+            Timer::Ocs(timer) => timer.pause(phase, time),
+        }
+    }
+
     /// The latest clock.
     pub fn elapsed(&self) -> Picoseconds {
         self.timing().time.total()

@@ -85,6 +85,12 @@ impl CompiledOcs {
         Ok(())
     }
 
+    pub fn pause(&mut self, phase: PhaseId, time: Picoseconds) {
+        self.latest += time;
+        (self.floor, self.switch, self.schedule) = (self.latest, Switch::default(), None);
+        self.phases.entry(phase).or_default().time.transfer += time;
+    }
+
     pub fn lag(&self, rank: Rank) -> Picoseconds {
         let clock = self.clocks.get(rank.index()).copied().unwrap_or_default();
         self.latest - clock.max(self.floor)

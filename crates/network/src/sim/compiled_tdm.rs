@@ -90,6 +90,11 @@ impl CompiledTdm {
         Ok(())
     }
 
+    pub fn pause(&mut self, phase: PhaseId, time: Picoseconds) {
+        (self.floor, self.held, self.connected) = (self.latest, None, false);
+        self.phases.entry(phase).or_default().time.transfer += time;
+    }
+
     pub fn lag(&self, rank: Rank) -> Picoseconds {
         let clock = self.clocks.get(rank.index()).copied().unwrap_or_default();
         self.tdm.slot_time() * (self.latest - clock.max(self.floor))

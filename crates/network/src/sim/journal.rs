@@ -114,6 +114,15 @@ impl Recorder {
         Ok(())
     }
 
+    /// Charges a site and its phase for a time in which another control has the network.
+    pub fn pause(&mut self, phase: PhaseId, site: usize, time: Picoseconds) {
+        self.phase = phase;
+        let before = self.timer.share(phase);
+        self.timer.pause(phase, time);
+        let taken = self.advance(before);
+        self.journal.sites[site] += taken;
+    }
+
     pub fn finish(self) -> Result<(Timing, Journal), SimError> {
         Ok((self.timer.finish()?, self.journal))
     }

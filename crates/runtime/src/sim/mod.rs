@@ -13,6 +13,8 @@ mod replay;
 mod shared;
 mod supervisor;
 
+pub use replay::Replay;
+
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use ccopt_mapping::Rank;

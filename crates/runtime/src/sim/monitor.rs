@@ -15,7 +15,8 @@ pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
         Call::Transfer { site } | Call::Relay { site } => Some(&*program.sites[site].location),
         Call::Finish => None,
     };
-    let mut replay = Replay::new(program).map_err(|cause| message(None, cause))?;
+    let request = crate::Request::from_environment().map_err(|cause| message(None, cause))?;
+    let mut replay = Replay::new(program, &request);
     let mut messages = Vec::new();
     loop {
         messages.clear();

@@ -7,20 +7,20 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use ccopt_network::sim::{
-    Baseline, Detail, MAX_DYNAMIC_DEGREE, Message, PhaseId, Recorder, Trace, USUAL_DEGREES,
-    USUAL_MESSAGES,
+    Baseline, Detail, Message, PhaseId, Recorder, Trace, USUAL_DEGREES, USUAL_MESSAGES,
 };
-use ccopt_network::{Configuration, Pattern, Rank};
+use ccopt_network::{Configuration, Pattern, Picoseconds, Rank};
 use rustc_hash::FxHashMap;
 
 use crate::fault::{Result, fault};
-use crate::{DYNAMIC_VARIABLE, JOURNAL_VARIABLE, PhaseRun, Program, Run, Slots, Traffic, USUAL};
+use crate::{PhaseRun, Program, Request, Run, Slots, Traffic};
 
 /// The schedules made during the run are forgotten when they have more circuits than this.
 const KEPT_CIRCUITS: usize = 1 << 20;
 
 type Pair = (Rank, Rank);
 
+/// Times the set-ups and exchanges of a run.
 pub struct Replay<'a> {
     program: &'a Program,
     compiled: Recorder,
@@ -42,13 +42,17 @@ pub struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(program: &'a Program) -> Result<Self> {
-        let (detail, (degrees, patience)) = (detail()?, dynamic_degrees()?);
-        Ok(Self {
+    pub fn new(program: &'a Program, request: &Request) -> Self {
+        let (degrees, patience) = match &request.degrees[..] {
+            [] if request.or_usual => (&USUAL_DEGREES[..], USUAL_MESSAGES),
+            degrees => (degrees, u64::MAX),
+        };
+        let detail = request.detail;
+        Self {
             program,
             compiled: Recorder::new(&program.network, program.ranks, program.sites.len(), detail),
             detail,
-            baselines: Baseline::all(&program.network, &degrees),
+            baselines: Baseline::all(&program.network, degrees),
             patience,
             trace: Trace::default(),
             phase: 0,
@@ -60,7 +64,7 @@ impl<'a> Replay<'a> {
                 phases: vec![PhaseRun::default(); program.phases.len()],
                 ..Run::default()
             },
-        })
+        }
     }
 
     /// Starts a phase. `added` is what its run-time SCDs send, by source and destination.
@@ -116,19 +120,65 @@ impl<'a> Replay<'a> {
 
     /// Each rank posts its `messages`, then waits for those that are sent to it.
     pub fn exchange(&mut self, site: usize, messages: &[Message]) -> Result<()> {
-        for message in messages {
+        self.count(messages.iter().map(|&message| (site, message)))?;
+        Ok(self.compiled.exchange(site, messages)?)
+    }
+
+    /// As [`Self::exchange`], with a site for each message. The one with the largest gets the time.
+    pub fn exchange_at(&mut self, sent: &[(usize, Message)]) -> Result<()> {
+        self.count(sent.iter().copied())?;
+        Ok(self
+            .compiled
+            .exchange(heaviest(sent.iter()), &without_sites(sent))?)
+    }
+
+    /// Exchanges in a phase that has no circuits for them, so each message reserves its path. The
+    /// network takes the degree that suits them best, and must be set up again afterwards.
+    pub fn reserve(&mut self, phase: usize, exchanges: &[Vec<(usize, Message)>]) -> Result<()> {
+        if exchanges.is_empty() {
+            return Ok(());
+        }
+        let (network, mut trace) = (&self.program.network, Trace::default());
+        self.phase = phase;
+        for sent in exchanges {
+            self.count(sent.iter().copied())?;
+            trace.push(&without_sites(sent), 1)?;
+        }
+        let most = network.tdm().map_or(u32::MAX, |tdm| tdm.degree);
+        let mut best = Picoseconds(u64::MAX);
+        for baseline in Baseline::all(network, &USUAL_DEGREES.map(|degree| degree.min(most))) {
+            if let Baseline::Reservation { .. } = baseline {
+                best = best.min(
+                    baseline
+                        .time(network, self.program.ranks, &trace, &mut |_| ())?
+                        .time,
+                );
+            }
+        }
+        self.compiled.pause(
+            PhaseId(phase as u32),
+            heaviest(exchanges.iter().flatten()),
+            best,
+        );
+        Ok(())
+    }
+
+    /// Adds an exchange to the traffic, and to the trace for the baselines.
+    fn count(&mut self, sent: impl Iterator<Item = (usize, Message)> + Clone) -> Result<()> {
+        for (site, message) in sent.clone() {
             let key = (self.phase, site, (message.src, message.dst));
             let (count, bytes) = self.traffic.entry(key).or_default();
             *count += 1;
             *bytes += message.bytes;
         }
         if !self.baselines.is_empty() {
-            self.trace.push(messages, 1)?;
+            self.trace
+                .push(&Vec::from_iter(sent.map(|sent| sent.1)), 1)?;
         }
         if self.trace.messages() > self.patience {
             (self.baselines, self.trace) = Default::default();
         }
-        Ok(self.compiled.exchange(site, messages)?)
+        Ok(())
     }
 
     /// Each rank waits for what is sent to it, and only then posts its `messages`, which are sorted
@@ -197,28 +247,11 @@ impl<'a> Replay<'a> {
     }
 }
 
-fn detail() -> Result<Detail> {
-    let Some(name) = std::env::var_os(JOURNAL_VARIABLE) else {
-        return Ok(Detail::Totals);
-    };
-    let name = name.to_string_lossy();
-    Ok((name.parse()).map_err(|cause| format!("{JOURNAL_VARIABLE}={name}: {cause}"))?)
+fn heaviest<'a>(sent: impl Iterator<Item = &'a (usize, Message)>) -> usize {
+    sent.max_by_key(|sent| sent.1.bytes)
+        .map_or(0, |sent| sent.0)
 }
 
-/// The degrees, and the most messages to time at them.
-fn dynamic_degrees() -> Result<(Vec<u32>, u64)> {
-    let list = std::env::var_os(DYNAMIC_VARIABLE).unwrap_or_default();
-    if list == USUAL {
-        return Ok((USUAL_DEGREES.to_vec(), USUAL_MESSAGES));
-    }
-    let list = list.to_string_lossy();
-    let degree = |word: &str| {
-        let degree = word.trim().parse().ok();
-        degree.filter(|degree| (1..=MAX_DYNAMIC_DEGREE).contains(degree))
-    };
-    let degrees: Option<_> = list.split_terminator(',').map(degree).collect();
-    let degrees = degrees.ok_or_else(|| {
-        format!("{DYNAMIC_VARIABLE}={list}: expected degrees from 1 to {MAX_DYNAMIC_DEGREE}")
-    })?;
-    Ok((degrees, u64::MAX))
+fn without_sites(sent: &[(usize, Message)]) -> Vec<Message> {
+    sent.iter().map(|sent| sent.1).collect()
 }

@@ -1,0 +1,408 @@
+//! The MPI calls that are modelled, with the standard's names for their parameters.
+//!
+//! The analysis, the tracing and the `mpi_f08` module are all made from this table.
+
+use crate::collective::Collective;
+
+/// What a call does to the pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// It sends to `dest`, receives from `source`, or both.
+    Message,
+    /// As `Message`, but at each start of its request.
+    Persistent,
+    Start,
+    /// It waits for all its requests.
+    Wait,
+    Collective(Collective),
+    /// It makes or asks about a communicator, a group or a datatype.
+    Handle,
+    /// It only gives values that the analysis takes as unknown.
+    Local,
+    Init,
+    Finalize,
+    Abort,
+}
+
+/// A mark before a parameter's name says how it is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// No mark: a scalar that is read. C passes it by value.
+    In,
+    /// `>`: a scalar that is written.
+    Out,
+    /// `&`: a scalar that is read, and passed by address.
+    Address,
+    /// `*`: an array that is read.
+    Array,
+    /// `+`: an array that is written.
+    Filled,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    /// In lower case, without `mpi_`.
+    pub name: String,
+    pub effect: Effect,
+    pub parameters: Vec<(Passing, &'static str)>,
+}
+
+use Collective::*;
+use Effect::{Abort, Finalize, Handle, Init, Local, Message, Persistent, Start, Wait};
+
+/// A collective has a twin that starts with `i` and also gives a request.
+const COLLECTIVES: &[(Collective, &str, &str)] = &[
+    (Barrier, "barrier", "comm"),
+    (Broadcast, "bcast", "+buffer count datatype root comm"),
+    (
+        Reduce,
+        "reduce",
+        "*sendbuf +recvbuf count datatype op root comm",
+    ),
+    (
+        AllReduce,
+        "allreduce",
+        "*sendbuf +recvbuf count datatype op comm",
+    ),
+    (
+        Scan,
+        "scan exscan",
+        "*sendbuf +recvbuf count datatype op comm",
+    ),
+    (
+        ReduceScatter,
+        "reduce_scatter",
+        "*sendbuf +recvbuf *recvcounts datatype op comm",
+    ),
+    (
+        ReduceScatter,
+        "reduce_scatter_block",
+        "*sendbuf +recvbuf recvcount datatype op comm",
+    ),
+    (
+        Gather,
+        "gather",
+        "*sendbuf sendcount sendtype +recvbuf recvcount recvtype root comm",
+    ),
+    (
+        Gather,
+        "gatherv",
+        "*sendbuf sendcount sendtype +recvbuf *recvcounts *displs recvtype root comm",
+    ),
+    (
+        Scatter,
+        "scatter",
+        "*sendbuf sendcount sendtype +recvbuf recvcount recvtype root comm",
+    ),
+    (
+        Scatter,
+        "scatterv",
+        "*sendbuf *sendcounts *displs sendtype +recvbuf recvcount recvtype root comm",
+    ),
+    (
+        AllGather,
+        "allgather",
+        "*sendbuf sendcount sendtype +recvbuf recvcount recvtype comm",
+    ),
+    (
+        AllGather,
+        "allgatherv",
+        "*sendbuf sendcount sendtype +recvbuf *recvcounts *displs recvtype comm",
+    ),
+    (
+        AllToAll,
+        "alltoall",
+        "*sendbuf sendcount sendtype +recvbuf recvcount recvtype comm",
+    ),
+    (
+        AllToAll,
+        "alltoallv",
+        "*sendbuf *sendcounts *sdispls sendtype +recvbuf *recvcounts *rdispls recvtype comm",
+    ),
+    (
+        Neighbours,
+        "neighbor_alltoall neighbor_allgather",
+        "*sendbuf sendcount sendtype +recvbuf recvcount recvtype comm",
+    ),
+];
+
+const OTHERS: &[(Effect, &str, &str)] = &[
+    (
+        Message,
+        "send bsend ssend rsend",
+        "*buf count datatype dest tag comm",
+    ),
+    (
+        Message,
+        "isend ibsend issend irsend",
+        "*buf count datatype dest tag comm >request",
+    ),
+    (
+        Message,
+        "recv",
+        "+buf count datatype source tag comm >status",
+    ),
+    (
+        Message,
+        "irecv",
+        "+buf count datatype source tag comm >request",
+    ),
+    (
+        Message,
+        "sendrecv",
+        "*sendbuf sendcount sendtype dest sendtag +recvbuf recvcount recvtype source recvtag comm \
+         >status",
+    ),
+    (
+        Message,
+        "sendrecv_replace",
+        "+buf count datatype dest sendtag source recvtag comm >status",
+    ),
+    (
+        Persistent,
+        "send_init bsend_init ssend_init rsend_init",
+        "*buf count datatype dest tag comm >request",
+    ),
+    (
+        Persistent,
+        "recv_init",
+        "+buf count datatype source tag comm >request",
+    ),
+    (Start, "start", "&request"),
+    (Start, "startall", "count *array_of_requests"),
+    (Wait, "wait", "&request >status"),
+    (
+        Wait,
+        "waitall",
+        "count *array_of_requests +array_of_statuses",
+    ),
+    (Local, "waitany", "count *array_of_requests >index >status"),
+    (
+        Local,
+        "waitsome testsome",
+        "incount *array_of_requests >outcount +array_of_indices +array_of_statuses",
+    ),
+    (Local, "test", "&request >flag >status"),
+    (
+        Local,
+        "testall",
+        "count *array_of_requests >flag +array_of_statuses",
+    ),
+    (
+        Local,
+        "testany",
+        "count *array_of_requests >index >flag >status",
+    ),
+    (Local, "probe", "source tag comm >status"),
+    (Local, "iprobe", "source tag comm >flag >status"),
+    (Local, "get_count get_elements", "&status datatype >count"),
+    (Local, "request_free cancel", "&request"),
+    (Local, "comm_free", "&comm"),
+    (Local, "group_free", "&group"),
+    (Local, "type_commit type_free", "&datatype"),
+    (Local, "op_free", "&op"),
+    (Local, "op_create", "*user_fn commute >op"),
+    (Local, "comm_set_errhandler", "comm errhandler"),
+    (Local, "comm_compare", "comm1 comm2 >result"),
+    (Local, "initialized finalized", ">flag"),
+    (Local, "query_thread", ">provided"),
+    (Local, "get_version", ">version >subversion"),
+    (
+        Local,
+        "get_processor_name get_library_version",
+        "+name >resultlen",
+    ),
+    (Local, "error_string", "errorcode +string >resultlen"),
+    (Local, "get_address", "*location >address"),
+    (Local, "type_get_extent", "datatype >lb >extent"),
+    (Local, "buffer_attach", "*buffer size"),
+    (Local, "buffer_detach", "+buffer_addr >size"),
+    (
+        Local,
+        "pack",
+        "*inbuf incount datatype +outbuf outsize >position comm",
+    ),
+    (
+        Local,
+        "unpack",
+        "*inbuf insize >position +outbuf outcount datatype comm",
+    ),
+    (Local, "pack_size", "incount datatype comm >size"),
+    (Handle, "comm_rank", "comm >rank"),
+    (Handle, "comm_size", "comm >size"),
+    (Handle, "comm_dup", "comm >newcomm"),
+    (Handle, "comm_split", "comm color key >newcomm"),
+    (
+        Handle,
+        "comm_split_type",
+        "comm split_type key info >newcomm",
+    ),
+    (Handle, "comm_create", "comm group >newcomm"),
+    (Handle, "comm_create_group", "comm group tag >newcomm"),
+    (Handle, "comm_group", "comm >group"),
+    (Handle, "group_rank", "group >rank"),
+    (Handle, "group_size", "group >size"),
+    (Handle, "group_incl group_excl", "group n *ranks >newgroup"),
+    (
+        Handle,
+        "group_translate_ranks",
+        "group1 n *ranks1 group2 +ranks2",
+    ),
+    (Handle, "dims_create", "nnodes ndims +dims"),
+    (
+        Handle,
+        "cart_create",
+        "comm_old ndims *dims *periods reorder >comm_cart",
+    ),
+    (Handle, "cart_sub", "comm *remain_dims >newcomm"),
+    (
+        Handle,
+        "cart_shift",
+        "comm direction disp >rank_source >rank_dest",
+    ),
+    (Handle, "cart_coords", "comm rank maxdims +coords"),
+    (Handle, "cart_rank", "comm *coords >rank"),
+    (Handle, "cart_get", "comm maxdims +dims +periods +coords"),
+    (Handle, "cartdim_get", "comm >ndims"),
+    (Handle, "type_size", "datatype >size"),
+    (Handle, "type_dup", "oldtype >newtype"),
+    (Handle, "type_create_resized", "oldtype lb extent >newtype"),
+    (Handle, "type_contiguous", "count oldtype >newtype"),
+    (
+        Handle,
+        "type_vector type_create_hvector type_hvector",
+        "count blocklength stride oldtype >newtype",
+    ),
+    (
+        Handle,
+        "type_indexed type_create_hindexed type_hindexed",
+        "count *array_of_blocklengths *array_of_displacements oldtype >newtype",
+    ),
+    (
+        Handle,
+        "type_create_indexed_block",
+        "count blocklength *array_of_displacements oldtype >newtype",
+    ),
+    (
+        Handle,
+        "type_create_struct type_struct",
+        "count *array_of_blocklengths *array_of_displacements *array_of_types >newtype",
+    ),
+    (
+        Handle,
+        "type_create_subarray",
+        "ndims *array_of_sizes *array_of_subsizes *array_of_starts order oldtype >newtype",
+    ),
+    (Init, "init", ""),
+    (Init, "init_thread", "required >provided"),
+    (Finalize, "finalize", ""),
+    (Abort, "abort", "comm errorcode"),
+];
+
+static CALLS: std::sync::LazyLock<Vec<Call>> = std::sync::LazyLock::new(|| {
+    let mut calls = Vec::new();
+    for &(effect, names, parameters) in OTHERS {
+        calls.extend(
+            names
+                .split(' ')
+                .map(|name| Call::new(name, effect, parameters)),
+        );
+    }
+    for &(collective, names, parameters) in COLLECTIVES {
+        for name in names.split(' ') {
+            let effect = Effect::Collective(collective);
+            let mut twin = Call::new(&format!("i{name}"), effect, parameters);
+            twin.parameters.push((Passing::Out, "request"));
+            calls.extend([Call::new(name, effect, parameters), twin]);
+        }
+    }
+    calls
+});
+
+impl Call {
+    fn new(name: &str, effect: Effect, parameters: &'static str) -> Self {
+        let parameter = |word: &'static str| match word.split_at(1) {
+            (">", name) => (Passing::Out, name),
+            ("&", name) => (Passing::Address, name),
+            ("*", name) => (Passing::Array, name),
+            ("+", name) => (Passing::Filled, name),
+            _ => (Passing::In, word),
+        };
+        Self {
+            name: name.to_owned(),
+            effect,
+            parameters: parameters.split_whitespace().map(parameter).collect(),
+        }
+    }
+
+    pub fn all() -> &'static [Self] {
+        &CALLS
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        CALLS.iter().find(|call| call.name == name)
+    }
+
+    /// The number of the first of these parameters that it has.
+    pub fn position(&self, names: &[&str]) -> Option<usize> {
+        let find = |name: &&str| self.parameters.iter().position(|own| own.1 == *name);
+        names.iter().find_map(find)
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.position(&[name]).is_some()
+    }
+
+    /// Whether a parameter is a handle, or an array of them.
+    pub fn is_handle(&self, position: usize) -> bool {
+        let name = self.parameters[position].1;
+        let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        matches!(name, "op" | "info" | "errhandler")
+            || has(&["comm", "group", "type", "request"]) && !has(&["commute", "split_type"])
+    }
+
+    /// Its name in a communication sequence, if it may send.
+    pub fn symbol(&self) -> Option<&'static str> {
+        match self.effect {
+            Message if self.has("dest") => Some("P2P"),
+            Start => Some("P2P"),
+            Effect::Collective(kind) => Some(kind.symbol(self.name.ends_with('v'))),
+            _ => None,
+        }
+    }
+
+    /// The parameters that give the count and the datatype of what it sends. The count may be an
+    /// array, with one for each peer. A receive's are used where MPI_IN_PLACE voids the send's.
+    pub fn payload(&self) -> Option<[usize; 2]> {
+        let [counts, types]: [&[_]; 2] = match self.effect {
+            Effect::Collective(AllGather) => [&["recvcount", "recvcounts"], &["recvtype"]],
+            Effect::Collective(AllToAll) if self.has("recvcount") => {
+                [&["recvcount"], &["recvtype"]]
+            }
+            _ => [
+                &[
+                    "sendcount",
+                    "sendcounts",
+                    "count",
+                    "recvcount",
+                    "recvcounts",
+                ],
+                &["sendtype", "datatype"],
+            ],
+        };
+        Some([self.position(counts)?, self.position(types)?])
+    }
+
+    /// The parameter whose data reaches other ranks, where the analysis follows it.
+    pub(crate) fn contribution(&self) -> Option<usize> {
+        let Effect::Collective(kind) = self.effect else {
+            return None;
+        };
+        let is_followed = matches!(
+            kind,
+            Broadcast | Reduce | AllReduce | Gather | Scatter | AllGather | AllToAll
+        );
+        let is_plain = !self.has("request") && !self.name.ends_with('v');
+        (is_followed && is_plain).then_some(0)
+    }
+}

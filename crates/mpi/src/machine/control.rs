@@ -1,0 +1,273 @@
+//! Calls and branches.
+//!
+//! Blocks run in their order, so all paths to a block have arrived, and been merged, before it runs.
+
+use super::Machine;
+use super::loops::Active;
+use super::path::{Arrival, Path};
+use crate::program::{Action, BlockId, End, Function, FunctionId, Instruction, Operand};
+use crate::value::{Cause, ObjectId, Reason, Value};
+use std::cmp::Reverse;
+
+/// The deepest calls, and the most that one function nests under unknown conditions.
+const MOST_DEPTH: usize = 100;
+const MOST_DOUBTFUL_DEPTH: usize = 2;
+
+/// Stands for the caller among the blocks.
+const CALLER: BlockId = BlockId::MAX;
+
+/// When an arrival is taken up: after which block, whether it goes back, and where to. An edge back
+/// to a header waits for the end of its loop.
+type Turn = (BlockId, bool, Reverse<BlockId>);
+
+pub(super) struct Frame<'a> {
+    pub id: FunctionId,
+    pub function: &'a Function,
+    pub registers: Vec<Value>,
+    pub objects: Vec<ObjectId>,
+    /// Outermost first.
+    pub loops: Vec<Active<'a>>,
+    /// The next is last.
+    pending: Vec<(Turn, Arrival)>,
+}
+
+impl<'a> Machine<'a> {
+    /// `None` if the function does not return.
+    pub(super) async fn call(
+        &mut self,
+        id: FunctionId,
+        mut registers: Vec<Value>,
+        path: Path,
+    ) -> Option<Arrival> {
+        let function = &self.shared.slice.functions[id];
+        registers.truncate(function.parameters as usize);
+        registers.resize(function.registers as usize, Value::Undefined);
+        self.steps += u64::from(function.registers) / 64;
+        let (decisions, values) = (path.guard.len(), Vec::new());
+        let mut frame = Frame {
+            id,
+            function,
+            registers,
+            objects: Vec::new(),
+            loops: Vec::new(),
+            pending: vec![((0, false, Reverse(0)), Arrival { path, values })],
+        };
+        self.stack.push((id, decisions));
+        self.shared.findings.borrow_mut().entered.insert(id);
+        let mut returned = None;
+        while let Some(((_, is_back, Reverse(block)), mut arrival)) = frame.pending.pop() {
+            self.leave_loops(&mut frame, block);
+            if self.is_spent() {
+                break;
+            }
+            // All other paths have ended, so a rank that gets here takes this one.
+            if frame.pending.is_empty() && !frame.loops.iter().any(Active::is_summary) {
+                arrival.path.guard.truncate(decisions);
+            }
+            if block == CALLER {
+                returned = Some(arrival);
+            } else if let Some(arrival) = self.enter(&mut frame, block, is_back, arrival) {
+                self.block(&mut frame, block, arrival).await;
+            }
+        }
+        self.leave_loops(&mut frame, CALLER);
+        self.stack.pop();
+        if let Some(arrival) = &mut returned {
+            frame
+                .objects
+                .iter()
+                .for_each(|&object| arrival.path.memory.set(object, None));
+        }
+        self.spare.extend(frame.objects.iter().rev());
+        returned
+    }
+
+    pub(super) fn operand(&self, frame: &Frame, operand: Operand) -> Value {
+        match operand {
+            Operand::Register(register) => frame.registers[register as usize],
+            other => (self.shared.constant(other))
+                .unwrap_or_else(|| self.unknown(Cause::Opaque, frame.function.blocks[0].line)),
+        }
+    }
+
+    pub(super) fn operands(&self, frame: &Frame, operands: &[Operand]) -> Vec<Value> {
+        operands
+            .iter()
+            .map(|&operand| self.operand(frame, operand))
+            .collect()
+    }
+
+    async fn block(
+        &mut self,
+        frame: &mut Frame<'a>,
+        number: BlockId,
+        arrival: Arrival,
+    ) -> Option<()> {
+        let (block, mut path) = (&frame.function.blocks[number], arrival.path);
+        for (phi, value) in block.phis.iter().zip(arrival.values) {
+            frame.registers[phi.result as usize] = value;
+        }
+        self.steps += 1 + block.instructions.len() as u64;
+        for instruction in &block.instructions {
+            match instruction.action {
+                Action::Call => path = Box::pin(self.invoke(frame, instruction, path)).await?,
+                Action::Mpi(..) => Box::pin(self.mpi(frame, instruction, &mut path)).await,
+                _ => self.execute(frame, instruction, &mut path),
+            }
+        }
+        match block.end {
+            End::Jump(to) => self.go(frame, number, to, path),
+            End::Branch(condition, targets) => self.branch(frame, number, condition, targets, path),
+            End::Return(ref results) => {
+                let values = self.operands(frame, results);
+                self.queue(frame, number, CALLER, Arrival { path, values });
+            }
+            End::Stop => self.shared.findings.borrow_mut().finishes = true,
+            End::Abort if path.guard.is_empty() => {
+                self.shared
+                    .findings
+                    .borrow_mut()
+                    .abort
+                    .get_or_insert(block.line);
+            }
+            End::Abort | End::Fault => {}
+        }
+        Some(())
+    }
+
+    fn branch(
+        &mut self,
+        frame: &mut Frame<'a>,
+        from: BlockId,
+        condition: Operand,
+        targets: [BlockId; 2],
+        path: Path,
+    ) {
+        let condition = match self.operand(frame, condition) {
+            Value::Undefined => self.unknown(Cause::Opaque, frame.function.blocks[from].line),
+            other => other,
+        };
+        let decided = || {
+            let earlier = path.guard.iter().find(|decision| decision.0 == condition)?;
+            self.values().is_exact(condition).then_some(earlier.1)
+        };
+        let outcome = condition.known().map(|truth| truth != 0).or_else(decided);
+        if self.may_send(frame) {
+            let mut findings = self.shared.findings.borrow_mut();
+            let taken = findings.taken.entry((frame.id, from)).or_default();
+            taken[0] |= outcome != Some(false);
+            taken[1] |= outcome != Some(true);
+        }
+        if let Some(holds) = outcome {
+            self.note_test(frame, from, targets);
+            return self.go(frame, from, targets[usize::from(!holds)], path);
+        }
+        for (to, holds) in targets.into_iter().zip([true, false]) {
+            let mut path = path.clone();
+            path.guard.push((condition, holds));
+            self.go(frame, from, to, path);
+        }
+    }
+
+    /// Whether the branches here can show in the communication sequence.
+    fn may_send(&self, frame: &Frame) -> bool {
+        self.shared.slice.talks[frame.id] && frame.loops.last().is_none_or(Active::talks)
+    }
+
+    fn go(&mut self, frame: &mut Frame<'a>, from: BlockId, to: BlockId, path: Path) {
+        let value = |phi: &crate::program::Phi| {
+            let incoming = phi.incoming.iter().find(|incoming| incoming.0 == from);
+            incoming.map_or(Value::Undefined, |incoming| self.operand(frame, incoming.1))
+        };
+        let values = frame.function.blocks[to].phis.iter().map(value).collect();
+        self.queue(frame, from, to, Arrival { path, values });
+    }
+
+    fn queue(&mut self, frame: &mut Frame<'a>, from: BlockId, to: BlockId, arrival: Arrival) {
+        frame
+            .loops
+            .iter_mut()
+            .for_each(|active| active.note_edge(to));
+        let back = (to <= from)
+            .then(|| self.shared.flows[frame.id].loops[to].as_ref())
+            .flatten();
+        let turn = (
+            back.map_or(to, |blocks| blocks.end - 1),
+            back.is_some(),
+            Reverse(to),
+        );
+        match frame.pending.binary_search_by(|other| turn.cmp(&other.0)) {
+            Ok(at) => self.merge(
+                &mut frame.pending[at].1,
+                arrival,
+                frame.function.blocks[from].line,
+            ),
+            Err(at) => frame.pending.insert(at, (turn, arrival)),
+        }
+    }
+
+    async fn invoke(
+        &mut self,
+        frame: &mut Frame<'a>,
+        call: &Instruction,
+        mut path: Path,
+    ) -> Option<Path> {
+        let (shared, line) = (self.shared, call.line);
+        let mut arguments = self.operands(frame, &call.operands);
+        let callee = match arguments.remove(0) {
+            Value::Pointer(address, 0) => {
+                (address as usize).checked_sub(shared.program.globals.len())
+            }
+            _ => None,
+        };
+        let callee = callee.filter(|&id| id < shared.program.functions.len());
+        let doubtful = |id| {
+            let is_outer =
+                |outer: &&(FunctionId, usize)| outer.0 == id && outer.1 < path.guard.len();
+            self.stack.iter().filter(is_outer).count()
+        };
+        let follows =
+            |&id: &FunctionId| self.stack.len() < MOST_DEPTH && doubtful(id) < MOST_DOUBTFUL_DEPTH;
+        let results = if let Some(id) = callee.filter(follows) {
+            let arrival = self.call(id, arguments, path).await?;
+            path = arrival.path;
+            arrival.values
+        } else {
+            let cause = if callee.is_some() {
+                Cause::Recursion
+            } else {
+                Cause::Indirect
+            };
+            let any = || shared.pointers.functions(frame.id, call.operands[0]);
+            let reason = Reason::new(cause, line);
+            self.skip(callee.map_or_else(any, |id| vec![id]), reason, &mut path);
+            vec![self.values().unknown(reason); call.results.len()]
+        };
+        for (register, value) in call.results.clone().zip(results) {
+            frame.registers[register as usize] = value;
+        }
+        Some(path)
+    }
+
+    /// Allows for all that a call of one of these functions could do.
+    fn skip(&mut self, callees: Vec<FunctionId>, reason: Reason, path: &mut Path) {
+        let slice = self.shared.slice;
+        let functions = slice.reach(callees);
+        self.widen(&functions, reason);
+        let mut findings = self.shared.findings.borrow_mut();
+        if functions.iter().any(|&id| slice.talks[id]) {
+            findings.skipped.insert(reason);
+        }
+        drop(findings);
+        for id in functions {
+            for instruction in slice.functions[id].instructions() {
+                self.steps += 1;
+                self.forget_writes(id, instruction, reason, path);
+                if let Action::Mpi(call, ..) = instruction.action {
+                    path.turns
+                        .insert((None, &call.name), self.values().unknown(reason));
+                }
+            }
+        }
+    }
+}

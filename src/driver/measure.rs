@@ -1,0 +1,56 @@
+//! Runs a compiled program, and collects what it measured.
+
+use super::flang::Flang;
+use super::link;
+use super::mpi::Launcher;
+use super::pipeline::{Code, Compiled};
+use super::session::Session;
+use super::settings::Settings;
+use anyhow::{Context, Result};
+use ccopt_mpi::trace;
+use ccopt_runtime::{RUN_REPORT_VARIABLE, Request, Run};
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Output};
+
+/// Links a program, and gives the command that starts its ranks.
+pub(super) fn command(
+    flang: &Flang,
+    compiled: &Compiled,
+    settings: &Settings,
+    launcher: &Launcher,
+) -> Result<Command> {
+    let executable = link::program(flang, compiled, settings)?;
+    match (&compiled.code, settings.over_mpi()) {
+        (Code::Hlfir(_), None) => Ok(Command::new(executable)),
+        _ => settings.mpi.launch(launcher, compiled.ranks, &executable),
+    }
+}
+
+/// A program that fails measures nothing.
+pub(super) fn take(
+    session: &Session,
+    compiled: &Compiled,
+    request: &Request,
+    command: &mut Command,
+) -> Result<(Output, Option<Run>)> {
+    let file = session.file("run.json", b"")?;
+    command
+        .env(RUN_REPORT_VARIABLE, &file)
+        .envs(request.variables());
+    command.env(trace::VARIABLE, session.directory());
+    let ended = tracing::info_span!("run").in_scope(|| session.run(command));
+    let ended =
+        ended.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    if let Code::Traced(traced) = &compiled.code {
+        let replay = || traced.expected.replay(session.directory(), request);
+        let run = tracing::info_span!("replay").in_scope(|| ended.status.success().then(replay));
+        return Ok((ended, run.transpose()?));
+    }
+    let json = fs::read(file)?;
+    let has_report = ended.status.signal().is_none() && !json.is_empty();
+    let run = has_report
+        .then(|| serde_json::from_slice(&json))
+        .transpose();
+    Ok((ended, run.context("cannot read what the run measured")?))
+}

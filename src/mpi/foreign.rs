@@ -1,0 +1,118 @@
+//! What a function without a body may do, judged by its name.
+
+use super::calls::mpi_name;
+use ccopt_mpi::Operator;
+use std::ffi::CString;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Behaviour {
+    /// LLVM's own, `malloc` and arithmetic, which are translated as they are.
+    Plain,
+    Stops,
+    /// It writes nothing, and gives true.
+    Succeeds,
+    /// It writes nothing, and gives a run-time value.
+    Asks,
+    /// It writes run-time values through its pointers, past so many arguments.
+    Reads(usize),
+    /// Like `scanf`, with the position of its format.
+    Scans(usize),
+    /// It computes data, which it writes through its first so many arguments.
+    Computes(usize),
+    /// As `Computes` for all arguments, and it may store pointers.
+    Links,
+    Unmodelled,
+    Missing,
+}
+
+const ALL: usize = usize::MAX;
+
+/// Functions of C's library that write no memory of the program.
+const READERS: &str = "printf fprintf vprintf vfprintf puts fputs putc fputc putchar perror fwrite \
+    write fflush fopen fclose open close fseek ftell rewind feof ferror fgetc getc getchar free atoi \
+    atol atoll atof getenv strcmp strncmp strcasecmp strlen memcmp access sleep usleep srand rand \
+    srand48 drand48 clock atexit signal";
+
+/// MPI's functions that neither communicate nor write.
+const CLOCKS: [&str; 6] = [
+    "wtime",
+    "wtick",
+    "pcontrol",
+    "aint_add",
+    "aint_diff",
+    "free_mem",
+];
+
+pub(super) fn behaviour(name: &str, gives_result: bool) -> Behaviour {
+    use Behaviour::*;
+    if let Some((_, name)) = mpi_name(name) {
+        return if CLOCKS.contains(&&*name) {
+            Computes(0)
+        } else {
+            Unmodelled
+        };
+    }
+    if let Some(name) = name.strip_prefix("_FortranA") {
+        return of_flang(name, gives_result);
+    }
+    match name
+        .trim_start_matches("__isoc99_")
+        .trim_start_matches("__isoc23_")
+    {
+        "malloc" => Plain,
+        _ if name.starts_with("llvm.") || arithmetic(name).is_some() => Plain,
+        "exit" | "_exit" | "_Exit" | "quick_exit" => Stops,
+        "scanf" => Scans(0),
+        "fscanf" | "sscanf" => Scans(1),
+        "strtol" | "strtoll" | "strtoul" | "strtod" => Reads(1),
+        "qsort" => Computes(1),
+        // Arithmetic that the compilers' own libraries do.
+        "__muldc3" | "__mulsc3" | "__divdc3" | "__divsc3" | "__powidf2" | "__powisf2" => {
+            Computes(0)
+        }
+        name if READERS.split_whitespace().any(|reader| reader == name) => Asks,
+        "pthread_create" => Missing,
+        _ if exports(c"libc.so.6", name) => Reads(0),
+        _ if exports(c"libm.so.6", name) => Computes(ALL),
+        _ => Missing,
+    }
+}
+
+fn of_flang(name: &str, gives_result: bool) -> Behaviour {
+    use Behaviour::*;
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    match name {
+        _ if starts(&["Stop", "Exit"]) => Stops,
+        "ioEndIoStatement" | "ioGetSize" | "ioGetIoLength" | "ArgumentCount" => Asks,
+        "ioInputNamelist" | "ioInputDerivedType" => Computes(ALL),
+        _ if starts(&["ioInput", "ioInquire", "ioGet"]) => Reads(1),
+        _ if starts(&["ioBeginInternal"]) && name.ends_with("Output") => Computes(1),
+        _ if starts(&["io", "Program", "Destroy"]) => Succeeds,
+        _ if starts(&["PointerAssociate", "MoveAlloc", "Copy", "ShallowCopy"]) => Links,
+        _ if starts(&["Random", "DateAndTime", "Etime", "Get", "Hostnm"]) => Computes(ALL),
+        _ if starts(&["Allocatable", "Pointer"]) || !gives_result => Computes(1),
+        _ => Computes(0),
+    }
+}
+
+/// The operator that a function of C's library, or an intrinsic, computes.
+pub(super) fn arithmetic(name: &str) -> Option<Operator> {
+    let name = name
+        .strip_prefix("llvm.")
+        .and_then(|rest| rest.split('.').next())
+        .unwrap_or(name);
+    let name = if name.starts_with("__mlir_math_ipowi") {
+        "ipowi"
+    } else {
+        name
+    };
+    Operator::named(name).or_else(|| Operator::named(name.strip_suffix('f')?))
+}
+
+fn exports(library: &std::ffi::CStr, name: &str) -> bool {
+    // SAFETY: both are strings. The libraries are loaded already, so none of their code runs.
+    CString::new(name).is_ok_and(|name| unsafe {
+        let library = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY);
+        !library.is_null() && !libc::dlsym(library, name.as_ptr()).is_null()
+    })
+}

@@ -1,0 +1,269 @@
+//! Rewrites the copy of a program, so that it says all that the analysis needs in plain calls.
+//!
+//! A call that leaves the program becomes one of a model in the prelude, or of a marker whose first
+//! argument numbers an entry of [`Marks::actions`]. Fortran's scalar arguments to MPI are loaded, so
+//! that their variables can live in registers.
+
+use super::calls::{self, Modelled, Outgoing};
+use super::foreign::{self, Behaviour};
+use super::names::{self, Names};
+use crate::ir::llvm::{Inserter, Item, Kind, Shape, Unit};
+use ccopt_mpi::program::{Action, Foreign};
+use ccopt_mpi::{Effect, Type};
+use indexmap::IndexSet;
+
+/// Its first argument is a number in [`Marks::actions`].
+pub(super) const ACTION: &str = "ccopt.action";
+pub(super) const STOP: &str = "ccopt.stop";
+pub(super) const ABORT: &str = "ccopt.abort";
+/// Calls its argument, with arguments that are unknown.
+pub(super) const CALLBACK: &str = "ccopt.callback";
+
+pub(crate) struct Marks {
+    pub(super) actions: Vec<Action>,
+    pub(super) inputs: IndexSet<String>,
+    pub(super) names: Names,
+    /// The number of tags that calls have.
+    pub(super) tags: u32,
+}
+
+/// The calls and points of a program, found before the prelude is linked into it.
+pub(crate) struct Survey(Vec<Outgoing>, Vec<Item>);
+
+impl Survey {
+    pub(crate) fn of(unit: Unit) -> Self {
+        Self(calls::outgoing(unit), calls::points(unit))
+    }
+
+    pub(crate) fn has_mpi(&self) -> bool {
+        self.0
+            .iter()
+            .any(|call| calls::mpi_name(&call.name).is_some())
+    }
+
+    pub(crate) fn has_directives(&self) -> bool {
+        self.0
+            .iter()
+            .any(|call| ccopt_directives::is_marker(&call.name))
+    }
+
+    pub(crate) fn mark(self, unit: Unit, names: Names) -> Marks {
+        let mut marks = Marks {
+            actions: Vec::new(),
+            inputs: IndexSet::new(),
+            names,
+            tags: self.0.len() as u32,
+        };
+        // Names follow the uses of results, which the rewriting changes.
+        let name = |call: &Outgoing| marks.names.next(call.instruction, &call.name);
+        let variables: Vec<_> = self.0.iter().map(name).collect();
+        for (point, place) in (0..).zip(self.1) {
+            marks.action(
+                unit,
+                &unit.before(place),
+                Action::Point(point),
+                unit.void(),
+                &[],
+            );
+        }
+        for ((tag, call), variable) in (0..).zip(self.0).zip(variables) {
+            // Earlier rewriting may have replaced its arguments.
+            let arguments = call.instruction.call().map(|own| own.1).unwrap_or_default();
+            let call = Outgoing { arguments, ..call };
+            if let Some(result) = marks.rewrite(unit, tag, &call, variable) {
+                let is_void = matches!(unit.kind(call.instruction.shape()), Kind::Void);
+                call.instruction.replace(
+                    (!is_void).then(|| result.unwrap_or_else(|| call.instruction.shape().zero())),
+                );
+            }
+        }
+        marks
+    }
+}
+
+impl Marks {
+    pub(super) fn input(&mut self, name: &str) -> u32 {
+        self.inputs.insert_full(name.to_owned()).0 as u32
+    }
+
+    fn action(
+        &mut self,
+        unit: Unit,
+        inserter: &Inserter,
+        action: Action,
+        result: Shape,
+        arguments: &[Item],
+    ) -> Item {
+        let number = unit.int(self.actions.len() as i64);
+        self.actions.push(action);
+        inserter.call(
+            unit.declare(ACTION),
+            result,
+            &[&[number], arguments].concat(),
+        )
+    }
+
+    /// `None` leaves the call. Otherwise it is replaced by the value, or else by zero.
+    fn rewrite(
+        &mut self,
+        unit: Unit,
+        tag: u32,
+        call: &Outgoing,
+        variable: Option<String>,
+    ) -> Option<Option<Item>> {
+        let (inserter, result) = (unit.before(call.instruction), call.instruction.shape());
+        let fallback = call
+            .name
+            .rsplit('A')
+            .next()
+            .filter(|_| call.name.starts_with("_FortranA"));
+        let fallback = fallback.map_or(call.name.clone(), |name| {
+            name.replace("ioEndIoStatement", "iostat")
+        });
+        let variable = variable.unwrap_or(fallback);
+        let model = |prefix| unit.function(&format!("{prefix}{}", call.name));
+        let reads =
+            model("ccopt_reads_").map(|own| (own, vec![unit.int(self.input(&variable).into())]));
+        if let Some((model, mut arguments)) =
+            reads.or(model("ccopt_model_").map(|own| (own, Vec::new())))
+        {
+            arguments.extend(&call.arguments);
+            arguments.truncate(model.parameters().len());
+            return Some(Some(inserter.call(model, result, &arguments)));
+        }
+        if let Some(modelled) = Modelled::of(call) {
+            let positions = 0..modelled.arguments.len();
+            let arguments: Vec<_> = positions
+                .map(|at| modelled.argument(at, unit, &inserter))
+                .collect();
+            let action = Action::Mpi(modelled.call, modelled.language, tag);
+            match modelled.call.effect {
+                Effect::Abort => inserter.tell(ABORT, &[]),
+                Effect::Finalize => inserter.tell(STOP, &[]),
+                _ => _ = self.action(unit, &inserter, action, unit.void(), &arguments),
+            }
+            modelled
+                .error
+                .filter(|own| !own.is_zero())
+                .inspect(|&own| inserter.store(unit.int(0), own));
+            return Some(None);
+        }
+        let gives_result = !matches!(unit.kind(result), Kind::Void);
+        let pointers = |arguments: &[Item]| {
+            let is_written = |own: &&Item| {
+                matches!(unit.kind(own.shape()), Kind::Pointer) && !own.is_read_only()
+            };
+            Vec::from_iter(arguments.iter().filter(is_written).copied())
+        };
+        let first = |count: usize| &call.arguments[..count.min(call.arguments.len())];
+        let source_name = || call.name.trim_end_matches('_').to_owned();
+        let (foreign, written) = match foreign::behaviour(&call.name, gives_result) {
+            Behaviour::Plain => return None,
+            Behaviour::Stops => {
+                inserter.tell(ABORT, &[]);
+                return Some(None);
+            }
+            Behaviour::Succeeds => {
+                let is_flag = matches!(unit.kind(result), Kind::Integer(1));
+                return Some(is_flag.then(|| inserter.number(unit.int(1), 1)));
+            }
+            Behaviour::Asks => return Some(self.ask(unit, &inserter, &variable, result)),
+            Behaviour::Scans(format) => {
+                self.scan(unit, &inserter, call.arguments.get(format..)?);
+                return Some(self.ask(unit, &inserter, &variable, result));
+            }
+            Behaviour::Reads(skipped) => {
+                let written = pointers(&call.arguments[first(skipped).len()..]);
+                let action = Action::Foreign(Foreign::Reads(self.input(&variable)));
+                self.action(unit, &inserter, action, unit.void(), &written);
+                return Some(self.ask(unit, &inserter, &variable, result));
+            }
+            Behaviour::Computes(count) => {
+                (Foreign::Library { links: false }, pointers(first(count)))
+            }
+            Behaviour::Links => (Foreign::Library { links: true }, pointers(&call.arguments)),
+            Behaviour::Unmodelled => (
+                Foreign::Unmodelled(source_name(), tag),
+                pointers(&call.arguments),
+            ),
+            Behaviour::Missing => {
+                for &callback in call.arguments.iter().filter(|own| own.is_function()) {
+                    inserter.tell(CALLBACK, &[callback]);
+                }
+                (
+                    Foreign::Missing(source_name(), tag),
+                    pointers(&call.arguments),
+                )
+            }
+        };
+        Some(Some(self.action(
+            unit,
+            &inserter,
+            Action::Foreign(foreign),
+            result,
+            &written,
+        )))
+    }
+
+    fn ask(
+        &mut self,
+        unit: Unit,
+        inserter: &Inserter,
+        variable: &str,
+        result: Shape,
+    ) -> Option<Item> {
+        let action = match super::translate::scalar(unit, result) {
+            Some(ty) => Action::Input(self.input(variable), ty),
+            None => Action::Foreign(Foreign::Library { links: false }),
+        };
+        Some(self.action(unit, inserter, action, result, &[]))
+    }
+
+    /// Reads a value for each pointer after a format.
+    fn scan(&mut self, unit: Unit, inserter: &Inserter, arguments: &[Item]) {
+        let format = arguments
+            .first()
+            .and_then(|format| format.string())
+            .unwrap_or_default();
+        let format = format.replace("%%", "");
+        let mut conversions = format
+            .split('%')
+            .skip(1)
+            .filter(|own| !own.starts_with('*'));
+        for &pointer in arguments.iter().skip(1) {
+            let input = self.input(&names::pointed(pointer).unwrap_or("scanf".into()));
+            let letters = conversions
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches(char::is_numeric);
+            let starts =
+                |prefixes: &[&str]| prefixes.iter().any(|prefix| letters.starts_with(prefix));
+            let ty = match () {
+                _ if starts(&["d", "i", "u"]) => Some(Type::Integer(32)),
+                _ if starts(&["ld", "li", "lu", "lld", "llu", "zu"]) => Some(Type::Integer(64)),
+                _ if starts(&["f", "e", "g"]) => Some(Type::Single),
+                _ if starts(&["lf", "le", "lg"]) => Some(Type::Double),
+                _ => None,
+            };
+            match ty.map(|ty| {
+                (
+                    Action::Input(input, ty),
+                    unit.real_or_integer(ty.is_real(), ty.bytes()),
+                )
+            }) {
+                Some((action, shape)) => {
+                    inserter.store(self.action(unit, inserter, action, shape, &[]), pointer)
+                }
+                None => {
+                    _ = self.action(
+                        unit,
+                        inserter,
+                        Action::Foreign(Foreign::Reads(input)),
+                        unit.void(),
+                        &[pointer],
+                    )
+                }
+            }
+        }
+    }
+}

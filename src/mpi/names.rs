@@ -1,0 +1,164 @@
+//! What the source knows and LLVM's IR has lost: the variables that take run-time values, and the
+//! members of COMMON blocks.
+
+use crate::ir::llvm::{Item, Opcode};
+use crate::ir::{Attr, Op, Value};
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
+
+#[derive(Default)]
+pub(crate) struct Names {
+    /// By line and callee, the variable that each call of flang's runtime gives a value.
+    variables: HashMap<(u32, String), VecDeque<Option<String>>>,
+    /// By the block's symbol. Those that overlap are one.
+    pub(super) members: HashMap<String, Vec<Range<i64>>>,
+    /// The block and the offset of MPI_IN_PLACE.
+    pub(super) in_place: Option<(String, i64)>,
+}
+
+impl Names {
+    pub(crate) fn of(hlfir: Op) -> Self {
+        let mut names = Self::default();
+        for op in hlfir.walk() {
+            if let Some(callee) = op.callee().filter(|callee| callee.starts_with("_FortranA")) {
+                let line = op.location().source().map_or(0, |source| source.1);
+                let read = op
+                    .operands()
+                    .get(1)
+                    .copied()
+                    .filter(|_| op.operands().len() > 1);
+                let read = read.filter(|_| {
+                    ["Input", "Inquire", "Get"]
+                        .iter()
+                        .any(|own| callee.contains(own))
+                });
+                let read = if callee.contains("Inquire") {
+                    op.operands().get(2).copied()
+                } else {
+                    read
+                };
+                let name = read
+                    .and_then(declared)
+                    .or_else(|| assigned(*op.results().first()?));
+                names
+                    .variables
+                    .entry((line, callee.to_owned()))
+                    .or_default()
+                    .push_back(name);
+            } else if op.is("hlfir.declare") {
+                names.note_member(op);
+            }
+        }
+        for members in names.members.values_mut() {
+            members.sort_by_key(|member| member.start);
+            members.dedup_by(|next, last| {
+                let overlaps = next.start < last.end;
+                last.end = if overlaps {
+                    last.end.max(next.end)
+                } else {
+                    last.end
+                };
+                overlaps
+            });
+        }
+        names
+    }
+
+    fn note_member(&mut self, declare: Op) -> Option<()> {
+        let storage = declare.segments().into_iter().skip(1).flatten();
+        let block = storage
+            .filter_map(|own| own.def_named("fir.address_of"))
+            .next()?
+            .text("symbol")?;
+        let offset = declare
+            .attr("storage_offset")
+            .and_then(Attr::as_integer)
+            .unwrap_or(0);
+        let bytes = declare.operand(0).ty().pointee()?.bytes(declare.module())?;
+        self.members
+            .entry(block.to_owned())
+            .or_default()
+            .push(offset..offset + bytes);
+        if variable(declare)? == "mpi_in_place" {
+            self.in_place = Some((block.to_owned(), offset));
+        }
+        Some(())
+    }
+
+    /// The variable of the next call of `callee` on its line.
+    pub(super) fn next(&mut self, call: Item, callee: &str) -> Option<String> {
+        let line = call.source()?.1;
+        match self.variables.get_mut(&(line, callee.to_owned())) {
+            Some(names) => names.pop_front().flatten(),
+            None => stored(call),
+        }
+    }
+}
+
+fn variable(declare: Op) -> Option<String> {
+    // flang joins the lower-case names of a symbol's scopes with capitals.
+    Some(
+        declare
+            .text("uniq_name")?
+            .rsplit(char::is_uppercase)
+            .next()?
+            .to_owned(),
+    )
+}
+
+/// The Fortran variable that an address or a descriptor is of.
+fn declared(value: Value) -> Option<String> {
+    let op = value.def()?;
+    match op.name() {
+        "hlfir.declare" => variable(op),
+        "hlfir.designate" if op.has("component") => op.text("component").map(str::to_owned),
+        _ => declared(*op.operands().first()?),
+    }
+}
+
+/// The Fortran variable that a result goes to.
+fn assigned(value: Value) -> Option<String> {
+    value
+        .users()
+        .into_iter()
+        .find_map(|user| match user.name() {
+            "fir.store" | "hlfir.assign" => declared(user.operand(1)),
+            "fir.convert" | "hlfir.no_reassoc" => assigned(user.result()),
+            _ => None,
+        })
+}
+
+/// The C variable, or member, that a pointer is to. clang names values after them.
+pub(super) fn pointed(pointer: Item) -> Option<String> {
+    let name = pointer.name();
+    match pointer.opcode() {
+        Some(Opcode::LLVMGetElementPtr)
+            if !name.is_empty() && !name.starts_with("array") && !name.contains('.') =>
+        {
+            Some(name)
+        }
+        Some(Opcode::LLVMGetElementPtr | Opcode::LLVMLoad) => pointed(pointer.operands()[0]),
+        // A static variable has its function's name before its own.
+        _ => name
+            .trim_end_matches(".addr")
+            .rsplit('.')
+            .next()
+            .filter(|own| !own.is_empty())
+            .map(str::to_owned),
+    }
+}
+
+/// The C variable that a result goes to.
+fn stored(value: Item) -> Option<String> {
+    use Opcode::*;
+    value
+        .users()
+        .into_iter()
+        .find_map(|user| match user.opcode()? {
+            LLVMStore => pointed(user.operands()[1]),
+            LLVMTrunc | LLVMSExt | LLVMZExt | LLVMFPTrunc | LLVMFPExt | LLVMFPToSI | LLVMSIToFP
+            | LLVMSelect => stored(user),
+            LLVMPHI if user.name().starts_with("cond") => stored(user),
+            _ => None,
+        })
+}

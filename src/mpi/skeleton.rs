@@ -1,0 +1,199 @@
+//! A prediction as IR: the program's calls, loops and branches, with a `comm.call` for each site.
+//!
+//! Each op has a `comm.point`, the earliest place in the real program where a set-up for it can go.
+
+use super::instrument::Setups;
+use super::translate::Source;
+use crate::analysis::{program, site};
+use crate::ir::{Attr, Builder, Location, Op, Type};
+use ccopt_mpi::program::{FunctionId, Line};
+use ccopt_mpi::{Class, Element, Node, Prediction, Site};
+use ccopt_network::{Pattern, Rank};
+use std::collections::{HashMap, HashSet};
+
+/// The size taken for a message whose count is known only at run time.
+const UNKNOWN_BYTES: u64 = 4096;
+
+struct Skeleton<'a> {
+    prediction: &'a Prediction,
+    lines: &'a [Source],
+    /// By site, how many run-time values arrive before it first runs.
+    stages: HashMap<usize, i64>,
+    built: HashSet<usize>,
+}
+
+pub(crate) fn build(prediction: &Prediction, lines: &[Source], ranks: u32) -> Op {
+    let mut skeleton = Skeleton {
+        prediction,
+        lines,
+        stages: HashMap::new(),
+        built: HashSet::new(),
+    };
+    let functions = &prediction.outline.functions;
+    skeleton.stage(&functions[0].1, &mut 0, &mut HashSet::new());
+    let module = Op::new_module(skeleton.location(0));
+    module.set_attr("hpf.ranks", Attr::i64(ranks.into()));
+    module.set_attr(
+        "comm.sequence",
+        Attr::string(&prediction.outline.sequence(&prediction.sites)),
+    );
+    let mut bodies = Vec::new();
+    for (name, elements) in functions.values() {
+        let location = skeleton.location(elements.first().map_or(0, |first| first.line));
+        let function = (Builder::at_end(module.body(), location).op("func.func"))
+            .attr("sym_name", Attr::string(name))
+            .attr("function_type", Attr::of_type(Type::function(&[], &[])));
+        let block = function.regions(1).build().regions()[0].add_block(&[]);
+        let body = Builder::before(Builder::at_end(block, location).op("func.return").build());
+        skeleton.elements(body, elements);
+        bodies.push(body);
+    }
+    // Jumps can hide a site from the outline.
+    (0..prediction.sites.len()).for_each(|number| _ = skeleton.site(bodies[0], number));
+    for remark in &prediction.remarks {
+        (Builder::at_end(module.body(), skeleton.location(remark.line)).op("hpf.remark"))
+            .attr("kind", Attr::string(remark.kind))
+            .attr("message", Attr::string(&remark.message))
+            .build();
+    }
+    module
+}
+
+impl Skeleton<'_> {
+    fn location(&self, line: Line) -> Location {
+        let (file, line) = &self.lines[line as usize];
+        Location::at(&file.to_string_lossy(), *line)
+    }
+
+    fn stage(&mut self, elements: &[Element], arrivals: &mut i64, seen: &mut HashSet<FunctionId>) {
+        for element in elements {
+            match &element.node {
+                Node::Site(site) => _ = self.stages.entry(*site).or_insert(*arrivals),
+                Node::Arrival => *arrivals += 1,
+                Node::Call(id) => {
+                    if let Some((_, body)) = self
+                        .prediction
+                        .outline
+                        .functions
+                        .get(id)
+                        .filter(|_| seen.insert(*id))
+                    {
+                        self.stage(body, arrivals, seen);
+                    }
+                }
+                Node::Loop(_, body) => self.stage(body, arrivals, seen),
+                Node::Branch(arms) => arms.iter().for_each(|arm| self.stage(arm, arrivals, seen)),
+            }
+        }
+    }
+
+    fn elements(&mut self, at: Builder, elements: &[Element]) {
+        for element in elements {
+            let at = at.located(self.location(element.line));
+            let op = match &element.node {
+                Node::Site(site) => self.site(at, *site),
+                Node::Arrival => None,
+                Node::Call(id) => (self.prediction.outline.functions.get(id)).map(|(name, _)| {
+                    at.op("func.call")
+                        .attr("callee", Attr::symbol(name))
+                        .build()
+                }),
+                Node::Loop(trips, body) => {
+                    let (one, trips) = (at.index(1), at.index(trips.max(1.0) as i64));
+                    let (op, _, inside) = at.do_loop(one, trips, one);
+                    self.elements(inside, body);
+                    Some(op)
+                }
+                Node::Branch([first, second]) => {
+                    let (op, then, otherwise) =
+                        at.branch(at.op("fir.undefined").value(Type::integer(1)), &[]);
+                    self.elements(then, first);
+                    self.elements(otherwise, second);
+                    Some(op)
+                }
+            };
+            if let (Some(op), Some(point)) = (op, element.point) {
+                op.set_attr("comm.point", Attr::i64(point.into()));
+            }
+        }
+    }
+
+    fn site(&mut self, at: Builder, number: usize) -> Option<Op> {
+        self.built.insert(number).then_some(())?;
+        let site = &self.prediction.sites[number];
+        let sized = |(&(src, dst), bytes): (&(u32, u32), &Option<u64>)| {
+            (Rank(src), Rank(dst), bytes.unwrap_or(UNKNOWN_BYTES))
+        };
+        let pattern: Pattern = site.connections.iter().map(sized).collect();
+        let to_self = site.connections.keys().filter(|pair| pair.0 == pair.1);
+        let to_self: Vec<_> = to_self.map(|pair| pair.0.into()).collect();
+        let class = match site.class {
+            Class::Static => site::Class::Static,
+            Class::Persistent => site::Class::Persistent,
+            Class::Dynamic => site::Class::Dynamic,
+        };
+        let op = (at.located(self.location(site.line)).op("comm.call"))
+            .attr("function", Attr::string(&site.call))
+            .attr("symbol", Attr::string(site.symbol))
+            .attr("site", Attr::i64(number as i64))
+            .attr("kind", Attr::string(site.kind))
+            .attr("pattern_class", Attr::string(class.name()))
+            .attr("pattern", site::pattern_attr(&pattern))
+            .attr(
+                "stage",
+                Attr::i64(self.stages.get(&number).copied().unwrap_or(0)),
+            )
+            .build();
+        let algorithm = site
+            .collective
+            .map(|kind| if kind.doubles() { "butterfly" } else { "flat" }.to_owned());
+        let formulas = (!site.formulas.is_empty()).then(|| site.formulas.join("; "));
+        for (name, text) in [
+            ("algorithm", algorithm),
+            ("formulas", formulas),
+            ("communicator", self.communicator(site)),
+        ] {
+            text.inspect(|text| op.set_attr(name, Attr::string(text)));
+        }
+        if !to_self.is_empty() {
+            op.set_attr("to_self", Attr::i64s(&to_self));
+        }
+        Some(op)
+    }
+
+    fn communicator(&self, site: &Site) -> Option<String> {
+        let name = |line: &Option<Line>| {
+            line.map_or("world".to_owned(), |line| self.location(line).label())
+        };
+        let names: Vec<_> = site.communicators.iter().map(name).collect();
+        site.communicators
+            .iter()
+            .any(Option::is_some)
+            .then(|| names.join(" or "))
+    }
+}
+
+/// Where the set-ups of a scheduled skeleton go in the real program.
+///
+/// If jumps keep the skeleton from being true to the program, each site makes sure of its phase.
+pub(crate) fn setups(module: Op, prediction: &Prediction) -> Setups {
+    let (phases, mut setups) = (program::phases(module), Setups::default());
+    let phase = |op: Op, name| program::phase_number(&phases, op.text(name)?);
+    let mut is_exact = !prediction.outline.shares_code;
+    for setup in module.find("phase.setup") {
+        let mut later = std::iter::successors(setup.next(), |op| op.next());
+        let first = later.find(|op| !op.is("arith.constant") && !op.is("fir.undefined"));
+        let point = first.and_then(|op| op.integer("comm.point"));
+        is_exact &= point.is_some();
+        setups
+            .points
+            .extend(point.map(|point| point as u32).zip(phase(setup, "phase")));
+    }
+    for site in site::sites(module).into_iter().filter(|_| !is_exact) {
+        let tag = site
+            .integer("site")
+            .map(|number| prediction.sites[number as usize].tag);
+        setups.calls.extend(tag.zip(phase(site, "phase.in")));
+    }
+    setups
+}
