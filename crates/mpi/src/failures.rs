@@ -1,7 +1,7 @@
 //! Takes out the branches to where a program fails.
 //!
 //! A rank that goes on sends no less than one that fails, and the test for a failure often depends
-//! on data that nothing else needs. A plain test before an abort stays, since it may refuse the
+//! on data that nothing else needs. A plain test outside loops stays, since it may refuse the
 //! number of ranks.
 
 use crate::program::{Action, Block, End, Function, Instruction, Operand};
@@ -18,7 +18,15 @@ enum Doom {
     None,
 }
 
-pub(crate) fn skip(function: &mut Function) {
+/// For each block, whether it is certain to fail before it calls or sends.
+pub(crate) fn doomed(function: &Function) -> Vec<bool> {
+    dooms(function)
+        .into_iter()
+        .map(|doom| doom != Doom::None)
+        .collect()
+}
+
+fn dooms(function: &Function) -> Vec<Doom> {
     let mut dooms = vec![Doom::None; function.blocks.len()];
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -27,6 +35,11 @@ pub(crate) fn skip(function: &mut Function) {
             changed |= std::mem::replace(&mut dooms[at], doom) != doom;
         }
     }
+    dooms
+}
+
+pub(crate) fn skip(function: &mut Function, is_looped: &[bool]) {
+    let dooms = dooms(function);
     let instructions = function
         .instructions()
         .filter(|own| !own.results.is_empty());
@@ -35,18 +48,20 @@ pub(crate) fn skip(function: &mut Function) {
         definitions,
         parameters: function.parameters,
     };
-    let end = |block: &Block| {
+    let end = |(block, &is_looped): (&Block, &bool)| {
         let End::Branch(condition, mut targets) = block.end else {
             return None;
         };
         targets.sort_by_key(|&target| dooms[target]);
         match targets.map(|target| dooms[target]) {
             [Doom::Fault, _] => Some(End::Jump(targets[1])),
-            [Doom::Abort, Doom::None] if !plain.is(condition, 0) => Some(End::Jump(targets[1])),
+            [Doom::Abort, Doom::None] if is_looped || !plain.is(condition, 0) => {
+                Some(End::Jump(targets[1]))
+            }
             _ => None,
         }
     };
-    let ends: Vec<_> = function.blocks.iter().map(end).collect();
+    let ends: Vec<_> = function.blocks.iter().zip(is_looped).map(end).collect();
     for (block, end) in function.blocks.iter_mut().zip(ends) {
         block.end = end.unwrap_or(block.end.clone());
     }

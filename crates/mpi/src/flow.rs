@@ -1,5 +1,6 @@
 //! The order, the loops and the post-dominators of a function's blocks.
 
+use crate::failures;
 use crate::program::{BlockId, End, Function};
 use petgraph::algo::{dominators, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
@@ -11,15 +12,27 @@ pub(crate) struct Flow {
     pub loops: Vec<Option<Range<BlockId>>>,
     /// The first block that every path from a block comes to. `None` is the function's end.
     pub joins: Vec<Option<BlockId>>,
+    /// The same, for the paths that are not doomed.
+    pub sound_joins: Vec<Option<BlockId>>,
     /// The branches that decide whether a block runs.
     pub deciders: Vec<Vec<BlockId>>,
+    /// Whether a block is certain to fail before it calls or sends.
+    pub doomed: Vec<bool>,
+    /// Whether a return, or MPI_Finalize, can follow a block.
+    pub lasts: Vec<bool>,
 }
 
 impl Flow {
     /// Drops the blocks that cannot run, or only lead to a fault. Orders the rest so that only the
     /// edges to headers go backwards, and each loop is in one piece.
     pub(crate) fn arrange(function: &mut Function) -> Self {
-        crate::failures::skip(function);
+        let mut is_looped = vec![false; function.blocks.len()];
+        for members in kosaraju_scc(&graph(function, 0..function.blocks.len(), None)) {
+            members
+                .iter()
+                .for_each(|&member| is_looped[member] = members.len() > 1);
+        }
+        failures::skip(function, &is_looped);
         let graph = graph(function, 0..function.blocks.len(), None);
         let mut live: Vec<_> = Dfs::new(&graph, 0).iter(&graph).collect();
         live.sort_unstable();
@@ -46,9 +59,13 @@ impl Flow {
         });
         function.blocks = renumbered.collect();
 
+        let doomed = failures::doomed(function);
         let mut flow = Self {
             loops: vec![None; order.len()],
-            joins: joins(function, &loops),
+            joins: joins(function, &loops, &vec![false; order.len()]),
+            sound_joins: joins(function, &loops, &doomed),
+            doomed,
+            lasts: lasts(function),
             deciders: vec![Vec::new(); order.len()],
         };
         for blocks in loops {
@@ -110,12 +127,26 @@ fn sort(
     }
 }
 
-fn joins(function: &Function, loops: &[Range<BlockId>]) -> Vec<Option<BlockId>> {
+fn lasts(function: &Function) -> Vec<bool> {
+    let mut lasts = vec![false; function.blocks.len()];
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (at, block) in function.blocks.iter().enumerate().rev() {
+            let ends = matches!(block.end, End::Return(_) | End::Stop);
+            let now = ends || block.end.targets().iter().any(|&to| lasts[to]);
+            changed |= std::mem::replace(&mut lasts[at], now) != now;
+        }
+    }
+    lasts
+}
+
+fn joins(function: &Function, loops: &[Range<BlockId>], left_out: &[bool]) -> Vec<Option<BlockId>> {
     let end = function.blocks.len();
     let mut backwards = DiGraphMap::<BlockId, ()>::new();
     backwards.add_node(end);
     for (from, block) in function.blocks.iter().enumerate() {
         match block.end.targets() {
+            _ if left_out[from] => {}
             [] => _ = backwards.add_edge(end, from, ()),
             targets => backwards.extend(targets.iter().map(|&to| (to, from))),
         }
@@ -125,7 +156,7 @@ fn joins(function: &Function, loops: &[Range<BlockId>]) -> Vec<Option<BlockId>> 
         let mut targets = function.blocks[blocks.clone()]
             .iter()
             .flat_map(|b| b.end.targets());
-        if targets.all(|to| blocks.contains(to)) {
+        if targets.all(|to| blocks.contains(to) || left_out[*to]) {
             backwards.add_edge(end, blocks.end - 1, ());
         }
     }

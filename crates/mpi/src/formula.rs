@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 
 /// A longer formula explains nothing.
 const MOST_TERMS: u32 = 40;
-const MOST_SIZE_TERMS: u32 = 7;
+const MOST_SIZE_TERMS: u32 = 5;
 const MOST_FORMULAS: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
@@ -136,16 +136,25 @@ impl Formulas {
     /// Whether it is a long way to say a number that depends on the size alone.
     pub(crate) fn is_roundabout(&self, formula: Formula) -> bool {
         let length = self.0.get_index(formula.0 as usize).map(|own| own.1);
-        length.is_some_and(|length| length > MOST_SIZE_TERMS) && self.is_of_size(formula.0)
+        length.is_some_and(|length| length > MOST_SIZE_TERMS)
+            && self.names_only(formula.0, &|name| name == "size")
     }
 
-    fn is_of_size(&self, term: u32) -> bool {
+    /// Whether it means the same on every rank.
+    pub(crate) fn is_shared(&self, formula: Formula) -> bool {
+        let is_shared = |name: &str| {
+            name != "rank" && !name.starts_with("comm_") && !name.starts_with("cart_shift(")
+        };
+        formula.is_constant() || !formula.is_lost() && self.names_only(formula.0, &is_shared)
+    }
+
+    fn names_only(&self, term: u32, allows: &impl Fn(&str) -> bool) -> bool {
+        let all = |parts: &[u32]| parts.iter().all(|&part| self.names_only(part, allows));
         match self.0[term as usize].0 {
-            Term::Name(ref name) => name == "size",
+            Term::Name(ref name) => allows(name),
             Term::Number(..) => true,
-            Term::Apply(operator, a, _) if operator.spelling().1 == 1 => self.is_of_size(a),
-            Term::Apply(_, a, b) => self.is_of_size(a) && self.is_of_size(b),
-            Term::Choice(_) => false,
+            Term::Apply(operator, a, b) => all(&[a, b][..operator.spelling().1]),
+            Term::Choice(parts) => all(&parts),
         }
     }
 

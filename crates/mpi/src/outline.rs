@@ -6,7 +6,7 @@
 use crate::flow::Flow;
 use crate::machine::Findings;
 use crate::prediction::Site;
-use crate::program::{Action, BlockId, End, FunctionId, Instruction, Line, Program, SiteTag};
+use crate::program::{Action, BlockId, FunctionId, Instruction, Line, Program, SiteTag};
 use crate::slice::PointsTo;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -198,7 +198,7 @@ impl Walk<'_> {
                     if !body.elements.is_empty() {
                         stretch.push(Node::Loop(trips, body.elements), blocks[at].line);
                     }
-                    let mut below = std::iter::successors(Some(at), |&at| flow.joins[at]);
+                    let mut below = std::iter::successors(Some(at), |&at| flow.sound_joins[at]);
                     next = below.find(|at| !inner.contains(at));
                     let exits = inner.clone().flat_map(|from| self.targets(id, from));
                     (
@@ -212,7 +212,7 @@ impl Walk<'_> {
                         .instructions
                         .iter()
                         .for_each(|own| self.instruction(id, own, stretch));
-                    next = flow.joins[at];
+                    next = flow.sound_joins[at];
                     let mut targets = self.targets(id, at);
                     targets.retain(|to| within.contains(to));
                     (blocks[at].line, targets)
@@ -253,11 +253,7 @@ impl Walk<'_> {
             .copied()
             .unwrap_or([true; 2]);
         let targets = blocks[from].end.targets().iter().zip(taken);
-        let goes_on = |&to: &BlockId| {
-            let block = &blocks[to];
-            !matches!(block.end, End::Abort)
-                || block.instructions.iter().any(|own| own.site().is_some())
-        };
+        let goes_on = |&to: &BlockId| !self.flows[id].doomed[to];
         targets
             .filter(|own| own.1)
             .map(|own| *own.0)

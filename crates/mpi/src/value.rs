@@ -29,9 +29,10 @@ pub(crate) enum Value {
 /// Why a value is unknown. Later causes hide earlier ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Cause {
+    /// Among run-time values, it mostly comes of paths that no run takes.
+    Opaque,
     /// The only cause that leaves a pattern persistent.
     Input,
-    Opaque,
     Reread,
     Long,
     Data,

@@ -16,9 +16,10 @@ const MOST_DOUBTFUL_DEPTH: usize = 2;
 /// Stands for the caller among the blocks.
 const CALLER: BlockId = BlockId::MAX;
 
-/// When an arrival is taken up: after which block, whether it goes back, and where to. An edge back
-/// to a header waits for the end of its loop.
-type Turn = (BlockId, bool, Reverse<BlockId>);
+/// When an arrival is taken up: whether it can last, after which block, whether it goes back, and
+/// where to. An edge back to a header waits for the end of its loop. A path that can only fail goes
+/// first, so that the others are rid of the doubt that it casts.
+type Turn = (bool, BlockId, bool, Reverse<BlockId>);
 
 pub(super) struct Frame<'a> {
     pub id: FunctionId,
@@ -50,12 +51,12 @@ impl<'a> Machine<'a> {
             registers,
             objects: Vec::new(),
             loops: Vec::new(),
-            pending: vec![((0, false, Reverse(0)), Arrival { path, values })],
+            pending: vec![((true, 0, false, Reverse(0)), Arrival { path, values })],
         };
         self.stack.push((id, decisions));
         self.shared.findings.borrow_mut().entered.insert(id);
         let mut returned = None;
-        while let Some(((_, is_back, Reverse(block)), mut arrival)) = frame.pending.pop() {
+        while let Some(((_, _, is_back, Reverse(block)), mut arrival)) = frame.pending.pop() {
             self.leave_loops(&mut frame, block);
             if self.is_spent() {
                 break;
@@ -86,7 +87,7 @@ impl<'a> Machine<'a> {
         match operand {
             Operand::Register(register) => frame.registers[register as usize],
             other => (self.shared.constant(other))
-                .unwrap_or_else(|| self.unknown(Cause::Opaque, frame.function.blocks[0].line)),
+                .unwrap_or_else(|| self.unknown(Cause::Data, frame.function.blocks[0].line)),
         }
     }
 
@@ -191,7 +192,9 @@ impl<'a> Machine<'a> {
         let back = (to <= from)
             .then(|| self.shared.flows[frame.id].loops[to].as_ref())
             .flatten();
+        let lasts = |block| self.shared.flows[frame.id].lasts.get(block) != Some(&false);
         let turn = (
+            lasts(to) || frame.loops.iter().any(|active| lasts(active.header())),
             back.map_or(to, |blocks| blocks.end - 1),
             back.is_some(),
             Reverse(to),

@@ -50,6 +50,10 @@ impl Active<'_> {
         self.summary.is_some()
     }
 
+    pub(super) fn header(&self) -> BlockId {
+        self.blocks.start
+    }
+
     pub(super) fn talks(&self) -> bool {
         self.about.talks
     }

@@ -7,6 +7,7 @@ use super::Machine;
 use super::mpi::{Invocation, Outputs, integers};
 use super::path::{Decision, Path, Series};
 use crate::collective::Collective;
+use crate::formula::Formula;
 use crate::memory::{Cell, Object, Piece};
 use crate::operator::{Operator, Type};
 use crate::value::{Cause, Value};
@@ -202,7 +203,7 @@ impl Machine<'_> {
         let sent = self.dense(at, &["sendcount", "count"], &["sendtype", "datatype"]);
         let received = self.dense(at, &["recvcount", "count"], &["recvtype", "datatype"]);
         let is_in_place = at.arguments[0] == self.constant(at, "MPI_IN_PLACE");
-        let post = match kind {
+        let mut post = match kind {
             Broadcast | Scatter if root != Some(me) => None,
             Reduce | AllReduce if is_in_place => {
                 sent.and_then(|bytes| self.read(at.get("recvbuf"), bytes, path))
@@ -228,6 +229,14 @@ impl Machine<'_> {
             }
             _ => sent.and_then(|bytes| self.read(at.arguments[0], bytes, path)),
         };
+        // A formula is in the terms of its own rank.
+        for cell in post.iter_mut().flatten() {
+            if let Value::Known(_, formula) | Value::Symbol(_, formula) = &mut cell.value
+                && !(kind == Broadcast && self.values().formulas.is_shared(*formula))
+            {
+                *formula = Formula::LOST;
+            }
+        }
         let own: Vec<_> = post.iter().flatten().map(|cell| cell.value).collect();
         let meeting = self.attend(at, post, path, doubts);
 

@@ -134,11 +134,17 @@ impl Machine<'_> {
         let bounds = self.values().bounds(send.peer);
         let reason = self.values().reason(&[send.peer]);
         let reason = reason.or((send.peer == Value::Undefined).then(|| opaque(at)));
-        let is_null = send.peer == self.constant(at, "MPI_PROC_NULL");
-        let formula = (!is_null).then(|| self.values().formula(send.peer, Type::Integer(32)));
-        self.explain(at.tag, reason, formula);
+        self.explain(at.tag, reason, None);
         for number in self.communicators(at, send.communicator) {
             let communicator = self.members(number);
+            if send
+                .peer
+                .known()
+                .is_none_or(|peer| communicator.member(peer).is_some())
+            {
+                let formula = self.values().formula(send.peer, Type::Integer(32));
+                self.explain(at.tag, None, Some(formula));
+            }
             let Bounds::OneOf(peers) = &bounds else {
                 let to = match bounds == Bounds::Sender(number) {
                     true => Destination::Sender(number),

@@ -125,11 +125,16 @@ impl Machine<'_> {
                 _ => None,
             };
             let piece = given.or(bytes.map(|bytes| vec![Cell::uniform(bytes, unknown)]));
+            let sources = match piece.as_deref() {
+                Some([]) => continue,
+                Some(cells) => cells.iter().map(|cell| cell.value).collect(),
+                None => vec![unknown],
+            };
             let footprint = || slice::filled(pointers, at.function, at.instruction, position);
             self.write(
                 at.arguments[position],
                 piece.as_deref(),
-                &[unknown],
+                &sources,
                 footprint,
                 at.line,
                 path,
