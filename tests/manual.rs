@@ -101,6 +101,7 @@ fn the_pages_say_what_happens() {
         "docs/cluster.md",
         "docs/formats.md",
         "docs/designing.md",
+        "docs/mpi.md",
     ] {
         assert!(Reader::new().follow(page) >= 2, "{page}");
     }

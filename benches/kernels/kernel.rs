@@ -93,27 +93,28 @@ impl Kernel {
     }
 
     pub fn build_twin(self) -> PathBuf {
-        let listed = complete(Command::new("mpif90").arg("--showme:incdirs")).stdout;
-        let own = complete(Command::new("mpicc").arg("--showme:incdirs")).stdout;
-        let directories: Vec<_> =
-            (listed.split_whitespace().chain(own.split_whitespace())).collect();
-        let read = |directory| fs::read_to_string(format!("{directory}/mpif.h")).ok();
-        let header = directories
-            .iter()
-            .find_map(read)
-            .expect("Open MPI's mpif.h");
-        // flang rejects this part, which the twins do not need.
-        let header = header.replace("include 'mpif-sizeof.h'", "");
-        fs::write(scratch("mpif.h"), header).unwrap();
         let (mut command, program) = self.command(FLANG, &FAST, "twin");
-        command
-            .arg("-I.")
-            .args(directories.iter().map(|directory| format!("-I{directory}")));
-        complete(
-            command
-                .args(self.twin_sources())
-                .args(["-lmpi_mpifh", "-lmpi"]),
-        );
+        complete(with_mpi(command.args(self.twin_sources())));
         program
     }
+}
+
+/// Adds Open MPI's headers and libraries to a command of flang.
+pub fn with_mpi(flang: &mut Command) -> &mut Command {
+    let listed = complete(Command::new("mpif90").arg("--showme:incdirs")).stdout;
+    let own = complete(Command::new("mpicc").arg("--showme:incdirs")).stdout;
+    let directories: Vec<_> = (listed.split_whitespace().chain(own.split_whitespace())).collect();
+    let read = |directory| fs::read_to_string(format!("{directory}/mpif.h")).ok();
+    let header = directories
+        .iter()
+        .find_map(read)
+        .expect("Open MPI's mpif.h");
+    // flang rejects this part, which the twins do not need.
+    let header = header.replace("include 'mpif-sizeof.h'", "");
+    fs::write(scratch("mpif.h"), header).unwrap();
+    flang
+        .arg("-I")
+        .arg(scratch(""))
+        .args(directories.iter().map(|directory| format!("-I{directory}")))
+        .args(["-lmpi_mpifh", "-lmpi"])
 }

@@ -4,10 +4,11 @@
 
 mod kernel;
 mod measure;
+mod prediction;
 mod simulator;
 mod speed;
 
-const TABLES: [(&str, fn()); 9] = [
+const TABLES: [(&str, fn()); 11] = [
     ("speed", speed::against_twins),
     ("flang", speed::against_flang),
     ("savings", speed::savings),
@@ -17,6 +18,8 @@ const TABLES: [(&str, fn()); 9] = [
     ("traffic", simulator::traffic),
     ("analyze", simulator::analysis_time),
     ("simgrid", simulator::against_simgrid),
+    ("predict", prediction::time),
+    ("instrument", prediction::overhead),
 ];
 
 fn main() {

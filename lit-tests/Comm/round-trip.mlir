@@ -42,3 +42,11 @@ func.func @collectives(%m: !hpf.mapping, %a: !hpf.array<1 x f32>, %n: index, %s:
   comm.select %s bytes %n by %key words 1 : !fir.ref<f32>, !fir.ref<i64>
   return
 }
+
+// CHECK-LABEL: @skeleton
+func.func @skeleton() {
+  // CHECK-NEXT: comm.call "MPI_Send" as "P2P" {formulas = "rank + 1", kind = "p2p", pattern = #comm.pattern<0 -> 1 : 8>
+  comm.call "MPI_Send" as "P2P" {site = 0, kind = "p2p", pattern_class = "static", formulas = "rank + 1",
+                                 pattern = #comm.pattern<0 -> 1 : 8>}
+  return
+}

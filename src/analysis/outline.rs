@@ -97,6 +97,23 @@ impl Outline {
         found
     }
 
+    /// The sites that running a procedure may reach, in the order of their first runs.
+    pub(crate) fn sites_from(&self, procedure: Op) -> IndexSet<Op> {
+        let (mut seen, mut sites) = (IndexSet::new(), IndexSet::new());
+        let start = Node::Call(procedure);
+        let mut pending = vec![&start];
+        while let Some(node) = pending.pop() {
+            match node {
+                Node::Site(op) => _ = sites.insert(*op),
+                Node::Call(callee) if seen.insert(*callee) => {
+                    pending.extend(Node::walk(&self.procedures[callee]).into_iter().rev());
+                }
+                _ => {}
+            }
+        }
+        sites
+    }
+
     /// Whether `value` is computed in the innermost loop around `site`.
     pub(crate) fn varies_at(&self, value: Value, site: Op) -> bool {
         let loops = |block| self.places.get(&block).map_or(&[][..], |p| &p.loops);

@@ -22,7 +22,7 @@ use std::process::{ExitCode, ExitStatus};
 
 #[derive(Args)]
 pub(super) struct Program {
-    /// Fortran sources in any order, flang's .mlir output, and C files, objects and libraries
+    /// Fortran and C sources in any order, flang's .mlir output, objects and libraries
     #[arg(required = true)]
     pub files: Vec<PathBuf>,
     #[command(flatten)]

@@ -38,7 +38,7 @@ use std::process::ExitCode;
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::format::FmtSpan;
 
-/// Compiles HPF programs for circuit-switched networks.
+/// Compiles HPF and MPI programs for circuit-switched networks.
 #[derive(Parser)]
 #[command(name = "ccopt", version, after_help = help::CCOPT)]
 struct Cli {

@@ -187,6 +187,8 @@ fn predict(
         !survey.has_directives(),
         "a program cannot have both HPF directives and MPI calls"
     );
+    // Inlining then drops the arms for other kinds, whose stores would cut a variable into bytes.
+    codegen::run_passes(flang, &loaded.prelude, "function(sroa)")?;
     copy.link_in_module(loaded.prelude)
         .map_err(|why| anyhow!("{why}"))?;
     let marks = survey.mark(unit, loaded.names);

@@ -370,15 +370,16 @@ impl Item {
         (!attribute.is_null()).then(|| Shape(ffi!(LLVMGetTypeAttributeValue(attribute))))
     }
 
-    /// The file and the line of an instruction.
-    pub(crate) fn source(self) -> Option<(std::path::PathBuf, u32)> {
+    /// The file, the line and the column of an instruction.
+    pub(crate) fn source(self) -> Option<(std::path::PathBuf, u32, u32)> {
         let line = Some(ffi!(LLVMGetDebugLocLine(self.0))).filter(|&line| line > 0)?;
         let [directory, file] = [LLVMGetDebugLocDirectory, LLVMGetDebugLocFilename].map(|get| {
             let mut length = 0;
             let start = ffi!(get(self.0, &mut length));
             text(start, length as usize)
         });
-        Some((std::path::Path::new(&directory).join(file), line))
+        let column = ffi!(LLVMGetDebugLocColumn(self.0));
+        Some((std::path::Path::new(&directory).join(file), line, column))
     }
 
     /// Makes the users of an instruction use `other`, if there is one, and erases it.

@@ -1,10 +1,13 @@
-//! What the source knows and LLVM's IR has lost: the variables that take run-time values, and the
-//! members of COMMON blocks.
+//! What the source knows and LLVM's IR has lost: the variables that take run-time values, the
+//! members of COMMON blocks, and the files of included statements.
 
+use super::translate::Source;
 use crate::ir::llvm::{Item, Opcode};
 use crate::ir::{Attr, Op, Value};
 use std::collections::{HashMap, VecDeque};
+use std::ffi::OsString;
 use std::ops::Range;
+use std::path::Path;
 
 #[derive(Default)]
 pub(crate) struct Names {
@@ -14,6 +17,9 @@ pub(crate) struct Names {
     pub(super) members: HashMap<String, Vec<Range<i64>>>,
     /// The block and the offset of MPI_IN_PLACE.
     pub(super) in_place: Option<(String, i64)>,
+    /// flang's debug information puts each statement in the file where its procedure starts. This
+    /// has the true file, by the name of that one, the line and the column.
+    files: HashMap<(OsString, u32, u32), String>,
 }
 
 impl Names {
@@ -49,6 +55,9 @@ impl Names {
                 names.note_member(op);
             }
         }
+        for function in hlfir.functions() {
+            names.note_files(function);
+        }
         for members in names.members.values_mut() {
             members.sort_by_key(|member| member.start);
             members.dedup_by(|next, last| {
@@ -62,6 +71,29 @@ impl Names {
             });
         }
         names
+    }
+
+    fn note_files(&mut self, function: Op) -> Option<()> {
+        let start = function.location().source()?.0;
+        let name = Path::new(&start).file_name()?;
+        for op in function.walk() {
+            if let Some((file, line, column)) = op.location().source() {
+                let place = (name.to_owned(), line, column);
+                // Where two files have something at one place, a call has the say.
+                if op.callee().is_some() || !self.files.contains_key(&place) {
+                    self.files.insert(place, file);
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// The file and the line of an instruction.
+    pub(super) fn source(&self, instruction: Item) -> Option<Source> {
+        let (file, line, column) = instruction.source()?;
+        let file = ccopt_directives::with_real_names(&file.to_string_lossy());
+        let place = (Path::new(&file).file_name()?.to_owned(), line, column);
+        Some((self.files.get(&place).unwrap_or(&file).into(), line))
     }
 
     fn note_member(&mut self, declare: Op) -> Option<()> {

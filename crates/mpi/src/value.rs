@@ -391,12 +391,20 @@ impl Values {
     }
 }
 
+/// Whether a mask clears some whole bytes, and keeps the others.
+fn is_hole(mask: i64, ty: Type) -> bool {
+    let bytes = &mask.to_le_bytes()[..ty.bytes() as usize];
+    bytes.contains(&0) && bytes.iter().all(|byte| matches!(byte, 0 | 0xff))
+}
+
 fn concrete(operator: Operator, ty: Type, a: Value, b: Value) -> Option<Value> {
     use Operator::*;
     use Value::{Known, Pointer, Undefined};
     let wide = Type::Integer(64);
     Some(match (operator, a, b) {
         (_, Known(a, _), Known(b, _)) => Value::number(operator.apply(ty, a, b)?),
+        // LLVM builds a variable from its parts by masking each into an undefined value.
+        (And, Undefined, Known(mask, _)) if is_hole(mask, ty) => Value::number(0),
         (_, Undefined, _) | (_, _, Undefined) => Undefined,
         (Convert(to) | UnsignedConvert(to), Pointer(..), _) if to.bytes() == 8 => a,
         (Add | Subtract, Pointer(object, offset), Known(distance, _))

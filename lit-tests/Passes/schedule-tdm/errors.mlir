@@ -2,7 +2,7 @@
 // RUN: not ccopt-opt %t/site.mlir --schedule-tdm 2>&1 | FileCheck %s --check-prefix=EARLY
 // EARLY: site.mlir:4:1: error: this site has no physical pattern: run --lower-scd first
 // RUN: not ccopt-opt %t/site.mlir --lower-scd --schedule-tdm=phases=best 2>&1 | FileCheck %s --check-prefix=POLICY
-// POLICY: error: unknown way to choose phases `best`; expected cost or greedy
+// POLICY: error: unknown way to choose phases `best`; expected cost, greedy or loops
 // RUN: not ccopt-opt %t/site.mlir --lower-scd --schedule-tdm=network=ocs:4 2>&1 | FileCheck %s --check-prefix=OCS
 // OCS: error: ocs:4 is an optical circuit switch: use --schedule-ocs
 // RUN: not ccopt-opt %t/site.mlir --lower-scd --schedule-ocs=network=mesh:4 2>&1 | FileCheck %s --check-prefix=TDM

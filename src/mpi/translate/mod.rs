@@ -112,9 +112,8 @@ pub(crate) fn program(
 
 impl Translator {
     fn line(&mut self, instruction: Item) -> Option<Line> {
-        let (file, line) = instruction.source()?;
-        let file = ccopt_directives::with_real_names(&file.to_string_lossy()).into();
-        Some(self.lines.insert_full((file, line)).0 as Line)
+        let source = self.marks.names.source(instruction)?;
+        Some(self.lines.insert_full(source).0 as Line)
     }
 
     fn global(&self, global: Item) -> Global {

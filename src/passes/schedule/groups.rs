@@ -61,8 +61,13 @@ impl Groups {
                 sites.push(Site { op, load, inputs });
             }
         }
-        let numbers = sites.iter().map(|site| site.op).zip(0..).collect();
         let outline = Rc::new(Outline::of(module));
+        // Phases are numbered by their first sites, and should follow an MPI program's sequence.
+        if let Some(main) = super::place::skeleton_main(&outline) {
+            let order = outline.sites_from(main);
+            sites.sort_by_key(|site| order.get_index_of(&site.op));
+        }
+        let numbers = sites.iter().map(|site| site.op).zip(0..).collect();
         Ok(Self {
             frequencies: Frequencies::of(&outline, &numbers),
             leaders: (0..sites.len()).collect(),
