@@ -329,3 +329,32 @@ pub(super) fn rebuild(b: Builder, value: Value) -> Value {
     let position = op.results().iter().position(|&result| result == value);
     copy.results()[position.unwrap_or(0)]
 }
+
+/// Applies to one element what `op` picks from each element.
+pub(super) fn part(b: Builder, element: Value, op: Op) -> Value {
+    let segments = op.segments();
+    let is_component = op.has("component");
+    let indices = if is_component { &segments[2][..] } else { &[] };
+    let lists = [
+        &[element],
+        &segments[1][..],
+        indices,
+        &segments[3],
+        &[],
+        &segments[5],
+    ];
+    let picked = op.result().ty();
+    let ty = match picked.element().as_character() {
+        _ if picked.rank() == 0 => picked,
+        Some((kind, None)) => Type::boxed_character(kind),
+        _ => picked.element().reference(),
+    };
+    let mut draft = b.op("hlfir.designate").segments(&lists);
+    for name in ["component", "complex_part"] {
+        if let Some(value) = op.attr(name) {
+            draft = draft.attr(name, value);
+        }
+    }
+    let scalars = vec![false; indices.len()];
+    draft.attr("is_triplet", Attr::booleans(&scalars)).value(ty)
+}

@@ -71,7 +71,7 @@ impl View {
         };
         self.parts
             .iter()
-            .fold(element, |whole, &op| part(b, whole, op))
+            .fold(element, |whole, &op| build::part(b, whole, op))
     }
 
     /// What an `hlfir.designate` picks from this variable.
@@ -102,35 +102,6 @@ impl View {
         view.subscripts = self.subscripts.iter().map(|s| at(s, &positions)).collect();
         view
     }
-}
-
-/// Applies to one element what `op` picks from each element.
-fn part(b: Builder, element: Value, op: Op) -> Value {
-    let segments = op.segments();
-    let is_component = op.has("component");
-    let indices = if is_component { &segments[2][..] } else { &[] };
-    let lists = [
-        &[element],
-        &segments[1][..],
-        indices,
-        &segments[3],
-        &[],
-        &segments[5],
-    ];
-    let picked = op.result().ty();
-    let ty = match picked.element().as_character() {
-        _ if picked.rank() == 0 => picked,
-        Some((kind, None)) => Type::boxed_character(kind),
-        _ => picked.element().reference(),
-    };
-    let mut draft = b.op("hlfir.designate").segments(&lists);
-    for name in ["component", "complex_part"] {
-        if let Some(value) = op.attr(name) {
-            draft = draft.attr(name, value);
-        }
-    }
-    let scalars = vec![false; indices.len()];
-    draft.attr("is_triplet", Attr::booleans(&scalars)).value(ty)
 }
 
 /// The array element that is the actual of an array dummy.

@@ -115,11 +115,12 @@ fn access(region: Op, view: Option<Value>, summary: &Summary, tile: Option<usize
     for &element in elements {
         if view.is_some() {
             let subscripts: Vec<_> = indices(element).into_iter().map(Poly::of).collect();
-            element.replace_with(&[build::element(
-                Builder::before(element),
-                access,
-                &subscripts,
-            )]);
+            let b = Builder::before(element);
+            let mut address = build::element(b, access, &subscripts);
+            if element.has("complex_part") || !element.segments()[3].is_empty() {
+                address = build::part(b, address, element);
+            }
+            element.replace_with(&[address]);
         } else {
             element.set_operand(0, access);
         }

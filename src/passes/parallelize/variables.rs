@@ -267,8 +267,6 @@ impl Variable<'_> {
         let is_plain = |reference: &Reference| {
             reference.element.is_some_and(|op| {
                 Some(base_of(op)) == name_outside(self.survey, self.root)
-                    && op.segments()[3].is_empty()
-                    && !op.has("complex_part")
                     && self.survey.nest.root.contains(op)
             })
         };
