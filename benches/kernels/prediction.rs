@@ -1,6 +1,6 @@
 //! What it costs to predict an MPI program's messages, and to trace them.
 //!
-//! `MPI_SOURCES` may list the Fortran files of another program, which uses `mpif.h`, to measure.
+//! `MPI_SOURCES` may list the Fortran files of another program, in the order that flang needs.
 
 use std::path::Path;
 use std::process::Command;
@@ -13,7 +13,7 @@ const LATTICE: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/tests/mpi_programs/lattice.f90"
 );
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 25;
 
 /// Each program's name, with its sources and macros.
 fn programs() -> Vec<(&'static str, Vec<String>)> {

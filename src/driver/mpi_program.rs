@@ -108,6 +108,9 @@ fn read_fortran(
         .source
         .include_dirs
         .insert(0, session.directory().to_owned());
+    // A copy of `mpif.h` beside the sources still comes first, and includes its library's parts.
+    session.file("mpif-sizeof.h", b"")?;
+    flang.source.include_dirs.extend_from_slice(includes);
     // MPI takes buffers of any type.
     flang.silence("incompatible-implicit-interfaces");
     let (parts, warnings) = frontend::load(&flang, &sources, Ranks::new(None))?;
