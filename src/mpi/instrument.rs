@@ -70,11 +70,8 @@ fn trace(unit: Unit, tag: u32, modelled: &Modelled, instruction: Item) -> Option
     let [count, datatype] = call
         .payload()
         .map_or([zero, no_handle], |own| own.map(|at| value(at, &before)));
-    let communicator = named(&["comm"]).filter(|_| {
-        call.parameters
-            .iter()
-            .any(|own| *own == (Passing::In, "comm"))
-    });
+    let communicator =
+        named(&["comm"]).filter(|_| call.parameters.contains(&(Passing::In, "comm")));
     let (dest, source) = (named(&["dest"]), named(&["source"]));
     match call.effect {
         Effect::Init => after.tell("ccopt_trace_start", &[]),

@@ -228,7 +228,8 @@ impl Report {
                 location: op.location().label(),
                 kind,
                 message: message.to_owned(),
-                advice: advice::on(kind, message),
+                // The advice is about directives. An MPI program's remarks have their own.
+                advice: advice::on(kind, message).filter(|_| !module.has("comm.sequence")),
                 line: line_of(op.location()),
             }
         });

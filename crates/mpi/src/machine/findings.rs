@@ -43,6 +43,9 @@ pub(crate) struct Finding {
 /// A communicator, a sender, a receiver and a tag. The ranks are the world's.
 pub(crate) type Envelope = (u32, u32, u32, i64);
 
+/// A receiver, with a communicator, a sender and a tag that are each `None` if they may be any.
+type Receive = (u32, Option<u32>, Option<u32>, Option<i64>);
+
 #[derive(Default)]
 pub(crate) struct Findings {
     pub sites: FxHashMap<SiteTag, Finding>,
@@ -50,8 +53,7 @@ pub(crate) struct Findings {
     pub sent: Vec<(SiteTag, u32, Destination, Tally)>,
     /// The sends of which all is known.
     pub envelopes: FxHashSet<(SiteTag, Envelope)>,
-    /// By receiver: a communicator, a sender and a tag, each `None` if it may be any.
-    pub receives: FxHashSet<(u32, Option<u32>, Option<u32>, Option<i64>)>,
+    pub receives: FxHashSet<Receive>,
     /// Whether each arm of a branch has been taken.
     pub taken: FxHashMap<(FunctionId, BlockId), [bool; 2]>,
     /// The most iterations of each loop that sends.
