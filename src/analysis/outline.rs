@@ -13,6 +13,9 @@ use std::collections::{HashMap, HashSet};
 /// The iterations of a loop whose bounds say nothing.
 const UNKNOWN_TRIPS: f64 = 100.0;
 
+/// The main program, as flang names it, and as C does.
+const MAINS: [&str; 2] = ["_QQmain", "main"];
+
 pub(crate) enum Node {
     Site(Op),
     /// A call of this procedure.
@@ -97,11 +100,20 @@ impl Outline {
         found
     }
 
-    /// The sites that running a procedure may reach, in the order of their first runs.
-    pub(crate) fn sites_from(&self, procedure: Op) -> IndexSet<Op> {
+    pub(crate) fn main(&self) -> Option<Op> {
+        let named = |name| {
+            self.procedures
+                .keys()
+                .find(|own| own.text("sym_name") == Some(name))
+        };
+        MAINS.into_iter().find_map(named).copied()
+    }
+
+    /// The sites that the main program may reach, in the order of their first runs.
+    pub(crate) fn run_order(&self) -> IndexSet<Op> {
         let (mut seen, mut sites) = (IndexSet::new(), IndexSet::new());
-        let start = Node::Call(procedure);
-        let mut pending = vec![&start];
+        let start = self.main().map(Node::Call);
+        let mut pending = Vec::from_iter(&start);
         while let Some(node) = pending.pop() {
             match node {
                 Node::Site(op) => _ = sites.insert(*op),

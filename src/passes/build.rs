@@ -330,6 +330,11 @@ pub(super) fn rebuild(b: Builder, value: Value) -> Value {
     copy.results()[position.unwrap_or(0)]
 }
 
+/// Whether an `hlfir.designate` picks a component, a complex part or a substring.
+pub(super) fn picks_part(op: Op) -> bool {
+    op.has("component") || op.has("complex_part") || !op.segments()[3].is_empty()
+}
+
 /// Applies to one element what `op` picks from each element.
 pub(super) fn part(b: Builder, element: Value, op: Op) -> Value {
     let segments = op.segments();

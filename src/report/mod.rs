@@ -228,8 +228,7 @@ impl Report {
                 location: op.location().label(),
                 kind,
                 message: message.to_owned(),
-                // The advice is about directives. An MPI program's remarks have their own.
-                advice: advice::on(kind, message).filter(|_| !module.has("comm.sequence")),
+                advice: advice::on(kind, message),
                 line: line_of(op.location()),
             }
         });

@@ -34,6 +34,10 @@ impl Report {
         let Some(sequence) = module.text("comm.sequence") else {
             return;
         };
+        // The advice is about directives. These remarks say themselves what to do.
+        for remark in &mut self.remarks {
+            remark.advice = None;
+        }
         let mut names = vec![None; self.sites.len()];
         for op in site::sites(module) {
             let number = op.integer("site").unwrap_or(0) as usize;

@@ -78,7 +78,7 @@ impl View {
     fn designated(&self, op: Op) -> Self {
         let mut view = self.clone();
         let segments = op.segments();
-        if op.has("component") || op.has("complex_part") || !segments[3].is_empty() {
+        if build::picks_part(op) {
             view.parts.push(op);
         }
         let extents = segments[4].first().and_then(|&shape| shape_extents(shape));

@@ -117,7 +117,7 @@ fn access(region: Op, view: Option<Value>, summary: &Summary, tile: Option<usize
             let subscripts: Vec<_> = indices(element).into_iter().map(Poly::of).collect();
             let b = Builder::before(element);
             let mut address = build::element(b, access, &subscripts);
-            if element.has("complex_part") || !element.segments()[3].is_empty() {
+            if build::picks_part(element) {
                 address = build::part(b, address, element);
             }
             element.replace_with(&[address]);

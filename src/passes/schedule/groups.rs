@@ -62,11 +62,9 @@ impl Groups {
             }
         }
         let outline = Rc::new(Outline::of(module));
-        // Phases are numbered by their first sites, and should follow an MPI program's sequence.
-        if let Some(main) = super::place::skeleton_main(&outline) {
-            let order = outline.sites_from(main);
-            sites.sort_by_key(|site| order.get_index_of(&site.op));
-        }
+        // Phases are numbered by their first sites.
+        let order = outline.run_order();
+        sites.sort_by_key(|site| order.get_index_of(&site.op).unwrap_or(order.len()));
         let numbers = sites.iter().map(|site| site.op).zip(0..).collect();
         Ok(Self {
             frequencies: Frequencies::of(&outline, &numbers),

@@ -5,15 +5,12 @@
 //! A procedure relies on no caller, and nothing is known after a call.
 
 use super::groups::Groups;
-use crate::analysis::outline::{Node, Outline, is_branch};
+use crate::analysis::outline::{Node, is_branch};
 use crate::analysis::site;
 use crate::ir::{Attr, Block, Builder, Location, Op, Region};
 use crate::passes::build::available;
 use indexmap::IndexMap;
 use std::collections::HashMap;
-
-/// The main program, as flang names it, and as C does.
-const MAINS: [&str; 2] = ["_QQmain", "main"];
 
 /// A set-up of the group that `leader` leads, for the code at `location`.
 #[derive(Clone, Copy)]
@@ -33,7 +30,11 @@ struct Placement<'a> {
 
 /// The set-ups that the groups need, each with the op that it goes before.
 pub(super) fn setups(groups: &Groups) -> IndexMap<Op, Setup> {
-    if let Some(main) = skeleton_main(&groups.outline) {
+    if let Some(main) = groups
+        .outline
+        .main()
+        .filter(|main| main.module().has("comm.sequence"))
+    {
         return super::place_calls::setups(groups, main);
     }
     let mut placement = Placement {
@@ -184,25 +185,10 @@ pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
 
 /// Ends the last phase where the main program returns.
 pub(super) fn flush(groups: &Groups) {
-    if let Some(main) = main(&groups.outline) {
+    if let Some(main) = groups.outline.main() {
         let ends = main.blocks().into_iter().filter_map(Block::terminator);
         for end in ends.filter(|end| end.is("func.return")) {
             Builder::before(end).op("phase.flush").build();
         }
     }
-}
-
-fn main(outline: &Outline) -> Option<Op> {
-    let procedures = outline.procedures.keys().copied();
-    let named = |name| {
-        procedures
-            .clone()
-            .find(|own| own.text("sym_name") == Some(name))
-    };
-    MAINS.into_iter().find_map(named)
-}
-
-/// The main program, if the module is the skeleton of an MPI program.
-pub(super) fn skeleton_main(outline: &Outline) -> Option<Op> {
-    main(outline).filter(|main| main.module().has("comm.sequence"))
 }
