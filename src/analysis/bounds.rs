@@ -96,47 +96,63 @@ fn least(poly: &Poly, x: &Atom, range: &Range) -> Option<Poly> {
     if !poly.uses(x) {
         return Some(poly.clone());
     }
-    let greatest = |poly: &Poly| least(&-poly, x, range).map(|bound| -bound);
     let call = poly
         .atoms()
         .into_iter()
         .find(|a| a != x && Poly::from(a.clone()).uses(x));
-    let (factor, low, high) = match &call {
-        Some(atom @ Atom::Apply(function, left, right)) => {
-            use Function::*;
-            let apply = |l: Option<Poly>, r: Option<Poly>| Some(l?.apply(*function, r?));
-            let divisor = Some(right.clone()).filter(|d| d.constant() > Some(0));
-            let (low, high) = match function {
-                Max | Min => (
-                    apply(least(left, x, range), least(right, x, range)),
-                    apply(greatest(left), greatest(right)),
-                ),
-                // Whatever the divisor is, the quotient is no larger than the dividend.
-                Divide if divisor.is_none() && !right.uses(x) => {
-                    let most = greatest(left)?.maximum(-least(left, x, range)?);
-                    (Some(-&most), Some(most))
-                }
-                Divide | FloorDivide => (
-                    apply(least(left, x, range), divisor.clone()),
-                    apply(greatest(left), divisor),
-                ),
-                _ if right.uses(x) => return None,
-                Modulo => (Some((right + 1).minimum(0)), Some((right - 1).maximum(0))),
-                Remainder => {
-                    let most = right.maximum(-right) - 1;
-                    let is_natural = least(left, x, range).and_then(|l| l.constant()) >= Some(0);
-                    (Some(if is_natural { 0.into() } else { -&most }), Some(most))
-                }
-            };
-            (atom, low, high)
-        }
-        _ => (x, Some(range.lower.clone()), Some(range.upper.clone())),
-    };
+    let factor = call.as_ref().unwrap_or(x);
     let (coefficient, rest) = poly.split(factor).filter(|(c, _)| !c.uses(x))?;
+    // Taking both ends at every level of nested calls would take exponential time.
+    let end = |is_low| end(factor, is_low, x, range);
     let term = match coefficient.constant() {
-        Some(c) if c >= 0 => low? * c,
-        Some(c) => high? * c,
-        None => (&coefficient * low?).minimum(&coefficient * high?),
+        Some(c) => end(c >= 0)? * c,
+        None => (&coefficient * end(true)?).minimum(&coefficient * end(false)?),
     };
     Some(term + least(&rest, x, range)?)
+}
+
+/// The low or the high end of `x`, or of a call that uses it.
+fn end(factor: &Atom, is_low: bool, x: &Atom, range: &Range) -> Option<Poly> {
+    use Function::*;
+    let Atom::Apply(function, left, right) = factor else {
+        return Some(if is_low { &range.lower } else { &range.upper }.clone());
+    };
+    let bound = |poly: &Poly, is_low| match is_low {
+        true => least(poly, x, range),
+        false => least(&-poly, x, range).map(|bound| -bound),
+    };
+    let signed = |most: Poly| if is_low { -most } else { most };
+    Some(match function {
+        Max | Min => bound(left, is_low)?.apply(*function, bound(right, is_low)?),
+        Divide | FloorDivide if right.constant() > Some(0) => {
+            bound(left, is_low)?.apply(*function, right.clone())
+        }
+        _ if right.uses(x) => return None,
+        // Whatever the divisor is, the quotient is no larger than the dividend.
+        Divide => signed(bound(left, false)?.maximum(-bound(left, true)?)),
+        FloorDivide => return None,
+        Modulo if is_low => (right + 1).minimum(0),
+        Modulo => (right - 1).maximum(0),
+        Remainder if is_low && bound(left, true).and_then(|l| l.constant()) >= Some(0) => 0.into(),
+        Remainder => signed(right.maximum(-right) - 1),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn deep_nests_of_max_and_min_are_bounded() {
+        // It rises with its start, so it is least where that is.
+        let nest = |start: Poly| {
+            (1..=40).fold(start, |inner, level| match level % 2 {
+                0 => inner.maximum(Poly::variable(level)),
+                _ => inner.minimum(Poly::variable(level)),
+            })
+        };
+        let range = Range::new(3, 9);
+        let found = least(&nest(Poly::variable(0)), &Atom::Variable(0), &range);
+        assert!(found == Some(nest(3.into())));
+    }
 }
