@@ -77,9 +77,10 @@ def Parallelize : Pass<"parallelize", "::mlir::ModuleOp"> {
     different homes is split. The reads of a recurrence that goes one way across
     BLOCK dimensions are `carried`.
 
-    A subscript in a distributed dimension must be affine, or a remainder of an
-    affine expression. Other loops keep their serial order and get a `fallback`
-    remark.
+    An access is `irregular` unless each subscript in a distributed dimension is
+    affine, a remainder of an affine expression, or has bounds that no data
+    decides. A loop that cannot be partitioned keeps its serial order and gets a
+    `fallback` remark.
   }];
 }
 
@@ -91,7 +92,17 @@ def DeriveScd : Pass<"derive-scd", "::mlir::ModuleOp"> {
     are one exchange before it, and all stores one exchange after it. An element
     outside a region is broadcast when read, unless only its owners use it, and
     is stored by its owners. Carried reads become a `comm.pipeline`.
+
+    An irregular access gets an inspector, with a gather before the region and a
+    scatter after it, or else goes through shared memory.
   }];
+  let options = [
+    Option<"comm", "comm", "std::string", "",
+           "`auto` (the default), or `dsm`, which has shared memory take the place of "
+           "inspectors, halos and buffers, except in a pipeline">,
+    Option<"block", "block", "std::string", "",
+           "The bytes in a block of shared memory: 32, 64, 128 (the default), 256 or 512">
+  ];
 }
 
 def Recognise : Pass<"recognise", "::mlir::ModuleOp"> {

@@ -97,3 +97,40 @@ LogicalResult StreamOp::verify() {
 LogicalResult ElementOp::verify() {
   return verifyRank(*this, getIndices().size(), getArray().getType().getRank());
 }
+
+LogicalResult InspectOp::verify() {
+  if (getType().getRank() != 1 || getType().getElementType() != getArray().getType().getElementType())
+    return emitOpError("needs a buffer with one dimension and the elements of the array, but has ")
+           << getType();
+  return success();
+}
+
+static LogicalResult verifyReference(Operation *op, InspectOp inspect, uint64_t reference) {
+  if (!inspect || reference >= inspect.getReferences())
+    return op->emitOpError("needs a comm.inspect that has reference ") << reference;
+  return success();
+}
+
+LogicalResult NoteOp::verify() {
+  return failure(
+      failed(verifyReference(*this, (*this)->getParentOfType<InspectOp>(), getReference())) ||
+      failed(verifyRank(*this, getIndices().size(), getArray().getType().getRank())));
+}
+
+LogicalResult TableOp::verify() {
+  return verifyReference(*this, getBuffer().getDefiningOp<InspectOp>(), getReference());
+}
+
+LogicalResult GatherOp::verify() {
+  auto inspect = getBuffer().getDefiningOp<InspectOp>();
+  if (!inspect || !inspect.getFetches())
+    return emitOpError("needs the buffer of a comm.inspect that fetches");
+  return success();
+}
+
+LogicalResult ScatterOp::verify() {
+  auto inspect = getBuffer().getDefiningOp<InspectOp>();
+  if (!inspect || !inspect.getStores())
+    return emitOpError("needs the buffer of a comm.inspect that stores");
+  return success();
+}

@@ -236,6 +236,152 @@ def Comm_SelectOp : Comm_Op<"select"> {
   }];
 }
 
+def Comm_InspectOp : Comm_Op<"inspect", [AttrSizedOperandSegments, SingleBlock, NoTerminator]> {
+  let summary = "Finds the elements of an array that each rank will use";
+  let description = [{
+    The body notes them, and the ranks tell the owners. The result is a buffer
+    with each of a rank's elements once, in array element order. If the op has
+    run before with the same `values`, and no array or counter among its
+    `versions` has changed since, it only gives the buffer again.
+
+    `fetches` and `stores` say whether a gather and a scatter follow. A `flagged`
+    scatter stores only what was written, and one with `op` accumulates. The
+    first replicas of the home store.
+
+    ```mlir
+    %buffer = comm.inspect %x home %m values(%n : index) versions(%col : !hpf.array<1 x i32>)
+        : !hpf.array<1 x f64> -> !hpf.array<1 x f64> attributes {references = 1, fetches} {
+    }
+    ```
+
+    Constraints:
+    - The buffer has one dimension, and the elements of the array.
+  }];
+  let arguments = !con((ins Hpf_ArrayType:$array, Hpf_MappingType:$home, Variadic<AnyType>:$values,
+                            Variadic<AnyType>:$versions,
+                            ConfinedAttr<I64Attr, [IntNonNegative]>:$references, UnitAttr:$fetches,
+                            UnitAttr:$stores, UnitAttr:$flagged, OptionalAttr<ReductionOperator>:$op),
+                       Comm_SiteAttrs);
+  let results = (outs Hpf_ArrayType:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $array `home` $home (`values` `(` $values^ `:` type($values) `)`)?
+    (`versions` `(` $versions^ `:` type($versions) `)`)?
+    `:` qualified(type($array)) `->` qualified(type($result)) attr-dict-with-keyword $region
+  }];
+  let hasVerifier = 1;
+}
+
+def Comm_NoteOp : Comm_Op<"note"> {
+  let summary = "Notes `count` elements along the first dimension, for an inspection";
+  let description = [{
+    The table of its reference gets the place of the first in the buffer. An
+    element out of bounds ends the run, but a `guess` gets -1.
+
+    ```mlir
+    comm.note 0 %x[%j] count %c1 : !hpf.array<1 x f64>
+    ```
+
+    Constraints:
+    - It is inside a `comm.inspect` that has the reference.
+    - There is one index for each dimension.
+  }];
+  let arguments = (ins Hpf_ArrayType:$array, Index:$count, Variadic<Index>:$indices,
+                       I64Attr:$reference, UnitAttr:$guess);
+  let assemblyFormat = [{
+    $reference $array `[` $indices `]` `count` $count attr-dict `:` qualified(type($array))
+  }];
+  let hasVerifier = 1;
+}
+
+def Comm_TableOp : Comm_Op<"table", [NoMemoryEffect]> {
+  let summary = "The places in a buffer of one reference's notes, in their order";
+  let description = [{
+    ```mlir
+    %table = comm.table 0 %buffer : !hpf.array<1 x f64> -> !fir.ref<!fir.array<?xi32>>
+    ```
+
+    Constraints:
+    - The buffer is that of a `comm.inspect` that has the reference.
+  }];
+  let arguments = (ins Hpf_ArrayType:$buffer, I64Attr:$reference);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $reference $buffer attr-dict `:` qualified(type($buffer)) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+class Comm_ExecutorOp<string mnemonic> : Comm_Op<mnemonic> {
+  let arguments = !con((ins Hpf_ArrayType:$array, Hpf_ArrayType:$buffer), Comm_SiteAttrs);
+  let assemblyFormat = [{
+    $array `,` $buffer attr-dict `:` qualified(type($array)) `,` qualified(type($buffer))
+  }];
+  let hasVerifier = 1;
+}
+
+def Comm_GatherOp : Comm_ExecutorOp<"gather"> {
+  let summary = "Fills the buffer of an inspection, unless the array is as it last was";
+  let description = [{
+    ```mlir
+    comm.gather %x, %buffer : !hpf.array<1 x f64>, !hpf.array<1 x f64>
+    ```
+
+    Constraints:
+    - The buffer is that of a `comm.inspect` that fetches.
+  }];
+}
+
+def Comm_ScatterOp : Comm_ExecutorOp<"scatter"> {
+  let summary = "Gives the buffer of an inspection to the owners, in the order of the ranks";
+  let description = [{
+    ```mlir
+    comm.scatter %x, %buffer : !hpf.array<1 x f64>, !hpf.array<1 x f64>
+    ```
+
+    Constraints:
+    - The buffer is that of a `comm.inspect` that stores.
+  }];
+}
+
+def Comm_ShareOp : Comm_Op<"share", [AllTypesMatch<["array", "result"]>]> {
+  let summary = "Puts an array in shared memory, for the next `comm.cached`";
+  let description = [{
+    An `hpf.element` of the result may be any element. It is this rank's copy,
+    in a block that is fetched on a miss. With `stores`, the elements that have
+    `marks` go to their owners at the end, who combine them if there is an `op`.
+    With `snapshot`, the owners may meanwhile write to the array itself.
+
+    ```mlir
+    %shared = comm.share %x block 128 : !hpf.array<1 x f64>
+    ```
+
+    Constraints:
+    - A block has 32 to 512 bytes.
+  }];
+  let arguments = (ins Hpf_ArrayType:$array,
+                       ConfinedAttr<I64Attr, [IntMinValue<32>, IntMaxValue<512>]>:$block,
+                       UnitAttr:$stores, UnitAttr:$snapshot, OptionalAttr<ReductionOperator>:$op);
+  let results = (outs Hpf_ArrayType:$result);
+  let assemblyFormat = "$array `block` $block attr-dict `:` qualified(type($array))";
+}
+
+def Comm_CachedOp : Comm_Op<"cached", [SingleBlock, NoTerminator]> {
+  let summary = "Runs a body that uses shared memory, and then a barrier";
+  let description = [{
+    The misses and the stores are its messages. The first replicas of the home
+    store. The body does not communicate otherwise.
+
+    ```mlir
+    comm.cached home %m {
+    }
+    ```
+  }];
+  let arguments = !con((ins Hpf_MappingType:$home), Comm_SiteAttrs);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "`home` $home attr-dict-with-keyword $region";
+}
+
 def Comm_CallOp : Comm_Op<"call"> {
   let summary = "A call of MPI that may send, in the skeleton of an MPI program";
   let description = [{

@@ -147,6 +147,10 @@ LogicalResult ElementOp::verify() {
   return verifyRank(*this, getIndices().size(), getArray().getType().getRank());
 }
 
+LogicalResult RequireOp::verify() {
+  return verifyRank(*this, getIndices().size(), getArray().getType().getRank());
+}
+
 LogicalResult StoreOp::verify() {
   return verifyRank(*this, getIndices().size(), getArray().getType().getRank());
 }
@@ -227,5 +231,7 @@ LogicalResult AccessOp::verify() {
            << axes << " axes, but has " << getRanges().getNumResults() / 2;
   if (getCarried() && getMode() != "read")
     return emitOpError("is carried, but is no read");
+  if (getOp() && (!getIrregular() || getMode() != "update"))
+    return emitOpError("has an operator, but is no irregular update");
   return verifySection(*this);
 }

@@ -249,6 +249,24 @@ def Hpf_ElementOp : Hpf_Op<"element", [NoMemoryEffect]> {
   let hasVerifier = 1;
 }
 
+def Hpf_RequireOp : Hpf_Op<"require"> {
+  let summary = "Ends the run unless an element is in bounds";
+  let description = [{
+    The message names the line and the indices. The result is 0.
+
+    ```mlir
+    %zero = hpf.require %a[%i] : !hpf.array<1 x f64>
+    ```
+
+    Constraints:
+    - There is one index for each dimension.
+  }];
+  let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$indices);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$array `[` $indices `]` attr-dict `:` qualified(type($array))";
+  let hasVerifier = 1;
+}
+
 def Hpf_StoreOp : Hpf_Op<"store"> {
   let summary = "The owners of an element store a value that every rank has";
   let description = [{
@@ -439,6 +457,11 @@ def Hpf_AccessOp : Hpf_Op<"access", [HasParent<"ParallelOp">, AllTypesMatch<["ar
     region. If `tile` names one of its variables, that of the loop with the
     attribute `hpf.tile`, the region may run one range of it after another.
 
+    An `irregular` access uses some of its elements, and only the run tells
+    which. It is `inspected` if their subscripts can be worked out before the
+    region, and otherwise `shared`. With `op`, the region only accumulates into
+    them, as for `hpf.reduction`.
+
     ```mlir
     %row = hpf.access read %a (d0, d1) for (1:8, 1:s0) [%n] : !hpf.array<2 x f32>
     ```
@@ -447,11 +470,14 @@ def Hpf_AccessOp : Hpf_Op<"access", [HasParent<"ParallelOp">, AllTypesMatch<["ar
     - There is one subscript for each dimension.
     - There is a range for each axis of the region, and for each variable used.
     - Only a read is carried.
+    - Only an irregular update has an operator.
   }];
   let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$symbols,
                        Keyword<["read", "write", "update"]>:$mode,
                        AffineMapAttr:$subscripts, AffineMapAttr:$ranges, UnitAttr:$local,
-                       UnitAttr:$carried, OptionalAttr<I64Attr>:$tile);
+                       UnitAttr:$carried, OptionalAttr<I64Attr>:$tile,
+                       OptionalAttr<Keyword<["inspected", "shared"]>>:$irregular,
+                       OptionalAttr<ReductionOperator>:$op);
   let results = (outs Hpf_ArrayType:$result);
   let assemblyFormat = [{
     custom<Keyword>($mode) $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)

@@ -123,7 +123,7 @@ impl Reference {
     }
 }
 
-fn element_type(array: Value) -> crate::ir::Type {
+pub(crate) fn element_type(array: Value) -> crate::ir::Type {
     array
         .ty()
         .as_mapped()
@@ -171,6 +171,8 @@ pub(crate) fn may_depend(nest: &Nest, first: &Reference, later: &Reference, dept
             && ![NEW, REDUCTION]
                 .iter()
                 .any(|clause| is_named_by(op, clause, variable))
+            && !first.op.has(REDUCTION)
+            && !later.op.has(REDUCTION)
             && !is_refilled(number)
     };
     match carrier {

@@ -12,6 +12,9 @@ const GENERAL: &str = "general";
 pub(crate) fn of(site: Op) -> &'static str {
     match site.name() {
         "comm.reduce" | "comm.select" => "reduce",
+        "comm.inspect" => "inspect",
+        "comm.gather" | "comm.scatter" => "indirect",
+        "comm.cached" => "shared",
         "comm.element" if site.text("mode") == Some("collect") => "gather",
         "comm.element" | "comm.broadcast" => "broadcast",
         _ if site.has("broadcast") => "broadcast",

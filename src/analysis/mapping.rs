@@ -259,7 +259,7 @@ pub(crate) fn mapping_of(array: Value) -> Option<Value> {
     match op.name() {
         "hpf.allocate" => Some(op.operand(0)),
         "hpf.view" | "hpf.bind" => Some(op.operand(1)),
-        "hpf.access" => mapping_of(op.operand(0)),
+        "hpf.access" | "comm.share" => mapping_of(op.operand(0)),
         _ => None,
     }
 }

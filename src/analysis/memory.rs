@@ -34,7 +34,7 @@ pub(crate) fn derived_from(op: Op) -> Option<Value> {
             op.operand(0).ty().is_address() && op.result().ty().is_address()
         }
         "fir.load" => op.result().ty().form() == Form::Box,
-        "hpf.element" | "hpf.access" | "hpf.view" => true,
+        "hpf.element" | "hpf.access" | "hpf.view" | "comm.share" => true,
         _ => false,
     };
     derives.then(|| op.operand(0))
@@ -242,6 +242,7 @@ impl Memory {
             }
             ("fir.load" | "hlfir.assign" | "hlfir.yield_element", _) => Touch::READ,
             ("hlfir.copy_in" | "hlfir.copy_out" | "hlfir.end_associate", _) => Touch::default(),
+            ("hpf.require" | "comm.note", _) => Touch::default(),
             ("fir.call", _) if op.has(HANDLES) => Touch::BOTH,
             ("fir.call", _) => match op.callee() {
                 // Each step of an I/O statement moves it on.

@@ -16,7 +16,7 @@ pub(crate) const INDEPENDENT: &str = "hpf.independent";
 /// The attribute of such a loop that lists the `uniq_name`s of its NEW variables, between spaces.
 pub(crate) const NEW: &str = "hpf.new";
 
-/// The same for its REDUCTION variables.
+/// The same for its REDUCTION variables. A store to a mapped one has it as a unit attribute.
 pub(crate) const REDUCTION: &str = "hpf.reduction";
 
 /// The unit attribute of a load that only names the element of an ON HOME directive.

@@ -133,6 +133,14 @@ impl Outline {
         !around.is_empty() && loops(value.block()).starts_with(around)
     }
 
+    /// Whether `op` is in the innermost loop around `site`.
+    pub(crate) fn repeats_with(&self, op: Op, site: Op) -> bool {
+        let loops = |op: Op| Some(&self.places.get(&op.block())?.loops);
+        let line = std::iter::once(op).chain(op.ancestors());
+        let own = line.take_while(|op| !op.is("func.func")).find_map(loops);
+        (own.zip(loops(site))).is_some_and(|(own, around)| !around.is_empty() && own.starts_with(around))
+    }
+
     /// The share of the runs of `site` that find `value` computed anew.
     pub(crate) fn freshness(&self, value: Value, site: Op) -> f64 {
         let runs = |block| self.places.get(&block).map_or(1.0, |place| place.runs);

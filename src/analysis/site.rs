@@ -39,8 +39,16 @@ pub(crate) fn not_lowered(site: Op) -> crate::ir::Diagnostic {
     site.error("this site has no physical pattern: run --lower-scd first")
 }
 
-pub(crate) fn is_site(op: Op) -> bool {
+/// Whether the runtime alone finds a site's connections, with no SCD.
+pub(crate) fn is_irregular(op: Op) -> bool {
     matches!(
+        op.name().strip_prefix("comm."),
+        Some("inspect" | "gather" | "scatter" | "cached")
+    )
+}
+
+pub(crate) fn is_site(op: Op) -> bool {
+    is_irregular(op) || matches!(
         op.name().strip_prefix("comm."),
         Some(
             "exchange"

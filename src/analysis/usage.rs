@@ -71,7 +71,10 @@ impl Usage {
                 }
                 return touch;
             }
-            "hpf.handle" => (false, false),
+            "hpf.handle" | "hpf.require" | "comm.note" | "comm.table" => (false, false),
+            "comm.inspect" => (true, false),
+            "comm.gather" => (true, array == op.operand(1)),
+            "comm.share" => (true, op.has("stores")),
             "hpf.free" | "hpf.store" => (false, true),
             "hpf.pack" | "comm.element" => (true, false),
             "hpf.stream" => (

@@ -147,12 +147,18 @@ pub(super) fn compile(
     verify(module, "import-hpf")?;
 
     let phases = spelling(settings.tuning.phases.unwrap_or(Phases::Cost));
+    let comm = spelling(settings.tuning.comm);
+    let block = (settings.tuning.block.as_deref()).map(|bytes| ("block", bytes));
     let stages = Stage::value_variants().iter().copied();
     for stage in stages.filter(|stage| (Stage::Interchange..Stage::EmitSpmd).contains(stage)) {
-        let option = (stage == Stage::Schedule).then_some(("phases", &*phases));
+        let options = match stage {
+            Stage::Schedule => vec![("phases", &*phases)],
+            Stage::DeriveScd => [("comm", &*comm)].into_iter().chain(block).collect(),
+            _ => Vec::new(),
+        };
         let pass = stage.pass(&network);
         if settings.runs(stage) {
-            passes::run(&pass, module, option.as_slice())?;
+            passes::run(&pass, module, &options)?;
         }
         if settings.emit == Some(stage) {
             return emitted(module);

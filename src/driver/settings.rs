@@ -1,6 +1,7 @@
 //! The options that say how a program is compiled.
 
 use super::mpi::Mpi;
+use crate::passes::BLOCKS;
 use anyhow::{Result, ensure};
 use ccopt_network::{MAX_NODES, Network};
 use clap::builder::PossibleValuesParser;
@@ -42,6 +43,12 @@ pub(super) struct Tuning {
     /// What an MPI program reads into a variable, or a list for successive reads. May be repeated
     #[arg(long = "value", value_name = "NAME=N,…", value_parser = given)]
     pub values: Vec<Given>,
+    /// How loops get the elements of other ranks
+    #[arg(long, value_enum, default_value_t = Comm::Auto)]
+    pub comm: Comm,
+    /// The size of a block of shared memory [default: 128]
+    #[arg(long, value_name = "BYTES", value_parser = BLOCKS)]
+    pub block: Option<String>,
     /// Leave out these optimisations
     #[arg(long, value_name = "PASS,…", value_delimiter = ',', value_parser = switches())]
     disable: Vec<String>,
@@ -84,6 +91,14 @@ pub(super) enum Phases {
     Greedy,
     /// Give each outermost loop a phase, and merge those that are alike
     Loops,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Comm {
+    /// Compiled messages where they can, else an inspector, else shared memory
+    Auto,
+    /// Fine-grain shared memory
+    Dsm,
 }
 
 #[derive(Clone)]

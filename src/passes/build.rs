@@ -152,6 +152,18 @@ pub(super) fn section(
         .operands(&symbols.build(values))
 }
 
+/// Defines a global `i64` that starts at 0.
+pub(super) fn global_word(b: Builder, name: &str) {
+    (Builder::at_end(b.module().body(), b.location()).op("fir.global"))
+        .attr("sym_name", Attr::string(name))
+        .attr("symref", Attr::symbol(name))
+        .attr("type", Attr::of_type(Type::integer(64)))
+        .attr("initVal", Attr::i64(0))
+        .attr("linkName", Attr::string("internal"))
+        .regions(1)
+        .build();
+}
+
 /// The declared bounds of a Fortran array.
 pub(super) fn bounds(b: Builder, variable: Value) -> Vec<Range> {
     let range = |extent: Extent| {

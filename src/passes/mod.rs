@@ -13,6 +13,7 @@ mod schedule;
 mod simplify;
 mod transfer;
 
+pub(crate) use derive_scd::BLOCKS;
 pub(crate) use schedule::forecast::{Forecast, forecast};
 
 use crate::analysis::poly;
@@ -28,7 +29,7 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
     match name {
         "import-hpf" => import::run(module, options),
         "parallelize" => parallelize::run(module),
-        "derive-scd" => derive_scd::run(module),
+        "derive-scd" => derive_scd::run(module, options),
         "interchange" => each_function(module, node::interchange::run),
         "offset-arrays" => each_function(module, node::offset_arrays::run),
         "fuse" => each_function(module, node::fuse::run),

@@ -128,6 +128,7 @@ struct Run {
     #[serde(flatten)]
     simulated: Option<Simulated>,
     plans: u64,
+    inspections: u64,
     peak_rss: Vec<u64>,
 }
 
@@ -272,6 +273,7 @@ impl Report {
             traffic: run.traffic,
             simulated,
             plans: run.plans,
+            inspections: run.inspections,
             peak_rss: run.peak_rss,
         });
     }

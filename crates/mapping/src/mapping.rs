@@ -378,6 +378,21 @@ impl Mapping {
         Some(rank)
     }
 
+    /// How far the first dimension goes on from `index` with the same owners, and with each element
+    /// after the last in their storage.
+    pub fn stretch_end(&self, index: i64) -> i64 {
+        let Dimension { bounds, placement } = self.dimensions[0];
+        match placement {
+            None => bounds.upper,
+            Some(p) if p.cyclic && p.stride < 0 => index,
+            Some(p) => {
+                let rest = Progression::dense(index.into(), bounds.upper.into());
+                let block = p.cell(index.into()).div_euclid(p.block);
+                p.in_block(rest, block).last() as i64
+            }
+        }
+    }
+
     /// Whether `rank` owns the element.
     pub fn owns(&self, rank: Rank, indices: &[i64]) -> bool {
         rank < self.processors && self.first_owner(indices) == Some(rank - self.replica_of(rank))

@@ -232,4 +232,55 @@ typedef struct ccopt_stream ccopt_stream;
 ccopt_stream *ccopt_stream_open(int64_t site, ccopt_scd, ccopt_array *);
 int64_t ccopt_stream_next(ccopt_stream *, void **chunk);
 
+/* ---- Indirect subscripts ---------------------------------------------- */
+
+/* Local. An array's version differs from every earlier one of any array. A
+ * program that inspects or shares memory touches an array, on all ranks, each
+ * time that it may write to it. The array may be null. */
+void ccopt_touch(ccopt_array *);
+int64_t ccopt_version(const ccopt_array *);
+/* Local. A fault, unless the element is in bounds. */
+void ccopt_require(const char *where, const ccopt_array *, const int64_t *indices);
+
+/* `uses` is a sum of these. `combines` is null, or the {category, kind, op} of a
+ * reduction: a rank's copies then start as its identity, and owners combine them.
+ * Of the ranks that run one iteration under `home`, only the first stores, and
+ * owners take the stores in the order of their ranks. */
+enum { CCOPT_FETCHES = 1, CCOPT_STORES = 2, CCOPT_FLAGGED = 4, CCOPT_SNAPSHOT = 8 };
+
+/* An inspection finds the elements that each rank will use. Its `key` is all
+ * that those depend on: `values` words, and then `versions` words. A site keeps
+ * inspections for several values, but only for the last versions of each.
+ *
+ * ccopt_inspect_begin gives the buffer of an inspection with that key, or null.
+ * If null, each rank notes its elements, and ccopt_inspect_end gives the buffer.
+ * It has one dimension, from 0, and holds each noted element once, in array
+ * element order. It is valid until the site begins again, and is never freed.
+ *
+ * A note (local) is of `count` elements along the first dimension. The table of
+ * its reference gets the place of the first in the buffer, or -1 if there is no
+ * element. Indices out of bounds are a fault, unless `is_guess`. */
+ccopt_array *ccopt_inspect_begin(int64_t site, const ccopt_array *, int64_t references,
+                                 int64_t values, int64_t versions, const int64_t *key);
+void ccopt_note(const char *where, int64_t reference, const int64_t *indices, int64_t count,
+                int64_t is_guess);
+ccopt_array *ccopt_inspect_end(int64_t site, const ccopt_mapping *home, int64_t uses,
+                               const int64_t *combines);
+const int32_t *ccopt_table(const ccopt_array *buffer, int64_t reference); /* local */
+/* Fills the buffer, unless it holds this version of the array, or gives it to
+ * the owners. Both add their connections to the current phase, where they stay
+ * until the site uses another inspection. */
+void ccopt_gather(int64_t site, ccopt_array *, ccopt_array *buffer);
+void ccopt_scatter(int64_t site, ccopt_array *, ccopt_array *buffer);
+
+/* ccopt_share (local) puts an array in shared memory, in blocks of 32 to 512
+ * bytes. ccopt_shared_element (local) then gives the address of this rank's copy
+ * of any element, with the value that it had at the start. With CCOPT_SNAPSHOT,
+ * the rank may write its own elements in place meanwhile. ccopt_release is the
+ * next call that communicates. It is a barrier, after which the owners of all
+ * shared arrays have the elements that were got with `writes`. */
+void ccopt_share(ccopt_array *, int64_t block_bytes, int64_t uses, const int64_t *combines);
+void *ccopt_shared_element(const char *where, ccopt_array *, const int64_t *indices, int64_t writes);
+void ccopt_release(int64_t site, const ccopt_mapping *home);
+
 #endif

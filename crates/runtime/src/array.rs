@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 use ccopt_mapping::{Addressing, Interval, Layout, Mapping, Rank, Slots};
 
 use crate::cache::Footprint;
-use crate::fault::{Result, fault};
+use crate::fault::{Fault, Result, fault};
+use crate::irregular::Blocks;
 use crate::walk::{Walk, span};
 
 pub const MAX_DIMENSIONS: usize = 15;
@@ -104,13 +105,23 @@ impl Shape {
 
     /// The lowest rank that owns an element.
     pub fn first_owner(&self, indices: &[i64]) -> Result<Rank> {
-        self.mapping.first_owner(indices).ok_or_else(|| {
-            let bounds = (0..indices.len()).map(|d| self.mapping.bounds(d).to_string());
-            let bounds = bounds.collect::<Vec<_>>().join(",");
-            let indices: Vec<_> = indices.iter().map(i64::to_string).collect();
-            let indices = indices.join(",");
-            format!("the element ({indices}) is outside the bounds ({bounds})").into()
-        })
+        (self.mapping.first_owner(indices)).ok_or_else(|| self.outside(indices))
+    }
+
+    #[cold]
+    pub fn outside(&self, indices: &[i64]) -> Fault {
+        let bounds = (0..indices.len()).map(|d| self.mapping.bounds(d).to_string());
+        let bounds = bounds.collect::<Vec<_>>().join(",");
+        let indices: Vec<_> = indices.iter().map(i64::to_string).collect();
+        let indices = indices.join(",");
+        format!("the element ({indices}) is outside the bounds ({bounds})").into()
+    }
+
+    /// The first byte of an element that this rank holds.
+    pub fn offset(&self, indices: &[i64]) -> isize {
+        let offsets = self.in_bytes.iter().zip(indices);
+        let offset: i64 = offsets.map(|(memory, &index)| memory.offset(index)).sum();
+        offset as isize
     }
 }
 
@@ -130,6 +141,9 @@ pub struct Array {
     pub shape: Rc<Shape>,
     /// What `base` lies in. Null for a view.
     block: *mut u8,
+    /// It changes on all ranks whenever an element may.
+    pub version: i64,
+    pub blocks: Option<Box<Blocks>>,
 }
 
 impl Array {
@@ -141,14 +155,18 @@ impl Array {
         };
         let mut dimensions = [unused; MAX_DIMENSIONS];
         dimensions[..shape.in_elements.len()].copy_from_slice(&shape.in_elements);
-        Self {
+        let mut array = Self {
             base,
             written: null_mut(),
             mapping: shape.mapping,
             dimensions,
             shape,
             block: null_mut(),
-        }
+            version: 0,
+            blocks: None,
+        };
+        array.touch();
+        array
     }
 
     pub fn allocate(shape: Rc<Shape>, zeroed: bool) -> Result<Self> {
@@ -163,7 +181,8 @@ impl Array {
 
     /// Moves the contents to storage of a shape that was [`Shape::grown`] from this one.
     pub fn grow(&mut self, shape: Rc<Shape>) -> Result<()> {
-        let (old, grown) = (&self.shape, Self::allocate(shape, true)?);
+        let (old, mut grown) = (&self.shape, Self::allocate(shape, true)?);
+        grown.version = self.version;
         if old.elements * old.element_bytes > 0 {
             let held = |(old, new): (&Layout, &Addressing)| {
                 let first = (old.held.lower - new.origin) * new.stride;
@@ -180,9 +199,26 @@ impl Array {
 
     /// The address of an element that this rank holds.
     pub fn element(&self, indices: &[i64]) -> *mut u8 {
-        let offsets = self.shape.in_bytes.iter().zip(indices);
-        let offset: i64 = offsets.map(|(memory, &index)| memory.offset(index)).sum();
-        self.base.wrapping_offset(offset as isize)
+        self.base.wrapping_offset(self.shape.offset(indices))
+    }
+
+    /// The storage, which must not be a view's, and its flags if it has any.
+    pub fn bytes(&mut self) -> (&mut [u8], &mut [u8]) {
+        let (count, size) = (self.shape.elements, self.shape.element_bytes);
+        // SAFETY: both were allocated with those sizes.
+        unsafe {
+            let flags = match self.written.is_null() {
+                true => &mut [],
+                false => std::slice::from_raw_parts_mut(self.written, count),
+            };
+            (std::slice::from_raw_parts_mut(self.base, count * size), flags)
+        }
+    }
+
+    /// Gives the array a version that none has had.
+    pub fn touch(&mut self) {
+        static VERSIONS: AtomicI64 = AtomicI64::new(0);
+        self.version = VERSIONS.fetch_add(1, Ordering::Relaxed);
     }
 }
 

@@ -7,6 +7,7 @@ mod array;
 mod cache;
 mod collective;
 mod fault;
+mod irregular;
 mod mpi;
 mod operator;
 mod part;

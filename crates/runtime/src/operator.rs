@@ -67,8 +67,13 @@ impl Operator {
     }
 
     pub fn set_identity(&self, values: &mut [u8]) {
-        for value in values.chunks_exact_mut(self.bytes) {
-            (self.identity)(self.op, value);
+        let mut done = self.bytes;
+        if let Some(first) = values.get_mut(..done) {
+            (self.identity)(self.op, first);
+        }
+        while done < values.len() {
+            values.copy_within(..done.min(values.len() - done), done);
+            done *= 2;
         }
     }
 

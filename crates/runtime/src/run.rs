@@ -80,6 +80,8 @@ pub struct Run {
     pub schedules: u64,
     /// The most plans of exchanges that one rank derived.
     pub plans: u64,
+    /// How often an inspector ran.
+    pub inspections: u64,
     /// The greatest resident memory of each rank, in bytes.
     pub peak_rss: Vec<u64>,
     /// One for each site of the program.

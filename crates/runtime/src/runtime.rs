@@ -1,16 +1,18 @@
 //! The state of one rank, and the operations that look things up in it.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ccopt_mapping::{ArrayId, Direction, Exchange, Halo, Landing, Mapping, Rank};
 use ccopt_network::collective::Algorithm;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Program;
 use crate::array::{Array, Kind, Shape};
 use crate::cache::{Cache, Footprint};
 use crate::collective::Collectives;
 use crate::fault::{Result, fault};
+use crate::irregular::{Inspector, Post};
 use crate::plan::{Bound, Plan, first_place};
 use crate::transport::{Envelope, Order, Transport};
 use crate::words::{self, ScdWords};
@@ -21,10 +23,16 @@ pub struct Runtime {
     pub transport: Box<dyn Transport>,
     pub collectives: Collectives,
     pub derived_plans: u64,
+    pub inspector: Inspector,
+    pub post: Post,
     /// The time spent at each site. Empty unless the program is profiled.
     pub seconds: Vec<f64>,
     /// The exchange that has begun, with its site.
     pending: Option<(usize, Order, Bound)>,
+    /// The last phase that was set up, with the sends of its SCDs.
+    phase: Option<(usize, Rc<Vec<Envelope>>)>,
+    /// By phase and site, the inspection that was last used there, with its sends.
+    inspected: FxHashMap<usize, BTreeMap<usize, (i64, Vec<Envelope>)>>,
     interned: FxHashSet<&'static Mapping>,
     distributions: Cache<&'static Mapping>,
     alignments: Cache<&'static Mapping>,
@@ -72,6 +80,10 @@ impl Runtime {
             transport,
             collectives: Collectives::new(rank, program.ranks),
             derived_plans: 0,
+            inspector: Inspector::default(),
+            post: Post::default(),
+            phase: None,
+            inspected: FxHashMap::default(),
             seconds: vec![0.0; usize::from(program.profile) * program.sites.len()],
             pending: None,
             interned: FxHashSet::default(),
@@ -172,7 +184,40 @@ impl Runtime {
             let sends = exchange.plan(self.rank).sends;
             Ok(sends.iter().map(Envelope::from).collect())
         })?;
-        self.transport.setup(phase, &sends)
+        self.phase = Some((phase, sends));
+        self.set_up_again()
+    }
+
+    fn set_up_again(&mut self) -> Result<()> {
+        let Some((phase, sends)) = &self.phase else {
+            return Ok(());
+        };
+        let Some(sites) = self.inspected.get(phase) else {
+            return self.transport.setup(*phase, sends);
+        };
+        let mut all = sends.to_vec();
+        all.extend(sites.values().flat_map(|(_, sends)| sends));
+        all.sort_unstable_by_key(|send| (send.peer, std::cmp::Reverse(send.bytes)));
+        all.dedup_by_key(|send| send.peer);
+        self.transport.setup(*phase, &all)
+    }
+
+    /// Gives the current phase the connections of an inspection, in place of the site's last.
+    pub fn connect(
+        &mut self,
+        site: usize,
+        inspection: i64,
+        sends: impl FnOnce() -> Vec<Envelope>,
+    ) -> Result<()> {
+        let Some((phase, _)) = self.phase else {
+            return Ok(());
+        };
+        let sites = self.inspected.entry(phase).or_default();
+        if sites.get(&site).is_some_and(|last| last.0 == inspection) {
+            return Ok(());
+        }
+        sites.insert(site, (inspection, sends()));
+        self.set_up_again()
     }
 
     /// # Safety

@@ -47,8 +47,20 @@ pub enum Order {
 /// What a rank has counted when it finishes.
 pub struct Totals<'a> {
     pub plans: u64,
+    pub inspections: u64,
     /// For each site, if the program is profiled.
     pub seconds: &'a [f64],
+}
+
+/// What a rank asks of another that may be computing.
+pub type Question = [i64; 3];
+/// A question travels with the size of its answer.
+pub const QUESTION_BYTES: usize = size_of::<Question>() + size_of::<i64>();
+/// The longest answer.
+pub const ANSWER_BYTES: usize = 512;
+
+pub trait Answerer {
+    fn answer(&mut self, peer: Rank, question: Question, out: &mut [u8]);
 }
 
 pub trait Transport {
@@ -68,6 +80,25 @@ pub trait Transport {
     ) -> Result<()>;
 
     fn end(&mut self, order: Order, transfer: Transfer, payloads: &mut dyn Payloads) -> Result<()>;
+
+    /// Gets an answer from `peer`, and gives answers meanwhile. Only some ranks need call this and
+    /// [`Self::attend`]; the next call that all make is [`Self::barrier`].
+    fn ask(
+        &mut self,
+        peer: Rank,
+        question: Question,
+        out: &mut [u8],
+        answerer: &mut dyn Answerer,
+    ) -> Result<()>;
+
+    /// Answers the questions that have come.
+    fn attend(&mut self, answerer: &mut dyn Answerer);
+
+    /// Answers questions until all ranks are here. They count as the traffic of `site`.
+    fn barrier(&mut self, site: usize, answerer: &mut dyn Answerer) -> Result<()>;
+
+    /// A transfer for which the phase has no connections.
+    fn unplanned(&mut self, transfer: Transfer, payloads: &mut dyn Payloads) -> Result<()>;
 
     /// Returns on rank 0 alone.
     fn finish(&mut self, totals: Totals) -> Result<()>;

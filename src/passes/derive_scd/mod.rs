@@ -1,12 +1,16 @@
 //! `--derive-scd`: turns the summaries of parallel regions, single elements and streams into
 //! communication.
 
+mod bounds;
 mod collectives;
 mod halo;
+mod inspector;
+mod key;
 mod region;
 mod serial;
+mod shared;
 
-use super::simplify;
+use super::{Options, option, simplify};
 use crate::analysis::concrete;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::Memory;
@@ -14,7 +18,34 @@ use crate::analysis::poly::Poly;
 use crate::analysis::section::{self, Range, Symbols};
 use crate::ir::{Attr, Builder, Op, Result, Type, Value};
 
-pub(super) fn run(module: Op) -> Result<()> {
+/// The sizes that a block of shared memory may have, in bytes.
+pub(crate) const BLOCKS: [&str; 5] = ["32", "64", "128", "256", "512"];
+const USUAL_BLOCK: &str = "128";
+
+#[derive(Clone, Copy)]
+struct Sharing {
+    is_forced: bool,
+    block: i64,
+}
+
+impl Sharing {
+    fn of(module: Op, options: Options) -> Result<Self> {
+        let choice = |name, usual, choices: &[&str]| match option(options, name).unwrap_or(usual) {
+            given if choices.contains(&given) => Ok(given),
+            given => Err(module.error(format!(
+                "unknown {name} `{given}`; expected one of {}",
+                choices.join(", ")
+            ))),
+        };
+        Ok(Self {
+            is_forced: choice("comm", "auto", &["auto", "dsm"])? == "dsm",
+            block: (choice("block", USUAL_BLOCK, &BLOCKS)?.parse()).expect("a size is a number"),
+        })
+    }
+}
+
+pub(super) fn run(module: Op, options: Options) -> Result<()> {
+    let sharing = Sharing::of(module, options)?;
     let memory = Memory::default();
     for function in module.functions() {
         let mut ops = function.walk();
@@ -23,7 +54,7 @@ pub(super) fn run(module: Op) -> Result<()> {
         for &op in &ops {
             let ranks = concrete::ranks(module)?.into();
             match op.name() {
-                "hpf.parallel" => region::derive(&memory, ranks, op)?,
+                "hpf.parallel" => region::derive(&memory, ranks, sharing, op)?,
                 "hpf.element" => serial::element(&memory, ranks, op)?,
                 _ => serial::stream(op)?,
             }

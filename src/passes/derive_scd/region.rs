@@ -1,11 +1,12 @@
 //! The exchanges around one parallel region.
 
-use super::{Scd, Section, collectives, halo};
+use super::key::Key;
+use super::{Scd, Section, Sharing, bounds, collectives, halo, inspector, shared};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Subscript;
 use crate::ir::{Attr, Builder, Compare, Op, Result, Value};
-use crate::passes::build;
+use crate::passes::{build, remark};
 use crate::passes::transfer::{self, Transfer};
 
 #[derive(Default)]
@@ -16,23 +17,36 @@ struct Exchanges {
     buffers: Vec<Value>,
 }
 
-pub(super) fn derive(memory: &Memory, ranks: i64, region: Op) -> Result<()> {
+pub(super) fn derive(memory: &Memory, ranks: i64, sharing: Sharing, region: Op) -> Result<()> {
     let home = Section::of(region)?;
     let runners = home.layout.owners(&home.subscripts);
     let mut exchanges = Exchanges::default();
-    for access in region
-        .body()
-        .ops()
-        .into_iter()
-        .filter(|op| op.is("hpf.access"))
-    {
+    let mut accesses = region.body().ops();
+    accesses.retain(|op| op.is("hpf.access"));
+    // A rank that waits for its turn in a pipeline would answer no miss.
+    let is_forced = sharing.is_forced && !accesses.iter().any(|op| op.has("carried"));
+    let is_inspected = |op: &mut Op| op.text("irregular") == Some("inspected") && !is_forced;
+    let inspected = accesses.extract_if(.., is_inspected);
+    let inspected: Vec<_> = inspected.map(|op| (op, Key::of(memory, op))).collect();
+    let mut cached = Vec::new();
+    for access in accesses {
         let (array, section) = (access.operand(0), Section::of(access)?);
         let owners = section.layout.owners(&section.subscripts);
         let only_reads = access.text("mode") == Some("read");
         let b = Builder::before(region).located(access.location());
-        let place = if access.has("local")
-            || owners.covers(&runners, ranks) && (only_reads || runners.covers(&owners, ranks))
-        {
+        let is_local = access.has("local")
+            || owners.covers(&runners, ranks) && (only_reads || runners.covers(&owners, ranks));
+        if access.has("irregular") || is_forced && !is_local && array.def_named("hpf.view").is_none() {
+            if access.text("irregular") != Some("shared") {
+                let name = memory::name(array);
+                let message = format!("this loop has '{name}' in shared memory [--comm=dsm]");
+                remark(region.module(), access.location(), "shared", &message);
+            }
+            cached.push(access);
+            continue;
+        }
+        bounds::check(access);
+        let place = if is_local {
             array
         } else if only_reads && let Some(section) = halo::land(access, &section, &runners) {
             let scd = Scd {
@@ -65,7 +79,9 @@ pub(super) fn derive(memory: &Memory, ranks: i64, region: Op) -> Result<()> {
         .buffers
         .into_iter()
         .for_each(|buffer| _ = build::free(after, buffer));
+    inspector::derive(memory, inspected, after)?;
     collectives::derive(region, after)?;
+    shared::derive(memory, region, &cached, sharing.block);
     if !exchanges.carried.is_empty() {
         let draft = transfer::site(Builder::before(region), "comm.pipeline", &exchanges.carried);
         let body = draft.regions(1).build().regions()[0].add_block(&[]);
@@ -140,7 +156,7 @@ impl Exchanges {
 }
 
 /// Whether an element's old value may be needed, and whether it may be written.
-fn effects(memory: &Memory, element: Op) -> (bool, bool) {
+pub(super) fn effects(memory: &Memory, element: Op) -> (bool, bool) {
     let (mut reads, mut writes) = (false, false);
     for (user, address) in memory::terminal_uses(element.result()) {
         for access in memory

@@ -1,6 +1,6 @@
 //! The address of an element in this rank's memory, by the formula of `ccopt_array`.
 
-use super::arrays;
+use super::{arrays, irregular};
 use super::ownership::{along, cell, cell_stride, hold, opaque};
 use super::runtime::{Runtime, field, field_of_type, pointer};
 use crate::analysis::mapping::{Axis, Mapping, mapping_of};
@@ -97,6 +97,9 @@ fn slots_like(mapping: &Mapping, dimension: usize, index: &Poly) -> Slots {
 
 /// The slots of a dimension, if the array's definition is in sight.
 fn known_slots(array: Value, dimension: usize) -> Option<Slots> {
+    if array.def_named("comm.inspect").is_some() {
+        return Some(Slots::Dense);
+    }
     let Some(buffer) = array.def_named("comm.buffer") else {
         let mapping = Mapping::of(mapping_of(array)?)?;
         return Some(slots_like(&mapping, dimension, &Poly::variable(0)));
@@ -178,7 +181,7 @@ fn identity(runtime: &Runtime, array: Value) -> Option<String> {
     };
     match (op.name(), op.text("key")) {
         ("hpf.allocate", Some(key)) => Some(format!("static.{key}")),
-        ("hpf.allocate" | "comm.buffer", None) => Some(runtime.number(array).to_string()),
+        ("hpf.allocate" | "comm.buffer" | "comm.inspect", None) => Some(runtime.number(array).to_string()),
         _ => None,
     }
 }
@@ -227,6 +230,9 @@ impl Addresses {
 
     pub(super) fn lower(&mut self, runtime: &Runtime, op: Op) {
         let (b, array) = (Builder::before(op), op.operand(0));
+        if array.def_named("comm.share").is_some() {
+            return irregular::shared_element(runtime, op);
+        }
         let start = (self.start).filter(|start| !array.is_defined_in(start.block().parent()));
         if start.is_none() {
             self.loaded.remove(&array);

@@ -17,7 +17,7 @@ fn code(op: Op, name: &str, choices: &[&str]) -> Result<i64> {
         .ok_or_else(|| op.error(format!("the {name} must be one of {}", choices.join(", "))))
 }
 
-fn site(op: Op) -> Result<i64> {
+pub(super) fn site(op: Op) -> Result<i64> {
     (op.integer("site")).ok_or_else(|| op.error(format!("{} needs --lower-scd first", op.name())))
 }
 
@@ -172,6 +172,14 @@ fn category_and_kind(ty: Type, module: Op) -> Option<[i64; 2]> {
     })
 }
 
+/// The category, the kind and the operator of an op that combines values of a type.
+pub(super) fn reduction(op: Op, element: Type) -> Result<[i64; 3]> {
+    let [category, kind] = category_and_kind(element, op.module())
+        .ok_or_else(|| op.error(format!("values of type {element} cannot be reduced")))?;
+    let operators = ["sum", "product", "max", "min", "and", "or", "xor", "eqv"];
+    Ok([category, kind, code(op, "op", &operators)?])
+}
+
 /// Gives `call` a copy of a scalar variable. While the runtime has not seen the variable's
 /// address, LLVM can keep it in a register in the loops that set it.
 fn through_copy(b: Builder, variable: Value, call: impl FnOnce(Value)) {
@@ -189,11 +197,8 @@ fn through_copy(b: Builder, variable: Value, call: impl FnOnce(Value)) {
 /// `comm.reduce_begin` and `comm.reduce`.
 pub(super) fn reduce(runtime: &Runtime, op: Op) -> Result<()> {
     let (b, variable, count) = (Builder::before(op), op.operand(0), op.operand(1));
-    let element = variable.ty().element();
-    let [category, kind] = category_and_kind(element, op.module())
-        .ok_or_else(|| op.error(format!("values of type {element} cannot be reduced")))?;
-    let operators = ["sum", "product", "max", "min", "and", "or", "xor", "eqv"];
-    let mut after = Vec::from(words![count, category, kind, code(op, "op", &operators)?]);
+    let [category, kind, operator] = reduction(op, variable.ty().element())?;
+    let mut after = Vec::from(words![count, category, kind, operator]);
     let (name, before) = if op.is("comm.reduce") {
         let membership = runtime.integer(b, "ccopt_membership", &words![op.operand(2)]);
         let is_first = b.compare(Compare::Eq, membership, b.index(2));

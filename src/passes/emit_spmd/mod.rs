@@ -6,6 +6,7 @@
 mod address;
 mod arrays;
 mod communication;
+mod irregular;
 mod loops;
 mod mappings;
 mod ownership;
@@ -37,6 +38,7 @@ pub(super) fn run(module: Op) -> Result<()> {
 
     let runtime = &Runtime::new(module);
     run::start_and_finish(runtime, module, &program::describe(module)?)?;
+    irregular::touch_written(runtime, &ops);
     for region in module.find("hpf.parallel") {
         loops::lower(runtime, region)?;
     }
@@ -45,10 +47,11 @@ pub(super) fn run(module: Op) -> Result<()> {
     ops.retain(|op| !op.is_erased());
     // A stable sort: users first, then what they use.
     ops.sort_by_key(|op| match op.name() {
-        "hpf.allocate" | "hpf.view" | "hpf.bind" | "comm.buffer" => 1,
-        "comm.scd" => 2,
-        "hpf.align" | "hpf.distribute" | "hpf.inherit" => 3,
-        "hpf.processors" => 4,
+        "comm.inspect" | "comm.share" => 1,
+        "hpf.allocate" | "hpf.view" | "hpf.bind" | "comm.buffer" => 2,
+        "comm.scd" => 3,
+        "hpf.align" | "hpf.distribute" | "hpf.inherit" => 4,
+        "hpf.processors" => 5,
         _ => 0,
     });
     for op in ops {
@@ -76,6 +79,13 @@ pub(super) fn run(module: Op) -> Result<()> {
             "comm.broadcast" => communication::broadcast(runtime, op)?,
             "comm.reduce_begin" | "comm.reduce" => communication::reduce(runtime, op)?,
             "comm.select" => communication::select(runtime, op)?,
+            "comm.inspect" => irregular::inspect(runtime, op)?,
+            "comm.note" => irregular::note(runtime, op),
+            "comm.table" => irregular::table(runtime, op),
+            "comm.gather" | "comm.scatter" => irregular::carry(runtime, op)?,
+            "comm.share" => irregular::share(runtime, op)?,
+            "comm.cached" => irregular::cached(runtime, op)?,
+            "hpf.require" => irregular::require(runtime, op),
             "phase.setup" => communication::setup(runtime, op, &phases)?,
             "phase.flush" => communication::flush(runtime, op),
             "hpf.processors" if op.result().is_used() => {

@@ -2,7 +2,8 @@
 //! that are NEW or a REDUCTION in them.
 
 use super::markers::Directive;
-use crate::analysis::memory;
+use crate::analysis::dependence::{element_of, indices};
+use crate::analysis::memory::{self, Access, Memory};
 use crate::analysis::nest::{INDEPENDENT, NEW, REDUCTION};
 use crate::ir::{Attr, Builder, Flag, Form, Op, Result, Value};
 use crate::passes::build;
@@ -32,6 +33,9 @@ pub(super) fn mark(
                 continue;
             };
             let mut variable = declare.result();
+            if clause == REDUCTION && is_mapped(variable) && mark_indirect_stores(first, variable) {
+                continue;
+            }
             if variable.ty().rank() > 0
                 && is_mapped(variable)
                 && !declare.has_flag(Flag::Allocatable)
@@ -54,6 +58,38 @@ pub(super) fn mark(
         }
     }
     Ok(())
+}
+
+/// Marks the stores of a loop to an array, if all are of single elements and data decides some
+/// subscript. Such an array stays mapped, since each rank may need only a few of its elements.
+fn mark_indirect_stores(each: Op, array: Value) -> bool {
+    let memory = Memory::default();
+    let accesses = each.walk().into_iter().flat_map(|op| memory.accesses(op));
+    let writes: Vec<_> = accesses.filter(|access| access.touch.writes).collect();
+    let is_own = |access: &&Access| memory::root(access.address) == memory::root(array);
+    // flang sets the variable of a DO loop with a plain store.
+    let is_data = |address: Value| {
+        let assigns = |write: &Access| write.address == address && !write.op.is("fir.store");
+        element_of(address).is_some() || writes.iter().any(assigns)
+    };
+    let (mut pending, mut is_indirect) = (Vec::new(), false);
+    for write in writes.iter().filter(is_own) {
+        match element_of(write.address).filter(|_| write.op.is("hlfir.assign")) {
+            Some(element) => pending.extend(indices(element)),
+            None => return false,
+        }
+    }
+    while let Some(value) = pending.pop() {
+        match value.def().filter(|&op| each.contains(op)) {
+            Some(op) if op.is("fir.load") => is_indirect |= is_data(op.operand(0)),
+            Some(op) => pending.extend(op.operands()),
+            None => {}
+        }
+    }
+    for write in writes.iter().filter(is_own).filter(|_| is_indirect) {
+        write.op.set_attr(REDUCTION, Attr::unit());
+    }
+    is_indirect
 }
 
 /// Lets a loop work on an ordinary copy of a mapped array.

@@ -36,14 +36,7 @@ impl Slots {
             Some(key) => {
                 let name = format!("{key}.handle");
                 if b.module().lookup(&name).is_none() {
-                    (Builder::at_end(b.module().body(), b.location()).op("fir.global"))
-                        .attr("sym_name", Attr::string(&name))
-                        .attr("symref", Attr::symbol(&name))
-                        .attr("type", Attr::of_type(word))
-                        .attr("initVal", Attr::i64(0))
-                        .attr("linkName", Attr::string("internal"))
-                        .regions(1)
-                        .build();
+                    build::global_word(b, &name);
                 }
                 let address = entry
                     .op("fir.address_of")

@@ -4,7 +4,8 @@
 //! the static and host variables of both procedures are the same values. An array dummy stays a
 //! declaration on top of its actual.
 
-use super::statics::{bytes, storage};
+use super::statics::storage;
+use crate::analysis::storage::bytes;
 use crate::analysis::memory::{self, ALIASED_ATTRIBUTE};
 use crate::ir::{Attr, Builder, Flag, Form, Op, Value};
 use crate::passes::build::{self, rebuild};

@@ -4,6 +4,7 @@ use super::placement::Placement;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
+use crate::analysis::storage::bytes;
 use crate::ir::{Builder, Op, Result};
 use crate::passes::build::rebuild;
 use crate::passes::remark;
@@ -40,13 +41,6 @@ pub(super) fn key(declare: Op) -> Option<String> {
         0 => global.to_owned(),
         _ => format!("{global}+{offset}"),
     })
-}
-
-pub(super) fn bytes(declare: Op) -> i64 {
-    let variable = declare.results()[1].ty().pointee();
-    variable
-        .and_then(|ty| ty.bytes(declare.module()))
-        .unwrap_or(1)
 }
 
 impl Statics {

@@ -3,6 +3,7 @@
 //! Afterwards a site's `pattern`, if it has one, holds every connection that the site can use.
 
 mod guard;
+mod irregular;
 mod union;
 mod widen;
 
@@ -39,6 +40,7 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
         site.remove_attr("pattern");
         let is_static = match (&model, site.name()) {
             (None, _) => false,
+            _ if site::is_irregular(site) => false,
             (Some(model), "comm.element") => lower_element(site, model.ranks)?,
             (Some(model), _) => lower_scds(site, model.ranks, &mut known)?,
         };
@@ -54,6 +56,7 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
         let varies = |&input: &Value| outline.varies_at(input, site);
         let class = match is_static {
             true => Class::Static,
+            false if site::is_irregular(site) => irregular::class(&outline, site),
             false if site::inputs(&deciding_operands(site)).iter().any(varies) => Class::Dynamic,
             false => Class::Persistent,
         };

@@ -10,6 +10,7 @@ use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Owners;
 use crate::analysis::memory;
 use crate::analysis::nest::{NEW, is_named_by};
+use crate::analysis::slice::is_clean_up;
 use crate::ir::{Builder, Op, Value};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashSet;
@@ -342,15 +343,4 @@ impl<'a> Splitter<'a> {
         }
         precedes
     }
-}
-
-fn is_clean_up(op: Op) -> bool {
-    matches!(
-        op.name(),
-        "hlfir.destroy"
-            | "hlfir.end_associate"
-            | "hlfir.copy_out"
-            | "fir.freemem"
-            | "llvm.intr.stackrestore"
-    )
 }

@@ -6,10 +6,13 @@
 
 use super::Verdict;
 use super::home::Home;
+use super::reductions;
 use super::summary::Summary;
 use super::survey::{Survey, Use};
 use crate::analysis::dependence::{common_loops, may_depend};
 use crate::analysis::memory;
+use crate::analysis::nest::REDUCTION;
+use crate::ir::Value;
 use indexmap::{IndexMap, IndexSet};
 
 /// The references that must see each other's writes, and so share a summary.
@@ -18,6 +21,8 @@ pub(super) struct Groups<'a> {
     /// For each reference, the first of its group.
     leaders: Vec<usize>,
     is_local: Vec<bool>,
+    /// The arrays with indirect writes, each with its operator if the nest only accumulates into it.
+    scattered: IndexMap<Value, Option<&'static str>>,
 }
 
 impl<'a> Groups<'a> {
@@ -27,11 +32,29 @@ impl<'a> Groups<'a> {
             uses,
             leaders: (0..uses.len()).collect(),
             is_local: uses.iter().map(|used| home.holds(survey, used)).collect(),
+            scattered: IndexMap::new(),
+        }
+    }
+
+    fn find_scattered(&mut self, survey: &Survey) {
+        for (used, is_local) in self.uses.iter().zip(&self.is_local) {
+            let (array, reference) = (used.array, &used.reference);
+            let is_scattered = used.is_indirect(&survey.nest) || reference.op.has(REDUCTION);
+            if reference.touch.writes && !is_local && is_scattered && array.ty().as_mapped().is_some() {
+                self.scattered.entry(array).or_insert_with(|| {
+                    let own = self.uses.iter().filter(|other| other.array == array);
+                    let references: Vec<_> = own.map(|other| other.reference.clone()).collect();
+                    reductions::operator(survey, &references)
+                });
+            }
         }
     }
 
     pub(super) fn of(survey: &Survey, home: &Home, uses: &'a [&'a Use]) -> Verdict<Self> {
         let mut groups = Self::apart(survey, home, uses);
+        if home.follows_root {
+            groups.find_scattered(survey);
+        }
         let mut untested = IndexSet::new();
         for (first, one) in uses.iter().enumerate() {
             for (later, other) in uses
@@ -42,7 +65,8 @@ impl<'a> Groups<'a> {
                 if one.element == other.element {
                     groups.join(first, later);
                 }
-                if one.reference.touch.writes {
+                let accumulates = groups.scattered.get(&one.array).is_some_and(Option::is_some);
+                if one.reference.touch.writes && !accumulates {
                     untested.insert((first, later));
                 }
             }
@@ -57,7 +81,11 @@ impl<'a> Groups<'a> {
                 let (write, other) = (&uses[first].reference, &uses[later].reference);
                 let depths = 0..=common_loops(write, other);
                 for depth in depths.filter(|&depth| may_depend(&survey.nest, write, other, depth)) {
-                    if !home.keeps_together(write, other, depth) {
+                    // Owners take scattered stores in the order of the ranks.
+                    let is_ordered = groups.scattered.contains_key(&uses[first].array)
+                        && [write, other].iter().all(|r| r.is_entire && !r.touch.reads)
+                        && home.runs_in_order();
+                    if !is_ordered && !home.keeps_together(write, other, depth) {
                         let name = memory::name(uses[first].array);
                         return Err(format!(
                             "an iteration may use an element of '{name}' that an earlier one set"
@@ -86,8 +114,14 @@ impl<'a> Groups<'a> {
         };
         let mut summaries: Vec<Summary> = Vec::new();
         let mut is_owner_computes = true;
+        // All irregular references to an array go through one set of copies.
+        let mut irregular: IndexMap<Value, Vec<&Use>> = IndexMap::new();
         for (is_local, members) in self.members() {
             let is_mapped = members[0].array.ty().as_mapped().is_some();
+            if !is_local && self.scattered.contains_key(&members[0].array) {
+                irregular.entry(members[0].array).or_default().extend(members);
+                continue;
+            }
             for used in members.iter().filter(|_| !is_local) {
                 let writes = used.reference.touch.writes;
                 is_owner_computes &= !(is_mapped && writes);
@@ -105,6 +139,10 @@ impl<'a> Groups<'a> {
             }
             if is_mapped || !is_local {
                 let mut summary = Summary::of(survey, home, &members, is_local)?;
+                if summary.is_irregular {
+                    irregular.entry(summary.array).or_default().extend(members);
+                    continue;
+                }
                 summary.is_carried = carried
                     .iter()
                     .any(|read| read.element == members[0].element);
@@ -116,6 +154,10 @@ impl<'a> Groups<'a> {
                     None => summaries.push(summary),
                 }
             }
+        }
+        for (array, uses) in irregular {
+            let operator = self.scattered.get(&array).copied().flatten();
+            summaries.push(Summary::irregular(survey, home, &uses, operator));
         }
         Ok((summaries, is_owner_computes))
     }

@@ -4,7 +4,7 @@ use super::Verdict;
 use super::survey::{Survey, Use};
 use crate::analysis::bounds::Bounds;
 use crate::analysis::dependence::{Reference, base_of};
-use crate::analysis::mapping::{Mapping, Owners, mapping_of};
+use crate::analysis::mapping::{Axis, Mapping, Owners, mapping_of};
 use crate::analysis::memory;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::{Range, Subscript};
@@ -171,6 +171,16 @@ impl Home {
             survey.uses.iter().any(witnesses)
                 || is_inside(&known, &Range::new(subscript, subscript), bounds)
         })
+    }
+
+    /// Whether a rank with a higher number runs later iterations of the outermost loop.
+    pub(super) fn runs_in_order(&self) -> bool {
+        let root = Atom::Variable(0);
+        let rises = |axis: &Axis| {
+            let cell = axis.cell.as_ref().and_then(|cell| cell.linear_in(&root));
+            !axis.cyclic && cell.is_some_and(|(stride, _)| stride.constant() > Some(0))
+        };
+        self.axes.keys().eq([&0]) && matches!(&self.owners.axes[..], [only] if rises(only))
     }
 
     /// Whether two references are made on the same ranks when they meet, given that they are in the

@@ -7,6 +7,7 @@ mod fission;
 mod groups;
 mod hoist;
 mod home;
+mod irregular;
 mod plan;
 mod recurrence;
 mod reductions;
@@ -150,7 +151,7 @@ impl Parallelizer {
             .uses
             .iter()
             .filter(|used| !used.owners.is_everyone(self.ranks));
-        if !spread.clone().any(|used| used.follows(0)) {
+        if !spread.clone().any(|used| used.follows_root(survey)) {
             return None;
         }
         let has_axes = |inner: Op| {
@@ -158,7 +159,7 @@ impl Parallelizer {
             plans.is_ok_and(|plans| plans.iter().any(|plan| !plan.home.axes.is_empty()))
         };
         let mut inner = survey.nest.levels[1..].iter().map(|level| level.op);
-        if !spread.all(|used| used.follows(0)) && inner.any(has_axes) {
+        if !spread.all(|used| used.follows_root(survey)) && inner.any(has_axes) {
             return None;
         }
         Plan::of(survey, Home::across(survey).ok()?).ok()

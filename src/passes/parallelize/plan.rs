@@ -95,6 +95,8 @@ impl Plan {
         let uses: Vec<_> = survey.uses.iter().collect();
         let groups = Groups::apart(survey, &home, &uses);
         let (summaries, is_owner_computes) = groups.summaries(survey, &home, &carried).ok()?;
+        // Both an inspector and shared memory need all ranks in the loop at once.
+        (!summaries.iter().any(|summary| summary.is_irregular)).then_some(())?;
         Some(Self {
             tile: recurrence::tile(survey, &home, &variables, &carried),
             cost: 0.0,

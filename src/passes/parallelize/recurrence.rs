@@ -19,7 +19,7 @@ fn writes_of<'a>(survey: &'a Survey, used: &'a Use) -> impl Iterator<Item = &'a 
 }
 
 /// Whether a read may get what the nest has written.
-fn follows_write(survey: &Survey, read: &Use) -> bool {
+pub(super) fn follows_write(survey: &Survey, read: &Use) -> bool {
     writes_of(survey, read).any(|write| {
         let (write, read) = (&write.reference, &read.reference);
         (0..=common_loops(write, read)).any(|depth| may_depend(&survey.nest, write, read, depth))

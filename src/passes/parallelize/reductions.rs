@@ -5,7 +5,7 @@
 
 use super::survey::Survey;
 use super::variables::LastValue;
-use crate::analysis::dependence::Reference;
+use crate::analysis::dependence::{Reference, element_type};
 use crate::analysis::memory::{self, Access};
 use crate::analysis::poly::Poly;
 use crate::ir::{Compare, Form, Op, Type, Value};
@@ -27,7 +27,7 @@ pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<&'st
     let mut seen = HashSet::new();
     for load in references.iter().filter(|reference| reference.touch.reads) {
         let ty = load.op.is("fir.load").then(|| load.op.result().ty())?;
-        (is_reducible(ty) && ty == memory::root(load.address).ty().element()).then_some(())?;
+        (is_reducible(ty) && ty == element_type(memory::root(load.address))).then_some(())?;
         let mut pending = load.op.result().uses();
         while let Some((user, position)) = pending.pop() {
             // An op with two such operands would count the variable twice.

@@ -1,6 +1,7 @@
 //! Builds the `hpf.parallel` of a plan.
 
 use super::home::Home;
+use super::irregular::Hazards;
 use super::plan::Plan;
 use super::reductions::Contest;
 use super::summary::{Summary, renumber};
@@ -15,6 +16,8 @@ use crate::passes::{build, remark};
 use indexmap::IndexMap;
 
 pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
+    let is_irregular = plan.summaries.iter().any(|summary| summary.is_irregular);
+    let hazards = is_irregular.then(|| Hazards::of(survey, &plan));
     let Plan {
         home,
         variables,
@@ -66,6 +69,7 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
     for (axis, &number) in home.axes.keys().enumerate() {
         share_out(&nest.levels[number], axis);
     }
+    hazards.inspect(|hazards| hazards.choose(survey.memory, region));
     region
 }
 
@@ -110,6 +114,12 @@ fn access(region: Op, view: Option<Value>, summary: &Summary, tile: Option<usize
         .position(|&number| Some(number) == tile);
     if let Some(variable) = tile.filter(|_| summary.is_carried) {
         draft = draft.attr("tile", Attr::i64(variable as i64));
+    }
+    if summary.is_irregular {
+        draft = draft.attr("irregular", Attr::string("inspected"));
+    }
+    if let Some(operator) = summary.operator {
+        draft = draft.attr("op", Attr::string(operator));
     }
     let access = draft.value(array.ty());
     for &element in elements {

@@ -14,6 +14,8 @@ use indexmap::{IndexMap, IndexSet};
 const LIKELY_LENGTH: f64 = 1000.0;
 /// What an element costs if only the edges of blocks move, against 1 if all do.
 const SHIFT_COST: f64 = 0.05;
+/// The same for one that an inspector must find.
+const IRREGULAR_COST: f64 = 4.0;
 
 /// The operands of an `hpf.access`.
 pub(super) struct Summary {
@@ -28,6 +30,10 @@ pub(super) struct Summary {
     pub numbers: Vec<usize>,
     /// Whether a distributed subscript was replaced by all values that it may have.
     pub is_widened: bool,
+    /// Whether only the run tells which of the elements are used.
+    pub is_irregular: bool,
+    /// The operator by which the references only accumulate into the array.
+    pub operator: Option<&'static str>,
     pub elements: IndexSet<Op>,
     /// An estimate of the elements that move.
     pub cost: f64,
@@ -63,11 +69,12 @@ impl Summary {
             });
             if !is_local && first.layout.is_spread(dimension) {
                 let name = memory::name(first.array);
+                let is_known = |used: &&Use| !used.is_indirect(nest);
+                if home.follows_root && (hull.is_none() || !uses.iter().all(is_known)) {
+                    return Ok(Self::irregular(survey, home, uses, None));
+                }
                 is_widened = true;
                 if hull.is_none() {
-                    let is_known = |used: &&Use| {
-                        used.reference.subscripts[dimension].is_invariant_in(nest.root)
-                    };
                     let problem = if uses.iter().all(is_known) {
                         "has no known bounds"
                     } else {
@@ -116,9 +123,42 @@ impl Summary {
             is_carried: false,
             is_local,
             is_widened,
+            is_irregular: false,
+            operator: None,
             elements: uses.iter().map(|used| used.element).collect(),
             cost,
         })
+    }
+
+    /// The summary of references that may use any elements.
+    pub(super) fn irregular(
+        survey: &Survey,
+        home: &Home,
+        uses: &[&Use],
+        operator: Option<&'static str>,
+    ) -> Self {
+        let (first, axes) = (uses[0], home.axes.len());
+        let bounds = first.layout.bounds.iter();
+        let writes = uses.iter().any(|used| used.reference.touch.writes);
+        let trips = |&number: &usize| {
+            let hull = survey.nest.levels[number].hull.as_ref();
+            let length = hull.and_then(|hull| hull.length().constant());
+            length.map_or(LIKELY_LENGTH, |n| n.max(1) as f64)
+        };
+        Self {
+            array: first.array,
+            mode: if writes { "update" } else { "read" },
+            subscripts: (axes..axes + bounds.len()).map(Poly::variable).collect(),
+            ranges: home.axes.values().chain(bounds).cloned().collect(),
+            is_local: false,
+            is_carried: false,
+            numbers: Vec::new(),
+            is_widened: false,
+            is_irregular: true,
+            operator,
+            elements: uses.iter().map(|used| used.element).collect(),
+            cost: IRREGULAR_COST * first.reference.loops.iter().map(trips).product::<f64>(),
+        }
     }
 
     /// Whether this summary can stand for the references of another too.

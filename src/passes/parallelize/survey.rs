@@ -6,8 +6,10 @@ use crate::analysis::mapping::{Mapping, Owners, mapping_of};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::nest::{Nest, ON_HOME};
 use crate::analysis::poly::{Atom, Poly};
+use crate::analysis::storage;
 use crate::ir::{Op, Value};
 use indexmap::IndexMap;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 /// A reference to one element of an array.
@@ -38,6 +40,33 @@ impl Use {
             .subscripts
             .iter()
             .any(|subscript| subscript.uses(&variable))
+    }
+
+    /// Whether data decides its owners, through a subscript or the bounds of a loop.
+    pub(super) fn is_indirect(&self, nest: &Nest) -> bool {
+        self.spread().any(|(_, subscript)| {
+            let is_unbounded = |&number: &usize| nest.levels[number].hull.is_none();
+            !subscript.is_invariant_in(nest.root) || subscript.variables().iter().any(is_unbounded)
+        })
+    }
+
+    /// Whether the outermost loop moves it, in a subscript or through the data that one depends on.
+    pub(super) fn follows_root(&self, survey: &Survey) -> bool {
+        let root = survey.nest.root;
+        if self.follows(0) || !self.is_indirect(&survey.nest) {
+            return self.follows(0);
+        }
+        let (mut pending, mut seen) = (self.element.operands(), HashSet::new());
+        while let Some(value) = pending.pop() {
+            let op = value.def().unwrap_or_else(|| value.block().parent());
+            if op == root || survey.written.contains_key(&value) {
+                return true;
+            } else if root.contains(op) && seen.insert(op) {
+                let parts = if value.def().is_some() { op.walk() } else { vec![op] };
+                pending.extend(parts.into_iter().flat_map(Op::operands));
+            }
+        }
+        false
     }
 
     /// The dimensions that decide the owners, with their subscripts.
@@ -107,7 +136,7 @@ impl<'a> Survey<'a> {
                     let used = used.filter(|used| root.contains(used.element));
                     uses.push(used.ok_or_else(|| format!("it uses '{name}' under another name"))?);
                 }
-            } else if accesses.iter().any(|access| access.touch.writes) && !is_constant(array, root)
+            } else if accesses.iter().any(|access| access.touch.writes) && !storage::is_constant(array)
             {
                 written.insert(array, references.collect());
             }
@@ -131,9 +160,4 @@ impl<'a> Survey<'a> {
             .iter()
             .all(|used| used.owners.is_everyone(self.ranks))
     }
-}
-
-fn is_constant(variable: Value, user: Op) -> bool {
-    let global = memory::global(variable).and_then(|name| user.lookup(name));
-    global.is_some_and(|global| global.has("constant"))
 }

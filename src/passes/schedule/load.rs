@@ -33,7 +33,7 @@ impl Load {
                 .map(|rank| (Rank(rank), Rank((rank + 1) % ranks), 1))
                 .collect()
         };
-        if site.is("comm.call") && Class::of(site)? != Class::Static {
+        if (site.is("comm.call") || site::is_irregular(site)) && Class::of(site)? != Class::Static {
             let possible = site::pattern(site).filter(|pattern| !pattern.is_empty());
             return Ok(Self::late(possible.unwrap_or_else(ring)));
         }

@@ -14,7 +14,7 @@ use crate::runtime::Runtime;
 use crate::stream::Stream;
 use crate::transport::Order;
 
-fn at_site<T>(site: i64, body: impl FnOnce(&mut Runtime, usize) -> Result<T>) -> T {
+pub(super) fn at_site<T>(site: i64, body: impl FnOnce(&mut Runtime, usize) -> Result<T>) -> T {
     call(Place::Site(site), |runtime| {
         if site as usize >= runtime.program.sites.len() {
             fault!("the program description has no site {site}");

@@ -2,6 +2,7 @@
 //! asks of a caller, and one more: a rank calls them from one thread.
 
 mod communication;
+mod irregular;
 mod storage;
 
 use std::cell::UnsafeCell;
@@ -136,6 +137,7 @@ extern "C" fn ccopt_finish() {
     call(Place::Unknown, |runtime| {
         runtime.transport.finish(Totals {
             plans: runtime.derived_plans,
+            inspections: runtime.inspector.inspections,
             seconds: &runtime.seconds,
         })
     })

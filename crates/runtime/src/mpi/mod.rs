@@ -13,7 +13,7 @@ use ccopt_network::collective::Algorithm;
 use crate::cache::Cache;
 use crate::collective::Collectives;
 use crate::fault::{self, Result, fault};
-use crate::transport::{Envelope, Order, Payloads, Totals, Transfer, Transport};
+use crate::transport::{ANSWER_BYTES, Answerer, Envelope, Order, Payloads, QUESTION_BYTES, Question, Totals, Transfer, Transport};
 use crate::{Program, RUN_REPORT_VARIABLE};
 use channel::Channel;
 use tally::Tally;
@@ -29,6 +29,11 @@ pub struct Library {
     wait: unsafe extern "C" fn(*mut c_void),
     close: unsafe extern "C" fn(*mut c_void),
     finish: extern "C" fn(),
+    ask: unsafe extern "C" fn(c_int, c_int, *const i64, c_int, *mut u8, c_int),
+    arrive: extern "C" fn(),
+    has_ended: extern "C" fn() -> c_int,
+    hear: unsafe extern "C" fn(c_int, *mut i64, c_int) -> c_int,
+    answer: unsafe extern "C" fn(c_int, *const u8, c_int),
 }
 
 pub struct Mpi {
@@ -39,6 +44,10 @@ pub struct Mpi {
     key: Vec<i64>,
     early: Option<Rc<Channel>>,
     tally: Tally,
+    /// The tag of questions. It changes at each barrier, so that none is answered early.
+    tag: c_int,
+    /// The questions and answers that this rank has sent since then.
+    said: Vec<Envelope>,
     is_finished: bool,
 }
 
@@ -67,6 +76,8 @@ pub fn start(
         key: Vec::new(),
         early: None,
         tally: Tally::default(),
+        tag: 0,
+        said: Vec::new(),
         is_finished: false,
     };
     (program, transport)
@@ -93,6 +104,13 @@ impl Mpi {
         let channel = self.channels.get(&self.key, open)?;
         channel.start(payloads);
         Ok(channel)
+    }
+
+    /// Answers questions until this rank's own, or its barrier, has ended.
+    fn attend_meanwhile(&mut self, answerer: &mut dyn Answerer) {
+        while (self.library.has_ended)() == 0 {
+            self.attend(answerer);
+        }
     }
 
     /// Gives rank 0 every rank's tally, if it wants them.
@@ -151,6 +169,48 @@ impl Transport for Mpi {
         }
         self.early.take().inspect(|channel| channel.complete(data));
         Ok(())
+    }
+
+    fn ask(
+        &mut self,
+        peer: Rank,
+        [subject, first, second]: Question,
+        out: &mut [u8],
+        answerer: &mut dyn Answerer,
+    ) -> Result<()> {
+        let (words, bytes) = ([subject, first, second, out.len() as i64], QUESTION_BYTES);
+        self.said.push(Envelope { peer, bytes });
+        let [peer, bytes, room] = [peer as usize, bytes, out.len()].map(|n| n as c_int);
+        // SAFETY: both buffers are that long, and stay until the answer has come.
+        unsafe { (self.library.ask)(peer, self.tag, words.as_ptr(), bytes, out.as_mut_ptr(), room) };
+        self.attend_meanwhile(answerer);
+        Ok(())
+    }
+
+    fn attend(&mut self, answerer: &mut dyn Answerer) {
+        let (mut words, library) = ([0; 4], self.library);
+        // SAFETY: a question is so many bytes.
+        while let Ok(peer) = Rank::try_from(unsafe {
+            (library.hear)(self.tag, words.as_mut_ptr(), QUESTION_BYTES as c_int)
+        }) {
+            let (mut out, bytes) = ([0; ANSWER_BYTES], words[3] as usize);
+            answerer.answer(peer, [words[0], words[1], words[2]], &mut out[..bytes]);
+            self.said.push(Envelope { peer, bytes });
+            // SAFETY: the answer is that long.
+            unsafe { (library.answer)(peer as c_int, out.as_ptr(), bytes as c_int) };
+        }
+    }
+
+    fn barrier(&mut self, site: usize, answerer: &mut dyn Answerer) -> Result<()> {
+        (self.library.arrive)();
+        self.attend_meanwhile(answerer);
+        self.tag ^= 1;
+        self.tally.count(site, &std::mem::take(&mut self.said));
+        Ok(())
+    }
+
+    fn unplanned(&mut self, transfer: Transfer, payloads: &mut dyn Payloads) -> Result<()> {
+        self.transfer(transfer, payloads)
     }
 
     fn finish(&mut self, totals: Totals) -> Result<()> {

@@ -17,6 +17,7 @@ pub struct Tally {
     sent: Vec<FxHashMap<u32, (u64, u64)>>,
     seconds: Vec<f64>,
     plans: u64,
+    inspections: u64,
     peak_rss: u64,
 }
 
@@ -36,6 +37,7 @@ impl Tally {
         Self {
             seconds: totals.seconds.to_vec(),
             plans: totals.plans,
+            inspections: totals.inspections,
             peak_rss: peak_rss(),
             ..self
         }
@@ -60,6 +62,7 @@ impl Tally {
 pub fn report(program: &Program, tallies: &[Tally]) -> Result<()> {
     let mut run = Run {
         plans: tallies.iter().map(|tally| tally.plans).fold(0, u64::max),
+        inspections: tallies.first().map_or(0, |tally| tally.inspections),
         peak_rss: tallies.iter().map(|tally| tally.peak_rss).collect(),
         ..Run::default()
     };

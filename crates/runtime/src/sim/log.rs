@@ -21,6 +21,9 @@ pub enum Call {
     Setup { phase: usize },
     Transfer { site: usize },
     Relay { site: usize },
+    /// Its messages are the answers that this rank got, in order.
+    Barrier { site: usize },
+    Unplanned { site: usize },
     Finish,
 }
 
@@ -61,9 +64,11 @@ impl Writer {
             Call::Setup { phase } => (0, phase),
             Call::Transfer { site } => (1, site),
             Call::Relay { site } => (2, site),
-            Call::Finish => (3, 0),
+            Call::Barrier { site } => (3, site),
+            Call::Unplanned { site } => (4, site),
+            Call::Finish => (5, 0),
         };
-        self.push((index as u64) << 32 | (sends.len() as u64) << 2 | kind);
+        self.push((index as u64) << 32 | (sends.len() as u64) << 3 | kind);
         for send in sends {
             self.push(send.peer.into());
             self.push(send.bytes as u64);
@@ -123,16 +128,18 @@ pub fn read(shared: Shared, rank: Rank, messages: &mut Vec<Message>) -> Call {
         log.words[(read - 1) % WORDS].load(Relaxed)
     };
     let head = pop();
-    for _ in 0..head as u32 >> 2 {
+    for _ in 0..head as u32 >> 3 {
         let [src, dst] = [rank, pop() as Rank].map(ccopt_network::Rank);
         messages.push(Message::new(src, dst, pop()));
     }
     release(read);
     let index = (head >> 32) as usize;
-    match head & 3 {
+    match head & 7 {
         0 => Call::Setup { phase: index },
         1 => Call::Transfer { site: index },
         2 => Call::Relay { site: index },
+        3 => Call::Barrier { site: index },
+        4 => Call::Unplanned { site: index },
         _ => Call::Finish,
     }
 }

@@ -9,6 +9,7 @@ mod log;
 mod mailbox;
 mod monitor;
 mod process;
+mod questions;
 mod replay;
 mod shared;
 mod supervisor;
@@ -21,9 +22,10 @@ use ccopt_mapping::Rank;
 
 use crate::Program;
 use crate::fault::{Result, fault};
-use crate::transport::{Envelope, Order, Payloads, Totals, Transfer, Transport};
+use crate::transport::{Answerer, Envelope, Order, Payloads, Question, Totals, Transfer, Transport};
 use log::Call;
 use mailbox::Mailbox;
+use questions::Questions;
 use shared::Shared;
 
 /// Each rank is a process, and systems allow few more than this.
@@ -34,6 +36,9 @@ pub struct Sim {
     program: &'static Program,
     shared: Shared,
     mailbox: Mailbox,
+    questions: Questions,
+    /// The answers that this rank has got since the last barrier.
+    answers: Vec<Envelope>,
     log: log::Writer,
     phase: Option<usize>,
     /// The ranks that the set-up connected this one to, besides the phase's own connections.
@@ -54,6 +59,8 @@ pub fn start(program: &'static Program) -> Result<(Rank, Sim)> {
         program,
         shared,
         mailbox: Mailbox::new(shared, rank),
+        questions: Questions::new(shared, rank),
+        answers: Vec::new(),
         log: log::Writer::new(shared, rank),
         phase: None,
         added: Vec::new(),
@@ -72,7 +79,8 @@ impl Sim {
 
     /// Checks and logs a transfer that is about to start.
     fn announce(&mut self, call: Call, transfer: Transfer) -> Result<()> {
-        for send in transfer.sends {
+        let is_planned = !matches!(call, Call::Unplanned { .. });
+        for send in transfer.sends.iter().filter(|_| is_planned) {
             self.check_connection(send.peer)?;
         }
         let own = self.shared.rank(self.rank);
@@ -133,6 +141,40 @@ impl Transport for Sim {
         }
     }
 
+    fn ask(
+        &mut self,
+        peer: Rank,
+        question: Question,
+        out: &mut [u8],
+        answerer: &mut dyn Answerer,
+    ) -> Result<()> {
+        let bytes = out.len();
+        self.answers.push(Envelope { peer, bytes });
+        self.questions.ask(peer, question, out, answerer);
+        Ok(())
+    }
+
+    fn attend(&mut self, answerer: &mut dyn Answerer) {
+        self.questions.attend(answerer);
+    }
+
+    fn barrier(&mut self, site: usize, answerer: &mut dyn Answerer) -> Result<()> {
+        if self.phase.is_none() {
+            fault!("the ranks communicate, but no phase is set up");
+        }
+        self.shared.rank(self.rank).site.store(site + 1, Relaxed);
+        // A rank that waited for room in its log would leave questions unanswered.
+        self.questions.barrier(answerer);
+        let answers = std::mem::take(&mut self.answers);
+        self.record(Call::Barrier { site }, &answers)
+    }
+
+    fn unplanned(&mut self, transfer: Transfer, payloads: &mut dyn Payloads) -> Result<()> {
+        let site = transfer.site;
+        self.announce(Call::Unplanned { site }, transfer)?;
+        (self.mailbox).carry(transfer.sends, transfer.receives, payloads)
+    }
+
     fn finish(&mut self, totals: Totals) -> Result<()> {
         let own = self.shared.rank(self.rank);
         if own.finished.load(Relaxed) {
@@ -140,6 +182,7 @@ impl Transport for Sim {
         }
         own.site.store(0, Relaxed);
         own.plans.store(totals.plans, SeqCst);
+        (self.shared.run.inspections).store(totals.inspections, SeqCst);
         own.peak_rss.store(crate::run::peak_rss(), SeqCst);
         self.log.write(Call::Finish, &[]);
         self.log.close();

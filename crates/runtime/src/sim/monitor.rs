@@ -12,7 +12,7 @@ use crate::{Program, Run};
 pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
     let location = |call| match call {
         Call::Setup { phase } => Some(&*program.phases[phase].location),
-        Call::Transfer { site } | Call::Relay { site } => Some(&*program.sites[site].location),
+        Call::Transfer { site } | Call::Relay { site } | Call::Barrier { site } | Call::Unplanned { site } => Some(&*program.sites[site].location),
         Call::Finish => None,
     };
     let request = crate::Request::from_environment().map_err(|cause| message(None, cause))?;
@@ -33,12 +33,15 @@ pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
             Call::Setup { phase } => replay.setup(phase, &messages),
             Call::Transfer { site } => replay.exchange(site, &messages),
             Call::Relay { site } => replay.relay(site, &messages),
+            Call::Barrier { site } => replay.barrier(site, &messages),
+            Call::Unplanned { site } => replay.unplanned(site, &messages),
             Call::Finish => break,
         };
         replayed.map_err(|cause| message(location(call), cause))?;
     }
     let run = Run {
         plans: (shared.ranks.iter().map(|rank| rank.plans.load(SeqCst))).fold(0, u64::max),
+        inspections: shared.run.inspections.load(SeqCst),
         peak_rss: (shared.ranks.iter().map(|rank| rank.peak_rss.load(SeqCst))).collect(),
         ..replay.finish().map_err(|cause| message(None, cause))?
     };

@@ -9,16 +9,19 @@ use std::rc::Rc;
 use ccopt_network::sim::{
     Baseline, Detail, Message, PhaseId, Recorder, Trace, USUAL_DEGREES, USUAL_MESSAGES,
 };
-use ccopt_network::{Configuration, Pattern, Picoseconds, Rank};
+use ccopt_network::{Configuration, Pattern, Picoseconds, Rank, change_time};
 use rustc_hash::FxHashMap;
 
 use crate::fault::{Result, fault};
+use crate::transport::QUESTION_BYTES;
 use crate::{PhaseRun, Program, Request, Run, Slots, Traffic};
 
 /// The schedules made during the run are forgotten when they have more circuits than this.
 const KEPT_CIRCUITS: usize = 1 << 20;
 
 type Pair = (Rank, Rank);
+/// Each message has its site.
+type Exchanges = Vec<Vec<(usize, Message)>>;
 
 /// Times the set-ups and exchanges of a run.
 pub struct Replay<'a> {
@@ -31,6 +34,10 @@ pub struct Replay<'a> {
     /// Empty unless there are baselines.
     trace: Trace,
     phase: usize,
+    /// The schedule of the last set-up, and whether dynamic control has had the network since.
+    current: Option<(Rc<Configuration>, bool)>,
+    /// The last exchanges of each site that had no circuits, with their time.
+    reserved: FxHashMap<usize, (Exchanges, Picoseconds)>,
     /// By phase, and by the connections that a set-up adds to it.
     schedules: FxHashMap<(usize, Vec<Pair>), Rc<Configuration>>,
     kept_circuits: usize,
@@ -56,6 +63,8 @@ impl<'a> Replay<'a> {
             patience,
             trace: Trace::default(),
             phase: 0,
+            current: None,
+            reserved: FxHashMap::default(),
             schedules: FxHashMap::default(),
             kept_circuits: 0,
             connections: vec![BTreeSet::new(); program.phases.len()],
@@ -86,7 +95,12 @@ impl<'a> Replay<'a> {
                 schedule
             }
         };
-        self.compiled.configure(PhaseId(phase as u32), &schedule)?;
+        // A phase with no circuits of its own leaves the network to dynamic control.
+        let is_put_off = schedule.circuits() == 0 && !self.reserved.is_empty();
+        if !is_put_off {
+            self.compiled.configure(PhaseId(phase as u32), &schedule)?;
+        }
+        self.current = Some((schedule, is_put_off));
         self.run.phases[phase].setups += 1;
         self.phase = phase;
         Ok(())
@@ -121,6 +135,10 @@ impl<'a> Replay<'a> {
     /// Each rank posts its `messages`, then waits for those that are sent to it.
     pub fn exchange(&mut self, site: usize, messages: &[Message]) -> Result<()> {
         self.count(messages.iter().map(|&message| (site, message)))?;
+        if let Some((schedule, is_lost @ true)) = &mut self.current {
+            (self.compiled).configure(PhaseId(self.phase as u32), schedule)?;
+            *is_lost = false;
+        }
         Ok(self.compiled.exchange(site, messages)?)
     }
 
@@ -138,10 +156,64 @@ impl<'a> Replay<'a> {
         if exchanges.is_empty() {
             return Ok(());
         }
-        let (network, mut trace) = (&self.program.network, Trace::default());
         self.phase = phase;
         for sent in exchanges {
             self.count(sent.iter().copied())?;
+        }
+        let (site, time) = (heaviest(exchanges.iter().flatten()), self.time(exchanges)?);
+        self.compiled.pause(PhaseId(phase as u32), site, time);
+        Ok(())
+    }
+
+    /// The questions since the last barrier, and this one. `answers` has each rank's in order, from
+    /// the asker to the rank that answered. All ranks' first ones go together, and so on.
+    pub(crate) fn barrier(&mut self, site: usize, answers: &[Message]) -> Result<()> {
+        let mut exchanges = Exchanges::new();
+        for own in answers.chunk_by(|a, b| a.src == b.src) {
+            exchanges.resize(exchanges.len().max(2 * own.len()), Vec::new());
+            for (pair, &Message { src, dst, bytes }) in exchanges.chunks_mut(2).zip(own) {
+                pair[0].push((site, Message::new(src, dst, QUESTION_BYTES as u64)));
+                pair[1].push((site, Message::new(dst, src, bytes)));
+            }
+        }
+        for sent in &mut exchanges {
+            sent.sort_by_key(|(_, message)| (message.src, message.dst));
+            self.count(sent.iter().copied())?;
+        }
+        // A time loop misses the same blocks in each step.
+        let time = match self.reserved.get(&site) {
+            Some((last, time)) if *last == exchanges => *time,
+            _ => self.time(&exchanges)?,
+        };
+        self.reserved.insert(site, (exchanges, time));
+        let Program { network, ranks, .. } = self.program;
+        let barrier = change_time(network, *ranks) - network.switching().reconfig();
+        self.lend(site, time + barrier);
+        Ok(())
+    }
+
+    /// An exchange for which the current phase has no circuits.
+    pub(crate) fn unplanned(&mut self, site: usize, messages: &[Message]) -> Result<()> {
+        if !messages.is_empty() {
+            let sent: Vec<_> = messages.iter().map(|&message| (site, message)).collect();
+            self.count(sent.iter().copied())?;
+            self.lend(site, self.time(&[sent])?);
+        }
+        Ok(())
+    }
+
+    /// Gives dynamic control the network for a time.
+    fn lend(&mut self, site: usize, time: Picoseconds) {
+        if self.program.ranks > 1 {
+            self.compiled.pause(PhaseId(self.phase as u32), site, time);
+            self.current.iter_mut().for_each(|last| last.1 = true);
+        }
+    }
+
+    /// The time of exchanges under path reservation, at the degree that suits them best.
+    fn time(&self, exchanges: &[Vec<(usize, Message)>]) -> Result<Picoseconds> {
+        let (network, mut trace) = (&self.program.network, Trace::default());
+        for sent in exchanges {
             trace.push(&without_sites(sent), 1)?;
         }
         let most = network.tdm().map_or(u32::MAX, |tdm| tdm.degree);
@@ -155,12 +227,7 @@ impl<'a> Replay<'a> {
                 );
             }
         }
-        self.compiled.pause(
-            PhaseId(phase as u32),
-            heaviest(exchanges.iter().flatten()),
-            best,
-        );
-        Ok(())
+        Ok(best)
     }
 
     /// Adds an exchange to the traffic, and to the trace for the baselines.

@@ -13,6 +13,7 @@ use ccopt_mapping::Rank;
 use super::log::Log;
 use super::mailbox::{Inbox, Outbox};
 use super::process;
+use super::questions::Desk;
 
 /// The most bytes of a failure's message.
 pub const MESSAGE_BYTES: usize = 4096;
@@ -36,12 +37,16 @@ pub struct RunState {
     pub reported: AtomicBool,
     /// Asks rank 0 to write out its buffers and exit.
     pub ending: AtomicBool,
+    /// How often a rank has come to a barrier.
+    pub arrivals: AtomicU64,
+    pub inspections: AtomicU64,
 }
 
 #[repr(align(64))]
 pub struct RankState {
     pub bell: Bell,
     pub inbox: Inbox,
+    pub desk: Desk,
     /// One more than the site of its latest transfer.
     pub site: AtomicUsize,
     pub peak_rss: AtomicU64,

@@ -1,0 +1,16 @@
+//! Elements that no section describes: found by an inspector beforehand, or fetched on a miss.
+//!
+//! Both go by an element's *number*, which counts from 0 in array element order.
+
+mod inspection;
+mod inspector;
+mod locator;
+mod post;
+mod route;
+mod shared;
+
+pub use inspection::{Inspection, Uses};
+pub use inspector::Inspector;
+pub use locator::number;
+pub use post::Post;
+pub use shared::Blocks;

@@ -1,0 +1,117 @@
+//! The part of a parallel region that decides which elements an access uses.
+
+use super::lookup::Lookup;
+use super::memory::{self, Access, Memory};
+use crate::ir::{Op, Value};
+use indexmap::IndexSet;
+use std::collections::{HashMap, HashSet};
+
+/// Whether an op releases what another has made.
+pub(crate) fn is_clean_up(op: Op) -> bool {
+    matches!(
+        op.name(),
+        "hlfir.destroy"
+            | "hlfir.end_associate"
+            | "hlfir.copy_out"
+            | "fir.freemem"
+            | "llvm.intr.stackrestore"
+    )
+}
+
+/// It follows values through ordinary variables, but takes mapped arrays as they were before the
+/// region.
+pub(crate) struct Slice {
+    region: Op,
+    pub ops: IndexSet<Op>,
+    /// The ops whose branches and results are needed, and not only some ops in their first block.
+    pub entire: HashSet<Op>,
+    /// The values that it takes from outside the region.
+    pub inputs: IndexSet<Value>,
+    pending: Vec<Op>,
+}
+
+impl Slice {
+    pub(crate) fn of(memory: &Memory, region: Op, lookups: &[Lookup]) -> Self {
+        let mut writers: HashMap<Value, Vec<Op>> = HashMap::new();
+        for access in region.walk().into_iter().flat_map(|op| memory.accesses(op)) {
+            let root = memory::root(access.address);
+            if access.touch.writes && root.ty().as_mapped().is_none() {
+                writers.entry(root).or_default().push(access.op);
+            }
+        }
+        let mut slice = Self {
+            region,
+            ops: IndexSet::new(),
+            entire: HashSet::new(),
+            inputs: region.operands().into_iter().collect(),
+            pending: Vec::new(),
+        };
+        for lookup in lookups {
+            slice.reach(lookup.before);
+            lookup.inputs().into_iter().for_each(|v| slice.need(v));
+        }
+        while let Some(op) = slice.pending.pop() {
+            if op == region || !slice.ops.insert(op) {
+                continue;
+            }
+            slice.reach(op);
+            let operands = op.operands();
+            let count = if op.is("hpf.access") { 1 } else { usize::MAX };
+            operands.iter().take(count).for_each(|&v| slice.need(v));
+            match op.name() {
+                "fir.do_loop" | "fir.if" | "hpf.for" | "scf.execute_region" => {}
+                _ => slice.pending.extend(op.walk()),
+            }
+            (slice.pending).extend(op.result_users().into_iter().filter(|&op| is_clean_up(op)));
+            // Loading a descriptor touches no data, but needs whatever filled it.
+            let descriptor = op.is("fir.load").then(|| operands[0]);
+            let reads = memory.accesses(op).into_iter().filter(|a| a.touch.reads);
+            for address in reads.map(|access| access.address).chain(descriptor) {
+                (slice.pending).extend(writers.remove(&memory::root(address)).unwrap_or_default());
+            }
+        }
+        slice
+    }
+
+    /// What its ops read and write.
+    pub(crate) fn accesses(&self, memory: &Memory) -> Vec<Access> {
+        self.ops.iter().flat_map(|&op| memory.accesses(op)).collect()
+    }
+
+    /// Takes in what decides whether the program comes to an op.
+    fn reach(&mut self, op: Op) {
+        let outer = op.block().parent();
+        self.pending.push(outer);
+        if outer.is("scf.execute_region") {
+            let entry = outer.body();
+            let is_entered_again = |block: crate::ir::Block| block.successors().contains(&entry);
+            if op.block() != entry || outer.blocks().into_iter().any(is_entered_again) {
+                self.take_entire(outer);
+            }
+        }
+    }
+
+    fn need(&mut self, value: Value) {
+        if !value.is_defined_in(self.region) {
+            self.inputs.insert(value);
+        } else if let Some(op) = value.def() {
+            self.pending.push(op);
+            self.take_entire(op);
+        } else {
+            let outer = value.block().parent();
+            self.pending.push(outer);
+            if value != outer.body().arguments().first().copied().unwrap_or(value)
+                || value.block() != outer.body()
+            {
+                self.take_entire(outer);
+            }
+        }
+    }
+
+    fn take_entire(&mut self, op: Op) {
+        if self.entire.insert(op) {
+            let ends = op.blocks().into_iter().filter_map(|block| block.terminator());
+            self.pending.extend(ends);
+        }
+    }
+}

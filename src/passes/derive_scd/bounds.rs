@@ -1,0 +1,26 @@
+//! Tests the subscripts that come from data, where no inspector and no shared memory does.
+
+use super::inspector::unless_outside;
+use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Compare, Op, Value};
+
+pub(super) fn check(access: Op) {
+    let (array, region) = (access.operand(0), access.block().parent());
+    let Some(layout) = mapping_of(array).and_then(Mapping::of) else {
+        return;
+    };
+    let is_data = |value: &Value| value.def().is_some_and(|op| region.contains(op));
+    for element in access.result().users() {
+        for (position, Range { lower, upper }) in (1..).zip(&layout.bounds) {
+            let (b, index) = (Builder::before(element), element.operand(position));
+            let poly = Poly::of(index);
+            if poly.values().iter().any(is_data) {
+                let room = (&poly - lower).minimum(upper - poly).build(b);
+                let is_outside = b.compare(Compare::Lt, room, b.index(0));
+                element.set_operand(position, unless_outside(element, array, is_outside, index));
+            }
+        }
+    }
+}

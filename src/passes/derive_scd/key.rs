@@ -1,0 +1,190 @@
+//! All that an inspection depends on, as words that are alike on every rank.
+//!
+//! A scalar is its value, and a mapped array its version. Ordinary arrays share a counter, which
+//! goes up wherever one of them may be written.
+
+use crate::analysis::calls::Callee;
+use crate::analysis::lookup::Lookup;
+use crate::analysis::mapping::mapping_of;
+use crate::analysis::memory::{self, Footprint, Memory};
+use crate::analysis::slice::Slice;
+use crate::analysis::storage;
+use crate::ir::{Attr, Builder, Flag, Form, Op, Type, Value};
+use crate::passes::build;
+use indexmap::IndexSet;
+
+#[derive(Default)]
+pub(super) struct Key {
+    /// Scalars, scalar variables and mappings.
+    values: IndexSet<Value>,
+    mapped: IndexSet<Value>,
+    ordinary: IndexSet<Value>,
+    /// Whether it depends on something whose changes cannot be followed.
+    is_fleeting: bool,
+}
+
+/// Whether one word holds all of a value.
+fn fits_word(ty: Type) -> bool {
+    matches!(ty.integer_bits(), Some(..=64))
+        || matches!(ty.real_bits(), Some(32 | 64))
+        || ty.form() == Form::Logical
+}
+
+impl Key {
+    /// The key of an `hpf.access`, while its region still has all its summaries.
+    pub(super) fn of(memory: &Memory, access: Op) -> Self {
+        let region = access.block().parent();
+        let slice = Slice::of(memory, region, &Lookup::all(access));
+        let is_opaque = |&op: &Op| memory::is_call(op) && !memory.summary(op).uses_only_arguments();
+        let mut key = Self {
+            values: mapping_of(access.operand(0)).into_iter().collect(),
+            is_fleeting: slice.ops.iter().any(is_opaque),
+            ..Self::default()
+        };
+        let footprint = memory.footprint(region);
+        for &input in &slice.inputs {
+            key.add(&footprint, input);
+        }
+        key
+    }
+
+    fn add(&mut self, footprint: &Footprint, value: Value) {
+        let (ty, root) = (value.ty(), memory::root(value));
+        if value.def_named("arith.constant").is_some() {
+        } else if ty.as_mapped().is_some() {
+            self.mapped.insert(value);
+        } else if ty == Type::mapping() || fits_word(ty) {
+            self.values.insert(value);
+        } else if ty.is_address() && value == root {
+            self.add_variable(footprint, root);
+        } else if let Some(op) = value.def().filter(|&op| is_description(op)) {
+            for operand in op.operands() {
+                self.add(footprint, operand);
+            }
+        } else {
+            self.is_fleeting = true;
+        }
+    }
+
+    fn add_variable(&mut self, footprint: &Footprint, root: Value) {
+        let is_private = footprint.roots.get(&root).is_some_and(|touch| touch.writes);
+        let is_scalar = root.ty().loaded().is_some_and(fits_word)
+            && !memory::declared_with(root, &[Flag::Optional]);
+        if is_private || storage::is_constant(root) {
+        } else if is_scalar {
+            self.values.insert(root);
+        } else {
+            self.ordinary.insert(root);
+        }
+    }
+
+    /// What a remark says of the inspection of an array.
+    pub(super) fn explanation(&self, array: &str) -> String {
+        let arrays = self.mapped.iter().chain(&self.ordinary);
+        let names: IndexSet<_> = arrays.map(|&v| format!("'{}'", memory::name(v))).collect();
+        let when = match Vec::from_iter(names).join(" or ") {
+            _ if self.is_fleeting => "each time".to_owned(),
+            names if names.is_empty() => "once for each size and mapping".to_owned(),
+            names => format!("again only if {names} has been set"),
+        };
+        format!("an inspector finds the elements of '{array}' that this loop uses, and runs {when}")
+    }
+
+    /// Builds the `values` and the `versions` of a `comm.inspect`.
+    pub(super) fn build(self, memory: &Memory, b: Builder) -> [Vec<Value>; 2] {
+        let word = |mut value: Value| {
+            if value.ty().is_address() {
+                value = b.load(value);
+            }
+            if let Some(bits) = value.ty().real_bits() {
+                value = (b.op("arith.bitcast").operands(&[value])).value(Type::integer(bits));
+            } else if value.ty().form() == Form::Logical {
+                value = b.convert(value, Type::integer(1));
+            }
+            match value.ty() == Type::mapping() {
+                true => value,
+                false => b.convert(value, Type::index()),
+            }
+        };
+        let mut versions = Vec::from_iter(self.mapped);
+        if self.is_fleeting || !self.ordinary.is_empty() {
+            let counter = Counter::new(b);
+            versions.push(counter.address(b));
+            if self.is_fleeting {
+                counter.raise(b);
+            }
+            for &root in &self.ordinary {
+                counter.watch(memory, b.at_entry().block().parent(), root, b.anchor());
+            }
+        }
+        [self.values.into_iter().map(word).collect(), versions]
+    }
+}
+
+/// Whether an op only narrows or describes its operands.
+fn is_description(op: Op) -> bool {
+    memory::derived_from(op).is_some()
+        || op.is_effect_free() && op.regions().is_empty() && !op.name().starts_with("hlfir.")
+}
+
+/// A global integer, by its name.
+struct Counter(String);
+
+impl Counter {
+    fn new(b: Builder) -> Self {
+        let mut names = (0..).map(|number| format!("ccopt.changes.{number}"));
+        let name = names.find(|name| b.module().lookup(name).is_none());
+        let name = name.expect("some name is free");
+        build::global_word(b, &name);
+        Self(name)
+    }
+
+    fn address(&self, b: Builder) -> Value {
+        let draft = b.op("fir.address_of").attr("symbol", Attr::symbol(&self.0));
+        draft.value(Type::integer(64).reference())
+    }
+
+    fn raise(&self, b: Builder) {
+        let (address, one) = (self.address(b), b.integer(Type::integer(64), 1));
+        b.store(b.binary("arith.addi", b.load(address), one), address);
+    }
+
+    /// Raises it wherever a variable may get other contents than it had at `site`.
+    fn watch(&self, memory: &Memory, function: Op, root: Value, site: Op) {
+        let mut writers = Vec::new();
+        if memory::global(root).is_some() && !memory.is_aliased(root) {
+            for op in function.module().functions().into_iter().flat_map(Op::walk) {
+                let accesses = memory.accesses(op);
+                let mut written = accesses.iter().filter(|access| access.touch.writes);
+                let sets = written.any(|a| storage::overlap(memory::root(a.address), root));
+                writers.extend(sets.then_some(op));
+            }
+        } else {
+            let sets = |op: &Op| memory.footprint_of(&[*op]).touch(memory, root).writes;
+            writers.extend(function.walk().into_iter().filter(sets));
+            // Each call has other variables, and other actuals.
+            let made = root.def().filter(|op| op.block() != function.body());
+            writers.extend(made.or(function.body().first()));
+        }
+        // A loop that cannot inspect raises it once. All ranks must, so no region does.
+        let may_inspect = |op: Op| op == site || memory::is_call(op) && Callee::of(op).is_none();
+        let outermost = |mut op: Op| {
+            op = op.enclosing("hpf.parallel").unwrap_or(op);
+            while let Some(outer) = op.parent().filter(|outer| {
+                outer.name().starts_with("hlfir.")
+                    || outer.name().starts_with("comm.")
+                    || outer.is("fir.do_loop") && !outer.walk().into_iter().any(may_inspect)
+            }) {
+                op = outer;
+            }
+            op
+        };
+        let places: IndexSet<_> = writers.into_iter().map(outermost).collect();
+        for place in places {
+            match place.is_terminator() || function.body().first() == Some(place) {
+                true => self.raise(Builder::before(place)),
+                false => self.raise(Builder::after(place)),
+            }
+        }
+    }
+}
