@@ -3,6 +3,34 @@
 
 include "mlir/Pass/PassBase.td"
 
+defvar ranksOption =
+    Option<"ranks", "ranks", "std::string", "",
+           "The number of ranks, or `any`. Default: `hpf.ranks`, else the largest constant "
+           "PROCESSORS arrangement, else 4">;
+
+def CheckIndependent : Pass<"check-independent", "::mlir::ModuleOp"> {
+  let summary = "Have the run stop where an INDEPENDENT loop is not";
+  let description = [{
+    Each such loop, and each procedure that it calls, reports its reads and
+    writes to the runtime. All directives are then dropped, so every rank runs
+    the serial program. It comes before `--import-hpf`.
+
+    It does not see into WHERE, FORALL and procedures without a source.
+  }];
+}
+
+def ChooseMappings : Pass<"choose-mappings", "::mlir::ModuleOp"> {
+  let summary = "Add directive markers for the arrays that have none";
+  let description = [{
+    Dimensions that share loop indices are aligned. Each distribution of a group
+    of aligned arrays is then compiled, and the quickest by the network's cost
+    model is kept. A stretch of a time loop gets another, if that pays for the
+    remapping. The choice is given in `mapping` remarks. It comes before
+    `--import-hpf`.
+  }];
+  let options = [ranksOption];
+}
+
 def ImportHpf : Pass<"import-hpf", "::mlir::ModuleOp"> {
   let summary = "Turn directive markers and array statements into hpf ops and loops";
   let description = [{
@@ -18,11 +46,7 @@ def ImportHpf : Pass<"import-hpf", "::mlir::ModuleOp"> {
     no such form gets a whole copy, with a `fallback` remark; any other use of a
     mapped array is an error.
   }];
-  let options = [
-    Option<"ranks", "ranks", "std::string", "",
-           "The number of ranks, or `any`. Default: `hpf.ranks`, else the largest constant "
-           "PROCESSORS arrangement, else 4">
-  ];
+  let options = [ranksOption];
 }
 
 def Interchange : Pass<"interchange", "::mlir::ModuleOp"> {
@@ -39,6 +63,14 @@ def OffsetArrays : Pass<"offset-arrays", "::mlir::ModuleOp"> {
     After `t = CSHIFT(u, 1)`, the statements that read `t` read `u` at an offset,
     and the copy goes. Both arrays are mapped alike, the shift fits a halo, and
     nothing writes either before the last read.
+  }];
+}
+
+def Relocate : Pass<"relocate", "::mlir::ModuleOp"> {
+  let summary = "Evaluate a subexpression where its operands live";
+  let description = [{
+    If several operands lie together, further from the assigned element than a
+    halo reaches, their result goes into a temporary beside them. Only that moves.
   }];
 }
 

@@ -16,7 +16,8 @@ def Comm_Dialect : Dialect {
 
     `--lower-scd` gives a site these attributes:
     - `site`, its number.
-    - `kind`, such as `shift`, `broadcast`, `reduce` or `transpose`.
+    - `kind`, such as `shift`, `broadcast`, `reduce` or `transpose`. The
+      sites of an inspection are `inspect` and `indirect`, and shared memory is `shared`.
     - `pattern_class`: `static` if its connections are known before the run,
       `dynamic` if they depend on the innermost loop around it, and otherwise
       `persistent`.

@@ -12,9 +12,12 @@ using namespace mlir;
 namespace ccopt {
 #define GEN_PASS_DECL
 #include "Passes.h.inc"
+#define GEN_PASS_DEF_CHECKINDEPENDENT
+#define GEN_PASS_DEF_CHOOSEMAPPINGS
 #define GEN_PASS_DEF_IMPORTHPF
 #define GEN_PASS_DEF_INTERCHANGE
 #define GEN_PASS_DEF_OFFSETARRAYS
+#define GEN_PASS_DEF_RELOCATE
 #define GEN_PASS_DEF_FUSE
 #define GEN_PASS_DEF_CONTRACT
 #define GEN_PASS_DEF_SWAPCOPIES
@@ -82,14 +85,17 @@ void runInRust(Pass &pass, ModuleOp module, ArrayRef<const Pass::Option<std::str
   static PassRegistration<Name> registration##Name;
 
 namespace ccopt {
+RUST_PASS(CheckIndependent)
+RUST_PASS(ChooseMappings, &ranks)
 RUST_PASS(ImportHpf, &ranks)
 RUST_PASS(Interchange)
 RUST_PASS(OffsetArrays)
+RUST_PASS(Relocate)
 RUST_PASS(Fuse)
 RUST_PASS(Contract)
 RUST_PASS(SwapCopies)
 RUST_PASS(Parallelize)
-RUST_PASS(DeriveScd)
+RUST_PASS(DeriveScd, &comm, &block)
 RUST_PASS(Recognise)
 RUST_PASS(Hoist)
 RUST_PASS(DropRedundant)

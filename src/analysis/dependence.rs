@@ -107,8 +107,12 @@ impl Reference {
             .flat_map(Op::operands);
         let is_same = |index: Value| {
             let poly = nest.poly(index);
-            let follows =
-                |v: usize| v == number || nest.levels[v].bounds.lower.uses(&Atom::Variable(number));
+            let follows = |v: usize| {
+                let first = &nest.levels[v].bounds.lower;
+                v == number
+                    || first.uses(&Atom::Variable(number))
+                    || v > number && !first.is_invariant_in(nest.levels[number].op)
+            };
             poly.is_invariant_in(nest.levels[number].op)
                 && !poly.variables().into_iter().any(follows)
         };

@@ -88,7 +88,10 @@ impl Liveness {
             if op.is("func.func") {
                 return self.outlives_function;
             }
-            let repeats = !matches!(op.name(), "fir.if" | "scf.execute_region" | "comm.pipeline" | "comm.inspect" | "comm.cached");
+            let repeats = !matches!(
+                op.name(),
+                "fir.if" | "scf.execute_region" | "comm.pipeline" | "comm.inspect" | "comm.cached"
+            );
             if repeats && self.first_in(op) == First::Reads {
                 return true;
             }

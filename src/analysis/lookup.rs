@@ -27,7 +27,7 @@ impl Lookup {
         let mut all: Vec<Self> = Vec::new();
         for element in elements {
             let own = Self::single(element);
-            let own = own.along_loop().unwrap_or_else(|| own.above_branches());
+            let own = own.along_loop().unwrap_or(own).above_branches();
             let serves = |earlier: &&mut Self| {
                 (&earlier.indices, &earlier.count) == (&own.indices, &own.count)
                     && (!earlier.is_guess || own.is_guess)
@@ -112,7 +112,11 @@ fn reads_more(value: Value, known: &[Value]) -> bool {
     let (mut pending, mut seen) = (vec![value], known.to_vec());
     while let Some(value) = pending.pop() {
         let is_inside = |op: &Op| op.enclosing("hpf.parallel").is_some();
-        if let Some(op) = value.def().filter(is_inside).filter(|_| !seen.contains(&value)) {
+        if let Some(op) = value
+            .def()
+            .filter(is_inside)
+            .filter(|_| !seen.contains(&value))
+        {
             if !op.is_effect_free() {
                 return true;
             }

@@ -138,7 +138,8 @@ impl Outline {
         let loops = |op: Op| Some(&self.places.get(&op.block())?.loops);
         let line = std::iter::once(op).chain(op.ancestors());
         let own = line.take_while(|op| !op.is("func.func")).find_map(loops);
-        (own.zip(loops(site))).is_some_and(|(own, around)| !around.is_empty() && own.starts_with(around))
+        (own.zip(loops(site)))
+            .is_some_and(|(own, around)| !around.is_empty() && own.starts_with(around))
     }
 
     /// The share of the runs of `site` that find `value` computed anew.

@@ -48,19 +48,20 @@ pub(crate) fn is_irregular(op: Op) -> bool {
 }
 
 pub(crate) fn is_site(op: Op) -> bool {
-    is_irregular(op) || matches!(
-        op.name().strip_prefix("comm."),
-        Some(
-            "exchange"
-                | "pipeline"
-                | "stream"
-                | "element"
-                | "broadcast"
-                | "reduce"
-                | "select"
-                | "call"
+    is_irregular(op)
+        || matches!(
+            op.name().strip_prefix("comm."),
+            Some(
+                "exchange"
+                    | "pipeline"
+                    | "stream"
+                    | "element"
+                    | "broadcast"
+                    | "reduce"
+                    | "select"
+                    | "call"
+            )
         )
-    )
 }
 
 /// The sites of a module, in its order.

@@ -75,7 +75,10 @@ impl Slice {
 
     /// What its ops read and write.
     pub(crate) fn accesses(&self, memory: &Memory) -> Vec<Access> {
-        self.ops.iter().flat_map(|&op| memory.accesses(op)).collect()
+        self.ops
+            .iter()
+            .flat_map(|&op| memory.accesses(op))
+            .collect()
     }
 
     /// Takes in what decides whether the program comes to an op.
@@ -110,7 +113,10 @@ impl Slice {
 
     fn take_entire(&mut self, op: Op) {
         if self.entire.insert(op) {
-            let ends = op.blocks().into_iter().filter_map(|block| block.terminator());
+            let ends = op
+                .blocks()
+                .into_iter()
+                .filter_map(|block| block.terminator());
             self.pending.extend(ends);
         }
     }

@@ -122,10 +122,12 @@ pub(super) fn compile(
     if settings.emit == Some(Stage::Hlfir) {
         return emitted(loaded.module);
     }
-    let ranks = import(&loaded, settings, goal)?;
+    let Continue(ranks) = import(&loaded, settings, goal)? else {
+        return emitted(loaded.module);
+    };
     if loaded.assumed.is_some_and(|assumed| assumed != ranks) {
         loaded = load(flang, inputs, &c_objects, Some(ranks))?;
-        import(&loaded, settings, goal)?;
+        _ = import(&loaded, settings, goal)?;
     }
     let Loaded {
         module,
@@ -198,8 +200,8 @@ pub(super) fn text(flang: &Flang, module: Op) -> String {
     }
 }
 
-/// Runs `import-hpf`, and gives the number of ranks.
-fn import(loaded: &Loaded, settings: &Settings, goal: Goal) -> Result<u32> {
+/// Runs the passes up to `import-hpf`, and gives the number of ranks, unless `--emit` stops before.
+fn import(loaded: &Loaded, settings: &Settings, goal: Goal) -> Result<ControlFlow<(), u32>> {
     let (module, is_mpi) = (loaded.module, settings.over_mpi().is_some());
     if let Some(net) = &settings.machine.net {
         module.set_attr("phase.network", Attr::string(net));
@@ -212,11 +214,16 @@ fn import(loaded: &Loaded, settings: &Settings, goal: Goal) -> Result<u32> {
     let takes_any = is_mpi && goal == Goal::Build && loaded.assumed.is_none();
     let text = loaded.ranks.map(|ranks| ranks.to_string());
     let text = text.as_deref().or(takes_any.then_some("any"));
-    passes::run(
-        "import-hpf",
-        module,
-        text.map(|text| ("ranks", text)).as_slice(),
-    )?;
+    let options = text.map(|text| ("ranks", text));
+    for stage in [Stage::CheckIndependent, Stage::ChooseMappings] {
+        if settings.runs(stage) {
+            passes::run(&spelling(stage), module, options.as_slice())?;
+        }
+        if settings.emit == Some(stage) {
+            return Ok(Break(()));
+        }
+    }
+    passes::run("import-hpf", module, options.as_slice())?;
     let ranks = concrete::ranks(module)?;
     let most = if is_mpi || goal == Goal::Analyze {
         MAX_NODES
@@ -227,7 +234,7 @@ fn import(loaded: &Loaded, settings: &Settings, goal: Goal) -> Result<u32> {
         ranks <= most,
         "{ranks} ranks are too many: this command takes {most}"
     );
-    Ok(ranks)
+    Ok(Continue(ranks))
 }
 
 /// IR that a pass has broken is our fault, not the user's.

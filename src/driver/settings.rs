@@ -43,6 +43,12 @@ pub(super) struct Tuning {
     /// What an MPI program reads into a variable, or a list for successive reads. May be repeated
     #[arg(long = "value", value_name = "NAME=N,…", value_parser = given)]
     pub values: Vec<Given>,
+    /// Choose mappings for the arrays that have none, and print them as directives
+    #[arg(long)]
+    pub auto: bool,
+    /// Run the serial program on each rank, and stop where an INDEPENDENT loop is not
+    #[arg(long, conflicts_with = "auto")]
+    pub check: bool,
     /// How loops get the elements of other ranks
     #[arg(long, value_enum, default_value_t = Comm::Auto)]
     pub comm: Comm,
@@ -136,9 +142,12 @@ pub(super) enum Fallback {
 #[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
 pub(super) enum Stage {
     Hlfir,
+    CheckIndependent,
+    ChooseMappings,
     ImportHpf,
     Interchange,
     OffsetArrays,
+    Relocate,
     Fuse,
     Contract,
     SwapCopies,
@@ -228,6 +237,8 @@ impl Settings {
     pub(super) fn runs(&self, stage: Stage) -> bool {
         let names = |name: &String| name == ALL || *name == spelling(stage);
         match stage {
+            Stage::CheckIndependent => self.tuning.check,
+            Stage::ChooseMappings => self.tuning.auto,
             Stage::PlaceRanks => self.tuning.place,
             Stage::Schedule => self.backend == Backend::Sim,
             _ => !stage.is_optimisation() || !self.tuning.disable.iter().any(names),

@@ -1,6 +1,8 @@
 //! The passes, by the names that `dialects/Passes.td` gives them.
 
+mod auto;
 mod build;
+mod check;
 mod comm;
 mod derive_scd;
 mod emit_spmd;
@@ -9,6 +11,7 @@ mod lower_scd;
 mod node;
 mod parallelize;
 mod root_io;
+mod runtime;
 mod schedule;
 mod simplify;
 mod transfer;
@@ -27,11 +30,14 @@ pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
     let _span = tracing::info_span!("pass", name).entered();
     poly::reset();
     match name {
+        "check-independent" => check::run(module),
+        "choose-mappings" => auto::run(module, options),
         "import-hpf" => import::run(module, options),
         "parallelize" => parallelize::run(module),
         "derive-scd" => derive_scd::run(module, options),
         "interchange" => each_function(module, node::interchange::run),
         "offset-arrays" => each_function(module, node::offset_arrays::run),
+        "relocate" => each_function(module, node::relocate::run),
         "fuse" => each_function(module, node::fuse::run),
         "contract" => each_function(module, node::contract::run),
         "swap-copies" => each_function(module, node::swap_copies::run),

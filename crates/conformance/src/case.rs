@@ -6,8 +6,8 @@
 //! ! ranks: 1 4 7; input: 10 3; fallback: expected; reals: rounded; flags: -DN=3; options: --fortran-d
 //! ```
 //!
-//! `fallback: expected` asks for at least one `fallback` remark, on any line. Without it, only a
-//! line that ends with `! serial` may have one. Output is compared exactly unless reals are `rounded`.
+//! `fallback: expected` asks for at least one `fallback` remark, on any line, and `allowed` takes any
+//! number. Otherwise only a line that ends with `! serial` may have one. Output is compared exactly unless reals are `rounded`.
 //! Both compilers get the `flags`, and ccopt alone the `options`. A line `! next file: NAME` starts
 //! another file.
 
@@ -75,6 +75,7 @@ impl Case {
                 }
                 ("input", input) => case.input = format!("{input}\n"),
                 ("fallback", "expected") => case.fallback = Fallback::Expected,
+                ("fallback", "allowed") => case.fallback = Fallback::Allowed,
                 ("reals", "rounded") => case.tolerance = ROUNDING,
                 ("flags", flags) => case.flags = words(flags),
                 ("options", options) => case.options.extend(words(options)),

@@ -56,6 +56,12 @@ struct Sample {
     /// Allow every feature
     #[arg(long, conflicts_with = "features")]
     all_features: bool,
+    /// Put indirect subscripts, PACK and UNPACK in parallel statements
+    #[arg(long)]
+    indirect: bool,
+    /// Leave out directives, and compile with --auto
+    #[arg(long)]
+    auto: bool,
     /// Let each seed choose a back end, and optimisations to leave out
     #[arg(long)]
     vary: bool,
@@ -92,7 +98,19 @@ impl Sample {
             true => Feature::all(),
             false => &self.features,
         };
-        let programs = (self.seeds.clone()).map(move |seed| Program::random(features, seed));
+        let new = if self.indirect {
+            Program::irregular
+        } else {
+            Program::random
+        };
+        let programs = (self.seeds.clone()).map(move |seed| new(features, seed));
+        let programs = programs.map(|program| {
+            if self.auto {
+                program.automatic()
+            } else {
+                program
+            }
+        });
         programs.map(|program| if self.vary { program.varied() } else { program })
     }
 }

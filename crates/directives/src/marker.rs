@@ -141,7 +141,8 @@ pub enum Marker {
 pub struct DecodeError(#[from] serde_json::Error);
 
 impl Marker {
-    pub(crate) fn encode(&self) -> String {
+    /// The first argument of a marker call.
+    pub fn encode(&self) -> String {
         serde_json::to_string(self).expect("a marker has no maps, so it always serialises")
     }
 

@@ -283,4 +283,18 @@ void ccopt_share(ccopt_array *, int64_t block_bytes, int64_t uses, const int64_t
 void *ccopt_shared_element(const char *where, ccopt_array *, const int64_t *indices, int64_t writes);
 void ccopt_release(int64_t site, const ccopt_mapping *home);
 
+/* ---- Checking INDEPENDENT loops (all local) ---------------------------- */
+
+/* Between a begin and its end, it is a fault if an iteration reads what another
+ * has written, or writes an array element that another has used. CREATE and NEW
+ * clear an element's past, and REDUCE exempts it from the innermost loop. */
+enum {
+  CCOPT_READ = 0, CCOPT_WRITE = 1, CCOPT_WRITE_SCALAR = 2,
+  CCOPT_CREATE = 3, CCOPT_NEW = 4, CCOPT_REDUCE = 5
+};
+void ccopt_check_begin(const char *where);
+void ccopt_check_iteration(int64_t index);
+void ccopt_check(const char *where, const char *name, const void *element, int64_t event);
+void ccopt_check_end(void);
+
 #endif

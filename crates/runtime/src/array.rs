@@ -211,7 +211,10 @@ impl Array {
                 true => &mut [],
                 false => std::slice::from_raw_parts_mut(self.written, count),
             };
-            (std::slice::from_raw_parts_mut(self.base, count * size), flags)
+            (
+                std::slice::from_raw_parts_mut(self.base, count * size),
+                flags,
+            )
         }
     }
 

@@ -5,6 +5,7 @@
 mod abi;
 mod array;
 mod cache;
+mod check;
 mod collective;
 mod fault;
 mod irregular;

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Program;
 use crate::array::{Array, Kind, Shape};
 use crate::cache::{Cache, Footprint};
+use crate::check::Checker;
 use crate::collective::Collectives;
 use crate::fault::{Result, fault};
 use crate::irregular::{Inspector, Post};
@@ -25,6 +26,7 @@ pub struct Runtime {
     pub derived_plans: u64,
     pub inspector: Inspector,
     pub post: Post,
+    pub checker: Checker,
     /// The time spent at each site. Empty unless the program is profiled.
     pub seconds: Vec<f64>,
     /// The exchange that has begun, with its site.
@@ -82,6 +84,7 @@ impl Runtime {
             derived_plans: 0,
             inspector: Inspector::default(),
             post: Post::default(),
+            checker: Checker::default(),
             phase: None,
             inspected: FxHashMap::default(),
             seconds: vec![0.0; usize::from(program.profile) * program.sites.len()],
@@ -216,7 +219,12 @@ impl Runtime {
         if sites.get(&site).is_some_and(|last| last.0 == inspection) {
             return Ok(());
         }
-        sites.insert(site, (inspection, sends()));
+        let mut sends = sends();
+        // A site may send once and no more, so its sizes are no reason for more slots.
+        if self.program.network.tdm().is_some() {
+            sends.iter_mut().for_each(|send| send.bytes = 1);
+        }
+        sites.insert(site, (inspection, sends));
         self.set_up_again()
     }
 

@@ -159,7 +159,9 @@ fn redirect(element: Op, [array, buffer]: [Value; 2], lookup: &Lookup, first: Va
 pub(super) fn unless_outside(element: Op, array: Value, is_outside: Value, index: Value) -> Value {
     let (op, outside, inside) = Builder::before(element).branch(is_outside, &[Type::index()]);
     let draft = outside.op("hpf.require").operands(&[array]);
-    outside.give(&[draft.operands(&element.operands()[1..]).value(Type::index())]);
+    outside.give(&[draft
+        .operands(&element.operands()[1..])
+        .value(Type::index())]);
     inside.give(&[index]);
     op.result()
 }

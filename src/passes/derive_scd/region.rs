@@ -6,8 +6,8 @@ use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Subscript;
 use crate::ir::{Attr, Builder, Compare, Op, Result, Value};
-use crate::passes::{build, remark};
 use crate::passes::transfer::{self, Transfer};
+use crate::passes::{build, remark};
 
 #[derive(Default)]
 struct Exchanges {
@@ -36,7 +36,9 @@ pub(super) fn derive(memory: &Memory, ranks: i64, sharing: Sharing, region: Op) 
         let b = Builder::before(region).located(access.location());
         let is_local = access.has("local")
             || owners.covers(&runners, ranks) && (only_reads || runners.covers(&owners, ranks));
-        if access.has("irregular") || is_forced && !is_local && array.def_named("hpf.view").is_none() {
+        if access.has("irregular")
+            || is_forced && !is_local && array.def_named("hpf.view").is_none()
+        {
             if access.text("irregular") != Some("shared") {
                 let name = memory::name(array);
                 let message = format!("this loop has '{name}' in shared memory [--comm=dsm]");

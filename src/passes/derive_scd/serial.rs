@@ -89,7 +89,8 @@ fn stays_with(memory: &Memory, ranks: i64, owners: &Owners, op: Op) -> bool {
             let region = user.enclosing("hpf.parallel").map(Op::body);
             let is_irregular = |op: Op| op.has("irregular");
             !region.is_some_and(|body| body.ops().into_iter().any(is_irregular))
-                && user.name() != "hpf.access" && runners.is_ok_and(|own| owners.covers(&own, ranks))
+                && user.name() != "hpf.access"
+                && runners.is_ok_and(|own| owners.covers(&own, ranks))
         }
         None => stays_with(memory, ranks, owners, user),
     };

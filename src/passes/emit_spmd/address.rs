@@ -1,12 +1,12 @@
 //! The address of an element in this rank's memory, by the formula of `ccopt_array`.
 
-use super::{arrays, irregular};
 use super::ownership::{along, cell, cell_stride, hold, opaque};
-use super::runtime::{Runtime, field, field_of_type, pointer};
+use super::{arrays, irregular};
 use crate::analysis::mapping::{Axis, Mapping, mapping_of};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section;
 use crate::ir::{Attr, Block, Builder, Compare, Op, Type, Value};
+use crate::passes::runtime::{Runtime, field, field_of_type, pointer};
 use std::collections::HashMap;
 
 /// The words of `ccopt_array`, and of each `ccopt_dimension` in it.
@@ -181,7 +181,9 @@ fn identity(runtime: &Runtime, array: Value) -> Option<String> {
     };
     match (op.name(), op.text("key")) {
         ("hpf.allocate", Some(key)) => Some(format!("static.{key}")),
-        ("hpf.allocate" | "comm.buffer" | "comm.inspect", None) => Some(runtime.number(array).to_string()),
+        ("hpf.allocate" | "comm.buffer" | "comm.inspect", None) => {
+            Some(runtime.number(array).to_string())
+        }
         _ => None,
     }
 }

@@ -1,9 +1,9 @@
 //! Allocating, viewing, packing and freeing arrays, and storing one element.
 
 use super::mappings::{CONSTANT, linear_subscripts};
-use super::runtime::{Runtime, Word, field, list, pointer, scratch, word, words};
 use crate::analysis::section;
 use crate::ir::{Builder, Compare, Op, Result, Type, Value};
+use crate::passes::runtime::{Runtime, Word, field, list, pointer, scratch, word, words};
 
 /// The rank and the element type of an `!hpf.array`.
 pub(super) fn parts(array: Value) -> (usize, Type) {

@@ -1,9 +1,9 @@
 //! The ops of the `comm` and `phase` dialects.
 
 use super::arrays;
-use super::runtime::{Runtime, Word, list, pointer, words};
 use crate::analysis::section::{self, Subscript};
 use crate::ir::{Builder, Compare, Form, Op, Result, Type, Value};
+use crate::passes::runtime::{Runtime, Word, list, pointer, words};
 use std::collections::HashMap;
 
 /// The orders of `ccopt_begin`.

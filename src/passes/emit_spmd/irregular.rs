@@ -1,9 +1,9 @@
 //! Inspectors, executors and shared memory.
 
 use super::communication::{reduction, site};
-use super::runtime::{Runtime, Word, list, pointer, word, words};
 use crate::analysis::usage::Usage;
 use crate::ir::{Builder, Compare, Op, Result, Value};
+use crate::passes::runtime::{Runtime, Word, list, pointer, word, words};
 use indexmap::IndexSet;
 
 /// Gives an array a new version wherever it may be written, if anything asks for versions.
@@ -37,7 +37,9 @@ fn indices(op: Op, skipped: usize) -> Value {
 fn uses(op: Op) -> Result<[Word; 2]> {
     let b = Builder::before(op);
     let flags = (0..).zip(["fetches", "stores", "flagged", "snapshot"]);
-    let bits: i64 = flags.map(|(bit, name)| i64::from(op.has(name)) << bit).sum();
+    let bits: i64 = flags
+        .map(|(bit, name)| i64::from(op.has(name)) << bit)
+        .sum();
     let combines = match op.has("op") {
         true => {
             let element = super::arrays::parts(op.operand(0)).1;

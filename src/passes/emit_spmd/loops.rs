@@ -5,11 +5,11 @@
 
 use super::address::{Addresses, Run};
 use super::ownership::{Home, Owned, gcd, hold, opaque};
-use super::runtime::Runtime;
 use crate::analysis::nest::USUAL_TRIPS;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{self, Range};
 use crate::ir::{Builder, Compare, Op, Result, Type};
+use crate::passes::runtime::Runtime;
 use std::collections::HashMap;
 
 pub(super) fn lower(runtime: &Runtime, region: Op) -> Result<()> {

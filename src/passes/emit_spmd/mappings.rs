@@ -1,10 +1,10 @@
 //! Mappings, as the words of `ccopt_distribute` and `ccopt_align`.
 
-use super::runtime::{Runtime, list, pointer, words};
 use crate::analysis::mapping::{self, Format};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{self, Subscript};
 use crate::ir::{Builder, Op, Result};
+use crate::passes::runtime::{Runtime, list, pointer, words};
 
 pub(super) const CONSTANT: i64 = -1;
 const REPLICATED: i64 = -2;

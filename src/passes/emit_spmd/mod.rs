@@ -11,11 +11,10 @@ mod loops;
 mod mappings;
 mod ownership;
 mod run;
-mod runtime;
 
 use crate::analysis::program;
 use crate::ir::{Op, Result};
-use runtime::Runtime;
+use crate::passes::runtime::{self, Runtime};
 
 const DIALECTS: [&str; 3] = ["hpf.", "comm.", "phase."];
 

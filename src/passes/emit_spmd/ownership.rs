@@ -1,11 +1,11 @@
 //! The points of a parallel region that this rank owns, as runs of each axis.
 
 use super::mappings::{Linear, linear_subscripts};
-use super::runtime::{Runtime, field, scratch, words};
 use crate::analysis::mapping::{self, Axis, Mapping};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::{self, Range};
 use crate::ir::{Builder, Compare, Op, Result, Value};
+use crate::passes::runtime::{Runtime, field, scratch, words};
 
 /// Builds an expression once, so that those made from it stay small.
 pub(super) fn hold(b: Builder, poly: Poly) -> Poly {

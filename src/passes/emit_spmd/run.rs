@@ -1,8 +1,8 @@
 //! The start and the end of the run.
 
-use super::runtime::{Runtime, words};
 use crate::analysis::calls::{ALONE, Callee};
 use crate::ir::{Builder, Op, Result};
+use crate::passes::runtime::{Runtime, words};
 use ccopt_runtime::Program;
 use std::collections::{HashMap, HashSet};
 

@@ -12,7 +12,7 @@ use crate::analysis::calls::RUNTIME;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Compare, Flag, Op, Result, Type, Value};
+use crate::ir::{Attr, Builder, Compare, Flag, Op, Result, Type, Value};
 use crate::passes::build;
 
 fn entry(op: Op) -> Option<&'static str> {
@@ -179,7 +179,11 @@ impl Mapper<'_> {
             build::require(b, is_allocated(b, descriptor), message);
             for (range, extent) in lengths.iter().zip(&extents) {
                 let [own, new] = [&range.length(), extent].map(|length| length.maximum(0).build(b));
-                build::require(b, b.compare(Compare::Eq, own, new), message);
+                let holds = b.compare(Compare::Eq, own, new);
+                holds
+                    .def()
+                    .inspect(|op| op.set_attr(super::PRESUMED, Attr::unit()));
+                build::require(b, holds, message);
             }
         } else {
             let bounds = if value.ty().is_address() {

@@ -10,7 +10,7 @@ use crate::analysis::mapping::{Mapping, at, mapping_of};
 use crate::analysis::memory::{self, HANDLES, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{self, Range, Symbols};
-use crate::ir::{Builder, Compare, Form, Op, Result, Type, Value};
+use crate::ir::{Attr, Builder, Compare, Form, Op, Result, Type, Value};
 use crate::passes::{build, remark};
 
 impl Lowering {
@@ -47,6 +47,9 @@ impl Lowering {
         let b = Builder::after(declare);
         for condition in conditions {
             let holds = b.compare(Compare::Ge, condition.build(b), b.index(0));
+            holds
+                .def()
+                .inspect(|op| op.set_attr(super::PRESUMED, Attr::unit()));
             let message = format!(
                 "'{}' does not have the shape of the mapped array that is passed",
                 memory::name(variable)

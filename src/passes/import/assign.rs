@@ -5,7 +5,7 @@ use super::remap;
 use crate::analysis::dependence::{self, Reference, common_loops, element_of};
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::{self, Memory};
-use crate::analysis::nest::{INDEPENDENT, Nest};
+use crate::analysis::nest::{INDEPENDENT, Nest, REDUCTION};
 use crate::analysis::section::Range;
 use crate::ir::{Attr, Builder, Form, Op, Result, Value};
 use crate::passes::build::{self, Loops, element_at, from_one, value_of};
@@ -36,6 +36,8 @@ impl Lowering {
         if op.has(remap::COPY) {
             loops.ops[0].set_attr(remap::COPY, Attr::unit());
         }
+        op.attr(REDUCTION)
+            .inspect(|&mark| store.set_attr(REDUCTION, mark));
         if variable == op.operand(1) {
             op.erase();
         }

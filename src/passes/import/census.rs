@@ -169,7 +169,7 @@ impl Census {
 }
 
 /// Whether a variable is a dummy argument or the result of its function.
-pub(super) fn is_in_interface(declare: Op) -> bool {
+pub(in crate::passes) fn is_in_interface(declare: Op) -> bool {
     let is_returned = |(user, _): (Op, Value)| {
         user.is("func.return")
             || user.is("fir.load") && user.result().users().iter().any(|op| op.is("func.return"))

@@ -2,7 +2,7 @@
 //! that are NEW or a REDUCTION in them.
 
 use super::markers::Directive;
-use crate::analysis::dependence::{element_of, indices};
+use crate::analysis::dependence::element_of;
 use crate::analysis::memory::{self, Access, Memory};
 use crate::analysis::nest::{INDEPENDENT, NEW, REDUCTION};
 use crate::ir::{Attr, Builder, Flag, Form, Op, Result, Value};
@@ -15,13 +15,10 @@ pub(super) fn mark(
     clauses: [&[Arg]; 2],
     is_mapped: &dyn Fn(Value) -> bool,
 ) -> Result<()> {
-    let Some(first) = directive.next_loop() else {
+    let marked = directive.loops(loops);
+    let Some(&first) = marked.first() else {
         return Ok(());
     };
-    let inner = |op: &Op| op.body().ops().into_iter().find(|op| op.is("fir.do_loop"));
-    let marked: Vec<_> = std::iter::successors(Some(first), inner)
-        .take(loops)
-        .collect();
     marked
         .iter()
         .for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
@@ -60,7 +57,7 @@ pub(super) fn mark(
     Ok(())
 }
 
-/// Marks the stores of a loop to an array, if all are of single elements and data decides some
+/// Marks the stores of a loop to an array, if all are plain assignments and data decides some
 /// subscript. Such an array stays mapped, since each rank may need only a few of its elements.
 fn mark_indirect_stores(each: Op, array: Value) -> bool {
     let memory = Memory::default();
@@ -73,10 +70,14 @@ fn mark_indirect_stores(each: Op, array: Value) -> bool {
         element_of(address).is_some() || writes.iter().any(assigns)
     };
     let (mut pending, mut is_indirect) = (Vec::new(), false);
+    let is_masked = |(user, _): &(Op, Value)| each.contains(*user) && user.is("hlfir.yield");
+    if memory::terminal_uses(array).iter().any(is_masked) {
+        return false;
+    }
     for write in writes.iter().filter(is_own) {
-        match element_of(write.address).filter(|_| write.op.is("hlfir.assign")) {
-            Some(element) => pending.extend(indices(element)),
-            None => return false,
+        match write.op.name() {
+            "hlfir.assign" => pending.push(write.address),
+            _ => return false,
         }
     }
     while let Some(value) = pending.pop() {

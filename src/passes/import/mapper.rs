@@ -57,6 +57,8 @@ pub(super) struct Entity {
     pub history: Vec<Placed>,
     /// What ALLOCATE does.
     pub recipe: Option<Recipe>,
+    /// Where its life ends, if it belongs to a copy of a procedure.
+    pub end: Option<Op>,
 }
 
 /// A dummy that works on a copy of its actual, unless both turn out to be mapped alike.
@@ -287,6 +289,7 @@ impl<'a> Mapper<'a> {
             declare,
             history: Vec::new(),
             recipe: None,
+            end: declare.and_then(|op| self.expansion.ends.get(&op).copied()),
         };
         self.entities.entry(key).or_insert_with(new).declare = declare;
     }

@@ -10,7 +10,7 @@ use ccopt_directives::{Arg, Marker, Object, is_marker};
 pub(super) const SCOPE: &str = "hpf.scope";
 
 /// A marker call, and what it says.
-pub(super) struct Directive {
+pub(in crate::passes) struct Directive {
     pub call: Op,
     pub marker: Marker,
 }
@@ -21,13 +21,13 @@ impl Directive {
             return Ok(None);
         }
         let text = call.operands().first().and_then(|&spec| literal(spec));
-        let marker = Marker::decode(text.unwrap_or_default());
+        let marker = Marker::decode(text.unwrap_or_default().trim_end_matches('\0'));
         let marker = marker.map_err(|error| call.error(error.to_string()))?;
         Ok(Some(Self { call, marker }))
     }
 
     /// The directives of a function, in order.
-    pub(super) fn all(function: Op) -> Result<Vec<Self>> {
+    pub(in crate::passes) fn all(function: Op) -> Result<Vec<Self>> {
         function
             .walk()
             .into_iter()
@@ -36,7 +36,7 @@ impl Directive {
     }
 
     /// What a DISTRIBUTE or ALIGN maps, and whether it is the executable form.
-    pub(super) fn subject(&self) -> Option<(&Object, bool)> {
+    pub(in crate::passes) fn subject(&self) -> Option<(&Object, bool)> {
         match &self.marker {
             Marker::Distribute {
                 object, executable, ..
@@ -60,6 +60,13 @@ impl Directive {
         };
         let next = std::iter::successors(self.call.next(), |op| op.next()).find(is_statement);
         next.filter(|op| op.is("fir.do_loop"))
+    }
+
+    /// That loop and those directly inside it, up to `count` in all.
+    pub(in crate::passes) fn loops(&self, count: usize) -> Vec<Op> {
+        let inner = |op: &Op| op.body().ops().into_iter().find(|op| op.is("fir.do_loop"));
+        let nest = std::iter::successors(self.next_loop(), inner);
+        nest.take(count).collect()
     }
 
     /// The declaration of a variable, unless a call has made it a part of another.
@@ -91,7 +98,7 @@ impl Directive {
     }
 
     /// The `hlfir.declare` of a variable.
-    pub(super) fn variable(&self, arg: Arg) -> Result<Op> {
+    pub(in crate::passes) fn variable(&self, arg: Arg) -> Result<Op> {
         let mut value = self.argument(arg)?;
         while let Some(op) = value.def() {
             if op.is("hlfir.declare") {
@@ -108,7 +115,7 @@ impl Directive {
     }
 
     /// Erases the call, and the temporaries of its arguments.
-    pub(super) fn erase(self) {
+    pub(in crate::passes) fn erase(self) {
         let arguments = self.call.operands();
         self.call.erase();
         for mut value in arguments {

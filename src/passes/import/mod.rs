@@ -34,14 +34,18 @@ use crate::analysis::concrete::{self, ANY_RANKS};
 use crate::ir::{Attr, Builder, Flag, Op, Result};
 use ccopt_directives::{INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX, Marker, NUMBER_OF_PROCESSORS};
 use census::Census;
+pub(super) use census::is_in_interface;
 use lower::Lowering;
 use mapper::{Found, Mapper};
-use markers::Directive;
+pub(super) use markers::Directive;
 use reductions::Reduction;
+pub(super) use statics::storage;
 use std::collections::HashMap;
 use view::Views;
 
 const DEFAULT_RANKS: u32 = 4;
+/// The unit attribute of a comparison of shapes that must hold only because an array is mapped.
+pub(super) const PRESUMED: &str = "hpf.presumed";
 
 pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let ranks = choose_ranks(module, option(options, "ranks"))?;
@@ -240,6 +244,7 @@ fn lower_function(function: Op, found: Found) -> Result<()> {
         .filter(|op| !op.is_erased())
         .try_for_each(|&declare| variables::retire(declare))?;
     simplify::forward_scalars(function);
+    simplify::substitute_counters(function);
     simplify::sweep_stores(function);
     remap::drop_dead_copies(function);
     Ok(())

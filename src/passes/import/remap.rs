@@ -51,10 +51,8 @@ impl Mapper<'_> {
             .iter()
             .filter(|&(&other, _)| is_root && other != key)
         {
-            let end = entity
-                .declare
-                .and_then(|declare| self.expansion.ends.get(&declare));
-            let has_ended = end.is_some_and(|end| !end.is_erased() && end.result().dominates(call));
+            let has_ended =
+                (entity.end).is_some_and(|end| !end.is_erased() && end.result().dominates(call));
             let can_move = entity
                 .declare
                 .is_none_or(|declare| self.census.remaps(declare));

@@ -1,6 +1,7 @@
 //! The array intrinsics that flang turns into calls of its runtime at once.
 
 use super::elementals::{self, Dimension};
+use super::library;
 use super::reductions::{Kind, Reduction, fold};
 use super::view::Views;
 use crate::analysis::calls::RUNTIME;
@@ -29,6 +30,10 @@ pub(super) fn expand(call: Op, views: &Views) {
         "IAny" => Kind::BitOr,
         "IParity" => Kind::BitXor,
         "Parity" => Kind::Parity,
+        "Pack" | "Unpack" => {
+            library::pack::expand(call, name == "Pack", views);
+            return;
+        }
         "Norm2_" => return expand_norm(call, views),
         _ => return,
     };
@@ -67,7 +72,7 @@ pub(super) fn argument(mut value: Value) -> Value {
 }
 
 /// Erases the storage that expressions were given only to be arguments of an erased call.
-fn dissolve(arguments: &[Value]) {
+pub(super) fn dissolve(arguments: &[Value]) {
     for &argument in arguments {
         let mut value = argument;
         while let Some(op) = value
@@ -88,7 +93,7 @@ fn dissolve(arguments: &[Value]) {
 }
 
 /// The `hlfir.as_expr` of the array that a call allocates in its first argument.
-fn result_of(call: Op) -> Option<Op> {
+pub(super) fn result_of(call: Op) -> Option<Op> {
     let descriptor = memory::origin(call.operand(0));
     let mut later = std::iter::successors(call.next(), |op| op.next());
     later.find(|op| op.is("hlfir.as_expr") && memory::origin(op.operand(0)) == descriptor)

@@ -5,8 +5,8 @@
 //! declaration on top of its actual.
 
 use super::statics::storage;
-use crate::analysis::storage::bytes;
 use crate::analysis::memory::{self, ALIASED_ATTRIBUTE};
+use crate::analysis::storage::bytes;
 use crate::ir::{Attr, Builder, Flag, Form, Op, Value};
 use crate::passes::build::{self, rebuild};
 

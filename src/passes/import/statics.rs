@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use std::rc::Rc;
 
 /// Where a variable lies: its global, and its first byte in it.
-pub(super) type Storage = (&'static str, i64);
+pub(in crate::passes) type Storage = (&'static str, i64);
 
 pub(super) struct Static {
     pub placement: Rc<Placement>,
@@ -27,7 +27,7 @@ pub(super) struct Static {
 pub(super) struct Statics(IndexMap<Storage, Static>);
 
 /// `None` for a dummy or an ASSOCIATE name too, whatever it stands for.
-pub(super) fn storage(declare: Op) -> Option<Storage> {
+pub(in crate::passes) fn storage(declare: Op) -> Option<Storage> {
     if declare.has(memory::OWN_ATTRIBUTE) || memory::root(declare.result()) != declare.result() {
         return None;
     }

@@ -230,7 +230,8 @@ impl Views {
                 .map(|(a, b)| a.maximum(0) - b.maximum(0));
             conditions.extend(gaps.flat_map(|gap| [-&gap, gap]));
             if own.len() < other.len() {
-                is_section = !memory::is_assumed_size(declare.result());
+                // Old programs write `x(1)` for `x(*)`.
+                is_section = !memory::is_assumed_size(declare.result()) && !own[last].is(1);
                 conditions.push(other[last].maximum(0) - &skipped[last] - &own[last]);
             }
         }

@@ -8,6 +8,7 @@ pub(super) mod fuse;
 pub(super) mod interchange;
 pub(super) mod interleave;
 pub(super) mod offset_arrays;
+pub(super) mod relocate;
 pub(super) mod split_loops;
 pub(super) mod strips;
 pub(super) mod swap_copies;

@@ -40,7 +40,11 @@ impl<'a> Groups<'a> {
         for (used, is_local) in self.uses.iter().zip(&self.is_local) {
             let (array, reference) = (used.array, &used.reference);
             let is_scattered = used.is_indirect(&survey.nest) || reference.op.has(REDUCTION);
-            if reference.touch.writes && !is_local && is_scattered && array.ty().as_mapped().is_some() {
+            if reference.touch.writes
+                && !is_local
+                && is_scattered
+                && array.ty().as_mapped().is_some()
+            {
                 self.scattered.entry(array).or_insert_with(|| {
                     let own = self.uses.iter().filter(|other| other.array == array);
                     let references: Vec<_> = own.map(|other| other.reference.clone()).collect();
@@ -65,7 +69,10 @@ impl<'a> Groups<'a> {
                 if one.element == other.element {
                     groups.join(first, later);
                 }
-                let accumulates = groups.scattered.get(&one.array).is_some_and(Option::is_some);
+                let accumulates = groups
+                    .scattered
+                    .get(&one.array)
+                    .is_some_and(Option::is_some);
                 if one.reference.touch.writes && !accumulates {
                     untested.insert((first, later));
                 }
@@ -119,7 +126,10 @@ impl<'a> Groups<'a> {
         for (is_local, members) in self.members() {
             let is_mapped = members[0].array.ty().as_mapped().is_some();
             if !is_local && self.scattered.contains_key(&members[0].array) {
-                irregular.entry(members[0].array).or_default().extend(members);
+                irregular
+                    .entry(members[0].array)
+                    .or_default()
+                    .extend(members);
                 continue;
             }
             for used in members.iter().filter(|_| !is_local) {

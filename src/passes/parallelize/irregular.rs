@@ -5,6 +5,7 @@
 //! behind that the region would see.
 
 use super::plan::Plan;
+use super::privatisation::is_covered;
 use super::recurrence::follows_write;
 use super::survey::Survey;
 use super::variables::is_made_in;
@@ -36,6 +37,7 @@ impl Hazards {
             let is_private = is_made_in(variable, root)
                 || loops.any(|op| is_named_by(op, NEW, variable))
                 || root.has(INDEPENDENT) && variable.ty().rank() > 0
+                || is_covered(&survey.nest, &survey.written[&variable], 0)
                 || !Liveness::new(survey.memory, variable, function).is_exposed_in(root);
             !is_private
                 || variables.contents.contains_key(&variable)

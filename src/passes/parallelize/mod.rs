@@ -9,6 +9,7 @@ mod hoist;
 mod home;
 mod irregular;
 mod plan;
+mod privatisation;
 mod recurrence;
 mod reductions;
 mod region;

@@ -7,6 +7,7 @@ use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
 use crate::ir::{Block, Op, Type, Value};
+use crate::passes::auto::AUTO;
 use crate::passes::remark;
 use indexmap::IndexSet;
 
@@ -62,6 +63,9 @@ impl Loops {
 }
 
 pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
+    if function.module().has(AUTO) {
+        on_outer_loops(pass, function);
+    }
     let loops = Loops::of(function);
     let regions_in = |body: &IndexSet<Block>| -> Vec<_> {
         body.iter()
@@ -87,7 +91,7 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
         let is_bulk = |op: Op| match op.name() {
             "fir.do_loop" => has_elements(op),
             "hlfir.assign" => op.operand(1).ty().rank() > 0,
-            name => name == "hpf.stream",
+            name => matches!(name, "hpf.stream" | "hpf.pack"),
         };
         let mut inside = body.iter().flat_map(|block| block.ops()).flat_map(Op::walk);
         if is_element && inside.any(is_bulk) {
@@ -106,6 +110,20 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             let message =
                 format!("ranks take turns in the loop around this statement, because {reason}");
             remark(function.module(), op.location(), "serial", &message);
+        }
+    }
+}
+
+/// Gives its reason to each loop that stays serial around parallel ones.
+fn on_outer_loops(pass: &Parallelizer, function: Op) {
+    for op in function.find("fir.do_loop") {
+        if let Some(reason) = pass
+            .reasons
+            .get(&op)
+            .filter(|_| !op.find("hpf.parallel").is_empty())
+        {
+            let message = format!("this loop keeps its order, because {reason}");
+            remark(function.module(), op.location(), "ordered", &message);
         }
     }
 }

@@ -62,7 +62,11 @@ impl Use {
             if op == root || survey.written.contains_key(&value) {
                 return true;
             } else if root.contains(op) && seen.insert(op) {
-                let parts = if value.def().is_some() { op.walk() } else { vec![op] };
+                let parts = if value.def().is_some() {
+                    op.walk()
+                } else {
+                    vec![op]
+                };
                 pending.extend(parts.into_iter().flat_map(Op::operands));
             }
         }
@@ -136,7 +140,8 @@ impl<'a> Survey<'a> {
                     let used = used.filter(|used| root.contains(used.element));
                     uses.push(used.ok_or_else(|| format!("it uses '{name}' under another name"))?);
                 }
-            } else if accesses.iter().any(|access| access.touch.writes) && !storage::is_constant(array)
+            } else if accesses.iter().any(|access| access.touch.writes)
+                && !storage::is_constant(array)
             {
                 written.insert(array, references.collect());
             }

@@ -2,13 +2,14 @@
 
 use super::Verdict;
 use super::home::Home;
+use super::privatisation::{is_covered, sets_alike};
 use super::reductions::{self, Contest};
 use super::survey::{Survey, Use};
 use crate::analysis::dependence::{Reference, base_of};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
-use crate::analysis::nest::{INDEPENDENT, NEW, is_named_by};
+use crate::analysis::nest::{INDEPENDENT, NEW, Nest, is_named_by};
 use crate::ir::{Builder, Flag, Form, Op, Value};
 use crate::passes::build;
 use indexmap::IndexMap;
@@ -196,7 +197,12 @@ impl Variable<'_> {
                 || !(self.liveness.is_exposed_in(op)
                     || self.liveness.is_read_after(op, Some(nest.root)))
         };
-        let is_private = axes.iter().all(is_private_in) || self.is_refilled(&axes);
+        let holds_in_all = |test: fn(&Nest, &[Reference], usize) -> bool| {
+            !axes.is_empty() && axes.iter().all(|&axis| test(nest, self.references, axis))
+        };
+        let is_covered = !is_hidden && self.root.ty().rank() > 0 && holds_in_all(is_covered);
+        let is_refilled = self.is_refilled(&axes) || is_covered && holds_in_all(sets_alike);
+        let is_private = axes.iter().all(is_private_in) || is_refilled || is_covered;
         if is_private && !is_live {
             return Some(());
         }
@@ -209,7 +215,7 @@ impl Variable<'_> {
             .writes
             .iter()
             .all(|&op| self.liveness.is_overwritten_by(op));
-        if is_private && (is_set_whole || self.is_refilled(&axes)) {
+        if is_private && (is_set_whole || is_refilled) {
             return self.keep_last(variables);
         }
         if is_inside

@@ -5,6 +5,7 @@ use crate::analysis::cost::Model;
 use crate::analysis::{concrete, program};
 use crate::ir::{Op, Result};
 use ccopt_network::Pattern;
+use std::collections::HashMap;
 
 /// A site that sends. Where a size or a number of iterations is not a constant, it is guessed.
 pub(crate) struct Forecast {
@@ -14,6 +15,22 @@ pub(crate) struct Forecast {
     pub entries: f64,
     /// The messages of one run, in turn.
     pub exchanges: Vec<Pattern>,
+}
+
+/// The picoseconds of one run of each site that sends, in a phase of its own.
+pub(in crate::passes) fn site_times(module: Op) -> Result<HashMap<Op, f64>> {
+    let model = Model::new(program::network(module)?, concrete::ranks(module)?);
+    let Groups {
+        sites, mut model, ..
+    } = Groups::new(module, model)?;
+    let timed = sites.into_iter().map(|site| {
+        let degree = model.degree(site.load.connections());
+        (
+            site.op,
+            model.time(site.load.steps(), degree) + model.barrier(),
+        )
+    });
+    Ok(timed.collect())
 }
 
 pub(crate) fn forecast(module: Op) -> Result<Vec<Forecast>> {

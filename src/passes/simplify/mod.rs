@@ -1,9 +1,11 @@
 //! Rewrites that keep a function's meaning and make it easier to analyse.
 
 mod dead;
+mod induction;
 mod loops;
 mod scalars;
 
 pub(super) use dead::{sweep, sweep_stores};
+pub(super) use induction::substitute_counters;
 pub(super) use loops::{raise_concurrent, raise_loops};
 pub(super) use scalars::forward_scalars;

@@ -106,7 +106,10 @@ impl Generator {
             } else {
                 "exit"
             };
-            let jump = Node::atom([format!("if ({it} > 1 .and. {}) {jump}", self.condition())]);
+            let lines = vec![format!("if ({it} > 1 .and. {}) {jump}", self.condition())];
+            // In a loop over single elements, so is the test.
+            let serial = body.iter().flat_map(Node::lines).any(|(_, serial)| serial);
+            let jump = Node::Atom { lines, serial };
             body.insert(self.rng.usize(..=body.len()), jump);
         }
         self.clock = outer;

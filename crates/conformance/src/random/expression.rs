@@ -106,6 +106,9 @@ impl Generator {
         {
             return call;
         }
+        if !space.axes.is_empty() && space.indices.is_empty() && self.goes_indirect(12) {
+            return self.packing(kind, space, depth);
+        }
         let x = self.expression(kind, space, depth);
         if self.chance(8) {
             let (y, mask) = (

@@ -60,18 +60,21 @@ impl Style {
 
 pub(super) struct Page {
     style: Style,
+    /// Whether directives are left out.
+    is_plain: bool,
     lines: Vec<String>,
     /// The included files, which come last.
     appendix: Vec<String>,
 }
 
 impl Page {
-    pub fn new(style: Style, mut header: String) -> Page {
+    pub fn new(style: Style, mut header: String, is_plain: bool) -> Page {
         if style.preprocessed {
             header += "; flags: -DMAPPED";
         }
         Page {
             style,
+            is_plain,
             lines: vec![header],
             appendix: Vec::new(),
         }
@@ -114,7 +117,9 @@ impl Page {
         let Style {
             fixed, sentinel, ..
         } = self.style;
-        if let Some(directive) = statement.strip_prefix(FORTRAN_D) {
+        if self.is_plain && statement.starts_with('!') {
+            return;
+        } else if let Some(directive) = statement.strip_prefix(FORTRAN_D) {
             if !self.lines[0].contains("--fortran-d") {
                 self.lines[0] += "; options: --fortran-d";
             }

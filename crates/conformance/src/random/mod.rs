@@ -7,6 +7,7 @@
 mod control;
 mod expression;
 mod feature;
+mod indirect;
 mod intrinsic;
 mod io;
 mod layout;
@@ -89,6 +90,8 @@ struct Generator {
     ranks: i64,
     /// The percentage of bounds, strides and shifts that are known only at run time.
     unknown_share: u32,
+    /// How deep subscripts that come from data may yet nest in a parallel statement.
+    indirection: u32,
     arrays: Vec<Array>,
     /// The scalars that carry values from one statement to the next.
     scalars: Vec<(String, Type)>,
@@ -117,6 +120,19 @@ struct Generator {
 impl Program {
     /// Each program leaves out some of several features, so that a fault in one hides no other.
     pub fn random(features: &[Feature], seed: u64) -> Program {
+        Self::generate(features, seed, 0)
+    }
+
+    /// One whose parallel statements also have indirect subscripts, PACK and UNPACK.
+    pub fn irregular(features: &[Feature], seed: u64) -> Program {
+        let program = Self::generate(features, seed, 2);
+        Program {
+            name: format!("irregular{seed}"),
+            ..program
+        }
+    }
+
+    fn generate(features: &[Feature], seed: u64, indirection: u32) -> Program {
         let mut rng = Rng::with_seed(seed);
         let kind = if features.is_empty() {
             "statements"
@@ -129,6 +145,7 @@ impl Program {
             ranks: rng.i64(1..=16),
             unknown_share: [0, 0, 15, 50][rng.usize(..4)],
             rng,
+            indirection,
             features,
             allocated: Vec::new(),
             automatic: false,
@@ -168,6 +185,7 @@ impl Program {
                 generator.features.contains(&Feature::Sources),
             ),
             options: Vec::new(),
+            is_plain: false,
             ranks: generator.ranks,
             constants: generator.constants,
             inputs: generator.inputs,
@@ -438,6 +456,15 @@ mod tests {
             reduction(|elsewhere|end forall|cshift(|eoshift(|mask=|do while|exit|goto|complex|\
             character|chpf$|! serial";
         assert_covers(&[], constructs);
+    }
+
+    #[test]
+    fn irregular_programs_cover_their_constructs() {
+        let sources = (0..50).map(|seed| Program::irregular(&[], seed).case().source);
+        let text = sources.collect::<String>().to_lowercase();
+        for construct in ["(ix", "(modulo(", "do kk = modulo(", " pack(", "unpack("] {
+            assert!(text.contains(construct), "{construct}");
+        }
     }
 
     #[test]

@@ -5,7 +5,7 @@ use super::reference::{Index, Reference, Space};
 use super::statement::Draft;
 use super::types::Type::{Integer, Real};
 use super::types::{Expr, LIMIT, Type};
-use super::{Bounds, Feature, Generator};
+use super::{Array, Bounds, Feature, Generator};
 
 /// A parallel nest as its body is written.
 struct Nest {
@@ -43,7 +43,7 @@ impl Generator {
         space.reserved.clone_from(&written);
         let mut nest = Nest {
             space,
-            marked: self.chance(55),
+            marked: self.chance(55) || written.iter().any(Reference::is_permuted),
             private: Vec::new(),
             reductions: Vec::new(),
             body: Vec::new(),
@@ -83,6 +83,10 @@ impl Generator {
                     range: self.any_array().bounds[0],
                 };
                 let control = self.control(&index, nest.space.indices.last()).join(", ");
+                let row = self
+                    .goes_indirect(60)
+                    .then(|| self.row(&nest.space, &index));
+                let control = row.flatten().unwrap_or(control);
                 let mut inner = nest.space.clone();
                 inner.indices.push(index);
                 let term = self.confined(sum, &inner, 1, LIMIT).text;
@@ -154,7 +158,7 @@ impl Generator {
             (Integer(_), 6) => format!("{}(#,{x})", self.pick(&["iand", "ior", "ieor"])),
             _ => format!("# + {x}"),
         };
-        let (name, variable) = if self.chance(30) {
+        let (name, variable) = if self.chance(30) || self.goes_indirect(50) {
             self.reduction_array(kind, nest)
         } else {
             let name = self.scalar("s", kind, 0);
@@ -179,7 +183,7 @@ impl Generator {
     fn reduction_array(&mut self, kind: Type, nest: &mut Nest) -> (String, String) {
         let name = self.fresh("h");
         let index = self.pick(&nest.space.indices);
-        let by_data = nest.marked && self.chance(50);
+        let by_data = nest.marked && self.chance(50) || self.goes_indirect(70);
         let (bounds, subscript) = match by_data {
             true => {
                 let bin = self.leaf(Type::INTEGER, &nest.space).text;
@@ -193,6 +197,9 @@ impl Generator {
                 "DISTRIBUTE {name}({})",
                 self.pick(&["BLOCK", "CYCLIC"])
             ));
+        }
+        if by_data && self.goes_indirect(85) {
+            entity.directives = self.map(&Array::new(name.clone(), kind, vec![bounds]));
         }
         self.entities.push(entity);
         let element = format!("{name}({subscript})");

@@ -109,6 +109,8 @@ pub struct Program {
     pub(super) style: Style,
     /// For ccopt alone.
     pub(super) options: Vec<String>,
+    /// Whether its directives are left out.
+    pub(super) is_plain: bool,
     pub(super) constants: BTreeMap<String, i64>,
     pub(super) inputs: BTreeMap<String, i64>,
     /// Derived types, each with the type of its component `v`.
@@ -119,10 +121,13 @@ pub struct Program {
     pub(super) units: Vec<Unit>,
 }
 
+pub(super) const AUTO: &str = "--auto";
+
 /// What `ccopt --disable` takes.
-pub const OPTIMISATIONS: [&str; 15] = [
+pub const OPTIMISATIONS: [&str; 16] = [
     "interchange",
     "offset-arrays",
+    "relocate",
     "fuse",
     "contract",
     "swap-copies",
@@ -151,6 +156,17 @@ impl Program {
         if !disabled.is_empty() {
             self.options
                 .push(format!("--disable={}", disabled.join(",")));
+        }
+        self
+    }
+
+    /// Leaves the mappings to `--auto`. One seed in four keeps the directives of half its arrays.
+    pub fn automatic(mut self) -> Program {
+        self.options.push(AUTO.into());
+        self.is_plain = self.seed % 4 != 3;
+        let entities = self.units.iter_mut().flat_map(|unit| &mut unit.entities);
+        for entity in entities.filter(|entity| entity.can_unmap).step_by(2) {
+            entity.directives.clear();
         }
         self
     }

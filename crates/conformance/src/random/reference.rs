@@ -46,6 +46,11 @@ impl Reference {
         self.element() + self.array.component
     }
 
+    /// Whether an index array decides the element.
+    pub fn is_permuted(&self) -> bool {
+        self.subscripts.iter().any(|text| text.starts_with("ix"))
+    }
+
     /// Without the component.
     pub fn element(&self) -> String {
         format!("{}({})", self.array.name, join(self.subscripts.clone()))
@@ -275,11 +280,38 @@ impl Generator {
         let mut axes = space.axes.iter();
         let subscripts = roles.iter().zip(&array.bounds).map(|(role, &within)| {
             let stride = self.pick(&[1, 1, 1, 1, 1, -1, 2, -2, 3]);
+            let is_indirect = self.goes_indirect(15);
             match *role {
                 Role::Axis => {
                     let axis = *axes.next()?;
+                    let range = Bounds {
+                        lower: 1,
+                        upper: axis.extent,
+                    };
+                    let vector = match (is_indirect, written) {
+                        (false, _) => None,
+                        (true, false) => self.gathering(space, Some(axis), within),
+                        (true, true) => self.permutation(range, within),
+                    };
+                    if vector.is_some() {
+                        return vector;
+                    }
                     self.triplet(axis, stride, within)
                         .or_else(|| self.triplet(axis, 1, within))
+                }
+                _ if is_indirect
+                    && !written
+                    && let Some(found) = self.gathering(space, None, within) =>
+                {
+                    Some(found)
+                }
+                Role::Index(number)
+                    if is_indirect
+                        && written
+                        && let Some(name) =
+                            self.permutation(space.indices[number].range, within) =>
+                {
+                    Some(format!("{name}({})", space.indices[number].name))
                 }
                 _ if space.indirect && self.chance(30) => Some(self.indirect(space, within)),
                 Role::Index(number) => {

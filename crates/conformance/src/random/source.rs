@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::layout::Page;
-use super::program::{Entity, Node, Place, Program, Unit};
+use super::program::{AUTO, Entity, Node, Place, Program, Unit};
 use super::{join, library};
 
 type Names<'a> = BTreeSet<&'a str>;
@@ -49,11 +49,15 @@ impl Program {
         if !self.options.is_empty() {
             header += &format!("; options: {}", self.options.join(" "));
         }
+        // Without a directive, a loop may be one that cannot be proved parallel.
+        if self.options.iter().any(|option| option == AUTO) {
+            header += "; fallback: allowed";
+        }
         let procedures = self.units[1..].iter().map(|unit| &unit.name);
         let mut needs_module = procedures.chain(&self.shared);
         let library = library::FUNCTIONS.iter().any(|name| used.contains(name));
         let modular = library || needs_module.any(|name| used.contains(name.as_str()));
-        let page = Page::new(self.style, header);
+        let page = Page::new(self.style, header, self.is_plain);
         Writer {
             program: self,
             used,

@@ -20,7 +20,11 @@ impl Generator {
         match self.between(0..=23) {
             0..=5 => {
                 let space = self.section();
-                let assignment = self.assignment(&space.anchor, &space, &mut draft);
+                let to = match self.goes_indirect(50) {
+                    true => self.destination(&space),
+                    false => space.anchor.clone(),
+                };
+                let assignment = self.assignment(&to, &space, &mut draft);
                 draft.lines.push(assignment);
             }
             6..=7 => {

@@ -1,6 +1,7 @@
 //! The functions of `include/ccopt.h`. Their safety conditions are what that header
 //! asks of a caller, and one more: a rank calls them from one thread.
 
+mod check;
 mod communication;
 mod irregular;
 mod storage;

@@ -108,7 +108,12 @@ impl Inspection {
     }
 
     /// Fills the buffer.
-    pub fn gather(&mut self, way: &mut dyn Transport, site: usize, array: &mut Array) -> Result<()> {
+    pub fn gather(
+        &mut self,
+        way: &mut dyn Transport,
+        site: usize,
+        array: &mut Array,
+    ) -> Result<()> {
         let (rank, size) = (self.rank, array.shape.element_bytes);
         self.held = Some(array.version);
         self.fetch.locate(rank, array);
@@ -126,7 +131,8 @@ impl Inspection {
             }
         }
         let carry = |transfer: Transfer, mail: &mut Mail| way.transfer(transfer, mail);
-        for (owner, letter) in post::exchange(site, letters, &route.with_owners(rank, size), carry)? {
+        for (owner, letter) in post::exchange(site, letters, &route.with_owners(rank, size), carry)?
+        {
             let mut rest = &letter[..];
             for &(place, count) in &route.used[&owner] {
                 let part;
@@ -138,11 +144,17 @@ impl Inspection {
     }
 
     /// Gives the buffer to the owners, who take the users in the order of their ranks.
-    pub fn scatter(&mut self, way: &mut dyn Transport, site: usize, array: &mut Array) -> Result<()> {
+    pub fn scatter(
+        &mut self,
+        way: &mut dyn Transport,
+        site: usize,
+        array: &mut Array,
+    ) -> Result<()> {
         let (rank, size) = (self.rank, array.shape.element_bytes);
         let expected = self.store.with_users(rank, self.stored_bytes());
         self.store.locate(rank, array);
-        let (route, (storage, _), (buffer, flags)) = (&self.store, array.bytes(), self.buffer.bytes());
+        let (route, (storage, _), (buffer, flags)) =
+            (&self.store, array.bytes(), self.buffer.bytes());
         let mut letters = Letters::new();
         for (&owner, spans) in route.used.iter().filter(|_| size > 0 || !flags.is_empty()) {
             let letter = letters.entry(owner).or_default();

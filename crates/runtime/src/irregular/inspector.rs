@@ -104,19 +104,17 @@ impl Notes {
     /// Notes `count` elements along the first dimension. A guess may be out of bounds.
     #[inline]
     pub fn add(&mut self, reference: usize, at: &[i64], count: i64, is_guess: bool) -> Result<()> {
-        let first = match number(&self.shape, at) {
+        let upper = self.shape.mapping.bounds(0).upper;
+        let first = match number(&self.shape, at).filter(|_| count - 1 <= upper - at[0]) {
             _ if count < 1 => -1,
-            None if is_guess => -1,
-            None => return Err(self.shape.outside(at)),
             Some(first) => first,
+            None if is_guess => -1,
+            None if number(&self.shape, at).is_none() => return Err(self.shape.outside(at)),
+            None => return Err(self.shape.outside(&[&[upper + 1], &at[1..]].concat())),
         };
         self.firsts[reference].push(first);
         if first < 0 {
             return Ok(());
-        }
-        let upper = self.shape.mapping.bounds(0).upper;
-        if count - 1 > upper - at[0] {
-            return Err(self.shape.outside(&[&[upper + 1], &at[1..]].concat()));
         }
         let (mut next, end) = (first as usize, (first + count) as usize);
         while next < end {
@@ -134,7 +132,10 @@ impl Notes {
             let mut rest = word;
             while rest != 0 {
                 let start = rest.trailing_zeros();
-                let (first, count) = (at as i64 * 64 + start as i64, (rest >> start).trailing_ones());
+                let (first, count) = (
+                    at as i64 * 64 + start as i64,
+                    (rest >> start).trailing_ones(),
+                );
                 match runs.last_mut() {
                     Some(last) if last.0 + last.1 == first => last.1 += i64::from(count),
                     _ => runs.push((first, count.into())),

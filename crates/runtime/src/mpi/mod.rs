@@ -13,7 +13,10 @@ use ccopt_network::collective::Algorithm;
 use crate::cache::Cache;
 use crate::collective::Collectives;
 use crate::fault::{self, Result, fault};
-use crate::transport::{ANSWER_BYTES, Answerer, Envelope, Order, Payloads, QUESTION_BYTES, Question, Totals, Transfer, Transport};
+use crate::transport::{
+    ANSWER_BYTES, Answerer, Envelope, Order, Payloads, QUESTION_BYTES, Question, Totals, Transfer,
+    Transport,
+};
 use crate::{Program, RUN_REPORT_VARIABLE};
 use channel::Channel;
 use tally::Tally;
@@ -182,7 +185,16 @@ impl Transport for Mpi {
         self.said.push(Envelope { peer, bytes });
         let [peer, bytes, room] = [peer as usize, bytes, out.len()].map(|n| n as c_int);
         // SAFETY: both buffers are that long, and stay until the answer has come.
-        unsafe { (self.library.ask)(peer, self.tag, words.as_ptr(), bytes, out.as_mut_ptr(), room) };
+        unsafe {
+            (self.library.ask)(
+                peer,
+                self.tag,
+                words.as_ptr(),
+                bytes,
+                out.as_mut_ptr(),
+                room,
+            )
+        };
         self.attend_meanwhile(answerer);
         Ok(())
     }

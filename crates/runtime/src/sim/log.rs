@@ -18,12 +18,22 @@ const WORDS: usize = 4096 - 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Call {
-    Setup { phase: usize },
-    Transfer { site: usize },
-    Relay { site: usize },
+    Setup {
+        phase: usize,
+    },
+    Transfer {
+        site: usize,
+    },
+    Relay {
+        site: usize,
+    },
     /// Its messages are the answers that this rank got, in order.
-    Barrier { site: usize },
-    Unplanned { site: usize },
+    Barrier {
+        site: usize,
+    },
+    Unplanned {
+        site: usize,
+    },
     Finish,
 }
 

@@ -22,7 +22,9 @@ use ccopt_mapping::Rank;
 
 use crate::Program;
 use crate::fault::{Result, fault};
-use crate::transport::{Answerer, Envelope, Order, Payloads, Question, Totals, Transfer, Transport};
+use crate::transport::{
+    Answerer, Envelope, Order, Payloads, Question, Totals, Transfer, Transport,
+};
 use log::Call;
 use mailbox::Mailbox;
 use questions::Questions;

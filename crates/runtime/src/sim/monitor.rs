@@ -12,7 +12,10 @@ use crate::{Program, Run};
 pub fn run(program: &Program, shared: Shared) -> Result<(), String> {
     let location = |call| match call {
         Call::Setup { phase } => Some(&*program.phases[phase].location),
-        Call::Transfer { site } | Call::Relay { site } | Call::Barrier { site } | Call::Unplanned { site } => Some(&*program.sites[site].location),
+        Call::Transfer { site }
+        | Call::Relay { site }
+        | Call::Barrier { site }
+        | Call::Unplanned { site } => Some(&*program.sites[site].location),
         Call::Finish => None,
     };
     let request = crate::Request::from_environment().map_err(|cause| message(None, cause))?;

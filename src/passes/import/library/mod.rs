@@ -1,10 +1,12 @@
-//! The prefix, suffix and scatter functions of HPF_LIBRARY, as loops.
+//! The prefix, suffix and scatter functions of HPF_LIBRARY, and PACK and UNPACK, as loops.
 //!
 //! The module that flang sees has only their interfaces. A prefix function is declared elemental,
 //! which gives it the shape of its argument at any rank.
 
+pub(super) mod pack;
 mod scan;
 mod scatter;
+mod temporary;
 
 use super::reductions::{Kind, add_to, identity};
 use super::view::Views;

@@ -9,6 +9,7 @@ use super::super::lower::{build_all, inline};
 use super::super::reductions::{Kind, add_to, filled};
 use super::super::runtime_calls::argument;
 use super::super::view::Views;
+use super::temporary::Temporary;
 use super::{Family, Function, equals, is_absent, publish};
 use crate::analysis::concrete;
 use crate::analysis::nest::NEW;
@@ -16,34 +17,8 @@ use crate::analysis::poly::Poly;
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
 use crate::passes::build::{self, Loops, element_at, from_one, truth, value_of};
 
-const NAME: &str = "a temporary";
 /// The segment before the first element, which is neither false nor true.
 const NO_SEGMENT: i64 = 2;
-
-/// An array that is mapped if the operands are.
-#[derive(Clone, Copy)]
-struct Temporary(Value);
-
-impl Temporary {
-    fn new(b: Builder, mapping: Option<Value>, ty: Type, extents: &[Poly], end: Op) -> Self {
-        let array = match mapping {
-            Some(mapping) => build::allocate(b, mapping, ty.mapped(extents.len())),
-            None => build::plain_array(b, ty, &from_one(extents), None),
-        };
-        match mapping {
-            Some(_) => drop(build::free(Builder::after(end), array)),
-            None => build::release(Builder::after(end), array),
-        }
-        Self(array)
-    }
-
-    fn at(self, b: Builder, positions: &[Poly]) -> Value {
-        match self.0.ty().as_mapped() {
-            Some(_) => build::element(b, self.0, positions),
-            None => element_at(b, self.0, positions),
-        }
-    }
-}
 
 /// The places of the optional arguments in a call.
 struct Arguments {
@@ -142,18 +117,9 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
     };
     let lines = to_lines(&extents);
     let is_mapped = views.is_used_in(elemental);
-    let mapping = is_mapped.then(|| build::spread_evenly(b, NAME, &from_one(&lines)));
-    let state = |ty: Type, name| b.declare(b.local(ty), name, &[], None);
-    let scan = Scan {
-        function,
-        values: Temporary::new(b, mapping, ty, &lines, end),
-        segments: (places.segment)
-            .map(|_| Temporary::new(b, mapping, Type::integer(8), &lines, end)),
-        exclusive,
-        total: state(ty, ".scan.total"),
-        segment: state(Type::integer(8), ".scan.segment"),
-        count: state(Type::integer(64), ".scan.count"),
-    };
+    let temporary = |ty| Temporary::new(b, is_mapped, ty, &lines, end);
+    let segments = places.segment.map(|_| temporary(Type::integer(8)));
+    let scan = Scan::new(b, function, (temporary(ty), ty), segments, exclusive);
 
     let fill = Loops::new(b, &from_one(&lines)).independent();
     let source = insert.map_or(fill.indices.clone(), |insert| {
@@ -175,7 +141,47 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
     Some(())
 }
 
+/// For each element of a mapped array, how many up to it are chosen.
+pub(super) fn count_prefix(
+    b: Builder,
+    extents: &[Poly],
+    end: Op,
+    is_chosen: &dyn Fn(Builder, &[Poly]) -> Value,
+) -> Temporary {
+    let word = Type::integer(64);
+    let counts = Temporary::mapped(b, word, extents, end);
+    let Loops { body, indices, .. } = Loops::new(b, &from_one(extents)).independent();
+    let [one, zero] = [1, 0].map(|count| body.integer(word, count));
+    let count = body.select(is_chosen(body, &indices), one, zero);
+    body.store(count, counts.at(body, &indices));
+    let function = Function {
+        family: Family::Prefix,
+        kind: Some(Kind::Sum),
+    };
+    Scan::new(b, function, (counts, word), None, b.boolean(false)).in_blocks(b, extents);
+    counts
+}
+
 impl Scan {
+    fn new(
+        b: Builder,
+        function: Function,
+        (values, ty): (Temporary, Type),
+        segments: Option<Temporary>,
+        exclusive: Value,
+    ) -> Self {
+        let state = |ty: Type, name| b.declare(b.local(ty), name, &[], None);
+        Self {
+            function,
+            values,
+            segments,
+            exclusive,
+            total: state(ty, ".scan.total"),
+            segment: state(Type::integer(8), ".scan.segment"),
+            count: state(Type::integer(64), ".scan.count"),
+        }
+    }
+
     /// Replaces a call for one element by stores of its operands.
     fn fill(&self, call: Op, places: &Arguments, at: &[Poly]) {
         let (b, ty) = (Builder::before(call), call.result().ty());

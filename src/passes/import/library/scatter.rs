@@ -1,13 +1,15 @@
-//! Scatter functions. The elements are reduced, where they live, into an array of the shape of BASE
-//! that every rank holds.
+//! Scatter functions. The elements are accumulated, through their indices, into a temporary of the
+//! shape of BASE.
 
 use super::super::elementals;
-use super::super::reductions::{Kind, add_to, filled, identity};
+use super::super::reductions::{Kind, add_to, identity};
 use super::super::view::Views;
 use super::super::wrappers::variable_behind;
+use super::temporary::Temporary;
 use super::{Function, equals, if_present, is_absent, publish};
+use crate::analysis::nest::REDUCTION;
 use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Compare, Op, Type, Value};
+use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
 use crate::passes::build::{self, Loops, element_at, from_one, truth, value_of};
 
 /// One element on its way: where its code goes, its value, its number, and its place in BASE.
@@ -40,6 +42,17 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
     (array.ty().rank() > 0 && others.all(conforms)).then_some(())?;
     let (extents, shape) = (views.extents(b, array), views.extents(b, base));
 
+    let is_mapped = operands
+        .iter()
+        .any(|&v| views.is_distributed(variable_behind(v)));
+    let filled = |value: Value| {
+        let array = Temporary::new(b, is_mapped, value.ty(), &shape, end);
+        let loops = Loops::new(b, &from_one(&shape)).independent();
+        loops
+            .body
+            .store(value, array.at(loops.body, &loops.indices));
+        array
+    };
     let for_each = |visit: Visit| {
         let loops = Loops::new(b, &from_one(&extents));
         let (mut b, at) = (loops.body, &loops.indices);
@@ -57,16 +70,16 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
         }
         let index = |&index: &Value| Poly::of(value_of(b, element_at(b, index, at)));
         let place: Vec<_> = indices.iter().map(index).collect();
-        let room = place
-            .iter()
-            .zip(&shape)
-            .map(|(index, extent)| (index - 1).minimum(extent - index));
-        let room = room
-            .reduce(|a, b| a.minimum(b))
-            .unwrap_or_default()
-            .build(b);
-        let message = "an index of this scatter function is outside BASE";
-        build::require(b, b.compare(Compare::Ge, room, b.index(0)), message);
+        if !is_mapped {
+            let room = place.iter().zip(&shape);
+            let room = room.map(|(index, extent)| (index - 1).minimum(extent - index));
+            let room = room
+                .reduce(|a, b| a.minimum(b))
+                .unwrap_or_default()
+                .build(b);
+            let message = "an index of this scatter function is outside BASE";
+            build::require(b, b.compare(Compare::Ge, room, b.index(0)), message);
+        }
         let pairs = at.iter().zip(&extents).rev();
         let number = pairs.fold(Poly::default(), |number, (at, extent)| {
             number * extent + at - 1
@@ -77,36 +90,35 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
             b.convert(number.build(b), Type::integer(64)),
             &place,
         );
+        // An index may be the same for all elements, and the loop is still a reduction.
+        let stores = loops.ops[0].find("fir.store").into_iter();
+        stores.for_each(|store| store.set_attr(REDUCTION, Attr::unit()));
     };
-    let totals = filled(
-        b,
-        &shape,
-        identity(b, function.kind.unwrap_or(Kind::Sum), ty),
-    );
+    let totals = filled(identity(b, function.kind.unwrap_or(Kind::Sum), ty));
     // Of the elements that COPY_SCATTER sends to one place, the last wins.
     let winners = function
         .kind
         .is_none()
-        .then(|| filled(b, &shape, b.integer(Type::integer(64), 0)));
+        .then(|| filled(b.integer(Type::integer(64), 0)));
     if let Some(winners) = winners {
-        for_each(&|b, _, number, at| add_to(b, Kind::Max, element_at(b, winners, at), number));
+        for_each(&|b, _, number, at| add_to(b, Kind::Max, winners.at(b, at), number));
         for_each(&|b, value, number, at| {
-            let b = b.when(b.compare(Compare::Eq, number, b.load(element_at(b, winners, at))));
-            publish(b, element_at(b, totals, at), value);
+            let b = b.when(b.compare(Compare::Eq, number, b.load(winners.at(b, at))));
+            publish(b, totals.at(b, at), value);
         });
     } else {
         let kind = function.kind?;
-        for_each(&|b, value, _, at| add_to(b, kind, element_at(b, totals, at), value));
+        for_each(&|b, value, _, at| add_to(b, kind, totals.at(b, at), value));
     }
 
     let anchor = Builder::after(holder).anchor();
     let result = elementals::replace(holder, &shape, base, |b, at| {
         let (own, total) = (
             value_of(b, element_at(b, base, at)),
-            b.load(element_at(b, totals, at)),
+            b.load(totals.at(b, at)),
         );
         let Some(kind) = function.on_results() else {
-            let winner = b.load(element_at(b, winners.expect("a copy has winners"), at));
+            let winner = b.load(winners.expect("a copy has winners").at(b, at));
             return b.select(equals(b, winner, 0), own, total);
         };
         let result = b.local(ty);
@@ -127,9 +139,5 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
     let after = Builder::after(end);
     after.end_associate(kept);
     after.op("hlfir.destroy").operands(&[result]).build();
-    winners
-        .into_iter()
-        .chain([totals])
-        .for_each(|array| build::release(after, array));
     Some(())
 }

@@ -49,7 +49,7 @@ impl From<Value> for Word {
 
 /// Makes a list of [`Word`]s out of integers, expressions and values.
 macro_rules! words {
-    ($($item:expr),* $(,)?) => { [$($crate::passes::emit_spmd::runtime::Word::from($item)),*] };
+    ($($item:expr),* $(,)?) => { [$($crate::passes::runtime::Word::from($item)),*] };
 }
 pub(super) use words;
 
@@ -100,7 +100,7 @@ pub(super) fn field_of_type(b: Builder, structure: Value, position: i64, ty: Typ
     b.load(b.convert(address, ty.reference()))
 }
 
-/// What the pass has added to the module.
+/// What a pass has added to the module.
 pub(super) struct Runtime {
     module: Op,
     symbols: RefCell<HashSet<String>>,
@@ -168,6 +168,13 @@ impl Runtime {
         is_new.then(|| Builder::at_end(self.module.body(), b.location()))
     }
 
+    /// A name that no symbol has.
+    pub(super) fn fresh(&self, prefix: &str) -> String {
+        let symbols = self.symbols.borrow();
+        let mut names = (symbols.len()..).map(|number| format!("{prefix}{number}"));
+        (names.find(|name| !symbols.contains(name))).expect("some name is free")
+    }
+
     /// The `where` argument: the source line of what is being built.
     pub(super) fn place(&self, b: Builder) -> Value {
         self.text(b, &b.location().label())
@@ -176,8 +183,7 @@ impl Runtime {
     /// A constant string, with a NUL after it.
     pub(super) fn text(&self, b: Builder, text: &str) -> Value {
         let mut texts = self.texts.borrow_mut();
-        let next = format!("ccopt.text.{}", texts.len());
-        let name = texts.entry(text.to_owned()).or_insert(next);
+        let name = (texts.entry(text.to_owned())).or_insert_with(|| self.fresh("ccopt.text."));
         let length = text.len() as i64 + 1;
         let ty = Type::character(1, Some(length));
         self.global(b, name, ty, true, |inside| {

@@ -1,0 +1,261 @@
+//! Which dimensions of which arrays belong together.
+//!
+//! Two dimensions attract each other by the iterations in which one loop index subscripts both.
+//! The strongest attractions are followed first, as long as no array has two dimensions on one axis.
+
+use super::arrays::Arrays;
+use super::estimate::Trips;
+use super::trial::number_of;
+use crate::analysis::mapping::{Mapping, WIDEST_HALO, mapping_of};
+use crate::analysis::nest::{Level, Nest};
+use crate::analysis::poly::{Atom, Function, Poly};
+use crate::analysis::section::Range;
+use crate::ir::{Op, Value};
+use indexmap::{IndexMap, IndexSet};
+use std::collections::HashMap;
+
+/// Dimensions that are distributed alike.
+#[derive(Default)]
+pub(super) struct Axis {
+    /// By array: its dimension, and the place of its index 0 on the axis.
+    pub members: IndexMap<usize, (usize, i64)>,
+    pub weight: f64,
+    /// Whether some loop along it does more work at one end.
+    pub is_uneven: bool,
+}
+
+/// Arrays that share axes.
+pub(super) struct Group {
+    pub arrays: IndexSet<usize>,
+    /// The most used come first.
+    pub axes: Vec<Axis>,
+    /// The pairs of which the first surely holds all indices of the second, whenever that exists.
+    pub holds: IndexSet<(usize, usize)>,
+}
+
+/// A dimension of an array. Temporaries have the numbers after those of the program's arrays.
+type Node = (usize, usize);
+
+#[derive(Default)]
+struct Graph {
+    temporaries: IndexSet<Value>,
+    /// The weight of each distance from the first dimension's index to the second's.
+    edges: IndexMap<(Node, Node, i64), f64>,
+    nodes: IndexMap<Node, (f64, bool)>,
+    /// The arrays that some loop surely runs past the end of.
+    overrun: IndexSet<usize>,
+}
+
+impl Graph {
+    fn add_nest(&mut self, arrays: &Arrays, root: Op) {
+        let (nest, trips) = (Nest::new(root), Trips::of(root));
+        let mut by_loop: IndexMap<(Op, usize), Vec<(Node, Poly, Poly)>> = IndexMap::new();
+        for element in root.find("hpf.element") {
+            let array = element.operand(0);
+            let number = number_of(arrays, array)
+                .unwrap_or_else(|| arrays.all.len() + self.temporaries.insert_full(array).0);
+            let innermost = element.enclosing("fir.do_loop").unwrap_or(root);
+            let bounds = mapping_of(array)
+                .and_then(Mapping::of)
+                .map(|layout| layout.bounds);
+            for (dimension, &index) in element.operands()[1..].iter().enumerate() {
+                let (node, subscript) = ((number, dimension), unwrapped(&nest.poly(index)));
+                let (weight, is_uneven) = self.nodes.entry(node).or_default();
+                if !subscript.variables().is_empty() || !subscript.is_invariant_in(root) {
+                    *weight += trips.runs(innermost);
+                }
+                let [variable] = subscript.variables()[..] else {
+                    continue;
+                };
+                *is_uneven |= self::is_uneven(&nest, variable);
+                if let Some((stride, offset)) = subscript.linear_in(&Atom::Variable(variable)) {
+                    let own = by_loop.entry((innermost, variable)).or_default();
+                    own.push((node, stride, offset));
+                }
+                let reach = nest.bounds(element).range(&nest.poly(index));
+                let is_sure = element
+                    .ancestors()
+                    .take_while(|&op| op != root)
+                    .all(|op| op.is("fir.do_loop"))
+                    && nest.levels[variable].is_exact()
+                    && nest.poly(index).atoms().len() == 1
+                    && nest.poly(index) == subscript;
+                if let Some((reach, bounds)) = reach.zip(bounds.as_ref()).filter(|_| is_sure)
+                    && (&bounds[dimension].upper - reach.upper)
+                        .constant()
+                        .is_some_and(|room| room < 0)
+                {
+                    self.overrun.insert(number);
+                }
+            }
+        }
+        for ((innermost, _), mut uses) in by_loop {
+            uses.sort();
+            uses.dedup();
+            for (at, (one, stride, offset)) in uses.iter().enumerate() {
+                let partners = uses[..at]
+                    .iter()
+                    .filter(|other| other.0.0 != one.0 && other.1 == *stride);
+                for (other, _, theirs) in partners {
+                    // A halo covers a short distance, and one of unknown size is taken to be short.
+                    let distance = (offset - theirs)
+                        .constant()
+                        .filter(|n| n.abs() > WIDEST_HALO);
+                    let edge = (*other, *one, distance.unwrap_or(0));
+                    *self.edges.entry(edge).or_default() += trips.runs(innermost);
+                }
+            }
+        }
+    }
+
+    fn axes(mut self) -> Vec<Axis> {
+        let single = |(&(array, dimension), &(weight, is_uneven)): (&Node, &(f64, bool))| Axis {
+            members: IndexMap::from([(array, (dimension, 0))]),
+            weight,
+            is_uneven,
+        };
+        let mut axes: Vec<_> = self.nodes.iter().map(single).collect();
+        let mut places: HashMap<_, _> = self.nodes.keys().copied().zip(0..).collect();
+        // Of equal attractions, that between dimensions in the same position wins.
+        let strength = |(one, other, _): &(Node, Node, i64), weight: f64| {
+            weight * if one.1 == other.1 { 1.001 } else { 1.0 }
+        };
+        (self.edges).sort_by(|a, x, b, y| strength(b, *y).total_cmp(&strength(a, *x)));
+        for &(one, other, distance) in self.edges.keys() {
+            let [kept, gone]: [usize; 2] = [one, other].map(|node| places[&node]);
+            if !axes[gone]
+                .members
+                .keys()
+                .any(|array| axes[kept].members.contains_key(array))
+            {
+                let shift =
+                    axes[kept].members[&one.0].1 - distance - axes[gone].members[&other.0].1;
+                let joined = std::mem::take(&mut axes[gone]);
+                axes[kept].weight += joined.weight;
+                axes[kept].is_uneven |= joined.is_uneven;
+                for (array, (dimension, offset)) in joined.members {
+                    axes[kept]
+                        .members
+                        .insert(array, (dimension, offset + shift));
+                    places.insert((array, dimension), kept);
+                }
+            }
+        }
+        axes
+    }
+}
+
+/// A subscript without the MODULO of a circular shift.
+fn unwrapped(subscript: &Poly) -> Poly {
+    subscript.rewrite(&|atom| match atom {
+        Atom::Apply(Function::Modulo, x, _) => Some(unwrapped(x)),
+        _ => None,
+    })
+}
+
+/// Whether a loop's bounds follow another's index, or another's follow its own.
+fn is_uneven(nest: &Nest, number: usize) -> bool {
+    // A length that only alternates, as in a red-black sweep, is even.
+    let follows = |level: &Level, variable: usize| {
+        let length = level.bounds.length().unclamped();
+        let parts = length.linear_in(&Atom::Variable(variable));
+        parts.is_some_and(|(growth, _)| !growth.is(0))
+    };
+    (0..number).any(|outer| follows(&nest.levels[number], outer))
+        || nest.levels.iter().any(|inner| follows(inner, number))
+}
+
+/// The groups of a program in which all arrays are mapped, the most used first.
+pub(super) fn groups(survey: Op, arrays: &mut Arrays) -> Vec<Group> {
+    let mut graph = Graph::default();
+    let loops = survey.find("fir.do_loop").into_iter();
+    for root in loops.filter(|op| op.enclosing("fir.do_loop").is_none()) {
+        graph.add_nest(arrays, root);
+    }
+    for &number in &graph.overrun {
+        if let Some(array) = arrays.all.get_mut(number) {
+            array.obstacle = Some("a loop runs past the end of one of its dimensions".into());
+        }
+    }
+    let mut axes = graph.axes();
+    for axis in &mut axes {
+        let is_kept = |number: &usize| {
+            (arrays.all.get(*number)).is_some_and(|own| own.is_free() || own.directive.is_some())
+        };
+        axis.members.retain(|number, _| is_kept(number));
+    }
+    axes.retain(|axis| !axis.members.is_empty() && axis.weight > 0.0);
+    // Of equal axes the last is best, since a rank's part of it is contiguous.
+    let order = |axis: &Axis| (axis.weight, axis.members[0].0);
+    axes.sort_by(|a, b| {
+        order(b)
+            .partial_cmp(&order(a))
+            .expect("weights are numbers")
+    });
+
+    let mut groups = Vec::new();
+    while !axes.is_empty() {
+        let mut own = vec![axes.remove(0)];
+        let mut members: IndexSet<_> = own[0].members.keys().copied().collect();
+        let shares = |axis: &Axis, members: &IndexSet<usize>| {
+            axis.members.keys().any(|n| members.contains(n))
+        };
+        while let Some(next) = axes.iter().position(|axis| shares(axis, &members)) {
+            members.extend(axes[next].members.keys());
+            own.push(axes.remove(next));
+        }
+        members.sort_unstable();
+        groups.push(Group {
+            holds: holds(survey, arrays, &members, &own),
+            arrays: members,
+            axes: own,
+        });
+    }
+    groups
+}
+
+fn holds(
+    survey: Op,
+    arrays: &Arrays,
+    members: &IndexSet<usize>,
+    axes: &[Axis],
+) -> IndexSet<(usize, usize)> {
+    let mut made: IndexMap<usize, Vec<(Op, Vec<Range>)>> = IndexMap::new();
+    for op in survey.find("hpf.allocate") {
+        let number = number_of(arrays, op.result()).filter(|number| members.contains(number));
+        if let Some((number, layout)) = number.zip(Mapping::of(op.operand(0))) {
+            made.entry(number).or_default().push((op, layout.bounds));
+        }
+    }
+    let fits = |outer: usize, wide: &[Range], inner: usize, narrow: &[Range]| {
+        axes.iter().all(
+            |axis| match (axis.members.get(&outer), axis.members.get(&inner)) {
+                (Some(&(theirs, there)), Some(&(own, here))) => {
+                    let rooms = [
+                        &narrow[own].lower + (here - there) - &wide[theirs].lower,
+                        &wide[theirs].upper - &narrow[own].upper - (here - there),
+                    ];
+                    rooms.iter().all(|room| room.constant() >= Some(0))
+                }
+                _ => true,
+            },
+        )
+    };
+    let mut pairs = IndexSet::new();
+    for (&outer, wide) in &made {
+        for (&inner, each) in made.iter().filter(|(inner, _)| **inner != outer) {
+            let is_held = |(op, narrow): &(Op, Vec<Range>)| {
+                let is_there = |first: Op| {
+                    arrays.all[outer].bounds.is_some()
+                        || wide.len() == each.len()
+                            && first.enclosing("func.func") == op.enclosing("func.func")
+                            && first.result().dominates(*op)
+                };
+                (wide.iter())
+                    .any(|(first, wide)| is_there(*first) && fits(outer, wide, inner, narrow))
+            };
+            pairs.extend(each.iter().all(is_held).then_some((outer, inner)));
+        }
+    }
+    pairs
+}

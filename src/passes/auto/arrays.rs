@@ -1,0 +1,137 @@
+//! The arrays of a program, and what keeps some from being mapped.
+
+use crate::analysis::memory;
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Flag, Form, Op, Result};
+use crate::passes::build;
+use crate::passes::import::{Directive, is_in_interface, storage};
+use ccopt_directives::{Marker, Object};
+use indexmap::IndexMap;
+
+pub(super) struct Array {
+    /// In each procedure that uses it.
+    pub declares: Vec<Op>,
+    pub rank: usize,
+    /// The lower and upper bounds, if they are constants.
+    pub bounds: Option<Vec<[i64; 2]>>,
+    /// The user's DISTRIBUTE or ALIGN.
+    pub directive: Option<Op>,
+    /// Why it gets no directive from us: a clause that follows "because".
+    pub obstacle: Option<String>,
+}
+
+impl Array {
+    pub(super) fn name(&self) -> &'static str {
+        memory::name(self.declares[0].result())
+    }
+
+    pub(super) fn is_free(&self) -> bool {
+        self.directive.is_none() && self.obstacle.is_none()
+    }
+
+    /// Its declaration in the procedure of `op`.
+    pub(super) fn declared_beside(&self, op: Op) -> Option<Op> {
+        let function = op.enclosing("func.func");
+        let mut declares = self.declares.iter().copied();
+        declares.find(|declare| declare.enclosing("func.func") == function)
+    }
+}
+
+/// Dummy arguments are not among them, since those are their actuals.
+pub(super) struct Arrays {
+    pub all: Vec<Array>,
+}
+
+impl Arrays {
+    pub(super) fn of(module: Op) -> Result<Self> {
+        let mut found = IndexMap::new();
+        let identity = |declare: Op| storage(declare).ok_or(declare);
+        for declare in module
+            .functions()
+            .into_iter()
+            .flat_map(|op| op.find("hlfir.declare"))
+        {
+            if is_users(declare) {
+                let array = found.entry(identity(declare)).or_insert_with(|| Array {
+                    declares: Vec::new(),
+                    rank: declare.result().ty().rank(),
+                    bounds: constant_bounds(declare),
+                    directive: None,
+                    obstacle: None,
+                });
+                array.declares.push(declare);
+                let has_one_shape = declare.result().ty().rank() == array.rank
+                    && constant_bounds(declare) == array.bounds;
+                let other =
+                    (!has_one_shape).then_some("procedures declare it with different bounds");
+                array.obstacle =
+                    (array.obstacle.take()).or(obstacle(declare).or(other).map(Into::into));
+            }
+        }
+        for function in module.functions() {
+            for directive in Directive::all(function)? {
+                let variable = |object: &Object| match object {
+                    Object::Array { variable, .. } => Some(*variable),
+                    Object::Template(_) => None,
+                };
+                let subject = directive.subject().and_then(|(object, _)| variable(object));
+                let others = match &directive.marker {
+                    Marker::Align { target, .. } | Marker::Dynamic(target) => {
+                        Vec::from_iter(variable(target))
+                    }
+                    Marker::Independent { new, .. } => new.clone(),
+                    _ => Vec::new(),
+                };
+                for arg in others.into_iter().chain(subject) {
+                    match found.get_mut(&identity(directive.variable(arg)?)) {
+                        Some(array) if subject == Some(arg) => {
+                            _ = array.directive.get_or_insert(directive.call)
+                        }
+                        Some(array) => array.obstacle = Some("a directive names it".into()),
+                        None => {}
+                    }
+                }
+            }
+        }
+        let all = found.into_values().collect();
+        Ok(Self { all })
+    }
+}
+
+/// Whether it declares an array that the user named, and is where that has its storage.
+fn is_users(declare: Op) -> bool {
+    let (variable, name) = (
+        declare.result(),
+        declare.text("uniq_name").unwrap_or_default(),
+    );
+    variable.ty().rank() > 0
+        && name.starts_with("_Q")
+        && !name.starts_with("_QQ")
+        && !name.contains('.')
+        && !declare.has_flag(Flag::Parameter)
+        && !declare.result_users().is_empty()
+        && declare.parent().is_some_and(|op| op.is("func.func"))
+        && (storage(declare).is_some()
+            || !is_in_interface(declare) && !declare.has_flag(Flag::HostAssociated))
+}
+
+fn obstacle(declare: Op) -> Option<&'static str> {
+    use Flag::*;
+    let flags = [Pointer, Target, Volatile, Asynchronous, CrayPointee];
+    if memory::declared_with(declare.result(), &flags) {
+        Some("a pointer or other code may reach it")
+    } else if declare.operand(0).ty().form() == Form::Pointer {
+        Some("it is in an EQUIVALENCE")
+    } else {
+        let flags = declare.attr("fortran_attrs").map(|flags| flags.to_string());
+        (flags.is_some_and(|flags| flags.contains("bind_c"))).then_some("C may reach it")
+    }
+}
+
+fn constant_bounds(declare: Op) -> Option<Vec<[i64; 2]>> {
+    let variable = declare.result();
+    let is_fixed = !declare.results()[1].ty().extents().contains(&None);
+    let bounds = is_fixed.then(|| build::bounds(Builder::after(declare), variable))?;
+    let ends = |range: Range| Some([range.lower.constant()?, range.upper.constant()?]);
+    bounds.into_iter().map(ends).collect()
+}

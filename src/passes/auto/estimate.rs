@@ -1,0 +1,287 @@
+//! What a trial gains or loses against running the whole program on every rank.
+//!
+//! Communication is timed by the network's model, and computing by counting ops.
+
+use super::arrays::Arrays;
+use super::phases;
+use super::trial::number_of;
+use crate::analysis::cfg::Graph;
+use crate::analysis::concrete::Bindings;
+use crate::analysis::mapping::{Mapping, Owners, mapping_of};
+use crate::analysis::nest::TILE;
+use crate::analysis::poly::{Atom, Poly};
+use crate::analysis::section;
+use crate::ir::{Block, Op, Result};
+use crate::passes::schedule::forecast::site_times;
+use indexmap::{IndexMap, IndexSet};
+use std::collections::HashMap;
+
+/// In picoseconds: one op on data, a call of the runtime, and an element that it must look up.
+const OP: f64 = 250.0;
+const CALL: f64 = 20_000.0;
+const LOOKUP: f64 = 5_000.0;
+/// The trips of a loop whose bounds are unknown: over an array of unknown size, and any other.
+const LIKELY_EXTENT: i64 = 1024;
+const LIKELY_TRIPS: i64 = 100;
+/// The share of a pipeline's work that ranks wait for, to fill it.
+const FILLING: f64 = 1.0 / 32.0;
+
+#[derive(Default)]
+pub(super) struct Estimate {
+    /// In picoseconds. It is negative where ranks share the work.
+    pub time: f64,
+    /// What the parallel regions would take on one rank.
+    pub shared_work: f64,
+    /// The part of `time` in each phase of the time loops, and the arrays that are used there.
+    pub phases: HashMap<i64, (f64, IndexSet<usize>)>,
+    /// The time that each array costs outside parallel regions.
+    pub slow: IndexMap<usize, f64>,
+}
+
+/// The first index and the trips of a loop.
+fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
+    let [first, last, step] = [0, 1, 2].map(|at| bindings.number(&Poly::of(each.operand(at))));
+    if let (Some(first), Some(last), Some(step)) = (first, last, step.filter(|&step| step != 0)) {
+        return (
+            first,
+            (last.saturating_sub(first) / step).saturating_add(1).max(1),
+        );
+    }
+    let index = Atom::Value(each.body().arguments()[0]);
+    let extent = |element: Op| {
+        let indices = element.operands().into_iter().skip(1);
+        let dimension = indices.map(Poly::of).position(|poly| poly.uses(&index))?;
+        let layout = mapping_of(element.operand(0)).and_then(Mapping::of);
+        let known = layout.and_then(|layout| layout.bounds[dimension].length().constant());
+        Some(known.unwrap_or(LIKELY_EXTENT))
+    };
+    let trips = each
+        .find("hpf.element")
+        .into_iter()
+        .filter_map(extent)
+        .min();
+    (first.unwrap_or(1), trips.unwrap_or(LIKELY_TRIPS).max(1))
+}
+
+/// Gives a loop's index the value that it has at a share of its way.
+fn bind(bindings: &mut Bindings, each: Op, (first, trips): (i64, i64), share: f64) {
+    let step = bindings.number(&Poly::of(each.operand(2))).unwrap_or(1);
+    let index = first.saturating_add(step.saturating_mul(((trips - 1) as f64 * share) as i64));
+    bindings.0.insert(each.body().arguments()[0], index);
+}
+
+/// How often the body of each loop in a nest runs.
+pub(super) struct Trips(HashMap<Op, f64>);
+
+impl Trips {
+    pub(super) fn of(root: Op) -> Self {
+        let (mut runs, mut bindings) = (HashMap::new(), Bindings::default());
+        for each in root.find("fir.do_loop") {
+            let counted = count(&bindings, each);
+            bind(&mut bindings, each, counted, 0.5);
+            let outer = each.enclosing("fir.do_loop").and_then(|op| runs.get(&op));
+            runs.insert(each, counted.1 as f64 * outer.unwrap_or(&1.0));
+        }
+        Self(runs)
+    }
+
+    pub(super) fn runs(&self, each: Op) -> f64 {
+        self.0[&each]
+    }
+}
+
+struct Walk<'a> {
+    arrays: &'a Arrays,
+    sites: HashMap<Op, f64>,
+    bindings: Bindings,
+    /// The procedures that are being walked.
+    calls: Vec<Op>,
+    /// The serial time of one call of each procedure.
+    procedures: HashMap<Op, f64>,
+    phase: i64,
+    found: Estimate,
+}
+
+pub(super) fn of(module: Op, arrays: &Arrays) -> Result<Estimate> {
+    let mut walk = Walk {
+        arrays,
+        sites: site_times(module)?,
+        bindings: Bindings::default(),
+        calls: Vec::new(),
+        procedures: HashMap::new(),
+        phase: -1,
+        found: Estimate::default(),
+    };
+    match module.lookup("_QQmain") {
+        Some(main) => walk.inside(main, 1.0),
+        None => module
+            .functions()
+            .into_iter()
+            .for_each(|op| walk.inside(op, 1.0)),
+    }
+    Ok(walk.found)
+}
+
+/// How often each block of an op runs, for one run of its body.
+fn blocks(op: Op) -> Vec<(Block, f64)> {
+    let share = if op.is("fir.if") { 0.5 } else { 1.0 };
+    let of = |region: crate::ir::Region| {
+        let loops = match region.blocks().len() {
+            ..=1 => Vec::new(),
+            _ => Graph::of(region).loops(),
+        };
+        region.blocks().into_iter().map(move |block| {
+            let depth = loops.iter().filter(|body| body.contains(&block)).count();
+            (block, share * (LIKELY_TRIPS as f64).powi(depth as i32))
+        })
+    };
+    op.regions().into_iter().flat_map(of).collect()
+}
+
+impl Walk<'_> {
+    fn inside(&mut self, op: Op, runs: f64) {
+        for (block, share) in blocks(op) {
+            block
+                .ops()
+                .into_iter()
+                .for_each(|op| self.visit(op, runs * share));
+        }
+    }
+
+    fn spend(&mut self, op: Op, time: f64) {
+        self.found.time += time;
+        let (spent, used) = self.found.phases.entry(self.phase).or_default();
+        *spent += time;
+        let operands = op.walk().into_iter().flat_map(Op::operands);
+        let arrays = operands.filter(|operand| operand.ty().as_mapped().is_some());
+        let numbers: IndexSet<_> = arrays.filter_map(|v| number_of(self.arrays, v)).collect();
+        if matches!(op.name(), "comm.element" | "hpf.store") {
+            (numbers.iter())
+                .for_each(|&number| *self.found.slow.entry(number).or_default() += time);
+        }
+        used.extend(numbers);
+    }
+
+    /// Code that every rank runs.
+    fn visit(&mut self, op: Op, runs: f64) {
+        if let Some(&time) = self.sites.get(&op) {
+            self.spend(op, runs * (time + CALL));
+        }
+        match op.name() {
+            "hpf.parallel" => self.region(op, runs),
+            "hpf.store" | "hpf.allocate" => self.spend(op, runs * CALL),
+            "comm.inspect" if op.text("pattern_class") != Some("dynamic") => {}
+            "fir.do_loop" => {
+                let counted = count(&self.bindings, op);
+                bind(&mut self.bindings, op, counted, 0.5);
+                self.inside(op, runs * counted.1 as f64);
+            }
+            "fir.call" if let Some(phase) = phases::number(op) => self.phase = phase,
+            "fir.call" => {
+                let callee = op.callee().and_then(|name| op.lookup(name));
+                if let Some(callee) = callee.filter(|callee| !self.calls.contains(callee)) {
+                    self.calls.push(callee);
+                    self.inside(callee, runs);
+                    self.calls.pop();
+                }
+            }
+            _ => self.inside(op, runs),
+        }
+    }
+
+    fn region(&mut self, region: Op, runs: f64) {
+        let layout = Mapping::of(region.operand(0));
+        let home = layout.map(|layout| layout.owners(&section::expressions(region, "subscripts")));
+        let (serial, mut own) = (self.work(region, None), self.work(region, home.as_ref()));
+        if region.parent().is_some_and(|op| op.is("comm.pipeline")) {
+            let is_tiled = region.walk().iter().any(|op| op.has(TILE));
+            own = if is_tiled {
+                own + serial * FILLING
+            } else {
+                serial
+            };
+        }
+        let is_extra = region.enclosing("comm.inspect").is_some();
+        let saved = if is_extra { 0.0 } else { serial };
+        self.found.shared_work += runs * saved * f64::from(own < serial);
+        self.spend(region, runs * (own + CALL - saved));
+    }
+
+    /// The time of an op on the busiest rank of `home`, or else in the serial program.
+    fn work(&mut self, op: Op, home: Option<&Owners>) -> f64 {
+        let body = |walk: &mut Self| {
+            let ops = blocks(op).into_iter();
+            let ops =
+                ops.flat_map(|(block, share)| block.ops().into_iter().map(move |op| (op, share)));
+            ops.map(|(op, share)| share * walk.work(op, home))
+                .sum::<f64>()
+        };
+        match op.name() {
+            "fir.do_loop" | "hpf.for" => {
+                let counted = count(&self.bindings, op);
+                let (trips, is_block) = self.owned(op, counted.1, home);
+                let at = |&share: &f64| {
+                    bind(&mut self.bindings, op, counted, share);
+                    body(self)
+                };
+                let edge = trips / counted.1 as f64 / 2.0;
+                let shares = if is_block {
+                    vec![edge, 1.0 - edge]
+                } else {
+                    vec![0.5]
+                };
+                trips * shares.iter().map(at).fold(0.0, f64::max)
+            }
+            "fir.call" => {
+                let callee = op.callee().and_then(|name| op.lookup(name));
+                let Some(callee) = callee.filter(|callee| !callee.blocks().is_empty()) else {
+                    return CALL;
+                };
+                if !self.procedures.contains_key(&callee) {
+                    self.procedures.insert(callee, CALL);
+                    let time = self.work(callee, None);
+                    self.procedures.insert(callee, time);
+                }
+                self.procedures[&callee]
+            }
+            "comm.note" => LOOKUP,
+            "hpf.element" if home.is_some() && op.operand(0).def_named("comm.share").is_some() => {
+                LOOKUP
+            }
+            "fir.load" | "fir.store" | "hlfir.assign" => OP,
+            name if name.starts_with("math.") => CALL,
+            _ if op
+                .results()
+                .iter()
+                .any(|result| result.ty().real_bits().is_some()) =>
+            {
+                OP + body(self)
+            }
+            _ => body(self),
+        }
+    }
+
+    /// The most trips of a loop that one rank makes, and whether they are consecutive.
+    fn owned(&self, each: Op, trips: i64, home: Option<&Owners>) -> (f64, bool) {
+        let variable = each
+            .integer("axis")
+            .map(|axis| Atom::Variable(axis as usize));
+        let along = home.zip(variable).and_then(|(home, variable)| {
+            (home.axes.iter()).find_map(|axis| {
+                let (stride, _) = axis.cell.as_ref()?.linear_in(&variable)?;
+                (!stride.is(0)).then(|| (axis, stride.constant().unwrap_or(1).abs()))
+            })
+        });
+        let Some((axis, stride)) = along else {
+            return (trips as f64, false);
+        };
+        let even = (trips as f64 / axis.processors.constant().unwrap_or(1) as f64).ceil();
+        match self.bindings.number(&axis.block).filter(|_| !axis.cyclic) {
+            Some(block) => (
+                (block as f64 / stride as f64).ceil().min(trips as f64),
+                true,
+            ),
+            None => (even, !axis.cyclic),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The phases of time loops, between which arrays may be remapped.
+
+use crate::analysis::calls::Callee;
+use crate::ir::{Builder, Op};
+use crate::passes::runtime::{Runtime, words};
+
+/// A call that does nothing, and tells a trial which phase follows.
+const MARK: &str = "ccopt_phase";
+
+/// Whether a statement that ends with this op may work on whole arrays.
+fn is_phase(op: Op) -> bool {
+    match op.name() {
+        "fir.do_loop" | "hlfir.forall" | "hlfir.where" => true,
+        "hlfir.assign" => op.operand(1).ty().rank() > 0,
+        "fir.call" => {
+            op.results().is_empty()
+                && op
+                    .callee()
+                    .is_some_and(|name| !ccopt_directives::is_marker(name))
+                && Callee::of(op).is_none()
+        }
+        _ => false,
+    }
+}
+
+/// For each outermost loop with several phases, the ops before which they start and the last ends.
+pub(super) fn time_loops(module: Op) -> Vec<Vec<Op>> {
+    let places = |each: Op| {
+        let ops = each.body().ops();
+        let ends = ops
+            .iter()
+            .filter(|&&op| is_phase(op))
+            .filter_map(|op| op.next());
+        // The loop sets its variable first.
+        ops.get(1)
+            .copied()
+            .into_iter()
+            .chain(ends)
+            .collect::<Vec<_>>()
+    };
+    let mut loops = module.find("fir.do_loop");
+    loops.retain(|op| op.parent().is_some_and(|op| op.is("func.func")));
+    loops
+        .into_iter()
+        .map(places)
+        .filter(|places| places.len() > 2)
+        .collect()
+}
+
+/// Numbers some places of a trial, from 0.
+pub(super) fn mark(module: Op, places: impl Iterator<Item = Op>) {
+    let runtime = Runtime::new(module);
+    for (number, place) in (0..).zip(places) {
+        runtime.call(Builder::before(place), MARK, &words![number]);
+    }
+}
+
+pub(super) fn number(call: Op) -> Option<i64> {
+    (call.callee() == Some(MARK)).then(|| call.operand(0).constant())?
+}

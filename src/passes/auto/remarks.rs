@@ -1,0 +1,173 @@
+//! Tells the user the directives that were chosen, and why some loops run on every rank.
+
+use super::arrays::Arrays;
+use super::choice::{Mapping, NUMBER, Target};
+use super::search::Search;
+use crate::analysis::memory;
+use crate::ir::{Location, Op};
+use crate::passes::remark;
+use ccopt_directives::Format;
+use indexmap::IndexSet;
+use std::collections::{HashMap, HashSet};
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    format!("({})", items.collect::<Vec<_>>().join(","))
+}
+
+fn formats<'a>(formats: impl IntoIterator<Item = &'a Format>) -> String {
+    list(formats.into_iter().map(|format| match format {
+        Format::Collapsed => "*".to_owned(),
+        Format::Block(_) => "BLOCK".to_owned(),
+        Format::Cyclic(_) => "CYCLIC".to_owned(),
+    }))
+}
+
+pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
+    let say = |location: Location, directive: String| {
+        remark(module, location, "mapping", &format!("!HPF$ {directive}"));
+    };
+    let mut templates = IndexSet::new();
+    for (&number, mapping) in &search.choice.mappings {
+        let array = &arrays.all[number];
+        let (name, location) = (array.name(), array.declares[0].location());
+        let (target, along) = match mapping {
+            Mapping::Distribute(own) => {
+                say(location, format!("DISTRIBUTE {name}{}", formats(own)));
+                continue;
+            }
+            Mapping::Align(Target::Array(target), along) => {
+                (arrays.all[*target].name().to_owned(), along)
+            }
+            Mapping::Align(Target::Template(dimensions), along) => {
+                let unique = array.declares[0].text("uniq_name").unwrap_or_default();
+                let bounds = list(
+                    dimensions
+                        .iter()
+                        .map(|([lower, upper], _)| format!("{lower}:{upper}")),
+                );
+                let formats = formats(dimensions.iter().map(|dimension| &dimension.1));
+                let key = (unique.strip_suffix(name), bounds.clone(), formats.clone());
+                let (count, is_new) = templates.insert_full(key);
+                let template = format!("cells{}", count + 1);
+                if is_new {
+                    say(
+                        location,
+                        format!("TEMPLATE, DISTRIBUTE{formats} :: {template}{bounds}"),
+                    );
+                }
+                (template, along)
+            }
+        };
+        let is_used = |dimension| along.iter().flatten().any(|own| own.0 == dimension);
+        let source = (0..array.rank).map(|d| {
+            if is_used(d) {
+                format!("i{}", d + 1)
+            } else {
+                "*".into()
+            }
+        });
+        let subscripts = along.iter().map(|along| match along {
+            None => "*".to_owned(),
+            Some((dimension, 0)) => format!("i{}", dimension + 1),
+            Some((dimension, offset)) => format!("i{}{offset:+}", dimension + 1),
+        });
+        say(
+            location,
+            format!(
+                "ALIGN {name}{} WITH {target}{}",
+                list(source),
+                list(subscripts)
+            ),
+        );
+    }
+    for remap in &search.choice.remaps {
+        let array = &arrays.all[remap.array];
+        say(
+            array.declares[0].location(),
+            format!("DYNAMIC {}", array.name()),
+        );
+        say(
+            next_line(remap.before),
+            format!("REDISTRIBUTE {}{}", array.name(), formats(&remap.formats)),
+        );
+    }
+    for array in arrays.all.iter().filter(|array| array.directive.is_none()) {
+        if let Some(reason) = &array.obstacle {
+            let message = format!("'{}' is left on every rank, because {reason}", array.name());
+            remark(module, array.declares[0].location(), "unmapped", &message);
+        }
+    }
+    if let Some((best, _)) = &search.best {
+        on_replicated_loops(module, *best, &search.rejected);
+    }
+}
+
+/// The first statement that starts at or after an op, or else the end of its loop.
+fn next_line(op: Op) -> Location {
+    let line = |op: Op| op.location().source().map(|(_, line, _)| line);
+    let passed = op
+        .previous()
+        .into_iter()
+        .flat_map(Op::walk)
+        .filter_map(line)
+        .max();
+    let mut later = std::iter::successors(Some(op), |op| op.next());
+    match (later.find(|&op| line(op) > passed), op.location().source()) {
+        (Some(next), _) => next.location(),
+        (None, Some((file, ..))) => Location::at(&file, passed.unwrap_or_default() + 1),
+        (None, None) => op.location(),
+    }
+}
+
+/// Gives a reason for each loop over arrays of which none is mapped.
+fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
+    let mut reasons = HashMap::new();
+    for op in rejected.iter().flat_map(|module| module.find("hpf.remark")) {
+        let reason = op
+            .text("message")
+            .and_then(|text| text.split_once(", because "));
+        if let (Some("fallback" | "serial"), Some((_, reason))) = (op.text("kind"), reason) {
+            let parts = reason.split(NUMBER);
+            let plain = parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()));
+            reasons
+                .entry(op.location().label())
+                .or_insert_with(|| plain.collect::<String>());
+        }
+    }
+    let (mut pending, mut seen) = (Vec::from_iter(best.lookup("_QQmain")), HashSet::new());
+    while let Some(op) = pending.pop() {
+        let is_ours = |op: &Op| {
+            op.name().starts_with("hpf.")
+                || op.name().starts_with("comm.")
+                || memory::is_call(*op)
+                    && op
+                        .callee()
+                        .and_then(|name| op.lookup(name))
+                        .is_some_and(|f| !f.find("hpf.parallel").is_empty())
+        };
+        let ops = if op.is("fir.do_loop") {
+            op.walk()
+        } else {
+            Vec::new()
+        };
+        if ops.iter().any(|op| op.is("hlfir.designate")) && !ops.iter().any(is_ours) {
+            let reason = ops
+                .iter()
+                .find_map(|op| reasons.get(&op.location().label()));
+            let reason = reason.map_or("no mapping of its arrays gains anything", String::as_str);
+            remark(
+                module,
+                op.location(),
+                "serial",
+                &format!("every rank runs all of this loop, because {reason}"),
+            );
+        } else if !op.is("hpf.parallel") {
+            pending.extend(
+                op.callee()
+                    .and_then(|name| op.lookup(name))
+                    .filter(|&f| seen.insert(f)),
+            );
+            pending.extend(op.blocks().into_iter().flat_map(|block| block.ops()));
+        }
+    }
+}

@@ -1,0 +1,339 @@
+//! Tries the distributions of one group of arrays after another, and keeps the quickest.
+
+use super::alignment::{Axis, Group};
+use super::arrays::Arrays;
+use super::choice::{Choice, Mapping, Remap, Target};
+use super::estimate::Estimate;
+use super::trial::Trials;
+use crate::ir::Op;
+use ccopt_directives::Format;
+use indexmap::IndexMap;
+
+/// The axes of a group that are tried.
+const MOST_AXES: usize = 3;
+/// A later choice must gain this share of the work, since the earlier ones are the simpler.
+const MARGIN: f64 = 0.002;
+/// A short program may lose so many picoseconds, and is still shared out. Its user asked for that.
+const TOLERATED: f64 = 1e9;
+
+const BLOCK: Format = Format::Block(None);
+const CYCLIC: Format = Format::Cyclic(None);
+
+/// The axes that are distributed.
+type Layout<'a> = Vec<(&'a Axis, Format)>;
+type Mappings = IndexMap<usize, Mapping>;
+
+pub(super) struct Search<'a> {
+    arrays: &'a Arrays,
+    trials: Trials,
+    pub choice: Choice,
+    /// The trial of `choice`.
+    pub best: Option<(Op, Estimate)>,
+    /// The modules of the other trials.
+    pub rejected: Vec<Op>,
+}
+
+fn layouts(group: &Group, ranks: u32) -> Vec<Layout<'_>> {
+    let axes = &group.axes[..group.axes.len().min(MOST_AXES)];
+    let mut sets: Vec<_> = axes.iter().map(|axis| vec![axis]).collect();
+    let has_grid = !ccopt_mapping::default_grid(ranks, 2).contains(&1);
+    for (at, axis) in axes.iter().enumerate().filter(|_| has_grid) {
+        for other in &axes[..at] {
+            let mut pair = vec![axis, other];
+            let both = axis
+                .members
+                .keys()
+                .find(|array| other.members.contains_key(*array));
+            if let Some(array) = both {
+                pair.sort_by_key(|axis| axis.members[array].0);
+                sets.push(pair);
+            }
+        }
+    }
+    let dealt = |format| move |set: &Vec<_>| set.iter().map(|&axis| (axis, format)).collect();
+    let uneven = sets
+        .iter()
+        .filter(|set| set.iter().all(|axis| axis.is_uneven));
+    sets.iter()
+        .map(dealt(BLOCK))
+        .chain(uneven.map(dealt(CYCLIC)))
+        .collect()
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(arrays: &'a Arrays, mut trials: Trials) -> Self {
+        Self {
+            best: trials.run(arrays, &Choice::default()),
+            arrays,
+            trials,
+            choice: Choice::default(),
+            rejected: Vec::new(),
+        }
+    }
+
+    pub(super) fn distribute(&mut self, group: &Group) {
+        let users = group
+            .arrays
+            .iter()
+            .filter(|&&n| self.arrays.all[n].directive.is_some());
+        let beside = users
+            .take(MOST_AXES)
+            .map(|&target| self.beside(group, target, &group.arrays));
+        let own = layouts(group, self.trials.ranks);
+        let all: Vec<_> = beside
+            .chain(own.iter().map(|layout| self.mappings(group, layout)))
+            .collect();
+        let mut tried: Vec<(Mappings, Op, Estimate)> = Vec::new();
+        for mappings in all {
+            self.attempt(mappings, &mut tried);
+        }
+        // Work arrays and tables may do better on every rank.
+        let greatest = group.arrays.iter().map(|&n| self.arrays.all[n].rank).max();
+        if let Some(at) = quickest(&tried) {
+            let (mappings, _, estimate) = &tried[at];
+            let is_lesser = |number: &usize| Some(self.arrays.all[*number].rank) < greatest;
+            let is_slow =
+                |number: &usize| estimate.slow.get(number) > Some(&(MARGIN * estimate.shared_work));
+            for fewer in [without(mappings, &is_lesser), without(mappings, &is_slow)] {
+                self.attempt(fewer, &mut tried);
+            }
+        }
+        let Some(at) = quickest(&tried) else { return };
+        let (mappings, module, estimate) = tried.remove(at);
+        let before = self
+            .best
+            .as_ref()
+            .map(|(_, best)| (best.time, best.shared_work));
+        let (time, work) = before.unwrap_or_default();
+        if estimate.time < time || estimate.shared_work > work && estimate.time < time + TOLERATED {
+            self.choice.mappings.extend(mappings);
+            self.rejected
+                .extend(self.best.replace((module, estimate)).map(|old| old.0));
+            tried
+                .iter()
+                .for_each(|(other, _, estimate)| self.remap(other, estimate));
+        } else {
+            self.rejected.push(module);
+        }
+        self.rejected.extend(tried.into_iter().map(|trial| trial.1));
+    }
+
+    fn attempt(&mut self, mappings: Mappings, tried: &mut Vec<(Mappings, Op, Estimate)>) {
+        if mappings.is_empty()
+            || self.trials.is_exhausted()
+            || tried.iter().any(|old| old.0 == mappings)
+        {
+            return;
+        }
+        let mut choice = self.choice.clone();
+        choice.mappings.extend(mappings.clone());
+        if let Some((module, estimate)) = self.trials.run(self.arrays, &choice) {
+            tried.push((mappings, module, estimate));
+        }
+    }
+
+    /// Gives the arrays other distributions for the stretch of a time loop that gains most by them.
+    fn remap(&mut self, other: &Mappings, estimate: &Estimate) {
+        let mut first = 0;
+        for places in self.trials.loops.clone() {
+            let numbers = first..first + places.len() as i64 - 1;
+            first += places.len() as i64;
+            let Some((_, best)) = &self.best else { return };
+            let time =
+                |estimate: &Estimate, phase| estimate.phases.get(&phase).map_or(0.0, |own| own.0);
+            let gains: Vec<_> = numbers
+                .clone()
+                .map(|n| time(best, n) - time(estimate, n))
+                .collect();
+            let stretches =
+                (0..gains.len()).flat_map(|from| (from + 1..=gains.len()).map(move |to| from..to));
+            let gain =
+                |stretch: &std::ops::Range<usize>| gains[stretch.clone()].iter().sum::<f64>();
+            let stretch = stretches.max_by(|a, b| gain(a).total_cmp(&gain(b)));
+            let is_new = self
+                .choice
+                .remaps
+                .iter()
+                .all(|remap| !places.contains(&remap.before));
+            let least = MARGIN * best.shared_work;
+            let Some(stretch) = stretch.filter(|own| gain(own) > least && is_new) else {
+                continue;
+            };
+            let used = stretch
+                .clone()
+                .filter_map(|at| best.phases.get(&(numbers.start + at as i64)));
+            let used: indexmap::IndexSet<_> = used.flat_map(|phase| &phase.1).copied().collect();
+            let mut choice = self.choice.clone();
+            for array in used {
+                let both = (choice.mappings.get(&array), other.get(&array));
+                if let (Some(Mapping::Distribute(usual)), Some(Mapping::Distribute(formats))) = both
+                    && usual != formats
+                    && self.arrays.all[array].declared_beside(places[0]).is_some()
+                {
+                    let moves = [
+                        (stretch.start, formats.clone()),
+                        (stretch.end, usual.clone()),
+                    ];
+                    choice.remaps.extend(moves.map(|(at, formats)| Remap {
+                        before: places[at],
+                        array,
+                        formats,
+                    }));
+                }
+            }
+            let limit = best.time - least;
+            if choice.remaps.len() > self.choice.remaps.len()
+                && !self.trials.is_exhausted()
+                && let Some(trial) = self.trials.run(self.arrays, &choice)
+                && trial.1.time < limit
+            {
+                (self.choice, self.best) = (choice, Some(trial));
+            }
+        }
+    }
+
+    /// Aligns with `target` those of some arrays that it holds, and that are in its scope.
+    fn beside<'b>(
+        &self,
+        group: &Group,
+        target: usize,
+        members: impl IntoIterator<Item = &'b usize>,
+    ) -> Mappings {
+        let theirs = &self.arrays.all[target];
+        let align = |&number: &usize| {
+            let array = &self.arrays.all[number];
+            let sees = |&declare: &Op| {
+                theirs
+                    .declared_beside(declare)
+                    .is_some_and(|op| op.block() == declare.block())
+            };
+            (array.is_free()
+                && group.holds.contains(&(target, number))
+                && array.declares.iter().all(sees))
+            .then_some(())?;
+            let mut along = vec![None; theirs.rank];
+            for axis in &group.axes {
+                if let (Some(&(at, there)), Some(&(own, here))) =
+                    (axis.members.get(&target), axis.members.get(&number))
+                {
+                    along[at] = Some((own, here - there));
+                }
+            }
+            let is_aligned = along.iter().any(Option::is_some);
+            is_aligned.then_some((number, Mapping::Align(Target::Array(target), along)))
+        };
+        members.into_iter().filter_map(align).collect()
+    }
+
+    fn mappings(&self, group: &Group, layout: &Layout) -> Mappings {
+        let all = &self.arrays.all;
+        let has_any = |number: &usize| {
+            layout
+                .iter()
+                .any(|(axis, _)| axis.members.contains_key(number))
+        };
+        let members: Vec<_> = group
+            .arrays
+            .iter()
+            .copied()
+            .filter(|n| all[*n].is_free() && has_any(n))
+            .collect();
+        let along = |number: usize| -> Vec<_> {
+            layout
+                .iter()
+                .map(|(axis, _)| axis.members.get(&number).copied())
+                .collect()
+        };
+        // The cells of an array along each axis, if they are constants.
+        let cells = |number: usize| -> Vec<_> {
+            let bounds = all[number].bounds.as_ref();
+            let range = |(own, offset): (usize, i64)| Some(bounds?[own].map(|end| end + offset));
+            along(number)
+                .into_iter()
+                .map(|place| place.and_then(range))
+                .collect()
+        };
+        let hull = |at: usize| {
+            let ranges = members.iter().filter_map(|&number| cells(number)[at]);
+            ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        };
+        let hulls: Vec<_> = (0..layout.len()).map(hull).collect();
+        let distributed = |number: usize| {
+            let dimensions: Vec<_> = along(number)
+                .into_iter()
+                .map(|at| Some(at?.0))
+                .collect::<Option<_>>()?;
+            let mut formats = vec![Format::Collapsed; all[number].rank];
+            dimensions
+                .iter()
+                .zip(layout)
+                .for_each(|(&own, (_, format))| formats[own] = *format);
+            dimensions
+                .is_sorted()
+                .then_some((number, Mapping::Distribute(formats)))
+        };
+        let (fixed, open): (Vec<_>, Vec<_>) =
+            members.iter().partition(|&&n| all[n].bounds.is_some());
+        let on_template = |number: usize| {
+            let formats = layout.iter().map(|(_, format)| *format);
+            let template = hulls
+                .iter()
+                .zip(formats)
+                .map(|(hull, format)| Some(((*hull)?, format)));
+            Some((
+                number,
+                Mapping::Align(
+                    Target::Template(template.collect::<Option<_>>()?),
+                    along(number),
+                ),
+            ))
+        };
+        let place = |number| {
+            distributed(number)
+                .filter(|_| cells(number) == hulls)
+                .or_else(|| on_template(number))
+        };
+        let mut mappings: Mappings = fixed.into_iter().filter_map(place).collect();
+
+        // Bounds that only the run knows give no template, so the widest array stands for one.
+        let held = |&&target: &&usize| self.beside(group, target, &open).len();
+        let target = open
+            .iter()
+            .rev()
+            .filter(|&&n| distributed(n).is_some())
+            .max_by_key(held);
+        if let Some(&target) = target {
+            mappings.extend(distributed(target));
+            mappings.extend(self.beside(group, target, &open));
+        }
+        for number in open {
+            if !mappings.contains_key(&number) {
+                mappings.extend(distributed(number));
+            }
+        }
+        mappings
+    }
+}
+
+fn quickest(tried: &[(Mappings, Op, Estimate)]) -> Option<usize> {
+    let work = tried
+        .iter()
+        .map(|trial| trial.2.shared_work)
+        .fold(0.0, f64::max);
+    let beats = |at: usize, best: usize| tried[at].2.time < tried[best].2.time - MARGIN * work;
+    (0..tried.len()).reduce(|best, at| if beats(at, best) { at } else { best })
+}
+
+/// The mappings, less those of some arrays and of all that are aligned with them.
+fn without(mappings: &Mappings, goes: &dyn Fn(&usize) -> bool) -> Mappings {
+    let mut kept = mappings.clone();
+    kept.retain(|number, mapping| match mapping {
+        Mapping::Align(Target::Array(target), _)
+            if mappings.contains_key(target) && goes(target) =>
+        {
+            false
+        }
+        _ => !goes(number),
+    });
+    kept
+}

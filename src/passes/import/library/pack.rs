@@ -1,0 +1,77 @@
+//! PACK and UNPACK. A scan numbers the true elements of the mask, and those numbers are subscripts.
+
+use super::super::elementals;
+use super::super::reductions::{Kind, fold};
+use super::super::runtime_calls::{argument, dissolve, result_of};
+use super::super::view::Views;
+use super::temporary::Temporary;
+use super::{is_absent, scan};
+use crate::analysis::memory;
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Op, Type, Value};
+use crate::passes::build::{Loops, element_at, from_one, truth, value_of};
+
+/// Expands a call of flang's `Pack (result, array, mask, vector)` or `Unpack (result, vector, mask,
+/// field)`.
+pub(in super::super) fn expand(call: Op, packs: bool, views: &Views) -> Option<()> {
+    let (b, operands) = (Builder::before(call), call.operands());
+    let result = result_of(call)?;
+    let end = elementals::end_of(result)?;
+    let [source, mask, other] = [1, 2, 3].map(|position| argument(operands[position]));
+    let ty = elementals::sized_type(b, source);
+    let is_optional = other.def_named("fir.if").is_some()
+        || other.def_named("arith.select").is_some()
+        || !is_absent(other) && other.ty().is_address() && other.may_be_absent();
+    (ty.bytes(call.module()).is_some() && !ty.holds_addresses() && !is_optional).then_some(())?;
+
+    let extents = views.extents(b, if packs { source } else { mask });
+    let is_true = |b: Builder, at: &[Poly]| truth(b, element_at(b, mask, at));
+    let numbers = scan::count_prefix(b, &extents, end, &is_true);
+    let copy = |b: Builder, from: Value, at: &[Poly], to: Value| {
+        b.assign(value_of(b, element_at(b, from, at)), to);
+    };
+    let (shape, elements);
+    if packs {
+        let count = |b, at: &[Poly]| (b, is_true(b, at));
+        let count = Poly::of(fold(b, &extents, Kind::Count, Type::integer(64), &count));
+        shape = match is_absent(other) {
+            true => vec![count.clone()],
+            false => views.extents(b, other),
+        };
+        elements = Temporary::mapped(b, ty, &shape, end);
+        let loops = Loops::new(b, &from_one(&extents)).independent();
+        let (inner, at) = (loops.body, &loops.indices);
+        let inner = inner.when(is_true(inner, at));
+        let number = Poly::of(inner.load(numbers.at(inner, at)));
+        copy(inner, source, at, elements.at(inner, &[number]));
+        if !is_absent(other) {
+            let rest = Loops::new(b, &[Range::new(count + 1, &shape[0])]).independent();
+            let to = elements.at(rest.body, &rest.indices);
+            copy(rest.body, other, &rest.indices, to);
+        }
+    } else {
+        shape = extents;
+        elements = Temporary::mapped(b, ty, &shape, end);
+        let loops = Loops::new(b, &from_one(&shape)).independent();
+        let (inner, at) = (loops.body, &loops.indices);
+        let to = elements.at(inner, at);
+        let (_, chosen, left) = inner.branch(is_true(inner, at), &[]);
+        let number = Poly::of(chosen.load(numbers.at(chosen, at)));
+        copy(chosen, source, &[number], to);
+        copy(left, other, at, to);
+    }
+    for (inquiry, _) in memory::terminal_uses(memory::origin(operands[0])) {
+        let dimension = inquiry
+            .is("fir.box_dims")
+            .then(|| inquiry.operand(1).constant());
+        if let Some(dimension) = dimension.flatten() {
+            inquiry.results()[1].replace_with(shape[dimension as usize].maximum(0).build(b));
+        }
+    }
+    let sample = elements.at(b, &vec![1.into(); shape.len()]);
+    elementals::replace(result, &shape, sample, |b, at| elements.at(b, at));
+    call.erase();
+    dissolve(&operands);
+    Some(())
+}
