@@ -256,7 +256,40 @@ fn may_meet(
             .iter()
             .any(|b| !a.is(0) && !b.is(0) && is_never_zero(&(a - b)))
     };
-    !gaps.iter().any(is_never_zero) && !gaps.iter().enumerate().any(coupled)
+    let has_other_phase = |&number: &usize| {
+        let level = &nest.levels[number];
+        let distance = Poly::variable(number) - &level.bounds.lower;
+        first.loops.contains(&number)
+            && is_steady(&distance)
+            && is_no_multiple(&distance - rename(&distance), level.step, &gaps)
+    };
+    !gaps.iter().any(is_never_zero)
+        && !gaps.iter().enumerate().any(coupled)
+        && !later.loops[depth..].iter().any(has_other_phase)
+}
+
+/// Whether an expression is no multiple of `step` where all `gaps` are 0. This tells the colours of
+/// a red-black sweep apart.
+fn is_no_multiple(poly: Poly, step: i64, gaps: &[Poly]) -> bool {
+    if step == 1 {
+        return false;
+    }
+    let mut poly = poly.rewrite(&|atom| match atom {
+        Atom::Apply(Function::Modulo | Function::Remainder, x, divisor) => {
+            divisor.exactly_divided(step).map(|_| x.clone())
+        }
+        _ => None,
+    });
+    for gap in gaps {
+        let last = gap.variables().pop().map(Atom::Variable);
+        if let Some((variable, (sign, rest))) =
+            last.and_then(|v| Some((v.clone(), gap.linear_in(&v)?)))
+            && (sign.is(1) || sign.is(-1))
+        {
+            poly = poly.substitute(&variable, &(-sign * rest));
+        }
+    }
+    (&poly - poly.offset()).exactly_divided(step).is_some() && poly.offset() % step != 0
 }
 
 /// The GCD test: the constant is no multiple of what divides the other terms.

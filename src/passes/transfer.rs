@@ -84,13 +84,16 @@ impl Transfer {
 
     /// The same transfer, with its SCD and its buffer made before `op` from its inputs.
     pub(super) fn before(self, op: Op) -> Self {
-        let scd = available(self.scd.result(), op, &mut IndexMap::new());
+        let mut built = IndexMap::new();
+        let scd = available(self.scd.result(), op, &mut built);
         if let Some(buffer) = self
             .place
             .def_named("comm.buffer")
             .filter(|_| !self.place.dominates(op))
         {
-            Builder::before(op).take(buffer).set_operand(0, scd);
+            // A buffer that is stored again has the SCD of the store, which may be flagged.
+            let own = available(buffer.operand(0), op, &mut built);
+            Builder::before(op).take(buffer).set_operand(0, own);
         }
         Self::new(scd, self.array, self.place)
     }

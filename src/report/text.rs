@@ -71,9 +71,10 @@ impl Report {
         parts.join("\n")
     }
 
-    /// The statements that take the slow path, for a tool that is otherwise silent.
+    /// The statements that take the slow path, and the directives of `--auto`, for a tool that is otherwise silent.
     pub(crate) fn fallbacks(&self) -> String {
-        let remarks = self.remarks.iter().filter(|remark| remark.is_fallback());
+        let is_shown = |remark: &&Remark| remark.is_fallback() || remark.kind == "mapping";
+        let remarks = self.remarks.iter().filter(is_shown);
         remarks.map(Remark::line).collect()
     }
 
@@ -126,17 +127,19 @@ impl Report {
         self.run.as_ref().map(Run::lines).unwrap_or_default()
     }
 
-    /// Fallbacks come first.
+    /// Fallbacks come first. The directives of `--auto` come last, and none is left out.
     fn remarks(&self, most: usize, with_optimisations: bool) -> String {
         let mut remarks: Vec<_> = self.remarks.iter().collect();
         remarks.retain(|remark| with_optimisations || remark.kind != "optimised");
         remarks.sort_by_key(|remark| !remark.is_fallback());
+        let chosen = remarks.extract_if(.., |remark| remark.kind == "mapping");
+        let chosen: String = chosen.map(Remark::line).collect();
         let lines: String = remarks
             .iter()
             .take(most)
             .map(|remark| remark.line())
             .collect();
-        lines + &left_out(remarks.len(), most, "remark")
+        lines + &left_out(remarks.len(), most, "remark") + &chosen
     }
 }
 

@@ -1,7 +1,7 @@
 //! The directives that are chosen, as markers and as text.
 
 use super::arrays::Arrays;
-use crate::ir::{Builder, Op};
+use crate::ir::{Builder, Location, Op};
 use crate::passes::runtime::{Runtime, Word};
 use ccopt_directives::AlignSource;
 use ccopt_directives::{AlignSubscript, Arg, Bounds, Format, Marker, Object};
@@ -137,7 +137,11 @@ impl Choice {
         for remap in &self.remaps {
             let mut call = Call::default();
             let array = object(&mut call, remap.array, remap.before);
-            let b = Builder::before(twin(remap.before));
+            let mut b = Builder::before(twin(remap.before));
+            if self.is_numbered {
+                // So a trial tells the copy from the work of the program.
+                b = b.located(Location::unknown());
+            }
             call.build(runtime, b, distribute(array, &remap.formats, true));
         }
     }

@@ -16,8 +16,10 @@ use crate::passes::schedule::forecast::site_times;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
 
-/// In picoseconds: one op on data, a call of the runtime, and an element that it must look up.
+/// In picoseconds: one op on data, the copies of one byte on its way, a call of the runtime, and an
+/// element that it must look up.
 const OP: f64 = 250.0;
+const BYTE: f64 = 200.0;
 const CALL: f64 = 20_000.0;
 const LOOKUP: f64 = 5_000.0;
 /// The trips of a loop whose bounds are unknown: over an array of unknown size, and any other.
@@ -92,7 +94,7 @@ impl Trips {
 
 struct Walk<'a> {
     arrays: &'a Arrays,
-    sites: HashMap<Op, f64>,
+    sites: HashMap<Op, (f64, f64)>,
     bindings: Bindings,
     /// The procedures that are being walked.
     calls: Vec<Op>,
@@ -164,8 +166,8 @@ impl Walk<'_> {
 
     /// Code that every rank runs.
     fn visit(&mut self, op: Op, runs: f64) {
-        if let Some(&time) = self.sites.get(&op) {
-            self.spend(op, runs * (time + CALL));
+        if let Some(&(time, bytes)) = self.sites.get(&op) {
+            self.spend(op, runs * (time + CALL + bytes * BYTE));
         }
         match op.name() {
             "hpf.parallel" => self.region(op, runs),
@@ -201,7 +203,8 @@ impl Walk<'_> {
                 serial
             };
         }
-        let is_extra = region.enclosing("comm.inspect").is_some();
+        let is_extra =
+            region.enclosing("comm.inspect").is_some() || region.location().source().is_none();
         let saved = if is_extra { 0.0 } else { serial };
         self.found.shared_work += runs * saved * f64::from(own < serial);
         self.spend(region, runs * (own + CALL - saved));

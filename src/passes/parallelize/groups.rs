@@ -39,17 +39,18 @@ impl<'a> Groups<'a> {
     fn find_scattered(&mut self, survey: &Survey) {
         for (used, is_local) in self.uses.iter().zip(&self.is_local) {
             let (array, reference) = (used.array, &used.reference);
+            let is_total = !reference.loops.iter().any(|&number| used.follows(number));
             let is_scattered = used.is_indirect(&survey.nest) || reference.op.has(REDUCTION);
-            if reference.touch.writes
-                && !is_local
-                && is_scattered
-                && array.ty().as_mapped().is_some()
-            {
-                self.scattered.entry(array).or_insert_with(|| {
-                    let own = self.uses.iter().filter(|other| other.array == array);
-                    let references: Vec<_> = own.map(|other| other.reference.clone()).collect();
-                    reductions::operator(survey, &references)
-                });
+            if !reference.touch.writes || *is_local || array.ty().as_mapped().is_none() {
+                continue;
+            }
+            if (is_scattered || is_total) && !self.scattered.contains_key(&array) {
+                let own = self.uses.iter().filter(|other| other.array == array);
+                let references: Vec<_> = own.map(|other| other.reference.clone()).collect();
+                let operator = reductions::operator(survey, &references);
+                if is_scattered || operator.is_some() {
+                    self.scattered.insert(array, operator);
+                }
             }
         }
     }

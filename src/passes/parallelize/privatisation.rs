@@ -37,7 +37,11 @@ fn covers(nest: &Nest, write: &Reference, read: &Reference) -> bool {
     if !is_store || write.element.map(base_of) != read.element.map(base_of) {
         return false;
     }
-    let line = |op: Op| std::iter::once(op).chain(op.ancestors());
+    let line = |op: Op| {
+        std::iter::once(op)
+            .chain(op.ancestors())
+            .take_while(|&op| op != nest.root)
+    };
     let mut statements = line(write.op).take_while(|&op| op == write.op || op.is("fir.do_loop"));
     let is_earlier = |first: Op| {
         let later = line(read.op).find(|op| op.block() == first.block());

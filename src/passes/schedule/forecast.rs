@@ -17,18 +17,20 @@ pub(crate) struct Forecast {
     pub exchanges: Vec<Pattern>,
 }
 
-/// The picoseconds of one run of each site that sends, in a phase of its own.
-pub(in crate::passes) fn site_times(module: Op) -> Result<HashMap<Op, f64>> {
+/// The picoseconds of one run of each site that sends, in a phase of its own, and its bytes for each
+/// rank.
+pub(in crate::passes) fn site_times(module: Op) -> Result<HashMap<Op, (f64, f64)>> {
     let model = Model::new(program::network(module)?, concrete::ranks(module)?);
     let Groups {
         sites, mut model, ..
     } = Groups::new(module, model)?;
     let timed = sites.into_iter().map(|site| {
         let degree = model.degree(site.load.connections());
-        (
-            site.op,
-            model.time(site.load.steps(), degree) + model.barrier(),
-        )
+        let time = model.time(site.load.steps(), degree) + model.barrier();
+        let exchanges = site.load.exchanges(site.op);
+        let sizes = exchanges.iter().flat_map(Pattern::connections);
+        let bytes: f64 = sizes.map(|c| c.bytes as f64).sum();
+        (site.op, (time, bytes / f64::from(model.ranks)))
     });
     Ok(timed.collect())
 }

@@ -290,6 +290,8 @@ impl Generator {
                     };
                     let vector = match (is_indirect, written) {
                         (false, _) => None,
+                        // flang 22 fails on some vector subscripts of characters.
+                        _ if matches!(array.element, Type::Character(_)) => None,
                         (true, false) => self.gathering(space, Some(axis), within),
                         (true, true) => self.permutation(range, within),
                     };
