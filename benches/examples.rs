@@ -1,7 +1,7 @@
-//! The examples on an 8x8 torus, in the form of Tables 3 and 6 of Yuan, Melhem and Gupta,
+//! The regular examples on an 8x8 torus, in the form of Tables 3 and 6 of Yuan, Melhem and Gupta,
 //! *Algorithms for Supporting Compiled Communication*.
 
-use ccopt_conformance::{Case, Checker, Report};
+use ccopt_conformance::{Case, Checker, IRREGULAR_EXAMPLES, Report};
 use ccopt_network::tdm::{self, Algorithm};
 use ccopt_network::{Network, Rank};
 
@@ -32,6 +32,9 @@ fn main() {
     let mut times = Vec::new();
     for example in examples.into_iter().map(Case::rounded) {
         let name = example.name.trim_end_matches(".f90");
+        if IRREGULAR_EXAMPLES.contains(&name) {
+            continue;
+        }
         let report = checker.check_with(&example, &["--net", NETWORK, "--dynamic", "1,4,14,20"]);
         let report = report.unwrap_or_else(|fault| panic!("{name}: {fault}"));
         let phases = precision(&network, &report);

@@ -17,9 +17,14 @@ fn predictions_are_exact(report: &Report) -> Result<(), Fault> {
             _ => none(&site.location, &site.connections ^ &site.used())?,
         }
     }
+    // Inspectors and shared memory reserve their paths as they go.
+    let sites = report.sites.iter();
+    let unplanned = sites.filter(|site| ["inspect", "shared"].contains(&&*site.kind));
+    let reserved: BTreeSet<_> = unplanned.flat_map(|site| site.used()).collect();
     for (phase, skipped) in report.phases.iter().zip(skipped) {
         let place = format!("the phase at {}", phase.location);
-        none(&place, &(&phase.connections ^ &phase.run.used) - &skipped)?;
+        none(&place, &(&phase.connections - &phase.run.used) - &skipped)?;
+        none(&place, &(&phase.run.used - &phase.connections) - &reserved)?;
     }
     if report.used().is_empty() {
         return Err(Fault::Traffic("nothing was sent".into()));

@@ -27,6 +27,7 @@ const fn kernel(name: &'static str, n: u64, steps: u64) -> Kernel {
 }
 
 pub const NINE: Kernel = kernel("nine", 1500, 60);
+pub const SPARSE: Kernel = kernel("sparse", 400_000, 200);
 pub const KERNELS: [Kernel; 6] = [
     NINE,
     kernel("shallow", 1000, 25),
@@ -47,6 +48,12 @@ pub fn checker() -> Checker {
 }
 
 impl Kernel {
+    /// The same kernel, at a size for the simulator.
+    pub fn small(self) -> Kernel {
+        let n = if self.name == "sor" { 64 } else { 256 };
+        kernel(self.name, n, 20)
+    }
+
     pub fn source(self) -> String {
         format!("{SOURCES}/hpf/{}.F90", self.name)
     }

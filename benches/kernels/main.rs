@@ -1,19 +1,25 @@
-//! Six HPF kernels against their twins in hand-written MPI. `docs/performance.md` has the method.
+//! HPF kernels against their twins in hand-written MPI. `docs/performance.md` has the method.
 //!
 //! The arguments name the tables to print. Without any, all are printed.
 
+mod automatic;
+mod irregular;
 mod kernel;
 mod measure;
 mod prediction;
 mod simulator;
 mod speed;
 
-const TABLES: [(&str, fn()); 11] = [
+const TABLES: [(&str, fn()); 15] = [
     ("speed", speed::against_twins),
     ("flang", speed::against_flang),
     ("savings", speed::savings),
     ("growth", speed::growth),
     ("large", speed::past_32_bits),
+    ("sparse", irregular::against_twin),
+    ("irregular", irregular::against_serial),
+    ("dsm", irregular::shared_memory),
+    ("auto", automatic::against_directives),
     ("compile", simulator::compile_time),
     ("traffic", simulator::traffic),
     ("analyze", simulator::analysis_time),

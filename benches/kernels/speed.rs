@@ -8,7 +8,7 @@ use ccopt_conformance::OPTIMISATIONS;
 use crate::kernel::{CCOPT, FLANG, KERNELS, Kernel, NINE, scratch};
 use crate::measure::{Cost, complete, over_mpi, quickest};
 
-fn best(rounds: usize, programs: &[PathBuf], ranks: u32, answer: f64) -> Vec<Cost> {
+pub fn best(rounds: usize, programs: &[PathBuf], ranks: u32, answer: f64) -> Vec<Cost> {
     let run = |program: &PathBuf| over_mpi(program, ranks, answer);
     quickest(rounds, programs, run, |cost| cost.seconds)
 }

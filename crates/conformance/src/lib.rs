@@ -12,5 +12,9 @@ mod serial;
 
 pub use case::{Case, Fallback};
 pub use check::{Checker, Fault, LOCAL_MPI};
+pub use output::difference;
 pub use random::{Feature, OPTIMISATIONS, Program};
 pub use report::Report;
+
+/// The programs in `examples/` that have indirect subscripts.
+pub const IRREGULAR_EXAMPLES: [&str; 5] = ["sparse_cg", "lcp", "trfd", "mdg", "particle_mesh"];

@@ -2,7 +2,7 @@
 
 /// Describes the first difference, if there is one. Unless `tolerance` is 0, reals may differ by
 /// that share, and the blanks between words do not count.
-pub(crate) fn difference(expected: &str, actual: &str, tolerance: f64) -> Option<String> {
+pub fn difference(expected: &str, actual: &str, tolerance: f64) -> Option<String> {
     let rounded = tolerance > 0.0;
     let (mut expected, mut actual) = (expected.lines(), actual.lines());
     let mut number = 0;

@@ -81,13 +81,19 @@ impl Key {
     /// What a remark says of the inspection of an array.
     pub(super) fn explanation(&self, array: &str) -> String {
         let arrays = self.mapped.iter().chain(&self.ordinary);
-        let names: IndexSet<_> = arrays.map(|&v| format!("'{}'", memory::name(v))).collect();
+        // What has no name in the source is described in several words.
+        let quoted = |name: &str| match name.contains(' ') {
+            true => name.to_owned(),
+            false => format!("'{name}'"),
+        };
+        let names: IndexSet<_> = arrays.map(|&v| quoted(memory::name(v))).collect();
+        let array = quoted(array);
         let when = match Vec::from_iter(names).join(" or ") {
             _ if self.is_fleeting => "each time".to_owned(),
             names if names.is_empty() => "once for each size and mapping".to_owned(),
             names => format!("again only if {names} has been set"),
         };
-        format!("an inspector finds the elements of '{array}' that this loop uses, and runs {when}")
+        format!("an inspector finds the elements of {array} that this loop uses, and runs {when}")
     }
 
     /// Builds the `values` and the `versions` of a `comm.inspect`.

@@ -6,7 +6,7 @@ use super::view::{View, Views, first_element};
 use super::wrappers::variable_behind;
 use crate::analysis::memory::{self, HANDLES};
 use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Op, Result, Value};
+use crate::ir::{Builder, Op, Result, Type, Value};
 use crate::passes::build::{self, Loops, element_at, from_one, value_of};
 use std::collections::HashMap;
 
@@ -33,6 +33,14 @@ impl Lowering {
         match op.name() {
             "hlfir.shape_of" | "hlfir.get_length" | "hlfir.get_extent" => drop(fold_inquiry(op)),
             "hlfir.designate" => self.designate(op),
+            "fir.array_coor" if self.views.is_distributed(op.operand(0)) => self.input_item(op),
+            // The same loops read the vector, counting from 0.
+            "fir.coordinate_of"
+                if op.operand(0).ty().rank() == 1 && self.views.is_distributed(op.operand(0)) =>
+            {
+                let (b, position) = (Builder::before(op), Poly::of(op.operand(1)) + 1);
+                op.replace_with(&[self.views.view(op.operand(0)).element(b, &[position])]);
+            }
             "hlfir.apply" => self.apply(op)?,
             "hlfir.assign" if self.is_ours(op) => self.assign(op)?,
             "hlfir.associate" if self.views.is_distributed(op.result()) => self.associate(op)?,
@@ -88,6 +96,47 @@ impl Lowering {
         };
         is_array
             && (self.views.is_distributed(value) || self.views.is_distributed(variable) || is_row())
+    }
+
+    /// Makes an element of what flang's loops address in an input item with a vector subscript.
+    fn input_item(&mut self, op: Op) {
+        let (b, view) = (Builder::before(op), self.views.view(op.operand(0)));
+        let segments = op.segments();
+        let slice = segments[2][0]
+            .def()
+            .expect("the item has a slice")
+            .segments();
+        let dimensions = segments[3].iter().zip(slice[0].chunks(3)).zip(&view.bounds);
+        let positions: Vec<_> = dimensions
+            .map(|((&index, triplet), range)| {
+                let offset = Poly::of(index) - &range.lower;
+                // A loop counts through a triplet. Any other index is the subscript itself.
+                match index.def() {
+                    None => offset * Poly::of(triplet[2]) + Poly::of(triplet[0]) - &range.lower + 1,
+                    Some(_) => offset + 1,
+                }
+            })
+            .collect();
+        let element = view.element(b, &positions);
+        let path = &slice[1];
+        if path.is_empty() {
+            return op.replace_with(&[b.convert(element, op.result().ty())]);
+        }
+        // The slice also picks a component, here from an array of one element.
+        let rank = positions.len();
+        let ones = vec![b.index(1); rank];
+        let array = element.ty().element().sequence(&vec![Some(1); rank]);
+        let shape = b.op("fir.shape").operands(&ones);
+        let slice = b.op("fir.slice").segments(&[&ones.repeat(3), path, &[]]);
+        let operands: [&[Value]; 5] = [
+            &[b.convert(element, array.reference())],
+            &[shape.value(Type::shape(rank))],
+            &[slice.value(segments[2][0].ty())],
+            &ones,
+            &[],
+        ];
+        let component = b.op("fir.array_coor").segments(&operands);
+        op.replace_with(&[component.value(op.result().ty())]);
     }
 
     /// Makes a scalar of an array or a section an element of the whole array.

@@ -161,7 +161,7 @@ impl Transport for Sim {
     }
 
     fn barrier(&mut self, site: usize, answerer: &mut dyn Answerer) -> Result<()> {
-        if self.phase.is_none() {
+        if self.phase.is_none() && self.program.ranks > 1 {
             fault!("the ranks communicate, but no phase is set up");
         }
         self.shared.rank(self.rank).site.store(site + 1, Relaxed);
