@@ -50,3 +50,28 @@ func.func @skeleton() {
                                  pattern = #comm.pattern<0 -> 1 : 8>}
   return
 }
+
+// CHECK-LABEL: @irregular
+func.func @irregular(%m: !hpf.mapping, %x: !hpf.array<1 x f64>, %col: !hpf.array<1 x i32>, %n: index) {
+  // CHECK: %[[BUFFER:.*]] = comm.inspect %[[X:.*]] home %{{.*}} values(%[[N:.*]] : index) versions(%{{.*}} : !hpf.array<1 x i32>)
+  // CHECK-SAME: attributes {fetches, references = 1 : i64, stores}
+  %buffer = comm.inspect %x home %m values(%n : index) versions(%col : !hpf.array<1 x i32>)
+      : !hpf.array<1 x f64> -> !hpf.array<1 x f64> attributes {references = 1, fetches, stores} {
+    // CHECK: comm.note 0 %[[X]][%[[N]]] count %[[N]] {guess}
+    comm.note 0 %x[%n] count %n {guess} : !hpf.array<1 x f64>
+  }
+  // CHECK: comm.table 0 %[[BUFFER]] : !hpf.array<1 x f64> -> !fir.ref<!fir.array<?xi32>>
+  %table = comm.table 0 %buffer : !hpf.array<1 x f64> -> !fir.ref<!fir.array<?xi32>>
+  // CHECK: comm.gather %[[X]], %[[BUFFER]]
+  comm.gather %x, %buffer : !hpf.array<1 x f64>, !hpf.array<1 x f64>
+  // CHECK: comm.scatter %[[X]], %[[BUFFER]]
+  comm.scatter %x, %buffer : !hpf.array<1 x f64>, !hpf.array<1 x f64>
+  // CHECK: comm.share %[[X]] block 128 {stores}
+  %shared = comm.share %x block 128 {stores} : !hpf.array<1 x f64>
+  // CHECK: comm.cached home
+  comm.cached home %m {
+    // CHECK: hpf.require %[[X]][%[[N]]]
+    %zero = hpf.require %x[%n] : !hpf.array<1 x f64>
+  }
+  return
+}

@@ -186,3 +186,13 @@ func.func @carried_write(%m: !hpf.mapping, %a: !hpf.array<1 x f32>) {
   }
   return
 }
+
+// -----
+
+func.func @regular_accumulation(%m: !hpf.mapping, %a: !hpf.array<1 x f32>) {
+  hpf.parallel (1:8) home %m (d0) {
+    // expected-error @+1 {{has an operator, but is no irregular update}}
+    %w = hpf.access update %a (d0) for (1:8) {op = "sum"} : !hpf.array<1 x f32>
+  }
+  return
+}

@@ -13,7 +13,7 @@ program remarks
     a(i) = a(21 - i) + a(i - 1)
   end do
   do i = 1, 20
-    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} a subscript of 'a' depends on data in a distributed dimension
+    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: inspected: an inspector finds the elements of 'a'
     b(i) = a(a(i))
   end do
   do i = 1, 20
@@ -26,6 +26,6 @@ program remarks
   end do
   ! CHECK-DAG: remarks.f90:[[@LINE+1]]: widened: a subscript of 'a' is not linear
   forall (i = 2:20) b(i) = a(i / 2)
-  ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: every rank gets a whole copy of a mapped array that is an argument of PACK
-  print *, pack(b, .true.), rows
+  ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: every rank gets a whole copy of a mapped array that is an argument of RESHAPE
+  print *, reshape(b, [4, 5]), rows
 end
