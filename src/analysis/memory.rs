@@ -106,6 +106,14 @@ pub(crate) fn name(root: Value) -> &'static str {
     plain.unwrap_or("a temporary")
 }
 
+/// The name for a sentence. What has no name in the source is described in several words.
+pub(crate) fn quoted(root: Value) -> String {
+    match name(root) {
+        words if words.contains(' ') => words.to_owned(),
+        name => format!("'{name}'"),
+    }
+}
+
 /// Every op that uses an address derived from `value`, with that address.
 pub(crate) fn terminal_uses(value: Value) -> Vec<(Op, Value)> {
     let mut found = Vec::new();

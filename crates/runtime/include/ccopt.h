@@ -241,6 +241,8 @@ void ccopt_touch(ccopt_array *);
 int64_t ccopt_version(const ccopt_array *);
 /* Local. A fault, unless the element is in bounds. */
 void ccopt_require(const char *where, const ccopt_array *, const int64_t *indices);
+/* Local. A fault for an index into an array without a mapping: {index, lower, upper}. */
+void ccopt_outside(const char *where, const char *name, const int64_t *limits);
 
 /* `uses` is a sum of these. `combines` is null, or the {category, kind, op} of a
  * reduction: a rank's copies then start as its identity, and owners combine them.

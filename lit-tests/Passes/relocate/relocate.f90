@@ -13,7 +13,7 @@ program relocate
   a = b * c + d
   ! CHECK: 4162
   print *, a(64)
-  ! 48 of the elements change ranks, and the printed one goes to three.
-  ! WITH: traffic: {{.*}} 204 bytes
-  ! WITHOUT: traffic: {{.*}} 588 bytes
+  ! 48 of the elements change ranks, and the printed one goes to rank 0.
+  ! WITH: traffic: {{.*}} 196 bytes
+  ! WITHOUT: traffic: {{.*}} 580 bytes
 end program relocate

@@ -6,7 +6,7 @@
 use super::key::Key;
 use super::region::effects;
 use crate::analysis::lookup::Lookup;
-use crate::analysis::memory::{self, Memory};
+use crate::analysis::memory::Memory;
 use crate::analysis::poly::Poly;
 use crate::analysis::slice::Slice;
 use crate::ir::{Attr, Builder, Compare, Op, Result, Type, Value};
@@ -54,7 +54,7 @@ fn inspect(
     fetches &= operator.is_none();
 
     let (_, element) = array.ty().as_mapped().expect("the array is mapped");
-    let message = key.explanation(memory::name(array));
+    let message = key.explanation(array);
     remark(region.module(), b.location(), "inspected", &message);
     let [values, versions] = key.build(memory, b);
     let mut draft = (b.op("comm.inspect"))

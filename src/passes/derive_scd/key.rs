@@ -79,15 +79,10 @@ impl Key {
     }
 
     /// What a remark says of the inspection of an array.
-    pub(super) fn explanation(&self, array: &str) -> String {
+    pub(super) fn explanation(&self, array: Value) -> String {
         let arrays = self.mapped.iter().chain(&self.ordinary);
-        // What has no name in the source is described in several words.
-        let quoted = |name: &str| match name.contains(' ') {
-            true => name.to_owned(),
-            false => format!("'{name}'"),
-        };
-        let names: IndexSet<_> = arrays.map(|&v| quoted(memory::name(v))).collect();
-        let array = quoted(array);
+        let names: IndexSet<_> = arrays.copied().map(memory::quoted).collect();
+        let array = memory::quoted(array);
         let when = match Vec::from_iter(names).join(" or ") {
             _ if self.is_fleeting => "each time".to_owned(),
             names if names.is_empty() => "once for each size and mapping".to_owned(),

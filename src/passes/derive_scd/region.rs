@@ -40,8 +40,8 @@ pub(super) fn derive(memory: &Memory, ranks: i64, sharing: Sharing, region: Op) 
             || is_forced && !is_local && array.def_named("hpf.view").is_none()
         {
             if access.text("irregular") != Some("shared") {
-                let name = memory::name(array);
-                let message = format!("this loop has '{name}' in shared memory [--comm=dsm]");
+                let name = memory::quoted(array);
+                let message = format!("this loop has {name} in shared memory [--comm=dsm]");
                 remark(region.module(), access.location(), "shared", &message);
             }
             cached.push(access);

@@ -11,7 +11,9 @@ mod loops;
 mod mappings;
 mod ownership;
 mod run;
+mod tables;
 
+use crate::analysis::memory::Memory;
 use crate::analysis::program;
 use crate::ir::{Op, Result};
 use crate::passes::runtime::{self, Runtime};
@@ -36,6 +38,10 @@ pub(super) fn run(module: Op) -> Result<()> {
     }
 
     let runtime = &Runtime::new(module);
+    let memory = Memory::default();
+    for region in module.find("hpf.parallel") {
+        tables::check(runtime, &memory, region);
+    }
     run::start_and_finish(runtime, module, &program::describe(module)?)?;
     irregular::touch_written(runtime, &ops);
     for region in module.find("hpf.parallel") {

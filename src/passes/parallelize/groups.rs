@@ -94,9 +94,9 @@ impl<'a> Groups<'a> {
                         && [write, other].iter().all(|r| r.is_entire && !r.touch.reads)
                         && home.runs_in_order();
                     if !is_ordered && !home.keeps_together(write, other, depth) {
-                        let name = memory::name(uses[first].array);
+                        let name = memory::quoted(uses[first].array);
                         return Err(format!(
-                            "an iteration may use an element of '{name}' that an earlier one set"
+                            "an iteration may use an element of {name} that an earlier one set"
                         ));
                     }
                     groups.join(first, later);

@@ -35,7 +35,7 @@ impl Home {
         let mapping = mapping_of(used.array).expect("the survey knows the mapping");
         let reference = &used.reference;
         let home = Self::new(survey, mapping, &reference.subscripts, &reference.loops);
-        home.map_err(|problem| format!("a subscript of '{}' {problem}", memory::name(used.array)))
+        home.map_err(|problem| format!("a subscript of {} {problem}", memory::quoted(used.array)))
     }
 
     /// Blocks of the outermost loop, over all ranks.

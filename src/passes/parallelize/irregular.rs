@@ -61,8 +61,8 @@ impl Hazards {
         };
         for access in accesses {
             access.set_attr("irregular", Attr::string("shared"));
-            let name = memory::name(access.operand(0));
-            let message = format!("this loop has '{name}' in shared memory, because {reason}");
+            let name = memory::quoted(access.operand(0));
+            let message = format!("this loop has {name} in shared memory, because {reason}");
             remark(region.module(), access.location(), "shared", &message);
         }
     }
@@ -72,8 +72,8 @@ impl Hazards {
             // It goes through the subscripts of other irregular elements, so it shows any cycle.
             let slice = Slice::of(memory, region, &Lookup::all(access));
             if slice.ops.contains(&access) {
-                let name = memory::name(access.operand(0));
-                return Some(format!("elements of '{name}' decide which others are used"));
+                let name = memory::quoted(access.operand(0));
+                return Some(format!("elements of {name} decide which others are used"));
             }
             for used in slice.accesses(memory) {
                 let root = memory::root(used.address);
@@ -81,8 +81,8 @@ impl Hazards {
                 if is_mapped && (used.touch.writes || self.stale.contains(&used.op))
                     || self.lasting.contains(&root)
                 {
-                    let name = memory::name(root);
-                    return Some(format!("its subscripts depend on '{name}', which it sets"));
+                    let name = memory::quoted(root);
+                    return Some(format!("its subscripts depend on {name}, which it sets"));
                 }
             }
         }

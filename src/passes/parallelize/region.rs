@@ -136,10 +136,9 @@ fn access(region: Op, view: Option<Value>, summary: &Summary, tile: Option<usize
         }
     }
     if summary.is_widened {
-        let name = memory::name(summary.array);
-        let message = format!(
-            "a subscript of '{name}' is not linear, so each rank gets all that it may name"
-        );
+        let name = memory::quoted(summary.array);
+        let message =
+            format!("a subscript of {name} is not linear, so each rank gets all that it may name");
         remark(region.module(), location, "widened", &message);
     }
 }

@@ -1,6 +1,6 @@
 //! Inspectors, executors and shared memory.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 
 use ccopt_mapping::{Mapping, Membership};
 
@@ -38,6 +38,16 @@ unsafe extern "C" fn ccopt_require(place: *const c_char, array: &Array, indices:
     // SAFETY: there is an index for each dimension.
     let indices = unsafe { items(indices, array.shape.mapping.rank() as i64) };
     call(Place::Text(place), |_| array.shape.first_owner(indices));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_outside(place: *const c_char, name: *const c_char, limits: &[i64; 3]) {
+    // SAFETY: the name is a C string.
+    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+    let [index, lower, upper] = limits;
+    call::<()>(Place::Text(place), |_| {
+        fault!("the index {index} is outside the bounds ({lower}:{upper}) of '{name}'")
+    });
 }
 
 #[unsafe(no_mangle)]

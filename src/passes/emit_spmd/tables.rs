@@ -1,0 +1,60 @@
+//! Tests the indirect subscripts that a parallel region gives to arrays without a mapping.
+
+use crate::analysis::dependence::{element_of, indices};
+use crate::analysis::memory::{self, Memory};
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Compare, Op, Value};
+use crate::passes::build;
+use crate::passes::runtime::{Runtime, Word, list, words};
+use std::collections::HashSet;
+
+pub(super) fn check(runtime: &Runtime, memory: &Memory, region: Op) {
+    // An address may have been moved above the branch that guards its use.
+    for access in region.walk().into_iter().flat_map(|op| memory.accesses(op)) {
+        if let Some(element) = element_of(access.address).filter(|op| op.is("hlfir.designate"))
+            && !memory::is_call(access.op)
+        {
+            check_element(runtime, region, access.op, element);
+        }
+    }
+}
+
+fn check_element(runtime: &Runtime, region: Op, user: Op, element: Op) {
+    let (array, at) = (element.operand(0), indices(element));
+    let mut tested: Vec<_> = at.iter().map(|&i| is_indirect(region, i)).collect();
+    if !tested.contains(&true) {
+        return;
+    }
+    let b = Builder::before(user);
+    let bounds = build::bounds(b, array);
+    // Old programs declare `x(1)` for `x(*)`.
+    if memory::is_assumed_size(array) || array.ty().extents().last() == Some(&Some(1)) {
+        tested.pop();
+    }
+    for (dimension, _) in tested.iter().enumerate().filter(|(_, tested)| **tested) {
+        let (index, Range { lower, upper }) = (Poly::of(at[dimension]), &bounds[dimension]);
+        let room = (&index - lower).minimum(upper - &index).build(b);
+        let outside = b.when(b.compare(Compare::Lt, room, b.index(0)));
+        let limits = [index, lower.clone(), upper.clone()].map(Word::from);
+        let name = runtime.text(outside, memory::name(memory::root(array)));
+        let arguments = words![runtime.place(outside), name, list(outside, &limits)];
+        runtime.call(outside, "ccopt_outside", &arguments);
+    }
+}
+
+/// Whether an index comes from an array element that the region reads.
+fn is_indirect(region: Op, index: Value) -> bool {
+    let (mut pending, mut seen) = (vec![index], HashSet::new());
+    while let Some(value) = pending.pop() {
+        if let Some(op) = value.def().filter(|&op| region.contains(op))
+            && seen.insert(op)
+        {
+            if op.is("fir.load") && element_of(op.operand(0)).is_some() {
+                return true;
+            }
+            pending.extend(op.operands());
+        }
+    }
+    false
+}
