@@ -65,15 +65,13 @@ fn the_sparse_solver_inspects_once_and_sends_each_entry_once_a_step() {
     let report = checker().check(&case, Some(6)).unwrap();
     let line = case.source.lines().position(|l| l.contains("p(column(k))"));
     let place = format!("sparse_cg.f90:{}", line.unwrap() + 1);
-    let sent = |kind: &'static str| {
-        let sites = report.sites.iter();
-        let sites = sites.filter(|site| site.location == place);
-        let sites = sites.filter(move |site| site.kind == kind);
-        sites.flat_map(|site| &site.traffic)
-    };
-    assert_eq!(sent("inspect").map(|sent| sent.messages).max(), Some(1));
+    let sites = report.sites.iter();
+    let sites = sites.filter(|site| site.location == place && site.kind == "indirect");
+    let sent = sites.flat_map(|site| &site.traffic);
+    // One for each of the two arrays that are set at the start, and of the three in the product.
+    assert_eq!(report.run.inspections, 5);
     // The entries of the matrix that lie away from their rows move only once.
-    let repeated: BTreeSet<_> = (sent("indirect").filter(|sent| sent.messages > 1))
+    let repeated: BTreeSet<_> = (sent.filter(|sent| sent.messages > 1))
         .map(|sent| ((sent.src, sent.dst), sent.messages, sent.bytes))
         .collect();
     let needs = distinct_entries(6).into_iter();

@@ -10,13 +10,13 @@ use crate::kernel::{CCOPT, FLANG, KERNELS, Kernel, SPARSE, checker, scratch};
 use crate::measure::{complete, quickest};
 use crate::speed::best;
 
-/// For each irregular example, a constant and what lets it run for about a second.
-const LONGER: [(&str, &str); 5] = [
-    ("steps = 40", "steps = 1600"),
-    ("rounds = 12", "rounds = 600"),
-    ("n = 28", "n = 76"),
-    ("steps = 40", "steps = 600"),
-    ("steps = 8", "steps = 160"),
+/// For each irregular example, constants and what lets it run for about a second.
+const LONGER: [&[(&str, &str)]; 5] = [
+    &[("n = 60000", "n = 300000"), ("steps = 40", "steps = 300")],
+    &[("rounds = 12", "rounds = 960")],
+    &[("n = 28", "n = 66")],
+    &[("steps = 40", "steps = 400")],
+    &[("steps = 8", "steps = 60")],
 ];
 
 const WAYS: [&[&str]; 3] = [
@@ -37,10 +37,13 @@ fn example(name: &str) -> Case {
 
 /// The sources of the irregular examples, with more work.
 fn longer_examples() -> impl Iterator<Item = (&'static str, PathBuf)> {
-    let write = |(name, (old, new))| {
-        let (source, path) = (example(name).source, scratch(&format!("{name}.f90")));
-        assert!(source.contains(old), "{name} lacks `{old}`");
-        fs::write(&path, source.replacen(old, new, 1)).unwrap();
+    let write = |(name, changes): (_, &[(&str, &str)])| {
+        let (mut source, path) = (example(name).source, scratch(&format!("{name}.f90")));
+        for (old, new) in changes {
+            assert!(source.contains(old), "{name} lacks `{old}`");
+            source = source.replacen(old, new, 1);
+        }
+        fs::write(&path, source).unwrap();
         (name, path)
     };
     IRREGULAR_EXAMPLES.into_iter().zip(LONGER).map(write)

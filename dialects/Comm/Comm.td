@@ -276,7 +276,7 @@ def Comm_NoteOp : Comm_Op<"note"> {
   let summary = "Notes `count` elements along the first dimension, for an inspection";
   let description = [{
     The table of its reference gets the place of the first in the buffer. An
-    element out of bounds ends the run, but a `guess` gets -1.
+    element out of bounds ends the run, but a `guess` gets -2³¹.
 
     ```mlir
     comm.note 0 %x[%j] count %c1 : !hpf.array<1 x f64>

@@ -238,6 +238,15 @@ impl Builder {
             .value(Type::integer(1))
     }
 
+    /// Whether a position is negative, or not below an extent that is not negative.
+    pub(crate) fn is_beyond(self, position: Value, extent: Value) -> Value {
+        const UNSIGNED_GE: i64 = 9;
+        self.op("arith.cmpi")
+            .attr("predicate", Attr::i64(UNSIGNED_GE))
+            .operands(&[position, extent])
+            .value(Type::integer(1))
+    }
+
     pub(crate) fn select(self, condition: Value, then: Value, otherwise: Value) -> Value {
         self.op("arith.select")
             .operands(&[condition, then, otherwise])

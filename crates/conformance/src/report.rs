@@ -56,6 +56,7 @@ pub struct Run {
     pub reconfigurations: u64,
     /// How many schedules were computed at run time.
     pub schedules: u64,
+    pub inspections: u64,
     pub slots: Slots,
     /// In bytes, for each rank.
     pub peak_rss: Vec<u64>,

@@ -247,8 +247,12 @@ void ccopt_outside(const char *where, const char *name, const int64_t *limits);
 /* `uses` is a sum of these. `combines` is null, or the {category, kind, op} of a
  * reduction: a rank's copies then start as its identity, and owners combine them.
  * Of the ranks that run one iteration under `home`, only the first stores, and
- * owners take the stores in the order of their ranks. */
-enum { CCOPT_FETCHES = 1, CCOPT_STORES = 2, CCOPT_FLAGGED = 4, CCOPT_SNAPSHOT = 8 };
+ * owners take the stores in the order of their ranks. CCOPT_BORROWS promises that
+ * the array is neither set nor exchanged from a gather to the last use of its
+ * buffer. Each gather may then make the tables point into the array itself. */
+enum {
+  CCOPT_FETCHES = 1, CCOPT_STORES = 2, CCOPT_FLAGGED = 4, CCOPT_SNAPSHOT = 8, CCOPT_BORROWS = 16
+};
 
 /* An inspection finds the elements that each rank will use. Its `key` is all
  * that those depend on: `values` words, and then `versions` words. A site keeps
@@ -260,8 +264,8 @@ enum { CCOPT_FETCHES = 1, CCOPT_STORES = 2, CCOPT_FLAGGED = 4, CCOPT_SNAPSHOT = 
  * element order. It is valid until the site begins again, and is never freed.
  *
  * A note (local) is of `count` elements along the first dimension. The table of
- * its reference gets the place of the first in the buffer, or -1 if there is no
- * element. Indices out of bounds are a fault, unless `is_guess`. */
+ * its reference gets the place of the first in the buffer, or INT32_MIN if there
+ * is no element. Indices out of bounds are a fault, unless `is_guess`. */
 ccopt_array *ccopt_inspect_begin(int64_t site, const ccopt_array *, int64_t references,
                                  int64_t values, int64_t versions, const int64_t *key);
 void ccopt_note(const char *where, int64_t reference, const int64_t *indices, int64_t count,

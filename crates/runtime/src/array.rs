@@ -139,8 +139,9 @@ pub struct Array {
     mapping: &'static Mapping,
     dimensions: [Addressing; MAX_DIMENSIONS],
     pub shape: Rc<Shape>,
-    /// What `base` lies in. Null for a view.
+    /// What `base` lies in, unless this is a view: a block of `malloc`, or pages of its own.
     block: *mut u8,
+    pages: Option<memmap2::MmapMut>,
     /// It changes on all ranks whenever an element may.
     pub version: i64,
     pub blocks: Option<Box<Blocks>>,
@@ -162,6 +163,7 @@ impl Array {
             dimensions,
             shape,
             block: null_mut(),
+            pages: None,
             version: 0,
             blocks: None,
         };
@@ -176,6 +178,20 @@ impl Array {
         if array.shape.kind == (Kind::Buffer { flagged: true }) {
             array.written = allocate(array.shape.elements, true)?;
         }
+        Ok(array)
+    }
+
+    /// Storage that mostly lies within a few gigabytes of the arrays of its size. `malloc` maps
+    /// large ones at first, but takes later ones from the heap, which is far away.
+    pub fn allocate_beside_arrays(shape: Rc<Shape>) -> Result<Self> {
+        const LARGE: usize = 128 << 10;
+        let bytes = shape.elements * shape.element_bytes;
+        if bytes < LARGE {
+            return Self::allocate(shape, false);
+        }
+        let mut pages = memmap2::MmapMut::map_anon(bytes).map_err(|_| out_of_memory(bytes))?;
+        let mut array = Self::at(pages.as_mut_ptr(), shape);
+        array.pages = Some(pages);
         Ok(array)
     }
 
@@ -265,7 +281,11 @@ pub fn allocate(bytes: usize, zeroed: bool) -> Result<*mut u8> {
         }
     };
     if memory.is_null() {
-        fault!("out of memory: a rank needs {bytes} bytes for its part of the array");
+        return Err(out_of_memory(bytes));
     }
     Ok(memory.cast())
+}
+
+fn out_of_memory(bytes: usize) -> Fault {
+    format!("out of memory: a rank needs {bytes} bytes for its part of the array").into()
 }

@@ -147,7 +147,7 @@ fn redirect(element: Op, [array, buffer]: [Value; 2], lookup: &Lookup, first: Va
     let distance = Poly::of(element.operand(1)) - &lookup.indices[0];
     let mut place = (distance + Poly::of(first)).build(b);
     if lookup.is_guess {
-        let is_outside = b.compare(Compare::Lt, first, b.index(0));
+        let is_outside = b.compare(Compare::Eq, first, b.index(i32::MIN.into()));
         place = unless_outside(element, array, is_outside, place);
     }
     let draft = b.op("hpf.element").operands(&[buffer, place]);

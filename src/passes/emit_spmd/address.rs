@@ -150,7 +150,9 @@ impl Storage {
                 0 => 1.into(),
                 _ => word(STRIDE),
             };
-            bias = bias - word(ORIGIN) * &stride;
+            if array.def_named("comm.inspect").is_none() {
+                bias = bias - word(ORIGIN) * &stride;
+            }
             let slots = known_slots(array, dimension).unwrap_or_else(|| {
                 Slots::Either(Axis {
                     cell: Some(word(CELL_STRIDE) * Poly::variable(0) + word(CELL_OFFSET)),

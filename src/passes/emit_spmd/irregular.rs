@@ -2,7 +2,7 @@
 
 use super::communication::{reduction, site};
 use crate::analysis::usage::Usage;
-use crate::ir::{Builder, Compare, Op, Result, Value};
+use crate::ir::{Attr, Builder, Compare, Op, Result, Value};
 use crate::passes::runtime::{Runtime, Word, list, pointer, word, words};
 use indexmap::IndexSet;
 
@@ -28,6 +28,37 @@ pub(super) fn touch_written(runtime: &Runtime, ops: &[Op]) {
     }
 }
 
+/// Marks the inspections whose executors may read a rank's own elements where they are.
+pub(super) fn allow_borrowing(ops: &[Op]) {
+    const READERS: [&str; 6] = [
+        "hpf.element",
+        "hpf.require",
+        "comm.inspect",
+        "comm.note",
+        "comm.table",
+        "comm.gather",
+    ];
+    let usage = Usage::default();
+    for &gather in ops.iter().filter(|op| op.is("comm.gather")) {
+        let (array, buffer) = (gather.operand(0), gather.operand(1));
+        // Another value may be the same array, and an exchange may move its storage.
+        let may_move = |op: &Op| {
+            !READERS.contains(&op.name()) && op.operands().iter().any(|v| v.ty() == array.ty())
+        };
+        let mut users = buffer.users();
+        users.retain(|&user| user != gather);
+        for op in std::iter::successors(gather.next(), |op| op.next()) {
+            if users.is_empty() || usage.may_write(op, array) || op.walk().iter().any(may_move) {
+                break;
+            }
+            users.retain(|&user| user != op && !op.contains(user));
+        }
+        if let Some(inspect) = buffer.def().filter(|_| users.is_empty()) {
+            inspect.set_attr("borrows", Attr::unit());
+        }
+    }
+}
+
 fn indices(op: Op, skipped: usize) -> Value {
     let indices: Vec<_> = op.operands().drain(skipped..).map(Word::from).collect();
     list(Builder::before(op), &indices)
@@ -36,7 +67,7 @@ fn indices(op: Op, skipped: usize) -> Value {
 /// The `uses` and `combines` arguments.
 fn uses(op: Op) -> Result<[Word; 2]> {
     let b = Builder::before(op);
-    let flags = (0..).zip(["fetches", "stores", "flagged", "snapshot"]);
+    let flags = (0..).zip(["fetches", "stores", "flagged", "snapshot", "borrows"]);
     let bits: i64 = flags
         .map(|(bit, name)| i64::from(op.has(name)) << bit)
         .sum();

@@ -43,6 +43,7 @@ pub(super) fn run(module: Op) -> Result<()> {
         tables::check(runtime, &memory, region);
     }
     run::start_and_finish(runtime, module, &program::describe(module)?)?;
+    irregular::allow_borrowing(&ops);
     irregular::touch_written(runtime, &ops);
     for region in module.find("hpf.parallel") {
         loops::lower(runtime, region)?;

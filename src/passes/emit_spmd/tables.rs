@@ -4,7 +4,7 @@ use crate::analysis::dependence::{element_of, indices};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Compare, Op, Value};
+use crate::ir::{Builder, Op, Value};
 use crate::passes::build;
 use crate::passes::runtime::{Runtime, Word, list, words};
 use std::collections::HashSet;
@@ -34,12 +34,12 @@ fn check_element(runtime: &Runtime, region: Op, user: Op, element: Op) {
     }
     for (dimension, _) in tested.iter().enumerate().filter(|(_, tested)| **tested) {
         let (index, Range { lower, upper }) = (Poly::of(at[dimension]), &bounds[dimension]);
-        let room = (&index - lower).minimum(upper - &index).build(b);
-        let outside = b.when(b.compare(Compare::Lt, room, b.index(0)));
+        let [position, extent] = [&index - lower, (upper - lower + 1).maximum(0)];
+        let outside = b.when(b.is_beyond(position.build(b), extent.build(b)));
         let limits = [index, lower.clone(), upper.clone()].map(Word::from);
         let name = runtime.text(outside, memory::name(memory::root(array)));
         let arguments = words![runtime.place(outside), name, list(outside, &limits)];
-        runtime.call(outside, "ccopt_outside", &arguments);
+        runtime.end(outside, "ccopt_outside", &arguments);
     }
 }
 

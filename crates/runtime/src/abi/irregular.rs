@@ -16,6 +16,7 @@ const FETCHES: i64 = 1;
 const STORES: i64 = 2;
 const FLAGGED: i64 = 4;
 const SNAPSHOT: i64 = 8;
+const BORROWS: i64 = 16;
 
 /// The operator that three words name, unless they are null.
 fn operator(words: Option<&[i64; 3]>) -> Result<Option<Operator>> {
@@ -98,6 +99,7 @@ extern "C" fn ccopt_inspect_end(
         let uses = Uses {
             fetches: uses & FETCHES != 0,
             stores: uses & STORES != 0,
+            borrows: uses & (BORROWS | STORES) == BORROWS,
             flagged: uses & FLAGGED != 0,
             operator: operator(combines)?,
             contributes: home.membership(rank) == Membership::First,
@@ -116,12 +118,13 @@ extern "C" fn ccopt_table(buffer: &Inspection, reference: i64) -> *const i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn ccopt_gather(site: i64, array: &mut Array, buffer: &mut Inspection) {
-    if !buffer.holds(array) {
-        at_site(site, |runtime, site| {
-            runtime.connect(site, buffer.id(), || buffer.sends_of_gather())?;
-            buffer.gather(&mut *runtime.transport, site, array)
-        })
+    if buffer.holds(array) {
+        return buffer.follow(array);
     }
+    at_site(site, |runtime, site| {
+        runtime.connect(site, buffer.id(), || buffer.sends_of_gather(array))?;
+        buffer.gather(&mut *runtime.transport, site, array)
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -7,17 +7,21 @@ use ccopt_mapping::{Interval, Layout, Rank};
 
 use super::inspector::Notes;
 use super::locator::{Locator, Stretch};
+use super::own::Own;
+use super::parts::copy;
 use super::post::{self, Letters, Mail};
 use super::route::Route;
 use crate::array::{Array, Kind, Shape};
 use crate::fault::Result;
 use crate::operator::Operator;
-use crate::transport::{Envelope, Transfer, Transport};
+use crate::transport::{Envelope, Payloads, Transfer, Transport};
 
 /// What a loop does with the elements.
 pub struct Uses {
     pub fetches: bool,
     pub stores: bool,
+    /// The array stays as it is while the buffer is in use.
+    pub borrows: bool,
     /// Only the elements that are marked as written are stored.
     pub flagged: bool,
     /// The elements start as its identity, and their owners combine them.
@@ -36,6 +40,7 @@ pub struct Inspection {
     uses: Uses,
     fetch: Route,
     store: Route,
+    own: Own,
     /// The version of the array whose elements the buffer holds.
     held: Option<i64>,
 }
@@ -53,15 +58,16 @@ impl Inspection {
             stretches.extend(locator.split(first, count));
         }
         let (mut fetch, mut store) = Default::default();
+        let user = (rank, notes.shape.element_bytes);
         if uses.fetches {
             let nearest = |stretch: &Stretch| [stretch.offset.map_or(stretch.owner, |_| rank)];
-            fetch = Route::new(&stretches, nearest, &mut deliver)?;
+            fetch = Route::new(user, &stretches, nearest, &mut deliver)?;
         }
         if uses.stores {
             let mut replicas = locator.replicas();
             replicas.retain(|_| uses.contributes);
             let all = |&Stretch { owner, .. }: &Stretch| replicas.iter().map(move |r| r + owner);
-            store = Route::new(&stretches, all, &mut deliver)?;
+            store = Route::new(user, &stretches, all, &mut deliver)?;
         }
         let count: i64 = stretches.iter().map(|stretch| stretch.count).sum();
         let shape = Shape::new(
@@ -73,8 +79,12 @@ impl Inspection {
             vec![Layout::dense(Interval::new(0, count - 1))],
         )?;
         let mut inspection = Self {
-            buffer: Array::allocate(shape.into(), false)?,
+            buffer: match uses.borrows {
+                true => Array::allocate_beside_arrays(shape.into())?,
+                false => Array::allocate(shape.into(), false)?,
+            },
             tables: notes.tables()?,
+            own: Own::new(notes.longest as usize, uses.borrows),
             versions: notes.versions,
             rank,
             uses,
@@ -91,20 +101,25 @@ impl Inspection {
         self.buffer.shape.id
     }
 
+    /// Whether the elements of other ranks are those that the array has now.
     pub fn holds(&self, array: &Array) -> bool {
         self.held == Some(array.version)
     }
 
-    pub fn sends_of_gather(&self) -> Vec<Envelope> {
-        (self.fetch).with_users(self.rank, self.buffer.shape.element_bytes)
+    pub fn sends_of_gather(&mut self, array: &Array) -> Vec<Envelope> {
+        self.fetch.locate(array);
+        self.fetch.with_users()
     }
 
     pub fn sends_of_scatter(&self) -> Vec<Envelope> {
-        self.store.with_owners(self.rank, self.stored_bytes())
+        self.with_flags(self.store.with_owners())
     }
 
-    fn stored_bytes(&self) -> usize {
-        self.buffer.shape.element_bytes + usize::from(self.uses.flagged)
+    fn with_flags(&self, mut envelopes: Vec<Envelope>) -> Vec<Envelope> {
+        for envelope in envelopes.iter_mut().filter(|_| self.uses.flagged) {
+            envelope.bytes += envelope.bytes / self.buffer.shape.element_bytes;
+        }
+        envelopes
     }
 
     /// Fills the buffer.
@@ -114,33 +129,31 @@ impl Inspection {
         site: usize,
         array: &mut Array,
     ) -> Result<()> {
-        let (rank, size) = (self.rank, array.shape.element_bytes);
         self.held = Some(array.version);
-        self.fetch.locate(rank, array);
-        let (route, (storage, _), (buffer, _)) = (&self.fetch, array.bytes(), self.buffer.bytes());
-        let mut letters = Letters::new();
-        for (&user, spans) in route.stored() {
-            let parts = spans.iter().map(|&(at, bytes)| &storage[at..][..bytes]);
-            if user == rank {
-                for (part, &(place, _)) in parts.zip(&route.used[&rank]) {
-                    copy(&mut buffer[place * size..], part);
-                }
-            } else if size > 0 {
-                let letter = letters.entry(user).or_default();
-                parts.for_each(|part| letter.extend_from_slice(part));
-            }
+        self.take_own(array);
+        let transfer = Transfer {
+            site,
+            sends: &self.fetch.with_users(),
+            receives: &self.fetch.with_owners(),
+        };
+        let mut gathering = Gathering {
+            transfer,
+            route: &self.fetch,
+            storage: array.bytes().0,
+            buffer: self.buffer.bytes().0,
+        };
+        way.transfer(transfer, &mut gathering)
+    }
+
+    /// Looks again for this rank's own elements, if their storage has moved.
+    pub fn follow(&mut self, array: &mut Array) {
+        if !self.own.follows(array) {
+            self.take_own(array);
         }
-        let carry = |transfer: Transfer, mail: &mut Mail| way.transfer(transfer, mail);
-        for (owner, letter) in post::exchange(site, letters, &route.with_owners(rank, size), carry)?
-        {
-            let mut rest = &letter[..];
-            for &(place, count) in &route.used[&owner] {
-                let part;
-                (part, rest) = rest.split_at(count * size);
-                copy(&mut buffer[place * size..], part);
-            }
-        }
-        Ok(())
+    }
+
+    fn take_own(&mut self, array: &mut Array) {
+        (self.own).update(&mut self.fetch, array, &mut self.buffer, &mut self.tables);
     }
 
     /// Gives the buffer to the owners, who take the users in the order of their ranks.
@@ -150,32 +163,36 @@ impl Inspection {
         site: usize,
         array: &mut Array,
     ) -> Result<()> {
-        let (rank, size) = (self.rank, array.shape.element_bytes);
-        let expected = self.store.with_users(rank, self.stored_bytes());
-        self.store.locate(rank, array);
-        let (route, (storage, _), (buffer, flags)) =
-            (&self.store, array.bytes(), self.buffer.bytes());
+        self.store.locate(array);
+        let expected = self.with_flags(self.store.with_users());
+        let size = array.shape.element_bytes;
+        let ((storage, _), (buffer, flags)) = (array.bytes(), self.buffer.bytes());
         let mut letters = Letters::new();
-        for (&owner, spans) in route.used.iter().filter(|_| size > 0 || !flags.is_empty()) {
-            let letter = letters.entry(owner).or_default();
-            for &(place, count) in spans {
-                letter.extend_from_slice(&buffer[place * size..][..count * size]);
-                letter.extend(flags.iter().skip(place).take(count));
+        // A letter has all its values, and then their flags.
+        for (&owner, parts) in &self.store.used {
+            let letter = letters.entry(owner).or_insert(vec![0; parts.bytes()]);
+            parts.pack(buffer, 0, letter);
+            if self.uses.flagged {
+                parts.visit(0, parts.bytes(), |at, range| {
+                    letter.extend_from_slice(&flags[at / size..][..range.len() / size]);
+                });
             }
         }
-        let own = letters.remove_entry(&rank);
+        let own = letters.remove_entry(&self.rank);
         let carry = |transfer: Transfer, mail: &mut Mail| way.transfer(transfer, mail);
         let mut received = post::exchange(site, letters, &expected, carry)?;
         received.extend(own);
-        for (user, letter) in received.into_iter().filter(|_| size > 0) {
-            let mut rest = &letter[..];
-            for &(at, bytes) in &route.stored()[&user] {
-                let (elements, values, flags);
-                (values, rest) = rest.split_at(bytes);
-                (flags, rest) = rest.split_at(usize::from(self.uses.flagged) * bytes / size);
-                elements = &mut storage[at..][..bytes];
-                store(self.uses.operator.as_ref(), elements, values, flags);
-            }
+        for (user, letter) in received {
+            let parts = &self.store.stored()[&user];
+            let (values, flags) = letter.split_at(parts.bytes());
+            parts.visit(0, values.len(), |at, range| {
+                let flags = match flags {
+                    [] => flags,
+                    _ => &flags[range.start / size..range.end / size],
+                };
+                let elements = &mut storage[at..][..range.len()];
+                store(self.uses.operator.as_ref(), elements, &values[range], flags);
+            });
         }
         self.clear();
         Ok(())
@@ -192,6 +209,23 @@ impl Inspection {
     }
 }
 
+struct Gathering<'a> {
+    transfer: Transfer<'a>,
+    route: &'a Route,
+    storage: &'a [u8],
+    buffer: &'a mut [u8],
+}
+
+impl Payloads for Gathering<'_> {
+    fn pack(&mut self, send: usize, offset: usize, out: &mut [u8]) {
+        self.route.stored()[&self.transfer.sends[send].peer].pack(self.storage, offset, out);
+    }
+
+    fn unpack(&mut self, receive: usize, offset: usize, bytes: &[u8]) {
+        self.route.used[&self.transfer.receives[receive].peer].unpack(self.buffer, offset, bytes);
+    }
+}
+
 /// Stores or combines values. If there are flags, there is one for each, and only those set count.
 pub(super) fn store(operator: Option<&Operator>, elements: &mut [u8], values: &[u8], flags: &[u8]) {
     if let Some(operator) = operator {
@@ -201,16 +235,6 @@ pub(super) fn store(operator: Option<&Operator>, elements: &mut [u8], values: &[
     }
     let size = values.len() / flags.len();
     for (at, _) in flags.iter().enumerate().filter(|(_, flag)| **flag != 0) {
-        copy(&mut elements[at * size..], &values[at * size..][..size]);
-    }
-}
-
-/// Most parts are one number, for which a call of `memcpy` would cost more than the copy.
-#[inline]
-fn copy(to: &mut [u8], from: &[u8]) {
-    match from.len() {
-        4 => to[..4].copy_from_slice(from),
-        8 => to[..8].copy_from_slice(from),
-        bytes => to[..bytes].copy_from_slice(from),
+        copy(&mut elements[at * size..][..size], &values[at * size..]);
     }
 }

@@ -17,7 +17,7 @@ const FEW: usize = 4;
 /// …and starts afresh when it has seen so many values.
 const MOST_VALUES: usize = 1024;
 /// The entry of a table for a guess that is out of bounds, or for no elements.
-const NOWHERE: i32 = -1;
+pub(super) const NOWHERE: i32 = i32::MIN;
 
 /// The inspections of one site, by the values that they depend on.
 #[derive(Default)]
@@ -33,8 +33,14 @@ pub struct Notes {
     values: Box<[i64]>,
     pub(super) versions: Box<[i64]>,
     pub(super) shape: Rc<Shape>,
-    /// For each reference, the number of the first element of each note, or -1.
-    firsts: Vec<Vec<i64>>,
+    /// The lower bound and the extent of each dimension.
+    bounds: Vec<(i64, u64)>,
+    /// For each reference, the low half of the number of each note's first element, or of -1.
+    firsts: Vec<Vec<i32>>,
+    /// The high halves, in an array that needs them.
+    high_halves: Vec<Vec<i32>>,
+    /// The most elements in a note.
+    pub(super) longest: i64,
     /// A bit for each element. Pages that no note touches take no memory.
     marks: Vec<u64>,
 }
@@ -54,18 +60,24 @@ impl Inspector {
     }
 
     pub fn begin(&mut self, shape: Rc<Shape>, references: usize, key: [&[i64]; 2]) {
-        let mapping = shape.mapping;
-        let extents = (0..mapping.rank()).map(|d| mapping.bounds(d).len() as usize);
+        let bounds = (0..shape.mapping.rank()).map(|d| shape.mapping.bounds(d));
+        let bounds: Vec<_> = bounds.map(|own| (own.lower, own.len() as u64)).collect();
+        let elements: u64 = bounds.iter().map(|bounds| bounds.1).product();
+        let is_huge = i32::try_from(elements).is_err();
         self.inspections += 1;
         self.notes = Some(Notes {
             values: key[0].into(),
             versions: key[1].into(),
+            bounds,
             firsts: vec![Vec::new(); references],
-            marks: vec![0; extents.product::<usize>().div_ceil(64)],
+            high_halves: vec![Vec::new(); if is_huge { references } else { 0 }],
+            longest: 0,
+            marks: vec![0; elements.div_ceil(64) as usize],
             shape,
         });
     }
 
+    #[inline]
     pub fn notes(&mut self) -> Result<&mut Notes> {
         Ok(self.notes.as_mut().ok_or("no inspection has begun")?)
     }
@@ -98,12 +110,37 @@ impl Inspector {
 
 impl Notes {
     pub fn rank(&self) -> usize {
-        self.shape.mapping.rank()
+        self.bounds.len()
     }
 
     /// Notes `count` elements along the first dimension. A guess may be out of bounds.
     #[inline]
     pub fn add(&mut self, reference: usize, at: &[i64], count: i64, is_guess: bool) -> Result<()> {
+        let (mut first, mut is_inside) = (0u64, true);
+        for (&(lower, extent), &index) in self.bounds.iter().zip(at).rev() {
+            let position = index.wrapping_sub(lower) as u64;
+            is_inside &= position < extent;
+            first = first.wrapping_mul(extent).wrapping_add(position);
+        }
+        if !is_inside || count != 1 {
+            return self.add_run(reference, at, count, is_guess);
+        }
+        self.push(reference, first as i64, 1);
+        self.marks[first as usize / 64] |= 1 << (first % 64);
+        Ok(())
+    }
+
+    #[inline]
+    fn push(&mut self, reference: usize, first: i64, count: i64) {
+        self.longest = self.longest.max(count);
+        self.firsts[reference].push(first as i32);
+        if let Some(halves) = self.high_halves.get_mut(reference) {
+            halves.push((first >> 32) as i32);
+        }
+    }
+
+    #[inline(never)]
+    fn add_run(&mut self, reference: usize, at: &[i64], count: i64, is_guess: bool) -> Result<()> {
         let upper = self.shape.mapping.bounds(0).upper;
         let first = match number(&self.shape, at).filter(|_| count - 1 <= upper - at[0]) {
             _ if count < 1 => -1,
@@ -112,7 +149,7 @@ impl Notes {
             None if number(&self.shape, at).is_none() => return Err(self.shape.outside(at)),
             None => return Err(self.shape.outside(&[&[upper + 1], &at[1..]].concat())),
         };
-        self.firsts[reference].push(first);
+        self.push(reference, first, count);
         if first < 0 {
             return Ok(());
         }
@@ -158,14 +195,23 @@ impl Notes {
                 total = sum;
             }
         }
-        let place = |&first: &i64| match usize::try_from(first) {
-            Ok(first) => {
-                let lower = self.marks[first / 64] & !(u64::MAX << (first % 64));
-                before[first / 64] + lower.count_ones() as i32
-            }
+        let place = |first: i64| match usize::try_from(first) {
+            Ok(first) => match self.marks[first / 64] {
+                u64::MAX => before[first / 64] + (first % 64) as i32,
+                word => {
+                    before[first / 64] + (word & !(u64::MAX << (first % 64))).count_ones() as i32
+                }
+            },
             Err(_) => NOWHERE,
         };
-        let table = |firsts: Vec<i64>| firsts.iter().map(place).collect();
-        Ok(self.firsts.drain(..).map(table).collect())
+        for (reference, table) in self.firsts.iter_mut().enumerate() {
+            let halves = self.high_halves.get(reference);
+            for (at, entry) in table.iter_mut().enumerate() {
+                *entry = place(halves.map_or(i64::from(*entry), |halves| {
+                    i64::from(halves[at]) << 32 | i64::from(*entry as u32)
+                }));
+            }
+        }
+        Ok(std::mem::take(&mut self.firsts))
     }
 }

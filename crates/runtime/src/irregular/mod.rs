@@ -5,6 +5,8 @@
 mod inspection;
 mod inspector;
 mod locator;
+mod own;
+mod parts;
 mod post;
 mod route;
 mod shared;
