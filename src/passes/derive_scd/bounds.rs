@@ -4,7 +4,7 @@ use super::inspector::unless_outside;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Compare, Op, Value};
+use crate::ir::{Builder, Op, Value};
 
 pub(super) fn check(access: Op) {
     let (array, region) = (access.operand(0), access.block().parent());
@@ -17,8 +17,8 @@ pub(super) fn check(access: Op) {
             let (b, index) = (Builder::before(element), element.operand(position));
             let poly = Poly::of(index);
             if poly.values().iter().any(is_data) {
-                let room = (&poly - lower).minimum(upper - poly).build(b);
-                let is_outside = b.compare(Compare::Lt, room, b.index(0));
+                let [offset, extent] = [poly - lower, (upper - lower + 1).maximum(0)];
+                let is_outside = b.is_beyond(offset.build(b), extent.build(b));
                 element.set_operand(position, unless_outside(element, array, is_outside, index));
             }
         }
