@@ -53,6 +53,10 @@ impl<'a> Groups<'a> {
                 }
             }
         }
+        // A rank adds to a share of its own, so it must not read the old value in place.
+        for (used, is_local) in self.uses.iter().zip(&mut self.is_local) {
+            *is_local &= !self.scattered.get(&used.array).is_some_and(Option::is_some);
+        }
     }
 
     pub(super) fn of(survey: &Survey, home: &Home, uses: &'a [&'a Use]) -> Verdict<Self> {

@@ -132,6 +132,7 @@ impl Parallelizer {
                     (plans.into_iter().find(follows_root))
                         .or_else(|| self.dealt_out(survey))
                         .or(in_turns)
+                        .or_else(|| Self::repeated(survey))
                         .ok_or(reason)?
                 }
             },
@@ -144,6 +145,16 @@ impl Parallelizer {
         survey::check_ops(&self.memory, root)?;
         hoist::invariants(&self.memory, root);
         Survey::of(&self.memory, self.ranks, root)
+    }
+
+    /// A plan in which every rank runs a single loop, if that sets only what all of them have.
+    fn repeated(survey: &Survey) -> Option<Plan> {
+        let mut writes = (survey.uses.iter()).filter(|used| used.reference.touch.writes);
+        let is_everywhere = writes
+            .clone()
+            .all(|used| used.owners.is_everyone(survey.ranks));
+        (survey.nest.levels.len() == 1 && is_everywhere && writes.next().is_some()).then_some(())?;
+        Plan::of(survey, Home::everywhere(survey).ok()?).ok()
     }
 
     /// A plan that deals the outermost loop out in blocks, unless inner loops would move less.

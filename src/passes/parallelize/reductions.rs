@@ -8,7 +8,7 @@ use super::variables::LastValue;
 use crate::analysis::dependence::{Reference, element_type};
 use crate::analysis::memory::{self, Access};
 use crate::analysis::poly::Poly;
-use crate::ir::{Compare, Form, Op, Type, Value};
+use crate::ir::{Block, Compare, Form, Op, Type, Value};
 use crate::passes::build::is_reducible;
 use std::collections::HashSet;
 
@@ -140,8 +140,15 @@ fn writers(survey: &Survey, scope: Op) -> Vec<Op> {
 /// Whether an op that stands between two others may write the variable at `address`.
 fn is_written_between(survey: &Survey, address: Value, ends: [Op; 2]) -> bool {
     let root = memory::root(address);
-    let mut ops = survey.nest.root.walk();
-    if ends.iter().all(|end| ops.contains(end)) {
+    let mut around = std::iter::once(survey.nest.root).chain(survey.nest.root.ancestors());
+    let scope = around.find(|op| ends.iter().all(|&end| op.contains(end)));
+    let scope = scope.expect("both are in one function");
+    let mut ops = scope.walk();
+    let block = |end: Op| {
+        let mut around = std::iter::once(end).chain(end.ancestors()).map(Op::block);
+        around.find(|block| block.parent() == scope)
+    };
+    if block(ends[0]) == block(ends[1]) {
         let [a, b] = ends.map(|end| ops.iter().position(|&op| op == end).unwrap_or(0));
         // A loop around one end brings its later ops between them too.
         let loops = ends[1].ancestors().chain(ends[0].ancestors());
@@ -172,12 +179,17 @@ fn is_same(survey: &Survey, one: Value, other: Value) -> bool {
     let is_steady = |access: &Access| {
         !access.touch.writes && !is_written_between(survey, access.address, [a, b])
     };
-    let is_function = a.regions().is_empty()
+    let is_function = (a.regions().is_empty() || a.is("fir.if"))
         && !matches!(a.name(), "fir.alloca" | "fir.allocmem")
         && (!memory::is_call(a) || memory.summary(a).uses_only_arguments())
         && memory.accesses(a).iter().all(is_steady);
     let position = |op: Op, value| op.results().iter().position(|&result| result == value);
-    let (left, right) = (a.operands(), b.operands());
+    let inputs = |op: Op| {
+        let ends = op.blocks().into_iter().filter_map(Block::terminator);
+        let parts = std::iter::once(op).chain(ends);
+        parts.flat_map(Op::operands).collect::<Vec<_>>()
+    };
+    let (left, right) = (inputs(a), inputs(b));
     (a.name(), one.ty(), left.len(), position(a, one))
         == (b.name(), other.ty(), right.len(), position(b, other))
         && is_function
