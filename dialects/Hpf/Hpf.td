@@ -252,7 +252,8 @@ def Hpf_ElementOp : Hpf_Op<"element", [NoMemoryEffect]> {
 def Hpf_RequireOp : Hpf_Op<"require"> {
   let summary = "Ends the run unless an element is in bounds";
   let description = [{
-    The message names the line and the indices. The result is 0.
+    The message names the line and the indices. The result is 0. With `fails`,
+    the element is known to be out of bounds, so nothing after the op runs.
 
     ```mlir
     %zero = hpf.require %a[%i] : !hpf.array<1 x f64>
@@ -261,7 +262,7 @@ def Hpf_RequireOp : Hpf_Op<"require"> {
     Constraints:
     - There is one index for each dimension.
   }];
-  let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$indices);
+  let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$indices, UnitAttr:$fails);
   let results = (outs Index:$result);
   let assemblyFormat = "$array `[` $indices `]` attr-dict `:` qualified(type($array))";
   let hasVerifier = 1;

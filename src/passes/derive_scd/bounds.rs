@@ -19,7 +19,10 @@ pub(super) fn check(access: Op) {
             if poly.values().iter().any(is_data) {
                 let [offset, extent] = [poly - lower, (upper - lower + 1).maximum(0)];
                 let is_outside = b.is_beyond(offset.build(b), extent.build(b));
-                element.set_operand(position, unless_outside(element, array, is_outside, index));
+                element.set_operand(
+                    position,
+                    unless_outside(element, array, is_outside, index, true),
+                );
             }
         }
     }

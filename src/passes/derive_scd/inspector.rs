@@ -148,17 +148,27 @@ fn redirect(element: Op, [array, buffer]: [Value; 2], lookup: &Lookup, first: Va
     let mut place = (distance + Poly::of(first)).build(b);
     if lookup.is_guess {
         let is_outside = b.compare(Compare::Eq, first, b.index(i32::MIN.into()));
-        place = unless_outside(element, array, is_outside, place);
+        // The element that is out of bounds may be a later one of the lookup.
+        place = unless_outside(element, array, is_outside, place, false);
     }
     let draft = b.op("hpf.element").operands(&[buffer, place]);
     element.replace_with(&[draft.flag("marks", marks).value(element.result().ty())]);
 }
 
 /// Gives `index`, or ends the run if the element is out of bounds. Whatever is computed from the
-/// result takes the test along.
-pub(super) fn unless_outside(element: Op, array: Value, is_outside: Value, index: Value) -> Value {
+/// result takes the test along. If the test `is_exact`, it holds only for such an element.
+pub(super) fn unless_outside(
+    element: Op,
+    array: Value,
+    is_outside: Value,
+    index: Value,
+    is_exact: bool,
+) -> Value {
     let (op, outside, inside) = Builder::before(element).branch(is_outside, &[Type::index()]);
-    let draft = outside.op("hpf.require").operands(&[array]);
+    let draft = outside
+        .op("hpf.require")
+        .flag("fails", is_exact)
+        .operands(&[array]);
     outside.give(&[draft
         .operands(&element.operands()[1..])
         .value(Type::index())]);

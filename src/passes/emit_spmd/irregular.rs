@@ -140,6 +140,10 @@ pub(super) fn require(runtime: &Runtime, op: Op) {
     let b = Builder::before(op);
     let arguments = words![runtime.place(b), op.operand(0), indices(op, 1)];
     runtime.call(b, "ccopt_require", &arguments);
+    if op.has("fails") {
+        // LLVM then keeps nothing for the way back into the loop.
+        b.op("llvm.intr.trap").build();
+    }
     op.replace_with(&[b.index(0)]);
 }
 

@@ -15,6 +15,8 @@ use std::collections::HashSet;
 
 /// With more columns in flight, a loop runs out of registers and the prefetcher out of streams.
 const MOST_STREAMS: usize = 24;
+/// Single loops with so few streams gain from running together, even if they share no array.
+const FEW_STREAMS: usize = 4;
 /// A sweep passes at most so many others.
 const MOST_PASSED: usize = 8;
 
@@ -70,10 +72,12 @@ impl Statement {
                 .iter()
                 .any(|theirs| theirs.array == r.array),
         };
+        let are_light =
+            own.loops.len() == 1 && streams.len() <= FEW_STREAMS && other.as_copy().is_none();
         own.lengths == other.lengths
             && self.home == later.home
             && own.as_copy().is_none()
-            && own.references.iter().any(shares)
+            && (are_light || own.references.iter().any(shares))
             && streams.len() <= MOST_STREAMS
             && meet_in_step(own, other)
     }
