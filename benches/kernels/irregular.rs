@@ -81,9 +81,9 @@ fn whole_seconds(rounds: usize, commands: &[Vec<String>]) -> Vec<f64> {
 }
 
 pub fn against_twin() {
-    println!("The sparse solver against its twin at 2 ranks, the quickest of 7 runs\n");
+    println!("The sparse solver against its twin at 2 ranks, the quickest of 15 runs\n");
     let programs = [SPARSE.build_over_mpi(2, &[]), SPARSE.build_twin()];
-    let costs = best(7, &programs, 2, SPARSE.answer());
+    let costs = best(15, &programs, 2, SPARSE.answer());
     let (ours, twin) = (costs[0], costs[1]);
     println!("ccopt s  twin s  ratio  ccopt MB  twin MB");
     println!(
@@ -97,10 +97,10 @@ pub fn against_twin() {
 }
 
 pub fn against_serial() {
-    println!("At 2 ranks against flang -O2, with MPI's start, the quickest of 3 runs\n");
+    println!("At 2 ranks against flang -O2, with MPI's start, the quickest of 7 runs\n");
     println!("example        flang s  ccopt s  ratio");
     for (name, source) in longer_examples() {
-        let seconds = whole_seconds(3, &[serial(&source), on_two_ranks(&source, WAYS[0])]);
+        let seconds = whole_seconds(7, &[serial(&source), on_two_ranks(&source, WAYS[0])]);
         let (flang, ours) = (seconds[0], seconds[1]);
         println!("{name:14} {flang:7.2} {ours:8.2} {:6.2}", ours / flang);
     }

@@ -116,18 +116,31 @@ impl Notes {
     /// Notes `count` elements along the first dimension. A guess may be out of bounds.
     #[inline]
     pub fn add(&mut self, reference: usize, at: &[i64], count: i64, is_guess: bool) -> Result<()> {
-        let (mut first, mut is_inside) = (0u64, true);
-        for (&(lower, extent), &index) in self.bounds.iter().zip(at).rev() {
-            let position = index.wrapping_sub(lower) as u64;
-            is_inside &= position < extent;
-            first = first.wrapping_mul(extent).wrapping_add(position);
+        let ((lower, extent), length) = (self.bounds[0], count as u64);
+        let mut first = at[0].wrapping_sub(lower) as u64;
+        let mut is_inside = first < extent && length <= extent - first;
+        if at.len() > 1 {
+            let column = self.column(&at[1..]);
+            is_inside &= column.is_some();
+            first = first.wrapping_add(column.unwrap_or(0) * extent);
         }
-        if !is_inside || count != 1 {
+        // Most notes lie in one word of the marks.
+        if !is_inside || !(1..=64 - first % 64).contains(&length) {
             return self.add_run(reference, at, count, is_guess);
         }
-        self.push(reference, first as i64, 1);
-        self.marks[first as usize / 64] |= 1 << (first % 64);
+        self.push(reference, first as i64, count);
+        self.marks[first as usize / 64] |= (u64::MAX >> (64 - length)) << (first % 64);
         Ok(())
+    }
+
+    /// The number of the column at these later indices, if they are in bounds.
+    #[inline(never)]
+    fn column(&self, at: &[i64]) -> Option<u64> {
+        let mut dimensions = self.bounds[1..].iter().zip(at).rev();
+        dimensions.try_fold(0, |column, (&(lower, extent), index)| {
+            let position = index.wrapping_sub(lower) as u64;
+            (position < extent).then(|| column * extent + position)
+        })
     }
 
     #[inline]
