@@ -143,6 +143,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn calls_that_share_their_arguments_are_not_walked_as_trees() {
+        let (x, y) = (Poly::variable(0), Poly::variable(1));
+        let shared = (1..=60).fold(y.clone(), |inner, level| {
+            inner.minimum(&y * level).maximum(-inner)
+        });
+        assert_eq!(shared.variables(), [1]);
+        let found = least(&(&shared + x), &Atom::Variable(0), &Range::new(3, 9));
+        assert!(found == Some(shared + 3));
+    }
+
+    #[test]
     fn deep_nests_of_max_and_min_are_bounded() {
         // It rises with its start, so it is least where that is.
         let nest = |start: Poly| {

@@ -7,7 +7,7 @@
 mod read;
 
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::{Add, Mul, Neg, Sub};
@@ -40,7 +40,8 @@ pub(crate) enum Function {
 
 thread_local! {
     /// Atoms are numbered as they are met, so that the order of terms is the same in every run.
-    static ATOMS: RefCell<IndexSet<Atom>> = RefCell::default();
+    /// A call keeps the numbers of its leaves, since nested calls share their arguments many times.
+    static ATOMS: RefCell<IndexMap<Atom, Vec<usize>>> = RefCell::default();
 }
 
 /// Forgets all atoms. No `Poly` may outlive this.
@@ -49,7 +50,7 @@ pub(crate) fn reset() {
 }
 
 fn atom(id: usize) -> Atom {
-    ATOMS.with_borrow(|atoms| atoms[id].clone())
+    ATOMS.with_borrow(|atoms| atoms.keys()[id].clone())
 }
 
 /// The coefficient of each product of atoms.
@@ -70,7 +71,14 @@ impl From<&Poly> for Poly {
 
 impl From<Atom> for Poly {
     fn from(atom: Atom) -> Self {
-        let id = ATOMS.with_borrow_mut(|atoms| atoms.insert_full(atom).0);
+        let known = ATOMS.with_borrow(|atoms| atoms.get_index_of(&atom));
+        let id = known.unwrap_or_else(|| {
+            let leaves = match &atom {
+                Atom::Apply(_, left, right) => Vec::from_iter(&left.leaf_ids() | &right.leaf_ids()),
+                _ => vec![ATOMS.with_borrow(IndexMap::len)],
+            };
+            ATOMS.with_borrow_mut(|atoms| atoms.insert_full(atom, leaves).0)
+        });
         Self::term(vec![id], 1)
     }
 }
@@ -128,17 +136,12 @@ impl Poly {
 
     /// The values and variables on which the expression depends.
     pub(crate) fn leaves(&self) -> IndexSet<Atom> {
-        let mut leaves = IndexSet::new();
-        for atom in self.atoms() {
-            match atom {
-                Atom::Apply(_, left, right) => {
-                    leaves.extend(left.leaves());
-                    leaves.extend(right.leaves());
-                }
-                leaf => drop(leaves.insert(leaf)),
-            }
-        }
-        leaves
+        self.leaf_ids().into_iter().map(atom).collect()
+    }
+
+    fn leaf_ids(&self) -> IndexSet<usize> {
+        let ids = self.0.keys().flatten();
+        ATOMS.with_borrow(|atoms| ids.flat_map(|&id| &atoms[id]).copied().collect())
     }
 
     pub(crate) fn values(&self) -> Vec<Value> {
@@ -160,7 +163,10 @@ impl Poly {
     }
 
     pub(crate) fn uses(&self, leaf: &Atom) -> bool {
-        self.leaves().contains(leaf)
+        ATOMS.with_borrow(|atoms| {
+            let uses = |leaf| self.0.keys().flatten().any(|&id| atoms[id].contains(&leaf));
+            atoms.get_index_of(leaf).is_some_and(uses)
+        })
     }
 
     /// Whether the expression has one value throughout `op`, and can be built before it.

@@ -49,7 +49,7 @@ struct Graph {
 impl Graph {
     fn add_nest(&mut self, arrays: &Arrays, root: Op) {
         let (nest, trips) = (Nest::new(root), Trips::of(root));
-        let mut by_loop: IndexMap<(Op, usize), Vec<(Node, Poly, Poly)>> = IndexMap::new();
+        let mut by_loop: IndexMap<_, Vec<(Node, Poly, Poly)>> = IndexMap::new();
         for element in root.find("hpf.element") {
             let array = element.operand(0);
             let number = number_of(arrays, array)

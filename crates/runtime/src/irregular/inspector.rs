@@ -61,7 +61,7 @@ impl Inspector {
 
     pub fn begin(&mut self, shape: Rc<Shape>, references: usize, key: [&[i64]; 2]) {
         let bounds = (0..shape.mapping.rank()).map(|d| shape.mapping.bounds(d));
-        let bounds: Vec<_> = bounds.map(|own| (own.lower, own.len() as u64)).collect();
+        let bounds: Vec<_> = bounds.map(|own| (own.lower, own.len())).collect();
         let elements: u64 = bounds.iter().map(|bounds| bounds.1).product();
         let is_huge = i32::try_from(elements).is_err();
         self.inspections += 1;
