@@ -80,7 +80,9 @@ def Fuse : Pass<"fuse", "::mlir::ModuleOp"> {
     A nest joins an earlier one that has the same extents and owners and shares
     an array with it, if they meet only within an iteration. It moves up past the
     statements that it does not depend on. A nest stops growing at 24 streams of
-    memory, so a wider stencil is split between its statements.
+    memory, so a wider stencil is split between its statements. A reduction of
+    reals joins other work up to 8 streams. Single loops with 4 streams or fewer
+    between them need share no array.
   }];
 }
 

@@ -2,7 +2,7 @@
 
 use super::{conflict, sweeps};
 use crate::analysis::mapping::Owners;
-use crate::analysis::memory::{Footprint, Memory};
+use crate::analysis::memory::{self, Footprint, Memory};
 use crate::analysis::nest::{INDEPENDENT, NEW, ON_HOME};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
@@ -15,6 +15,8 @@ use std::collections::HashSet;
 
 /// With more columns in flight, a loop runs out of registers and the prefetcher out of streams.
 const MOST_STREAMS: usize = 24;
+/// A reduction of reals keeps its order. That costs a loop with more streams more than it saves.
+const MOST_REDUCING_STREAMS: usize = 8;
 /// Single loops with so few streams gain from running together, even if they share no array.
 const FEW_STREAMS: usize = 4;
 /// A sweep passes at most so many others.
@@ -35,6 +37,8 @@ pub(in crate::passes) fn run(function: Op) -> bool {
 struct Statement {
     sweep: Sweep,
     home: Owners,
+    /// Whether an iteration takes a real scalar from the one before.
+    reduces: bool,
 }
 
 impl Statement {
@@ -57,7 +61,17 @@ impl Statement {
             && !nest.walk().iter().any(|op| op.has(NEW) || op.has(ON_HOME))
             && (sweep.loops.iter().all(|op| op.has(INDEPENDENT)) || meet_in_step(&sweep, &sweep));
         let home = owners(first);
-        is_plain.then_some(Self { sweep, home })
+        let is_carried = |&scalar: &Value| {
+            let mut accesses = nest.walk().into_iter().flat_map(|op| memory.accesses(op));
+            let first = accesses.find(|access| memory::root(access.address) == scalar);
+            scalar.ty().element().real_bits().is_some() && first.is_some_and(|a| a.touch.reads)
+        };
+        let reduces = sweep.scalars.iter().any(is_carried);
+        is_plain.then_some(Self {
+            sweep,
+            home,
+            reduces,
+        })
     }
 
     fn can_take(&self, later: &Self) -> bool {
@@ -79,6 +93,7 @@ impl Statement {
             && own.as_copy().is_none()
             && (are_light || own.references.iter().any(shares))
             && streams.len() <= MOST_STREAMS
+            && (self.reduces == later.reduces || streams.len() <= MOST_REDUCING_STREAMS)
             && meet_in_step(own, other)
     }
 }
