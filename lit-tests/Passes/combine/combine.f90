@@ -1,4 +1,4 @@
-! RUN: ccopt analyze -n 4 %s -g --emit drop-redundant | ccopt-opt --combine > %t
+! RUN: ccopt analyze -n 4 %s -g --disable fuse --emit drop-redundant | ccopt-opt --combine > %t
 ! RUN: FileCheck %s < %t
 ! RUN: FileCheck %s --check-prefix REMARK --implicit-check-not='[combine]' < %t
 real :: a(20), b(20), c(20), d(20)
