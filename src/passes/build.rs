@@ -375,3 +375,9 @@ pub(super) fn part(b: Builder, element: Value, op: Op) -> Value {
     let scalars = vec![false; indices.len()];
     draft.attr("is_triplet", Attr::booleans(&scalars)).value(ty)
 }
+
+/// Whether an index is outside a range, in one comparison.
+pub(super) fn is_outside(b: Builder, index: &Poly, Range { lower, upper }: &Range) -> Value {
+    let [position, extent] = [index - lower, (upper - lower + 1).maximum(0)];
+    b.is_beyond(position.build(b), extent.build(b))
+}

@@ -133,8 +133,7 @@ impl Runtime {
     /// Calls a function that does not return, so that the code around it need save nothing.
     pub(super) fn end(&self, b: Builder, name: &str, arguments: &[Word]) {
         self.call(b, name, arguments);
-        let function = self.module.lookup(name).expect("a call declares it");
-        function.set_attr("passthrough", Attr::parse(r#"["noreturn", "cold"]"#));
+        b.op("llvm.intr.trap").build();
     }
 
     /// Calls a function that returns a word, and gives that as an `index`.

@@ -3,8 +3,8 @@
 use super::inspector::unless_outside;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::poly::Poly;
-use crate::analysis::section::Range;
 use crate::ir::{Builder, Op, Value};
+use crate::passes::build;
 
 pub(super) fn check(access: Op) {
     let (array, region) = (access.operand(0), access.block().parent());
@@ -13,12 +13,11 @@ pub(super) fn check(access: Op) {
     };
     let is_data = |value: &Value| value.def().is_some_and(|op| region.contains(op));
     for element in access.result().users() {
-        for (position, Range { lower, upper }) in (1..).zip(&layout.bounds) {
+        for (position, range) in (1..).zip(&layout.bounds) {
             let (b, index) = (Builder::before(element), element.operand(position));
             let poly = Poly::of(index);
             if poly.values().iter().any(is_data) {
-                let [offset, extent] = [poly - lower, (upper - lower + 1).maximum(0)];
-                let is_outside = b.is_beyond(offset.build(b), extent.build(b));
+                let is_outside = build::is_outside(b, &poly, range);
                 element.set_operand(
                     position,
                     unless_outside(element, array, is_outside, index, true),

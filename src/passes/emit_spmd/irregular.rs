@@ -139,10 +139,9 @@ pub(super) fn carry(runtime: &Runtime, op: Op) -> Result<()> {
 pub(super) fn require(runtime: &Runtime, op: Op) {
     let b = Builder::before(op);
     let arguments = words![runtime.place(b), op.operand(0), indices(op, 1)];
-    runtime.call(b, "ccopt_require", &arguments);
-    if op.has("fails") {
-        // LLVM then keeps nothing for the way back into the loop.
-        b.op("llvm.intr.trap").build();
+    match op.has("fails") {
+        true => runtime.end(b, "ccopt_require", &arguments),
+        false => runtime.call(b, "ccopt_require", &arguments),
     }
     op.replace_with(&[b.index(0)]);
 }

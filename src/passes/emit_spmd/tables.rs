@@ -34,8 +34,7 @@ fn check_element(runtime: &Runtime, region: Op, user: Op, element: Op) {
     }
     for (dimension, _) in tested.iter().enumerate().filter(|(_, tested)| **tested) {
         let (index, Range { lower, upper }) = (Poly::of(at[dimension]), &bounds[dimension]);
-        let [position, extent] = [&index - lower, (upper - lower + 1).maximum(0)];
-        let outside = b.when(b.is_beyond(position.build(b), extent.build(b)));
+        let outside = b.when(build::is_outside(b, &index, &bounds[dimension]));
         let limits = [index, lower.clone(), upper.clone()].map(Word::from);
         let name = runtime.text(outside, memory::name(memory::root(array)));
         let arguments = words![runtime.place(outside), name, list(outside, &limits)];
