@@ -263,12 +263,13 @@ enum {
  * It has one dimension, from 0, and holds each noted element once, in array
  * element order. It is valid until the site begins again, and is never freed.
  *
- * A note (local) is of `count` elements along the first dimension. The table of
- * its reference gets the place of the first in the buffer, or INT32_MIN if there
- * is no element. Indices out of bounds are a fault, unless `is_guess`. */
+ * ccopt_note (local) takes `count` notes. Each is a number of elements along the
+ * first dimension, and then the indices of the first. The table of the reference
+ * gets the place of that in the buffer, or INT32_MIN if there is no element.
+ * Indices out of bounds are a fault, unless `is_guess`. */
 ccopt_array *ccopt_inspect_begin(int64_t site, const ccopt_array *, int64_t references,
                                  int64_t values, int64_t versions, const int64_t *key);
-void ccopt_note(const char *where, int64_t reference, const int64_t *indices, int64_t count,
+void ccopt_note(const char *where, int64_t reference, const int64_t *notes, int64_t count,
                 int64_t is_guess);
 ccopt_array *ccopt_inspect_end(int64_t site, const ccopt_mapping *home, int64_t uses,
                                const int64_t *combines);
@@ -284,9 +285,20 @@ void ccopt_scatter(int64_t site, ccopt_array *, ccopt_array *buffer);
  * of any element, with the value that it had at the start. With CCOPT_SNAPSHOT,
  * the rank may write its own elements in place meanwhile. ccopt_release is the
  * next call that communicates. It is a barrier, after which the owners of all
- * shared arrays have the elements that were got with `writes`. */
+ * shared arrays have the elements that were got with `writes`.
+ *
+ * A `window` that is not null gets a box around the element, with a span for each
+ * dimension. Until the barrier, the elements with 0 <= i - lower < extent in each
+ * may be read at first + sum((i - lower) * stride), without a call. A rank answers
+ * the misses of others in its own, in the barrier, and in ccopt_attend (local). */
+typedef struct {
+  char *first;
+  struct { int64_t lower, extent, stride; } spans[];
+} ccopt_window;
 void ccopt_share(ccopt_array *, int64_t block_bytes, int64_t uses, const int64_t *combines);
-void *ccopt_shared_element(const char *where, ccopt_array *, const int64_t *indices, int64_t writes);
+void *ccopt_shared_element(const char *where, ccopt_array *, const int64_t *indices, int64_t writes,
+                           ccopt_window *window);
+void ccopt_attend(void);
 void ccopt_release(int64_t site, const ccopt_mapping *home);
 
 /* ---- Checking INDEPENDENT loops (all local) ---------------------------- */

@@ -14,6 +14,7 @@ use crate::irregular::Blocks;
 use crate::walk::{Walk, span};
 
 pub const MAX_DIMENSIONS: usize = 15;
+const HUGE_PAGE: usize = 2 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -234,6 +235,18 @@ impl Array {
         }
     }
 
+    /// Lets the system have the pages of a large array, whose elements become undefined.
+    pub fn discard(&mut self) {
+        let storage = self.bytes().0;
+        let skipped = storage.as_ptr().align_offset(HUGE_PAGE);
+        let pages = storage.get_mut(skipped..).unwrap_or_default();
+        let bytes = pages.len() / HUGE_PAGE * HUGE_PAGE;
+        if bytes > 0 {
+            // SAFETY: the pages are private, and lie in the storage.
+            unsafe { libc::madvise(pages.as_mut_ptr().cast(), bytes, libc::MADV_DONTNEED) };
+        }
+    }
+
     /// Gives the array a version that none has had.
     pub fn touch(&mut self) {
         static VERSIONS: AtomicI64 = AtomicI64::new(0);
@@ -256,7 +269,6 @@ impl Drop for Array {
 /// A large array asks for huge pages. Each starts at another place in a page, or else the equal
 /// elements of all arrays would compete for one set of the cache.
 fn allocate_elements(bytes: usize, zeroed: bool) -> Result<(*mut u8, *mut u8)> {
-    const HUGE_PAGE: usize = 2 << 20;
     const PAGE: usize = 4 << 10;
     const STAGGER: usize = PAGE + 5 * 64;
     static ARRAYS: AtomicUsize = AtomicUsize::new(0);

@@ -135,9 +135,22 @@ fn next_entry(region: Op, buffer: Value, reference: i64, before: Op) -> Value {
     let cursor = b.local(Type::index());
     let start = Builder::at_start(region.body(), b.location());
     start.store(start.index(0), cursor);
-    let b = Builder::before(before);
-    let position = b.load(cursor);
-    b.store(b.binary("arith.addi", position, b.index(1)), cursor);
+    let take = |op: Op, entries: Poly| {
+        let b = Builder::before(op);
+        let first = b.load(cursor);
+        b.store(b.binary("arith.addi", first, entries.build(b)), cursor);
+        first
+    };
+    let (b, each) = (Builder::before(before), before.block().parent());
+    // A loop that takes all its entries at once needs only its own index.
+    let position = if each.is("fir.do_loop") && Poly::of(each.operand(2)).is(1) {
+        let [lower, upper] = [0, 1].map(|position| Poly::of(each.operand(position)));
+        let first = take(each, (upper - lower + 1).maximum(0));
+        let skipped = Builder::before(each).binary("arith.subi", first, each.operand(0));
+        b.binary("arith.addi", skipped, each.body().arguments()[0])
+    } else {
+        take(before, 1.into())
+    };
     b.convert(b.load(b.coordinate(table, position)), Type::index())
 }
 

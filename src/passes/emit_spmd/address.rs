@@ -1,13 +1,13 @@
 //! The address of an element in this rank's memory, by the formula of `ccopt_array`.
 
 use super::ownership::{along, cell, cell_stride, hold, opaque};
-use super::{arrays, irregular};
+use super::{arrays, shared};
 use crate::analysis::mapping::{Axis, Mapping, mapping_of};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section;
 use crate::ir::{Attr, Block, Builder, Compare, Op, Type, Value};
 use crate::passes::runtime::{Runtime, field, field_of_type, pointer};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The words of `ccopt_array`, and of each `ccopt_dimension` in it.
 const BASE: i64 = 0;
@@ -212,11 +212,14 @@ fn memory(runtime: &Runtime, b: Builder, array: Value, word: i64, element: Type)
 }
 
 /// Lowers the elements of one region.
+#[derive(Default)]
 pub(super) struct Addresses {
     /// Where descriptors are loaded, unless storage may move within the region.
     start: Option<Builder>,
     runs: HashMap<Op, Run>,
     loaded: HashMap<Value, Storage>,
+    /// The blocks that answer the misses of other ranks.
+    attending: HashSet<Block>,
 }
 
 impl Addresses {
@@ -228,14 +231,17 @@ impl Addresses {
         Self {
             start: anchor.filter(|_| is_still).map(Builder::before),
             runs,
-            loaded: HashMap::new(),
+            ..Self::default()
         }
     }
 
     pub(super) fn lower(&mut self, runtime: &Runtime, op: Op) {
         let (b, array) = (Builder::before(op), op.operand(0));
-        if array.def_named("comm.share").is_some() {
-            return irregular::shared_element(runtime, op);
+        if let Some(share) = array.def_named("comm.share") {
+            if self.attending.insert(op.block()) {
+                shared::attend(runtime, share, op);
+            }
+            return shared::element(runtime, share, op);
         }
         let start = (self.start).filter(|start| !array.is_defined_in(start.block().parent()));
         if start.is_none() {
@@ -275,10 +281,5 @@ impl Addresses {
 
 /// Lowers an element outside any region.
 pub(super) fn lower_alone(runtime: &Runtime, op: Op) {
-    let mut addresses = Addresses {
-        start: None,
-        runs: HashMap::new(),
-        loaded: HashMap::new(),
-    };
-    addresses.lower(runtime, op);
+    Addresses::default().lower(runtime, op);
 }

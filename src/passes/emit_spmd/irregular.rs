@@ -1,10 +1,11 @@
-//! Inspectors, executors and shared memory.
+//! Inspectors and executors.
 
 use super::communication::{reduction, site};
+use super::ownership::opaque;
 use crate::analysis::usage::Usage;
-use crate::ir::{Attr, Builder, Compare, Op, Result, Value};
-use crate::passes::runtime::{Runtime, Word, list, pointer, word, words};
-use indexmap::IndexSet;
+use crate::ir::{Attr, Builder, Compare, Op, Result, Type, Value};
+use crate::passes::runtime::{Runtime, Word, list, pointer, scratch, word, words};
+use indexmap::{IndexMap, IndexSet};
 
 /// Gives an array a new version wherever it may be written, if anything asks for versions.
 pub(super) fn touch_written(runtime: &Runtime, ops: &[Op]) {
@@ -59,13 +60,14 @@ pub(super) fn allow_borrowing(ops: &[Op]) {
     }
 }
 
-fn indices(op: Op, skipped: usize) -> Value {
-    let indices: Vec<_> = op.operands().drain(skipped..).map(Word::from).collect();
-    list(Builder::before(op), &indices)
+/// The indices of an op whose operands are an array and indices.
+pub(super) fn indices(b: Builder, op: Op) -> Value {
+    let indices: Vec<_> = op.operands().drain(1..).map(Word::from).collect();
+    list(b, &indices)
 }
 
 /// The `uses` and `combines` arguments.
-fn uses(op: Op) -> Result<[Word; 2]> {
+pub(super) fn uses(op: Op) -> Result<[Word; 2]> {
     let b = Builder::before(op);
     let flags = (0..).zip(["fetches", "stores", "flagged", "snapshot", "borrows"]);
     let bits: i64 = flags
@@ -82,6 +84,14 @@ fn uses(op: Op) -> Result<[Word; 2]> {
 }
 
 pub(super) fn inspect(runtime: &Runtime, op: Op) -> Result<()> {
+    let mut references = IndexMap::<_, Vec<_>>::new();
+    for note in op.find("comm.note") {
+        let notes = references.entry(note.integer("reference")).or_default();
+        notes.push(note);
+    }
+    for notes in references.values() {
+        note_in_batches(runtime, op, notes);
+    }
     let (b, lists) = (Builder::before(op), op.segments());
     let version = |&value: &Value| match value.ty().as_mapped() {
         Some(_) => runtime.integer(b, "ccopt_version", &words![value]),
@@ -107,17 +117,38 @@ pub(super) fn inspect(runtime: &Runtime, op: Op) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn note(runtime: &Runtime, op: Op) {
-    let b = Builder::before(op);
-    let arguments = words![
-        runtime.place(b),
-        op.integer("reference").unwrap_or_default(),
-        indices(op, 2),
-        op.operand(1),
-        i64::from(op.has("guess")),
-    ];
-    runtime.call(b, "ccopt_note", &arguments);
-    op.erase();
+/// Collects the notes of one reference on the stack, and hands them over when it is full.
+fn note_in_batches(runtime: &Runtime, inspect: Op, notes: &[Op]) {
+    const BATCH_WORDS: usize = 256;
+    let (first, start) = (notes[0], Builder::before(inspect));
+    let width = first.operands().len() - 1;
+    let room = BATCH_WORDS / width;
+    let (batch, filled) = (scratch(start, room * width), start.local(Type::index()));
+    start.store(start.index(0), filled);
+    let hand_over = |b: Builder| {
+        let arguments = words![
+            runtime.place(b),
+            first.integer("reference").unwrap_or_default(),
+            batch,
+            b.load(filled),
+            i64::from(first.has("guess")),
+        ];
+        runtime.call(b, "ccopt_note", &arguments);
+        b.store(b.index(0), filled);
+    };
+    hand_over(Builder::at_end(inspect.body(), first.location()));
+    for &note in notes {
+        let b = Builder::before(note);
+        let count = opaque(b.load(filled));
+        for (at, &value) in (0..).zip(&note.operands()[1..]) {
+            let place = b.coordinate(batch, (&count * width as i64 + at).build(b));
+            b.store(b.convert(value, word()), place);
+        }
+        let count = (count + 1).build(b);
+        b.store(count, filled);
+        hand_over(b.when(b.compare(Compare::Eq, count, b.index(room as i64))));
+        note.erase();
+    }
 }
 
 pub(super) fn table(runtime: &Runtime, op: Op) {
@@ -138,33 +169,10 @@ pub(super) fn carry(runtime: &Runtime, op: Op) -> Result<()> {
 
 pub(super) fn require(runtime: &Runtime, op: Op) {
     let b = Builder::before(op);
-    let arguments = words![runtime.place(b), op.operand(0), indices(op, 1)];
+    let arguments = words![runtime.place(b), op.operand(0), indices(b, op)];
     match op.has("fails") {
         true => runtime.end(b, "ccopt_require", &arguments),
         false => runtime.call(b, "ccopt_require", &arguments),
     }
     op.replace_with(&[b.index(0)]);
-}
-
-pub(super) fn share(runtime: &Runtime, op: Op) -> Result<()> {
-    let block = op.integer("block").unwrap_or_default();
-    let arguments = [words![op.operand(0), block], uses(op)?].concat();
-    runtime.call(Builder::before(op), "ccopt_share", &arguments);
-    op.replace_with(&[op.operand(0)]);
-    Ok(())
-}
-
-pub(super) fn shared_element(runtime: &Runtime, op: Op) {
-    let (b, writes) = (Builder::before(op), i64::from(op.has("marks")));
-    let arguments = words![runtime.place(b), op.operand(0), indices(op, 1), writes];
-    let address = runtime.handle(b, "ccopt_shared_element", &arguments);
-    op.replace_with(&[b.convert(address, op.result().ty())]);
-}
-
-pub(super) fn cached(runtime: &Runtime, op: Op) -> Result<()> {
-    let b = Builder::before(op);
-    b.take_all(op.body());
-    runtime.call(b, "ccopt_release", &words![site(op)?, op.operand(0)]);
-    op.erase();
-    Ok(())
 }

@@ -11,6 +11,7 @@ mod loops;
 mod mappings;
 mod ownership;
 mod run;
+mod shared;
 mod tables;
 
 use crate::analysis::memory::Memory;
@@ -86,11 +87,11 @@ pub(super) fn run(module: Op) -> Result<()> {
             "comm.reduce_begin" | "comm.reduce" => communication::reduce(runtime, op)?,
             "comm.select" => communication::select(runtime, op)?,
             "comm.inspect" => irregular::inspect(runtime, op)?,
-            "comm.note" => irregular::note(runtime, op),
+            "comm.note" if op.enclosing("comm.inspect").is_some() => {}
             "comm.table" => irregular::table(runtime, op),
             "comm.gather" | "comm.scatter" => irregular::carry(runtime, op)?,
-            "comm.share" => irregular::share(runtime, op)?,
-            "comm.cached" => irregular::cached(runtime, op)?,
+            "comm.share" => shared::share(runtime, op)?,
+            "comm.cached" => shared::cached(runtime, op)?,
             "hpf.require" => irregular::require(runtime, op),
             "phase.setup" => communication::setup(runtime, op, &phases)?,
             "phase.flush" => communication::flush(runtime, op),

@@ -5,10 +5,10 @@ use std::ffi::{CStr, c_char};
 use ccopt_mapping::{Mapping, Membership};
 
 use super::communication::at_site;
-use super::{Place, call, items};
+use super::{Place, call, items, items_mut};
 use crate::array::Array;
 use crate::fault::{Result, fault};
-use crate::irregular::{Inspection, Uses, number};
+use crate::irregular::{Inspection, Uses, Window, number};
 use crate::operator::Operator;
 
 /// The bits of `uses`.
@@ -75,15 +75,15 @@ unsafe extern "C" fn ccopt_inspect_begin(
 unsafe extern "C" fn ccopt_note(
     place: *const c_char,
     reference: i64,
-    indices: *const i64,
+    words: *const i64,
     count: i64,
     is_guess: i64,
 ) {
     call(Place::Text(place), |runtime| {
         let notes = runtime.inspector.notes()?;
-        // SAFETY: there is an index for each dimension.
-        let indices = unsafe { items(indices, notes.rank() as i64) };
-        notes.add(reference as usize, indices, count, is_guess != 0)
+        // SAFETY: each note has a count, and an index for each dimension.
+        let words = unsafe { items(words, count * (notes.rank() as i64 + 1)) };
+        notes.add(reference as usize, words, is_guess != 0)
     })
 }
 
@@ -159,6 +159,7 @@ unsafe extern "C" fn ccopt_shared_element(
     array: *mut Array,
     indices: *const i64,
     writes: i64,
+    window: *mut i64,
 ) -> *mut u8 {
     // SAFETY: the array is live, and there is an index for each dimension. Answers read only its base.
     let (shape, blocks, indices) = unsafe {
@@ -166,11 +167,22 @@ unsafe extern "C" fn ccopt_shared_element(
         let indices = items(indices, shape.mapping.rank() as i64);
         (shape, &mut (*array).blocks, indices)
     };
+    let words = usize::from(!window.is_null()) * Window::words(indices.len());
+    // SAFETY: a window has so many words.
+    let window = Window::new(unsafe { items_mut(window, words as i64) });
     call(Place::Text(place), |runtime| {
         let number = number(shape, indices).ok_or_else(|| shape.outside(indices))?;
         let blocks = blocks.as_mut().ok_or("the array is not in shared memory")?;
-        let element = (number, shape.element_bytes);
-        (runtime.post).element(&mut *runtime.transport, blocks, element, writes != 0)
+        let (transport, element) = (&mut *runtime.transport, (number, indices));
+        (runtime.post).element(transport, blocks, element, writes != 0, window)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ccopt_attend() {
+    call(Place::Unknown, |runtime| {
+        runtime.transport.attend(&mut runtime.post);
+        Ok(())
     })
 }
 

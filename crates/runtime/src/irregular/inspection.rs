@@ -43,6 +43,7 @@ pub struct Inspection {
     own: Own,
     /// The version of the array whose elements the buffer holds.
     held: Option<i64>,
+    was_scattered: bool,
 }
 
 impl Inspection {
@@ -91,6 +92,7 @@ impl Inspection {
             fetch,
             store,
             held: None,
+            was_scattered: false,
         };
         inspection.clear();
         Ok(inspection)
@@ -193,6 +195,10 @@ impl Inspection {
                 let elements = &mut storage[at..][..range.len()];
                 store(self.uses.operator.as_ref(), elements, &values[range], flags);
             });
+        }
+        if !std::mem::replace(&mut self.was_scattered, true) && self.uses.operator.is_none() {
+            // Many such loops set an array up, and never run again.
+            self.buffer.discard();
         }
         self.clear();
         Ok(())

@@ -16,6 +16,8 @@ use crate::fault::{Result, fault};
 const FEW: usize = 4;
 /// …and starts afresh when it has seen so many values.
 const MOST_VALUES: usize = 1024;
+/// So many notes are numbered before their table grows.
+const BATCH: usize = 128;
 /// The entry of a table for a guess that is out of bounds, or for no elements.
 pub(super) const NOWHERE: i32 = i32::MIN;
 
@@ -77,7 +79,6 @@ impl Inspector {
         });
     }
 
-    #[inline]
     pub fn notes(&mut self) -> Result<&mut Notes> {
         Ok(self.notes.as_mut().ok_or("no inspection has begun")?)
     }
@@ -113,23 +114,38 @@ impl Notes {
         self.bounds.len()
     }
 
-    /// Notes `count` elements along the first dimension. A guess may be out of bounds.
-    #[inline]
-    pub fn add(&mut self, reference: usize, at: &[i64], count: i64, is_guess: bool) -> Result<()> {
-        let ((lower, extent), length) = (self.bounds[0], count as u64);
-        let mut first = at[0].wrapping_sub(lower) as u64;
-        let mut is_inside = first < extent && length <= extent - first;
-        if at.len() > 1 {
-            let column = self.column(&at[1..]);
-            is_inside &= column.is_some();
-            first = first.wrapping_add(column.unwrap_or(0) * extent);
+    /// Each note is a count of elements along the first dimension, and the indices of the first.
+    /// A guess may be out of bounds.
+    pub fn add(&mut self, reference: usize, notes: &[i64], is_guess: bool) -> Result<()> {
+        let (lower, extent) = self.bounds[0];
+        let mut firsts = [0; BATCH];
+        for batch in notes.chunks(BATCH * (self.rank() + 1)) {
+            let (batch, mut longest) = (batch.chunks_exact(self.rank() + 1), self.longest);
+            let firsts = &mut firsts[..batch.len()];
+            for (note, noted) in batch.zip(&mut *firsts) {
+                let length = note[0] as u64;
+                let mut first = note[1].wrapping_sub(lower) as u64;
+                let mut is_inside = first < extent && length <= extent - first;
+                if note.len() > 2 {
+                    let column = self.column(&note[2..]);
+                    is_inside &= column.is_some();
+                    first = first.wrapping_add(column.unwrap_or(0) * extent);
+                }
+                longest = longest.max(note[0]);
+                // Most notes lie in one word of the marks.
+                if is_inside && (1..=64 - first % 64).contains(&length) {
+                    self.marks[first as usize / 64] |= (u64::MAX >> (64 - length)) << (first % 64);
+                    *noted = first as i64;
+                } else {
+                    *noted = self.mark_run(&note[1..], note[0], is_guess)?;
+                }
+            }
+            self.longest = longest;
+            self.firsts[reference].extend(firsts.iter().map(|&first| first as i32));
+            if let Some(halves) = self.high_halves.get_mut(reference) {
+                halves.extend(firsts.iter().map(|first| (first >> 32) as i32));
+            }
         }
-        // Most notes lie in one word of the marks.
-        if !is_inside || !(1..=64 - first % 64).contains(&length) {
-            return self.add_run(reference, at, count, is_guess);
-        }
-        self.push(reference, first as i64, count);
-        self.marks[first as usize / 64] |= (u64::MAX >> (64 - length)) << (first % 64);
         Ok(())
     }
 
@@ -143,36 +159,24 @@ impl Notes {
         })
     }
 
-    #[inline]
-    fn push(&mut self, reference: usize, first: i64, count: i64) {
-        self.longest = self.longest.max(count);
-        self.firsts[reference].push(first as i32);
-        if let Some(halves) = self.high_halves.get_mut(reference) {
-            halves.push((first >> 32) as i32);
-        }
-    }
-
+    /// Gives the number of the first element, or -1 if there is none.
     #[inline(never)]
-    fn add_run(&mut self, reference: usize, at: &[i64], count: i64, is_guess: bool) -> Result<()> {
+    fn mark_run(&mut self, at: &[i64], count: i64, is_guess: bool) -> Result<i64> {
         let upper = self.shape.mapping.bounds(0).upper;
         let first = match number(&self.shape, at).filter(|_| count - 1 <= upper - at[0]) {
-            _ if count < 1 => -1,
+            _ if count < 1 => return Ok(-1),
             Some(first) => first,
-            None if is_guess => -1,
+            None if is_guess => return Ok(-1),
             None if number(&self.shape, at).is_none() => return Err(self.shape.outside(at)),
             None => return Err(self.shape.outside(&[&[upper + 1], &at[1..]].concat())),
         };
-        self.push(reference, first, count);
-        if first < 0 {
-            return Ok(());
-        }
         let (mut next, end) = (first as usize, (first + count) as usize);
         while next < end {
             let bits = (end - next).min(64 - next % 64);
             self.marks[next / 64] |= (u64::MAX >> (64 - bits)) << (next % 64);
             next += bits;
         }
-        Ok(())
+        Ok(first)
     }
 
     /// The distinct elements in increasing order, as the first and the count of each run.

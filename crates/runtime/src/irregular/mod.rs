@@ -10,9 +10,11 @@ mod parts;
 mod post;
 mod route;
 mod shared;
+mod window;
 
 pub use inspection::{Inspection, Uses};
 pub use inspector::Inspector;
 pub use locator::number;
 pub use post::Post;
 pub use shared::Blocks;
+pub use window::Window;

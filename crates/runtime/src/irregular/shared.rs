@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::inspection::store;
 use super::locator::{Locator, Stretch};
 use super::post::{Letters, Post, read_words, write_words};
+use super::window::{Owned, Window};
 use crate::array::Array;
 use crate::fault::Result;
 use crate::operator::Operator;
@@ -17,8 +18,6 @@ use crate::transport::{ANSWER_BYTES, Transport};
 
 /// The blocks that are found without a search.
 const RECENT: usize = 512;
-/// A rank looks for questions once in so many accesses.
-const PATIENCE: u32 = 256;
 
 /// The elements of an array from before the loop, for this rank's answers.
 pub struct Source {
@@ -26,6 +25,7 @@ pub struct Source {
     /// A copy of the storage, if the loop writes to that in place.
     snapshot: Option<Vec<u8>>,
     locator: Locator,
+    owned: Owned,
     rank: Rank,
     size: usize,
     /// A block has 2 to this power elements.
@@ -39,23 +39,32 @@ impl Source {
         self.locator.split(first, count).collect()
     }
 
+    fn base(&self) -> *mut u8 {
+        // SAFETY: an array outlives its loop, and its storage does not move during it.
+        (self.snapshot.as_ref()).map_or(unsafe { (*self.array).base }, |copy| {
+            copy.as_ptr().cast_mut()
+        })
+    }
+
     /// The bytes of a stretch, if this rank owns it.
     fn own(&self, stretch: &Stretch) -> Option<&[u8]> {
-        // SAFETY: an array outlives its loop, and its storage does not move during it.
-        let base = (self.snapshot.as_ref()).map_or(unsafe { (*self.array).base }, |copy| {
-            copy.as_ptr().cast_mut()
-        });
+        let base = self.base();
         let bytes = stretch.count as usize * self.size;
         // SAFETY: the storage holds the stretch at that offset.
         Some(unsafe { std::slice::from_raw_parts(base.offset(stretch.offset?), bytes) })
     }
 
     /// Fills `out` with this rank's part of a block, less its first `skipped` bytes.
-    pub(super) fn read(&mut self, block: i64, skipped: usize, out: &mut [u8]) {
+    pub(super) fn read(&mut self, block: i64, mut skipped: usize, mut out: &mut [u8]) {
         let stretches = self.stretches(block);
         let parts = stretches.iter().filter(|part| part.owner == self.rank);
-        let bytes = parts.filter_map(|part| self.own(part)).flatten();
-        (out.iter_mut().zip(bytes.skip(skipped))).for_each(|(to, from)| *to = *from);
+        for bytes in parts.filter_map(|part| self.own(part)) {
+            let rest = bytes.get(skipped..).unwrap_or_default();
+            skipped = skipped.saturating_sub(bytes.len());
+            let count = rest.len().min(out.len());
+            out[..count].copy_from_slice(&rest[..count]);
+            out = &mut out[count..];
+        }
     }
 }
 
@@ -78,12 +87,15 @@ impl Block {
 #[derive(Clone, Copy)]
 struct Recent {
     block: i64,
+    /// Whether the values are those of the array itself.
+    is_own: bool,
     values: *mut u8,
     written: *mut u8,
 }
 
 const NONE: Recent = Recent {
     block: -1,
+    is_own: false,
     values: std::ptr::null_mut(),
     written: std::ptr::null_mut(),
 };
@@ -96,7 +108,6 @@ pub struct Blocks {
     subject: usize,
     stores: bool,
     operator: Option<Operator>,
-    patience: u32,
     recent: [Recent; RECENT],
     copies: FxHashMap<i64, Block>,
 }
@@ -121,13 +132,13 @@ impl Post {
             subject: self.sources.len(),
             stores,
             operator,
-            patience: PATIENCE,
             recent: [NONE; RECENT],
             copies: kept.map(|old| old.copies).unwrap_or_default(),
         }));
         self.sources.push(Source {
             snapshot: snapshot.then(|| array.bytes().0.to_vec()),
             locator: Locator::new(array.shape.clone(), rank),
+            owned: Owned::new(array.shape.clone(), rank),
             array,
             rank,
             size,
@@ -141,14 +152,10 @@ impl Post {
         &mut self,
         transport: &mut dyn Transport,
         blocks: &mut Blocks,
-        (number, size): (i64, usize),
+        (number, indices): (i64, &[i64]),
         writes: bool,
+        window: Option<Window>,
     ) -> Result<*mut u8> {
-        blocks.patience -= 1;
-        if blocks.patience == 0 {
-            blocks.patience = PATIENCE;
-            transport.attend(self);
-        }
         let block = number >> blocks.shift;
         let line = block as usize % RECENT;
         if blocks.recent[line].block != block {
@@ -159,7 +166,17 @@ impl Post {
             // SAFETY: a block that may be stored has a flag for each element.
             unsafe { recent.written.add(at as usize).write(1) };
         }
-        Ok(recent.values.wrapping_add(at as usize * size))
+        let source = &self.sources[blocks.subject];
+        let element = recent.values.wrapping_add(at as usize * source.size);
+        match window {
+            Some(window) if recent.is_own => source.owned.show(window, source.base(), indices),
+            Some(window) => {
+                let around = [at, (1 << blocks.shift) - at - 1];
+                window.show_block(source.owned.shape(), element, indices, around);
+            }
+            None => {}
+        }
+        Ok(element)
     }
 
     fn find(&mut self, way: &mut dyn Transport, blocks: &mut Blocks, block: i64) -> Result<Recent> {
@@ -172,6 +189,7 @@ impl Post {
                 let values = own.as_ptr().cast_mut();
                 return Ok(Recent {
                     block,
+                    is_own: true,
                     values,
                     ..NONE
                 });
@@ -190,6 +208,7 @@ impl Post {
         let copy = blocks.copies.get_mut(&block).expect("it was just made");
         Ok(Recent {
             block,
+            is_own: false,
             values: copy.values.as_mut_ptr().cast(),
             written: copy.written.as_mut_ptr(),
         })
