@@ -25,6 +25,12 @@ impl From<&Message> for Envelope {
 pub trait Payloads {
     fn pack(&mut self, send: usize, offset: usize, out: &mut [u8]);
     fn unpack(&mut self, receive: usize, offset: usize, bytes: &[u8]);
+
+    /// The memory of a message that is unpacked in one piece. A back end may fill that instead, at
+    /// any time in the transfer.
+    fn landing(&mut self, _receive: usize) -> Option<*mut u8> {
+        None
+    }
 }
 
 /// The messages of one rank at a site, each list in increasing order of peers.

@@ -42,6 +42,7 @@ pub(super) fn run(module: Op) -> Result<()> {
     let memory = Memory::default();
     for region in module.find("hpf.parallel") {
         tables::check(runtime, &memory, region);
+        tables::widen(region);
     }
     run::start_and_finish(runtime, module, &program::describe(module)?)?;
     irregular::allow_borrowing(&ops);

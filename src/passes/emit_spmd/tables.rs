@@ -1,4 +1,4 @@
-//! Tests the indirect subscripts that a parallel region gives to arrays without a mapping.
+//! The subscripts that a parallel region gives to arrays without a mapping.
 
 use crate::analysis::dependence::{element_of, indices};
 use crate::analysis::memory::{self, Memory};
@@ -9,6 +9,25 @@ use crate::passes::build;
 use crate::passes::runtime::{Runtime, Word, list, words};
 use std::collections::HashSet;
 
+/// Lets `x(i + 1)` take the index of its loop whole. LLVM cannot step an address that has passed
+/// through a 32-bit variable.
+pub(super) fn widen(region: Op) {
+    for element in region.find("hlfir.designate") {
+        let skipped = 1 + element.segments()[1].len();
+        for (position, index) in (skipped..).zip(indices(element)) {
+            let (b, subscript) = (Builder::before(element), Poly::of(index));
+            let is_index = |each: Op| {
+                let distance = || &subscript - Poly::of(each.body().arguments()[0]);
+                each.is("hpf.for") && distance().constant().is_some()
+            };
+            if index.ty().integer_bits() == Some(64) && element.ancestors().any(is_index) {
+                element.set_operand(position, b.convert(subscript.build(b), index.ty()));
+            }
+        }
+    }
+}
+
+/// Tests the indirect ones against their bounds.
 pub(super) fn check(runtime: &Runtime, memory: &Memory, region: Op) {
     // An address may have been moved above the branch that guards its use.
     for access in region.walk().into_iter().flat_map(|op| memory.accesses(op)) {

@@ -230,6 +230,11 @@ impl Payloads for Gathering<'_> {
     fn unpack(&mut self, receive: usize, offset: usize, bytes: &[u8]) {
         self.route.used[&self.transfer.receives[receive].peer].unpack(self.buffer, offset, bytes);
     }
+
+    fn landing(&mut self, receive: usize) -> Option<*mut u8> {
+        let start = self.route.used[&self.transfer.receives[receive].peer].only_start()?;
+        Some(self.buffer[start..].as_mut_ptr())
+    }
 }
 
 /// Stores or combines values. If there are flags, there is one for each, and only those set count.

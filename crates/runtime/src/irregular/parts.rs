@@ -28,6 +28,11 @@ impl Parts {
         self.parts.last().map_or(0, |last| last.1)
     }
 
+    /// Where they start in the memory, if they lie side by side.
+    pub fn only_start(&self) -> Option<usize> {
+        (self.parts.len() == 1).then(|| self.parts[0].0)
+    }
+
     /// Calls `visit` with the start in memory of each part of these bytes of the message, and with
     /// its place among them.
     #[inline]

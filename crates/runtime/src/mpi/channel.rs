@@ -1,7 +1,8 @@
 //! The persistent requests of one transfer.
 //!
-//! A message passes through a buffer of bounded size, one part in each round. Both ends cut it
-//! alike, and a rank starts all its parts of a round before it waits, so no round deadlocks.
+//! A message passes through a buffer of bounded size, one part in each round, unless it
+//! lands in place. Both ends cut it alike, and a rank starts all its parts of a round before it
+//! waits, so no round deadlocks.
 
 use std::ffi::{c_int, c_void};
 
@@ -17,9 +18,10 @@ const TAGS: usize = 1 << 15;
 /// One end of a message.
 struct End {
     bytes: usize,
+    /// Empty if the message lands in place.
     buffer: *mut [u8],
-    /// For a whole buffer, and for a last part that is shorter.
-    requests: [*mut c_void; 2],
+    /// With a buffer, for all of it and for a last part that is shorter. Otherwise for each part.
+    requests: Vec<*mut c_void>,
 }
 
 pub struct Channel {
@@ -29,29 +31,43 @@ pub struct Channel {
 }
 
 impl End {
-    fn open(library: &Library, sends: bool, envelope: &Envelope, site: usize) -> Self {
-        let room = envelope.bytes.min(PART_BYTES);
+    fn open(
+        envelope: &Envelope,
+        landing: Option<*mut u8>,
+        open: impl Fn(*mut u8, usize) -> *mut c_void,
+    ) -> Self {
+        let bytes = envelope.bytes;
+        let room = landing.map_or(bytes.min(PART_BYTES), |_| 0);
         let buffer = Box::into_raw(vec![0u8; room].into_boxed_slice());
-        let open = |bytes: usize| match bytes {
-            0 => std::ptr::null_mut(),
-            // SAFETY: the buffer is that long, and is freed after the request.
-            _ => unsafe {
-                let (peer, tag) = (envelope.peer as c_int, (site % TAGS) as c_int);
-                (library.open)(sends.into(), buffer.cast(), bytes as c_int, peer, tag)
-            },
+        let requests = match landing {
+            Some(first) => (0..bytes)
+                .step_by(PART_BYTES)
+                .map(|at| open(first.wrapping_add(at), PART_BYTES.min(bytes - at)))
+                .collect(),
+            None => [room, bytes % room]
+                .into_iter()
+                .filter(|&bytes| bytes > 0)
+                .map(|bytes| open(buffer.cast(), bytes))
+                .collect(),
         };
         Self {
-            bytes: envelope.bytes,
+            bytes,
             buffer,
-            requests: [room, envelope.bytes % room].map(open),
+            requests,
         }
     }
 
-    /// The request and the memory of the part that starts at `offset`, if the message has one.
+    /// The request of the part that starts at `offset`, if the message has one, and its bytes in the
+    /// buffer.
     fn part(&self, offset: usize) -> Option<(*mut c_void, *mut [u8])> {
-        let bytes = self.bytes.saturating_sub(offset).min(self.buffer.len());
+        (offset < self.bytes).then_some(())?;
+        let bytes = (self.bytes - offset).min(self.buffer.len());
+        let request = match self.buffer.len() {
+            0 => offset / PART_BYTES,
+            room => usize::from(bytes < room),
+        };
         let part = std::ptr::slice_from_raw_parts_mut(self.buffer.cast(), bytes);
-        (bytes > 0).then(|| (self.requests[usize::from(bytes < self.buffer.len())], part))
+        Some((self.requests[request], part))
     }
 }
 
@@ -60,15 +76,28 @@ fn parts(ends: &[End], offset: usize) -> impl Iterator<Item = (usize, (*mut c_vo
 }
 
 impl Channel {
-    pub fn open(library: &'static Library, transfer: Transfer) -> Self {
-        let open = |sends, envelopes: &[Envelope]| {
-            let end = |envelope| End::open(library, sends, envelope, transfer.site);
-            envelopes.iter().map(end).collect()
+    /// The channel serves only payloads with the same landings.
+    pub fn open(
+        library: &'static Library,
+        transfer: Transfer,
+        payloads: &mut dyn Payloads,
+    ) -> Self {
+        let end = |sends: bool, envelope: &Envelope, landing| {
+            let (peer, tag) = (envelope.peer as c_int, (transfer.site % TAGS) as c_int);
+            // SAFETY: the memory is that long whenever the request is started.
+            End::open(envelope, landing, |first, bytes| unsafe {
+                (library.open)(sends.into(), first.cast(), bytes as c_int, peer, tag)
+            })
         };
+        let receive = |(number, envelope)| end(false, envelope, payloads.landing(number));
         Self {
             library,
-            sends: open(true, transfer.sends),
-            receives: open(false, transfer.receives),
+            sends: transfer
+                .sends
+                .iter()
+                .map(|to| end(true, to, None))
+                .collect(),
+            receives: transfer.receives.iter().enumerate().map(receive).collect(),
         }
     }
 
@@ -88,7 +117,9 @@ impl Channel {
             unsafe {
                 for (number, (request, part)) in parts(&self.receives, offset) {
                     (self.library.wait)(request);
-                    payloads.unpack(number, offset, &*part);
+                    if !part.is_empty() {
+                        payloads.unpack(number, offset, &*part);
+                    }
                 }
                 parts(&self.sends, offset)
                     .for_each(|(_, (request, _))| (self.library.wait)(request));
@@ -122,10 +153,7 @@ impl Footprint for Channel {
 impl Drop for Channel {
     fn drop(&mut self) {
         for end in self.sends.iter().chain(&self.receives) {
-            let requests = end
-                .requests
-                .into_iter()
-                .filter(|request| !request.is_null());
+            let requests = end.requests.iter().copied();
             // SAFETY: no request is under way, and the buffer came from a box.
             unsafe {
                 requests.for_each(|request| (self.library.close)(request));

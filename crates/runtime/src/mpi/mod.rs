@@ -103,7 +103,11 @@ impl Mpi {
         let words = |end: &Envelope| [end.peer.into(), end.bytes as i64];
         self.key
             .extend(sends.iter().chain(receives).flat_map(words));
-        let open = || Ok(Channel::open(self.library, transfer));
+        for receive in 0..receives.len() {
+            let landing = payloads.landing(receive);
+            self.key.push(landing.map_or(0, |at| at.addr() as i64));
+        }
+        let open = || Ok(Channel::open(self.library, transfer, payloads));
         let channel = self.channels.get(&self.key, open)?;
         channel.start(payloads);
         Ok(channel)
