@@ -82,6 +82,14 @@ impl Callee {
     }
 }
 
+/// The call that ends the I/O statement that `call` begins. Until then, flang's runtime may use the
+/// internal unit and the format that it was given.
+pub(crate) fn io_end(call: Op) -> Option<Op> {
+    io_statement(call).filter(|&begin| begin == call)?;
+    let ends = |op: &Op| op.callee() == Some("_FortranAioEndIoStatement");
+    call.result_users().into_iter().find(ends)
+}
+
 /// The call that begins the I/O statement of which `call` is a step.
 pub(crate) fn io_statement(call: Op) -> Option<Op> {
     let begins = |op: &Op| {

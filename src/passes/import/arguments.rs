@@ -5,6 +5,7 @@ use super::mapper::DummyCopy;
 use super::view::View;
 use super::wrappers::{self, LOCAL, SERIAL, pass, variable_behind};
 use super::{name_of, variables};
+use crate::analysis::calls::io_end;
 use crate::analysis::concrete;
 use crate::analysis::mapping::{Mapping, at, mapping_of};
 use crate::analysis::memory::{self, HANDLES, Memory};
@@ -115,6 +116,9 @@ impl Lowering {
             variable.ty().rank() > 0 && self.views.is_distributed(variable)
         };
         let positions: Vec<_> = (0..op.operands().len()).filter(is_mapped).collect();
+        if let Some(end) = io_end(op) {
+            (0..op.operands().len()).for_each(|position| lend_element(op, end, position));
+        }
         if op.has(HANDLES) {
             self.pass_handles(op)
         } else if op.has(LOCAL) {
@@ -174,10 +178,7 @@ impl Lowering {
     fn pass_whole(&mut self, op: Op, position: usize) -> Result<()> {
         let (b, operand) = (Builder::before(op), op.operand(position));
         let variable = variable_behind(operand);
-        let accesses = Memory::default().accesses(op);
-        let is_set = accesses
-            .iter()
-            .any(|access| access.address == operand && access.touch.writes);
+        let is_set = may_set(op, position);
         let bounds = match variable.ty().is_address() {
             true => build::bounds(b, variable),
             false => build::from_one(&self.views.extents(b, variable)),
@@ -194,7 +195,7 @@ impl Lowering {
             .result_users()
             .into_iter()
             .find(|user| user.is("hlfir.destroy"));
-        let after = Builder::after(op).anchor();
+        let after = Builder::after(io_end(op).unwrap_or(op)).anchor();
         self.copy_around(op, Builder::before(after), variable, copy, is_set)?;
         build::release(Builder::after(destroy.unwrap_or(after)), copy);
         op.set_operand(
@@ -224,10 +225,7 @@ impl Lowering {
                 "an HPF_LOCAL procedure needs whole elements of a section of a mapped array",
             ));
         }
-        let accesses = Memory::default().accesses(call);
-        let is_set = accesses
-            .iter()
-            .any(|access| access.address == operand && access.touch.writes);
+        let is_set = may_set(call, position);
         let ranges = build::from_one(&view.extents());
         let draft = |b: Builder, name, operands: &[Value]| {
             let mut symbols = Symbols::default();
@@ -286,4 +284,40 @@ impl Lowering {
         call.replace_with(&wrappers::call(b, name_of(entry), &actuals, &call.results()).results());
         Ok(())
     }
+}
+
+fn may_set(op: Op, position: usize) -> bool {
+    if io_end(op).is_some() {
+        let is_write = |name: &str| name.contains("BeginInternal") && name.ends_with("Output");
+        return position == 0 && op.callee().is_some_and(is_write);
+    }
+    let accesses = Memory::default().accesses(op);
+    (accesses.iter()).any(|access| access.address == op.operand(position) && access.touch.writes)
+}
+
+/// Gives an I/O statement an ordinary copy of a mapped element that is its unit or its format.
+fn lend_element(begin: Op, end: Op, position: usize) {
+    let (b, after, operand) = (
+        Builder::before(begin),
+        Builder::after(end),
+        begin.operand(position),
+    );
+    let names_part = |op: &Op| matches!(op.name(), "hlfir.designate" | "hpf.element");
+    let uncast = |value: &Value| memory::derived_from(value.def().filter(|op| !names_part(op))?);
+    let text = std::iter::successors(Some(operand), uncast)
+        .last()
+        .unwrap_or(operand);
+    let ty = text.ty().element();
+    let is_mapped = memory::root(text).ty().as_mapped().is_some();
+    if !is_mapped || text.ty().rank() > 0 || ty.as_character().is_none() {
+        return;
+    }
+    let array = build::plain_array(b, ty, &[Range::new(1, 1)], Some(b.length(text)));
+    let copy = build::element_at(b, array, &[1.into()]);
+    b.assign(text, copy);
+    if may_set(begin, position) {
+        after.assign(copy, text);
+    }
+    build::release(after, array);
+    begin.set_operand(position, pass(b, copy, operand.ty()));
 }
