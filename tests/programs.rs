@@ -16,6 +16,22 @@ fn programs_agree_with_flang() {
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
+#[test]
+fn ranks_take_turns_only_where_a_work_array_carries_values() {
+    let turns = |name: &str| -> BTreeSet<_> {
+        let path = format!("{}/tests/programs/{name}", env!("CARGO_MANIFEST_DIR"));
+        let report = checker().check(&Case::read(path).unwrap()[0], Some(3));
+        let remarks = report.unwrap().remarks.into_iter();
+        let remarks = remarks.filter(|remark| remark.kind == "serial");
+        let array = |message: &str| message.split('\'').nth(1).map(str::to_owned);
+        remarks
+            .filter_map(|remark| array(&remark.message))
+            .collect()
+    };
+    assert_eq!(turns("work_arrays.f"), ["carry".to_owned()].into());
+    assert_eq!(turns("work_dummies.f90"), BTreeSet::new());
+}
+
 const SIDE: u32 = 8;
 const BLOCK: u64 = 5;
 const STEPS: u64 = 6;

@@ -1,5 +1,6 @@
 //! `--import-hpf`: from flang's HLFIR with directive markers to mappings, loops and elements.
 
+mod actuals;
 mod allocation;
 mod arguments;
 mod assign;
@@ -245,6 +246,8 @@ fn lower_function(function: Op, found: Found) -> Result<()> {
         .try_for_each(|&declare| variables::retire(declare))?;
     simplify::forward_scalars(function);
     simplify::substitute_counters(function);
+    simplify::keep_to_columns(function);
+    actuals::name_actuals(function);
     simplify::sweep_stores(function);
     remap::drop_dead_copies(function);
     Ok(())

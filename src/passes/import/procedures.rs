@@ -18,6 +18,9 @@ use std::collections::{HashMap, HashSet};
 /// The most ops that copies of procedures may add to a program.
 const MOST_OPS: usize = 5_000_000;
 
+/// The largest procedure that is copied only to show what it does with a work array.
+const MOST_OPS_FOR_WORK_ARRAY: usize = 3_000;
+
 /// What later steps need to know of the copies.
 #[derive(Default)]
 pub(super) struct Expansion {
@@ -234,7 +237,7 @@ impl Expander<'_> {
             || if is_in_loop {
                 traits.uses_static
             } else {
-                self.census.prescribes(name)
+                self.census.prescribes(name) || self.sets_work_array(call, callee)
             };
         if !is_wanted || name == "_QQmain" || call.has(wrappers::LOCAL) {
             return Ok(());
@@ -297,6 +300,22 @@ impl Expander<'_> {
             }
         }
         self.calls(instance.ops, parallel)
+    }
+
+    /// Whether a call, in a loop over mapped arrays, sets an ordinary array that may be private to
+    /// an iteration. Only the body of the procedure can show that.
+    fn sets_work_array(&self, call: Op, callee: Op) -> bool {
+        let memory = Memory::default();
+        let is_set = |access: Access| access.touch.writes && takes_array(access);
+        let uses_mapped = |each: Op| {
+            let mut operands = each.walk().into_iter().flat_map(Op::operands);
+            operands.any(|value| value.ty().rank() > 0 && self.census.reaches(value))
+        };
+        let nearest = call.ancestors().find(|op| op.is("fir.do_loop"));
+        nearest.is_some_and(uses_mapped)
+            && callee.walk().len() <= MOST_OPS_FOR_WORK_ARRAY
+            && memory.is_self_contained(callee)
+            && memory.accesses(call).into_iter().any(is_set)
     }
 }
 

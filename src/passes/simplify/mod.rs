@@ -1,10 +1,12 @@
 //! Rewrites that keep a function's meaning and make it easier to analyse.
 
+mod columns;
 mod dead;
 mod induction;
 mod loops;
 mod scalars;
 
+pub(super) use columns::keep_to_columns;
 pub(super) use dead::{sweep, sweep_stores};
 pub(super) use induction::substitute_counters;
 pub(super) use loops::{raise_concurrent, raise_loops};
