@@ -30,6 +30,8 @@ fn ranks_take_turns_only_where_a_work_array_carries_values() {
     };
     assert_eq!(turns("work_arrays.f"), ["carry".to_owned()].into());
     assert_eq!(turns("work_dummies.f90"), BTreeSet::new());
+    let carried = ["ahead", "gap", "some"].map(str::to_owned);
+    assert_eq!(turns("work_sweeps.f"), carried.into());
 }
 
 const SIDE: u32 = 8;

@@ -24,6 +24,10 @@ pub(crate) struct Reference {
     pub loops: Vec<usize>,
 }
 
+/// All that decides whether two references meet: their innermost loops, how many loops are in one
+/// iteration, the loop between them, and the gaps between their subscripts.
+pub(super) type Meeting = ([Option<usize>; 2], usize, Option<usize>, Vec<Poly>);
+
 /// The op that picks the one element of a whole array in which `address` lies.
 pub(crate) fn element_of(address: Value) -> Option<Op> {
     let mut op = address.def()?;
@@ -220,6 +224,19 @@ fn may_meet(
             _ => None,
         })
     };
+    let is_steady = |poly: &Poly| poly.is_invariant_in(nest.root);
+    let gaps: Vec<_> = (first.subscripts.iter().zip(&later.subscripts))
+        .filter(|(a, b)| is_steady(a) && is_steady(b))
+        .map(|(a, b)| a - rename(b))
+        .collect();
+    if gaps.iter().any(misses_zero) {
+        return false;
+    }
+    let innermost = [first, later].map(|reference| reference.loops.last().copied());
+    let question = (innermost, depth, carrier, gaps.clone());
+    if let Some(&answer) = nest.meetings.borrow().get(&question) {
+        return answer;
+    }
     let mut known = nest.bounds(first.op);
     for &number in &later.loops[depth..] {
         let level = &nest.levels[number];
@@ -234,11 +251,6 @@ fn may_meet(
             known.add(copy(number), range);
         }
     }
-    let is_steady = |poly: &Poly| poly.is_invariant_in(nest.root);
-    let gaps: Vec<_> = (first.subscripts.iter().zip(&later.subscripts))
-        .filter(|(a, b)| is_steady(a) && is_steady(b))
-        .map(|(a, b)| a - rename(b))
-        .collect();
     let stride = carrier.map(|number| {
         let index = &nest.levels[number].index;
         index - rename(index)
@@ -263,9 +275,11 @@ fn may_meet(
             && is_steady(&distance)
             && is_no_multiple(&distance - rename(&distance), level.step, &gaps)
     };
-    !gaps.iter().any(is_never_zero)
+    let answer = !gaps.iter().any(is_never_zero)
         && !gaps.iter().enumerate().any(coupled)
-        && !later.loops[depth..].iter().any(has_other_phase)
+        && !later.loops[depth..].iter().any(has_other_phase);
+    nest.meetings.borrow_mut().insert(question, answer);
+    answer
 }
 
 /// Whether an expression is no multiple of `step` where all `gaps` are 0. This tells the colours of

@@ -43,7 +43,9 @@ impl Liveness {
                 .filter(|(_, t)| t.reads)
                 .map(|(op, _)| (op, First::Reads)),
         );
-        let is_local = memory::origin(root).def_named("fir.alloca").is_some()
+        let birth = root.def().filter(|&declare| starts_undefined(declare));
+        uses.extend(birth.map(|declare| (declare, First::Overwrites)));
+        let is_local = (memory::origin(root).def_named("fir.alloca").is_some() || birth.is_some())
             && !root.def().is_some_and(|op| op.has(memory::OWN_ATTRIBUTE))
             && !memory::declared_with(root, &[Flag::Pointer]);
         Self::of_uses(uses, is_local, function)
@@ -61,6 +63,15 @@ impl Liveness {
     /// Whether `op` always sets all of the variable, without reading it.
     pub(crate) fn is_overwritten_by(&self, op: Op) -> bool {
         self.uses.get(&op) == Some(&First::Overwrites)
+    }
+
+    /// Whether all that may read the variable is in `scope`.
+    pub(crate) fn is_only_read_in(&self, scope: Op) -> bool {
+        let mut reads = self
+            .uses
+            .iter()
+            .filter(|(_, first)| **first == First::Reads);
+        !self.outlives_function && reads.all(|(&op, _)| scope.contains(op))
     }
 
     /// Whether what the variable holds after `start` may be read, or still be there at `end`.
@@ -145,6 +156,24 @@ impl Liveness {
             First::Neither
         }
     }
+}
+
+/// Whether an op declares a local variable of the user's. That of a procedure which was copied into
+/// a loop keeps nothing from the call before.
+fn starts_undefined(declare: Op) -> bool {
+    let is_users = declare.is("hlfir.declare")
+        && (declare.text("uniq_name")).is_some_and(|name| name.starts_with("_Q"))
+        && !declare.has(memory::OWN_ATTRIBUTE);
+    let source = |user: &Op| {
+        let is_step = *user == declare || user.is("fir.convert");
+        let address = is_step.then(|| user.operand(0))?;
+        let is_alone = |other: &Op| other == user || other.is("fir.freemem");
+        address
+            .def()
+            .filter(|_| address.users().iter().all(is_alone))
+    };
+    let first = || std::iter::successors(Some(declare), source).last();
+    is_users && first().is_some_and(|op| op.is("fir.alloca") || op.is("fir.allocmem"))
 }
 
 /// What a procedure does first with an argument.

@@ -4,9 +4,11 @@
 //! numbers.
 
 use super::bounds::Bounds;
+use super::dependence::Meeting;
 use super::poly::{Atom, Poly};
 use super::section::Range;
 use crate::ir::{Compare, Op, Value};
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 /// The unit attribute of a `fir.do_loop` none of whose iterations uses or overwrites what an
@@ -99,6 +101,8 @@ pub(crate) struct Nest {
     pub root: Op,
     pub levels: Vec<Level>,
     numbers: HashMap<Value, usize>,
+    /// The answers of dependence tests, which a stencil asks again and again.
+    pub(super) meetings: RefCell<HashMap<Meeting, bool>>,
 }
 
 impl Nest {
@@ -107,6 +111,7 @@ impl Nest {
             root,
             levels: Vec::new(),
             numbers: HashMap::new(),
+            meetings: RefCell::default(),
         };
         for op in root.find("fir.do_loop") {
             let level = nest.level(op);

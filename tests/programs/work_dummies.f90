@@ -24,6 +24,19 @@ contains
       w(i) = value + i
     end do
   end subroutine
+
+  ! Its work array is set only in some iterations, and is new in each call.
+  subroutine pairs(a, m, n)
+    integer :: m, n, a(m, n), apart(m), i, j
+    do j = 1, n
+      if (mod(j, 3) > 0) then
+        call fill(apart, a(:, j))
+        do i = 1, m
+          a(i, j) = mod(apart(m + 1 - i), 29)
+        end do
+      end if
+    end do
+  end subroutine
 end module
 
 program work_dummies
@@ -37,6 +50,11 @@ program work_dummies
     call tail(w(9), j)
     call table(t, 4, 3, a(:, j))
     a(1, j) = w(3) + 2 * w(8) + 3 * w(9) + 4 * w(11) + t(1, 2) + 5 * t(4, 4)
+  end do
+  print *, a
+  do k = 1, 2
+    call pairs(a, 6, 9)
+    call pairs(a, 6, 8)
   end do
   print *, a
   ! These dummies are not their whole actuals, and the iterations are not shared out.

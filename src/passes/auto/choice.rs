@@ -7,14 +7,14 @@ use ccopt_directives::AlignSource;
 use ccopt_directives::{AlignSubscript, Arg, Bounds, Format, Marker, Object};
 use indexmap::IndexMap;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Target {
     Array(usize),
     /// Each dimension has its bounds and its format.
     Template(Vec<([i64; 2], Format)>),
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Mapping {
     Distribute(Vec<Format>),
     /// For each dimension of the target, one of the array's and an offset, or else replication.

@@ -128,6 +128,7 @@ impl<'a> Search<'a> {
         let mut choice = self.choice.clone();
         choice.mappings.extend(mappings.clone());
         if let Some((module, estimate)) = self.trials.run(self.arrays, &choice) {
+            tracing::debug!(picoseconds = estimate.time, ?mappings);
             tried.push((mappings, module, estimate));
         }
     }

@@ -231,7 +231,9 @@ impl Views {
             conditions.extend(gaps.flat_map(|gap| [-&gap, gap]));
             if own.len() < other.len() {
                 // Old programs write `x(1)` for `x(*)`.
-                is_section = !memory::is_assumed_size(declare.result()) && !own[last].is(1);
+                is_section = !memory::is_assumed_size(declare.result())
+                    && !own[last].is(1)
+                    && !is_product_of(&own[last], &other[last]);
                 conditions.push(other[last].maximum(0) - &skipped[last] - &own[last]);
             }
         }
@@ -320,4 +322,13 @@ impl Views {
                 .collect()
         })
     }
+}
+
+/// Whether a length is an extent times something else, as that of `x(m * n)` for `a(m, n)`.
+fn is_product_of(length: &Poly, extent: &Poly) -> bool {
+    let is_factor = |atom: &Atom| {
+        let times = length.split(atom).map(|(times, _)| times.constant());
+        times.is_none_or(|times| times.is_none())
+    };
+    extent.atoms().iter().any(is_factor)
 }

@@ -2,18 +2,34 @@
 
 use crate::analysis::bounds::Bounds;
 use crate::analysis::dependence::{Reference, base_of, common_loops};
+use crate::analysis::memory;
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
-use crate::ir::Op;
+use crate::ir::{Builder, Form, Op, Value};
+use crate::passes::build;
+
+/// A range of indices in each dimension.
+type Section = Vec<Range>;
 
 /// Whether no read of an array, all of whose references these are, gets what an earlier iteration of
 /// loop `number` left.
 pub(super) fn is_covered(nest: &Nest, references: &[Reference], number: usize) -> bool {
+    let is_set = |read: &Reference, (base, wanted): (Value, Section)| {
+        let sections = stores(references, base).flat_map(|write| {
+            let earlier = in_earlier_trips(nest, write, read, number);
+            in_this_trip(nest, write, read).into_iter().chain(earlier)
+        });
+        Prover::at(nest, read.op).fills(&Vec::from_iter(sections), &wanted)
+    };
+    let is_safe = |read: &Reference| {
+        let element = read.subscripts.iter().map(|at| Range::new(at, at));
+        (read.element).is_some_and(|op| is_set(read, (base_of(op), element.collect())))
+            || whole(nest, read).is_some_and(|all| is_set(read, all))
+    };
     let is_inside = |reference: &Reference| reference.loops.contains(&number);
     let mut reads = references.iter().filter(|read| read.touch.reads);
-    references.iter().all(is_inside)
-        && reads.all(|read| references.iter().any(|write| covers(nest, write, read)))
+    references.iter().all(is_inside) && reads.all(is_safe)
 }
 
 /// Whether every iteration sets the same elements, so that the last leaves all their values.
@@ -27,46 +43,145 @@ pub(super) fn sets_alike(nest: &Nest, references: &[Reference], number: usize) -
                 nest.is_fixed(lower) && nest.is_fixed(upper)
             })
     };
+    let sets_all = |(root, all): (Value, Section)| {
+        let certain = stores(references, root).filter(|write| write.is_certain(nest));
+        let sections = certain.filter_map(|write| {
+            let outer = write.loops.iter().position(|&each| each == number)?;
+            swept(nest, write, &write.loops[outer + 1..], None)
+        });
+        Prover::at(nest, nest.levels[number].op).fills(&Vec::from_iter(sections), &all)
+    };
     references.iter().filter(|r| r.touch.writes).all(is_fixed)
+        || whole(nest, &references[0]).is_some_and(sets_all)
 }
 
-/// Whether `write` has set an element whenever `read` uses it, in one iteration of the loops around
-/// both.
-fn covers(nest: &Nest, write: &Reference, read: &Reference) -> bool {
-    let is_store = write.is_entire && !write.touch.reads && !write.op.is("fir.call");
-    if !is_store || write.element.map(base_of) != read.element.map(base_of) {
-        return false;
-    }
-    let line = |op: Op| {
-        std::iter::once(op)
-            .chain(op.ancestors())
-            .take_while(|&op| op != nest.root)
-    };
-    let mut statements = line(write.op).take_while(|&op| op == write.op || op.is("fir.do_loop"));
+/// The references that set an entire element under the name `base`.
+fn stores(references: &[Reference], base: Value) -> impl Iterator<Item = &Reference> {
+    references.iter().filter(move |write| {
+        let only_writes = write.is_entire && !write.touch.reads && !write.op.is("fir.call");
+        only_writes && write.element.map(base_of) == Some(base)
+    })
+}
+
+/// The array that a reference lies in, and all its indices.
+fn whole(nest: &Nest, reference: &Reference) -> Option<(Value, Section)> {
+    let root = memory::root(reference.address);
+    let has_shape = root.ty().rank() > 0
+        && root.ty().loaded().is_none_or(|ty| ty.form() != Form::Box)
+        && !root.may_be_absent()
+        && !memory::is_assumed_size(root);
+    (has_shape && !root.is_defined_in(nest.root))
+        .then(|| (root, build::bounds(Builder::before(nest.root), root)))
+}
+
+/// An op, and those of the nest around it.
+fn line(nest: &Nest, op: Op) -> impl Iterator<Item = Op> {
+    let outwards = std::iter::once(op).chain(op.ancestors());
+    outwards.take_while(|&op| op != nest.root)
+}
+
+/// A store, and the loops of the nest in which no condition guards it.
+fn statements(nest: &Nest, store: Op) -> impl Iterator<Item = Op> {
+    line(nest, store).take_while(move |&op| op == store || op.is("fir.do_loop"))
+}
+
+/// What `write` has set before `read`, in one iteration of the loops around both.
+fn in_this_trip(nest: &Nest, write: &Reference, read: &Reference) -> Option<Section> {
     let is_earlier = |first: Op| {
-        let later = line(read.op).find(|op| op.block() == first.block());
+        let later = line(nest, read.op).find(|op| op.block() == first.block());
         later.is_some_and(|later| first != later && first.is_before(later))
     };
-    let mut own = write.loops[common_loops(write, read)..].to_vec();
-    let known = nest.bounds(read.op);
-    statements.any(is_earlier)
-        && (write.subscripts.iter().zip(&read.subscripts))
-            .all(|(set, used)| holds(nest, &known, &mut own, set, used))
-        && own.is_empty()
+    statements(nest, write.op).any(is_earlier).then_some(())?;
+    swept(nest, write, &write.loops[common_loops(write, read)..], None)
 }
 
-/// Whether a subscript takes the value `used` in the loops `own`, less which it leaves those.
-fn holds(nest: &Nest, known: &Bounds, own: &mut Vec<usize>, set: &Poly, used: &Poly) -> bool {
-    let is_steady = |poly: &Poly| poly.is_invariant_in(nest.root);
-    let Some(at) = own.iter().position(|&n| set.uses(&Atom::Variable(n))) else {
-        return set == used && is_steady(set);
+/// What it has set in the earlier iterations of the innermost of them, if that is inside `number`.
+fn in_earlier_trips(
+    nest: &Nest,
+    write: &Reference,
+    read: &Reference,
+    number: usize,
+) -> Option<Section> {
+    let own = &write.loops[common_loops(write, read).checked_sub(1)?..];
+    let is_sure = statements(nest, write.op).any(|op| op == nest.levels[own[0]].op);
+    let is_steady = |range: &Range| {
+        range.lower.is_invariant_in(nest.root) && range.upper.is_invariant_in(nest.root)
     };
-    let number = own.remove(at);
-    let (level, parts) = (&nest.levels[number], set.linear_in(&Atom::Variable(number)));
-    let Some((stride, rest)) = parts.filter(|(stride, _)| stride.is(1) || stride.is(-1)) else {
-        return false;
+    (own[0] > number && is_sure).then_some(())?;
+    swept(nest, write, own, Some(own[0])).filter(|section| section.iter().all(is_steady))
+}
+
+/// The elements that `write` sets in the loops `own`. One of them may have stopped before the
+/// present value of its variable.
+fn swept(nest: &Nest, write: &Reference, own: &[usize], stopped: Option<usize>) -> Option<Section> {
+    let varies = |poly: &Poly| own.iter().any(|&n| poly.uses(&Atom::Variable(n)));
+    let mut unused = own.to_vec();
+    let range = |subscript: &Poly| {
+        let Some(at) = (unused.iter()).position(|&n| subscript.uses(&Atom::Variable(n))) else {
+            return (!varies(subscript)).then(|| Range::new(subscript, subscript));
+        };
+        let number = unused.remove(at);
+        let (stride, rest) = subscript.linear_in(&Atom::Variable(number))?;
+        let level = &nest.levels[number];
+        let Range { lower, upper } = &level.bounds;
+        (level.step == 1 && ![&rest, lower, upper].into_iter().any(varies)).then_some(())?;
+        let last = match stopped == Some(number) {
+            true => Poly::variable(number) - 1,
+            false => upper.clone(),
+        };
+        match stride.constant()? {
+            1 => Some(Range::new(&rest + lower, rest + last)),
+            -1 => Some(Range::new(&rest - last, rest - lower)),
+            _ => None,
+        }
     };
-    let value = (used - rest) * stride;
-    let rooms = [&value - &level.bounds.lower, &level.bounds.upper - value];
-    level.step == 1 && (rooms.iter()).all(|room| is_steady(room) && known.is_never_negative(room))
+    let section = write.subscripts.iter().map(range).collect::<Option<_>>()?;
+    unused.is_empty().then_some(section)
+}
+
+/// Compares indices at one place of a nest.
+struct Prover {
+    known: Bounds,
+    scope: Op,
+}
+
+impl Prover {
+    fn at(nest: &Nest, op: Op) -> Self {
+        let (known, scope) = (nest.bounds(op), nest.root);
+        Self { known, scope }
+    }
+
+    fn is_at_most(&self, low: &Poly, high: &Poly) -> bool {
+        let room = high - low;
+        room.is_invariant_in(self.scope) && self.known.is_never_negative(&room)
+    }
+
+    fn holds(&self, outer: &Range, inner: &Range) -> bool {
+        self.is_at_most(&outer.lower, &inner.lower) && self.is_at_most(&inner.upper, &outer.upper)
+    }
+
+    /// Whether one section holds `wanted`, or several that lie end to end in one dimension.
+    fn fills(&self, sections: &[Section], wanted: &Section) -> bool {
+        (0..wanted.len()).any(|along| {
+            let holds_others = |section: &&Section| {
+                (0..wanted.len()).all(|at| at == along || self.holds(&section[at], &wanted[at]))
+            };
+            let parts = sections.iter().filter(holds_others);
+            self.joins(parts.map(|part| &part[along]).collect(), &wanted[along])
+        })
+    }
+
+    fn joins(&self, mut parts: Vec<&Range>, wanted: &Range) -> bool {
+        // All that is wanted before each of these is set.
+        let mut reached = vec![wanted.lower.clone()];
+        while let Some(next) = reached.pop() {
+            for part in parts.extract_if(.., |part| self.is_at_most(&part.lower, &next)) {
+                if self.is_at_most(&wanted.upper, &part.upper) {
+                    return true;
+                }
+                reached.push(&part.upper + 1);
+            }
+        }
+        false
+    }
 }

@@ -80,7 +80,10 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
         {
             continue;
         }
-        let Some(body) = loops.around(op).next().filter(|body| varies(op, body)) else {
+        let mut around = loops
+            .around(op)
+            .take(if is_element { 1 } else { usize::MAX });
+        let Some(body) = around.find(|body| varies(op, body)) else {
             continue;
         };
         let reason = pass.reasons.get(&body[0].parent()).map_or(

@@ -203,7 +203,7 @@ impl Variable<'_> {
         let is_covered = !is_hidden && self.root.ty().rank() > 0 && holds_in_all(is_covered);
         let is_refilled = self.is_refilled(&axes) || is_covered && holds_in_all(sets_alike);
         let is_private = axes.iter().all(is_private_in) || is_refilled || is_covered;
-        if is_private && !is_live {
+        if is_private && !is_live || is_covered && self.liveness.is_only_read_in(nest.root) {
             return Some(());
         }
         if !self.writes.iter().all(|&op| self.home.reaches(survey, op)) {

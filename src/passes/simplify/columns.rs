@@ -1,7 +1,8 @@
 //! Finds the dummies in sequence association that stay within a column of their actual.
 //!
 //! Passed `a(k, j)`, the dummy `x(*)` may run on into column `j + 1`. So its subscripts start as the
-//! quotient and the remainder of an offset. The bounds of the loops mostly show that it does not.
+//! quotient and the remainder of an offset. The bounds of the loops mostly show that it does not,
+//! or that it takes whole columns.
 
 use crate::analysis::bounds::Bounds;
 use crate::analysis::poly::{Atom, Function, Poly};
@@ -10,20 +11,73 @@ use crate::ir::{Builder, Op, Value};
 
 pub(in crate::passes) fn keep_to_columns(function: Op) {
     let divides = |atom: &Atom| matches!(atom, Atom::Apply(Function::FloorDivide, ..));
-    for element in function.find("hpf.element") {
-        let subscripts = element.operands().split_off(1).into_iter().map(Poly::of);
-        let subscripts: Vec<_> = subscripts.collect();
-        if !(subscripts.iter().skip(1)).any(|subscript| subscript.atoms().iter().any(divides)) {
-            continue;
-        }
-        let loops = Loops::around(element);
-        for (position, old) in (1..).zip(subscripts) {
-            let new = loops.simplified(&old);
-            if new != old {
-                element.set_operand(position, new.build(Builder::before(element)));
-            }
+    let runs_on = |element: &Op| {
+        let mut later = element.operands().into_iter().skip(2).map(Poly::of);
+        later.any(|subscript| subscript.atoms().iter().any(divides))
+    };
+    let mut elements = function.find("hpf.element");
+    elements.retain(runs_on);
+    for element in elements {
+        simplify(element);
+        while split_loop(element).is_some() {
+            simplify(element);
         }
     }
+}
+
+fn simplify(element: Op) {
+    let loops = Loops::around(element);
+    for (position, subscript) in element.operands().into_iter().enumerate().skip(1) {
+        let old = Poly::of(subscript);
+        let new = loops.simplified(&old);
+        if new != old {
+            element.set_operand(position, new.build(Builder::before(element)));
+        }
+    }
+}
+
+/// Makes a loop in which an element runs through whole columns a loop over those, and one over each.
+fn split_loop(element: Op) -> Option<()> {
+    let around = element.ancestors().take_while(|op| op.is("fir.do_loop"));
+    let (flat, [rows, columns]) = around
+        .into_iter()
+        .find_map(|each| Some((each, whole_columns(each, element)?)))?;
+    let (b, first) = (Builder::before(flat), Poly::of(flat.operand(0)));
+    let (one, counts) = (b.index(1), [&columns, &rows].map(|count| count.build(b)));
+    let (outer, column, b) = b.do_loop(one, counts[0], one);
+    let (inner, row, b) = b.do_loop(one, counts[1], one);
+    for name in flat.attr_names() {
+        let value = flat.attr(name)?;
+        [outer, inner]
+            .iter()
+            .for_each(|op| op.set_attr(name, value));
+    }
+    let index = first + (Poly::of(column) - 1) * rows + Poly::of(row) - 1;
+    flat.body().arguments()[0].replace_with(index.build(b));
+    b.take_body(flat.body());
+    flat.erase();
+    Some(())
+}
+
+/// The length and the number of the columns that a loop takes an element through.
+fn whole_columns(each: Op, element: Op) -> Option<[Poly; 2]> {
+    let [first, last, step] = [0, 1, 2].map(|at| Poly::of(each.operand(at)));
+    (step.is(1) && each.results().is_empty()).then_some(())?;
+    let index = Atom::Value(each.body().arguments()[0]);
+    let subscripts = element.operands().into_iter().skip(1).map(Poly::of);
+    subscripts.flat_map(|at| at.atoms()).find_map(|atom| {
+        let Atom::Apply(Function::Modulo, offset, rows) = atom else {
+            return None;
+        };
+        let in_columns = |count: Poly| {
+            likely_quotient(&count, &rows).filter(|quotient| quotient * &rows == count)
+        };
+        let (stride, skipped) = offset.linear_in(&index)?;
+        let columns = in_columns(&last - &first + 1)?;
+        let is_fixed = skipped.is_invariant_in(each) && rows.is_invariant_in(each);
+        in_columns(skipped + &first)?;
+        (stride.is(1) && is_fixed && !columns.is(1) && !rows.is(1)).then_some([rows, columns])
+    })
 }
 
 struct Loops {
@@ -118,5 +172,6 @@ fn likely_quotient(offset: &Poly, extent: &Poly) -> Option<Poly> {
             .div_euclid(extent);
         (factors.into_iter()).fold(Poly::from(nearest), |product, factor| product * factor)
     };
-    offset.terms().into_iter().map(term).reduce(|a, b| a + b)
+    let terms = offset.terms().into_iter().map(term);
+    Some(terms.fold(Poly::default(), |sum, term| sum + term))
 }
