@@ -35,7 +35,8 @@ impl Slice {
         let mut writers: HashMap<Value, Vec<Op>> = HashMap::new();
         for access in region.walk().into_iter().flat_map(|op| memory.accesses(op)) {
             let root = memory::root(access.address);
-            if access.touch.writes && root.ty().as_mapped().is_none() {
+            let is_after_region = access.op.is("hpf.last_value");
+            if access.touch.writes && root.ty().as_mapped().is_none() && !is_after_region {
                 writers.entry(root).or_default().push(access.op);
             }
         }

@@ -22,12 +22,12 @@ mod variables;
 use super::{remark, simplify};
 use crate::analysis::concrete;
 use crate::analysis::memory::Memory;
-use crate::analysis::nest::ON_HOME;
+use crate::analysis::nest::{INDEPENDENT, ON_HOME};
 use crate::ir::{Op, Result};
 use home::Home;
 use plan::Plan;
 use std::collections::HashMap;
-use survey::Survey;
+use survey::{Survey, Use};
 
 /// A result, or why a loop stays serial: a clause that follows "because".
 type Verdict<T> = std::result::Result<T, String>;
@@ -163,7 +163,10 @@ impl Parallelizer {
             .uses
             .iter()
             .filter(|used| !used.owners.is_everyone(self.ranks));
-        if !spread.clone().any(|used| used.follows_root(survey)) {
+        let is_promised = survey.nest.root.has(INDEPENDENT);
+        let gains =
+            |used: &Use| used.follows_root(survey) || is_promised && used.is_indirect(&survey.nest);
+        if !spread.clone().any(gains) {
             return None;
         }
         let has_axes = |inner: Op| {

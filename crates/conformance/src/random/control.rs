@@ -106,9 +106,11 @@ impl Generator {
             } else {
                 "exit"
             };
-            let lines = vec![format!("if ({it} > 1 .and. {}) {jump}", self.condition())];
-            // In a loop over single elements, so is the test.
-            let serial = body.iter().flat_map(Node::lines).any(|(_, serial)| serial);
+            let condition = self.condition();
+            let lines = vec![format!("if ({it} > 1 .and. {condition}) {jump}")];
+            // In a loop over single elements, so is the test. One that moves with the loop is a search.
+            let serial = body.iter().flat_map(Node::lines).any(|(_, serial)| serial)
+                || jump == "exit" && condition.contains(&it);
             let jump = Node::Atom { lines, serial };
             body.insert(self.rng.usize(..=body.len()), jump);
         }
