@@ -10,14 +10,23 @@ use crate::kernel::{CCOPT, FLANG, KERNELS, Kernel, SPARSE, checker, scratch};
 use crate::measure::{complete, quickest};
 use crate::speed::best;
 
-/// For each irregular example, constants and what lets it run for about a second.
-const LONGER: [&[(&str, &str)]; 5] = [
-    &[("n = 60000", "n = 300000"), ("steps = 40", "steps = 300")],
-    &[("rounds = 12", "rounds = 960")],
-    &[("n = 28", "n = 66")],
-    &[("steps = 40", "steps = 400")],
-    &[("steps = 8", "steps = 60")],
+/// For each irregular example, constants and what lets it run for about one second, and for four.
+const LONGER: [&[(&str, [&str; 2])]; 5] = [
+    &[
+        ("n = 60000", ["n = 300000"; 2]),
+        ("steps = 40", ["steps = 300", "steps = 1200"]),
+    ],
+    &[("rounds = 12", ["rounds = 960", "rounds = 3840"])],
+    &[("n = 28", ["n = 66", "n = 76"])],
+    &[("steps = 40", ["steps = 400", "steps = 1600"])],
+    // Over a longer time, the orbits would magnify rounding errors.
+    &[
+        ("steps = 8", ["steps = 60", "steps = 240"]),
+        ("dt = 0.5d0", ["dt = 0.5d0", "dt = 0.125d0"]),
+    ],
 ];
+const SHORT: usize = 0;
+const LONG: usize = 1;
 
 const WAYS: [&[&str]; 3] = [
     &["--comm=auto"],
@@ -36,12 +45,12 @@ fn example(name: &str) -> Case {
 }
 
 /// The sources of the irregular examples, with more work.
-fn longer_examples() -> impl Iterator<Item = (&'static str, PathBuf)> {
-    let write = |(name, changes): (_, &[(&str, &str)])| {
+fn longer_examples(length: usize) -> impl Iterator<Item = (&'static str, PathBuf)> {
+    let write = move |(name, changes): (_, &[(&str, [&str; 2])])| {
         let (mut source, path) = (example(name).source, scratch(&format!("{name}.f90")));
         for (old, new) in changes {
             assert!(source.contains(old), "{name} lacks `{old}`");
-            source = source.replacen(old, new, 1);
+            source = source.replacen(old, new[length], 1);
         }
         fs::write(&path, source).unwrap();
         (name, path)
@@ -98,8 +107,12 @@ pub fn against_twin() {
 
 pub fn against_serial() {
     println!("At 2 ranks against flang -O2, with MPI's start, the quickest of 7 runs\n");
+    let empty = scratch("empty.f90");
+    fs::write(&empty, "end\n").unwrap();
+    let start = whole_seconds(7, &[on_two_ranks(&empty, WAYS[0])])[0];
+    println!("An empty program takes {start:.2} s.\n");
     println!("example        flang s  ccopt s  ratio");
-    for (name, source) in longer_examples() {
+    for (name, source) in longer_examples(SHORT).chain(longer_examples(LONG)) {
         let seconds = whole_seconds(7, &[serial(&source), on_two_ranks(&source, WAYS[0])]);
         let (flang, ours) = (seconds[0], seconds[1]);
         println!("{name:14} {flang:7.2} {ours:8.2} {:6.2}", ours / flang);
@@ -128,7 +141,7 @@ pub fn shared_memory() {
         let seconds = costs.iter().map(|cost| cost.seconds).collect();
         row(kernel.name, seconds, kernel.small().case());
     }
-    for (name, source) in longer_examples() {
+    for (name, source) in longer_examples(SHORT) {
         let commands = WAYS.map(|way| on_two_ranks(&source, way));
         row(name, whole_seconds(3, &commands), example(name));
     }
