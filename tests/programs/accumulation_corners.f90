@@ -3,7 +3,8 @@
 program accumulation_corners
   implicit none
   integer :: b(8:35), h(0:4), table(34), i, k, far(3, 2)
-  real :: t
+  real :: t, weight(-2:3)
+  integer, allocatable :: bin(:)
   !HPF$ DISTRIBUTE b(CYCLIC(4))
   !HPF$ DISTRIBUTE h(BLOCK)
   table = [(modulo(42 * i, 101), i = 1, 34)]
@@ -20,6 +21,18 @@ program accumulation_corners
     do i = -6, k, 3
       h(modulo(merge(7, (-4), far(1, 2) > 9), 5)) = min(h(modulo(merge(7, (-4), far(1, 2) > 9), 5)), i * k)
     end do
+  end do
+  print *, h
+  weight = table(:6)
+  bin = modulo(table(:3), 5)
+  do k = 1, 3
+    do i = 8, 35
+      h(bin(k)) = h(bin(k)) + b(i)
+    end do
+    print *, h
+  end do
+  do i = 8, 35
+    if (b(i) > 50) h(modulo(int(weight(-1)), 5)) = h(modulo(int(weight(-1)), 5)) + b(i)
   end do
   print *, h
 end program accumulation_corners

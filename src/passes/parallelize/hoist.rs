@@ -1,16 +1,20 @@
 //! Lifts the parts of subscripts and loop bounds that do not change out of a nest.
 
-use crate::analysis::dependence::{element_of, indices};
+use crate::analysis::dependence::{base_of, element_of, indices};
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::{self, Footprint, Memory};
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Builder, Compare, Flag, Form, Op, Type, Value};
 use crate::passes::build;
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 struct Hoister<'a> {
     memory: &'a Memory,
     footprint: Footprint,
     root: Op,
+    /// The value of each element that was lifted, so that subscripts which use it stay equal.
+    loads: RefCell<HashMap<(Value, Vec<Poly>), Value>>,
 }
 
 pub(super) fn invariants(memory: &Memory, root: Op) {
@@ -18,6 +22,7 @@ pub(super) fn invariants(memory: &Memory, root: Op) {
         memory,
         footprint: memory.footprint(root),
         root,
+        loads: RefCell::default(),
     };
     for op in root.walk() {
         if op.is("hpf.element") || op.is("fir.do_loop") {
@@ -83,7 +88,11 @@ impl Hoister<'_> {
             self.lift(op.operand(position));
         }
         let lifted = match (element, expression(value)) {
-            (Some(element), _) => guarded_load(b, element),
+            (Some(element), _) => {
+                let at = indices(element).into_iter().map(Poly::of).collect();
+                let mut loads = self.loads.borrow_mut();
+                *(loads.entry((base_of(element), at))).or_insert_with(|| guarded_load(b, element))
+            }
             // Built again, a division cannot trap.
             (_, Some(poly)) => b.convert(poly.build(b), value.ty()),
             _ => {
@@ -111,7 +120,7 @@ fn guarded_load(b: Builder, element: Op) -> Value {
         None => build::bounds(b, array),
     };
     let mut exists = b.boolean(true);
-    if array.ty().form() == Form::Box {
+    if array.ty().form() == Form::Box && array.def_named("hlfir.declare").is_none() {
         let address = b.convert(b.address(array), Type::index());
         exists = b.compare(Compare::Ne, address, b.index(0));
     }
