@@ -94,8 +94,6 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
         let is_bulk = |op: Op| match op.name() {
             "fir.do_loop" => has_elements(op),
             "hlfir.assign" => op.operand(1).ty().rank() > 0,
-            "hlfir.sum" | "hlfir.product" | "hlfir.maxval" | "hlfir.minval" | "hlfir.count"
-            | "hlfir.any" | "hlfir.all" | "hlfir.dot_product" => true,
             name => matches!(name, "hpf.stream" | "hpf.pack"),
         };
         let mut inside = body.iter().flat_map(|block| block.ops()).flat_map(Op::walk);
