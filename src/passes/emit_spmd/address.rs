@@ -134,7 +134,7 @@ struct Storage {
     elements: Value,
     written: Option<Value>,
     /// The position of the element whose slots are all 0.
-    bias: Poly,
+    bias: Value,
     dimensions: Vec<(Slots, Poly)>,
 }
 
@@ -163,11 +163,12 @@ impl Storage {
             });
             dimensions.push((slots, stride));
         }
+        let bias = bias.build(b);
         Self {
             place: b,
-            elements: memory(runtime, b, array, BASE, element),
+            elements: memory(runtime, b, array, BASE, element, bias),
             written: None,
-            bias: hold(b, bias),
+            bias,
             dimensions,
         }
     }
@@ -190,11 +191,19 @@ fn identity(runtime: &Runtime, array: Value) -> Option<String> {
     }
 }
 
-/// The memory at which a word of the descriptor points, as an array of `element`.
+/// The memory at which a word of the descriptor points, as an array of `element` that starts at `bias`.
+/// LLVM would not move the bias out of a loop whose subscripts come from data.
 ///
 /// Declaring it as a dummy argument makes flang tag its accesses, so that LLVM knows that it
 /// aliases no other array or variable.
-fn memory(runtime: &Runtime, b: Builder, array: Value, word: i64, element: Type) -> Value {
+fn memory(
+    runtime: &Runtime,
+    b: Builder,
+    array: Value,
+    word: i64,
+    element: Type,
+    bias: Value,
+) -> Value {
     let mut first = b.convert(
         field_of_type(b, array, word, pointer()),
         Type::integer(8).reference(),
@@ -208,7 +217,8 @@ fn memory(runtime: &Runtime, b: Builder, array: Value, word: i64, element: Type)
             )
             .value(first.ty());
     }
-    b.convert(first, element.sequence(&[None]).reference())
+    let elements = element.sequence(&[None]).reference();
+    b.convert(b.coordinate(b.convert(first, elements), bias), elements)
 }
 
 /// Lowers the elements of one region.
@@ -250,7 +260,7 @@ impl Addresses {
         let storage = (self.loaded.entry(array))
             .or_insert_with(|| Storage::load(runtime, start.unwrap_or(b), array));
         let runs: Vec<_> = op.ancestors().filter_map(|op| self.runs.get(&op)).collect();
-        let mut position = storage.bias.clone();
+        let mut position = Poly::default();
         for ((slots, stride), &index) in storage.dimensions.iter().zip(&op.operands()[1..]) {
             let index = Poly::of(index);
             let slot = match slots {
@@ -270,8 +280,9 @@ impl Addresses {
         let position = position.build(b);
         if op.has("marks") {
             let byte = Type::integer(8);
-            let written = *(storage.written)
-                .get_or_insert_with(|| memory(runtime, storage.place, array, WRITTEN, byte));
+            let written = *(storage.written).get_or_insert_with(|| {
+                memory(runtime, storage.place, array, WRITTEN, byte, storage.bias)
+            });
             b.store(b.integer(byte, 1), b.coordinate(written, position));
         }
         let address = b.coordinate(storage.elements, position);
