@@ -1,9 +1,9 @@
 ! RUN: ccopt analyze -n 4 %s 2>&1 | FileCheck %s
 program remarks
-  integer :: a(20), b(20), rows(20, 5), i
+  integer :: a(20), b(20), rows(20, 5), work(3, 20), i, k
   !HPF$ DISTRIBUTE (BLOCK) :: a, b
   !HPF$ DISTRIBUTE rows(BLOCK, *)
-  read *, a
+  read *, a, k
   do i = 2, 20
     ! CHECK-DAG: remarks.f90:[[@LINE+1]]: serial: ranks take turns in this loop, because it is a recurrence in 'a'
     a(i) = a(i - 1) + 1
@@ -11,6 +11,16 @@ program remarks
   do i = 2, 20
     ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} an iteration may use an element of 'a' that an earlier one set
     a(i) = a(21 - i) + a(i - 1)
+  end do
+  do i = 2, 20
+    work = i
+    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} an iteration may use an element of 'a' that an earlier one set
+    a(i) = a(21 - i) + a(i - 1) + work(2, i)
+  end do
+  do i = 1, 20
+    ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} it does input or output
+    k = k + sum(work(:, a(i)))
+    print *, k
   end do
   do i = 1, 20
     ! CHECK-DAG: remarks.f90:[[@LINE+1]]: inspected: an inspector finds the elements of 'a'

@@ -90,10 +90,10 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             "its number of iterations is not known when it starts",
             String::as_str,
         );
-        // Beside an inner loop or a whole array, one element more costs little.
-        let is_bulk = |op: Op| match op.name() {
-            "fir.do_loop" => has_elements(op),
-            "hlfir.assign" => op.operand(1).ty().rank() > 0,
+        // Beside an inner loop, one element more costs little. So does reading one beside a whole array.
+        let is_bulk = |other: Op| match other.name() {
+            "fir.do_loop" => has_elements(other),
+            "hlfir.assign" => other.operand(1).ty().rank() > 0 && !is_set(pass, op),
             name => matches!(name, "hpf.stream" | "hpf.pack"),
         };
         let mut inside = body.iter().flat_map(|block| block.ops()).flat_map(Op::walk);
@@ -134,6 +134,16 @@ fn on_outer_loops(pass: &Parallelizer, function: Op) {
 fn is_distributed(pass: &Parallelizer, element: Op) -> bool {
     let layout = mapping_of(element.operand(0)).and_then(Mapping::of);
     layout.is_none_or(|layout| !layout.owners(&[]).is_everyone(pass.ranks))
+}
+
+fn is_set(pass: &Parallelizer, element: Op) -> bool {
+    let sets = |(user, address): (Op, Value)| {
+        let mut accesses = pass.memory.accesses(user).into_iter();
+        accesses.any(|access| access.address == address && access.touch.writes)
+    };
+    memory::terminal_uses(element.result())
+        .into_iter()
+        .any(sets)
 }
 
 /// Whether an element only goes into, or comes from, the items of I/O statements.
