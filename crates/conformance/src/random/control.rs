@@ -110,7 +110,7 @@ impl Generator {
             let lines = vec![format!("if ({it} > 1 .and. {condition}) {jump}")];
             // In a loop over single elements, so is the test. One that moves with the loop is a search.
             let serial = body.iter().flat_map(Node::lines).any(|(_, serial)| serial)
-                || jump == "exit" && condition.contains(&it);
+                || jump == "exit" && condition.contains(&it) && self.reads_singly(&condition);
             let jump = Node::Atom { lines, serial };
             body.insert(self.rng.usize(..=body.len()), jump);
         }

@@ -114,6 +114,8 @@ struct Generator {
     inputs: BTreeMap<String, i64>,
     /// The counter of the innermost time loop.
     clock: Option<Index>,
+    /// The sections of mapped arrays that have been offered for reading.
+    sections: Vec<reference::Reference>,
     serial_number: u32,
 }
 
@@ -161,6 +163,7 @@ impl Program {
             constants: BTreeMap::new(),
             inputs: BTreeMap::new(),
             clock: None,
+            sections: Vec::new(),
             serial_number: 0,
         };
         generator.declare();
@@ -352,7 +355,10 @@ impl Generator {
         self.add_array(array, directives);
     }
 
-    fn add_array(&mut self, array: Array, directives: Vec<String>) {
+    fn add_array(&mut self, mut array: Array, directives: Vec<String>) {
+        if directives.is_empty() {
+            array.mapped = Mapped::Not;
+        }
         let entity = Entity::variable(&array.name, array.element, &self.shape(&array.bounds));
         let set_up = self.first_values(&array);
         self.entities.push(Entity {

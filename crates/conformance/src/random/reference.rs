@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::storage::Mapped;
 use super::types::Type;
 use super::{Array, Bounds, Generator, INDEX_NAMES, join, linear, offsets};
 
@@ -222,8 +223,29 @@ impl Generator {
         Some(Space { anchor, ..space })
     }
 
+    /// Whether a time loop around an expression goes through mapped arrays one element at a time,
+    /// because the expression has no section of one.
+    pub(super) fn reads_singly(&self, text: &str) -> bool {
+        let words = text.split_inclusive(|c: char| !c.is_alphanumeric());
+        let bare: Vec<_> = (words.filter(|word| !word.ends_with('(')))
+            .map(|word| word.trim_end_matches(|c: char| !c.is_alphanumeric()))
+            .collect();
+        let appears = |section: &Reference| {
+            text.contains(&section.element()) || bare.contains(&&*section.array.name)
+        };
+        self.clock.is_some() && !self.sections.iter().any(appears)
+    }
+
     /// A reference to read.
     pub(super) fn source(&mut self, space: &Space) -> Reference {
+        let source = self.conforming(space);
+        if !space.axes.is_empty() && source.array.mapped != Mapped::Not {
+            self.sections.push(source.clone());
+        }
+        source
+    }
+
+    fn conforming(&mut self, space: &Space) -> Reference {
         for _ in 0..8 {
             let array = self.any_array();
             let reserved = space

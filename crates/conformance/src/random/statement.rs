@@ -32,7 +32,10 @@ impl Generator {
                 self.masked(&space, 0, &mut draft);
             }
             8..=10 => self.forall(&mut draft),
-            11..=12 => self.reduce(&mut draft),
+            11..=12 => {
+                self.reduce(&mut draft);
+                serial = self.reads_singly(&draft.lines[0]);
+            }
             13 => {
                 self.element(&mut draft);
                 // With the time loop around it, this is a serial loop over elements.

@@ -11,6 +11,8 @@ use super::{Array, Feature, Generator, join};
 pub(super) enum Mapped {
     #[default]
     Somehow,
+    /// It has no directive.
+    Not,
     /// For good, with these formats and no ONTO.
     As(String),
     /// DYNAMIC, and distributed.
