@@ -2,7 +2,7 @@
 ! Each pair is listed once, so an iteration adds to the force on both of its molecules.
 program mdg
   implicit none
-  integer, parameter :: side = 12, n = side**3, most = 80, steps = 40, renewal = 10
+  integer, parameter :: side = 12, n = side**3, most = 80, steps = 1000, renewal = 10
   real(8), parameter :: spacing = 1.15d0, box = side * spacing, cutoff = 2.2d0, skin = 0.3d0, dt = 4d-3
   real(8), dimension(3, n) :: x, v, f
   real(8) :: d(3), square, inverse, push, energy
@@ -56,8 +56,8 @@ program mdg
     end do
     v = v + dt * f
     x = x + dt * v
-    if (mod(step + 1, renewal) == 0) then
-      print '(a, i3, a, 2es16.8)', 'step ', step + 1, ', potential and kinetic energy', energy, sum(v**2) / 2
+    if (mod(step + 1, steps / 4) == 0) then
+      print '(a, i4, a, 2es16.8)', 'step ', step + 1, ', potential and kinetic energy', energy, sum(v**2) / 2
     end if
   end do
 end program mdg

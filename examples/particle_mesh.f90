@@ -2,8 +2,8 @@
 ! of their cells, relaxes the potential, and reads the force at each particle's cell.
 program particle_mesh
   implicit none
-  integer, parameter :: cells = 256, n = 16384, steps = 8, sweeps = 100
-  real(8), parameter :: dt = 0.5d0, gravity = 0.2d0
+  integer, parameter :: cells = 256, n = 16384, steps = 200, sweeps = 100
+  real(8), parameter :: dt = 0.125d0, gravity = 0.2d0
   real(8), dimension(0:cells-1, 0:cells-1) :: density, potential
   real(8), dimension(n) :: x, y, u, v
   real(8) :: s, t
@@ -49,8 +49,8 @@ program particle_mesh
       x(p) = modulo(x(p) + dt * u(p), real(cells, 8))
       y(p) = modulo(y(p) + dt * v(p), real(cells, 8))
     end do
-    if (mod(step, 2) == 0) then
-      print '(a, i2, a, 2es16.8)', 'step ', step, ', kinetic and potential energy', &
+    if (mod(step, steps / 4) == 0) then
+      print '(a, i3, a, 2es16.8)', 'step ', step, ', kinetic and potential energy', &
           sum(u**2 + v**2) / 2, sum(density * potential) / 2
     end if
   end do

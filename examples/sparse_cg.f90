@@ -1,13 +1,13 @@
-! Conjugate gradients on a sparse, symmetric matrix in compressed rows.
+! Conjugate gradients on a sparse, symmetric matrix in compressed rows, for a series of loads.
 ! Each node of a ring is joined to a few near ones, and some to one far away.
 program sparse_cg
   implicit none
-  integer, parameter :: n = 60000, reach = 4, most = 2 * reach + 2, steps = 40
+  integer, parameter :: n = 60000, reach = 4, most = 2 * reach + 2, loads = 200, steps = 40
   real(8) :: entry(most * n)
   real(8), dimension(n) :: x, r, p, q
   integer :: column(most * n), first(n + 1)
   real(8) :: rho, last, alpha, total
-  integer :: step, i, k
+  integer :: load, step, i, k
   !HPF$ DISTRIBUTE (BLOCK) :: entry, column, x
   !HPF$ ALIGN (i) WITH x(i) :: r, p, q
 
@@ -23,25 +23,27 @@ program sparse_cg
     end do
   end do
 
-  x = 0
-  forall (i = 1:n) r(i) = 1 + mod(7 * i, 23)
-  p = r
-  rho = dot_product(r, r)
-  do step = 1, steps
-    do i = 1, n
-      total = 0
-      do k = first(i), first(i + 1) - 1
-        total = total + entry(k) * p(column(k))
-      end do
-      q(i) = total
-    end do
-    alpha = rho / dot_product(p, q)
-    x = x + alpha * p
-    r = r - alpha * q
-    last = rho
+  do load = 1, loads
+    x = 0
+    forall (i = 1:n) r(i) = 1 + mod(7 * i, 22 + load)
+    p = r
     rho = dot_product(r, r)
-    p = r + rho / last * p
-    if (mod(step, 10) == 0) print '(a, i3, a, es16.8)', 'step ', step, ', sum of squares', sum(x**2)
+    do step = 1, steps
+      do i = 1, n
+        total = 0
+        do k = first(i), first(i + 1) - 1
+          total = total + entry(k) * p(column(k))
+        end do
+        q(i) = total
+      end do
+      alpha = rho / dot_product(p, q)
+      x = x + alpha * p
+      r = r - alpha * q
+      last = rho
+      rho = dot_product(r, r)
+      p = r + rho / last * p
+    end do
+    print '(a, i3, a, es16.8)', 'load ', load, ', sum of squares', sum(x**2)
   end do
 
 contains

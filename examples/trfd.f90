@@ -1,8 +1,8 @@
-! A change of basis for two-electron integrals (pq|rs), as in the Perfect Club's TRFD.
+! Changes of basis for two-electron integrals (pq|rs), as in the Perfect Club's TRFD.
 ! The pairs p >= q are numbered along a triangle, so no subscript is linear.
 program trfd
   implicit none
-  integer, parameter :: n = 28, pairs = n * (n + 1) / 2
+  integer, parameter :: n = 40, pairs = n * (n + 1) / 2, passes = 140
   real(8), dimension(pairs, pairs) :: integral, half
   real(8) :: basis(n, n)
   integer :: row(n), p, q, r, s, pass
@@ -10,7 +10,7 @@ program trfd
 
   do p = 1, n
     row(p) = p * (p - 1) / 2
-    basis(:, p) = [(sin(real(p * q, 8) * 3.14159d0 / (n + 1)), q = 1, n)] * sqrt(2d0 / (n + 1))
+    basis(:, p) = [(cos((p - 1) * (q - 0.5d0) * 3.14159d0 / n), q = 1, n)] * sqrt(real(min(p, 2), 8) / n)
   end do
 
   !HPF$ INDEPENDENT, NEW(s, p, q)
@@ -24,14 +24,14 @@ program trfd
     end do
   end do
 
-  ! Each pass transforms the first pair of indices, and then swaps the pairs.
-  do pass = 1, 2
+  ! Each pass transforms the first pair of indices, and then swaps the pairs. Two make a change.
+  do pass = 1, passes
     !HPF$ INDEPENDENT
     do r = 1, pairs
       call transform(integral(:, r), half(:, r))
     end do
     integral = transpose(half)
-    print '(a, i1, a, 2es16.8)', 'pass ', pass, ', sum and sum of (pp|qq)', sum(integral), coulomb()
+    print '(a, i3, a, 2es16.8)', 'pass ', pass, ', sum and sum of (pp|qq)', sum(integral), coulomb()
   end do
 
 contains
@@ -39,15 +39,16 @@ contains
   pure subroutine transform(old, new)
     real(8), intent(in) :: old(pairs)
     real(8), intent(out) :: new(pairs)
-    real(8) :: mixed(n, n), total
-    integer :: i, j, k
+    real(8) :: square(n, n), mixed(n, n)
+    integer :: i, j
     do j = 1, n
       do i = 1, n
-        total = 0
-        do k = 1, n
-          total = total + old(row(max(i, k)) + min(i, k)) * basis(k, j)
-        end do
-        mixed(i, j) = total
+        square(i, j) = old(row(max(i, j)) + min(i, j))
+      end do
+    end do
+    do j = 1, n
+      do i = 1, n
+        mixed(i, j) = dot_product(square(:, i), basis(:, j))
       end do
     end do
     do i = 1, n

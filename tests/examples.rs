@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ccopt_conformance::{Case, Checker, Fault, Report};
+use ccopt_conformance::{Case, Checker, Fault, Report, shortened};
 
 /// A site that sent nothing at all is one that a branch skipped.
 fn predictions_are_exact(report: &Report) -> Result<(), Fault> {
@@ -39,7 +39,7 @@ fn examples_agree_with_flang_and_with_their_predictions() {
     let examples = Case::read(concat!(env!("CARGO_MANIFEST_DIR"), "/examples")).unwrap();
     let on_ranks = |example: Case| Case {
         ranks: vec![7, 16],
-        ..example.rounded()
+        ..shortened(example).rounded()
     };
     let examples: Vec<_> = examples.into_iter().map(on_ranks).collect();
     let failures = checker.failures(&examples, predictions_are_exact);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ccopt_conformance::{Case, Checker, IRREGULAR_EXAMPLES};
+use ccopt_conformance::{Case, Checker, IRREGULAR_EXAMPLES, shortened};
 
 fn checker() -> Checker {
     let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/flang");
@@ -11,7 +11,7 @@ fn checker() -> Checker {
 
 fn read(path: &str) -> Case {
     let path = format!("{}/{path}.f90", env!("CARGO_MANIFEST_DIR"));
-    Case::read(path).unwrap().remove(0)
+    shortened(Case::read(path).unwrap().remove(0))
 }
 
 #[test]
@@ -60,7 +60,8 @@ fn distinct_entries(ranks: i64) -> BTreeMap<(u32, u32), BTreeSet<i64>> {
 
 #[test]
 fn the_sparse_solver_inspects_once_and_sends_each_entry_once_a_step() {
-    const STEPS: u64 = 40;
+    // For each of two loads.
+    const STEPS: u64 = 2 * 40;
     let case = read("examples/sparse_cg").rounded();
     let report = checker().check(&case, Some(6)).unwrap();
     let line = case.source.lines().position(|l| l.contains("p(column(k))"));

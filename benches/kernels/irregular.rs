@@ -4,29 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ccopt_conformance::{Case, IRREGULAR_EXAMPLES};
+use ccopt_conformance::{Case, IRREGULAR_EXAMPLES, shortened};
 
 use crate::kernel::{CCOPT, FLANG, KERNELS, Kernel, SPARSE, checker, scratch};
 use crate::measure::{complete, quickest};
 use crate::speed::best;
-
-/// For each irregular example, constants and what lets it run for about one second, and for four.
-const LONGER: [&[(&str, [&str; 2])]; 5] = [
-    &[
-        ("n = 60000", ["n = 300000"; 2]),
-        ("steps = 40", ["steps = 300", "steps = 1200"]),
-    ],
-    &[("rounds = 12", ["rounds = 960", "rounds = 3840"])],
-    &[("n = 28", ["n = 66", "n = 76"])],
-    &[("steps = 40", ["steps = 400", "steps = 1600"])],
-    // Over a longer time, the orbits would magnify rounding errors.
-    &[
-        ("steps = 8", ["steps = 60", "steps = 240"]),
-        ("dt = 0.5d0", ["dt = 0.5d0", "dt = 0.125d0"]),
-    ],
-];
-const SHORT: usize = 0;
-const LONG: usize = 1;
 
 const WAYS: [&[&str]; 3] = [
     &["--comm=auto"],
@@ -39,23 +21,15 @@ Chandra and Larus, Optimizing Communication in HPF Programs on Fine-Grain Distri
 regular programs took 1 to 1.55 times as long on shared memory, and 512-byte blocks helped most of
 them. With messages, and no inspector, TRFD and LCP took 20 and 1,000 times as long as serial code.";
 
-fn example(name: &str) -> Case {
-    let path = format!("{}/examples/{name}.f90", env!("CARGO_MANIFEST_DIR"));
-    Case::read(path).unwrap().remove(0).rounded()
-}
-
-/// The sources of the irregular examples, with more work.
-fn longer_examples(length: usize) -> impl Iterator<Item = (&'static str, PathBuf)> {
-    let write = move |(name, changes): (_, &[(&str, [&str; 2])])| {
-        let (mut source, path) = (example(name).source, scratch(&format!("{name}.f90")));
-        for (old, new) in changes {
-            assert!(source.contains(old), "{name} lacks `{old}`");
-            source = source.replacen(old, new[length], 1);
-        }
-        fs::write(&path, source).unwrap();
-        (name, path)
-    };
-    IRREGULAR_EXAMPLES.into_iter().zip(LONGER).map(write)
+/// Each irregular example, and a copy of its source.
+fn examples() -> [(&'static str, Case, PathBuf); 5] {
+    IRREGULAR_EXAMPLES.map(|name| {
+        let path = format!("{}/examples/{name}.f90", env!("CARGO_MANIFEST_DIR"));
+        let case = Case::read(path).unwrap().remove(0).rounded();
+        let copy = scratch(&case.name);
+        fs::write(&copy, &case.source).unwrap();
+        (name, case, copy)
+    })
 }
 
 /// Builds a source at `-O2`, and gives the words that run it.
@@ -112,7 +86,7 @@ pub fn against_serial() {
     let start = whole_seconds(7, &[on_two_ranks(&empty, WAYS[0])])[0];
     println!("An empty program takes {start:.2} s.\n");
     println!("example        flang s  ccopt s  ratio");
-    for (name, source) in longer_examples(SHORT).chain(longer_examples(LONG)) {
+    for (name, _, source) in examples() {
         let seconds = whole_seconds(7, &[serial(&source), on_two_ranks(&source, WAYS[0])]);
         let (flang, ours) = (seconds[0], seconds[1]);
         println!("{name:14} {flang:7.2} {ours:8.2} {:6.2}", ours / flang);
@@ -141,9 +115,9 @@ pub fn shared_memory() {
         let seconds = costs.iter().map(|cost| cost.seconds).collect();
         row(kernel.name, seconds, kernel.small().case());
     }
-    for (name, source) in longer_examples(SHORT) {
+    for (name, case, source) in examples() {
         let commands = WAYS.map(|way| on_two_ranks(&source, way));
-        row(name, whole_seconds(3, &commands), example(name));
+        row(name, whole_seconds(3, &commands), shortened(case));
     }
     println!("\n{FINDINGS}");
 }

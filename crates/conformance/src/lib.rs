@@ -5,6 +5,7 @@
 
 mod case;
 mod check;
+mod examples;
 mod output;
 mod random;
 mod report;
@@ -12,9 +13,7 @@ mod serial;
 
 pub use case::{Case, Fallback};
 pub use check::{Checker, Fault, LOCAL_MPI};
+pub use examples::{IRREGULAR_EXAMPLES, shortened};
 pub use output::difference;
 pub use random::{Feature, OPTIMISATIONS, Program};
 pub use report::Report;
-
-/// The programs in `examples/` that have indirect subscripts.
-pub const IRREGULAR_EXAMPLES: [&str; 5] = ["sparse_cg", "lcp", "trfd", "mdg", "particle_mesh"];
