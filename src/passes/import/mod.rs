@@ -248,6 +248,7 @@ fn lower_function(function: Op, found: Found) -> Result<()> {
     simplify::substitute_counters(function);
     simplify::keep_to_columns(function);
     actuals::name_actuals(function);
+    simplify::forward_bounds(function);
     simplify::sweep_stores(function);
     remap::drop_dead_copies(function);
     Ok(())

@@ -1,11 +1,13 @@
 //! Rewrites that keep a function's meaning and make it easier to analyse.
 
+mod allocations;
 mod columns;
 mod dead;
 mod induction;
 mod loops;
 mod scalars;
 
+pub(super) use allocations::forward_bounds;
 pub(super) use columns::keep_to_columns;
 pub(super) use dead::{sweep, sweep_stores};
 pub(super) use induction::substitute_counters;
