@@ -17,7 +17,7 @@ fn programs_agree_with_flang() {
 }
 
 #[test]
-fn ranks_take_turns_only_where_a_work_array_carries_values() {
+fn ranks_take_turns_only_where_a_variable_carries_values() {
     let turns = |name: &str| -> BTreeSet<_> {
         let path = format!("{}/tests/programs/{name}", env!("CARGO_MANIFEST_DIR"));
         let report = checker().check(&Case::read(path).unwrap()[0], Some(3));
@@ -30,6 +30,9 @@ fn ranks_take_turns_only_where_a_work_array_carries_values() {
     };
     assert_eq!(turns("work_arrays.f"), ["carry".to_owned()].into());
     assert_eq!(turns("work_dummies.f90"), BTreeSet::new());
+    assert_eq!(turns("work_allocated.f90"), ["gap".to_owned()].into());
+    assert_eq!(turns("trailing.f90"), BTreeSet::new());
+    assert_eq!(turns("searches.f"), BTreeSet::new());
     let carried = ["ahead", "gap", "some"].map(str::to_owned);
     assert_eq!(turns("work_sweeps.f"), carried.into());
 }

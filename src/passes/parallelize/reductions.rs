@@ -19,6 +19,8 @@ pub(super) struct Contest {
     pub is_max: bool,
     /// Whether the first of equal values wins.
     pub is_strict: bool,
+    /// Whether the test is on absolute values, and the winner keeps its sign.
+    pub is_by_size: bool,
 }
 
 /// The operator of `hpf.reduction`, if these references to one variable make a reduction.
@@ -210,17 +212,32 @@ impl Contest {
             [only] => Some(only),
             _ => None,
         };
-        let (test, position) = only_user(load.op.is("fir.load").then(|| load.op.result())?)?;
-        let (is_greater, is_strict) = order(test)?;
+        let (mut test, mut position) =
+            only_user(load.op.is("fir.load").then(|| load.op.result())?)?;
+        let is_by_size = test.is("math.absf");
+        if is_by_size {
+            (test, position) = only_user(test.result())?;
+        }
+        let (mut is_greater, mut is_strict) = order(test)?;
+        let mut rival = test.operand(1 - position);
+        if is_by_size {
+            rival = rival.def_named("math.absf")?.operand(0);
+        }
         let mut branch = only_user(test.result())?.0;
-        while branch.is("fir.convert") {
+        // `IF (x <= best) GOTO` and CYCLE leave a negated test.
+        let negates =
+            |op: Op| op.is("arith.xori") && op.operand(1).constant().is_some_and(|bit| bit != 0);
+        while matches!(branch.name(), "fir.convert" | "hlfir.no_reassoc") || negates(branch) {
+            if negates(branch) {
+                (is_greater, is_strict) = (!is_greater, !is_strict);
+            }
             branch = only_user(branch.result())?.0;
         }
         (branch.is("fir.if") && branch.results().is_empty()).then_some(())?;
         let takes_over = |op: &Op| {
             matches!(op.name(), "fir.store" | "hlfir.assign")
                 && is_same(survey, op.operand(1), load.address)
-                && is_same(survey, op.operand(0), test.operand(1 - position))
+                && is_same(survey, op.operand(0), rival)
         };
         let store = branch.body().ops().into_iter().find(takes_over)?;
         let contest = Self {
@@ -228,12 +245,13 @@ impl Contest {
             store,
             is_max: is_greater == (position == 1),
             is_strict,
+            is_by_size,
         };
         (!is_written_between(survey, load.address, [load.op, branch])).then_some(contest)
     }
 }
 
-/// A search for the best value that notes other scalars with it, such as where it was found.
+/// A search for the best value that notes more with it: its sign, or other scalars such as its place.
 pub(super) fn contest_with_companions(
     survey: &Survey,
     references: &[Reference],
@@ -253,7 +271,8 @@ pub(super) fn contest_with_companions(
     };
     let mut variables: Vec<_> = writes.iter().map(variable).collect::<Option<_>>()?;
     variables.sort_by_key(|&root| root != load.address);
-    let is_wanted = variables.len() > 1 && is_reducible(load.op.result().ty());
+    let is_wanted =
+        (variables.len() > 1 || contest.is_by_size) && is_reducible(load.op.result().ty());
     is_wanted.then(|| LastValue {
         variables,
         writes: vec![contest.store],

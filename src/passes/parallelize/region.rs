@@ -205,7 +205,11 @@ fn stamp(nest: &Nest, home: &Home, write: Op, contest: Option<&Contest>) -> Vec<
     }
     let mut words = vec![1.into()];
     if let Some(contest) = contest {
-        let rank = ordered(Builder::before(write), write.operand(0));
+        let (b, mut value) = (Builder::before(write), write.operand(0));
+        if contest.is_by_size {
+            value = b.op("math.absf").operands(&[value]).value(value.ty());
+        }
+        let rank = ordered(b, value);
         words.push(if contest.is_max { rank } else { -rank - 1 });
         if contest.is_strict {
             time = time.into_iter().map(|word| -word).collect();
