@@ -34,6 +34,12 @@ fn shared_memory_agrees_with_flang() {
 }
 
 #[test]
+fn checking_finds_no_fault_in_true_independent_loops() {
+    let options = ["-O0", "--check"];
+    check(0..10, &options, |seed| Program::irregular(&[], seed));
+}
+
+#[test]
 fn chosen_mappings_agree_with_flang() {
     check(0..4, &["-O0"], |seed| {
         Program::random(&[], seed).automatic()

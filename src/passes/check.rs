@@ -156,6 +156,6 @@ fn report(runtime: &Runtime, b: Builder, variable: Value, event: Event) {
         .collect();
     let loops = Loops::new(b, &build::from_one(&extents));
     let element = build::element_at(loops.body, variable, &loops.indices);
-    let arguments = words![runtime.place(b), name, element, event as i64];
+    let arguments = words![runtime.place(loops.body), name, element, event as i64];
     runtime.call(loops.body, "ccopt_check", &arguments);
 }

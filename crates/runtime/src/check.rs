@@ -12,6 +12,7 @@ const WRITE: i64 = 1;
 const WRITE_SCALAR: i64 = 2;
 const CREATE: i64 = 3;
 const NEW: i64 = 4;
+const REDUCE: i64 = 5;
 
 /// An iteration, and a line of it.
 type Use = (i64, &'static CStr);
@@ -62,11 +63,17 @@ impl Checker {
         address: usize,
         event: i64,
     ) -> Result<()> {
-        for each in self.0.iter_mut().rev() {
+        if let Some(own) = self.0.last_mut().filter(|_| event == REDUCE) {
+            own.elements.entry(address).or_default().is_reduction = true;
+            return Ok(());
+        }
+        // A REDUCTION clause also holds in the loops inside its own.
+        let reduces = |each: &Loop| each.elements.get(&address).is_some_and(|h| h.is_reduction);
+        let outside = self.0.iter().position(reduces).unwrap_or(self.0.len());
+        for each in self.0[..outside].iter_mut().rev() {
             let (history, now) = (each.elements.entry(address).or_default(), each.iteration);
             let other = |used: Option<Use>, verb| Some((used.filter(|used| used.0 != now)?, verb));
             let conflict = match event {
-                _ if history.is_reduction => None,
                 READ => other(history.write, "set"),
                 WRITE => other(history.write, "set").or(other(history.read, "read")),
                 _ => None,
@@ -84,10 +91,7 @@ impl Checker {
                 WRITE | WRITE_SCALAR => history.write = Some((now, line)),
                 // A variable that is NEW in an inner loop is undefined after it.
                 CREATE | NEW => *history = History::default(),
-                _ => {
-                    history.is_reduction = true;
-                    break;
-                }
+                _ => {}
             }
         }
         Ok(())
