@@ -15,7 +15,7 @@ def CheckIndependent : Pass<"check-independent", "::mlir::ModuleOp"> {
     writes to the runtime. All directives are then dropped, so every rank runs
     the serial program. It comes before `--import-hpf`.
 
-    It does not see into WHERE, FORALL and procedures without a source.
+    It does not see into procedures without a source.
   }];
 }
 

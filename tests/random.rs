@@ -37,6 +37,7 @@ fn shared_memory_agrees_with_flang() {
 fn checking_finds_no_fault_in_true_independent_loops() {
     let options = ["-O0", "--check"];
     check(0..10, &options, |seed| Program::irregular(&[], seed));
+    check(2..4, &options, |seed| Program::random(Feature::all(), seed));
 }
 
 #[test]

@@ -64,6 +64,14 @@ bool hasCircularShift(Operation *module) {
 
 } // namespace
 
+extern "C" bool ccoptLowerOrderedAssignments(MlirOperation op) {
+  Operation *module = unwrap(op);
+  PassManager passes(module->getName());
+  passes.addPass(hlfir::createLowerHLFIROrderedAssignments());
+  passes.enableVerifier(false);
+  return succeeded(passes.run(module));
+}
+
 extern "C" bool ccoptLowerToLlvmDialect(MlirOperation op, const CcoptLowering *lowering,
                                         MlirStringRef source) {
   Operation *module = unwrap(op);

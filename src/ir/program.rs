@@ -55,6 +55,7 @@ pub(crate) enum ComplexRange {
 }
 
 unsafe extern "C" {
+    fn ccoptLowerOrderedAssignments(module: MlirOperation) -> bool;
     fn ccoptLowerToLlvmDialect(
         module: MlirOperation,
         lowering: &Lowering,
@@ -137,6 +138,12 @@ impl Op {
             self.set_attr("symref", Attr::symbol(name));
         }
         Ok(())
+    }
+
+    /// Has flang make loops of a module's WHEREs, FORALLs and assignments with vector subscripts.
+    /// Handles into those must not be used after.
+    pub(crate) fn lower_ordered_assignments(self) -> Result<()> {
+        diagnosed(|| ffi!(ccoptLowerOrderedAssignments(self.0)).then_some(()))
     }
 
     /// Takes a module of HLFIR through flang's pipeline. Handles into it must not be used after.

@@ -305,14 +305,17 @@ void ccopt_release(int64_t site, const ccopt_mapping *home);
 
 /* Between a begin and its end, it is a fault if an iteration reads what another
  * has written, or writes an array element that another has used. CREATE and NEW
- * clear an element's past, and REDUCE exempts it from the innermost loop. */
+ * clear an element's past, and REDUCE exempts it from the innermost loop and
+ * those that begin in it. An event is for `parts` addresses, `step` bytes apart.
+ * `name` may be empty. */
 enum {
   CCOPT_READ = 0, CCOPT_WRITE = 1, CCOPT_WRITE_SCALAR = 2,
   CCOPT_CREATE = 3, CCOPT_NEW = 4, CCOPT_REDUCE = 5
 };
 void ccopt_check_begin(const char *where);
 void ccopt_check_iteration(int64_t index);
-void ccopt_check(const char *where, const char *name, const void *element, int64_t event);
+void ccopt_check(const char *where, const char *name, const void *element, int64_t parts,
+                 int64_t step, int64_t event);
 void ccopt_check_end(void);
 
 #endif

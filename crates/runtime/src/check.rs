@@ -81,9 +81,13 @@ impl Checker {
             if let Some(((earlier, there), did)) = conflict {
                 let does = if event == READ { "reads" } else { "sets" };
                 let [place, there, name] = [each.place, there, name].map(CStr::to_string_lossy);
+                let within = match name.is_empty() {
+                    true => String::new(),
+                    false => format!(", in '{name}'"),
+                };
                 fault!(
                     "the loop at {place} is not INDEPENDENT: iteration {now} {does} what iteration \
-                     {earlier} {did} at {there}, in '{name}'"
+                     {earlier} {did} at {there}{within}"
                 );
             }
             match event {

@@ -197,21 +197,31 @@ fn find_storage(function: Op, found: &mut Found, mapper: &Mapper) -> Result<()> 
     Ok(())
 }
 
+/// Expands intrinsics and library functions as though no array were mapped.
+pub(super) fn expand_unmapped(function: Op) -> Result<()> {
+    opening::forward_indices(function);
+    let views = Views::default();
+    (function.walk().into_iter()).try_for_each(|op| expand(op, &views))?;
+    simplify::sweep(function);
+    Ok(())
+}
+
 fn lower_function(function: Op, found: Found) -> Result<()> {
     let Found {
         mut arrays,
         slots,
         copies,
     } = found;
-    opening::forward_indices(function);
-    let is_plain = arrays.is_empty() && slots.is_empty();
-    if !is_plain {
-        function
-            .find("fir.do_concurrent")
-            .into_iter()
-            .for_each(simplify::raise_concurrent);
-        simplify::forward_scalars(function);
+    if arrays.is_empty() && slots.is_empty() {
+        check_mappings(function)?;
+        return expand_unmapped(function);
     }
+    opening::forward_indices(function);
+    function
+        .find("fir.do_concurrent")
+        .into_iter()
+        .for_each(simplify::raise_concurrent);
+    simplify::forward_scalars(function);
     arrays.extend(slots.resolve());
     let mut views = Views::default();
     for (&declare, &array) in &arrays {
@@ -222,10 +232,6 @@ fn lower_function(function: Op, found: Found) -> Result<()> {
         .into_iter()
         .try_for_each(|op| expand(op, &views))?;
     check_mappings(function)?;
-    if is_plain {
-        simplify::sweep(function);
-        return Ok(());
-    }
     let mut lowering = Lowering {
         views,
         snapshots: HashMap::new(),

@@ -33,11 +33,17 @@ unsafe extern "C" fn ccopt_check(
     place: *const c_char,
     name: *const c_char,
     address: usize,
+    parts: usize,
+    step: usize,
     event: i64,
 ) {
     // SAFETY: both texts are NUL-terminated, and constant.
     let [line, name] = [place, name].map(|text| unsafe { CStr::from_ptr(text) });
     call(Place::Text(place), |runtime| {
-        runtime.checker.note(line, name, address, event)
+        (0..parts).try_for_each(|part| {
+            runtime
+                .checker
+                .note(line, name, address + part * step, event)
+        })
     })
 }
