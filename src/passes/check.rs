@@ -75,6 +75,9 @@ pub(super) fn run(module: Op) -> Result<()> {
             _ => Builder::before(op),
         };
         report(runtime, b, variable, event);
+        if op.has("realloc") && matches!(event, Event::Create) {
+            report(runtime, b, b.load(variable), Event::WriteScalar);
+        }
     }
     for (each, [new, reductions]) in checked {
         let b = Builder::before(each);

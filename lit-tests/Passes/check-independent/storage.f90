@@ -5,6 +5,7 @@
 ! RUN: echo 3 | not %t 2>&1 | FileCheck %s --check-prefix=VECTOR
 ! RUN: echo 4 | not %t 2>&1 | FileCheck %s --check-prefix=PART
 ! RUN: echo 5 | not %t 2>&1 | FileCheck %s --check-prefix=LETTER
+! RUN: echo 6 | not %t 2>&1 | FileCheck %s --check-prefix=WHOLE
 program storage
   type pair
     integer :: first, second
@@ -36,10 +37,13 @@ program storage
     ! LETTER: storage.f90:[[@LINE+1]]: error: {{.*}} is not INDEPENDENT: {{.*}} in 'words'
     words(at(i, 5)) = 'z'
   end do
+  work = [0]
   ! Each iteration gets the same memory from the heap, for the copy of its row and in the callee.
   !HPF$ INDEPENDENT
   do i = 1, 3
     call reverse(q(i, :))
+    ! WHOLE: storage.f90:[[@LINE+1]]: error: {{.*}} iteration 2 reads what iteration 1 set {{.*}} in 'work'
+    if (wrong == 6) work = work + 1
   end do
   ! RIGHT: 4 4 6 3 3 6 2 2 6 1 1 6 3 4 5 6
   print *, q, pairs%second
