@@ -15,7 +15,7 @@ fn without_directives(source: &str) -> String {
 
 pub fn against_directives() {
     println!("--auto against directives: the bytes of a small run at 16 ranks,");
-    println!("and the time at 2 ranks over MPI, the quickest of 7 runs\n");
+    println!("and the time at 2 ranks over MPI, the quickest of 30 runs\n");
     println!("kernel   auto bytes   annotated  ratio  auto s  annotated  ratio");
     for kernel in KERNELS {
         let small = kernel.small().case();
@@ -37,7 +37,8 @@ pub fn against_directives() {
         let (mut command, program) = kernel.command(CCOPT, &words, "auto");
         complete(command.arg(source));
         let programs = [program, kernel.build_over_mpi(2, &[])];
-        let costs = best(7, &programs, 2, kernel.answer());
+        // Fewer runs would not do: now and then `lu` takes half its usual time.
+        let costs = best(30, &programs, 2, kernel.answer());
         let (auto, annotated) = (costs[0].seconds, costs[1].seconds);
         println!(
             "{:8} {ours:10} {theirs:11} {:6.2} {auto:7.3} {annotated:10.3} {:6.2}",
