@@ -6,6 +6,7 @@
 mod case;
 mod check;
 mod examples;
+mod map_all;
 mod output;
 mod random;
 mod report;

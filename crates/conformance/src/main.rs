@@ -1,12 +1,13 @@
 //! Checks ccopt on a range of random programs, or on files.
 
 use std::fs;
+use std::io::{Write, stdout};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use ccopt_conformance::{Case, Checker, Fallback, Fault, Feature, Program};
+use ccopt_conformance::{Case, Checker, Fallback, Fault, Feature, Program, Report};
 use clap::{Args, Parser, Subcommand};
 use rayon::prelude::*;
 
@@ -78,6 +79,12 @@ struct Files {
     /// The relative error allowed in a real, in a program without a `! ranks:` line
     #[arg(long, default_value_t = 1e-4)]
     tolerance: f64,
+    /// Give a mapping to every array that has none
+    #[arg(long)]
+    map_all: bool,
+    /// The seed that varies those mappings
+    #[arg(long, default_value_t = 0, requires = "map_all")]
+    seed: u64,
     /// Flags for both compilers
     #[arg(last = true)]
     flags: Vec<String>,
@@ -143,29 +150,52 @@ impl Files {
         Ok(cases)
     }
 
+/// Checks one run. A program that fails with its arrays mapped is kept that way in `out`.
+    fn check_run(&self, checker: &Checker, case: &Case, ranks: Option<u32>, out: &Path) -> Result<Report, Fault> {
+        if !self.map_all {
+            return checker.check(case, ranks);
+        }
+        checker.reference(case)?;
+        let failed = |error| Fault::Failed(format!("{error:#}"));
+        let case = case.with_all_mapped(self.seed).map_err(failed)?;
+        checker.check(&case, ranks).or_else(|fault| {
+            fs::write(out.join(&case.name), &case.source).map_err(|error| failed(error.into()))?;
+            Err(fault)
+        })
+    }
+
     /// A program that flang cannot build or run says nothing about ccopt, and is skipped.
-    fn check(&self, checker: &Checker) -> Result<bool> {
+    fn check(&self, checker: &Checker, out: &Path) -> Result<bool> {
         let cases = self.cases()?;
-        let run = |(case, ranks): (&Case, Option<u32>)| {
-            let label = case.label(ranks);
-            let result = checker.check(case, ranks);
+        // Each run gives the number of its arrays that stay on every rank.
+        let run = |(case, ranks): (&Case, Option<u32>)| -> Result<Result<usize, Fault>> {
+            let result = self.check_run(checker, case, ranks, out);
+            let mut line = case.label(ranks);
             match &result {
-                Ok(report) => match report.fallbacks().count() {
-                    0 => println!("{label}: ok"),
-                    count => println!("{label}: ok, fallbacks: {count}"),
-                },
-                Err(fault @ Fault::Reference(_)) => println!("{label}: skipped: {fault}"),
-                Err(fault) => println!("{label}: {fault}"),
+                Ok(report) => {
+                    line += ": ok";
+                    for (kind, word) in [("fallback", "fallbacks"), ("replicated", "replicated")] {
+                        match report.remarks_of(kind).count() {
+                            0 => {}
+                            count => line += &format!(", {word}: {count}"),
+                        }
+                    }
+                }
+                Err(fault @ Fault::Reference(_)) => line += &format!(": skipped: {fault}"),
+                Err(fault) => line += &format!(": {fault}"),
             }
-            result.err()
+            writeln!(stdout(), "{line}")?;
+            Ok(result.map(|report| report.remarks_of("replicated").count()))
         };
         let runs = cases.iter().flat_map(Case::runs).par_bridge();
-        let faults: Vec<_> = runs.map(run).collect();
-        let count =
-            |wanted: fn(&Option<Fault>) -> bool| faults.iter().filter(|f| wanted(f)).count();
-        let passed = count(Option::is_none);
-        let skipped = count(|fault| matches!(fault, Some(Fault::Reference(_))));
-        let failed = faults.len() - passed - skipped;
+        let results: Vec<_> = runs.map(run).collect::<Result<_>>()?;
+        let count = |wanted: fn(&&Result<usize, Fault>) -> bool| results.iter().filter(wanted).count();
+        let passed = count(|result| result.is_ok());
+        let skipped = count(|result| matches!(result, Err(Fault::Reference(_))));
+        let failed = results.len() - passed - skipped;
+        if self.map_all {
+            eprintln!("{} kept every array mapped", count(|result| matches!(result, Ok(0))));
+        }
         eprintln!("{passed} passed, {failed} failed, {skipped} skipped");
         Ok(failed == 0 && passed > 0)
     }
@@ -191,7 +221,7 @@ fn check_random(sample: &Sample, shrink: bool, checker: &Checker, out: &Path) ->
         }
         let case = program.case();
         let path = save(&case, out)?;
-        println!("{} -n {}: {fault}", path.display(), case.ranks[0]);
+        writeln!(stdout(), "{} -n {}: {fault}", path.display(), case.ranks[0])?;
         Ok(1)
     };
     let programs = sample.programs().par_bridge();
@@ -222,12 +252,12 @@ fn main() -> Result<ExitCode> {
     let passed = match command {
         Command::Write(sample) => {
             for program in sample.programs() {
-                println!("{}", save(&program.case(), &out)?.display());
+                writeln!(stdout(), "{}", save(&program.case(), &out)?.display())?;
             }
             true
         }
         Command::Random { sample, shrink } => check_random(&sample, shrink, &checker, &out)?,
-        Command::Files(files) => files.check(&checker)?,
+        Command::Files(files) => files.check(&checker, &out)?,
     };
     Ok(ExitCode::from(u8::from(!passed)))
 }

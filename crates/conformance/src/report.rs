@@ -106,9 +106,12 @@ impl Report {
         connections(&self.run.traffic)
     }
 
+    pub fn remarks_of(&self, kind: &'static str) -> impl Iterator<Item = &Remark> {
+        self.remarks.iter().filter(move |remark| remark.kind == kind)
+    }
+
+    /// The remarks that `--fallback=error` forbids.
     pub fn fallbacks(&self) -> impl Iterator<Item = &Remark> {
-        self.remarks
-            .iter()
-            .filter(|remark| remark.kind == "fallback")
+        self.remarks_of("fallback").chain(self.remarks_of("replicated"))
     }
 }

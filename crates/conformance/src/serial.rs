@@ -17,7 +17,8 @@ impl Case {
     /// Drops the EXTRINSIC prefixes, and supplies HPF_LIBRARY if the program uses it.
     pub(crate) fn serial(&self) -> Case {
         let mut case = self.clone();
-        case.source = EXTRINSIC.replace_all(&self.source, "").into();
+        let source = self.unmapped.as_ref().unwrap_or(&self.source);
+case.source = EXTRINSIC.replace_all(source, "").into();
         if self.source.to_lowercase().contains("hpf_library") {
             case.source = format!("{LIBRARY}{FILE}{}\n{}", self.name, case.source);
             case.name = "serial_hpf_library.F90".into();

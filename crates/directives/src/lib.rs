@@ -3,6 +3,7 @@
 //! Directives become [`Marker`] calls, so flang resolves their names and expressions, and HPF's
 //! additions to the language are removed. Every line keeps the file and number that the user wrote.
 
+mod arrays;
 mod emit;
 mod error;
 mod fortran;
@@ -14,6 +15,7 @@ mod source;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+pub use arrays::{Array, Specification, unmapped_arrays};
 pub use emit::with_real_names;
 pub use error::Error;
 pub use fortran::names::Module;

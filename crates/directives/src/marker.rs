@@ -141,6 +141,14 @@ pub enum Marker {
 pub struct DecodeError(#[from] serde_json::Error);
 
 impl Marker {
+    /// What a DISTRIBUTE, ALIGN or INHERIT maps.
+    pub(crate) fn object(&self) -> Option<&Object> {
+        match self {
+            Self::Distribute { object, .. } | Self::Align { alignee: object, .. } | Self::Inherit(object) => Some(object),
+            _ => None,
+        }
+    }
+
     /// The first argument of a marker call.
     pub fn encode(&self) -> String {
         serde_json::to_string(self).expect("a marker has no maps, so it always serialises")

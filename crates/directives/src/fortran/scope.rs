@@ -38,7 +38,9 @@ pub struct Scope {
     pub dummies: Vec<String>,
     /// Those that only an ENTRY statement lists.
     pub entry_dummies: Vec<String>,
-    pub pure: bool,
+    /// Those of its own names that are named constants.
+ pub constants: Vec<String>,
+ pub pure: bool,
     pub extrinsic: Option<ExtrinsicKind>,
     /// It calls `NUMBER_OF_PROCESSORS` or `PROCESSORS_SHAPE`.
     pub asks_ranks: bool,

@@ -184,6 +184,11 @@ impl<'a> Walk<'a> {
         let mut constant = squeezed.code.starts_with("case(");
         if let Kind::Declaration(entities) = &kind {
             self.declaration(entities)?;
+            let attributes = scan::double_colon(&squeezed.code).map_or("", |halves| halves.0);
+            if squeezed.code.starts_with("parameter(") || scan::split(attributes, &[',']).contains(&"parameter") {
+                let names = entities.iter().map(|&(name, _)| name.to_owned());
+                self.scope().constants.extend(names);
+            }
             constant = scan::after(&squeezed.code, &["parameter", "common", "data"]).is_some()
                 || scan::outer(&squeezed.code).any(|(_, c)| c == '=')
                 || matches!(
