@@ -143,7 +143,8 @@ def Hpf_AllocateOp : Hpf_Op<"allocate"> {
   let description = [{
     `halo` gives the overlap below and above in each dimension. With `static`,
     all ops that name that key give one array, which is allocated, and zeroed,
-    by the first of them to run.
+    by the first of them to run. With `may_fail`, a lack of memory does not end
+    the run, and `hpf.has_storage` tells of it.
 
     ```mlir
     %a = hpf.allocate %m halo [1, 1, 0, 0] : !hpf.array<2 x f64>
@@ -154,13 +155,28 @@ def Hpf_AllocateOp : Hpf_Op<"allocate"> {
     - `halo` has two widths for each dimension, and none is negative.
   }];
   let arguments = (ins Hpf_MappingType:$mapping, OptionalAttr<DenseI64ArrayAttr>:$halo,
-                       UnitAttr:$zeroed, OptionalAttr<StrAttr>:$key);
+                       UnitAttr:$zeroed, UnitAttr:$may_fail, OptionalAttr<StrAttr>:$key);
   let results = (outs Res<Hpf_ArrayType, "", [MemAlloc]>:$result);
   let assemblyFormat = [{
-    $mapping (`static` $key^)? (`halo` $halo^)? (`zeroed` $zeroed^)? attr-dict
-    `:` qualified(type($result))
+    $mapping (`static` $key^)? (`halo` $halo^)? (`zeroed` $zeroed^)?
+    (`may_fail` $may_fail^)? attr-dict `:` qualified(type($result))
   }];
   let hasVerifier = 1;
+}
+
+def Hpf_HasStorageOp : Hpf_Op<"has_storage", [Pure]> {
+  let summary = "Whether there was memory for an array that may fail to get it";
+  let description = [{
+    The answer depends on the average size of a rank's part, so ranks on like
+    nodes agree on it.
+
+    ```mlir
+    %fits = hpf.has_storage %a : !hpf.array<2 x f64>
+    ```
+  }];
+  let arguments = (ins Hpf_ArrayType:$array);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$array attr-dict `:` qualified(type($array))";
 }
 
 def Hpf_ViewOp : Hpf_Op<"view"> {

@@ -87,6 +87,23 @@ bool ccoptTypeHoldsAddresses(MlirType type) {
          });
 }
 
+/// The bits are in the order of `Trait` in src/ir/types.rs.
+unsigned ccoptTypeTraits(MlirType handle) {
+  Type type = unwrap(handle), held = fir::unwrapRefType(type);
+  auto box = dyn_cast<fir::BaseBoxType>(held);
+  return fir::isPointerType(type) | fir::isPolymorphicType(type) << 1 |
+         (isa<fir::BoxProcType, FunctionType>(held) || fir::isCharacterProcedureTuple(held)) << 2 |
+         fir::isa_volatile_type(type) << 3 | (box && box.isAssumedRank()) << 4;
+}
+
+MlirStringRef ccoptRecordName(MlirType type) { return wrap(cast<fir::RecordType>(unwrap(type)).getName()); }
+
+/// The type of a component of a derived type, or null past the last.
+MlirType ccoptRecordComponent(MlirType type, unsigned position) {
+  auto record = cast<fir::RecordType>(unwrap(type));
+  return wrap(position < record.getNumFields() ? record.getType(position) : Type());
+}
+
 /// The length of a character type, or -1 if it is not a constant.
 int64_t ccoptCharacterLength(MlirType type) {
   return std::max<int64_t>(cast<fir::CharacterType>(unwrap(type)).getLen(), -1);

@@ -4,6 +4,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/Parser/Parser.h"
 
 using namespace mlir;
 using namespace ccopt;
@@ -14,6 +15,11 @@ extern "C" {
 void ccoptOperationRetire(MlirOperation op) {
   unwrap(op)->dropAllReferences();
   unwrap(op)->remove();
+}
+
+/// Parses and verifies IR. `name` stands for it in messages.
+MlirOperation ccoptParseModule(MlirContext context, MlirStringRef text, MlirStringRef name) {
+  return wrap(parseSourceString<ModuleOp>(unwrap(text), unwrap(context), unwrap(name)).release().getOperation());
 }
 
 bool ccoptOperationIsMemoryEffectFree(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }

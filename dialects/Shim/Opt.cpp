@@ -5,7 +5,11 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/ToolOutputFile.h"
 
 using namespace mlir;
 
@@ -127,11 +131,28 @@ void ccoptLoadDialects(MlirContext context) {
   unwrap(context)->loadAllAvailableDialects();
 }
 
-int ccoptOptMain(int argc, char **argv, Runner run) {
+/// `read` gives the text to parse for that of the input.
+int ccoptOptMain(int argc, char **argv, Runner run, MlirStringRef (*read)(MlirStringRef)) {
   runner = run;
   ccopt::registerFlangPasses();
   DialectRegistry registry;
   registerDialects(registry);
-  return asMainReturnCode(MlirOptMain(argc, argv, "ccopt's pass driver\n", registry));
+  llvm::InitLLVM llvm(argc, argv);
+  auto [source, destination] = registerAndParseCLIOptions(argc, argv, "ccopt's pass driver\n", registry);
+  auto config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(MlirOptMain(llvm::outs(), llvm::MemoryBuffer::getMemBuffer(""), registry, config));
+  std::string error;
+  auto input = openInputFile(source, &error);
+  auto output = input ? openOutputFile(destination, &error) : nullptr;
+  if (!output) {
+    llvm::errs() << error << "\n";
+    return EXIT_FAILURE;
+  }
+  auto text = llvm::MemoryBuffer::getMemBufferCopy(unwrap(read(wrap(input->getBuffer()))), input->getBufferIdentifier());
+  if (failed(MlirOptMain(output->os(), std::move(text), registry, config)))
+    return EXIT_FAILURE;
+  output->keep();
+  return EXIT_SUCCESS;
 }
 }

@@ -127,6 +127,7 @@ fn end(factor: &Atom, is_low: bool, x: &Atom, range: &Range) -> Option<Poly> {
         Divide | FloorDivide if right.constant() > Some(0) => {
             bound(left, is_low)?.apply(*function, right.clone())
         }
+        Sum | Product => return None,
         _ if right.uses(x) => return None,
         // Whatever the divisor is, the quotient is no larger than the dividend.
         Divide => signed(bound(left, false)?.maximum(-bound(left, true)?)),

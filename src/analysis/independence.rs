@@ -15,7 +15,7 @@ pub(crate) fn index(element: Op, dimension: usize) -> Poly {
 pub(crate) fn reorders_freely(memory: &Memory, region: Op, each: Op) -> bool {
     let mut written = Vec::new();
     for op in region.walk() {
-        if memory::is_call(op) && !memory.summary(op).uses_only_arguments() {
+        if memory::runs_code(op) && !memory.summary(op).uses_only_arguments() {
             return false;
         }
         for access in memory.accesses(op).iter().filter(|a| a.touch.writes) {

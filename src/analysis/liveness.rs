@@ -1,6 +1,8 @@
 //! Whether the value of a variable may still be read.
 
 use super::memory::{self, Access, Memory};
+use super::symbol::MAIN;
+use super::symbol::Symbol;
 use crate::ir::{Block, Flag, Op, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -56,7 +58,7 @@ impl Liveness {
         Self {
             holders: uses.keys().flat_map(|op| op.ancestors()).collect(),
             uses,
-            outlives_function: !is_local && function.text("sym_name") != Some("_QQmain"),
+            outlives_function: !is_local && function.text("sym_name") != Some(MAIN),
         }
     }
 
@@ -162,7 +164,7 @@ impl Liveness {
 /// a loop keeps nothing from the call before.
 fn starts_undefined(declare: Op) -> bool {
     let is_users = declare.is("hlfir.declare")
-        && (declare.text("uniq_name")).is_some_and(|name| name.starts_with("_Q"))
+        && (declare.text("uniq_name")).is_some_and(|name| Symbol::of(name).is_users_variable())
         && !declare.has(memory::OWN_ATTRIBUTE);
     let source = |user: &Op| {
         let is_step = *user == declare || user.is("fir.convert");

@@ -1,7 +1,7 @@
 //! What the passes ask about a program. Nothing here changes it.
 
 pub(crate) mod bounds;
-pub(crate) mod calls;
+
 pub(crate) mod cfg;
 pub(crate) mod collective;
 pub(crate) mod concrete;
@@ -22,6 +22,7 @@ pub(crate) mod program;
 pub(crate) mod section;
 pub(crate) mod site;
 pub(crate) mod slice;
-pub(crate) mod storage;
+
 pub(crate) mod sweep;
+pub(crate) mod symbol;
 pub(crate) mod usage;

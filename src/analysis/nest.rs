@@ -30,6 +30,10 @@ pub(crate) const TILE: &str = "hpf.tile";
 /// The attribute of a short loop that gives the number of trips which it nearly always makes.
 pub(crate) const USUAL_TRIPS: &str = "hpf.usual_trips";
 
+/// The attribute of an `arith.select` by which a NaN displaces the greatest or least value so far:
+/// the `uniq_name` of that variable.
+pub(crate) const RESTARTS: &str = "hpf.restarts";
+
 /// Whether a loop's [`NEW`] or [`REDUCTION`] clause names a variable.
 pub(crate) fn is_named_by(op: Op, clause: &str, variable: Value) -> bool {
     let name = variable.def().and_then(|declare| declare.text("uniq_name"));

@@ -2,8 +2,10 @@
 //!
 //! Code that reaches no site is left out. Loops that are made of branches are found too.
 
+use super::memory::runs_code;
 use super::poly::{Function, Poly};
 use super::site::is_site;
+use super::symbol::MAIN;
 use crate::ir::{Block, Compare, Location, Op, Region, Value};
 use indexmap::{IndexMap, IndexSet};
 use petgraph::algo::kosaraju_scc;
@@ -14,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 const UNKNOWN_TRIPS: f64 = 100.0;
 
 /// The main program, as flang names it, and as C does.
-const MAINS: [&str; 2] = ["_QQmain", "main"];
+const MAINS: [&str; 2] = [MAIN, "main"];
 
 pub(crate) enum Node {
     Site(Op),
@@ -158,6 +160,9 @@ impl Outline {
             match op.name() {
                 "fir.call" | "func.call" | "fir.dispatch" | "func.call_indirect" => {
                     callers.entry(function("callee")).or_default().push(op);
+                }
+                "hlfir.assign" | "hlfir.destroy" if runs_code(op) => {
+                    callers.entry(None).or_default().push(op)
                 }
                 "fir.address_of" => addressed.extend(function("symbol")),
                 "fir.dt_entry" => addressed.extend(function("proc")),

@@ -2,9 +2,9 @@
 //!
 //! Variable `k` counts the trips of loop `k` from 0, so the subscripts of two sweeps compare.
 
-use super::calls::Callee;
 use super::dependence::Reference;
 use super::mapping::{Mapping, mapping_of};
+use super::memory::calls::Callee;
 use super::memory::{self, Memory, Touch};
 use super::nest::Nest;
 use super::poly::{Atom, Poly};

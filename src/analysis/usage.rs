@@ -3,13 +3,13 @@
 //! Arrays of different allocations are apart. One that is reached by its handle may be any that has
 //! a handle.
 
-use super::calls::Callee;
 use super::liveness::{First, Liveness};
 use super::mapping::{Mapping, mapping_of};
-use super::memory::{self, Memory, Touch};
+use super::memory::{self, Memory, Touch, enters_program};
 use super::section::Range;
 use super::site;
 use super::sweep::Sweep;
+use super::symbol::MAIN;
 use crate::ir::{Op, Value};
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -50,11 +50,6 @@ pub(crate) fn is_same(one: Value, other: Value) -> bool {
     one == other || key(one).is_some() && key(one) == key(other)
 }
 
-/// Whether a call may run code of the program.
-fn enters_program(op: Op) -> bool {
-    memory::is_call(op) && Callee::of(op).is_none()
-}
-
 impl Usage {
     /// What an op does to the elements of one of its operands.
     pub(crate) fn touch(&self, op: Op, array: Value) -> Touch {
@@ -71,7 +66,9 @@ impl Usage {
                 }
                 return touch;
             }
-            "hpf.handle" | "hpf.require" | "comm.note" | "comm.table" => (false, false),
+            "hpf.handle" | "hpf.has_storage" | "hpf.require" | "comm.note" | "comm.table" => {
+                (false, false)
+            }
             "comm.inspect" => (true, false),
             "comm.gather" => (true, array == op.operand(1)),
             "comm.share" => (true, op.has("stores")),
@@ -120,7 +117,7 @@ impl Usage {
             }
         }
         if enters_program(op) {
-            let callee = op.callee().and_then(|name| op.lookup(name));
+            let callee = memory::calls::procedure(op);
             let inner = callee.map_or(unknown, |function| self.written(function));
             written.extend(inner.iter().filter(|w| !matches!(w, Written::Array(_))));
         }
@@ -144,7 +141,7 @@ impl Usage {
         };
         let is_shared = is_reachable
             || key(array).is_some()
-                && (function.text("sym_name") != Some("_QQmain")
+                && (function.text("sym_name") != Some(MAIN)
                     || (function.module().find("hpf.allocate").iter())
                         .any(|op| is_other(op.result())));
         let reads = |op: Op, other: Value| is_other(other) && self.touch(op, other).reads;

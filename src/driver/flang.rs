@@ -15,7 +15,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// The flags that an object remembers for the link, which generates its code.
-const CODE_FLAGS: [&str; 8] = [
+const CODE_FLAGS: [&str; 9] = [
     "-O",
     "-g",
     "-march=",
@@ -24,6 +24,7 @@ const CODE_FLAGS: [&str; 8] = [
     "-mcmodel=",
     "-ffast-math",
     "-fno-underscoring",
+    "-fwrapv",
 ];
 
 #[derive(Clone)]
@@ -210,6 +211,13 @@ impl<'a> Flang<'a> {
 
     pub(super) fn compile_c(&self, source: &Path, object: &Path) -> Result<()> {
         self.clang(source, object, &[])
+    }
+
+    /// The lines of a C file that its conditionals keep, unless a header is missing.
+    pub(super) fn preprocess_c(&self, source: &Path) -> Option<Vec<u8>> {
+        let output = self.session.directory().join("preprocessed.c");
+        self.clang(source, &output, &["-E", "-w"]).ok()?;
+        std::fs::read(output).ok()
     }
 
     /// Compiles a C file to LLVM's IR, not optimised yet, and with its variables' names.

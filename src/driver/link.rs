@@ -1,12 +1,14 @@
-//! The two uses of the linker: to find the Fortran in objects and archives, and to make the
-//! executable.
+//! The uses of the linker: to find the Fortran in objects and archives, to list who names which
+//! symbol, and to make the executable.
 
 use super::error::tell;
 use super::flang::Flang;
 use super::frontend::{Inputs, Part};
 use super::pipeline::{Code, Compiled};
 use super::settings::Settings;
-use super::{codegen, flags, llvm, merge, object};
+use super::{codegen, flags, llvm, object};
+use crate::analysis::symbol::MAIN;
+use crate::ir::Op;
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -23,43 +25,82 @@ pub(super) fn compile_c(flang: &Flang, inputs: &Inputs) -> Result<Vec<PathBuf>> 
     inputs.c.iter().enumerate().map(compile).collect()
 }
 
+/// The object that has the symbols of the Fortran, and none of its code.
+pub(super) const STAND_IN: &str = "ccopt-sources.o";
+
+fn is_library(word: &OsString) -> bool {
+    word.as_encoded_bytes().starts_with(b"-l") || flags::is_linked(word)
+}
+
+/// A link that gives an executable which is only looked at. The real link repeats any warning.
+fn trial(flang: &Flang, parts: &[Part], c: &[PathBuf], words: &[OsString]) -> Result<PathBuf> {
+    let stand_in = flang
+        .session
+        .file(STAND_IN, &object::stand_in(flang, parts)?)?;
+    let linked = flang.session.directory().join("survey");
+    let mut command = Command::new(llvm::flang());
+    command.arg(stand_in).args(c).args(words);
+    command.arg("-Wl,--unresolved-symbols=ignore-all,--no-gc-sections");
+    run(flang, &mut command, &linked).map(|_| linked)
+}
+
 /// The objects of `ccopt-fc -c` that belong to the program, given its sources and its C objects.
 pub(super) fn survey(flang: &Flang, sources: &[Part], c: &[PathBuf]) -> Result<Vec<Part>> {
-    let is_library =
-        |word: &OsString| word.as_encoded_bytes().starts_with(b"-l") || flags::is_linked(word);
-    if !flang.link_line.iter().any(is_library) {
-        return Ok(Vec::new());
+    match flang.link_line.iter().any(is_library) {
+        true => object::read(flang, &trial(flang, sources, c, &flang.link_line)?),
+        false => Ok(Vec::new()),
     }
-    let session = flang.session;
-    let stand_in = session.file("sources.o", &object::stand_in(flang, sources)?)?;
-    let linked = session.directory().join("survey");
-    let mut command = Command::new(llvm::flang());
-    command.arg(stand_in).args(c).args(&flang.link_line);
-    command.arg("-Wl,--unresolved-symbols=ignore-all,--no-gc-sections");
-    // The real link repeats any warning.
-    run(flang, &mut command, &linked)?;
-    object::read(flang, &linked)
+}
+
+/// The link line, less the objects whose Fortran has been merged.
+fn foreign_words(flang: &Flang) -> Vec<OsString> {
+    let words = flang.link_line.iter().cloned();
+    words
+        .filter(|word| !object::holds_hlfir(Path::new(word)))
+        .collect()
+}
+
+/// The linker's map of the whole program, if anything but Fortran sources is linked.
+pub(super) fn cross_references(
+    flang: &Flang,
+    program: Part,
+    c: &[PathBuf],
+) -> Result<Option<String>> {
+    let (mut words, map) = (
+        foreign_words(flang),
+        flang.session.directory().join("survey.map"),
+    );
+    if c.is_empty() && !words.iter().any(is_library) {
+        return Ok(None);
+    }
+    words.extend([
+        "-Wl,--cref,--no-demangle,-Map".into(),
+        "-Xlinker".into(),
+        map.clone().into(),
+    ]);
+    trial(flang, &[program], c, &words)?;
+    Ok(Some(
+        String::from_utf8_lossy(&std::fs::read(map)?).into_owned(),
+    ))
 }
 
 /// Generates the program's code and links it with the runtime, into the session's directory.
 pub(super) fn program(flang: &Flang, compiled: &Compiled, settings: &Settings) -> Result<PathBuf> {
     ensure!(
-        !matches!(compiled.code, Code::Hlfir(module) if module.lookup(merge::MAIN).is_none()),
+        !matches!(compiled.code, Code::Hlfir(module) if module.lookup(MAIN).is_none()),
         "none of the Fortran that ccopt compiled has a main program"
     );
+    // An internal procedure that is passed is called through code on the stack.
+    let is_closure = |op: &Op| op.operands().len() > 1;
+    let has_trampolines = matches!(compiled.code, Code::Hlfir(module) if module.find("fir.emboxproc").iter().any(is_closure));
     let code = &codegen::object(flang, &compiled.code)?;
     let session = flang.session;
     let executable = session.directory().join("program");
-    let is_merged = |word: &&OsString| object::holds_hlfir(Path::new(word));
+
     let mut inputs = vec![OsString::from(session.file("program.o", code)?)];
     inputs.extend(compiled.c_objects.iter().map(OsString::from));
-    inputs.extend(
-        flang
-            .link_line
-            .iter()
-            .filter(|word| !is_merged(word))
-            .cloned(),
-    );
+    inputs.extend(foreign_words(flang));
+    inputs.extend(has_trampolines.then(|| "-Wl,-z,execstack".into()));
     if let Code::Traced(traced) = &compiled.code {
         if traced.has_fortran {
             inputs.extend(settings.mpi.fortran_libraries(flang)?);

@@ -1,12 +1,11 @@
 //! Joins the modules of several files into one, by the rules that a linker applies to symbols.
 
 use super::error::Rendered;
-use crate::ir::{Attr, Builder, Form, Op, Type};
+use crate::analysis::memory;
+use crate::analysis::symbol::{MAIN, Symbol};
+use crate::ir::{Attr, Builder, Flag, Form, Op, Type, Value};
 use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet};
-
-/// flang's name for the main program.
-pub(super) const MAIN: &str = "_QQmain";
 
 /// How firmly an op claims its name. The stronger of two stays.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +73,7 @@ pub(super) fn modules(modules: &[Op]) -> Result<Op> {
     if !retyped.is_empty() {
         for call in whole.find("fir.call") {
             if let Some(name) = call.callee().filter(|name| retyped.contains(name)) {
+                check_interface(call, symbols[name])?;
                 adapt(call, name, symbols[name]);
             }
         }
@@ -82,13 +82,63 @@ pub(super) fn modules(modules: &[Op]) -> Result<Op> {
 }
 
 fn defined_twice(symbol: &str, first: Op, second: Op) -> Rendered {
-    // flang joins the lower-case names of a symbol's scopes with capitals.
-    let name = symbol.rsplit(char::is_uppercase).next().unwrap_or(symbol);
+    let name = Symbol::of(symbol).name;
     let message = match symbol {
         MAIN | "main" => "the program has two main programs".to_owned(),
         _ => format!("`{}` is defined twice", name.trim_end_matches('_')),
     };
     Rendered::from(second.error(message)).with_note(&first.error("the other is here"))
+}
+
+/// Refuses a call through an implicit interface, if its procedure needs an explicit one.
+fn check_interface(call: Op, callee: Op) -> Result<(), Rendered> {
+    let Some(entry) = callee.regions()[0].entry() else {
+        return Ok(());
+    };
+    let described = |ty: Type| (ty.form() == Form::Box, ty.is_descriptor());
+    let problem = |(position, dummy): (usize, Value)| {
+        let declare =
+            memory::declaration(dummy).filter(|&own| !memory::terminal_uses(own).is_empty())?;
+
+        let what = match call.operands().get(position).map(|actual| actual.ty()) {
+            None if memory::declared_with(declare, &[Flag::Optional]) => "is OPTIONAL",
+            Some(ty) if described(ty) == (false, false) && dummy.ty().is_descriptor() => {
+                "is allocatable or a pointer"
+            }
+            Some(ty) if described(ty) == (false, false) && dummy.ty().form() == Form::Box => {
+                "has an assumed shape or is polymorphic"
+            }
+            _ => return None,
+        };
+
+        Some(format!("its dummy {} {what}", memory::quoted(declare)))
+    };
+    let is_scalar = |ty: Type| ty.rank() == 0 && ty.form() != Form::Box;
+    let returned = callee
+        .find("func.return")
+        .into_iter()
+        .flat_map(Op::operands);
+    let has_other_result = returned
+        .take(1)
+        .zip(call.results())
+        .any(|(own, expected)| !is_scalar(own.ty()) && is_scalar(expected.ty()));
+    let result =
+        has_other_result.then(|| "its result is an array, allocatable or a pointer".to_owned());
+    let Some(problem) = entry
+        .arguments()
+        .into_iter()
+        .enumerate()
+        .find_map(problem)
+        .or(result)
+    else {
+        return Ok(());
+    };
+    let name = Symbol::of(callee.text("sym_name").unwrap_or_default()).name;
+    let error = call.error(format!(
+        "'{name}' needs an explicit interface here, because {problem}"
+    ));
+    Err(Rendered::from(error)
+        .with_note(&callee.error("put it in a module, or give its caller an INTERFACE block")))
 }
 
 /// Makes a call agree with its callee, whose interface the caller's file could only guess.

@@ -12,6 +12,7 @@ mod error;
 pub(crate) mod fc;
 mod flags;
 mod flang;
+mod foreign;
 mod frontend;
 mod help;
 mod link;

@@ -33,41 +33,55 @@ pub(super) struct Traced {
     pub expected: Expected,
 }
 
-/// What the sources name of MPI: `mpi_init`, its headers and its modules.
-pub(super) fn uses(inputs: &Inputs) -> Result<BTreeSet<&'static str>> {
+/// What the sources name of MPI: `mpi_init`, its headers and its modules. Lines that the
+/// preprocessor drops do not count.
+pub(super) fn uses(flang: &Flang, inputs: &Inputs) -> Result<BTreeSet<&'static str>> {
     let mut found = BTreeSet::new();
     for path in inputs.fortran.iter().chain(&inputs.c) {
         let text = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let text = String::from_utf8_lossy(&text).to_lowercase();
         let is_c = inputs.c.contains(path);
-        for line in text.lines() {
-            let code = if is_c {
-                line
-            } else {
-                line.split('!').next().unwrap_or(line)
-            };
-            let words = code.split(|own: char| !own.is_alphanumeric() && !"_.*".contains(own));
-            let words: Vec<_> = words
-                .filter(|word| !word.is_empty() && *word != "non_intrinsic")
-                .collect();
-            found.extend(match words[..] {
-                ["use", "mpi", ..] => Some("mpi"),
-                ["use", "mpi_f08", ..] => Some("mpi_f08"),
-                ["include", "mpif.h" | "mpi.h"] | ["call", "mpi_init" | "mpi_init_thread", ..] => {
-                    Some("mpi_init")
-                }
-                _ if is_c
-                    && ["mpi_init(", "mpi_init_thread("]
-                        .iter()
-                        .any(|own| code.contains(own)) =>
-                {
-                    Some("mpi_init")
-                }
-                _ => None,
-            });
-        }
+        let written = named_in(&text, is_c);
+        let kept = (!written.is_empty()).then(|| match is_c {
+            true => flang.preprocess_c(path),
+            false => ccopt_directives::expand(path, &flang.source).ok(),
+        });
+        found.extend(kept.flatten().map_or(written, |text| named_in(&text, is_c)));
     }
     Ok(found)
+}
+
+fn named_in(source: &[u8], is_c: bool) -> BTreeSet<&'static str> {
+    let (text, mut found) = (
+        String::from_utf8_lossy(source).to_lowercase(),
+        BTreeSet::new(),
+    );
+    for line in text.lines() {
+        let code = if is_c {
+            line
+        } else {
+            line.split('!').next().unwrap_or(line)
+        };
+        let words = code.split(|own: char| !own.is_alphanumeric() && !"_.*".contains(own));
+        let words: Vec<_> = words
+            .filter(|word| !word.is_empty() && *word != "non_intrinsic")
+            .collect();
+        found.extend(match words[..] {
+            ["use", "mpi", ..] => Some("mpi"),
+            ["use", "mpi_f08", ..] => Some("mpi_f08"),
+            ["include", "mpif.h" | "mpi.h"] | ["call", "mpi_init" | "mpi_init_thread", ..] => {
+                Some("mpi_init")
+            }
+            _ if is_c
+                && ["mpi_init(", "mpi_init_thread("]
+                    .iter()
+                    .any(|own| code.contains(own)) =>
+            {
+                Some("mpi_init")
+            }
+            _ => None,
+        });
+    }
+    found
 }
 
 /// A program as LLVM's IR, before any optimisation.

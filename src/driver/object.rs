@@ -7,6 +7,7 @@ use super::codegen;
 use super::flang::Flang;
 use super::frontend::{Interface, Part};
 use super::merge::Claim;
+use crate::analysis::symbol::Symbol;
 use crate::ir::Op;
 use anyhow::{Context as _, Result, anyhow, ensure};
 use inkwell::AddressSpace;
@@ -34,8 +35,8 @@ struct Record {
 }
 
 /// The linker's name for a function or a global.
-fn symbol(flang: &Flang, name: &str) -> String {
-    match name.strip_prefix("_QP") {
+pub(super) fn symbol(flang: &Flang, name: &str) -> String {
+    match Symbol::of(name).external() {
         Some(external) if flang.has("-fno-underscoring") => external.to_owned(),
         Some(external) => format!("{external}_"),
         None => name.to_owned(),

@@ -5,8 +5,10 @@ use super::flang::Flang;
 use super::frontend::{self, Inputs, Part, Ranks};
 use super::mpi_program::{self, Traced};
 use super::settings::{Fallback, Phases, Settings, Stage, spelling};
-use super::{link, merge, modules};
+use super::{foreign, link, merge, modules};
 use crate::analysis::concrete;
+use crate::analysis::poly::WRAPS;
+use crate::analysis::symbol::MAIN;
 use crate::ir::{Attr, Diagnostic, Op};
 use crate::passes::{self, Forecast};
 use crate::report::Report;
@@ -55,7 +57,14 @@ struct Loaded {
     warnings: String,
 }
 
-fn load(flang: &Flang, inputs: &Inputs, c: &[PathBuf], mut ranks: Option<u32>) -> Result<Loaded> {
+/// `is_whole` says that no code will be linked with the program but what the command line has.
+fn load(
+    flang: &Flang,
+    inputs: &Inputs,
+    c: &[PathBuf],
+    mut ranks: Option<u32>,
+    is_whole: bool,
+) -> Result<Loaded> {
     let (sources, warnings) = frontend::load(flang, inputs, Ranks::new(ranks))?;
     let assumed = sources.iter().find_map(|part| part.interface.ranks);
     let mut parts = link::survey(flang, &sources, c)?;
@@ -69,7 +78,7 @@ fn load(flang: &Flang, inputs: &Inputs, c: &[PathBuf], mut ranks: Option<u32>) -
             );
         }
     }
-    let is_main = |part: &&Part| part.module.lookup(merge::MAIN).is_some();
+    let is_main = |part: &&Part| part.module.lookup(MAIN).is_some();
     let flags = (parts.iter().find(is_main))
         .map(|part| part.interface.flags.clone())
         .unwrap_or_default();
@@ -84,6 +93,13 @@ fn load(flang: &Flang, inputs: &Inputs, c: &[PathBuf], mut ranks: Option<u32>) -
         module.find("func.func").iter().any(has_body),
         "the Fortran has no program and no procedure"
     );
+    if is_whole {
+        foreign::survey(flang, module, c)?;
+    }
+    let wraps = |flags: &[String]| flags.iter().any(|flag| flag == "-fwrapv");
+    if parts.iter().any(|part| wraps(&part.interface.flags)) {
+        module.set_attr(WRAPS, Attr::unit());
+    }
     Ok(Loaded {
         module,
         ranks,
@@ -102,7 +118,7 @@ pub(super) fn compile(
     goal: Goal,
     forecasts: bool,
 ) -> Result<ControlFlow<String, Compiled>> {
-    let uses = mpi_program::uses(inputs)?;
+    let uses = mpi_program::uses(flang, inputs)?;
     if !uses.is_empty() {
         return mpi_program::compile(flang, inputs, settings, (goal, forecasts), &uses);
     }
@@ -117,7 +133,8 @@ pub(super) fn compile(
         "--profile measures a run over MPI, so it needs --backend mpi"
     );
     let c_objects = link::compile_c(flang, inputs)?;
-    let mut loaded = load(flang, inputs, &c_objects, given)?;
+    let is_whole = settings.emit.is_none();
+    let mut loaded = load(flang, inputs, &c_objects, given, is_whole)?;
     tell(&loaded.warnings);
     if settings.emit == Some(Stage::Hlfir) {
         return emitted(loaded.module);
@@ -126,7 +143,7 @@ pub(super) fn compile(
         return emitted(loaded.module);
     };
     if loaded.assumed.is_some_and(|assumed| assumed != ranks) {
-        loaded = load(flang, inputs, &c_objects, Some(ranks))?;
+        loaded = load(flang, inputs, &c_objects, Some(ranks), is_whole)?;
         _ = import(&loaded, settings, goal)?;
     }
     let Loaded {
@@ -146,7 +163,6 @@ pub(super) fn compile(
     if settings.emit == Some(Stage::ImportHpf) {
         return emitted(module);
     }
-    verify(module, "import-hpf")?;
 
     let phases = spelling(settings.tuning.phases.unwrap_or(Phases::Cost));
     let comm = spelling(settings.tuning.comm);
@@ -249,7 +265,8 @@ pub(super) fn verify(module: Op, pass: &str) -> Result<(), Diagnostic> {
 }
 
 fn forbid_fallbacks(module: Op) -> Result<(), Rendered> {
-    let is_fallback = |op: &Op| op.is("hpf.remark") && op.text("kind") == Some("fallback");
+    let is_fallback =
+        |op: &Op| op.is("hpf.remark") && matches!(op.text("kind"), Some("fallback" | "replicated"));
     let error = |op: Op| {
         let reason = op.text("message").unwrap_or_default();
         Rendered::from(op.error(format!("{reason} [--fallback=error]"))).0

@@ -208,6 +208,9 @@ impl Builder {
     }
 
     pub(crate) fn integer(self, ty: Type, value: i64) -> Value {
+        if ty.integer_bits() > Some(64) {
+            return self.convert(self.integer(Type::integer(64), value), ty);
+        }
         let value = Attr::integer(ty, value);
         self.op("arith.constant").attr("value", value).value(ty)
     }

@@ -44,6 +44,7 @@ extern "C" fn run_pass(
     length: usize,
 ) -> bool {
     CURRENT.set(ffi!(mlirOperationGetContext(module)));
+    Op::forget_symbols();
     let words = ffi!(std::slice::from_raw_parts(words, length));
     let options: Vec<_> = words
         .chunks(2)
@@ -53,6 +54,10 @@ extern "C" fn run_pass(
     run(name(pass), Op(module), &options)
         .map_err(Diagnostic::emit)
         .is_ok()
+}
+
+extern "C" fn read_input(text: MlirStringRef) -> MlirStringRef {
+    super::bytes_ref(super::text::readable(super::bytes(text)).leak())
 }
 
 /// mlir-opt's main, with our dialects and passes. Returns the exit status.
@@ -66,6 +71,7 @@ pub(crate) fn opt_main(arguments: impl Iterator<Item = OsString>, run: PassRunne
     ffi!(shim::ccoptOptMain(
         arguments.len() as i32,
         pointers.as_ptr(),
-        run_pass
+        run_pass,
+        read_input
     ))
 }

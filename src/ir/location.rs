@@ -1,6 +1,6 @@
 //! Places in the user's source, and errors at them.
 
-use super::{bytes, context, ffi, handle};
+use super::{Op, bytes, context, ffi, handle};
 use ccopt_directives::with_real_names;
 use mlir_sys::*;
 use std::ffi::CString;
@@ -47,6 +47,13 @@ impl Location {
         }
     }
 
+    /// Whether this is the place of code that [`Op::mark_unlikely`] has marked.
+    pub(crate) fn is_unlikely(self) -> bool {
+        ffi!(mlirLocationIsAName(self.0))
+            && bytes(ffi!(mlirIdentifierStr(mlirLocationNameGetName(self.0))))
+                == UNLIKELY.as_bytes()
+    }
+
     /// `heat.f90:12`: the file's name without its directory, and the line.
     pub(crate) fn label(self) -> String {
         match self.source() {
@@ -65,7 +72,28 @@ impl Location {
     }
 }
 
+const UNLIKELY: &str = "unlikely";
+
+impl Op {
+    /// Marks code that hardly ever runs, and all that passes make of it, by its locations.
+    pub(crate) fn mark_unlikely(self) {
+        for op in self
+            .walk()
+            .into_iter()
+            .filter(|op| !op.location().is_unlikely())
+        {
+            let name = super::string_ref(UNLIKELY);
+            op.set_location(Location(ffi!(mlirLocationNameGet(
+                context::current(),
+                name,
+                op.location().0
+            ))));
+        }
+    }
+}
+
 /// Why a pass gave up.
+#[derive(Clone)]
 pub(crate) struct Diagnostic {
     pub location: Location,
     pub message: String,

@@ -15,6 +15,7 @@ mod op;
 mod program;
 mod shim;
 mod table;
+mod text;
 mod types;
 mod value;
 
@@ -27,7 +28,7 @@ pub(crate) use location::{Diagnostic, Location, Result};
 pub(crate) use op::{Block, Op, Region};
 pub(crate) use program::{ComplexRange, FramePointer, Level, Lowering};
 pub(crate) use table::Table;
-pub(crate) use types::{Form, Type};
+pub(crate) use types::{Form, Trait, Type};
 pub(crate) use value::Value;
 
 /// Calls MLIR's C API or the shim.
@@ -95,6 +96,10 @@ use mlir_sys::{MlirStringCallback, MlirStringRef};
 use std::ffi::c_void;
 
 fn string_ref(text: &str) -> MlirStringRef {
+    bytes_ref(text.as_bytes())
+}
+
+fn bytes_ref(text: &[u8]) -> MlirStringRef {
     MlirStringRef {
         data: text.as_ptr().cast(),
         length: text.len(),

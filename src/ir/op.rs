@@ -4,12 +4,19 @@ use super::{
     Attr, Diagnostic, Location, Type, Value, ffi, handle, name, printed_by, shim, string_ref,
 };
 use mlir_sys::*;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::iter::successors;
 
 handle!(Op, MlirOperation);
 printed_by!(Op, mlirOperationPrint);
 handle!(Block, MlirBlock);
 handle!(Region, MlirRegion);
+
+thread_local! {
+    /// The op that each name stood for when it was last looked up.
+    static SYMBOLS: RefCell<HashMap<&'static str, Op>> = RefCell::default();
+}
 
 impl Op {
     pub(crate) fn name(self) -> &'static str {
@@ -210,8 +217,24 @@ impl Op {
 
     /// The function or global of that name in this module.
     pub(crate) fn lookup(self, symbol: &str) -> Option<Op> {
-        let mut ops = self.module().body().ops().into_iter();
-        ops.find(|op| op.text("sym_name") == Some(symbol))
+        let module = self.module();
+        let is_it = |op: &Op| op.parent() == Some(module) && op.text("sym_name") == Some(symbol);
+        SYMBOLS.with_borrow_mut(|known| {
+            known.get(symbol).copied().filter(is_it).or_else(|| {
+                let found = successors(module.body().first(), |op| op.next()).find(is_it)?;
+                known.insert(found.text("sym_name")?, found);
+                Some(found)
+            })
+        })
+    }
+
+    /// Must come before MLIR itself erases symbols, since that frees them.
+    pub(super) fn forget_symbols() {
+        SYMBOLS.take();
+    }
+
+    pub(crate) fn set_location(self, location: Location) {
+        ffi!(mlirOperationSetLocation(self.0, location.0));
     }
 
     /// The functions of this module that have a body.

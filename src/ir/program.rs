@@ -2,7 +2,9 @@
 //!
 //! What MLIR has to say meanwhile comes back as a [`Diagnostic`], and is not printed.
 
-use super::{Attr, Diagnostic, Location, Op, Result, context, ffi, printed, string_ref};
+use super::{
+    Attr, Diagnostic, Location, Op, Result, bytes_ref, context, ffi, printed, shim, string_ref,
+};
 use inkwell::context::Context;
 use mlir_sys::*;
 use std::ffi::c_void;
@@ -89,21 +91,30 @@ fn diagnosed<T>(action: impl FnOnce() -> Option<T>) -> Result<T> {
 impl Op {
     /// Parses and verifies a file of IR, as text or bytecode, and gives its module.
     pub(crate) fn read_module(path: &Path) -> Result<Self> {
-        let path = path.as_os_str().as_encoded_bytes();
-        let name = MlirStringRef {
-            data: path.as_ptr().cast(),
-            length: path.len(),
-        };
-        diagnosed(|| {
-            let module = ffi!(mlirModuleCreateParseFromFile(context::current(), name));
-            (!module.ptr.is_null()).then(|| Self(ffi!(mlirModuleGetOperation(module))))
-        })
+        let unreadable =
+            |cause| Location::unknown().error(format!("cannot read {}: {cause}", path.display()));
+        let mut text = super::text::readable(&std::fs::read(path).map_err(unreadable)?);
+        // The parser looks for a NUL after the text.
+        text.push(0);
+        let [text, name] =
+            [&text[..text.len() - 1], path.as_os_str().as_encoded_bytes()].map(bytes_ref);
+        diagnosed(|| Self::nullable(ffi!(shim::ccoptParseModule(context::current(), text, name))))
     }
 
     pub(crate) fn new_module(location: super::Location) -> Self {
         Self(ffi!(mlirModuleGetOperation(mlirModuleCreateEmpty(
             location.0
         ))))
+    }
+
+    pub(crate) fn copy_module(self) -> Self {
+        Self(ffi!(mlirOperationClone(self.0)))
+    }
+
+    /// Adds to this module a copy of all that another holds.
+    pub(crate) fn append_copies(self, other: Self) {
+        let b = super::Builder::at_end(self.body(), self.location());
+        other.body().ops().into_iter().for_each(|op| _ = b.copy(op));
     }
 
     pub(crate) fn verify(self) -> Result<()> {
@@ -154,6 +165,7 @@ impl Op {
     ) -> Result<inkwell::module::Module<'a>> {
         let (source, ..) = self.location().source().unwrap_or_default();
         let source = string_ref(&source);
+        Self::forget_symbols();
         diagnosed(|| {
             ffi!(ccoptLowerToLlvmDialect(self.0, lowering, source)).then_some(())?;
             let module = ffi!(mlirTranslateModuleToLLVMIR(self.0, context.raw().cast()));

@@ -16,7 +16,17 @@ pub(super) type Runner =
 
 unsafe extern "C" {
     pub(super) fn ccoptLoadDialects(context: MlirContext);
-    pub(super) fn ccoptOptMain(argc: c_int, argv: *const *const c_char, run: Runner) -> c_int;
+    pub(super) fn ccoptOptMain(
+        argc: c_int,
+        argv: *const *const c_char,
+        run: Runner,
+        read: extern "C" fn(MlirStringRef) -> MlirStringRef,
+    ) -> c_int;
+    pub(super) fn ccoptParseModule(
+        context: MlirContext,
+        text: MlirStringRef,
+        name: MlirStringRef,
+    ) -> MlirOperation;
 
     pub(super) fn ccoptOperationRetire(op: MlirOperation);
     pub(super) fn ccoptOperationIsMemoryEffectFree(op: MlirOperation) -> bool;
@@ -40,6 +50,9 @@ unsafe extern "C" {
     pub(super) fn ccoptTypeShape(ty: MlirType, extents: *mut i64) -> c_uint;
     pub(super) fn ccoptTypeBytes(ty: MlirType, module: MlirOperation) -> i64;
     pub(super) fn ccoptTypeHoldsAddresses(ty: MlirType) -> bool;
+    pub(super) fn ccoptTypeTraits(ty: MlirType) -> c_uint;
+    pub(super) fn ccoptRecordName(ty: MlirType) -> MlirStringRef;
+    pub(super) fn ccoptRecordComponent(ty: MlirType, position: c_uint) -> MlirType;
     pub(super) fn ccoptCharacterLength(ty: MlirType) -> i64;
     pub(super) fn ccoptCharacterKind(ty: MlirType) -> c_uint;
     pub(super) fn ccoptReferenceType(ty: MlirType) -> MlirType;

@@ -22,6 +22,15 @@ pub(crate) enum Form {
     BoxChar,
 }
 
+/// What the type of a variable, or of its descriptor's address, may say of it.
+#[derive(Clone, Copy)]
+pub(crate) enum Trait {
+    Pointer,
+    Polymorphic,
+    Procedure,
+    Volatile,
+}
+
 impl Type {
     pub(crate) fn index() -> Self {
         Self(ffi!(mlirIndexTypeGet(current())))
@@ -29,6 +38,15 @@ impl Type {
 
     pub(crate) fn integer(bits: u32) -> Self {
         Self(ffi!(mlirIntegerTypeGet(current(), bits)))
+    }
+
+    pub(crate) fn double() -> Self {
+        Self(ffi!(mlirF64TypeGet(current())))
+    }
+
+    /// The complex type whose parts have this one.
+    pub(crate) fn complex(self) -> Self {
+        Self(ffi!(mlirComplexTypeGet(self.0)))
     }
 
     pub(crate) fn logical(kind: u32) -> Self {
@@ -211,6 +229,33 @@ impl Type {
     /// Whether this is a derived type with pointer or allocatable components.
     pub(crate) fn holds_addresses(self) -> bool {
         ffi!(shim::ccoptTypeHoldsAddresses(self.0))
+    }
+
+    pub(crate) fn has(self, property: Trait) -> bool {
+        ffi!(shim::ccoptTypeTraits(self.0)) >> property as u32 & 1 != 0
+    }
+
+    /// Whether this is the address of the descriptor of an allocatable or a pointer.
+    pub(crate) fn is_descriptor(self) -> bool {
+        self.loaded().is_some_and(|ty| ty.form() == Form::Box)
+    }
+
+    /// The mangled name of a derived type.
+    pub(crate) fn record_name(self) -> Option<&'static str> {
+        (self.form() == Form::Record).then(|| super::name(ffi!(shim::ccoptRecordName(self.0))))
+    }
+
+    /// The type of this entity, and those of its components at any depth.
+    pub(crate) fn with_components(self) -> indexmap::IndexSet<Type> {
+        let (mut found, mut next) = (indexmap::IndexSet::from([self]), 0);
+        while let Some(ty) = found.get_index(next).map(|ty| ty.element()) {
+            let component = |at| Self::nullable(ffi!(shim::ccoptRecordComponent(ty.0, at)));
+            if ty.form() == Form::Record {
+                found.extend((0..).map_while(component));
+            }
+            next += 1;
+        }
+        found
     }
 
     /// The kind of a character type, and its length if that is a constant.

@@ -2,6 +2,7 @@
 //! members of COMMON blocks, and the files of included statements.
 
 use super::translate::Source;
+use crate::analysis::symbol::Symbol;
 use crate::ir::llvm::{Item, Opcode};
 use crate::ir::{Attr, Op, Value};
 use std::collections::{HashMap, VecDeque};
@@ -128,14 +129,7 @@ impl Names {
 }
 
 fn variable(declare: Op) -> Option<String> {
-    // flang joins the lower-case names of a symbol's scopes with capitals.
-    Some(
-        declare
-            .text("uniq_name")?
-            .rsplit(char::is_uppercase)
-            .next()?
-            .to_owned(),
-    )
+    Some(Symbol::of(declare.text("uniq_name")?).name.to_owned())
 }
 
 /// The Fortran variable that an address or a descriptor is of.

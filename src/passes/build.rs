@@ -6,7 +6,7 @@ use crate::analysis::nest::INDEPENDENT;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{Range, Symbols};
 use crate::analysis::site;
-use crate::ir::{Attr, Builder, Extent, Form, Op, Type, Value};
+use crate::ir::{Attr, Builder, Compare, Extent, Form, Op, Type, Value};
 use indexmap::IndexMap;
 
 pub(super) fn distribute(
@@ -293,8 +293,8 @@ pub(super) fn require(b: Builder, condition: Value, message: &str) {
 
 /// The types that the runtime reduces.
 pub(super) fn is_reducible(ty: Type) -> bool {
-    matches!(ty.complex_part().unwrap_or(ty).real_bits(), Some(32 | 64))
-        || matches!(ty.integer_bits(), Some(8..=64))
+    ty.complex_part().unwrap_or(ty).real_bits().is_some()
+        || ty.integer_bits() >= Some(8)
         || ty.form() == Form::Logical
 }
 
@@ -309,13 +309,16 @@ pub(super) fn available(value: Value, op: Op, built: &mut IndexMap<Value, Value>
     let copy = match value.def().filter(|_| value.ty() != Type::index()) {
         None => Poly::of(value).build(b),
         Some(original) => {
-            // A modulus is positive where the site runs, but the copy may run elsewhere too.
+            // A modulus is not 0 where the site runs, but the copy may run elsewhere too.
             let moduli: Vec<_> = site::wraps(original)
                 .into_iter()
                 .map(|w| w.modulus)
                 .collect();
             let operand = |operand: Value| match Poly::of(operand) {
-                poly if moduli.contains(&poly) => poly.maximum(1).build(b),
+                poly if moduli.contains(&poly) => {
+                    let (modulus, one) = (poly.build(b), b.index(1));
+                    b.select(b.compare(Compare::Eq, modulus, b.index(0)), one, modulus)
+                }
                 _ => available(operand, op, built),
             };
             let operands: Vec<_> = original.operands().into_iter().map(operand).collect();
@@ -380,4 +383,10 @@ pub(super) fn part(b: Builder, element: Value, op: Op) -> Value {
 pub(super) fn is_outside(b: Builder, index: &Poly, Range { lower, upper }: &Range) -> Value {
     let [position, extent] = [index - lower, (upper - lower + 1).maximum(0)];
     b.is_beyond(position.build(b), extent.build(b))
+}
+
+pub(super) fn is_nan(b: Builder, real: Value) -> Value {
+    const UNORDERED: i64 = 14;
+    let draft = b.op("arith.cmpf").attr("predicate", Attr::i64(UNORDERED));
+    draft.operands(&[real, real]).value(Type::integer(1))
 }

@@ -159,7 +159,7 @@ fn allocated(op: Op) -> Option<Value> {
             Some(op.operand(1))
         }
         "fir.call" => {
-            let routine = op.callee()?.strip_prefix("_FortranA")?;
+            let routine = memory::calls::entry_name(op)?;
             let allocates = routine.ends_with("Allocate") || routine.ends_with("AllocateSource");
             allocates.then_some(())?;
             Some(op.operand(0).def_named("fir.convert")?.operand(0))

@@ -19,6 +19,7 @@ mod transfer;
 pub(crate) use derive_scd::BLOCKS;
 pub(crate) use schedule::forecast::{Forecast, forecast};
 
+use crate::analysis::memory::exposure;
 use crate::analysis::poly;
 use crate::ir::{Attr, Builder, Location, Op, Result};
 
@@ -29,6 +30,7 @@ pub(crate) type Options<'a> = &'a [(&'a str, &'a str)];
 pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
     let _span = tracing::info_span!("pass", name).entered();
     poly::reset();
+    exposure::reset();
     match name {
         "check-independent" => check::run(module),
         "choose-mappings" => auto::run(module, options),
@@ -91,14 +93,14 @@ fn option<'a>(options: Options<'a>, name: &str) -> Option<&'a str> {
     found.map(|(_, value)| *value)
 }
 
-/// Tells the user something about a place, once.
+/// Tells the user something about a place, once, unless its code hardly ever runs.
 fn remark(module: Op, location: Location, kind: &str, message: &str) {
     let repeats = |op: Op| {
         op.is("hpf.remark")
             && op.text("message") == Some(message)
             && op.location().label() == location.label()
     };
-    if !module.body().ops().into_iter().any(repeats) {
+    if !location.is_unlikely() && !module.body().ops().into_iter().any(repeats) {
         Builder::at_end(module.body(), location)
             .op("hpf.remark")
             .attr("kind", Attr::string(kind))

@@ -42,8 +42,8 @@ pub struct Case {
     /// The first file's name, whose extension gives the source form.
     pub name: String,
     pub source: String,
-/// The source as it was before its arrays were given mappings, which is what flang gets.
-pub unmapped: Option<String>,
+    /// The source as it was before its arrays were given mappings, which is what flang gets.
+    pub unmapped: Option<String>,
     /// If there are none, ccopt chooses.
     pub ranks: Vec<u32>,
     pub input: String,
@@ -58,7 +58,8 @@ impl Case {
     pub fn new(name: &str, source: &str) -> Result<Case> {
         let mut case = Case {
             name: name.into(),
-            source: source.into(), unmapped: None,
+            source: source.into(),
+            unmapped: None,
             ranks: DEFAULT_RANKS.into(),
             input: String::new(),
             fallback: Fallback::Marked,

@@ -84,7 +84,8 @@ impl Checker {
             (&case.source, &case.input, &case.flags).hash(&mut hasher);
             let cached = self.cache.join(format!("{:016x}", hasher.finish()));
             // The hash does not cover files that are included from elsewhere.
-            let whole = !case.flags.iter().any(|flag| flag.starts_with("-I")) || !case.source.to_lowercase().contains("include");
+            let whole = !case.flags.iter().any(|flag| flag.starts_with("-I"))
+                || !case.source.to_lowercase().contains("include");
             if whole && let Ok(output) = fs::read_to_string(&cached) {
                 return Ok(output);
             }

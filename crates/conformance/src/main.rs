@@ -150,8 +150,14 @@ impl Files {
         Ok(cases)
     }
 
-/// Checks one run. A program that fails with its arrays mapped is kept that way in `out`.
-    fn check_run(&self, checker: &Checker, case: &Case, ranks: Option<u32>, out: &Path) -> Result<Report, Fault> {
+    /// Checks one run. A program that fails with its arrays mapped is kept that way in `out`.
+    fn check_run(
+        &self,
+        checker: &Checker,
+        case: &Case,
+        ranks: Option<u32>,
+        out: &Path,
+    ) -> Result<Report, Fault> {
         if !self.map_all {
             return checker.check(case, ranks);
         }
@@ -189,12 +195,16 @@ impl Files {
         };
         let runs = cases.iter().flat_map(Case::runs).par_bridge();
         let results: Vec<_> = runs.map(run).collect::<Result<_>>()?;
-        let count = |wanted: fn(&&Result<usize, Fault>) -> bool| results.iter().filter(wanted).count();
+        let count =
+            |wanted: fn(&&Result<usize, Fault>) -> bool| results.iter().filter(wanted).count();
         let passed = count(|result| result.is_ok());
         let skipped = count(|result| matches!(result, Err(Fault::Reference(_))));
         let failed = results.len() - passed - skipped;
         if self.map_all {
-            eprintln!("{} kept every array mapped", count(|result| matches!(result, Ok(0))));
+            eprintln!(
+                "{} kept every array mapped",
+                count(|result| matches!(result, Ok(0)))
+            );
         }
         eprintln!("{passed} passed, {failed} failed, {skipped} skipped");
         Ok(failed == 0 && passed > 0)

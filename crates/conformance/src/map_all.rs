@@ -10,7 +10,14 @@ use tempfile::TempDir;
 use crate::Case;
 use crate::case::FILE;
 
-const FORMATS: [&str; 6] = ["BLOCK", "BLOCK", "BLOCK", "CYCLIC", "CYCLIC(2)", "CYCLIC(3)"];
+const FORMATS: [&str; 6] = [
+    "BLOCK",
+    "BLOCK",
+    "BLOCK",
+    "CYCLIC",
+    "CYCLIC(2)",
+    "CYCLIC(3)",
+];
 
 /// The characters of a directive that fit on a line in either source form.
 const WIDTH: usize = 60;
@@ -20,11 +27,19 @@ impl Case {
     pub fn with_all_mapped(&self, seed: u64) -> Result<Case> {
         let directory = TempDir::new()?;
         self.write(directory.path())?;
-        let flag = |prefix| self.flags.iter().filter_map(move |flag| flag.strip_prefix(prefix));
+        let flag = |prefix| {
+            self.flags
+                .iter()
+                .filter_map(move |flag| flag.strip_prefix(prefix))
+        };
         let options = Options {
             include_dirs: flag("-I").map(Into::into).collect(),
-            macros: flag("-D").map(|text| ccopt_directives::MacroFlag::Define(text.into())).collect(),
-            fixed_line_length: flag("-ffixed-line-length=").next_back().map(|n| n.parse().unwrap_or(0)),
+            macros: flag("-D")
+                .map(|text| ccopt_directives::MacroFlag::Define(text.into()))
+                .collect(),
+            fixed_line_length: flag("-ffixed-line-length=")
+                .next_back()
+                .map(|n| n.parse().unwrap_or(0)),
             ranks: Some(1),
             ..Options::default()
         };
@@ -49,13 +64,21 @@ impl Case {
             source.extend(lines);
         }
         let unmapped = Some(self.source.clone());
-        Ok(Case { source, unmapped, ..self.clone() })
+        Ok(Case {
+            source,
+            unmapped,
+            ..self.clone()
+        })
     }
 }
 
 /// Arrays of one name get one mapping, so that procedures agree about COMMON.
 fn directive(array: &Array, seed: impl Hash) -> String {
-    let Array { name, rank, is_dummy } = array;
+    let Array {
+        name,
+        rank,
+        is_dummy,
+    } = array;
     let mut hasher = DefaultHasher::new();
     (seed, name, is_dummy).hash(&mut hasher);
     let mut rng = Rng::with_seed(hasher.finish());
@@ -72,8 +95,15 @@ fn directive(array: &Array, seed: impl Hash) -> String {
 }
 
 fn lay_out(directive: &str, form: Form) -> String {
-    let pieces = directive.as_bytes().chunks(WIDTH).map(String::from_utf8_lossy);
-    let joint = if form == Form::Fixed { "\n!HPF$&" } else { "&\n!HPF$ &" };
+    let pieces = directive
+        .as_bytes()
+        .chunks(WIDTH)
+        .map(String::from_utf8_lossy);
+    let joint = if form == Form::Fixed {
+        "\n!HPF$&"
+    } else {
+        "&\n!HPF$ &"
+    };
     format!("!HPF$ {}\n", pieces.collect::<Vec<_>>().join(joint))
 }
 
@@ -99,15 +129,21 @@ end
         let case = Case::new("x.f90", PROGRAM).unwrap();
         let source = case.with_all_mapped(seed).unwrap().source;
         let lines = source.lines().enumerate();
-        let directives = lines.filter_map(|(at, line)| Some((at + 1, line.strip_prefix("!HPF$ ")?.to_owned())));
+        let directives =
+            lines.filter_map(|(at, line)| Some((at + 1, line.strip_prefix("!HPF$ ")?.to_owned())));
         directives.collect()
     }
 
     #[test]
     fn each_array_variable_without_a_directive_gets_one() {
-        let named = |(line, text): (usize, String)| (line, text.split([' ', '(']).nth(1).unwrap().to_owned());
+        let named = |(line, text): (usize, String)| {
+            (line, text.split([' ', '(']).nth(1).unwrap().to_owned())
+        };
         let found: Vec<_> = directives(0).into_iter().map(named).collect();
-        assert_eq!(found, [(5, "shared".into()), (8, "x".into()), (14, "inner".into())]);
+        assert_eq!(
+            found,
+            [(5, "shared".into()), (8, "x".into()), (14, "inner".into())]
+        );
     }
 
     #[test]

@@ -107,11 +107,14 @@ impl Report {
     }
 
     pub fn remarks_of(&self, kind: &'static str) -> impl Iterator<Item = &Remark> {
-        self.remarks.iter().filter(move |remark| remark.kind == kind)
+        self.remarks
+            .iter()
+            .filter(move |remark| remark.kind == kind)
     }
 
     /// The remarks that `--fallback=error` forbids.
     pub fn fallbacks(&self) -> impl Iterator<Item = &Remark> {
-        self.remarks_of("fallback").chain(self.remarks_of("replicated"))
+        self.remarks_of("fallback")
+            .chain(self.remarks_of("replicated"))
     }
 }

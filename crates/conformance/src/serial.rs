@@ -18,7 +18,7 @@ impl Case {
     pub(crate) fn serial(&self) -> Case {
         let mut case = self.clone();
         let source = self.unmapped.as_ref().unwrap_or(&self.source);
-case.source = EXTRINSIC.replace_all(source, "").into();
+        case.source = EXTRINSIC.replace_all(source, "").into();
         if self.source.to_lowercase().contains("hpf_library") {
             case.source = format!("{LIBRARY}{FILE}{}\n{}", self.name, case.source);
             case.name = "serial_hpf_library.F90".into();

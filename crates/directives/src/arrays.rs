@@ -33,14 +33,24 @@ pub fn unmapped_arrays(path: &Path, options: &Options) -> Result<Vec<Specificati
     let scopes = outline.map_err(|fault| source.locate(fault))?.scopes;
     let words = Words::of(&source);
     let specification = |(index, scope): (usize, &Scope)| {
-        let view = View { scopes: &scopes, index };
-        let calls = scope.specifications.iter().flat_map(|directive| lower::calls(directive, view, &words).unwrap_or_default());
-        let mapped: Vec<_> = calls.filter_map(|call| match call.marker.object()? {
-            Object::Array { name, .. } => Some(name.clone()),
-            Object::Template(_) => None,
-        }).collect();
+        let view = View {
+            scopes: &scopes,
+            index,
+        };
+        let calls = scope
+            .specifications
+            .iter()
+            .flat_map(|directive| lower::calls(directive, view, &words).unwrap_or_default());
+        let mapped: Vec<_> = calls
+            .filter_map(|call| match call.marker.object()? {
+                Object::Array { name, .. } => Some(name.clone()),
+                Object::Template(_) => None,
+            })
+            .collect();
         let array = |(name, variable): (&String, &Variable)| {
-            let Variable::Array(Some(rank)) = *variable else { return None };
+            let Variable::Array(Some(rank)) = *variable else {
+                return None;
+            };
             let excluded = [&mapped, &scope.constants, &scope.entry_dummies];
             (!excluded.iter().any(|names| names.contains(name))).then(|| Array {
                 name: name.clone(),
@@ -49,16 +59,32 @@ pub fn unmapped_arrays(path: &Path, options: &Options) -> Result<Vec<Specificati
             })
         };
         let arrays: Vec<_> = scope.own.variables.iter().filter_map(array).collect();
-        let body = scope.body.filter(|_| scope.kind != ScopeKind::InterfaceBody)?;
+        let body = scope
+            .body
+            .filter(|_| scope.kind != ScopeKind::InterfaceBody)?;
         let item = &source.items[body];
-        let follows = source.items[..body].last().is_some_and(|last| last.lines == item.lines);
-        let line = &source.lines[if follows { item.place().line as usize } else { item.lines.start }];
+        let follows = source.items[..body]
+            .last()
+            .is_some_and(|last| last.lines == item.lines);
+        let line = &source.lines[if follows {
+            item.place().line as usize
+        } else {
+            item.lines.start
+        }];
         (!arrays.is_empty() && *line.origin.file == *path).then(|| Specification {
             line: line.origin.number,
-            column: if follows { item.place().column as usize } else { 0 },
+            column: if follows {
+                item.place().column as usize
+            } else {
+                0
+            },
             form: line.form,
             arrays,
         })
     };
-    Ok(scopes.iter().enumerate().filter_map(specification).collect())
+    Ok(scopes
+        .iter()
+        .enumerate()
+        .filter_map(specification)
+        .collect())
 }

@@ -113,3 +113,11 @@ pub fn preprocess(path: &Path, options: &Options) -> Result<Rewritten, Error> {
     };
     rewrite().map_err(|fault| source.locate(fault))
 }
+
+/// Whether the pre-pass made up a procedure's name, which stands for a directive or an intrinsic.
+pub fn is_generated(name: &str) -> bool {
+    name == NUMBER_OF_PROCESSORS
+        || [marker::MARKER_PREFIX, LIBRARY_PREFIX]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+}

@@ -10,30 +10,39 @@ pub const LIBRARY: &str = "hpf_library";
 pub const LIBRARY_PREFIX: &str = "ccopt_library_";
 
 const MOST_DIMENSIONS: usize = 7;
-const TYPES: [&str; 7] = [
+const INTEGERS: &[&str] = &[
     "integer(4)",
     "integer(8)",
-    "real(4)",
-    "real(8)",
-    "complex(4)",
-    "complex(8)",
-    "logical",
+    "integer(1)",
+    "integer(2)",
+    "integer(16)",
 ];
+const LOGICALS: &[&str] = &["logical", "logical(1)", "logical(2)", "logical(8)"];
+/// Only x86 has the kind 10.
+const KINDS: usize = if cfg!(target_arch = "x86_64") { 3 } else { 2 };
+const REALS: &[&str] = ["real(4)", "real(8)", "real(10)"].split_at(KINDS).0;
+const COMPLEXES: &[&str] = ["complex(4)", "complex(8)", "complex(10)"]
+    .split_at(KINDS)
+    .0;
+const CHARACTER: &str = "character(*)";
 
 /// Each operator, and the types that it takes.
-const OPERATORS: [(&str, std::ops::Range<usize>); 12] = [
-    ("all", 6..7),
-    ("any", 6..7),
-    ("copy", 0..7),
-    ("count", 6..7),
-    ("iall", 0..2),
-    ("iany", 0..2),
-    ("iparity", 0..2),
-    ("maxval", 0..4),
-    ("minval", 0..4),
-    ("parity", 6..7),
-    ("product", 0..6),
-    ("sum", 0..6),
+const OPERATORS: [(&str, &[&[&str]]); 12] = [
+    ("all", &[LOGICALS]),
+    ("any", &[LOGICALS]),
+    (
+        "copy",
+        &[INTEGERS, REALS, COMPLEXES, LOGICALS, &[CHARACTER]],
+    ),
+    ("count", &[LOGICALS]),
+    ("iall", &[INTEGERS]),
+    ("iany", &[INTEGERS]),
+    ("iparity", &[INTEGERS]),
+    ("maxval", &[INTEGERS, REALS]),
+    ("minval", &[INTEGERS, REALS]),
+    ("parity", &[LOGICALS]),
+    ("product", &[INTEGERS, REALS, COMPLEXES]),
+    ("sum", &[INTEGERS, REALS, COMPLEXES]),
 ];
 
 /// An interface body without its name.
@@ -45,7 +54,7 @@ struct Specific {
 
 /// The function for one type, and for a scatter one rank of BASE.
 fn specific(operator: &str, ty: &str, rank: Option<usize>) -> Specific {
-    let is_of_mask = ty == "logical" && operator != "copy";
+    let is_of_mask = LOGICALS.contains(&ty) && operator != "copy";
     let result = if operator == "count" { "integer" } else { ty };
     let mut dummies = Vec::new();
     let mut add = |name: &str, ty: &str, shape: &str, optional: &str| {
@@ -75,7 +84,10 @@ fn specific(operator: &str, ty: &str, rank: Option<usize>) -> Specific {
         if operator != "copy" {
             add("exclusive", "logical", "", ", optional");
         }
-        let (prefix, result) = ("elemental", format!("{result} r"));
+        let (prefix, result) = (
+            "elemental",
+            format!("{} r", result.replace('*', "len(array)")),
+        );
         return Specific {
             prefix,
             dummies,
@@ -83,7 +95,14 @@ fn specific(operator: &str, ty: &str, rank: Option<usize>) -> Specific {
         };
     };
     let extents: Vec<_> = (1..=rank).map(|k| format!("size(base,{k})")).collect();
-    let (prefix, result) = ("pure", format!("{result} r({})", extents.join(", ")));
+    let (prefix, result) = (
+        "pure",
+        format!(
+            "{} r({})",
+            result.replace('*', "len(base)"),
+            extents.join(", ")
+        ),
+    );
     Specific {
         prefix,
         dummies,
@@ -102,8 +121,10 @@ pub fn library(form: Form) -> Rewritten {
                 "scatter" => (1..=MOST_DIMENSIONS).map(Some).collect(),
                 _ => vec![None],
             };
-            let pairs = TYPES[types.clone()]
+            let pairs = types
                 .iter()
+                .copied()
+                .flatten()
                 .flat_map(|ty| ranks.iter().map(move |&rank| (ty, rank)));
             for (number, (ty, rank)) in pairs.enumerate() {
                 let Specific {
@@ -112,23 +133,46 @@ pub fn library(form: Form) -> Rewritten {
                     result,
                 } = specific(operator, ty, rank);
                 let (names, declarations): (Vec<_>, Vec<_>) = dummies.into_iter().unzip();
+                // Only the first arguments choose the function, and the others may be of any kind.
+                let others = names.iter().skip(1).filter(|name| *name != "base");
+                let any_kind: Vec<_> = others
+                    .map(|name| format!("!dir$ ignore_tkr(k) {name}"))
+                    .collect();
                 let names = names.join(", ");
                 lines.push(format!(
                     "{prefix} function {LIBRARY_PREFIX}{generic}_{number}({names}) result(r)"
                 ));
-                lines.extend(declarations.into_iter().chain([result, "end".to_owned()]));
+                lines.extend(
+                    declarations
+                        .into_iter()
+                        .chain(any_kind)
+                        .chain([result, "end".to_owned()]),
+                );
             }
             lines.push("end interface".to_owned());
         }
     }
-    lines.push("end".to_owned());
+    lines.extend(["public ilen", "interface ilen"].map(String::from));
+    for (number, ty) in INTEGERS.iter().enumerate() {
+        lines.push(format!(
+            "elemental function {LIBRARY_PREFIX}ilen_{number}(i) result(r)"
+        ));
+        lines.extend([
+            format!("{ty}, intent(in) :: i"),
+            format!("{ty} r"),
+            "end".to_owned(),
+        ]);
+    }
+    lines.extend(["end interface", "end"].map(String::from));
     let next_line = if form == Form::Fixed {
         "\n     &"
     } else {
         " &\n"
     };
-    let lay_out =
-        |line: String| format!("      {}\n", line.replace(", ", &format!(",{next_line}")));
+    let lay_out = |line: String| {
+        let margin = if line.starts_with('!') { "" } else { "      " };
+        format!("{margin}{}\n", line.replace(", ", &format!(",{next_line}")))
+    };
     Rewritten {
         text: lines
             .into_iter()

@@ -144,7 +144,11 @@ impl Marker {
     /// What a DISTRIBUTE, ALIGN or INHERIT maps.
     pub(crate) fn object(&self) -> Option<&Object> {
         match self {
-            Self::Distribute { object, .. } | Self::Align { alignee: object, .. } | Self::Inherit(object) => Some(object),
+            Self::Distribute { object, .. }
+            | Self::Align {
+                alignee: object, ..
+            }
+            | Self::Inherit(object) => Some(object),
             _ => None,
         }
     }

@@ -175,14 +175,15 @@ impl Mapping {
                 _ if !member => Layout::dense(Interval::EMPTY),
                 None => dense(low, high),
                 Some(p) => {
-                    let start = Wide::from(p.axis.coordinate(rank)) * p.block - p.offset;
-                    let start = if p.stride > 0 {
-                        start
-                    } else {
-                        1 - p.block - start
+                    let (from, to) = p.cells(p.axis.coordinate(rank).into());
+                    let (from, to) = match p.stride > 0 {
+                        true => (from - p.offset, to - p.offset),
+                        false => (p.offset - to, p.offset - from),
                     };
-                    let first = div_ceil(start, p.stride.abs());
-                    let last = (start + p.block - 1).div_euclid(p.stride.abs());
+                    let (first, last) = (
+                        div_ceil(from, p.stride.abs()),
+                        to.div_euclid(p.stride.abs()),
+                    );
                     dense(low.max(first - below), high.min(last + above))
                 }
             }

@@ -61,12 +61,7 @@ pub enum MappingError {
     NoProcessors { dimension: usize, processors: i64 },
     #[error("the arrangement has {processors} processors, but there are only {ranks} ranks")]
     TooManyProcessors { processors: u64, ranks: Rank },
-    #[error("the alignment reaches {reached} in dimension {} of its target, outside the bounds {bounds}", dimension + 1)]
-    OutsideTemplate {
-        dimension: usize,
-        reached: Interval,
-        bounds: Interval,
-    },
+
     #[error("the alignment has stride 0 in dimension {} of its target", dimension + 1)]
     ZeroStride { dimension: usize },
     #[error("the alignment has {subscripts} subscripts, but its target has rank {rank}")]
@@ -111,6 +106,8 @@ pub(crate) struct Placement {
     pub offset: Wide,
     pub block: Wide,
     pub cyclic: bool,
+    /// Whether cells lie past those of a BLOCK template. The first and the last processor have them.
+    pub overhangs: bool,
 }
 
 impl Placement {
@@ -132,15 +129,38 @@ impl Placement {
         self.block * Wide::from(self.axis.processors)
     }
 
-    pub fn owner(self, index: Wide) -> Rank {
+    /// The number of the block that holds an index.
+    pub fn block_of(self, index: Wide) -> Wide {
         let block = self.cell(index).div_euclid(self.block);
-        block.rem_euclid(self.axis.processors.into()) as Rank
+        match self.overhangs {
+            true => block.clamp(0, Wide::from(self.axis.processors) - 1),
+            false => block,
+        }
+    }
+
+    pub fn owner(self, index: Wide) -> Rank {
+        self.block_of(index).rem_euclid(self.axis.processors.into()) as Rank
+    }
+
+    /// The first and the last cell of the `number`-th block.
+    pub fn cells(self, number: Wide) -> (Wide, Wide) {
+        const BEYOND: Wide = 1 << 124;
+        let is_end = |end: Wide| self.overhangs && number == end;
+        let low = number * self.block;
+        (
+            if is_end(0) { -BEYOND } else { low },
+            if is_end(Wide::from(self.axis.processors) - 1) {
+                BEYOND
+            } else {
+                low + self.block - 1
+            },
+        )
     }
 
     /// The members of `indices` in the `number`-th block.
     pub fn in_block(self, indices: Progression, number: Wide) -> Progression {
-        let low = number * self.block;
-        indices.clip(self.stride, self.offset, low, low + self.block - 1)
+        let (low, high) = self.cells(number);
+        indices.clip(self.stride, self.offset, low, high)
     }
 
     /// The first index from `from` to `to` that `coordinate` owns.
@@ -215,6 +235,7 @@ impl Mapping {
                     offset: -Wide::from(d.bounds.lower),
                     block: block.into(),
                     cyclic: matches!(d.format, Format::Cyclic(_)),
+                    overhangs: false,
                 }
             });
             mapping.dimensions.push(Dimension {
@@ -257,14 +278,11 @@ impl Mapping {
         let empty = bounds.iter().any(|b| b.is_empty());
         let mut used = vec![false; bounds.len()];
         for (at, (subscript, onto)) in subscripts.iter().zip(&target.dimensions).enumerate() {
-            let within = |reached: Interval| {
-                if empty || onto.bounds.hull(reached) == onto.bounds {
-                    return Ok(());
-                }
-                Err(MappingError::OutsideTemplate {
-                    dimension: at,
-                    reached,
-                    bounds: onto.bounds,
+            let reaching = |reached: Interval| {
+                let is_within = empty || onto.bounds.hull(reached) == onto.bounds;
+                (onto.placement).map(|p| Placement {
+                    overhangs: p.overhangs || !is_within && !p.cyclic,
+                    ..p
                 })
             };
             match *subscript {
@@ -272,10 +290,10 @@ impl Mapping {
                     mapping.replicated.extend(onto.placement.map(|p| p.axis))
                 }
                 AlignSubscript::Constant(index) => {
-                    within(Interval::new(index, index))?;
+                    let placement = reaching(Interval::new(index, index));
                     mapping
                         .fixed
-                        .extend(onto.placement.map(|p| (p.axis, p.owner(index.into()))));
+                        .extend(placement.map(|p| (p.axis, p.owner(index.into()))));
                 }
                 AlignSubscript::Affine {
                     dimension,
@@ -296,8 +314,8 @@ impl Mapping {
                     }
                     let (stride, offset) = (Wide::from(stride), Wide::from(offset));
                     let reach = |index: i64| stride * Wide::from(index) + offset;
-                    within(Interval::between(reach(own.lower), reach(own.upper)))?;
-                    let placement = onto.placement.map(|p| p.compose(stride, offset));
+                    let placement = reaching(Interval::between(reach(own.lower), reach(own.upper)));
+                    let placement = placement.map(|p| p.compose(stride, offset));
                     if let Some(placement) = placement {
                         check_size(dimension, placement.stride)?;
                         check_size(dimension, placement.offset)?;
@@ -387,8 +405,7 @@ impl Mapping {
             Some(p) if p.cyclic && p.stride < 0 => index,
             Some(p) => {
                 let rest = Progression::dense(index.into(), bounds.upper.into());
-                let block = p.cell(index.into()).div_euclid(p.block);
-                p.in_block(rest, block).last() as i64
+                p.in_block(rest, p.block_of(index.into())).last() as i64
             }
         }
     }

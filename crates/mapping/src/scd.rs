@@ -52,6 +52,17 @@ impl Subscript {
         }
     }
 
+    /// The same subscript, with a modulus that is not negative.
+    pub fn normalised(mut self) -> Self {
+        if let Some(wrap) = self.wrap.as_mut().filter(|wrap| wrap.modulus < 0) {
+            let numbers = [&mut wrap.modulus, &mut wrap.scale, &mut self.constant].into_iter();
+            numbers
+                .chain(&mut self.coefficients)
+                .for_each(|number| *number = number.saturating_neg());
+        }
+        self
+    }
+
     /// `coefficient * variable + constant`
     pub fn affine(variable: usize, coefficient: i64, constant: i64) -> Self {
         let mut coefficients = vec![0; variable];

@@ -88,7 +88,7 @@ impl Splitter<'_> {
             let Some(at) = cuts.iter().rev().try_fold(next, leap) else {
                 return;
             };
-            let run = placement.in_block(span, placement.cell(at).div_euclid(placement.block));
+            let run = placement.in_block(span, placement.block_of(at));
             let part = if wanted.is_some() {
                 0
             } else {

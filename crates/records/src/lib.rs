@@ -193,3 +193,14 @@ extern "C" fn ccopt_io_EndIoStatement(statement: Box<Statement>) -> i32 {
     }
     status
 }
+
+/// Writes out what flang's runtime holds for standard output.
+pub fn flush_output() {
+    const OUTPUT_UNIT: i32 = 6;
+    // SAFETY: no other statement is under way, and this one reports its errors to no one.
+    unsafe {
+        let statement = flang::begin_flush(OUTPUT_UNIT, std::ptr::null(), 0);
+        flang::enable_handlers(statement, true, false, false, false, false);
+        flang::end(statement);
+    }
+}

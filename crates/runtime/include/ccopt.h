@@ -84,6 +84,15 @@ typedef struct {
  * rank that owns no index has the halo around its template cells. */
 ccopt_array *ccopt_allocate(const char *where, const ccopt_mapping *, int64_t element_bytes,
                             const int64_t *halo, int64_t zeroed);
+/* The same, but `base` is null if there is no memory for the average part. */
+ccopt_array *ccopt_try_allocate(const char *where, const ccopt_mapping *, int64_t element_bytes,
+                                const int64_t *halo, int64_t zeroed);
+/* For code that uses an allocatable array only if it is allocated. If the array
+ * is null, ccopt_inherit gives a mapping of those bounds, {lower, upper} for each
+ * dimension. If it is null or has no `base`, ccopt_bind gives zeros of that
+ * mapping, which the caller does not free. Otherwise they give the array's own. */
+const ccopt_mapping *ccopt_inherit(const ccopt_array *, int64_t rank, const int64_t *bounds);
+ccopt_array *ccopt_bind(ccopt_array *, const ccopt_mapping *, int64_t element_bytes);
 /* Describes ordinary memory, held by every rank, as an array. `mapping`
  * distributes nothing, and `first` is the element at the lower bounds. Only
  * the runtime addresses through the result. */
@@ -300,6 +309,32 @@ void *ccopt_shared_element(const char *where, ccopt_array *, const int64_t *indi
                            ccopt_window *window);
 void ccopt_attend(void);
 void ccopt_release(int64_t site, const ccopt_mapping *home);
+
+/* ---- Code that rank 0 runs alone (all local) --------------------------- */
+
+/* Every rank lends the variables that such code may set, in one order. A
+ * descriptor is flang's. That of an allocatable stands for whatever it holds at
+ * the time. ccopt_reclaim takes back the last `count` variables. The target of a
+ * pointer is lent after its ALLOCATE, and reclaimed before its DEALLOCATE. */
+void ccopt_lend(void *first, int64_t bytes);
+void ccopt_lend_allocatable(const void *descriptor);
+void ccopt_reclaim(int64_t count);
+void ccopt_lend_target(const void *descriptor);
+void ccopt_reclaim_target(const void *descriptor);
+/* Rank 0 calls these around the code, and they nest. In between, ccopt_setup,
+ * ccopt_broadcast, ccopt_reduce and ccopt_finish do nothing. ccopt_return gives
+ * the size of the changes to all that is lent, and ccopt_changes their address.
+ * Another rank copies them to its own ccopt_changes, and calls ccopt_follow. */
+void ccopt_leave(void);
+int64_t ccopt_return(void);
+void *ccopt_changes(int64_t bytes);
+void ccopt_follow(void);
+/* Between these a rank does its own I/O: ccopt_rank gives 0, standard output is
+ * open, and the same calls do nothing. Both flush Fortran's standard output. */
+void ccopt_enter_local(void);
+void ccopt_leave_local(void);
+/* Every rank but 0 finishes and exits. */
+void ccopt_leave_to_root(void);
 
 /* ---- Checking INDEPENDENT loops (all local) ---------------------------- */
 

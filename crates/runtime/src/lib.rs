@@ -9,6 +9,7 @@ mod check;
 mod collective;
 mod fault;
 mod irregular;
+mod loans;
 mod mpi;
 mod operator;
 mod part;

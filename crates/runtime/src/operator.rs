@@ -22,7 +22,7 @@ const XOR: i64 = 6;
 const EQV: i64 = 7;
 
 /// Fills a real that a rank does not contribute to MAX or MIN. It is a NaN in every
-/// format, and gives way even to other NaNs, which an infinity would hide.
+/// format, and the only one that gives way to a number.
 const ABSENT: u8 = 0xff;
 
 pub struct Operator {
@@ -34,16 +34,18 @@ pub struct Operator {
     identity: fn(i64, &mut [u8]),
     /// Applies an operator to two lists of values.
     combine: fn(i64, &mut [u8], &[u8]),
+    is_nan: fn(&[u8]) -> bool,
 }
 
 impl Operator {
     pub fn new(category: i64, kind: i64, op: i64) -> Result<Self> {
-        let of = |(bytes, identity, combine): Functions| Self {
+        let of = |(bytes, identity, combine, is_nan): Functions| Self {
             category,
             op,
             bytes,
             identity,
             combine,
+            is_nan,
         };
         let complex = category == COMPLEX;
         let real = category == REAL && op <= MIN || complex && op <= PRODUCT;
@@ -77,7 +79,8 @@ impl Operator {
         }
     }
 
-    fn marks_absence(&self) -> bool {
+    /// Whether this is MAX or MIN of reals.
+    pub fn marks_absence(&self) -> bool {
         self.category == REAL && matches!(self.op, MAX | MIN)
     }
 
@@ -93,6 +96,32 @@ impl Operator {
         (self.combine)(self.op, left, right);
     }
 
+    /// Whether a real is a NaN, and not the mark of a rank that abstains.
+    pub fn is_nan(&self, value: &[u8]) -> bool {
+        (self.is_nan)(value) && !is_absent(value)
+    }
+
+    /// Makes a real a NaN.
+    pub fn poison(&self, value: &mut [u8]) {
+        value.fill(ABSENT);
+        value[0] -= 1;
+    }
+
+    /// Combines two stretches of a loop in which a NaN displaces the best value, and the next
+    /// number displaces the NaN. After each value comes a byte that tells if its stretch had one.
+    pub fn combine_stretches(&self, left: &mut [u8], right: &[u8]) {
+        let (own, has_nan) = left.split_at_mut(self.bytes);
+        let (other, mut empty) = (&right[..self.bytes], vec![0; self.bytes]);
+        self.set_identity(&mut empty);
+        if right[self.bytes] != 0 {
+            left.copy_from_slice(right);
+        } else if has_nan[0] != 0 && self.is_nan(own) && !is_absent(other) && other != empty {
+            own.copy_from_slice(other);
+        } else {
+            self.combine(own, other);
+        }
+    }
+
     /// Gives the identity to a result to which no rank contributed.
     pub fn conclude(&self, values: &mut [u8]) {
         if self.marks_absence() && is_absent(values) {
@@ -101,7 +130,12 @@ impl Operator {
     }
 }
 
-type Functions = (usize, fn(i64, &mut [u8]), fn(i64, &mut [u8], &[u8]));
+type Functions = (
+    usize,
+    fn(i64, &mut [u8]),
+    fn(i64, &mut [u8], &[u8]),
+    fn(&[u8]) -> bool,
+);
 
 fn is_absent(value: &[u8]) -> bool {
     value.iter().all(|&byte| byte == ABSENT)
@@ -150,6 +184,7 @@ fn whole<const BYTES: usize>(logical: bool) -> Functions {
                     store(apply(op, truth(a), truth(b)) & 1, a);
                 })
             },
+            |_| false,
         );
     }
     let identity = |op, value: &mut [u8]| {
@@ -163,9 +198,14 @@ fn whole<const BYTES: usize>(logical: bool) -> Functions {
         };
         store(identity, value);
     };
-    (BYTES, identity, |op, left, right| {
-        pairs(BYTES, left, right).for_each(|(a, b)| store(apply(op, load(a), load(b)), a))
-    })
+    (
+        BYTES,
+        identity,
+        |op, left, right| {
+            pairs(BYTES, left, right).for_each(|(a, b)| store(apply(op, load(a), load(b)), a))
+        },
+        |_| false,
+    )
 }
 
 fn floating<T: Real>(complex: bool) -> Functions {
@@ -175,10 +215,12 @@ fn floating<T: Real>(complex: bool) -> Functions {
             T::identity(op).store(re);
             T::identity(SUM).store(im);
         };
-        return (2 * T::BYTES, identity, combine_complex::<T>);
+        return (2 * T::BYTES, identity, combine_complex::<T>, |_| false);
     }
     let identity = |op, value: &mut [u8]| T::identity(op).store(value);
-    (T::BYTES, identity, combine_real::<T>)
+    (T::BYTES, identity, combine_real::<T>, |value| {
+        T::load(value).compare(T::load(value)).is_none()
+    })
 }
 
 fn combine_real<T: Real>(op: i64, left: &mut [u8], right: &[u8]) {
@@ -189,7 +231,8 @@ fn combine_real<T: Real>(op: i64, left: &mut [u8], right: &[u8]) {
                 if op == SUM { a.plus(b) } else { a.times(b) }.store(left);
                 continue;
             }
-            (_, None) => b.compare(b).is_some() || is_absent(left),
+            // A NaN that a rank has kept is one that nothing displaces.
+            (_, None) => is_absent(left) || a.compare(a).is_some() && !is_absent(right),
             (MAX, Some(order)) => order.is_lt(),
             (_, Some(order)) => order.is_gt(),
         };

@@ -1,6 +1,7 @@
 //! The state of one rank, and the operations that look things up in it.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use ccopt_mapping::{ArrayId, Direction, Exchange, Halo, Landing, Mapping, Rank};
@@ -14,6 +15,7 @@ use crate::check::Checker;
 use crate::collective::Collectives;
 use crate::fault::{Result, fault};
 use crate::irregular::{Inspector, Post};
+use crate::loans::Loans;
 use crate::plan::{Bound, Plan, first_place};
 use crate::transport::{Envelope, Order, Transport};
 use crate::words::{self, ScdWords};
@@ -27,6 +29,7 @@ pub struct Runtime {
     pub inspector: Inspector,
     pub post: Post,
     pub checker: Checker,
+    pub loans: Loans,
     /// The time spent at each site. Empty unless the program is profiled.
     pub seconds: Vec<f64>,
     /// The exchange that has begun, with its site.
@@ -35,6 +38,8 @@ pub struct Runtime {
     phase: Option<(usize, Rc<Vec<Envelope>>)>,
     /// By phase and site, the inspection that was last used there, with its sends.
     inspected: FxHashMap<usize, BTreeMap<usize, (i64, Vec<Envelope>)>>,
+    /// By their mapping and the size of an element, the arrays that stand for unallocated ones.
+    stand_ins: FxHashMap<(i64, usize), Box<Array>>,
     interned: FxHashSet<&'static Mapping>,
     distributions: Cache<&'static Mapping>,
     alignments: Cache<&'static Mapping>,
@@ -85,10 +90,12 @@ impl Runtime {
             inspector: Inspector::default(),
             post: Post::default(),
             checker: Checker::default(),
+            loans: Loans::default(),
             phase: None,
             inspected: FxHashMap::default(),
             seconds: vec![0.0; usize::from(program.profile) * program.sites.len()],
             pending: None,
+            stand_ins: FxHashMap::default(),
             interned: FxHashSet::default(),
             distributions: Cache::default(),
             alignments: Cache::default(),
@@ -142,6 +149,17 @@ impl Runtime {
                 mapping.layout(self.rank, &halos),
             )
         })
+    }
+
+    /// An array of zeros that lasts for the run. Pages that are never written take no memory.
+    pub fn stand_in(&mut self, mapping: &'static Mapping, bytes: usize) -> Result<*mut Array> {
+        let shape = self.part_shape(mapping, bytes, &vec![0; 2 * mapping.rank()])?;
+        Ok(
+            &raw mut **match self.stand_ins.entry((address(mapping), bytes)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(Box::new(Array::allocate(shape, true)?)),
+            },
+        )
     }
 
     pub fn view_shape(

@@ -41,7 +41,8 @@ impl<'a> Reader<'a> {
                 constant,
                 coefficients,
                 wrap: (modulus != 0).then_some(wrap),
-            })
+            }
+            .normalised())
         };
         (0..of.rank()).map(subscript).collect()
     }

@@ -5,6 +5,10 @@
 //! see through, and can be built again wherever its atoms are available.
 
 mod read;
+#[cfg(test)]
+pub(super) mod tests;
+
+pub(crate) use read::WRAPS;
 
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
 use indexmap::{IndexMap, IndexSet};
@@ -36,6 +40,9 @@ pub(crate) enum Function {
     /// Division that rounds down, and its remainder.
     FloorDivide,
     Modulo,
+    /// A sum and a product whose coefficients would overflow. They wrap, and nothing is known of them.
+    Sum,
+    Product,
 }
 
 thread_local! {
@@ -90,11 +97,14 @@ impl Poly {
         poly
     }
 
-    fn accumulate(&mut self, product: Vec<usize>, coefficient: i64) {
-        let sum = coefficient.wrapping_add(self.0.remove(&product).unwrap_or(0));
-        if sum != 0 {
-            self.0.insert(product, sum);
-        }
+    /// `None` if the coefficient overflows.
+    fn accumulate(&mut self, product: Vec<usize>, coefficient: i64) -> Option<()> {
+        let sum = coefficient.checked_add(self.0.get(&product).copied().unwrap_or(0))?;
+        match sum {
+            0 => self.0.remove(&product),
+            _ => self.0.insert(product, sum),
+        };
+        Some(())
     }
 
     pub(crate) fn variable(position: usize) -> Self {
@@ -181,8 +191,8 @@ impl Poly {
         for (product, &c) in &self.0 {
             let others: Vec<_> = product.iter().copied().filter(|&f| Some(f) != id).collect();
             match product.len() - others.len() {
-                0 => rest.accumulate(others, c),
-                1 => coefficient.accumulate(others, c),
+                0 => rest.accumulate(others, c)?,
+                1 => coefficient.accumulate(others, c)?,
                 _ => return None,
             }
         }
@@ -271,6 +281,15 @@ impl Poly {
     pub(crate) fn apply(&self, function: Function, right: Poly) -> Poly {
         use Function::*;
         let left = self.clone();
+        match (function, right.constant()) {
+            (Sum, _) => return left + right,
+            (Product, _) => return left * right,
+            // Sections take a positive modulus.
+            (Modulo, Some(divisor)) if divisor < 0 && divisor != i64::MIN => {
+                return -(-left).modulo(-divisor);
+            }
+            _ => {}
+        }
         if matches!(function, Max | Min) {
             if let Some(difference) = (&left - &right).constant() {
                 return if (difference > 0) == (function == Max) {
@@ -352,12 +371,15 @@ impl Atom {
             Self::Apply(function, left, right) => (function, left.build(b), right),
         };
         let mut other = right.build(b);
-        if !matches!(function, Max | Min) && right.constant().is_none_or(|d| d == 0) {
+        if !matches!(function, Max | Min | Sum | Product) && right.constant().is_none_or(|d| d == 0)
+        {
             // The expression may have been moved out of the branch that guards it.
             let zero = b.compare(Compare::Eq, other, b.index(0));
             other = b.select(zero, b.index(1), other);
         }
         match function {
+            Sum => b.binary("arith.addi", left, other),
+            Product => b.binary("arith.muli", left, other),
             Max => b.binary("arith.maxsi", left, other),
             Min => b.binary("arith.minsi", left, other),
             Divide => b.binary("arith.divsi", left, other),
@@ -385,7 +407,16 @@ impl Atom {
 impl<T: Into<Poly>> Add<T> for Poly {
     type Output = Poly;
     fn add(mut self, other: T) -> Poly {
-        for (product, coefficient) in other.into().0 {
+        let other = other.into();
+        let fits = |(product, c): (&Vec<usize>, &i64)| {
+            self.0
+                .get(product)
+                .is_none_or(|own| own.checked_add(*c).is_some())
+        };
+        if !other.0.iter().all(fits) {
+            return Atom::Apply(Function::Sum, self, other).into();
+        }
+        for (product, coefficient) in other.0 {
             self.accumulate(product, coefficient);
         }
         self
@@ -395,12 +426,17 @@ impl<T: Into<Poly>> Add<T> for Poly {
 impl<T: Into<Poly>> Mul<T> for Poly {
     type Output = Poly;
     fn mul(self, other: T) -> Poly {
-        let mut result = Poly::default();
-        for (right, c) in other.into().0 {
+        let (other, mut result) = (other.into(), Poly::default());
+        for (right, c) in &other.0 {
             for (left, &d) in &self.0 {
-                let mut product = [left.as_slice(), &right].concat();
+                let mut product = [left.as_slice(), right].concat();
                 product.sort_unstable();
-                result.accumulate(product, c.wrapping_mul(d));
+                if c.checked_mul(d)
+                    .and_then(|term| result.accumulate(product, term))
+                    .is_none()
+                {
+                    return Atom::Apply(Function::Product, self, other).into();
+                }
             }
         }
         result

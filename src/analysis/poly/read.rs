@@ -9,6 +9,49 @@ use std::collections::HashMap;
 const MOST_TERMS: usize = 24;
 const MOST_DEPTH: usize = 200;
 
+/// The unit attribute of a module whose integers may wrap, as under `-fwrapv`.
+pub(crate) const WRAPS: &str = "hpf.wraps";
+
+/// Whether a 32-bit result may differ from the expression's true value.
+///
+/// The standard forbids that, but hashes and random number generators rely on it. Sums and products
+/// still agree in their low bits, which is all of a subscript that is in bounds. So where `matters`
+/// is false, only an overflow that constants show counts.
+fn may_wrap(op: Op, poly: &Poly, matters: bool) -> bool {
+    const USUAL: f64 = 4096.0;
+    fn size(poly: &Poly, unknown: &dyn Fn(bool) -> f64) -> f64 {
+        let factor = |atom: &Atom| match atom {
+            Atom::Value(value)
+                if value.def().is_none() && value.block().parent().is("fir.do_loop") =>
+            {
+                let ends = [0, 1].map(|at| Poly::of(value.block().parent().operand(at)).constant());
+                ends[0].zip(ends[1]).map_or(unknown(true), |(a, b)| {
+                    (a as f64).abs().max((b as f64).abs())
+                })
+            }
+            Atom::Apply(Function::Modulo | Function::Remainder, _, divisor)
+                if let Some(divisor) = divisor.constant() =>
+            {
+                (divisor as f64).abs()
+            }
+            _ => unknown(false),
+        };
+        let term = |(c, factors): (i64, Vec<Atom>)| {
+            (c as f64).abs() * factors.iter().map(factor).product::<f64>()
+        };
+        poly.terms().into_iter().map(term).sum()
+    }
+    let unknown = |is_index: bool| match (matters, is_index) {
+        (false, _) => 1.0,
+        _ if !op.module().has(WRAPS) => USUAL,
+        (true, true) => f64::from(1 << 30),
+        (true, false) => f64::from(i32::MAX),
+    };
+    let is_small = |(c, factors): &(i64, Vec<Atom>)| c.unsigned_abs() < 16 && factors.len() < 2;
+    (matters && op.module().has(WRAPS) || !poly.terms().iter().all(is_small))
+        && size(poly, &unknown) > f64::from(i32::MAX) + 1.0
+}
+
 pub(super) fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>) -> Poly {
     if let Some(poly) = known.get(&value) {
         return poly.clone();
@@ -23,6 +66,16 @@ pub(super) fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>)
             _ => read_op(op, &mut |operand| read(operand, depth + 1, known)),
         })
         .filter(|poly| poly.0.len() <= MOST_TERMS && poly.0.keys().all(|p| p.len() <= 4))
+        .filter(|poly| {
+            let is_ring = |op: &Op| {
+                matches!(op.name(), "arith.addi" | "arith.subi" | "arith.muli")
+                    && value.ty().integer_bits() == Some(32)
+            };
+            value
+                .def()
+                .filter(is_ring)
+                .is_none_or(|op| !may_wrap(op, poly, false))
+        })
         .unwrap_or_else(|| Atom::Value(value).into());
     known.insert(value, poly.clone());
     poly
@@ -69,7 +122,8 @@ fn read_op(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
     if !matches!(function, Max | Min) {
         right = unguarded(right);
     }
-    Some(read(op.operand(0)).apply(function, read(right)))
+    let left = read(op.operand(0));
+    (bits > 32 || !may_wrap(op, &left, true)).then(|| left.apply(function, read(right)))
 }
 
 /// A divisor without the guard against 0 that [`Atom::build`] gives it.

@@ -2,6 +2,7 @@
 
 use crate::analysis::memory;
 use crate::analysis::section::Range;
+use crate::analysis::symbol::Symbol;
 use crate::ir::{Builder, Flag, Form, Op, Result};
 use crate::passes::build;
 use crate::passes::import::{Directive, is_in_interface, storage};
@@ -105,8 +106,7 @@ fn is_users(declare: Op) -> bool {
         declare.text("uniq_name").unwrap_or_default(),
     );
     variable.ty().rank() > 0
-        && name.starts_with("_Q")
-        && !name.starts_with("_QQ")
+        && Symbol::of(name).is_users_variable()
         && !name.contains('.')
         && !declare.has_flag(Flag::Parameter)
         && !declare.result_users().is_empty()

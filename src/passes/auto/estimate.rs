@@ -11,6 +11,7 @@ use crate::analysis::mapping::{Mapping, Owners, mapping_of};
 use crate::analysis::nest::TILE;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section;
+use crate::analysis::symbol::MAIN;
 use crate::ir::{Block, Op, Result};
 use crate::passes::schedule::forecast::site_times;
 use indexmap::{IndexMap, IndexSet};
@@ -114,7 +115,7 @@ pub(super) fn of(module: Op, arrays: &Arrays) -> Result<Estimate> {
         phase: -1,
         found: Estimate::default(),
     };
-    match module.lookup("_QQmain") {
+    match module.lookup(MAIN) {
         Some(main) => walk.inside(main, 1.0),
         None => module
             .functions()

@@ -25,7 +25,7 @@ pub(super) const AUTO: &str = "hpf.auto";
 pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let mut arrays = Arrays::of(module)?;
     let trials = Trials::new(module, &arrays, options)?;
-    let (survey, refused) = trials.survey(&arrays);
+    let (survey, refused) = trials.survey(&arrays)?;
     for (number, reason) in refused {
         arrays.all[number].obstacle = Some(reason);
     }

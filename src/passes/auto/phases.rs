@@ -1,6 +1,6 @@
 //! The phases of time loops, between which arrays may be remapped.
 
-use crate::analysis::calls::Callee;
+use crate::analysis::memory::calls::Callee;
 use crate::ir::{Builder, Op};
 use crate::passes::runtime::{Runtime, words};
 

@@ -4,6 +4,7 @@ use super::arrays::Arrays;
 use super::choice::{Mapping, NUMBER, Target};
 use super::search::Search;
 use crate::analysis::memory;
+use crate::analysis::symbol::MAIN;
 use crate::ir::{Location, Op};
 use crate::passes::remark;
 use ccopt_directives::Format;
@@ -134,7 +135,7 @@ fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
                 .or_insert_with(|| plain.collect::<String>());
         }
     }
-    let (mut pending, mut seen) = (Vec::from_iter(best.lookup("_QQmain")), HashSet::new());
+    let (mut pending, mut seen) = (Vec::from_iter(best.lookup(MAIN)), HashSet::new());
     while let Some(op) = pending.pop() {
         let is_ours = |op: &Op| {
             op.name().starts_with("hpf.")

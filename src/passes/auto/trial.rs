@@ -6,9 +6,10 @@ use super::estimate::{self, Estimate};
 use super::phases;
 use crate::analysis::concrete::{self, ANY_RANKS};
 use crate::analysis::mapping::mapping_of;
-use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Compare, Op, Result, Value};
-use crate::passes::import::PRESUMED;
+use indexmap::IndexMap;
+
+use crate::ir::{Op, Result, Value};
+use crate::passes::import::{Name, Replicated, import};
 use crate::passes::{self, Options};
 use ccopt_directives::Format;
 use std::collections::HashMap;
@@ -37,8 +38,8 @@ pub(super) struct Trials {
     pub ranks: u32,
     /// The places between the phases of each time loop.
     pub loops: Vec<Vec<Op>>,
-    /// The shapes that the user's own mappings leave to the run to test.
-    presumed: usize,
+    /// The arrays that stay on every rank although the user maps them.
+    replicated: Vec<Name>,
     count: usize,
     ops: usize,
 }
@@ -56,32 +57,18 @@ pub(super) fn number_of(arrays: &Arrays, array: Value) -> Option<usize> {
     number.or_else(|| arrays.all.iter().position(is_users))
 }
 
-/// The tests of shapes that may fail in a program that is right without mappings.
-fn presumed(module: Op) -> usize {
-    let may_fail = |op: &Op| {
-        let lead = Poly::of(op.operand(0)) - Poly::of(op.operand(1));
-        match Compare::of(*op) {
-            Some(Compare::Ge) => lead.constant().is_none_or(|lead| lead < 0),
-            _ => !lead.is(0),
-        }
-    };
-    let tests = module.walk().into_iter().filter(|op| op.has(PRESUMED));
-    tests.filter(may_fail).count()
-}
-
 impl Trials {
     pub(super) fn new(original: Op, arrays: &Arrays, options: Options) -> Result<Self> {
         let mut trials = Self {
             original,
             ranks: 0,
             loops: phases::time_loops(original),
-            presumed: 0,
+            replicated: Vec::new(),
             count: 0,
             ops: 0,
         };
         let plain = trials.copy(arrays, &Choice::default());
-        passes::run("import-hpf", plain, options)?;
-        trials.presumed = presumed(plain);
+        trials.replicated = import(plain, options)?.into_keys().collect();
         trials.ranks = match concrete::ranks(plain)? {
             ANY_RANKS => LIKELY_RANKS,
             // On one rank all mappings are alike, but mapped arrays get the node optimiser.
@@ -95,18 +82,7 @@ impl Trials {
     }
 
     fn copy(&self, arrays: &Arrays, choice: &Choice) -> Op {
-        let (original, module) = (self.original, Op::new_module(self.original.location()));
-        for name in original.attr_names() {
-            original
-                .attr(name)
-                .inspect(|&value| module.set_attr(name, value));
-        }
-        let b = Builder::at_end(module.body(), module.location());
-        original
-            .body()
-            .ops()
-            .into_iter()
-            .for_each(|op| _ = b.copy(op));
+        let (original, module) = (self.original, self.original.copy_module());
         let twins: HashMap<_, _> = original.walk().into_iter().zip(module.walk()).collect();
         let numbered = Choice {
             is_numbered: true,
@@ -117,49 +93,49 @@ impl Trials {
         module
     }
 
-    fn import(&self, arrays: &Arrays, choice: &Choice) -> std::result::Result<Op, String> {
+    /// Also gives the arrays of the choice that stay on every rank.
+    fn import(&self, arrays: &Arrays, choice: &Choice) -> Result<(Op, IndexMap<Name, Replicated>)> {
         let module = self.copy(arrays, choice);
-        let ranks = self.ranks.to_string();
-        let imported = passes::run("import-hpf", module, &[("ranks", &ranks)]);
-        imported
-            .and_then(|()| module.verify())
-            .map_err(|fault| format!("of its use at {}", fault.location.label()))?;
-        match presumed(module) > self.presumed {
-            true => Err("an assignment or a call may give it another shape".into()),
-            false => Ok(module),
-        }
+        let mut replicated = import(module, &[("ranks", &self.ranks.to_string())])?;
+        replicated.retain(|name, _| !self.replicated.contains(name));
+        Ok((module, replicated))
     }
 
     /// The program with as many arrays mapped as can be, and why each of the others cannot.
-    pub(super) fn survey(&self, arrays: &Arrays) -> (Op, Vec<(usize, String)>) {
-        let free = (0..arrays.all.len()).filter(|&number| arrays.all[number].is_free());
-        let (mut pending, mut refused) = (vec![Vec::from_iter(free)], Vec::new());
-        let (mut choice, mut module) = (Choice::default(), None);
-        while let Some(mut numbers) = pending.pop() {
-            let mut wider = choice.clone();
-            for &number in &numbers {
-                let formats = vec![Format::Block(None); arrays.all[number].rank];
-                wider.mappings.insert(number, Mapping::Distribute(formats));
-            }
-            match (self.import(arrays, &wider), &numbers[..]) {
-                (Ok(imported), _) => (choice, module) = (wider, Some(imported)),
-                (Err(_), []) => {}
-                (Err(reason), &[only]) => refused.push((only, reason)),
-                (Err(_), _) => {
-                    pending.push(numbers.split_off(numbers.len() / 2));
-                    pending.push(numbers);
-                }
-            }
+    pub(super) fn survey(&self, arrays: &Arrays) -> Result<(Op, Vec<(usize, String)>)> {
+        let mut choice = Choice::default();
+        for (number, array) in arrays
+            .all
+            .iter()
+            .enumerate()
+            .filter(|(_, array)| array.is_free())
+        {
+            choice.mappings.insert(
+                number,
+                Mapping::Distribute(vec![Format::Block(None); array.rank]),
+            );
         }
-        let module = module.unwrap_or_else(|| Op::new_module(self.original.location()));
-        (module, refused)
+        let (module, replicated) = self.import(arrays, &choice)?;
+        let refusal = |&number: &usize| {
+            let cause = &replicated
+                .get(&Name::of(arrays.all[number].declares[0]))?
+                .cause;
+            Some((
+                number,
+                format!("at {} {}", cause.location.label(), cause.message),
+            ))
+        };
+        Ok((module, choice.mappings.keys().filter_map(refusal).collect()))
     }
 
     /// `None` if the program cannot be compiled that way.
     pub(super) fn run(&mut self, arrays: &Arrays, choice: &Choice) -> Option<(Op, Estimate)> {
         let _span = tracing::info_span!("trial").entered();
         self.count += 1;
-        let module = self.import(arrays, choice).ok()?;
+        let (module, _) = self
+            .import(arrays, choice)
+            .ok()
+            .filter(|(_, replicated)| replicated.is_empty())?;
         self.ops += module.walk().len();
         // The network may have one node, where a trial has two ranks.
         if self.ranks == 2 && crate::analysis::program::network(module).is_err() {

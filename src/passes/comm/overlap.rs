@@ -21,7 +21,7 @@ pub(in crate::passes) fn run(function: Op) -> bool {
 fn is_local(usage: &Usage, op: Op) -> bool {
     op.walk().into_iter().all(|op| {
         !op.name().starts_with("comm.")
-            && (!memory::is_call(op) || usage.memory.summary(op).collective.is_none())
+            && (!memory::runs_code(op) || usage.memory.summary(op).collective.is_none())
     })
 }
 

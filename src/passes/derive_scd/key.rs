@@ -3,12 +3,13 @@
 //! A scalar is its value, and a mapped array its version. Ordinary arrays share a counter, which
 //! goes up wherever one of them may be written.
 
-use crate::analysis::calls::Callee;
 use crate::analysis::lookup::Lookup;
 use crate::analysis::mapping::mapping_of;
+use crate::analysis::memory::calls::Callee;
+use crate::analysis::memory::storage::{self, Storage};
 use crate::analysis::memory::{self, Footprint, Memory};
 use crate::analysis::slice::Slice;
-use crate::analysis::storage;
+use crate::analysis::symbol::MAIN;
 use crate::ir::{Attr, Builder, Flag, Form, Op, Type, Value};
 use crate::passes::build;
 use indexmap::IndexSet;
@@ -23,6 +24,9 @@ pub(super) struct Key {
     is_fleeting: bool,
 }
 
+/// A region, with what it reads and writes.
+type Written<'a> = (&'a Memory, Op, &'a Footprint);
+
 /// Whether one word holds all of a value.
 fn fits_word(ty: Type) -> bool {
     matches!(ty.integer_bits(), Some(..=64))
@@ -35,7 +39,8 @@ impl Key {
     pub(super) fn of(memory: &Memory, access: Op) -> Self {
         let region = access.block().parent();
         let slice = Slice::of(memory, region, &Lookup::all(access));
-        let is_opaque = |&op: &Op| memory::is_call(op) && !memory.summary(op).uses_only_arguments();
+        let is_opaque =
+            |&op: &Op| memory::runs_code(op) && !memory.summary(op).uses_only_arguments();
         let mut key = Self {
             values: mapping_of(access.operand(0)).into_iter().collect(),
             is_fleeting: slice.ops.iter().any(is_opaque),
@@ -43,12 +48,12 @@ impl Key {
         };
         let footprint = memory.footprint(region);
         for &input in &slice.inputs {
-            key.add(&footprint, input);
+            key.add((memory, region, &footprint), input);
         }
         key
     }
 
-    fn add(&mut self, footprint: &Footprint, value: Value) {
+    fn add(&mut self, footprint: Written, value: Value) {
         let (ty, root) = (value.ty(), memory::root(value));
         if value.def_named("arith.constant").is_some() {
         } else if ty.as_mapped().is_some() {
@@ -66,8 +71,29 @@ impl Key {
         }
     }
 
-    fn add_variable(&mut self, footprint: &Footprint, root: Value) {
-        let is_private = footprint.roots.get(&root).is_some_and(|touch| touch.writes);
+    fn add_variable(&mut self, (memory, region, footprint): Written, root: Value) {
+        // A work array may have elements that are set before the region, and only read in it.
+        let is_set_outside = || {
+            let uses = memory::terminal_uses(root)
+                .into_iter()
+                .filter(|(user, _)| !region.contains(*user));
+            let function = region
+                .enclosing("func.func")
+                .expect("code is in a function");
+            let mut writers = uses.filter(|&(user, address)| {
+                (memory.accesses(user).iter()).any(|a| a.address == address && a.touch.writes)
+            });
+            let is_own =
+                Storage::of(root) == Storage::Local || function.text("sym_name") == Some(MAIN);
+            !is_own
+                || writers.next().is_some()
+                || memory
+                    .hidden_uses(function, root)
+                    .iter()
+                    .any(|(_, touch)| touch.writes)
+        };
+        let is_private = footprint.roots.get(&root).is_some_and(|touch| touch.writes)
+            && (root.ty().rank() == 0 || !is_set_outside());
         let is_scalar = root.ty().loaded().is_some_and(fits_word)
             && !memory::declared_with(root, &[Flag::Optional]);
         if is_private || storage::is_constant(root) {
@@ -158,6 +184,9 @@ impl Counter {
                 let accesses = memory.accesses(op);
                 let mut written = accesses.iter().filter(|access| access.touch.writes);
                 let sets = written.any(|a| storage::overlap(memory::root(a.address), root));
+                let is_foreign = Callee::of(op) == Some(Callee::Foreign);
+                let sets =
+                    sets || is_foreign && memory.footprint_of(&[op]).touch(memory, root).writes;
                 writers.extend(sets.then_some(op));
             }
         } else {
@@ -168,7 +197,7 @@ impl Counter {
             writers.extend(made.or(function.body().first()));
         }
         // A loop that cannot inspect raises it once. All ranks must, so no region does.
-        let may_inspect = |op: Op| op == site || memory::is_call(op) && Callee::of(op).is_none();
+        let may_inspect = |op: Op| op == site || memory::enters_program(op);
         let outermost = |mut op: Op| {
             op = op.enclosing("hpf.parallel").unwrap_or(op);
             while let Some(outer) = op.parent().filter(|outer| {

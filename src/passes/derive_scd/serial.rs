@@ -1,9 +1,9 @@
 //! Mapped data outside parallel regions, where every rank runs the same statements.
 
 use super::{Scd, Section};
-use crate::analysis::calls::Callee;
 use crate::analysis::dependence::takes_array;
 use crate::analysis::mapping::{Mapping, Owners, mapping_of};
+use crate::analysis::memory::calls::{Callee, io_step};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::ir::{Attr, Builder, Op, Result, Type, Value};
@@ -144,8 +144,8 @@ fn is_only_printed(op: Op) -> bool {
             op.result().users().into_iter().all(is_only_printed)
         }
         _ => {
-            op.callee()
-                .is_some_and(|name| name.starts_with("_FortranAioOutput"))
+            io_step(op).is_some_and(|step| step.starts_with("Output"))
+                && !memory::enters_program(op)
                 && Callee::of(op) == Some(Callee::ExternalIo)
         }
     }

@@ -30,7 +30,15 @@ pub(super) fn allocate(runtime: &Runtime, op: Op) -> Result<()> {
     let allocate = |b, zeroed: bool| {
         let (place, halo) = (runtime.place(b), list(b, &halo));
         let arguments = words![place, op.operand(0), bytes, halo, i64::from(zeroed)];
-        runtime.handle(b, "ccopt_allocate", &arguments)
+        runtime.handle(
+            b,
+            if op.has("may_fail") {
+                "ccopt_try_allocate"
+            } else {
+                "ccopt_allocate"
+            },
+            &arguments,
+        )
     };
     let b = Builder::before(op);
     let array = match op.text("key") {
@@ -94,8 +102,26 @@ pub(super) fn move_section(runtime: &Runtime, op: Op) {
 }
 
 /// A handle is the address of the descriptor.
-pub(super) fn cast(op: Op, ty: Type) {
-    op.replace_with(&[Builder::before(op).convert(op.operand(0), ty)]);
+pub(super) fn handle(op: Op) {
+    op.replace_with(&[Builder::before(op).convert(op.operand(0), word())]);
+}
+
+pub(super) fn bind(runtime: &Runtime, op: Op) -> Result<()> {
+    let b = Builder::before(op);
+    let arguments = words![
+        b.convert(op.operand(0), pointer()),
+        op.operand(1),
+        element_bytes(op)?
+    ];
+    op.replace_with(&[runtime.handle(b, "ccopt_bind", &arguments)]);
+    Ok(())
+}
+
+pub(super) fn has_storage(op: Op) {
+    let b = Builder::before(op);
+    let first = field(b, op.operand(0), 0);
+
+    op.replace_with(&[b.compare(Compare::Ne, first, b.index(0))]);
 }
 
 /// The number of variables of an `hpf.pack` or `hpf.unpack`, and the words of its section.

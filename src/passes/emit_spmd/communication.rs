@@ -1,8 +1,10 @@
 //! The ops of the `comm` and `phase` dialects.
 
 use super::arrays;
+use crate::analysis::nest::RESTARTS;
 use crate::analysis::section::{self, Subscript};
 use crate::ir::{Builder, Compare, Form, Op, Result, Type, Value};
+use crate::passes::build::is_nan;
 use crate::passes::runtime::{Runtime, Word, list, pointer, words};
 use std::collections::HashMap;
 
@@ -194,6 +196,31 @@ fn through_copy(b: Builder, variable: Value, call: impl FnOnce(Value)) {
     }
 }
 
+/// Whether a NaN has displaced this rank's value for a `comm.reduce`, if one can.
+fn met_nan(reduce: Op) -> Option<Value> {
+    let name = reduce.operand(0).def()?.attr("uniq_name")?;
+    let begins = |op: &Op| op.is("comm.reduce_begin") && op.operand(0) == reduce.operand(0);
+    let earlier = || std::iter::successors(reduce.previous(), |op| op.previous());
+    let begin = earlier().find(begins)?;
+    let mut selects: Vec<_> = earlier()
+        .take_while(|&op| op != begin)
+        .flat_map(Op::walk)
+        .collect();
+    selects.retain(|op| op.attr(RESTARTS) == Some(name));
+    let b = Builder::after(selects.first().map(|_| begin)?);
+    let flag = b.local(Type::integer(1));
+    b.store(is_nan(b, b.load(reduce.operand(0))), flag);
+    for select in selects {
+        let b = Builder::before(select);
+        b.store(
+            b.binary("arith.ori", b.load(flag), is_nan(b, select.operand(2))),
+            flag,
+        );
+        select.remove_attr(RESTARTS);
+    }
+    Some(Builder::before(reduce).load(flag))
+}
+
 /// `comm.reduce_begin` and `comm.reduce`.
 pub(super) fn reduce(runtime: &Runtime, op: Op) -> Result<()> {
     let (b, variable, count) = (Builder::before(op), op.operand(0), op.operand(1));
@@ -208,7 +235,8 @@ pub(super) fn reduce(runtime: &Runtime, op: Op) -> Result<()> {
             b.index(0),
         );
         let contributes = b.binary("arith.ori", is_first, is_root);
-        after.push(b.select(contributes, b.index(1), b.index(0)).into());
+        let share = met_nan(op).map_or(b.index(1), |flag| b.select(flag, b.index(2), b.index(1)));
+        after.push(b.select(contributes, share, b.index(0)).into());
         ("ccopt_reduce", words![site(op)?, algorithm(op)?].to_vec())
     } else {
         ("ccopt_reduce_begin", Vec::new())

@@ -90,5 +90,11 @@ pub(super) fn align(runtime: &Runtime, op: Op) -> Result<()> {
 pub(super) fn inherit(runtime: &Runtime, op: Op) {
     let b = Builder::before(op);
     let array = b.convert(op.operand(0), pointer());
-    op.replace_with(&[runtime.handle(b, "ccopt_mapping_of", &words![array])]);
+    let bounds = Vec::from_iter(
+        section::expressions(op, "bounds")
+            .into_iter()
+            .map(Into::into),
+    );
+    let arguments = words![array, bounds.len() as i64 / 2, list(b, &bounds)];
+    op.replace_with(&[runtime.handle(b, "ccopt_inherit", &arguments)]);
 }

@@ -6,6 +6,7 @@
 mod address;
 mod arrays;
 mod communication;
+mod exceptions;
 mod irregular;
 mod loops;
 mod mappings;
@@ -55,7 +56,7 @@ pub(super) fn run(module: Op) -> Result<()> {
     ops.retain(|op| !op.is_erased());
     // A stable sort: users first, then what they use.
     ops.sort_by_key(|op| match op.name() {
-        "comm.inspect" | "comm.share" => 1,
+        "comm.inspect" | "comm.share" | "comm.reduce_begin" => 1,
         "hpf.allocate" | "hpf.view" | "hpf.bind" | "comm.buffer" => 2,
         "comm.scd" => 3,
         "hpf.align" | "hpf.distribute" | "hpf.inherit" => 4,
@@ -70,8 +71,9 @@ pub(super) fn run(module: Op) -> Result<()> {
             "hpf.inherit" => mappings::inherit(runtime, op),
             "hpf.allocate" => arrays::allocate(runtime, op)?,
             "hpf.view" => arrays::view(runtime, op)?,
-            "hpf.handle" => arrays::cast(op, runtime::word()),
-            "hpf.bind" => arrays::cast(op, runtime::pointer()),
+            "hpf.handle" => arrays::handle(op),
+            "hpf.bind" => arrays::bind(runtime, op)?,
+            "hpf.has_storage" => arrays::has_storage(op),
             "hpf.pack" => arrays::pack(runtime, op)?,
             "hpf.unpack" => arrays::unpack(runtime, op)?,
             "hpf.free" => arrays::free(runtime, op),
@@ -104,6 +106,7 @@ pub(super) fn run(module: Op) -> Result<()> {
         }
     }
     run::extents(runtime, module);
+    exceptions::keep_guarded(module);
     module
         .find("fir.do_loop")
         .into_iter()

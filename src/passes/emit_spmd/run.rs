@@ -1,13 +1,11 @@
 //! The start and the end of the run.
 
-use crate::analysis::calls::{ALONE, Callee};
+use crate::analysis::memory::calls::Callee;
+use crate::analysis::symbol::MAIN;
 use crate::ir::{Builder, Op, Result};
 use crate::passes::runtime::{Runtime, words};
 use ccopt_runtime::Program;
 use std::collections::{HashMap, HashSet};
-
-/// flang's name for the main program.
-const MAIN: &str = "_QQmain";
 
 /// The calls that start the ranks on the simulator, and over MPI.
 const STARTS: [&str; 2] = ["ccopt_start", "ccopt_mpi_start"];
@@ -25,7 +23,7 @@ pub(super) fn start_and_finish(runtime: &Runtime, module: Op, program: &Program)
             runtime.call(b, STARTS[usize::from(module.has("comm.mpi"))], &arguments);
             ends.extend(function.find("func.return"));
         }
-        if !partial.contains(&function) && !function.has(ALONE) {
+        if !partial.contains(&function) {
             ends.extend(function.find("fir.call").into_iter().filter(|&call| {
                 Callee::of(call) == Some(Callee::Stop) && call.enclosing("hpf.parallel").is_none()
             }));

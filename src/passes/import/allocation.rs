@@ -5,20 +5,18 @@
 
 use super::mapper::{Key, Mapper, Placed};
 use super::placement::Placement;
+use super::slots::arrays_behind;
 use super::variables;
-use super::view::Views;
 use super::wrappers::variable_behind;
-use crate::analysis::calls::RUNTIME;
-use crate::analysis::memory;
+use crate::analysis::memory::calls::entry_name;
+use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Attr, Builder, Compare, Flag, Op, Result, Type, Value};
+use crate::ir::{Attr, Builder, Compare, Flag, Form, Op, Type, Value};
 use crate::passes::build;
 
 fn entry(op: Op) -> Option<&'static str> {
-    op.callee()?
-        .strip_prefix(RUNTIME)?
-        .strip_prefix("Allocatable")
+    entry_name(op)?.strip_prefix("Allocatable")
 }
 
 /// The `fir.allocmem` whose memory `op` stores in a descriptor.
@@ -37,57 +35,127 @@ pub(super) fn allocated_by(op: Op) -> Option<Value> {
     }
 }
 
-fn is_allocated(b: Builder, descriptor: Value) -> Value {
+pub(super) fn is_allocated(b: Builder, descriptor: Value) -> Value {
     let address = b.convert(b.address(b.load(descriptor)), Type::index());
     b.compare(Compare::Ne, address, b.index(0))
 }
 
+/// Makes a descriptor say that its array has those bounds, with `memory` behind it.
+pub(super) fn describe(b: Builder, descriptor: Value, memory: Value, bounds: &[Range]) {
+    let ty = descriptor
+        .ty()
+        .loaded()
+        .expect("an allocatable is a reference to a descriptor");
+    let pairs = bounds
+        .iter()
+        .flat_map(|range| [range.lower.build(b), range.length().maximum(0).build(b)]);
+    let shape = b.shape_shift(&pairs.collect::<Vec<_>>());
+    b.store(
+        b.op("fir.embox")
+            .segments(&[&[memory], &[shape], &[], &[], &[]])
+            .value(ty),
+        descriptor,
+    );
+}
+
+/// Takes out the guards of the ALLOCATE statements that never find their array allocated, so that
+/// its mapping is known after them.
+pub(super) fn drop_idle_guards(guards: Vec<Op>) {
+    let memory = Memory::default();
+    for guard in guards {
+        let first = |value: Value| {
+            value
+                .def()
+                .expect("a guard tests the handle first")
+                .operand(0)
+        };
+        let handle = first(first(guard.operand(0)));
+        if arrays_behind(&memory, handle).is_some_and(|arrays| arrays.iter().all(Option::is_none)) {
+            Builder::before(guard).take_body(guard.body());
+            guard.erase();
+        }
+    }
+}
+
 impl Mapper<'_> {
     /// Gives or takes distributed storage, if `op` does so for a mapped variable's descriptor.
-    pub(super) fn follow_allocation(&mut self, op: Op) -> Result<()> {
+    pub(super) fn follow_allocation(&mut self, op: Op) {
         let address = match op.name() {
             "fir.store" | "hlfir.assign" => op.operand(1),
             "fir.freemem" => op.operand(0),
             _ if entry(op).is_some() => op.operand(0),
-            _ => return Ok(()),
+            _ => return,
         };
         let declare = memory::root(address).def_named("hlfir.declare");
         let Some(declare) =
             declare.filter(|&op| op.has_flag(Flag::Allocatable) && self.census.maps(op))
         else {
-            return Ok(());
+            return;
         };
-        let (key, b, descriptor) = (Key::of(declare), Builder::before(op), declare.result());
         if let Some(memory) = stored_memory(op) {
-            let bounds = build::bounds(b, op.operand(0));
+            let bounds = build::bounds(Builder::before(op), op.operand(0));
             let one = Builder::before(memory).index(1);
             let lengths = memory.segments()[0].len();
             (lengths..memory.operands().len())
                 .for_each(|position| memory.set_operand(position, one));
-            return self.give_storage(Builder::after(op).anchor(), declare, bounds);
+            let at = Builder::after(op).anchor();
+            let array = self.give_storage(at, declare, bounds);
+            return self.found.slots.set(Builder::before(at), declare, array);
         }
         match (op.name(), entry(op)) {
-            ("fir.freemem", _) | (_, Some("Deallocate")) => {
-                let b = b.when(is_allocated(b, descriptor));
-                build::free(b, b.load(descriptor));
-                self.entities
-                    .get_mut(&key)
-                    .into_iter()
-                    .for_each(|entity| entity.history.clear());
+            ("fir.freemem", _) | (_, Some("Deallocate" | "DeallocatePolymorphic")) => {
+                self.deallocate(op, declare)
             }
-            (_, Some("Allocate" | "AllocateSource")) => self.allocate_for_runtime(op, declare)?,
-            ("hlfir.assign", _) if op.has("realloc") => self.assign_whole(op, declare)?,
+            (_, Some("Allocate" | "AllocateSource")) => self.allocate_for_runtime(op, declare),
+            ("hlfir.assign", _) if op.has("realloc") => self.assign_whole(op, declare),
             _ => {}
         }
-        Ok(())
     }
 
-    fn give_storage(&mut self, at: Op, declare: Op, bounds: Vec<Range>) -> Result<()> {
+    fn deallocate(&mut self, op: Op, declare: Op) {
+        let (b, descriptor) = (Builder::before(op), declare.result());
+        let inside = b.when(is_allocated(b, descriptor));
+        build::free(inside, inside.load(descriptor));
+        self.found.slots.clear(b, declare);
+        // After `IF (ALLOCATED(a)) DEALLOCATE(a)` it has no storage on either path.
+        let asks = |branch: &Op| {
+            let is_cast = |op: &Op| op.is("fir.convert") || op.is("hlfir.no_reassoc");
+            let uncast = |value: Value| {
+                std::iter::successors(value.def(), |op| {
+                    op.operand(0).def().filter(|_| is_cast(op))
+                })
+                .last()
+            };
+            let test = uncast(branch.operand(0)).filter(|&op| {
+                Compare::of(op) == Some(Compare::Ne) && op.operand(1).constant() == Some(0)
+            });
+            let address = test
+                .and_then(|test| test.operand(0).def_named("fir.convert"))
+                .map(|cast| cast.operand(0));
+            address.is_some_and(|address| {
+                address.ty().form() == Form::Heap && memory::root(address) == descriptor
+            })
+        };
+        let may_allocate =
+            |op: Op| allocated_by(op).is_some() || op.has("realloc") || memory::enters_program(op);
+        if let Some(branch) = op
+            .parent()
+            .filter(|outer| outer.is("fir.if") && outer.body() == op.block() && asks(outer))
+            && !branch.walk().into_iter().any(may_allocate)
+        {
+            self.found.slots.clear(Builder::after(branch), declare);
+        }
+        (self.entities.get_mut(&Key::of(declare)).into_iter())
+            .for_each(|entity| entity.history.clear());
+    }
+
+    /// Allocates an array before `at`, by the variable's directive.
+    pub(super) fn give_storage(&mut self, at: Op, declare: Op, bounds: Vec<Range>) -> Value {
         let (key, b) = (Key::of(declare), Builder::before(at));
         let name = memory::name(declare.result());
         self.entity(key, name, Some(declare));
         let (mut placement, root) = match &self.entities[&key].recipe {
-            Some(recipe) => self.place(key, at, recipe, bounds.clone())?,
+            Some(recipe) => self.place(key, at, recipe, bounds.clone()),
             None => (
                 Placement::replicated(name, at.location(), bounds.clone()).into(),
                 key,
@@ -96,115 +164,114 @@ impl Mapper<'_> {
         if !placement.is_available_at(at) {
             placement = Placement::replicated(name, at.location(), bounds).into();
         }
-        let array = variables::allocate(b, declare, &placement)?;
-        self.found.slots.set(b, declare, array);
+        let array = variables::allocate(b, declare, &placement);
         let since = Some(b.anchor());
         self.entities[&key].history.push(Placed {
             since,
             placement,
             root,
         });
-        Ok(())
+        array
     }
 
-    /// Makes a descriptor say that its array is allocated with those bounds.
-    fn describe(&mut self, b: Builder, declare: Op, bounds: Vec<Range>) -> Result<()> {
-        let descriptor = declare.result();
-        let ty = descriptor
-            .ty()
-            .loaded()
-            .expect("an allocatable is a reference to a descriptor");
-        let memory = build::heap_memory(b, ty.element(), &vec![b.index(1); bounds.len()], None);
-        let pairs = bounds
-            .iter()
-            .flat_map(|range| [range.lower.build(b), range.length().maximum(0).build(b)]);
-        let shape = b.shape_shift(&pairs.collect::<Vec<_>>());
-        b.store(
-            b.op("fir.embox")
-                .segments(&[&[memory], &[shape], &[], &[], &[]])
-                .value(ty),
-            descriptor,
-        );
-        self.give_storage(b.anchor(), declare, bounds)
-    }
-
-    /// An ALLOCATE with STAT, SOURCE or MOLD, which flang leaves to its runtime.
-    fn allocate_for_runtime(&mut self, call: Op, declare: Op) -> Result<()> {
+    /// An ALLOCATE that flang leaves to its runtime, for its STAT, SOURCE, MOLD or derived type.
+    ///
+    /// The call stays. It allocates the descriptor's one element, which gets the default value, or
+    /// else it fails as the serial program's would, with the same STAT and ERRMSG.
+    fn allocate_for_runtime(&mut self, call: Op, declare: Op) {
         let (b, descriptor) = (Builder::before(call), declare.result());
+        let bounds = requested_bounds(call, descriptor);
         let source =
             (entry(call) == Some("AllocateSource")).then(|| variable_behind(call.operand(1)));
-        let mut bounds = vec![Range::new(1, 0); descriptor.ty().rank()];
-        let earlier = std::iter::successors(call.previous(), |op| op.previous());
-        let own =
-            earlier.filter(|&op| entry(op).is_some() && memory::root(op.operand(0)) == descriptor);
-        let steps: Vec<_> = own
-            .take_while(|&op| matches!(entry(op), Some("SetBounds" | "ApplyMold")))
-            .collect();
-        for step in steps.into_iter().rev() {
-            if entry(step) == Some("ApplyMold") {
-                let mold = variable_behind(step.operand(1));
-                if mold.ty().rank() > 0 {
-                    bounds = build::bounds(b, mold);
-                }
-            } else if let Some(range) = step
-                .operand(1)
-                .constant()
-                .and_then(|d| bounds.get_mut(d as usize))
-            {
-                *range = Range::new(Poly::of(step.operand(2)), Poly::of(step.operand(3)));
-            }
-            step.erase();
+        let has_status = call.operand(2).constant() != Some(0);
+        let slot = self.found.slots.slot(b, declare);
+        let at = b.anchor();
+        let array = self.give_storage(at, declare, bounds.clone());
+        let was_free = build::negate(b, is_allocated(b, descriptor));
+        let mut fits = was_free;
+        if has_status {
+            array
+                .def()
+                .inspect(|op| op.set_attr("may_fail", Attr::unit()));
+            fits = b.binary(
+                "arith.andi",
+                fits,
+                b.op("hpf.has_storage")
+                    .operands(&[array])
+                    .value(Type::integer(1)),
+            );
         }
-        build::require(
-            b,
-            build::negate(b, is_allocated(b, descriptor)),
-            "this mapped array is already allocated",
-        );
-        self.describe(b, declare, bounds)?;
-        if let Some(source) = source {
-            b.assign(source, b.load(descriptor));
+        let (small, one) = (b.when(fits), vec![Range::new(1, 1); bounds.len()]);
+        let address = small.address(small.load(descriptor));
+        describe(small, descriptor, address, &one);
+        if source.is_some() {
+            let ty = descriptor.ty().element();
+            let length = ty
+                .as_character()
+                .and_then(|(_, length)| length)
+                .map(|length| b.index(length));
+            let blank = b.declare(b.local(ty), ".tmp.ccopt", &[], length);
+            call.set_operand(1, super::wrappers::pass(b, blank, call.operand(1).ty()));
         }
-        call.replace_with(&[b.integer(call.result().ty(), 0)]);
-        Ok(())
-    }
 
-    /// An assignment to all of the array allocates it only if no ALLOCATE statement does.
-    fn assign_whole(&mut self, op: Op, declare: Op) -> Result<()> {
-        let (b, descriptor, mut value) = (Builder::before(op), declare.result(), op.operand(0));
-        let has_statement = self.census.is_allocated_by_statement(declare);
-        let extents = Views::default().extents(b, value);
-        if has_statement || extents.is_empty() {
-            let lengths = build::bounds(b, b.load(descriptor));
-            let message = "an assignment cannot allocate this mapped array, or change its shape";
-            build::require(b, is_allocated(b, descriptor), message);
-            for (range, extent) in lengths.iter().zip(&extents) {
-                let [own, new] = [&range.length(), extent].map(|length| length.maximum(0).build(b));
-                let holds = b.compare(Compare::Eq, own, new);
-                holds
-                    .def()
-                    .inspect(|op| op.set_attr(super::PRESUMED, Attr::unit()));
-                build::require(b, holds, message);
-            }
+        let b = Builder::before(Builder::after(call).anchor());
+        let done = b.when(fits);
+        let first = done.address(done.load(descriptor));
+        describe(done, descriptor, first, &bounds);
+        if has_status {
+            let is_free = b.compare(Compare::Eq, b.load(slot), b.integer(Type::integer(64), 0));
+            let (guard, free, taken) = b.branch(b.binary("arith.ori", is_free, was_free), &[]);
+            self.found.slots.set(free, declare, array);
+            build::free(taken, array);
+            self.found.guards.push(guard);
         } else {
-            let bounds = if value.ty().is_address() {
-                build::bounds(b, value)
-            } else {
-                build::from_one(&extents)
-            };
-            // The value may be computed from the array that is about to go.
-            let kept = b.associate(build::value_of_array(b, value));
-            value = kept.result();
-            Builder::after(op).end_associate(kept);
-            let inside = b.when(is_allocated(b, descriptor));
-            build::free(inside, inside.load(descriptor));
-            inside
-                .op("fir.freemem")
-                .operands(&[inside.address(inside.load(descriptor))])
-                .build();
-            self.describe(b, declare, bounds)?;
+            self.found.slots.set(b, declare, array);
         }
-        b.assign(value, b.load(descriptor));
-        op.erase();
-        Ok(())
+        let (b, ty) = (
+            if has_status { b.when(fits) } else { b },
+            descriptor.ty().element(),
+        );
+        let default = || {
+            b.declare(
+                b.convert(memory_of(b, descriptor), ty.reference()),
+                ".tmp.ccopt",
+                &[],
+                None,
+            )
+        };
+        if let Some(value) = source.or_else(|| (ty.form() == Form::Record).then(default)) {
+            b.assign(value, b.load(descriptor));
+        }
     }
+}
+
+/// The address of the one element behind a descriptor, as a number. That is no use of the array.
+fn memory_of(b: Builder, descriptor: Value) -> Value {
+    b.convert(b.address(b.load(descriptor)), Type::index())
+}
+
+/// The bounds that the calls before an ALLOCATE's own give to a descriptor.
+fn requested_bounds(call: Op, descriptor: Value) -> Vec<Range> {
+    let mut bounds = vec![Range::new(1, 0); descriptor.ty().rank()];
+    let earlier = std::iter::successors(call.previous(), |op| op.previous());
+    let own =
+        earlier.filter(|&op| entry(op).is_some() && memory::root(op.operand(0)) == descriptor);
+    let steps: Vec<_> = own
+        .take_while(|&op| matches!(entry(op), Some("SetBounds" | "ApplyMold")))
+        .collect();
+    for step in steps.into_iter().rev() {
+        if entry(step) == Some("ApplyMold") {
+            let mold = variable_behind(step.operand(1));
+            if mold.ty().rank() > 0 {
+                bounds = build::bounds(Builder::before(call), mold);
+            }
+        } else if let Some(range) = step
+            .operand(1)
+            .constant()
+            .and_then(|d| bounds.get_mut(d as usize))
+        {
+            *range = Range::new(Poly::of(step.operand(2)), Poly::of(step.operand(3)));
+        }
+    }
+    bounds
 }

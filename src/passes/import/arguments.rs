@@ -5,59 +5,41 @@ use super::mapper::DummyCopy;
 use super::view::View;
 use super::wrappers::{self, LOCAL, SERIAL, pass, variable_behind};
 use super::{name_of, variables};
-use crate::analysis::calls::io_end;
 use crate::analysis::concrete;
 use crate::analysis::mapping::{Mapping, at, mapping_of};
+use crate::analysis::memory::calls::{self, entry, io_end};
 use crate::analysis::memory::{self, HANDLES, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{self, Range, Symbols};
-use crate::ir::{Attr, Builder, Compare, Form, Op, Result, Type, Value};
+use crate::ir::{Builder, Form, Op, Result, Type, Value};
 use crate::passes::{build, remark};
 
 impl Lowering {
     /// Checks a dummy that stands on a mapped actual.
     pub(super) fn dummy(&mut self, declare: Op) -> Result<()> {
         let variable = declare.result();
-        if self.views.get(declare).is_some() || !self.views.is_distributed(variable) {
+        if self.views.array(declare).is_some() || !self.views.is_distributed(variable) {
             return Ok(());
         }
-        let (view, conditions) = self.views.associated(declare);
-        let (own, actual) = (
-            variable.ty().element(),
-            variable_behind(declare.operand(0)).ty().element(),
-        );
-        let is_open = own
-            .as_character()
-            .is_some_and(|(_, length)| length.is_none());
-        if own != actual
-            && !is_open
-            && actual
-                .as_character()
-                .is_none_or(|(_, length)| length.is_some())
-        {
-            let (dummy, actual) = (memory::name(variable), memory::name(view.base));
-            let place = variable_behind(declare.operand(0))
-                .def()
-                .unwrap_or(declare)
-                .location()
-                .label();
-            return Err(declare.error(format!(
-                "'{dummy}' has another type than the mapped array '{actual}' of {place}"
-            )));
-        }
-        let b = Builder::after(declare);
-        for condition in conditions {
-            let holds = b.compare(Compare::Ge, condition.build(b), b.index(0));
-            holds
-                .def()
-                .inspect(|op| op.set_attr(super::PRESUMED, Attr::unit()));
-            let message = format!(
-                "'{}' does not have the shape of the mapped array that is passed",
-                memory::name(variable)
-            );
-            build::require(b, holds, &message);
-        }
-        Ok(())
+        let (b, actual) = (Builder::after(declare), variable_behind(declare.operand(0)));
+        let [own, other] = [variable, actual].map(|array| array.ty().element());
+        let is_alike = match own.as_character().zip(other.as_character()) {
+            Some(((own, _), (other, _))) => {
+                own == other
+                    && Poly::of(b.length(variable)).maximum(0)
+                        == Poly::of(b.length(actual)).maximum(0)
+            }
+            None => own == other && variable.ty().rank() > 0,
+        };
+        let reason = || {
+            format!(
+                "the dummy {} has another type, length or rank; declare it like its actual",
+                memory::quoted(variable.def().map_or(variable, Op::result))
+            )
+        };
+        is_alike
+            .then_some(())
+            .ok_or_else(|| declare.error(reason()))
     }
 
     /// Lets a dummy be its actual, if the mapping of its copy has the same owners.
@@ -114,6 +96,8 @@ impl Lowering {
         let is_mapped = |&position: &usize| {
             let variable = variable_behind(op.operand(position));
             variable.ty().rank() > 0 && self.views.is_distributed(variable)
+                || first_of_sequence(op, position)
+                    .is_some_and(|element| self.views.is_distributed(element.operand(0)))
         };
         let positions: Vec<_> = (0..op.operands().len()).filter(is_mapped).collect();
         if let Some(end) = io_end(op) {
@@ -168,7 +152,7 @@ impl Lowering {
         let mapping = self.beside(b, "an argument", &bounds, variable);
         let array = build::allocate(b, mapping, ty.mapped(bounds.len()));
         let copy = variables::stand_in(b, ty, &bounds);
-        variables::bind(&mut self.views, copy, array);
+        self.views.bind(copy, array);
         self.copy_around(op, after, variable, copy.result(), is_set)?;
         build::free(after, array);
         Ok((array, copy.result()))
@@ -177,7 +161,8 @@ impl Lowering {
     /// Gives every rank an ordinary copy of an operand.
     fn pass_whole(&mut self, op: Op, position: usize) -> Result<()> {
         let (b, operand) = (Builder::before(op), op.operand(position));
-        let variable = variable_behind(operand);
+        let first = first_of_sequence(op, position);
+        let variable = first.map_or(variable_behind(operand), |element| element.operand(0));
         let is_set = may_set(op, position);
         let bounds = match variable.ty().is_address() {
             true => build::bounds(b, variable),
@@ -198,6 +183,11 @@ impl Lowering {
         let after = Builder::after(io_end(op).unwrap_or(op)).anchor();
         self.copy_around(op, Builder::before(after), variable, copy, is_set)?;
         build::release(Builder::after(destroy.unwrap_or(after)), copy);
+        let copy = first.map_or(copy, |element| {
+            let own = b.copy(element);
+            own.set_operand(0, copy);
+            own.result()
+        });
         op.set_operand(
             position,
             if op.name().starts_with("hlfir.") {
@@ -222,7 +212,7 @@ impl Lowering {
         let view = self.views.view(variable_behind(operand));
         if !view.is_section() || !view.parts.is_empty() {
             return Err(call.error(
-                "an HPF_LOCAL procedure needs whole elements of a section of a mapped array",
+                "an HPF_LOCAL procedure needs whole elements of a section; pass it the whole array",
             ));
         }
         let is_set = may_set(call, position);
@@ -288,8 +278,7 @@ impl Lowering {
 
 fn may_set(op: Op, position: usize) -> bool {
     if io_end(op).is_some() {
-        let is_write = |name: &str| name.contains("BeginInternal") && name.ends_with("Output");
-        return position == 0 && op.callee().is_some_and(is_write);
+        return entry(op).is_some_and(|entry| entry.may_set(position));
     }
     let accesses = Memory::default().accesses(op);
     (accesses.iter()).any(|access| access.address == op.operand(position) && access.touch.writes)
@@ -320,4 +309,28 @@ fn lend_element(begin: Op, end: Op, position: usize) {
     }
     build::release(after, array);
     begin.set_operand(position, pass(b, copy, operand.ty()));
+}
+
+/// The array element that a call is given, if its procedure may go on from that to the next ones.
+pub(super) fn first_of_sequence(call: Op, position: usize) -> Option<Op> {
+    let address = call.operand(position);
+    let element = variable_behind(address).def_named("hlfir.designate")?;
+    let is_element = element.result().ty().rank() == 0
+        && element.operand(0).ty().rank() > 0
+        && !element.has("component");
+    let access = memory::Access {
+        op: call,
+        address,
+        touch: memory::Touch::default(),
+    };
+    let is_unknown = || {
+        calls::Callee::of(call).map_or(call.callee().is_none(), |callee| {
+            callee == calls::Callee::Foreign
+        })
+    };
+    let runs_on = || {
+        crate::analysis::dependence::takes_array(access)
+            || is_unknown() && address.ty().form() != Form::Box
+    };
+    (is_element && memory::is_call(call) && runs_on()).then_some(element)
 }

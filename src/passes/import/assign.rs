@@ -73,7 +73,7 @@ impl Lowering {
             write_to_copy(root, store, is_aliased || !stale.is_empty())?;
         } else if is_aliased {
             return Err(
-                store.error("this statement calls a function that uses the array it assigns")
+                store.error("this statement calls a function that uses the array it assigns; assign to a temporary first")
             );
         } else if !stale.is_empty() {
             self.read_from_copy(&nest, target, &stale, &fresh)?;
@@ -93,10 +93,7 @@ impl Lowering {
         reads: &[Reference],
         others: &[Reference],
     ) -> Result<()> {
-        let unknown = || {
-            nest.root
-                .error("the mapping of this array is not known here")
-        };
+        let unknown = || nest.root.error(super::UNTRANSLATED);
         let mapping = mapping_of(array).ok_or_else(unknown)?;
         let bounds = Mapping::of(mapping).ok_or_else(unknown)?.bounds;
         let used = |(dimension, whole): (usize, &Range)| {
@@ -179,7 +176,7 @@ fn write_to_copy(root: Op, store: Op, must: bool) -> Result<()> {
     let Some(element) = element.filter(usable) else {
         return match must {
             true => Err(store.error(
-                "this statement may overwrite what it reads, in a variable that cannot be copied",
+                "this statement may overwrite what it reads, in a variable that cannot be copied; assign to a temporary first",
             )),
             false => Ok(()),
         };

@@ -1,8 +1,8 @@
 //! What the directives of the whole program say about each variable, before any is applied.
 
 use super::allocation;
+use super::decisions::{Decisions, Name};
 use super::markers::Directive;
-use super::statics::{Storage, storage};
 use crate::analysis::memory;
 use crate::ir::{Flag, Form, Op, Result, Value};
 use ccopt_directives::{ExtrinsicKind, Marker, Object};
@@ -11,28 +11,11 @@ use std::collections::{HashMap, HashSet};
 /// The unit attribute of a declaration whose mapping directives are not followed.
 pub(super) const PLAIN: &str = "hpf.plain";
 
-/// An array or template, as it is known in every procedure.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Name {
-    Template(String),
-    Local(&'static str),
-    Static(Storage),
-}
-
-impl Name {
-    fn of(declare: Op) -> Self {
-        match storage(declare) {
-            Some(storage) => Self::Static(storage),
-            None => Self::Local(declare.text("uniq_name").unwrap_or_default()),
-        }
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Census {
     mapped: HashSet<Name>,
-    /// The static variables whose addresses are constants elsewhere: in a NAMELIST or a pointer.
-    pinned: HashSet<Name>,
+    /// Those of them that stay on every rank all the same.
+    replicated: HashSet<Name>,
     /// What REDISTRIBUTE or REALIGN may move.
     remapped: HashSet<Name>,
     /// What an ALLOCATE statement names. Through a dummy, it may name anything.
@@ -46,15 +29,7 @@ impl Census {
     pub(super) fn take(functions: &[Op]) -> Result<Self> {
         let mut census = Self::default();
         let mut alignments = Vec::new();
-        let globals = functions
-            .first()
-            .map(|op| op.module().find("fir.global"))
-            .unwrap_or_default();
-        census.pinned = globals
-            .into_iter()
-            .flat_map(|op| op.find("hlfir.declare"))
-            .map(Name::of)
-            .collect();
+
         for &function in functions {
             let procedure = function.text("sym_name").unwrap_or_default();
             let descriptors = function
@@ -110,13 +85,17 @@ impl Census {
     pub(super) fn maps(&self, declare: Op) -> bool {
         declare.result().ty().rank() > 0
             && !declare.has(PLAIN)
-            && !self.needs_address(declare)
+            && !self.is_replicated(declare)
             && self.mapped.contains(&Name::of(declare))
     }
 
-    /// Whether a variable must stay in ordinary memory, whatever its directives say.
-    pub(super) fn needs_address(&self, declare: Op) -> bool {
-        declare.has_flag(Flag::Pointer) || self.pinned.contains(&Name::of(declare))
+    pub(super) fn respect(&mut self, decisions: &Decisions) {
+        self.replicated = decisions.replicated.keys().cloned().collect();
+    }
+
+    /// Whether a variable stays in ordinary memory, whatever its directives say.
+    pub(super) fn is_replicated(&self, declare: Op) -> bool {
+        self.replicated.contains(&Name::of(declare))
     }
 
     pub(super) fn remaps(&self, declare: Op) -> bool {

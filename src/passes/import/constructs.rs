@@ -6,8 +6,10 @@
 use super::lower::{Lowering, build_all, inline};
 use super::opening::{Frame, Mask, Opening};
 use super::view::shape_extents;
+use crate::analysis::memory::calls::is_pure;
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::nest::INDEPENDENT;
+use crate::analysis::symbol::{Kind, Symbol};
 use crate::ir::{Attr, Builder, Op, Region, Result, Type, Value};
 use crate::passes::build::{self, element_at, truth, value_of};
 
@@ -19,6 +21,18 @@ struct Construct<'a> {
 
 impl Lowering {
     pub(super) fn construct(&mut self, op: Op) -> Result<()> {
+        let memory = Memory::default();
+        let acts = |&call: &Op| {
+            memory::runs_code(call) && {
+                let summary = memory.summary(call);
+                summary.has_side_effects() || summary.collective.is_some() && !is_pure(call)
+            }
+        };
+        if let Some(call) = op.walk().iter().find(|call| acts(call)) {
+            return Err(call.error(
+                "this construct calls a procedure that is not pure; compute its value first",
+            ));
+        }
         let mut construct = Construct {
             lowering: self,
             op,
@@ -41,7 +55,7 @@ impl Construct<'_> {
             "hlfir.forall" => {
                 if regions[..3].iter().any(|&r| self.may_change(r, op)) {
                     return Err(op.error(
-                        "the bounds of this FORALL read an array that the construct assigns",
+                        "the bounds of this FORALL read an array that the construct assigns; compute them first",
                     ));
                 }
                 Frame::Forall(op)
@@ -78,8 +92,9 @@ impl Construct<'_> {
         let memory = Memory::default();
         let identity = |address: Value| {
             let root = memory::root(address);
-            let view = root.def().and_then(|op| self.lowering.views.get(op));
-            view.map_or(root, |view| view.base)
+            root.def()
+                .and_then(|op| self.lowering.views.array(op))
+                .unwrap_or(root)
         };
         let ops: Vec<_> = region
             .blocks()
@@ -87,7 +102,12 @@ impl Construct<'_> {
             .flat_map(|b| b.ops())
             .flat_map(Op::walk)
             .collect();
-        let is_own = |op: &Op| op.callee().is_some_and(|name| name.starts_with("_Q"));
+        let is_own = |op: &Op| {
+            memory::is_call(*op)
+                && op.callee().is_none_or(|name| {
+                    Symbol::of(name).kind == Kind::Procedure || memory::enters_program(*op)
+                })
+        };
         let read = memory.footprint_of(&ops).roots;
         let mut assignments = op.find("hlfir.region_assign");
         assignments.pop();
@@ -140,7 +160,9 @@ impl Construct<'_> {
     fn assignment(&mut self, op: Op, frames: &[Frame]) -> Result<()> {
         let regions = op.regions();
         if regions[2].entry().is_some() {
-            return Err(op.error("a defined assignment cannot be used on mapped arrays here"));
+            return Err(
+                op.error("this statement has a defined assignment; call its subroutine instead")
+            );
         }
         let mut nest = Opening::new(self.op, op, frames);
         let mut value = nest.evaluate(regions[0]);
@@ -151,7 +173,7 @@ impl Construct<'_> {
         let (positions, variable);
         if end.is("hlfir.elemental_addr") {
             let extents = shape_extents(end.operand(0));
-            let extents = extents.ok_or_else(|| op.error("this vector subscript has no shape"))?;
+            let extents = extents.ok_or_else(|| op.error(super::UNTRANSLATED))?;
             positions = nest.enter_elements(&extents);
             variable = inline(nest.b, end, &build_all(nest.b, &positions));
         } else {

@@ -1,5 +1,6 @@
 //! Rewrites the intrinsics that rearrange an array as `hlfir.elemental`s, which can be inlined.
 
+use super::optional::{is_absent, may_be_absent};
 use super::view::Views;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
@@ -173,10 +174,8 @@ pub(super) fn expand_shift(op: Op, views: &Views) {
         }
     };
     let ty = sized_type(b, array);
-    let may_be_absent = |value: Value| {
-        value.def_named("fir.if").is_some() && value.ty().is_address()
-            || memory::declared_with(memory::root(value), &[crate::ir::Flag::Optional])
-    };
+    let [boundary, dim] =
+        [boundary, dim].map(|argument| argument.filter(|&value| !is_absent(value)));
     if ty.holds_addresses()
         || op.result().ty().to_string().ends_with("?>")
         || (op.is("hlfir.eoshift") && ty.bytes(op.module()).is_none())
@@ -242,7 +241,7 @@ fn blank(b: Builder, ty: Type) -> Value {
 }
 
 /// One of two Fortran scalars, evaluating only that one.
-fn choose(
+pub(super) fn choose(
     b: Builder,
     condition: Value,
     ty: Type,

@@ -4,12 +4,12 @@
 //! flang keeps arrays of up to 32 bytes on the stack, and hands their addresses to internal
 //! procedures. All others are static already.
 
+use crate::analysis::symbol::MAIN;
+
 use super::name_of;
 use crate::analysis::memory;
 use crate::ir::{Attr, Builder, Form, Op};
 use crate::passes::build::rebuild;
-
-const MAIN: &str = "_QQmain";
 
 pub(super) fn share_statically(functions: &[Op]) {
     let is_internal = |function: &&Op| function.text("fir.host_symbol") == Some(MAIN);

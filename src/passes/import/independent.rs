@@ -109,7 +109,7 @@ fn replicate_in(op: Op, declare: Op, keeps_value: bool) -> Value {
     );
     // The census must not take the copy for the array.
     if let (Some(op), Some(name)) = (copy.def(), declare.text("uniq_name")) {
-        op.set_attr("uniq_name", Attr::string(&format!("_QQcopy{name}")));
+        op.set_attr("uniq_name", Attr::string(&format!("{name}.copy")));
     }
     for old in declare.results() {
         let is_box = old.ty().form() == Form::Box;

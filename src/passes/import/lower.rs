@@ -1,9 +1,11 @@
 //! Turns every use of a mapped array into `hpf.element`s and loops around them.
 
+use super::arguments::first_of_sequence;
 use super::elementals::fold_inquiry;
 use super::mapper::DummyCopy;
-use super::view::{View, Views, first_element};
-use super::wrappers::variable_behind;
+use super::view::{Views, first_element};
+use super::wrappers::{pass, variable_behind};
+use crate::analysis::memory::calls::entry_name;
 use crate::analysis::memory::{self, HANDLES};
 use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Op, Result, Type, Value};
@@ -64,9 +66,11 @@ impl Lowering {
             "fir.is_present" if self.views.is_distributed(op.operand(0)) => {
                 op.replace_with(&[Builder::before(op).boolean(true)])
             }
-            "fir.call" if self.transfer(op)? => {}
-            "fir.call" | "hlfir.reshape" | "hlfir.cshift" | "hlfir.eoshift" | "hlfir.maxval"
-            | "hlfir.minval" | "hlfir.maxloc" | "hlfir.minloc" => self.pass_arguments(op)?,
+            "fir.call" if self.transfer(op)? || self.initialise(op)? => {}
+            "fir.call" | "fir.dispatch" | "hlfir.reshape" | "hlfir.cshift" | "hlfir.eoshift"
+            | "hlfir.maxval" | "hlfir.minval" | "hlfir.maxloc" | "hlfir.minloc" => {
+                self.pass_arguments(op)?
+            }
             // An elemental is lowered where it is inlined, and flang does the rest.
             name if name.starts_with("hlfir.") && name != "hlfir.eval_in_mem" => {}
             _ => op
@@ -157,26 +161,22 @@ impl Lowering {
         let mut users = steps(op)
             .flat_map(|user| steps(user).chain([user]))
             .flat_map(|user| steps(user).chain([user]));
-        if users.any(|user| user.is("hlfir.declare") && first_element(user) == Some(op)) {
+        let is_passed =
+            |user: Op| (0..user.operands().len()).any(|at| first_of_sequence(user, at) == Some(op));
+        if users.any(|user| user.is("hlfir.declare") && first_element(user) == Some(op))
+            || is_mapped
+                && memory::terminal_uses(op.result())
+                    .into_iter()
+                    .any(|(user, _)| is_passed(user))
+        {
             return;
         }
         let b = Builder::before(op);
-        let mut element = self.views.view(op.result()).element(b, &[]);
-        // An elemental reads its scalar operands later, when the array may have changed.
-        let in_elemental = |(user, _): (Op, Value)| user.enclosing("hlfir.elemental").is_some();
-        let ty = element.ty().element();
-        if is_mapped
-            && memory::terminal_uses(op.result())
-                .into_iter()
-                .any(in_elemental)
-            && ty.bytes(op.module()).is_some()
-        {
-            let length = ty.as_character().map(|_| b.length(element));
-            let copy = b.declare(b.local(ty), ".tmp.ccopt", &[], length);
-            b.assign(element, copy);
-            element = copy;
+        let element = self.views.view(op.result()).element(b, &[]);
+        if is_mapped {
+            read_before_elementals(op.result());
         }
-        op.replace_with(&[element]);
+        op.replace_with(&[pass(b, element, op.result().ty())]);
     }
 
     /// Computes an element of an expression where it is needed.
@@ -188,6 +188,11 @@ impl Lowering {
         };
         let mark = op.previous();
         let element = match source.name() {
+            "hlfir.elemental" if super::ordered::has_effects(source) => {
+                return Err(source.error(
+                    "an impure elemental procedure is called for it here; call that in a DO loop",
+                ));
+            }
             "hlfir.elemental" => inline(b, source, &indices),
             "hlfir.as_expr" | "hlfir.no_reassoc" if source.operands().len() == 1 => {
                 b.element_at(source.operand(0), &indices)
@@ -216,7 +221,7 @@ impl Lowering {
             element_at(loops.body, expression, &loops.indices),
         );
         let array = self.keep(&loops.ops, loops.body, value, None)?;
-        self.views.bind(op, View::whole(array, bounds));
+        self.views.bind(op, array);
         let ends = op
             .result_users()
             .into_iter()
@@ -228,12 +233,24 @@ impl Lowering {
         Ok(())
     }
 
+    /// Gives the elements of a mapped array their default value, if that is what a call does.
+    fn initialise(&mut self, call: Op) -> Result<bool> {
+        if entry_name(call) != Some("Initialize") || !self.views.is_distributed(call.operand(0)) {
+            return Ok(false);
+        }
+        let (b, array) = (Builder::before(call), variable_behind(call.operand(0)));
+        let model = b.declare(b.local(array.ty().element()), ".tmp.ccopt", &[], None);
+        call.set_operand(0, pass(b, model, call.operand(0).ty()));
+        self.assign(Builder::after(call).assign(model, array))
+            .map(|()| true)
+    }
+
     /// Passes a mapped array to I/O or RANDOM_NUMBER, piece by piece, if that is what a call does.
     fn transfer(&mut self, call: Op) -> Result<bool> {
-        let (position, mode) = match call.callee() {
-            Some("_FortranAioOutputDescriptor") => (1, "read"),
-            Some("_FortranAioInputDescriptor") => (1, "update"),
-            Some("_FortranARandomNumber") => (0, "write"),
+        let (position, mode) = match entry_name(call) {
+            Some("ioOutputDescriptor") => (1, "read"),
+            Some("ioInputDescriptor") => (1, "update"),
+            Some("RandomNumber") => (0, "write"),
             _ => return Ok(false),
         };
         let descriptor = call.operand(position);
@@ -281,6 +298,39 @@ impl Lowering {
         // After a failure the runtime ignores later items, and reports it at the statement's end.
         call.replace_with(&[b.boolean(true)]);
         Ok(true)
+    }
+}
+
+/// An elemental reads its scalar operands later, when their array may have changed. So it gets
+/// copies of a mapped element, and of the names that stand for it.
+fn read_before_elementals(element: Value) {
+    for (user, address) in memory::terminal_uses(element) {
+        let around = user
+            .ancestors()
+            .filter(|op| op.is("hlfir.elemental") && !element.is_defined_in(*op));
+        let Some(elemental) = around.last() else {
+            continue;
+        };
+        let mut names =
+            std::iter::successors(Some(address), |name| memory::derived_from(name.def()?));
+        let Some(name) = names.find(|name| !name.is_defined_in(elemental)) else {
+            continue;
+        };
+        let (b, variable) = (Builder::before(elemental), variable_behind(name));
+        let ty = super::elementals::sized_type(b, variable);
+        if variable.ty().rank() == 0
+            && ty.bytes(elemental.module()).is_some()
+            && memory::root(variable) == memory::root(element)
+        {
+            let copy = b.declare(
+                b.local(ty),
+                ".tmp.ccopt",
+                &[],
+                ty.as_character().map(|_| b.length(variable)),
+            );
+            b.assign(variable, copy);
+            name.replace_in(elemental, pass(b, copy, name.ty()));
+        }
     }
 }
 

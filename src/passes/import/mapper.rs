@@ -1,9 +1,11 @@
 //! Applies the directives of the program in order, and gives mapped variables their storage.
 
 use super::census::{Census, PLAIN};
+use super::decisions::Decisions;
 use super::markers::Directive;
 use super::placement::{Placement, Recipe, Rule};
 use super::procedures::Expansion;
+use super::reallocation::Assignment;
 use super::scope::{self, Names};
 use super::slots::Slots;
 use super::splice::DUMMY;
@@ -15,7 +17,7 @@ use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
 use crate::ir::{Attr, Builder, Flag, Op, Result, Value};
-use crate::passes::{build, remark};
+use crate::passes::build;
 use ccopt_directives::{Marker, Object};
 use indexmap::IndexMap;
 use std::collections::HashMap;
@@ -77,11 +79,16 @@ pub(super) struct Found {
     pub slots: Slots,
     /// By the `hpf.allocate` of the copy.
     pub copies: HashMap<Op, DummyCopy>,
+    /// The assignments that may allocate.
+    pub assignments: Vec<Assignment>,
+    /// The tests of whether an ALLOCATE with STAT finds its array allocated.
+    pub guards: Vec<Op>,
 }
 
 pub(super) struct Mapper<'a> {
     pub census: &'a Census,
     pub expansion: &'a Expansion,
+    pub decisions: &'a mut Decisions,
     pub statics: Statics,
     pub entities: IndexMap<Key, Entity>,
     pub found: Found,
@@ -91,9 +98,15 @@ pub(super) struct Mapper<'a> {
 }
 
 impl<'a> Mapper<'a> {
-    pub(super) fn new(census: &'a Census, expansion: &'a Expansion, ranks: u32) -> Self {
+    pub(super) fn new(
+        census: &'a Census,
+        expansion: &'a Expansion,
+        ranks: u32,
+        decisions: &'a mut Decisions,
+    ) -> Self {
         Self {
             census,
+            decisions,
             expansion,
             statics: Statics::default(),
             entities: IndexMap::new(),
@@ -113,7 +126,7 @@ impl<'a> Mapper<'a> {
                     self.apply(&directive)?;
                     directives.push(directive);
                 }
-                None if !op.is_erased() => self.follow_allocation(op)?,
+                None if !op.is_erased() => self.follow_allocation(op),
                 None => {}
             }
         }
@@ -181,49 +194,53 @@ impl<'a> Mapper<'a> {
             None => self.entities[&key].history[0].placement.bounds.len(),
         };
         let recipe = self.recipe(directive, (&name, rank))?;
-        if declare.is_some_and(|declare| self.census.needs_address(declare)) {
-            let message = format!(
-                "'{name}' is a pointer, a pointer's initial target or in a NAMELIST, so every rank holds all of it"
-            );
-            remark(call.module(), call.location(), "replicated", &message);
-        }
-        if rank == 0 || declare.is_some_and(|op| !self.census.maps(op) || !self.can_map(op)) {
+        // An array that stays on every rank is still a template for those that are aligned with it.
+        let is_template = declare.is_none_or(|op| self.census.is_replicated(op));
+        if rank == 0
+            || declare.is_some_and(|op| !is_template && !self.census.maps(op) || !self.can_map(op))
+        {
             return Ok(());
         }
-        if !is_executable && declare.is_some_and(|declare| declare.has_flag(Flag::Allocatable)) {
+        if !is_executable && declare.is_some_and(|declare| declare.result().ty().is_descriptor()) {
             self.entities[&key].recipe.get_or_insert(recipe);
             return Ok(());
         }
         let bounds = self.current(key, call).placement.bounds.clone();
-        let (placement, root) = self.place(key, call, &recipe, bounds)?;
+        let (placement, root) = self.place(key, call, &recipe, bounds);
         if !placement.is_available_at(call) {
             return Ok(());
         }
         // Its faults are found as its mapping is checked, whether or not anything uses it.
         placement.build(Builder::before(call));
         if is_executable {
-            return self.remap(key, call, placement, root);
+            self.remap(key, call, placement, root);
+            return Ok(());
         }
         self.record(key, call, placement.clone(), root);
-        match (key, declare) {
-            (_, None) => Ok(()),
+        match (key, declare.filter(|_| !is_template)) {
+            (_, None) => {}
+            (Key::Static(_), Some(declare)) if !placement.is_constant() => {
+                let reason = "it is static, and its mapping is not constant; make it allocatable";
+                self.decisions.replicate(declare, call.error(reason));
+            }
             (Key::Static(_), Some(declare)) => {
                 self.statics
                     .add(declare, &placement, self.census.remaps(declare))
             }
-            (_, Some(declare)) if is_own(declare) => {
-                self.allocate(call, declare, &placement).map(drop)
-            }
+            (_, Some(declare)) if is_own(declare) => self.allocate(call, declare, &placement),
             (_, Some(dummy)) => self.copy_dummy(call, dummy, &placement),
         }
+        Ok(())
     }
 
-    /// A dummy that is absent, or of assumed size, has no shape to map.
+    /// A dummy that is absent, or of assumed size or length, has no shape or no type to map.
     fn can_map(&self, declare: Op) -> bool {
         let variable = declare.result();
         let is_passed =
             !declare.has_flag(Flag::Optional) || self.census.reaches(declare.operand(0));
-        is_passed && !memory::is_assumed_size(variable)
+        is_passed
+            && !memory::is_assumed_size(variable)
+            && !matches!(variable.ty().element().as_character(), Some((_, None)))
     }
 
     fn recipe(&mut self, directive: &Directive, subject: (&str, usize)) -> Result<Recipe> {
@@ -337,6 +354,18 @@ impl<'a> Mapper<'a> {
         let b = Builder::before(at);
         let variable = variables::contents(b, declare);
         let mut placement = Placement::replicated(name, at.location(), build::bounds(b, variable));
+        if let Some(recipe) = self.entities[&key]
+            .recipe
+            .as_ref()
+            .filter(|_| self.census.is_replicated(declare))
+        {
+            let (placement, root) = self.place(key, at, recipe, placement.bounds);
+            return Placed {
+                since: None,
+                placement,
+                root,
+            };
+        }
         if self.census.reaches(variable) && (is_allocatable || !is_own(declare))
             || self.is_given(variable)
         {
@@ -362,12 +391,12 @@ impl<'a> Mapper<'a> {
         at: Op,
         recipe: &Recipe,
         bounds: Vec<Range>,
-    ) -> Result<(Rc<Placement>, Key)> {
+    ) -> (Rc<Placement>, Key) {
         let target = recipe.target().map(|target| self.current(target, at));
         let root = target.as_ref().map_or(key, |placed| placed.root);
         let rule = recipe.rule(&bounds, target.map(|placed| placed.placement));
         let name = self.entities[&key].name.clone();
-        Ok((
+        (
             Placement {
                 name,
                 location: at.location(),
@@ -376,19 +405,20 @@ impl<'a> Mapper<'a> {
             }
             .into(),
             root,
-        ))
+        )
     }
 
-    /// Allocates a variable of a procedure, for as long as it lives. Returns the ops that do so.
-    fn allocate(&mut self, call: Op, declare: Op, placement: &Placement) -> Result<Vec<Op>> {
+    /// Allocates a variable of a procedure, for as long as it lives.
+    fn allocate(&mut self, call: Op, declare: Op, placement: &Placement) {
         let is_changing = self.census.remaps(declare);
         if placement.is_replicated() && !is_changing {
-            return Ok(Vec::new());
+            return;
         }
         let b = Builder::before(call);
-        let array = variables::allocate(b, declare, placement)?;
-        let mut ops = Vec::from_iter(array.def());
-        ops[0].set_attr("zeroed", Attr::unit());
+        let array = variables::allocate(b, declare, placement);
+        array
+            .def()
+            .inspect(|op| op.set_attr("zeroed", Attr::unit()));
         let ends = match self.expansion.ends.get(&declare) {
             Some(&end) => vec![end],
             None => declare
@@ -397,28 +427,27 @@ impl<'a> Mapper<'a> {
                 .unwrap_or_default(),
         };
         for end in ends.into_iter().filter(|&end| array.dominates(end)) {
-            ops.push(build::free(
+            build::free(
                 Builder::before(end),
                 if is_changing { declare.result() } else { array },
-            ));
+            );
         }
         match is_changing {
             true => self.found.slots.set(b, declare, array),
             false => _ = self.found.arrays.insert(declare, array),
         }
-        Ok(ops)
     }
 
     /// Gives a dummy an array of its own, with the mapping that it asks for.
-    fn copy_dummy(&mut self, call: Op, dummy: Op, placement: &Rc<Placement>) -> Result<()> {
+    fn copy_dummy(&mut self, call: Op, dummy: Op, placement: &Rc<Placement>) {
         let (Some(&end), Some(function)) =
             (self.expansion.ends.get(&dummy), call.enclosing("func.func"))
         else {
-            return Ok(());
+            return;
         };
         let is_changing = self.census.remaps(dummy);
         if placement.is_replicated() && !is_changing {
-            return Ok(());
+            return;
         }
         let memory = Memory::default();
         let uses = memory::terminal_uses(dummy.result());
@@ -439,7 +468,7 @@ impl<'a> Mapper<'a> {
         copy.set_attr(memory::OWN_ATTRIBUTE, Attr::unit());
 
         let b = Builder::before(call);
-        let array = variables::allocate(b, copy, placement)?;
+        let array = variables::allocate(b, copy, placement);
         let mut steps = Vec::new();
         if is_changing {
             self.found.slots.set(b, copy, array);
@@ -467,11 +496,10 @@ impl<'a> Mapper<'a> {
             own.for_each(|placed| placed.root = Key::Local(copy));
             self.entities.insert(Key::Local(copy), entity);
         }
-        Ok(())
     }
 
     /// Gives storage to a variable that only executable directives map.
-    pub(super) fn ensure_storage(&mut self, key: Key, at: Op) -> Result<Key> {
+    pub(super) fn ensure_storage(&mut self, key: Key, at: Op) -> Key {
         let Entity {
             name,
             declare: Some(declare),
@@ -479,10 +507,13 @@ impl<'a> Mapper<'a> {
             ..
         } = &self.entities[&key]
         else {
-            return Ok(key);
+            return key;
         };
-        if !history.is_empty() || declare.has_flag(Flag::Allocatable) {
-            return Ok(key);
+        if !history.is_empty()
+            || self.census.is_replicated(*declare)
+            || declare.has_flag(Flag::Allocatable)
+        {
+            return key;
         }
         let (declare, start) = (*declare, declare.next().unwrap_or(at));
         let bounds = build::bounds(Builder::before(start), declare.result());
@@ -495,13 +526,13 @@ impl<'a> Mapper<'a> {
         let placement = Rc::new(placement);
         self.record(key, start, placement.clone(), key);
         match key {
-            Key::Static(_) => self.statics.add(declare, &placement, true)?,
-            _ if is_own(declare) => drop(self.allocate(start, declare, &placement)?),
+            Key::Static(_) => self.statics.add(declare, &placement, true),
+            _ if is_own(declare) => self.allocate(start, declare, &placement),
             _ => {
-                self.copy_dummy(start, declare, &placement)?;
-                return Ok(self.entities.last().map_or(key, |(&key, _)| key));
+                self.copy_dummy(start, declare, &placement);
+                return self.entities.last().map_or(key, |(&key, _)| key);
             }
         }
-        Ok(key)
+        key
     }
 }

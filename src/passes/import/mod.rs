@@ -6,6 +6,7 @@ mod arguments;
 mod assign;
 mod census;
 mod constructs;
+mod decisions;
 mod elementals;
 mod host;
 mod independent;
@@ -13,11 +14,15 @@ mod library;
 mod lower;
 mod mapper;
 mod markers;
+mod obstacles;
 mod on_home;
 mod opening;
+mod optional;
+mod ordered;
 mod placement;
 mod procedures;
 mod products;
+mod reallocation;
 mod reductions;
 mod remap;
 mod runtime_calls;
@@ -30,51 +35,99 @@ mod variables;
 mod view;
 mod wrappers;
 
-use super::{Options, build, option, simplify};
+use super::{Options, build, option, remark, simplify};
 use crate::analysis::concrete::{self, ANY_RANKS};
-use crate::ir::{Attr, Builder, Flag, Op, Result};
+use crate::analysis::memory::exposure;
+use crate::analysis::poly;
+use crate::analysis::symbol::MAIN;
+use crate::analysis::symbol::Symbol;
+use crate::ir::{Attr, Builder, Diagnostic, Flag, Op, Result};
 use ccopt_directives::{INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX, Marker, NUMBER_OF_PROCESSORS};
 use census::Census;
 pub(super) use census::is_in_interface;
+use decisions::Decisions;
+pub(super) use decisions::{Name, Replicated};
+use indexmap::IndexMap;
 use lower::Lowering;
 use mapper::{Found, Mapper};
 pub(super) use markers::Directive;
+use obstacles::Users;
 use reductions::Reduction;
 pub(super) use statics::storage;
 use std::collections::HashMap;
 use view::Views;
+pub(super) use wrappers::LOCAL;
 
 const DEFAULT_RANKS: u32 = 4;
-/// The unit attribute of a comparison of shapes that must hold only because an array is mapped.
-pub(super) const PRESUMED: &str = "hpf.presumed";
+const UNTRANSLATED: &str =
+    "this statement has no parallel form; write it as a DO loop, or use a copy of the array";
 
 pub(super) fn run(module: Op, options: Options) -> Result<()> {
+    for Replicated { name, cause } in import(module, options)?.into_values() {
+        let message = format!("'{name}' stays on every rank, because {}", cause.message);
+        remark(module, cause.location, "replicated", &message);
+    }
+    Ok(())
+}
+
+/// Imports a module, and gives the arrays whose directives could not be followed.
+pub(super) fn import(module: Op, options: Options) -> Result<IndexMap<Name, Replicated>> {
+    poly::reset();
+    exposure::reset();
     let ranks = choose_ranks(module, option(options, "ranks"))?;
     match ranks {
         ANY_RANKS => module.set_attr("hpf.any_ranks", Attr::unit()),
         _ => module.set_attr("hpf.ranks", Attr::i64(ranks.into())),
     }
     for call in module.find("fir.call") {
-        if call.callee().and_then(|name| name.strip_prefix("_QP")) == Some(NUMBER_OF_PROCESSORS) {
+        if call.callee().and_then(|name| Symbol::of(name).external()) == Some(NUMBER_OF_PROCESSORS)
+        {
             let b = Builder::before(call);
             let count = concrete::rank_count(module).build(b);
             call.replace_with(&[b.convert(count, call.result().ty())]);
         }
     }
-    let is_generated = |function: &Op, prefix| name_of(*function).contains(&format!("P{prefix}"));
+
+    for function in module.functions() {
+        simplify::raise_loops(function);
+        splice::join_names(function);
+    }
+    host::share_statically(&module.functions());
+    let (mut census, mut decisions) = (Census::take(&module.functions())?, Decisions::default());
+    if !census.is_empty() {
+        obstacles::of_declarations(module, &census, &mut decisions);
+    }
+    let original = (!census.is_empty()).then(|| module.copy_module());
+    loop {
+        census.respect(&decisions);
+        decisions.has_changed = false;
+        attempt(module, &census, ranks, &mut decisions)?;
+        let Some(original) = original.filter(|_| decisions.has_changed) else {
+            return Ok(decisions.replicated);
+        };
+        module.body().ops().into_iter().for_each(Op::erase);
+        module.append_copies(original);
+    }
+}
+
+/// Imports a module as far as the decisions hold. If it changes any, the module is of no use.
+fn attempt(module: Op, census: &Census, ranks: u32, decisions: &mut Decisions) -> Result<()> {
+    let is_generated =
+        |function: &Op, prefix| Symbol::of(name_of(*function)).name.starts_with(prefix);
     let (of_modules, mut functions): (Vec<_>, Vec<_>) = (module.functions().into_iter())
         .partition(|function| is_generated(function, MODULE_DIRECTIVES_PREFIX));
-    let everything: Vec<_> = of_modules.iter().chain(&functions).copied().collect();
-    everything.iter().copied().for_each(simplify::raise_loops);
     let interfaces: Vec<_> = functions
         .extract_if(.., |function| is_generated(function, INTERFACE_PREFIX))
         .collect();
-    host::share_statically(&functions);
-    let census = Census::take(&everything)?;
-    let (functions, expansion) = procedures::expand(&functions, &interfaces, &census)?;
-    interfaces.into_iter().for_each(Op::erase);
 
-    let mut mapper = Mapper::new(&census, &expansion, ranks);
+    let (functions, expansion) = procedures::expand(&functions, &interfaces, census)?;
+    interfaces.into_iter().for_each(Op::erase);
+    let users = Users::of(&functions, census, decisions);
+    if decisions.has_changed {
+        return Ok(());
+    }
+
+    let mut mapper = Mapper::new(census, &expansion, ranks, decisions);
     for &function in &of_modules {
         mapper.apply_all(function)?;
         check_mappings(function)?;
@@ -86,13 +139,23 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let mut prepared: Vec<_> = functions.into_iter().zip(found).collect();
     // Every function is prepared before any is lowered, which takes addresses from declarations.
     for (function, found) in &mut prepared {
-        find_storage(*function, found, &mapper)?;
+        find_storage(*function, found, &mut mapper);
     }
+    let statics = mapper.statics;
     of_modules.into_iter().for_each(Op::erase);
-    for (function, found) in prepared {
-        lower_function(function, found)?;
+    for (function, found) in prepared.into_iter().filter({
+        let is_valid = !decisions.has_changed;
+        move |_| is_valid
+    }) {
+        if let Some(fault) = lower_function(function, found, decisions)? {
+            users.blame(&fault, Some(function), decisions);
+            decisions.has_changed.then_some(()).ok_or(fault)?;
+        }
     }
-    mapper.statics.erase_storage(module);
+    if decisions.has_changed {
+        return Ok(());
+    }
+    statics.erase_storage(module);
     let is_marker = |op: &Op| ccopt_directives::is_marker(name_of(*op));
     module
         .body()
@@ -100,7 +163,17 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
         .into_iter()
         .filter(is_marker)
         .for_each(Op::erase);
-    Ok(())
+    let _span = tracing::debug_span!("verify").entered();
+    module.verify().or_else(|fault| {
+        tracing::warn!("{fault:?}");
+        users.blame(&fault.location.error(UNTRANSLATED), None, decisions);
+        let internal = || {
+            fault
+                .location
+                .error(format!("internal error in import-hpf: {}", fault.message))
+        };
+        decisions.has_changed.then_some(()).ok_or_else(internal)
+    })
 }
 
 fn name_of(function: Op) -> &'static str {
@@ -141,13 +214,13 @@ fn check_mappings(function: Op) -> Result<()> {
 }
 
 /// Finds the arrays of the variables that no directive in the function gave any.
-fn find_storage(function: Op, found: &mut Found, mapper: &Mapper) -> Result<()> {
+fn find_storage(function: Op, found: &mut Found, mapper: &mut Mapper) {
     let mut sources = Vec::new();
-    if name_of(function) == "_QQmain" {
+    if name_of(function) == MAIN {
         let b = Builder::at_start(function.body(), function.location());
         let b = found.slots.after_statics(b);
         for first in mapper.statics.remapped() {
-            let array = variables::allocate(b, first.declare, &first.placement)?;
+            let array = variables::allocate(b, first.declare, &first.placement);
             array
                 .def()
                 .inspect(|op| op.set_attr("zeroed", Attr::unit()));
@@ -172,17 +245,18 @@ fn find_storage(function: Op, found: &mut Found, mapper: &Mapper) -> Result<()> 
             && mapper.census.maps(declare)
             && statics::storage(declare).is_none()
         {
-            variables::retire(declare)?;
+            variables::retire(declare)
+                .unwrap_or_else(|cause| mapper.decisions.replicate(declare, cause));
         } else if found.slots.has(declare)
             || declare.has_flag(Flag::Allocatable) && mapper.census.maps(declare)
         {
-            found.slots.watch(declare)?;
-        } else if let Some(first) = mapper.statics.find(declare)? {
+            found.slots.watch(declare);
+        } else if let Some(first) = mapper.statics.find(declare) {
             if first.is_remapped {
-                found.slots.watch(declare)?;
+                found.slots.watch(declare);
                 continue;
             }
-            let array = variables::allocate(b, declare, &first.placement)?;
+            let array = variables::allocate(b, declare, &first.placement);
             let op = array.def().expect("it was just built");
             op.set_attr(
                 "key",
@@ -194,7 +268,6 @@ fn find_storage(function: Op, found: &mut Found, mapper: &Mapper) -> Result<()> 
             found.arrays.insert(declare, array);
         }
     }
-    Ok(())
 }
 
 /// Expands intrinsics and library functions as though no array were mapped.
@@ -206,50 +279,66 @@ pub(super) fn expand_unmapped(function: Op) -> Result<()> {
     Ok(())
 }
 
-fn lower_function(function: Op, found: Found) -> Result<()> {
+/// Gives the statement that could not be translated, if there is one.
+fn lower_function(
+    function: Op,
+    found: Found,
+    decisions: &mut Decisions,
+) -> Result<Option<Diagnostic>> {
     let Found {
         mut arrays,
         slots,
         copies,
+        assignments,
+        guards,
     } = found;
     if arrays.is_empty() && slots.is_empty() {
         check_mappings(function)?;
-        return expand_unmapped(function);
+        return expand_unmapped(function).map(|()| None);
     }
     opening::forward_indices(function);
     function
         .find("fir.do_concurrent")
         .into_iter()
         .for_each(simplify::raise_concurrent);
+    ordered::evaluate_in_place(function);
+    allocation::drop_idle_guards(guards);
     simplify::forward_scalars(function);
     arrays.extend(slots.resolve());
+    if !reallocation::check(assignments, decisions) {
+        return Ok(None);
+    }
     let mut views = Views::default();
     for (&declare, &array) in &arrays {
-        variables::bind(&mut views, declare, array);
+        views.bind(declare, array);
     }
     function
         .walk()
         .into_iter()
         .try_for_each(|op| expand(op, &views))?;
     check_mappings(function)?;
+
     let mut lowering = Lowering {
         views,
         snapshots: HashMap::new(),
         copies,
     };
-    lowering.lower(function)?;
+    if let Err(fault) = lowering.lower(function) {
+        return Ok(Some(fault));
+    }
     simplify::sweep(function);
     for op in function.find("hlfir.associate").into_iter().rev() {
-        if lowering.views.get(op).is_some() {
-            variables::retire(op)?;
+        if lowering.views.array(op).is_some() {
+            if let Err(fault) = variables::retire(op) {
+                return Ok(Some(fault));
+            }
             simplify::sweep(function);
         }
     }
-    arrays
-        .keys()
-        .rev()
-        .filter(|op| !op.is_erased())
-        .try_for_each(|&declare| variables::retire(declare))?;
+    let mut remaining = arrays.keys().rev().filter(|op| !op.is_erased());
+    if let Err(fault) = remaining.try_for_each(|&declare| variables::retire(declare)) {
+        return Ok(Some(fault));
+    }
     simplify::forward_scalars(function);
     simplify::substitute_counters(function);
     simplify::keep_to_columns(function);
@@ -257,7 +346,7 @@ fn lower_function(function: Op, found: Found) -> Result<()> {
     simplify::forward_bounds(function);
     simplify::sweep_stores(function);
     remap::drop_dead_copies(function);
-    Ok(())
+    Ok(None)
 }
 
 /// Replaces an array intrinsic by elementals and loops.

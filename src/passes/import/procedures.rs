@@ -10,6 +10,7 @@ use super::statics::storage;
 use super::{name_of, splice, wrappers};
 use crate::analysis::dependence::takes_array;
 use crate::analysis::memory::{self, Access, Memory, Touch};
+use crate::analysis::symbol::MAIN;
 use crate::ir::{Attr, Builder, Flag, Op, Result, Value};
 use ccopt_directives::{ExtrinsicKind, Marker};
 use indexmap::{IndexMap, IndexSet};
@@ -97,7 +98,7 @@ pub(super) fn expand(
         .into_iter()
         .filter(|op| !op.is("func.func"));
     let mut kept: IndexSet<_> = by_name
-        .get("_QQmain")
+        .get(MAIN)
         .copied()
         .into_iter()
         .chain(tables.flat_map(named_in))
@@ -239,7 +240,7 @@ impl Expander<'_> {
             } else {
                 self.census.prescribes(name) || self.sets_work_array(call, callee)
             };
-        if !is_wanted || name == "_QQmain" || call.has(wrappers::LOCAL) {
+        if !is_wanted || name == MAIN || call.has(wrappers::LOCAL) {
             return Ok(());
         }
         if traits.is_recursive && !call.has(wrappers::ENTERS) {
@@ -259,11 +260,7 @@ impl Expander<'_> {
                 call.set_attr(wrappers::SERIAL, Attr::unit());
                 return Ok(());
             }
-            ExtrinsicKind::Local
-                if !is_in_loop
-                    && Memory::default().is_self_contained(callee)
-                    && !traits.uses_static =>
-            {
+            ExtrinsicKind::Local if !is_in_loop && !traits.uses_static => {
                 wrappers::local_stub(callee, self.interfaces)?
             }
             _ => None,

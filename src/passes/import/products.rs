@@ -1,7 +1,7 @@
 //! Rewrites DOT_PRODUCT and MATMUL of mapped arrays as loops around an accumulator.
 
 use super::elementals;
-use super::reductions::{Kind, combine, fold, real};
+use super::reductions::{Kind, combine, fold, real, widened};
 use super::view::Views;
 use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Op, Type, Value};
@@ -36,7 +36,7 @@ fn inner_product(
 pub(super) fn expand_dot_product(op: Op, views: &Views) {
     let b = Builder::before(op);
     let length = &views.extents(b, op.operand(0))[0];
-    let total = inner_product(b, length, op.result().ty(), &|b, at| {
+    let total = inner_product(b, length, widened(Kind::Sum, op.result().ty()), &|b, at| {
         let at = std::slice::from_ref(at);
         let [mut left, right] = [0, 1].map(|side| value_of(b, element_at(b, op.operand(side), at)));
         if left.ty().complex_part().is_some() {

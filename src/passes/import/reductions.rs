@@ -1,6 +1,7 @@
 //! Rewrites the intrinsics that reduce a mapped array as loops around an accumulator.
 
 use super::elementals::{self, Dimension};
+use super::optional;
 use super::view::Views;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::poly::{Atom, Poly};
@@ -64,7 +65,13 @@ impl Reduction {
                 .map(|operand| vec![operand])
                 .collect(),
         };
-        let argument = |position: usize| lists.get(position)?.first().copied();
+        let argument = |position: usize| {
+            lists
+                .get(position)?
+                .first()
+                .copied()
+                .filter(|&value| !optional::is_absent(value))
+        };
         let array = argument(0).filter(|array| array.ty().element().is_trivial())?;
         Some(Self {
             kind,
@@ -79,10 +86,10 @@ impl Reduction {
         let b = Builder::before(op);
         let ty = op.result().ty();
         let extents = views.extents(b, self.array);
-        self.back = self.back.map(|back| truth(b, back));
+        self.back = self.back.map(|back| optional::flag(b, back, &[], false));
         self.mask = self.mask.map(|mask| {
             if mask.ty().rank() == 0 {
-                truth(b, mask)
+                optional::flag(b, mask, &[], true)
             } else {
                 mask
             }
@@ -160,16 +167,20 @@ impl Reduction {
         let (b, ty) = (Builder::before(op), op.result().ty().element());
         let is_simple = match self.kind {
             Kind::MaxLocation | Kind::MinLocation => false,
-            Kind::Max | Kind::Min => ty.integer_bits().is_some_and(|bits| bits <= 64),
+            Kind::Max | Kind::Min => ty.integer_bits().is_some(),
             _ => is_reducible(ty),
         };
         let end = elementals::end_of(op).filter(|_| is_simple)?;
         let across = dim.remover(b, extents.len());
-        let totals = filled(b, &across(extents), identity(b, self.kind, ty));
+        let totals = filled(
+            b,
+            &across(extents),
+            identity(b, self.kind, widened(self.kind, ty)),
+        );
         let loops = Loops::new(b, &from_one(extents));
         let (mut inner, at) = (loops.body, &loops.indices);
         if let Some(mask) = self.mask {
-            inner = inner.when(truth(inner, element_at(inner, mask, at)));
+            inner = inner.when(optional::flag(inner, mask, at, true));
         }
         let element = value_of(inner, element_at(inner, self.array, at));
         add_to(
@@ -193,7 +204,11 @@ impl Reduction {
             Kind::Max | Kind::Min if ty.real_bits().is_some() => {
                 return vec![self.real_extreme(b, line, ty)];
             }
-            kind => return vec![self.accumulate(b, line, kind, ty, &|_, element, _| element)],
+            kind => {
+                let total =
+                    self.accumulate(b, line, kind, widened(kind, ty), &|_, element, _| element);
+                return vec![b.convert(total, ty)];
+            }
         };
         let element = self.array.ty().element();
         let best = self.accumulate(b, line, extreme, element, &|_, element, _| element);
@@ -246,12 +261,7 @@ impl Reduction {
         for op in term.get().into_iter().flat_map(|term| term.users()) {
             op.set_attr("fastmath", Attr::parse("#arith.fastmath<nnan,nsz>"));
         }
-        let sign = if self.kind == Kind::Max { -1.0 } else { 1.0 };
-        let huge = if ty.real_bits() == Some(32) {
-            f32::MAX.into()
-        } else {
-            f64::MAX
-        };
+
         // Only the identity can mean that there was no number.
         let (op, none, some) = b.branch(equal(b, found, identity(b, self.kind, ty)), &[ty]);
         some.give(&[found]);
@@ -260,7 +270,7 @@ impl Reduction {
         let otherwise = none.select(
             is(NAN),
             real(none, ty, f64::NAN),
-            real(none, ty, sign * huge),
+            huge(none, ty, self.kind == Kind::Max),
         );
         none.give(&[none.select(is(NUMBER), found, otherwise)]);
         op.result()
@@ -278,7 +288,7 @@ impl Reduction {
         fold(b, &line.extents, kind, ty, &|mut b, indices| {
             let positions = (line.place)(indices);
             if let Some(mask) = self.mask {
-                b = b.when(truth(b, element_at(b, mask, &positions)));
+                b = b.when(optional::flag(b, mask, &positions, true));
             }
             let element = value_of(b, element_at(b, self.array, &positions));
             (b, term(b, element, indices))
@@ -372,13 +382,44 @@ pub(super) fn identity(b: Builder, kind: Kind, ty: Type) -> Value {
     }
 }
 
+/// The type in which sums and products are kept. Short reals would soon stop growing.
+pub(super) fn widened(kind: Kind, ty: Type) -> Type {
+    match (kind, ty.complex_part()) {
+        (Kind::Sum | Kind::Product, Some(part)) => widened(kind, part).complex(),
+        (Kind::Sum | Kind::Product, None) if ty.real_bits().is_some_and(|bits| bits < 64) => {
+            Type::double()
+        }
+        _ => ty,
+    }
+}
+
+/// The greatest finite real, or its negative.
+pub(super) fn huge(b: Builder, ty: Type, is_negative: bool) -> Value {
+    let bits = match ty.real_bits() {
+        Some(16) if ty.is_bfloat() => "0x7F7F",
+        Some(16) => "0x7BFF",
+        Some(32) => "0x7F7FFFFF",
+        Some(64) => "0x7FEFFFFFFFFFFFFF",
+        Some(80) => "0x7FFEFFFFFFFFFFFFFFFF",
+        _ => "0x7FFEFFFFFFFFFFFFFFFFFFFFFFFFFFFF",
+    };
+    let bits = if is_negative {
+        bits.replacen('7', "F", 1)
+    } else {
+        bits.to_owned()
+    };
+    b.op("arith.constant")
+        .attr("value", Attr::parse(&format!("{bits} : {ty}")))
+        .value(ty)
+}
+
 pub(super) fn real(b: Builder, ty: Type, value: f64) -> Value {
     b.op("arith.constant")
         .attr("value", Attr::real(ty, value))
         .value(ty)
 }
 
-fn equal(b: Builder, left: Value, right: Value) -> Value {
+pub(super) fn equal(b: Builder, left: Value, right: Value) -> Value {
     const ORDERED_AND_EQUAL: i64 = 1;
     if left.ty().integer_bits().is_some() {
         return b.compare(Compare::Eq, left, right);

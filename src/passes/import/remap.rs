@@ -7,7 +7,7 @@ use crate::analysis::liveness::Liveness;
 use crate::analysis::memory::Memory;
 use crate::analysis::sweep::Sweep;
 use crate::analysis::usage::Usage;
-use crate::ir::{Attr, Builder, Op, Result};
+use crate::ir::{Attr, Builder, Op};
 use crate::passes::{build, simplify};
 use std::rc::Rc;
 
@@ -35,15 +35,9 @@ pub(super) fn drop_dead_copies(function: Op) {
 
 impl Mapper<'_> {
     /// Moves something to a new placement, and with it all that is ultimately aligned with it.
-    pub(super) fn remap(
-        &mut self,
-        key: Key,
-        call: Op,
-        placement: Rc<Placement>,
-        root: Key,
-    ) -> Result<()> {
+    pub(super) fn remap(&mut self, key: Key, call: Op, placement: Rc<Placement>, root: Key) {
         let is_root = root == key;
-        let key = self.ensure_storage(key, call)?;
+        let key = self.ensure_storage(key, call);
         let root = if is_root { key } else { root };
         let mut moves = vec![(key, placement.clone())];
         for (&other, entity) in self
@@ -70,15 +64,17 @@ impl Mapper<'_> {
             }
         }
         for (key, placement) in moves {
-            if let Some(declare) = self.entities[&key].declare {
-                self.move_array(call, declare, &placement)?;
+            if let Some(declare) = self.entities[&key]
+                .declare
+                .filter(|&op| !self.census.is_replicated(op))
+            {
+                self.move_array(call, declare, &placement);
             }
             self.record(key, call, placement, root);
         }
-        Ok(())
     }
 
-    fn move_array(&mut self, call: Op, declare: Op, placement: &Placement) -> Result<()> {
+    fn move_array(&mut self, call: Op, declare: Op, placement: &Placement) {
         let b = Builder::before(call);
         let function = call.enclosing("func.func").expect("code is in a function");
         let is_here = declare.enclosing("func.func") == Some(function);
@@ -90,7 +86,7 @@ impl Mapper<'_> {
             location: call.location(),
             ..placement.clone()
         };
-        let array = variables::allocate(b, declare, &placement)?;
+        let array = variables::allocate(b, declare, &placement);
         if is_live {
             let new = variables::stand_in(b, old.ty().element(), &placement.bounds);
             self.found.arrays.insert(new, array);
@@ -98,6 +94,5 @@ impl Mapper<'_> {
         }
         build::free(b, old);
         self.found.slots.set(b, declare, array);
-        Ok(())
     }
 }

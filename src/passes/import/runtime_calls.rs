@@ -2,17 +2,17 @@
 
 use super::elementals::{self, Dimension};
 use super::library;
-use super::reductions::{Kind, Reduction, fold};
+use super::reductions::{Kind, Reduction, equal, fold, real, widened};
 use super::view::Views;
-use crate::analysis::calls::RUNTIME;
 use crate::analysis::memory;
+use crate::analysis::memory::calls::entry_name;
 use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Op, Type, Value};
-use crate::passes::build::{element_at, value_of};
+use crate::ir::{Builder, Op, Value};
+use crate::passes::build::{element_at, negate, value_of};
 
 /// Expands the call, if it is one of those that can be.
 pub(super) fn expand(call: Op, views: &Views) {
-    let Some(entry) = call.callee().and_then(|name| name.strip_prefix(RUNTIME)) else {
+    let Some(entry) = entry_name(call) else {
         return;
     };
     if entry == "Spread" {
@@ -48,7 +48,7 @@ pub(super) fn expand(call: Op, views: &Views) {
         array: arguments[usize::from(along)],
         dim: along.then(|| operands[2]),
         mask: (arguments.get(4 + usize::from(along)).copied())
-            .filter(|mask| mask.def_named("fir.absent").is_none()),
+            .filter(|mask| !super::optional::is_absent(*mask)),
         back: None,
     };
     reduction.expand(replaced, views);
@@ -151,20 +151,40 @@ fn has_loops(expression: Value) -> bool {
 /// NORM2, with the elements scaled by the largest so that no square overflows.
 fn expand_norm(call: Op, views: &Views) {
     let b = Builder::before(call);
-    let (operands, ty): (_, Type) = (call.operands(), call.result().ty());
+    let (operands, ty) = (call.operands(), widened(Kind::Sum, call.result().ty()));
     let array = argument(operands[0]);
     let extents = views.extents(b, array);
     let unary = |b: Builder, name, value: Value| b.op(name).operands(&[value]).value(ty);
-    let element = |b, at: &[Poly]| value_of(b, element_at(b, array, at));
-    let largest = fold(b, &extents, Kind::Max, ty, &|b, at| {
-        (b, unary(b, "math.absf", element(b, at)))
-    });
-    let tiny = super::reductions::real(b, ty, f32::MIN_POSITIVE.into());
-    let scale = b.binary("arith.maxnumf", largest, tiny);
+    let size = |b: Builder, at: &[Poly]| {
+        unary(
+            b,
+            "math.absf",
+            b.convert(value_of(b, element_at(b, array, at)), ty),
+        )
+    };
+    let [zero, one, infinity] = [0.0, 1.0, f64::INFINITY].map(|value| real(b, ty, value));
+    let largest = fold(b, &extents, Kind::Max, ty, &|b, at| (b, size(b, at)));
+    let largest = b.binary("arith.maxnumf", largest, zero);
+    let scale = b.select(equal(b, largest, zero), one, largest);
     let squares = fold(b, &extents, Kind::Sum, ty, &|b, at| {
-        let scaled = b.binary("arith.divf", element(b, at), scale);
+        // Infinity is not divided by itself.
+        let size = size(b, at);
+        let is_largest = equal(b, size, scale);
+        let scaled = b.binary(
+            "arith.divf",
+            b.select(is_largest, one, size),
+            b.select(is_largest, one, scale),
+        );
         (b, b.binary("arith.mulf", scaled, scaled))
     });
-    call.replace_with(&[b.binary("arith.mulf", scale, unary(b, "math.sqrt", squares))]);
+    let norm = b.binary("arith.mulf", scale, unary(b, "math.sqrt", squares));
+    // flang's runtime does divide one infinity by another.
+    let has_two = b.binary(
+        "arith.andi",
+        equal(b, scale, infinity),
+        negate(b, equal(b, squares, one)),
+    );
+    let norm = b.select(has_two, real(b, ty, f64::NAN), norm);
+    call.replace_with(&[b.convert(norm, call.result().ty())]);
     dissolve(&operands);
 }

@@ -4,6 +4,7 @@ use super::markers::{Directive, SCOPE};
 use super::name_of;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
+use crate::analysis::symbol::Symbol;
 use crate::ir::{Op, Result};
 use ccopt_directives::MODULE_DIRECTIVES_PREFIX;
 use std::collections::HashMap;
@@ -32,7 +33,7 @@ fn scopes(call: Op) -> [&'static str; 3] {
     let (own, holder) = call
         .text(SCOPE)
         .map_or((name_of(function), function), |own| (own, call));
-    let module = own.split_once(['P', 'F']).map_or("", |(module, _)| module);
+    let module = Symbol::of(own).module.unwrap_or_default();
     [own, holder.text("fir.host_symbol").unwrap_or(own), module]
 }
 

@@ -10,7 +10,9 @@ use super::variables;
 use crate::analysis::cfg::Graph;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::{self, Memory};
-use crate::ir::{Attr, Block, Builder, Flag, Op, Result, Type, Value};
+use crate::analysis::site;
+use crate::analysis::symbol::MAIN;
+use crate::ir::{Attr, Block, Builder, Flag, Op, Type, Value};
 use crate::passes::build::{self, rebuild};
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
@@ -29,7 +31,7 @@ struct Use {
 }
 
 impl Slots {
-    fn slot(&mut self, b: Builder, declare: Op) -> Value {
+    pub(super) fn slot(&mut self, b: Builder, declare: Op) -> Value {
         let word = Type::integer(64);
         let entry = b.at_entry();
         let new = || match statics::key(declare) {
@@ -64,6 +66,12 @@ impl Slots {
         );
     }
 
+    /// Leaves a variable without storage from here on.
+    pub(super) fn clear(&mut self, b: Builder, declare: Op) {
+        let slot = self.slot(b, declare);
+        b.store(b.integer(Type::integer(64), 0), slot);
+    }
+
     /// The first place, from the start of a function, at which its static slots can be set.
     pub(super) fn after_statics(&self, start: Builder) -> Builder {
         let ops = start.block().ops();
@@ -86,11 +94,10 @@ impl Slots {
     }
 
     /// Loads the handle before each use of a variable.
-    pub(super) fn watch(&mut self, declare: Op) -> Result<()> {
+    pub(super) fn watch(&mut self, declare: Op) {
         let slot = self.slot(Builder::before(declare), declare);
         let mut values = declare.results();
         if declare.has_flag(Flag::Allocatable) {
-            check_descriptor(declare)?;
             let loads = declare
                 .result_users()
                 .into_iter()
@@ -118,7 +125,6 @@ impl Slots {
                 ));
             }
         }
-        Ok(())
     }
 
     /// Gives each use the declaration of its handle. Returns those, with their arrays.
@@ -141,7 +147,9 @@ impl Slots {
                 continue;
             }
             let (array, at) = *bound.entry(handle).or_insert_with(|| {
-                let at = Builder::after(handle.def().expect("a handle is loaded or made")).anchor();
+                let made = handle.def().expect("a handle is loaded or made");
+
+                let at = Builder::after(made).anchor();
                 (array_of(&memory, Builder::before(at), handle, declare), at)
             });
             let epoch = *epochs
@@ -156,26 +164,6 @@ impl Slots {
             user.set_operand(position, new);
         }
         arrays
-    }
-}
-
-/// Refuses the uses of a descriptor that could allocate it behind our back.
-fn check_descriptor(declare: Op) -> Result<()> {
-    let is_hidden = |&(op, address): &(Op, Value)| {
-        let is_own = op
-            .callee()
-            .is_some_and(|name| name.starts_with("_FortranAAllocatable"));
-        memory::is_call(op)
-            && !is_own
-            && !variables::is_inquiry(op)
-            && address.ty().loaded().is_some_and(|ty| ty.is_address())
-    };
-    match memory::terminal_uses(declare.result())
-        .iter()
-        .find(|used| is_hidden(used))
-    {
-        Some(&(op, _)) => Err(variables::refusal(op, declare)),
-        None => Ok(()),
     }
 }
 
@@ -229,13 +217,10 @@ fn array_of(memory: &Memory, b: Builder, handle: Value, declare: Op) -> Value {
 
 /// The mapping of every array whose handle a load may give.
 fn agreed_mapping(memory: &Memory, b: Builder, load: Op) -> Option<Value> {
-    let handles = reaching(memory, load)?
+    let arrays: Vec<_> = arrays_behind(memory, load.result())?
         .into_iter()
-        .filter(|handle| handle.constant().is_none());
-    let arrays: Option<Vec<_>> = handles
-        .map(|handle| Some(handle.def_named("hpf.handle")?.operand(0)))
+        .flatten()
         .collect();
-    let arrays = arrays?;
     let mappings: Vec<_> = arrays
         .iter()
         .map(|&array| mapping_of(array))
@@ -249,8 +234,33 @@ fn agreed_mapping(memory: &Memory, b: Builder, load: Op) -> Option<Value> {
     }
     match arrays.iter().position(|array| array.dominates(load)) {
         Some(position) => Some(mappings[position]),
-        None => is_constant(mappings[0]).then(|| rebuild(b, mappings[0])),
+        None if is_constant(mappings[0]) => Some(rebuild(b, mappings[0])),
+        None => {
+            // What a function's first block computes is the same wherever the array was allocated.
+            let is_steady = |input: &Value| {
+                input.dominates(load)
+                    && input.block().parent().is("func.func")
+                    && input.block().region().entry() == Some(input.block())
+            };
+            let inputs = site::inputs(&mappings[..1]);
+            inputs
+                .iter()
+                .all(is_steady)
+                .then(|| build::available(mappings[0], b.anchor(), &mut IndexMap::new()))
+        }
     }
+}
+
+/// The arrays that a handle may stand for, with `None` if it may stand for none.
+pub(super) fn arrays_behind(memory: &Memory, handle: Value) -> Option<Vec<Option<Value>>> {
+    let handles = handle
+        .def_named("fir.load")
+        .map_or(Some(vec![handle]), |load| reaching(memory, load))?;
+    let array = |handle: Value| match handle.constant() {
+        Some(_) => Some(None),
+        None => Some(Some(handle.def_named("hpf.handle")?.operand(0))),
+    };
+    handles.into_iter().map(array).collect()
 }
 
 fn is_constant(value: Value) -> bool {
@@ -294,9 +304,10 @@ fn reaching(memory: &Memory, load: Op) -> Option<Vec<Value>> {
                 );
             }
             None if block.parent().is("func.func") => {
-                (memory::global(slot).is_none()
-                    || block.parent().text("sym_name") == Some("_QQmain"))
-                .then_some(())?;
+                (memory::global(slot).is_none() || block.parent().text("sym_name") == Some(MAIN))
+                    .then_some(())?;
+                // A static slot starts empty.
+                found.push(Builder::before(load).integer(Type::integer(64), 0));
             }
             None => {
                 let parent = block.parent();

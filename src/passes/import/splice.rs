@@ -5,10 +5,11 @@
 //! declaration on top of its actual.
 
 use super::statics::storage;
+use crate::analysis::memory::storage::{overlap, span};
 use crate::analysis::memory::{self, ALIASED_ATTRIBUTE};
-use crate::analysis::storage::bytes;
 use crate::ir::{Attr, Builder, Flag, Form, Op, Value};
 use crate::passes::build::{self, rebuild};
+use std::collections::HashMap;
 
 /// A local array of more bytes goes on the heap, so that copies do not add up on one stack frame.
 const MOST_ON_STACK: i64 = 4096;
@@ -274,20 +275,41 @@ fn join_host(declare: Op) -> bool {
         .is_some()
 }
 
+/// Leaves a function one declaration of each variable, although a BLOCK may use a module again and
+/// an ASSOCIATE name is declared on top of its scalar.
+pub(super) fn join_names(function: Op) {
+    let mut seen = HashMap::<_, Vec<_>>::new();
+    for declare in function.find("hlfir.declare") {
+        let selector = declare.operand(0);
+        if let Some(own) = storage(declare).and_then(|_| span(declare.result())) {
+            let earlier = seen.entry(own.global).or_default();
+            let is_equivalenced = selector.ty().form() == Form::Pointer;
+            let is_repeated = earlier.iter().any(|&other| own.overlaps(other));
+            if !is_equivalenced && (is_repeated || declare.block() != function.body()) {
+                join_static(declare);
+            }
+            earlier.push(own);
+        } else if memory::root(selector) != selector
+            && !declare.has_flag(Flag::HostAssociated)
+            && selector.def_named("hlfir.designate").is_some()
+        {
+            join_dummy(declare);
+        }
+    }
+}
+
 /// Makes a static variable the caller's own declaration of it, which is added if there is none.
 fn join_static(declare: Op) {
-    let Some((global, start)) = storage(declare).filter(|_| !declare.has_flag(Flag::Parameter))
-    else {
+    if storage(declare).is_none() || declare.has_flag(Flag::Parameter) {
         return;
-    };
+    }
     let b = Builder::before(declare);
     let entry = b.at_entry();
     let overlaps = |&other: &Op| {
         other != declare
             && other.is("hlfir.declare")
-            && storage(other).is_some_and(|(name, first)| {
-                name == global && first < start + bytes(declare) && start < first + bytes(other)
-            })
+            && storage(other).is_some()
+            && overlap(other.result(), declare.result())
     };
     let others: Vec<_> = entry.block().ops().into_iter().filter(overlaps).collect();
     let is_same = |other: &&Op| {

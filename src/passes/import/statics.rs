@@ -4,8 +4,8 @@ use super::placement::Placement;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
-use crate::analysis::storage::bytes;
-use crate::ir::{Builder, Op, Result};
+
+use crate::ir::{Builder, Op};
 use crate::passes::build::rebuild;
 use crate::passes::remark;
 use indexmap::IndexMap;
@@ -45,22 +45,13 @@ pub(super) fn key(declare: Op) -> Option<String> {
 
 impl Statics {
     /// Notes the mapping of a static variable.
-    pub(super) fn add(
-        &mut self,
-        declare: Op,
-        placement: &Rc<Placement>,
-        is_remapped: bool,
-    ) -> Result<()> {
+    pub(super) fn add(&mut self, declare: Op, placement: &Rc<Placement>, is_remapped: bool) {
         let Some(storage) = storage(declare).filter(|_| is_remapped || !placement.is_replicated())
         else {
-            return Ok(());
+            return;
         };
         let name = &placement.name;
-        if !placement.is_constant() {
-            return Err(placement.location.error(format!(
-                "'{name}' is static, so its mapping must be constant"
-            )));
-        }
+
         let new = Static {
             placement: placement.clone(),
             declare,
@@ -83,7 +74,6 @@ impl Statics {
             );
             remark(declare.module(), placement.location, "mismatch", &message);
         }
-        Ok(())
     }
 
     pub(super) fn set_shadow(&mut self, declare: Op, widths: &[i64]) {
@@ -96,32 +86,13 @@ impl Statics {
         self.0.values().filter(|found| found.is_remapped)
     }
 
-    /// The mapping of the storage that a declaration names, if it is mapped.
-    pub(super) fn find(&self, declare: Op) -> Result<Option<&Static>> {
-        let Some((global, start)) = storage(declare) else {
-            return Ok(None);
-        };
-        let overlaps = |&(&(other, first), found): &(&Storage, &Static)| {
-            other == global
-                && first < start + bytes(declare)
-                && start < first + bytes(found.declare)
-        };
-        let Some((&(_, first), found)) = self.0.iter().find(overlaps) else {
-            return Ok(None);
-        };
-        let [own, other] = [declare, found.declare].map(|op| op.result().ty());
-        if first == start && own.extents() == other.extents() && own.element() == other.element() {
-            return Ok(Some(found));
-        }
-        if declare.result_users().is_empty() {
-            return Ok(None);
-        }
-        Err(declare.error(format!(
-            "'{}' shares storage with the mapped array '{}' of {}, but has another shape or type",
-            memory::name(declare.result()),
-            found.placement.name,
-            found.placement.location.label()
-        )))
+    /// The mapping of the storage that a declaration names, if it is mapped. One of another shape
+    /// or type is not used.
+    pub(super) fn find(&self, declare: Op) -> Option<&Static> {
+        let layout = |op: Op| (op.result().ty().extents(), op.result().ty().element());
+        self.0
+            .get(&storage(declare)?)
+            .filter(|found| layout(found.declare) == layout(declare))
     }
 
     /// Declares each array that has an initial value twice: as it is mapped, and as that value.

@@ -29,7 +29,7 @@ impl Lowering {
             ty => ty,
         };
         if ty.bytes(root.module()).is_none() || ty.holds_addresses() {
-            return Err(root.error("a mapped expression here must have a type of constant size"));
+            return Err(root.error("this expression needs a temporary whose elements have no constant size; compute it in a DO loop"));
         }
         let slot = b.op("fir.undefined").value(ty.reference());
         b.assign(value, slot);
@@ -41,7 +41,7 @@ impl Lowering {
             .map(|&n| nest.levels[n].hull.clone())
             .collect();
         let bounds = hulls.ok_or_else(|| {
-            root.error("the bounds of a FORALL whose mask changes may not depend on array elements")
+            root.error("this FORALL changes its mask, and has bounds that depend on array elements; compute the mask first")
         })?;
         let before = Builder::before(root);
         let beside = |element| aligned(before, &nest, &numbers, &bounds, element);

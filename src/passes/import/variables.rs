@@ -4,36 +4,22 @@
 //! still work.
 
 use super::placement::Placement;
-use super::view::{View, Views};
-use crate::analysis::calls::RUNTIME;
-use crate::analysis::mapping::{Mapping, mapping_of};
+
+use crate::analysis::memory::calls::{entry_name, io_step};
+use crate::analysis::symbol::Symbol;
+
 use crate::analysis::memory;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Diagnostic, Form, Op, Result, Type, Value};
+use crate::ir::{Builder, Form, Op, Result, Type, Value};
 use crate::passes::build;
 
 /// Allocates storage for a mapped variable.
-pub(super) fn allocate(b: Builder, declare: Op, placement: &Placement) -> Result<Value> {
-    let (ty, name) = (declare.result().ty().element(), &placement.name);
-    let refusal = if declare.operand(0).ty().form() == Form::Pointer {
-        Some("is in an EQUIVALENCE")
-    } else if ty.bytes(declare.module()).is_none() {
-        Some("has elements whose size is not a constant")
-    } else {
-        ty.holds_addresses()
-            .then_some("has pointer or allocatable components")
-    };
-    if let Some(reason) = refusal {
-        return Err(placement
-            .location
-            .error(format!("'{name}' {reason}, so it cannot be mapped")));
-    }
-    let b = b.located(placement.location);
-    Ok(build::allocate(
-        b,
-        placement.build(b),
-        ty.mapped(placement.bounds.len()),
-    ))
+pub(super) fn allocate(b: Builder, declare: Op, placement: &Placement) -> Value {
+    let (b, ty) = (
+        b.located(placement.location),
+        declare.result().ty().element(),
+    );
+    build::allocate(b, placement.build(b), ty.mapped(placement.bounds.len()))
 }
 
 /// A declaration without memory, which can stand for a mapped array.
@@ -69,26 +55,6 @@ pub(super) fn loaded(b: Builder, variable: Value) -> Value {
     }
 }
 
-/// Makes a declaration stand for a mapped array.
-pub(super) fn bind(views: &mut Views, declare: Op, array: Value) {
-    let mapping = mapping_of(array).and_then(Mapping::of);
-    let whole = View::whole(array, mapping.expect("the array was allocated here").bounds);
-    let bounds = build::bounds(Builder::after(declare), declare.result());
-    views.bind(declare, View { bounds, ..whole });
-}
-
-pub(super) fn refusal(user: Op, variable: Op) -> Diagnostic {
-    let what = match variable.is("hlfir.declare") {
-        true => format!(
-            "'{}' of {}",
-            memory::name(variable.result()),
-            variable.location().label()
-        ),
-        false => "this expression".to_owned(),
-    };
-    user.error(format!("{what} is mapped, and cannot be {}", purpose(user)))
-}
-
 /// Takes a lowered variable's memory away, if all that is left of its uses are inquiries.
 pub(super) fn retire(op: Op) -> Result<()> {
     let uses = op
@@ -105,7 +71,7 @@ pub(super) fn retire(op: Op) -> Result<()> {
         list.is_some_and(|(list, _)| list.users().iter().all(|user| user.is("fir.coordinate_of")))
     };
     if let Some(user) = users.find(|&user| !is_inquiry(user) && !is_idle(user)) {
-        return Err(refusal(user, op));
+        return Err(user.error(format!("it is {}; use a copy of it there", purpose(user))));
     }
     let b = Builder::before(op);
     if op.is("hlfir.associate") {
@@ -128,14 +94,34 @@ pub(super) fn retire(op: Op) -> Result<()> {
     Ok(())
 }
 
+/// Whether an op asks only about the shape or the type of an array.
 pub(super) fn is_inquiry(op: Op) -> bool {
-    let entry = op.callee().and_then(|name| name.strip_prefix(RUNTIME));
     matches!(
         op.name(),
-        "fir.box_dims" | "fir.box_elesize" | "fir.box_rank" | "fir.is_present"
+        "fir.box_dims"
+            | "fir.box_elesize"
+            | "fir.box_rank"
+            | "fir.is_present"
+            | "fir.is_contiguous_box"
+            | "fir.box_total_elements"
+            | "fir.is_assumed_size"
     ) || matches!(
-        entry,
-        Some("Size" | "SizeDim" | "Shape" | "Lbound" | "LboundDim" | "Ubound")
+        entry_name(op),
+        Some(
+            "Size"
+                | "SizeDim"
+                | "Shape"
+                | "Lbound"
+                | "LboundDim"
+                | "Ubound"
+                | "IsContiguous"
+                | "IsContiguousUpTo"
+                | "IsAssumedSize"
+                | "AllocatableApplyMold"
+                | "PointerApplyMold"
+                | "SameTypeAs"
+                | "ExtendsTypeOf"
+        )
     )
 }
 
@@ -159,30 +145,22 @@ pub(super) fn purpose(op: Op) -> String {
             return purpose(user);
         }
     }
-    let user_name = |name: &str| {
-        name.rsplit(char::is_uppercase)
-            .next()
-            .unwrap_or(name)
-            .to_owned()
-    };
     match (op.callee(), op.name().strip_prefix("hlfir.")) {
-        (Some(name), _) if name.starts_with("_FortranAio") => {
-            "used in this I/O statement".to_owned()
-        }
-        (Some(name), _) if name.contains("ArrayConstructor") => {
-            "used in an array constructor".to_owned()
-        }
-        (Some(name), _) => match name.strip_prefix(RUNTIME) {
+        _ if io_step(op).is_some() => "used in this I/O statement".to_owned(),
+        (Some(name), _) => match entry_name(op) {
+            Some(entry) if entry.contains("ArrayConstructor") => {
+                "used in an array constructor".to_owned()
+            }
             Some(entry) => format!("an argument of {}", entry.to_uppercase()),
-            None => format!("passed to '{}'", user_name(name)),
+            None => format!("passed to '{}'", Symbol::of(name).name),
         },
         (None, Some(intrinsic)) => format!("an argument of {}", intrinsic.to_uppercase()),
         (None, None) if memory::is_capture(op) => {
             "shared with an internal procedure that is recursive or an argument".to_owned()
         }
-        (None, None) if op.is("fir.store") => {
-            "the target of a pointer, or in a NAMELIST".to_owned()
+        (None, None) if memory::is_call(op) => {
+            "passed to a procedure that is chosen at run time".to_owned()
         }
-        (None, None) => "used in this way".to_owned(),
+        (None, None) => "used in a way that has no parallel form".to_owned(),
     }
 }

@@ -1,12 +1,14 @@
 //! Array variables and their sections, as subscripts of a whole array.
 
 use super::wrappers::variable_behind;
-use crate::analysis::mapping::at;
+use crate::analysis::mapping::{Mapping, at, mapping_of};
 use crate::analysis::memory;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
 use crate::ir::{Attr, Builder, Form, Op, Type, Value};
 use crate::passes::build;
+use crate::passes::simplify::Loops;
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 /// An array variable, mapped or not.
@@ -135,16 +137,46 @@ fn declared_bounds(array: Value) -> Vec<Range> {
 
 /// The variables of a function that stand for mapped arrays.
 #[derive(Default)]
-pub(super) struct Views(HashMap<Op, View>);
+pub(super) struct Views {
+    arrays: HashMap<Op, Value>,
+    /// A view holds until a value in its bounds is replaced, as that of a reduction is.
+    known: RefCell<HashMap<Op, View>>,
+}
 
 impl Views {
-    /// Makes the results of a declaration or an `hlfir.associate` stand for `view`.
-    pub(super) fn bind(&mut self, op: Op, view: View) {
-        self.0.insert(op, view);
+    /// Makes the results of a declaration or an `hlfir.associate` stand for a mapped array.
+    pub(super) fn bind(&mut self, op: Op, array: Value) {
+        self.arrays.insert(op, array);
     }
 
-    pub(super) fn get(&self, op: Op) -> Option<&View> {
-        self.0.get(&op)
+    pub(super) fn array(&self, op: Op) -> Option<Value> {
+        self.arrays.get(&op).copied()
+    }
+
+    fn bound(&self, op: Op) -> Option<View> {
+        let array = self.array(op)?;
+        let is_current = |view: &View| {
+            let ends = view
+                .bounds
+                .iter()
+                .flat_map(|range| [&range.lower, &range.upper]);
+            let mut values = ends.chain(&view.subscripts).flat_map(Poly::values);
+            values.all(|value| value.def().is_none_or(|op| !op.is_erased()))
+        };
+        let known = self.known.borrow().get(&op).cloned().filter(is_current);
+        let view = known.unwrap_or_else(|| {
+            let mapping = mapping_of(array).and_then(Mapping::of);
+            let whole = View::whole(array, mapping.expect("the array was allocated here").bounds);
+            match op.is("hlfir.declare") {
+                true => View {
+                    bounds: declared_bounds(op.result()),
+                    ..whole
+                },
+                false => whole,
+            }
+        });
+        self.known.borrow_mut().insert(op, view.clone());
+        Some(view)
     }
 
     /// Whether an array variable or expression holds, or is computed from, mapped data.
@@ -152,7 +184,7 @@ impl Views {
         let Some(op) = value.def() else { return false };
         let is_array = value.ty().rank() > 0;
         match op.name() {
-            _ if self.0.contains_key(&op) => true,
+            _ if self.arrays.contains_key(&op) => true,
             "hlfir.associate" => is_array && self.is_distributed(op.operand(0)),
             "hlfir.declare" if is_array && let Some(element) = first_element(op) => {
                 self.is_distributed(element.operand(0))
@@ -177,7 +209,7 @@ impl Views {
                     .filter(is_outer)
                     .any(|v| self.is_distributed(v))
         };
-        !self.0.is_empty() && scope.walk().into_iter().any(uses)
+        !self.arrays.is_empty() && scope.walk().into_iter().any(uses)
     }
 
     /// The array variable that `value` is, or describes to a procedure.
@@ -186,29 +218,29 @@ impl Views {
         let Some(op) = value.def() else {
             return itself();
         };
-        if let Some(view) = self.0.get(&op) {
-            return view.clone();
+        if let Some(view) = self.bound(op) {
+            return view;
         }
         let from = memory::derived_from(op);
         match (op.name(), from) {
             ("hlfir.designate", Some(from)) if from.ty().rank() > 0 => {
                 self.view(from).designated(op)
             }
-            ("hlfir.declare", _) if self.is_distributed(value) => self.associated(op).0,
+            ("hlfir.declare", _) if self.is_distributed(value) => self.associated(op),
             (_, Some(from)) if self.is_distributed(from) => self.view(from),
             _ => itself(),
         }
     }
 
-    /// The elements of its actual that a dummy stands for, and what must not be negative for that.
+    /// The elements of its actual that a dummy stands for.
     ///
     /// Unless it is described, a dummy runs through the elements in array element order.
-    pub(super) fn associated(&self, declare: Op) -> (View, Vec<Poly>) {
+    pub(super) fn associated(&self, declare: Op) -> View {
         let bounds = declared_bounds(declare.result());
         let element = first_element(declare);
         let actual = self.view(element.map_or(declare.operand(0), |op| op.operand(0)));
         if declare.operand(0).ty().form() == Form::Box {
-            return (View { bounds, ..actual }, Vec::new());
+            return View { bounds, ..actual };
         }
         let skipped: Vec<_> = match element {
             Some(op) => (op.segments()[2].iter().zip(&actual.bounds))
@@ -234,59 +266,52 @@ impl Views {
                 is_section = !memory::is_assumed_size(declare.result())
                     && !own[last].is(1)
                     && !is_product_of(&own[last], &other[last]);
-                conditions.push(other[last].maximum(0) - &skipped[last] - &own[last]);
+                conditions.push(other[last].maximum(0) - &skipped[last] - own[last].unclamped());
             }
         }
-        let positions: Vec<_> = if is_section
-            && conditions
-                .iter()
-                .all(|c| c.constant().is_none_or(|c| c >= 0))
-        {
-            conditions.retain(|condition| condition.constant().is_none());
-            let position = |(d, count): (usize, &Poly)| {
-                count
-                    + if d <= last {
-                        Poly::variable(d)
-                    } else {
-                        1.into()
-                    }
-            };
-            skipped.iter().enumerate().map(position).collect()
-        } else {
-            conditions.clear();
-            let offset = |counts: Vec<Poly>, extents: &[Poly]| {
-                counts
-                    .iter()
-                    .zip(extents)
-                    .rev()
-                    .fold(Poly::default(), |sum, (count, extent)| sum * extent + count)
-            };
-            let mut rest = offset((0..=last).map(|d| Poly::variable(d) - 1).collect(), &own)
-                + offset(skipped, &other);
-            let position = |(d, extent): (usize, &Poly)| {
-                let count = if d + 1 < other.len() {
-                    rest.modulo(extent)
-                } else {
-                    rest.clone()
+        let known = Loops::around(declare);
+        let positions: Vec<_> =
+            if is_section && conditions.iter().all(|room| known.is_never_negative(room)) {
+                let position = |(d, count): (usize, &Poly)| {
+                    count
+                        + if d <= last {
+                            Poly::variable(d)
+                        } else {
+                            1.into()
+                        }
                 };
-                rest = rest.floor_divide(extent);
-                count + 1
+                skipped.iter().enumerate().map(position).collect()
+            } else {
+                let offset = |counts: Vec<Poly>, extents: &[Poly]| {
+                    counts
+                        .iter()
+                        .zip(extents)
+                        .rev()
+                        .fold(Poly::default(), |sum, (count, extent)| sum * extent + count)
+                };
+                let mut rest = offset((0..=last).map(|d| Poly::variable(d) - 1).collect(), &own)
+                    + offset(skipped, &other);
+                let position = |(d, extent): (usize, &Poly)| {
+                    let count = if d + 1 < other.len() {
+                        rest.modulo(extent)
+                    } else {
+                        rest.clone()
+                    };
+                    rest = rest.floor_divide(extent);
+                    count + 1
+                };
+                other.iter().enumerate().map(position).collect()
             };
-            other.iter().enumerate().map(position).collect()
-        };
         let subscripts = actual
             .subscripts
             .iter()
             .map(|subscript| at(subscript, &positions))
             .collect();
-        (
-            View {
-                bounds,
-                subscripts,
-                ..actual
-            },
-            conditions,
-        )
+        View {
+            bounds,
+            subscripts,
+            ..actual
+        }
     }
 
     /// The extents of an array variable or expression. One that is less than 1 stands for 0.

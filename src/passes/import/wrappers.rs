@@ -6,14 +6,15 @@
 use super::markers::Directive;
 use super::name_of;
 use crate::analysis::memory::{self, HANDLES};
-use crate::ir::{Attr, Builder, Extent, Form, Op, Result, Type, Value};
+use crate::analysis::symbol::Symbol;
+use crate::ir::{Attr, Builder, Extent, Form, Op, Result, Trait, Type, Value};
 use ccopt_directives::{INTERFACE_PREFIX, Marker};
 use std::collections::HashMap;
 
 /// The unit attribute of the call in an entry, which is replaced by the procedure's body.
 pub(super) const ENTERS: &str = "hpf.enters";
 /// The unit attribute of a call that takes each rank's part of its mapped arguments.
-pub(super) const LOCAL: &str = "hpf.local";
+pub(in crate::passes) const LOCAL: &str = "hpf.local";
 /// The unit attribute of a call that takes all of them, by its own wish.
 pub(super) const SERIAL: &str = "hpf.serial";
 
@@ -46,6 +47,11 @@ pub(super) fn variable_behind(argument: Value) -> Value {
 /// A variable, as an argument of that type.
 pub(super) fn pass(b: Builder, variable: Value, ty: Type) -> Value {
     match ty.form() {
+        _ if variable.ty() == ty => variable,
+        Form::Box if ty.has(Trait::Polymorphic) => b
+            .op("fir.rebox")
+            .segments(&[&[b.boxed(variable)], &[], &[]])
+            .value(ty),
         Form::Box => b.convert(b.boxed(variable), ty),
         Form::BoxChar => {
             let operands = [
@@ -145,7 +151,7 @@ pub(super) fn call_recursive(
 /// Only a descriptor can tell a procedure how large its part is, so without one there is no stub.
 pub(super) fn local_stub(callee: Op, interfaces: &[Op]) -> Result<Option<Op>> {
     let name = name_of(callee);
-    let plain = name.rsplit(char::is_uppercase).next().unwrap_or(name);
+    let plain = Symbol::of(name).name;
     let is_its = |stub: &&Op| {
         let rest = name_of(**stub)
             .split_once(INTERFACE_PREFIX)

@@ -199,6 +199,8 @@ impl Space {
         match function {
             Function::Max => corners(left, right, |a, b| Some(a.max(b))),
             Function::Min => corners(left, right, |a, b| Some(a.min(b))),
+            Function::Sum => corners(left, right, i64::checked_add),
+            Function::Product => corners(left, right, i64::checked_mul),
             _ if right.lower.min(right.upper) < 1 => None,
             Function::Divide => corners(left, right, i64::checked_div),
             Function::FloorDivide => corners(left, right, i64::checked_div_euclid),

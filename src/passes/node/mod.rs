@@ -15,6 +15,7 @@ pub(super) mod swap_copies;
 
 use crate::analysis::memory::{Footprint, Memory};
 use crate::analysis::sweep::Sweep;
+use crate::analysis::symbol::MAIN;
 use crate::analysis::usage::Usage;
 use crate::ir::{Op, Value};
 
@@ -65,8 +66,7 @@ fn release_if_unread(usage: &Usage, function: Op, array: Value) {
     let users = array.users();
     let is_shared = array.def().is_none_or(|op| !op.is("hpf.allocate"))
         || !usage.hidden_readers(function, array).is_empty()
-        || array.def().is_some_and(|op| op.has("key"))
-            && function.text("sym_name") != Some("_QQmain");
+        || array.def().is_some_and(|op| op.has("key")) && function.text("sym_name") != Some(MAIN);
     let is_kept = |&op: &Op| op.is("hpf.handle") || usage.touch(op, array).reads;
     if is_shared || users.iter().any(is_kept) {
         return;

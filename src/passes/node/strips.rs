@@ -3,9 +3,9 @@
 //! A *column* is a value of the last subscript.
 
 use super::{conflict, is_loop};
-use crate::analysis::calls::Callee;
 use crate::analysis::independence::{index, reorders_freely};
 use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::memory::calls::Callee;
 use crate::analysis::memory::{self, Footprint};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
@@ -59,7 +59,10 @@ fn column(element: Op) -> Poly {
 
 impl Member {
     fn of(usage: &Usage, region: Op) -> Option<Self> {
-        let is_pure = |op: Op| !memory::is_call(op) || Callee::of(op) == Some(Callee::Pure);
+        let is_pure = |op: Op| {
+            !memory::runs_code(op)
+                || Callee::of(op) == Some(Callee::Pure) && !memory::enters_program(op)
+        };
         let takes_whole = |op: Op| {
             !op.is("hpf.element") && op.operands().iter().any(|v| v.ty().as_mapped().is_some())
         };

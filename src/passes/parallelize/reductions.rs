@@ -7,6 +7,7 @@ use super::survey::Survey;
 use super::variables::LastValue;
 use crate::analysis::dependence::{Reference, element_type};
 use crate::analysis::memory::{self, Access};
+use crate::analysis::nest::RESTARTS;
 use crate::analysis::poly::Poly;
 use crate::ir::{Block, Compare, Form, Op, Type, Value};
 use crate::passes::build::is_reducible;
@@ -21,6 +22,8 @@ pub(super) struct Contest {
     pub is_strict: bool,
     /// Whether the test is on absolute values, and the winner keeps its sign.
     pub is_by_size: bool,
+    /// The value that challenges the best one, if it also wins when either is a NaN.
+    pub unordered: Option<Value>,
 }
 
 /// The operator of `hpf.reduction`, if these references to one variable make a reduction.
@@ -46,8 +49,9 @@ pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<&'st
                         .into_iter()
                         .all(|select| selected(survey, select).is_some())
                     {
-                        let contest = Contest::of(survey, load)
-                            .filter(|c| writers(survey, c.branch) == [c.store])?;
+                        let contest = Contest::of(survey, load).filter(|c| {
+                            c.unordered.is_none() && writers(survey, c.branch) == [c.store]
+                        })?;
                         operators.insert(if contest.is_max { "max" } else { "min" });
                         seen.insert(contest.store);
                     }
@@ -223,13 +227,13 @@ impl Contest {
         if is_by_size {
             rival = rival.def_named("math.absf")?.operand(0);
         }
-        let mut branch = only_user(test.result())?.0;
+        let (mut branch, mut is_negated) = (only_user(test.result())?.0, false);
         // `IF (x <= best) GOTO` and CYCLE leave a negated test.
         let negates =
             |op: Op| op.is("arith.xori") && op.operand(1).constant().is_some_and(|bit| bit != 0);
         while matches!(branch.name(), "fir.convert" | "hlfir.no_reassoc") || negates(branch) {
             if negates(branch) {
-                (is_greater, is_strict) = (!is_greater, !is_strict);
+                (is_greater, is_strict, is_negated) = (!is_greater, !is_strict, !is_negated);
             }
             branch = only_user(branch.result())?.0;
         }
@@ -246,6 +250,7 @@ impl Contest {
             is_max: is_greater == (position == 1),
             is_strict,
             is_by_size,
+            unordered: (is_negated && test.is("arith.cmpf")).then_some(rival),
         };
         (!is_written_between(survey, load.address, [load.op, branch])).then_some(contest)
     }
@@ -271,11 +276,35 @@ pub(super) fn contest_with_companions(
     };
     let mut variables: Vec<_> = writes.iter().map(variable).collect::<Option<_>>()?;
     variables.sort_by_key(|&root| root != load.address);
+    let ty = load.op.result().ty();
+    let fits_key = matches!(ty.real_bits().or(ty.integer_bits()), Some(8..=64));
     let is_wanted =
-        (variables.len() > 1 || contest.is_by_size) && is_reducible(load.op.result().ty());
+        (variables.len() > 1 || contest.is_by_size || contest.unordered.is_some()) && fits_key;
     is_wanted.then(|| LastValue {
         variables,
         writes: vec![contest.store],
         contest: Some(contest),
     })
+}
+
+/// Marks where a nest takes the MAX or MIN of a real scalar and another value, in the order of
+/// arguments in which flang lets a NaN displace the scalar.
+pub(super) fn mark_restarts(survey: &Survey, variable: Value) -> Option<()> {
+    let name = variable.def()?.attr("uniq_name")?;
+    (variable.ty().rank() == 0 && variable.ty().element().real_bits().is_some()).then_some(())?;
+    let loads = survey
+        .written
+        .get(&memory::root(variable))?
+        .iter()
+        .filter(|r| r.touch.reads);
+    let mut pending: Vec<_> = loads.flat_map(|load| load.op.result().uses()).collect();
+    while let Some((user, position)) = pending.pop() {
+        if user.is("arith.select") && position == 1 {
+            user.set_attr(RESTARTS, name);
+        }
+        if order(user).is_none() {
+            pending.extend(user.results().into_iter().flat_map(Value::uses));
+        }
+    }
+    Some(())
 }

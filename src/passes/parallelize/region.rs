@@ -3,13 +3,13 @@
 use super::home::Home;
 use super::irregular::Hazards;
 use super::plan::Plan;
-use super::reductions::Contest;
+use super::reductions::{Contest, mark_restarts};
 use super::summary::{Summary, renumber};
 use super::survey::Survey;
 use super::variables::LastValue;
 use crate::analysis::dependence::indices;
 use crate::analysis::memory;
-use crate::analysis::nest::{Level, Nest, TILE};
+use crate::analysis::nest::{Level, Nest, ON_HOME, TILE};
 use crate::analysis::poly::Poly;
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
 use crate::passes::{build, remark};
@@ -26,6 +26,11 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
         ..
     } = plan;
     let nest = &survey.nest;
+    let again = variables
+        .last_values
+        .iter()
+        .any(meets_nan)
+        .then(|| repetition(survey));
     let region = open(Builder::before(nest.root), &home);
     let (before, inside) = (
         Builder::before(region),
@@ -54,6 +59,9 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
         element.erase();
     }
     for (variable, operator) in variables.reductions {
+        if matches!(operator, "max" | "min") {
+            mark_restarts(survey, variable);
+        }
         inside
             .op("hpf.reduction")
             .attr("op", Attr::string(operator))
@@ -61,8 +69,15 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
             .build();
     }
     for last in &variables.last_values {
-        for key in keys(before, nest, &home, last) {
-            inside.op("hpf.last_value").operands(&key).build();
+        let keys = keys(before, nest, &home, last);
+        for key in &keys {
+            inside.op("hpf.last_value").operands(key).build();
+        }
+        if let Some(branch) = again.filter(|_| meets_nan(last)) {
+            let b = Builder::before(branch);
+            let first = b.load(b.coordinate(keys[0][1], b.index(0)));
+            let has_met = b.compare(Compare::Eq, first, b.integer(first.ty(), MET_NAN));
+            branch.set_operand(0, b.binary("arith.ori", branch.operand(0), has_met));
         }
     }
     inside.take(nest.root);
@@ -71,6 +86,37 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
     }
     hazards.inspect(|hazards| hazards.choose(survey.memory, region));
     region
+}
+
+/// The first word of the key of a rank whose search has met a NaN.
+const MET_NAN: i64 = 2;
+
+/// Whether a search starts afresh after each NaN, which only the serial order can follow.
+fn meets_nan(last: &LastValue) -> bool {
+    last.contest
+        .as_ref()
+        .is_some_and(|contest| contest.unordered.is_some())
+}
+
+/// Builds a branch after a nest that runs it again in serial order, from the same values.
+fn repetition(survey: &Survey) -> Op {
+    let root = survey.nest.root;
+    let (before, after) = (Builder::before(root), Builder::after(root));
+    let inside = after.when(after.boolean(false));
+    for &variable in survey
+        .written
+        .keys()
+        .filter(|variable| !variable.is_defined_in(root))
+    {
+        inside.store(before.load(variable), variable);
+    }
+    let copy = inside.copy(root);
+    copy.walk()
+        .into_iter()
+        .filter(|op| op.has(ON_HOME))
+        .for_each(Op::erase);
+    copy.mark_unlikely();
+    inside.block().parent()
 }
 
 fn open(b: Builder, home: &Home) -> Op {
@@ -185,7 +231,15 @@ fn keys(b: Builder, nest: &Nest, home: &Home, last: &LastValue) -> Vec<[Value; 2
     let keyed = |&variable: &Value| {
         let key = b.local(word.sequence(&[Some(length as i64)]));
         set(b, key, &vec![0.into(); length]);
-        stamps.iter().for_each(|(b, words)| set(*b, key, words));
+        for (b, words) in &stamps {
+            let mut words = words.clone();
+            if let Some(rival) = last.contest.as_ref().and_then(|contest| contest.unordered) {
+                let [nan, number] = [MET_NAN, 1].map(|word| b.index(word));
+                let own = b.select(build::is_nan(*b, rival), nan, number);
+                words[0] = Poly::of(own).maximum(Poly::of(b.load(b.coordinate(key, b.index(0)))));
+            }
+            set(*b, key, &words);
+        }
         [variable, key]
     };
     last.variables.iter().map(keyed).collect()

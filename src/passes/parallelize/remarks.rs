@@ -1,10 +1,10 @@
 //! Tells the user which loops keep their serial order, and why.
 
 use super::{Parallelizer, has_elements};
-use crate::analysis::calls::IO;
 use crate::analysis::cfg::Graph;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory;
+use crate::analysis::memory::calls::io_step;
 use crate::analysis::poly::Poly;
 use crate::ir::{Block, Op, Type, Value};
 use crate::passes::auto::AUTO;
@@ -151,7 +151,7 @@ fn is_transferred(value: Value) -> bool {
     memory::terminal_uses(value)
         .into_iter()
         .all(|(user, _)| match user.callee() {
-            Some(name) => name.starts_with(IO),
+            Some(_) => io_step(user).is_some(),
             None => {
                 !user.results().is_empty()
                     && user.regions().is_empty()

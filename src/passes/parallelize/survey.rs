@@ -3,10 +3,10 @@
 use super::Verdict;
 use crate::analysis::dependence::Reference;
 use crate::analysis::mapping::{Mapping, Owners, mapping_of};
+use crate::analysis::memory::storage;
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::nest::{Nest, ON_HOME};
 use crate::analysis::poly::{Atom, Poly};
-use crate::analysis::storage;
 use crate::ir::{Op, Value};
 use indexmap::IndexMap;
 use std::collections::HashSet;
@@ -101,7 +101,7 @@ pub(super) struct Survey<'a> {
 /// Refuses a nest with an op that every rank must run.
 pub(super) fn check_ops(memory: &Memory, root: Op) -> Verdict<()> {
     for op in root.walk() {
-        if memory::is_call(op) {
+        if memory::runs_code(op) {
             let summary = memory.summary(op);
             if let Some(what) = summary.collective {
                 return Err(format!("it {what}"));

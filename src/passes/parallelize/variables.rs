@@ -76,7 +76,23 @@ impl Variables {
                     && survey.memory.hidden_uses(survey.nest.root, root).is_empty()
             };
             let is_run = |&op: &Op| home.scope.contains(op) && home.reaches(survey, op);
-            if !last.variables.iter().all(is_fit) || !last.writes.iter().all(is_run) {
+            // A search that meets a NaN is run again, so it must leave nothing else behind.
+            let is_scalar = |root: &Value| {
+                root.ty().loaded().is_some_and(|ty| ty.is_trivial())
+                    || is_made_in(*root, survey.nest.root)
+            };
+            let can_repeat = || {
+                survey.written.keys().all(is_scalar)
+                    && !survey.uses.iter().any(|used| used.reference.touch.writes)
+            };
+            let may_repeat = last
+                .contest
+                .as_ref()
+                .is_some_and(|contest| contest.unordered.is_some());
+            if may_repeat && !can_repeat()
+                || !last.variables.iter().all(is_fit)
+                || !last.writes.iter().all(is_run)
+            {
                 return Err(carried(last.variables[0]));
             }
         }

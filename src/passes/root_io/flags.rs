@@ -1,25 +1,36 @@
 //! IEEE exception flags. Each rank raises its own, so a flag is signalling if it is on any rank.
 
 use crate::analysis::concrete;
+use crate::analysis::memory::calls::entry_name;
 use crate::analysis::section::Range;
-use crate::ir::{Attr, Builder, Op};
+use crate::ir::{Attr, Builder, Op, Value};
 use crate::passes::build;
 
-/// What IEEE_GET_FLAG calls.
-pub(super) const TEST: &str = "_FortranAfetestexcept";
+/// Whether a call is that of IEEE_GET_FLAG.
+pub(super) fn is_test(call: Op) -> bool {
+    entry_name(call) == Some("fetestexcept")
+}
 
-/// Gives the users of a call of [`TEST`] the flags of all ranks.
+/// Gives the users of such a call the flags of all ranks.
 pub(super) fn combine(call: Op) {
-    let (b, ranks) = (Builder::after(call), concrete::rank_count(call));
-    let (own, uses) = (call.result(), call.result().uses());
-    let everyone = build::spread_evenly(b, "ranks", &[Range::new(1, ranks)]);
+    let uses = call.result().uses();
+    let all = of_any_rank(Builder::after(call), call.result());
+    for (user, position) in uses {
+        user.set_operand(position, all);
+    }
+}
+
+/// The bits that are set in an integer on any rank.
+pub(super) fn of_any_rank(b: Builder, own: Value) -> Value {
+    let everyone = build::spread_evenly(
+        b,
+        "ranks",
+        &[Range::new(1, concrete::rank_count(b.module()))],
+    );
     let flags = b.local(own.ty());
     b.store(own, flags);
     (b.op("comm.reduce").attr("op", Attr::string("or")))
         .operands(&[flags, b.index(1), everyone])
         .build();
-    let all = b.load(flags);
-    for (user, position) in uses {
-        user.set_operand(position, all);
-    }
+    b.load(flags)
 }

@@ -1,16 +1,15 @@
-//! What a call on rank 0 may set, by the declarations in flang's `Runtime/*.h`.
+//! What a call on rank 0 may set.
 
-use super::callbacks;
-use crate::analysis::calls::{IO, RUNTIME, io_statement};
+use crate::analysis::memory::calls::{self, Callee, io_statement, io_step};
+use crate::analysis::memory::entries::{Entry, Sets, Size};
+use crate::analysis::memory::storage::Storage;
+use crate::analysis::memory::{self, exposure};
 use crate::analysis::poly::Poly;
-use crate::ir::{Attr, Builder, Flag, Form, Op, Result, Type, Value};
+use crate::analysis::symbol::Symbol;
+use crate::ir::{Attr, Builder, Flag, Form, Op, Result, Trait, Type, Value};
 
 /// An array of more bytes than this, or of an unknown size, is not copied into a log.
 const BULK: i64 = 4096;
-
-/// Entry points of the runtime that only read their variables.
-const READERS: &str = "Chdir Dsecnds Irand PauseStatementText Perror PutEnv Rand RandomSeedPut \
-    Secnds ShowDescriptor Unlink";
 
 /// Memory that a call may set.
 #[derive(Clone)]
@@ -21,6 +20,8 @@ pub(super) enum Output {
     Variable(Value),
     /// A static variable, or the descriptor of a namelist item: the global, and its address's type.
     Global(&'static str, Type),
+    /// The bytes that it changes in all that is lent to the runtime.
+    Changes,
 }
 
 /// All that the other ranks must learn of a call.
@@ -38,6 +39,7 @@ impl Output {
             Self::Bytes(_, bytes) => bytes.constant(),
             Self::Variable(variable) => bytes_of(variable.ty(), module),
             Self::Global(_, ty) => bytes_of(*ty, module),
+            Self::Changes => None,
         }
     }
 
@@ -60,13 +62,15 @@ fn bytes_of(variable: Type, module: Op) -> Option<i64> {
 }
 
 impl Effects {
-    pub(super) fn of(call: Op) -> Result<Self> {
-        let name = call.callee().unwrap_or_default();
-        let mut outputs = match name.strip_prefix(IO) {
-            Some(step) => of_io(call, step)?,
-            None => of_arguments(call, name)?,
+    pub(super) fn of(call: Op, is_watched: bool) -> Result<Self> {
+        let is_foreign = Callee::of(call) == Some(Callee::Foreign);
+        let mut outputs = match calls::entry(call).filter(|_| !is_foreign) {
+            Some(entry) => of_entry(call, entry)?,
+            None => of_arguments(call, is_foreign)?,
         };
-        outputs.extend(callbacks::outputs(call)?);
+        if is_watched && (is_foreign || !exposure::callbacks(call).is_empty()) {
+            outputs.insert(0, Output::Changes);
+        }
         // The handle of an I/O statement means nothing to another rank.
         let used = (call.results().into_iter())
             .find(|result| result.is_used() && io_statement(call) != Some(call));
@@ -103,7 +107,7 @@ impl Effects {
         };
         self.outputs.iter().any(|output| match output {
             Output::Bytes(value, _) | Output::Variable(value) => is_chosen(*value),
-            Output::Global(..) => false,
+            Output::Global(..) | Output::Changes => false,
         })
     }
 }
@@ -119,39 +123,50 @@ fn can_copy(ty: Type) -> bool {
 }
 
 fn cannot_share(call: Op, why: &str) -> crate::ir::Diagnostic {
-    let name = call.callee().unwrap_or_default();
-    let name = match name.strip_prefix(RUNTIME) {
-        Some(_) => "this statement",
-        None => name.rsplit('P').next().unwrap_or(name),
+    let (name, cure) = match calls::entry(call) {
+        Some(_) => (
+            "this statement".to_owned(),
+            "transfer plain variables instead",
+        ),
+        None => (
+            format!("'{}'", Symbol::of(call.callee().unwrap_or_default()).name),
+            "give its source",
+        ),
     };
     call.error(format!(
-        "{name} runs on rank 0 alone and {why}, which the other ranks cannot be given"
+        "{name} runs on rank 0 alone and {why}, which the other ranks cannot be given; {cure}"
     ))
 }
 
-fn of_io(call: Op, step: &str) -> Result<Vec<Output>> {
-    let at = |position| Poly::of(call.operand(position));
-    let (address, bytes) = match step {
-        "InputInteger" | "GetNewUnit" | "InputAscii" | "GetIoMsg" => (1, at(2)),
-        "InputCharacter" => (1, at(2) * at(3)),
-        "InputLogical" => (1, 1.into()),
-        "InputReal32" => (1, 4.into()),
-        "InputReal64" | "InputComplex32" => (1, 8.into()),
-        "InputComplex64" => (1, 16.into()),
-        "InquireCharacter" | "InquireInteger64" => (2, at(3)),
-        "InquireLogical" | "InquirePendingId" => (2, 1.into()),
-        "InputDescriptor" | "InputDerivedType" => return variable(call, call.operand(1), false),
-        "InputNamelist" => return Ok(namelist(call.operand(1))),
-        "EndIoStatement" => return internal_unit(call),
-        _ => return Ok(Vec::new()),
+fn of_entry(call: Op, entry: Entry) -> Result<Vec<Output>> {
+    let (address, size) = match (entry.sets, entry.step()) {
+        (_, Some("InputNamelist")) => return namelist(call),
+        (_, Some("EndIoStatement")) => return internal_unit(call),
+        (Sets::Item(position), _) => return variable(call, call.operand(position), false),
+        (Sets::Bytes(position, size), _) => (call.operand(position), size),
+        (Sets::Nothing, _) | (_, Some(_)) => return Ok(Vec::new()),
+        _ => return of_arguments(call, false),
     };
-    Ok(vec![Output::Bytes(call.operand(address), bytes)])
+    let bytes = match size {
+        Size::Fixed(bytes) => bytes.into(),
+        Size::Given(factors) => (factors.iter()).fold(1.into(), |bytes: Poly, &at| {
+            bytes * Poly::of(call.operand(at))
+        }),
+        Size::Named(parts) => {
+            let bits = entry
+                .name
+                .trim_start_matches(char::is_alphabetic)
+                .parse::<i64>();
+            (parts * bits.expect("the name ends with a width") / 8).into()
+        }
+    };
+    Ok(vec![Output::Bytes(address, bytes)])
 }
 
 /// The character variable that an internal WRITE has filled when it ends.
 fn internal_unit(end: Op) -> Result<Vec<Output>> {
     let writes = |begin: &Op| {
-        let name = begin.callee().unwrap_or_default();
+        let name = io_step(*begin).unwrap_or_default();
         name.contains("Internal") && name.ends_with("Output")
     };
     match io_statement(end).filter(writes) {
@@ -168,12 +183,18 @@ fn internal_unit(end: Op) -> Result<Vec<Output>> {
 
 /// The items of a namelist group. flang builds a table of their descriptors, on the stack or, if
 /// all the items are static, in globals.
-fn namelist(group: Value) -> Vec<Output> {
-    let (mut pending, mut items) = (vec![group], Vec::new());
+fn namelist(call: Op) -> Result<Vec<Output>> {
+    let (mut pending, mut items) = (vec![call.operand(1)], Vec::new());
     while let Some(value) = pending.pop() {
         let Some(op) = value.def() else { continue };
         let held = value.ty().loaded();
         let is_item = held.is_some_and(|ty| ty.form() == Form::Box) && !op.is("fir.convert");
+        if is_item && holds_addresses(value.ty()) {
+            return Err(cannot_share(
+                call,
+                "may set a pointer or an allocatable component",
+            ));
+        }
         match (op.name(), op.text("symbol")) {
             ("fir.address_of", Some(name)) if is_item => {
                 items.push(Output::Global(name, value.ty()));
@@ -191,19 +212,28 @@ fn namelist(group: Value) -> Vec<Output> {
             _ => {}
         }
     }
-    items
+    Ok(items)
 }
 
-/// The variables among the arguments of an intrinsic or a foreign procedure.
-fn of_arguments(call: Op, name: &str) -> Result<Vec<Output>> {
-    let entry = name.strip_prefix(RUNTIME);
-    if READERS.split(' ').any(|reader| entry == Some(reader)) {
-        return Ok(Vec::new());
-    }
+/// Whether a variable may have pointer or allocatable components.
+fn holds_addresses(variable: Type) -> bool {
+    variable.element().holds_addresses() || variable.has(Trait::Polymorphic)
+}
+
+/// The variables among the arguments of an intrinsic or an external procedure. Those of foreign
+/// code are lent, if their owner can be found.
+fn of_arguments(call: Op, is_foreign: bool) -> Result<Vec<Output>> {
     let mut outputs = Vec::new();
-    for argument in call.operands() {
-        if argument.ty().is_address() {
-            outputs.extend(variable(call, argument, entry.is_none())?);
+    for argument in call
+        .operands()
+        .into_iter()
+        .filter(|argument| argument.ty().is_address())
+    {
+        if !is_foreign {
+            outputs.extend(variable(call, argument, calls::entry(call).is_none())?);
+        } else if is_definable(argument) && Storage::of(memory::root(argument)) != Storage::Unknown
+        {
+            check_plain(call, found_behind(argument, true), true)?;
         }
     }
     Ok(outputs)
@@ -250,6 +280,15 @@ fn variable(call: Op, argument: Value, sequences: bool) -> Result<Vec<Output>> {
     if !is_definable(argument) {
         return Ok(Vec::new());
     }
+    let found = found_behind(argument, sequences);
+    check_plain(call, found, sequences)?;
+    if !has_known_size(found) {
+        return Err(cannot_share(call, "may set an array of unknown size"));
+    }
+    Ok(vec![Output::Variable(found)])
+}
+
+fn found_behind(argument: Value, sequences: bool) -> Value {
     let is_cast = |value: &Value| {
         let Some(op) = value.def() else { return false };
         match op.name() {
@@ -274,18 +313,25 @@ fn variable(call: Op, argument: Value, sequences: bool) -> Result<Vec<Output>> {
     if let Some(declare) = found.def_named("hlfir.declare") {
         found = declare.result();
     }
-    let ty = found.ty();
-    if ty.element().holds_addresses() {
-        return Err(cannot_share(
-            call,
-            "may set a pointer or an allocatable component",
-        ));
-    } else if ty.loaded().is_some_and(|ty| ty.form() == Form::Box) && sequences {
-        return Err(cannot_share(call, "may change a pointer or an allocation"));
-    } else if !has_known_size(found) {
-        return Err(cannot_share(call, "may set an array of unknown size"));
+    found
+}
+
+/// Checks that copying a variable's bytes gives another rank all that a call may do to it.
+fn check_plain(call: Op, variable: Value, may_allocate: bool) -> Result<()> {
+    match variable.ty() {
+        ty if holds_addresses(ty) && ty.element().form() == Form::Record
+            || ty.has(Trait::Polymorphic) && !may_allocate =>
+        {
+            Err(cannot_share(
+                call,
+                "may set a pointer or an allocatable component",
+            ))
+        }
+        ty if may_allocate && (ty.is_descriptor() || ty.has(Trait::Procedure)) => {
+            Err(cannot_share(call, "may change a pointer or an allocation"))
+        }
+        _ => Ok(()),
     }
-    Ok(vec![Output::Variable(found)])
 }
 
 /// Whether a descriptor, a declaration or the type gives the variable's extents.

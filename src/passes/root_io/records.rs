@@ -2,7 +2,8 @@
 //! flang's own would gather the whole record on rank 0.
 
 use super::RootCalls;
-use crate::analysis::calls::{IO, io_statement};
+use crate::analysis::memory::calls::{io_statement, io_step};
+use crate::analysis::memory::entries::EXTENSIONS;
 use crate::ir::{Attr, Builder, Op};
 use indexmap::IndexMap;
 
@@ -10,12 +11,8 @@ use indexmap::IndexMap;
 const STEPS: &str = "BeginUnformattedInput BeginUnformattedOutput EnableHandlers SetPos \
     InputDescriptor OutputDescriptor GetIoMsg EndIoStatement";
 
-/// Those functions link in flang's extensions, which a program cannot then define itself.
-const EXTENSIONS: &str =
-    "access dsecnds fdate flush fnum getarg getlog hostnm iargc ierrno mclock qsort secnds srand";
-
 fn step(call: Op) -> Option<&'static str> {
-    let step = call.callee()?.strip_prefix(IO)?;
+    let step = io_step(call)?;
     STEPS.split(' ').find(|&known| known == step)
 }
 
@@ -35,7 +32,8 @@ pub(super) fn find(function: Op, calls: &RootCalls) -> Vec<Op> {
         let found = function.lookup(&format!("_QP{name}"));
         found.is_some_and(|found| !found.blocks().is_empty())
     };
-    if statements.is_empty() || EXTENSIONS.split(' ').any(is_defined) {
+    // Those functions link in flang's extensions, which a program cannot then define itself.
+    if statements.is_empty() || EXTENSIONS.into_iter().chain(["qsort"]).any(is_defined) {
         return Vec::new();
     }
     statements.into_values().flatten().collect()

@@ -5,12 +5,13 @@ use super::log::{self, Log, Side};
 use super::outputs::{self, Effects, Output};
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Builder, Compare, Op, Type, Value};
+use crate::passes::runtime::{Runtime, words};
 use std::collections::HashMap;
 
 /// A log of at most so many bytes is on the stack.
 const MOST_ON_STACK: i64 = 1 << 16;
 
-pub(super) fn rewrite(stretch: &[Op], calls: &RootCalls) {
+pub(super) fn rewrite(runtime: &Runtime, stretch: &[Op], calls: &RootCalls) {
     let before = Builder::before(stretch[0]);
     let rank = before.op("hpf.rank").value(Type::index());
     let is_root = before.compare(Compare::Eq, rank, before.index(0));
@@ -47,8 +48,8 @@ pub(super) fn rewrite(stretch: &[Op], calls: &RootCalls) {
     for (call, twin, effects) in made {
         let mut result = None;
         if let Some(log) = &log {
-            transfer(log, Side::Record, call, effects, &HashMap::new());
-            result = transfer(log, Side::Replay, twin, effects, &copies);
+            transfer(runtime, log, Side::Record, call, effects, &HashMap::new());
+            result = transfer(runtime, log, Side::Replay, twin, effects, &copies);
         }
         for variable in effects.outputs.iter().filter_map(Output::bulk) {
             let (address, bytes) = log::memory(sharing, variable);
@@ -110,6 +111,7 @@ fn logged_bytes(call: Op, effects: &Effects, guard: Op) -> Option<i64> {
 /// Logs or replays the effects of a call, with `copies` in place of the values that they name.
 /// Returns the result.
 fn transfer(
+    runtime: &Runtime,
     log: &Log,
     side: Side,
     call: Op,
@@ -126,6 +128,24 @@ fn transfer(
                     _ => None,
                 });
                 log.bytes(b, side, here(*address), bytes.build(b));
+            }
+            Output::Changes => {
+                let size = b.local(Type::index());
+                if side == Side::Record {
+                    runtime.call(Builder::before(call), "ccopt_leave", &[]);
+                    b.store(runtime.integer(b, "ccopt_return", &[]), size);
+                }
+                log.variable(b, side, size);
+                let size = b.load(size);
+                log.bytes(
+                    b,
+                    side,
+                    runtime.handle(b, "ccopt_changes", &words![size]),
+                    size,
+                );
+                if side == Side::Replay {
+                    runtime.call(b, "ccopt_follow", &[]);
+                }
             }
             Output::Variable(variable) => log.variable(b, side, here(*variable)),
             Output::Global(name, ty) => log.variable(b, side, outputs::global(b, name, *ty)),

@@ -1,7 +1,8 @@
 //! Cuts a function into the stretches that rank 0 runs ahead of the others.
 
 use super::RootCalls;
-use crate::analysis::calls::{Callee, io_statement};
+use crate::analysis::memory;
+use crate::analysis::memory::calls::{Callee, io_statement};
 use crate::ir::{Block, Builder, Op};
 use std::collections::HashSet;
 
@@ -82,9 +83,15 @@ impl Cutter<'_> {
             "fir.call" => match self.calls.get(&inner) {
                 // An array is broadcast from where it is, unless a loop reads it in pieces.
                 Some(sets) => !sets.is_bulky(),
-                None => matches!(Callee::of(inner), Some(Callee::Pure | Callee::InternalIo)),
+                None => {
+                    matches!(Callee::of(inner), Some(Callee::Pure | Callee::InternalIo))
+                        && !memory::enters_program(inner)
+                        && inner.callee() != Some("ccopt_enter_local")
+                        && inner.callee() != Some("ccopt_leave_local")
+                }
             },
             "fir.dispatch" | "func.call" | "scf.execute_region" => false,
+            _ if memory::runs_code(inner) => false,
             "hlfir.assign" => inner.operand(1).ty().rank() == 0,
             _ if is_loop(inner) => self.holders.contains(&inner) && self.has_bounded_log(inner),
             name => !["hpf.", "comm."].iter().any(|d| name.starts_with(d)),

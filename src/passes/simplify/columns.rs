@@ -80,14 +80,15 @@ fn whole_columns(each: Op, element: Op) -> Option<[Poly; 2]> {
     })
 }
 
-struct Loops {
+/// What is known of the indices of the loops around an op.
+pub(in crate::passes) struct Loops {
     /// Each is the variable with its position.
     indices: Vec<Value>,
     bounds: Bounds,
 }
 
 impl Loops {
-    fn around(element: Op) -> Self {
+    pub(in crate::passes) fn around(element: Op) -> Self {
         let mut loops = Self {
             indices: Vec::new(),
             bounds: Bounds::new(element),
@@ -113,6 +114,10 @@ impl Loops {
         })
     }
 
+    pub(in crate::passes) fn is_never_negative(&self, claim: &Poly) -> bool {
+        self.bounds.is_never_negative(&self.inside(claim))
+    }
+
     fn simplified(&self, subscript: &Poly) -> Poly {
         subscript.rewrite(&|atom| {
             let Atom::Apply(function @ (Function::FloorDivide | Function::Modulo), offset, extent) =
@@ -126,7 +131,7 @@ impl Loops {
                 let room = extent - &rest - 1;
                 [rest, room]
                     .iter()
-                    .all(|claim| self.bounds.is_never_negative(&self.inside(claim)))
+                    .all(|claim| self.is_never_negative(claim))
             };
             let guess = likely_quotient(&offset, extent)?;
             let quotient = [0, -1, 1]

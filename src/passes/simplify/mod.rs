@@ -8,7 +8,7 @@ mod loops;
 mod scalars;
 
 pub(super) use allocations::forward_bounds;
-pub(super) use columns::keep_to_columns;
+pub(super) use columns::{Loops, keep_to_columns};
 pub(super) use dead::{sweep, sweep_stores};
 pub(super) use induction::substitute_counters;
 pub(super) use loops::{raise_concurrent, raise_loops};

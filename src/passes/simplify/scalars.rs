@@ -172,7 +172,11 @@ fn share_opaque_values(function: Op) {
         if !is_function || is_kept || !op.results().iter().all(is_opaque) {
             continue;
         }
-        let operands: Vec<_> = op.operands().into_iter().map(Poly::of).collect();
+        let operands: Vec<_> = op
+            .operands()
+            .into_iter()
+            .map(|operand| (Poly::of(operand), operand.ty()))
+            .collect();
         let earlier = known
             .entry((op.name(), operands, op.result().ty()))
             .or_default();

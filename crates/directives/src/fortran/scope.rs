@@ -39,8 +39,9 @@ pub struct Scope {
     /// Those that only an ENTRY statement lists.
     pub entry_dummies: Vec<String>,
     /// Those of its own names that are named constants.
- pub constants: Vec<String>,
- pub pure: bool,
+    pub constants: Vec<String>,
+    /// Its dummies that are `TYPE(*)`.
+    pub assumed_types: Vec<String>,
     pub extrinsic: Option<ExtrinsicKind>,
     /// It calls `NUMBER_OF_PROCESSORS` or `PROCESSORS_SHAPE`.
     pub asks_ranks: bool,

@@ -48,6 +48,16 @@ const OTHER_SPECIFICATIONS: &[&str] = &[
     "map",
     "endmap",
 ];
+const PREFIXES: &[&str] = &[
+    "pure",
+    "impure",
+    "elemental",
+    "simple",
+    "recursive",
+    "non_recursive",
+    "module",
+];
+
 const UNIT_ENDS: &[&str] = &[
     "endprogram",
     "endsubroutine",
@@ -65,7 +75,7 @@ pub enum Unit<'a> {
     Submodule(&'a str),
     BlockData,
     Procedure,
-    /// `MODULE PROCEDURE`, whose dummies and purity are declared elsewhere.
+    /// `MODULE PROCEDURE`, whose dummies are declared elsewhere.
     Separate,
 }
 
@@ -75,7 +85,7 @@ pub struct Header<'a> {
     pub name: &'a str,
     pub dummies: Vec<&'a str>,
     pub result: Option<&'a str>,
-    pub pure: bool,
+
     /// The whole `extrinsic(…)` prefix.
     pub extrinsic: Option<&'a str>,
 }
@@ -144,10 +154,10 @@ pub fn header(code: &str, top: bool) -> Option<Header<'_>> {
         name: "",
         dummies: Vec::new(),
         result: None,
-        pure: false,
+
         extrinsic: None,
     };
-    let (mut rest, mut impure, mut typed) = (code, false, false);
+    let (mut rest, mut typed) = (code, false);
     loop {
         if let Some((unit, name)) = named_unit(rest, top) {
             return Some(Header {
@@ -156,25 +166,19 @@ pub fn header(code: &str, top: bool) -> Option<Header<'_>> {
                 ..header
             });
         }
-        rest = if let Some(next) = after(rest, &["pure", "elemental", "simple"]) {
-            header.pure = true;
-            next
-        } else if let Some(next) = rest.strip_prefix("impure") {
-            impure = true;
-            next
-        } else if let Some((_, next)) = rest.strip_prefix("extrinsic").and_then(group) {
+        rest = if let Some((_, next)) = rest.strip_prefix("extrinsic").and_then(group) {
             header.extrinsic = Some(&rest[..rest.len() - next.len()]);
             next
         } else if let Some(next) = after_type(rest).filter(|_| !typed) {
             typed = true;
             next
-        } else if let Some(next) = after(rest, &["recursive", "non_recursive", "module"]) {
+        } else if let Some(next) = after(rest, PREFIXES) {
             next
         } else {
             break;
         };
     }
-    header.pure &= !impure;
+
     let function = rest.starts_with("function");
     let keywords: &[&str] = if typed {
         &["function"]

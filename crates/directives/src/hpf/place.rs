@@ -54,7 +54,7 @@ pub fn markers(
             // array the interface gives it, so there the interface decides the result.
             if scope.extrinsic == Some(ExtrinsicKind::Local) && !scope.specifications.is_empty() {
                 let mut statements = interface_copy(source, scope, &mut writer, edits)?;
-                let markers = writer.write(std::mem::take(&mut calls), false);
+                let markers = writer.write(std::mem::take(&mut calls), scope);
                 if scope.asks_ranks && !ranks_known {
                     statements.extend(ranks_interface(scope));
                 }
@@ -65,11 +65,11 @@ pub fn markers(
             }
             calls.clear();
         }
-        let specifications = writer.write(calls, scope.pure);
+        let specifications = writer.write(calls, scope);
         let mut executables = Vec::new();
         for executable in &scope.executables {
             let calls = lower::calls(&executable.directive, view, &words)?;
-            let mut statements = writer.write(calls, scope.pure);
+            let mut statements = writer.write(calls, scope);
             // A jump to the loop must not skip its directive.
             if let Some(item) = executable.labelled_loop {
                 statements[0].label = edits.statement(source, item).label.take();
@@ -251,13 +251,10 @@ impl Writer {
         format!("{:010x}{}", self.file, self.count)
     }
 
-    fn write(&mut self, calls: Vec<Call>, pure: bool) -> Vec<Statement> {
+    fn write(&mut self, calls: Vec<Call>, scope: &Scope) -> Vec<Statement> {
         let write = |call: Call| {
             let name = format!("{MARKER_PREFIX}{}", self.unique());
-            self.declarations.extend(match pure {
-                true => pure_interface(&name, &call),
-                false => statements(call.place, &[&format!("external {name}")]),
-            });
+            self.declarations.extend(interface(&name, &call, scope));
             let arguments = join(&call.arguments, "", |argument| format!(", {argument}"));
             Statement::at(
                 call.place,
@@ -268,8 +265,9 @@ impl Writer {
     }
 }
 
-/// An interface that lets a pure procedure pass anything, by address as an implicit interface does.
-fn pure_interface(name: &str, call: &Call) -> Vec<Statement> {
+/// An interface that lets any procedure pass any variable, and makes no copy of it. An expression
+/// is in parentheses, and goes by address.
+fn interface(name: &str, call: &Call, scope: &Scope) -> Vec<Statement> {
     let dummies: Vec<_> = (0..call.arguments.len()).map(|i| format!("a{i}")).collect();
     let mut lines = vec![
         "interface".into(),
@@ -279,9 +277,18 @@ fn pure_interface(name: &str, call: &Call) -> Vec<Statement> {
         ),
         "character(*), intent(in) :: spec".into(),
     ];
-    for dummy in dummies {
-        lines.push(format!("type(*), intent(in) :: {dummy}(*)"));
-        lines.push(format!("!dir$ ignore_tkr {dummy}"));
+    for (dummy, argument) in dummies.iter().zip(&call.arguments) {
+        if argument.starts_with('(') {
+            lines.push(format!("type(*), intent(in) :: {dummy}(*)"));
+            lines.push(format!("!dir$ ignore_tkr {dummy}"));
+        } else {
+            let ty = if scope.assumed_types.contains(argument) {
+                "type"
+            } else {
+                "class"
+            };
+            lines.push(format!("{ty}(*), intent(in) :: {dummy}(..)"));
+        }
     }
     lines.extend(["end subroutine".into(), "end interface".into()]);
     lines

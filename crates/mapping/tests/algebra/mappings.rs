@@ -158,11 +158,17 @@ fn errors_name_the_values() {
         stride,
         offset,
     };
+    // Elements that lie past their target go with its nearest end.
+    let past = Mapping::align(&template, &[Interval::new(-2, 10)], &[affine(0, 2, 1)]).unwrap();
+    let owners: Vec<_> = (-2..=10)
+        .map(|index| past.first_owner(&[index]).unwrap())
+        .collect();
+    assert_eq!(owners, [0, 0, 0, 0, 1, 2, 2, 3, 3, 3, 3, 3, 3]);
+    let held = |rank| past.layout(rank, &[Default::default()])[0].held;
     assert_eq!(
-        refusal(&[affine(0, 2, 1)]),
-        "the alignment reaches 3:21 in dimension 1 of its target, outside the bounds 1:10"
+        [held(0), held(3)],
+        [Interval::new(-2, 1), Interval::new(5, 10)]
     );
-    assert!(refusal(&[AlignSubscript::Constant(11)]).contains("reaches 11:11"));
     assert_eq!(
         refusal(&[affine(0, 0, 1)]),
         "the alignment has stride 0 in dimension 1 of its target"

@@ -5,6 +5,7 @@ use std::time::Instant;
 use ccopt_mapping::Rank;
 use ccopt_network::collective::Algorithm;
 
+use super::loans::is_alone;
 use super::{Place, call, items, items_mut, scd};
 use crate::array::Array;
 use crate::fault::{Result, fault};
@@ -28,6 +29,9 @@ pub(super) fn at_site<T>(site: i64, body: impl FnOnce(&mut Runtime, usize) -> Re
     })
 }
 
+/// `CCOPT_MET_NAN`.
+const MET_NAN: i64 = 2;
+
 fn algorithm(number: i64) -> Result<Algorithm> {
     match number {
         0 => Ok(Algorithm::Flat),
@@ -39,6 +43,9 @@ fn algorithm(number: i64) -> Result<Algorithm> {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ccopt_setup(phase: i64, count: i64, scds: *const *const i64) {
+    if is_alone() {
+        return;
+    }
     // SAFETY: there are `count` SCDs.
     let scds = unsafe { items(scds, count).iter().map(|&words| scd(words)) };
     call(Place::Phase(phase), |runtime| {
@@ -153,6 +160,9 @@ unsafe extern "C" fn ccopt_reduce(
     op: i64,
     contributes: i64,
 ) {
+    if is_alone() {
+        return;
+    }
     at_site(site, |runtime, site| {
         let operator = Operator::new(category, kind, op)?;
         // SAFETY: there are `count` values.
@@ -160,9 +170,28 @@ unsafe extern "C" fn ccopt_reduce(
         if contributes == 0 {
             operator.abstain(values);
         }
+        let (transport, how) = (&mut *runtime.transport, algorithm(how)?);
+        let (is_search, mut stretch) = (operator.marks_absence() && count == 1, [0; 17]);
+        if is_search {
+            stretch[..values.len()].copy_from_slice(values);
+            if contributes == MET_NAN {
+                stretch[values.len()] = 1;
+                operator.poison(values);
+            }
+        }
         let combine = |left: &mut [u8], right: &[u8]| operator.combine(left, right);
-        let transport = &mut *runtime.transport;
-        (runtime.collectives).all_reduce(transport, site, algorithm(how)?, values, &combine)?;
+        (runtime.collectives).all_reduce(transport, site, how, values, &combine)?;
+        if is_search && operator.is_nan(values) {
+            let combine = |left: &mut [u8], right: &[u8]| operator.combine_stretches(left, right);
+            (runtime.collectives).all_reduce(
+                transport,
+                site,
+                how,
+                &mut stretch[..=values.len()],
+                &combine,
+            )?;
+            values.copy_from_slice(&stretch[..values.len()]);
+        }
         operator.conclude(values);
         Ok(())
     })
@@ -198,6 +227,9 @@ unsafe extern "C" fn ccopt_select(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ccopt_broadcast(site: i64, how: i64, data: *mut u8, bytes: i64) {
+    if is_alone() {
+        return;
+    }
     // SAFETY: the data is that long.
     let data = unsafe { items_mut(data, bytes) };
     at_site(site, |runtime, site| {

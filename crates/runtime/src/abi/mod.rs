@@ -4,6 +4,7 @@
 mod check;
 mod communication;
 mod irregular;
+mod loans;
 mod storage;
 
 use std::cell::UnsafeCell;
@@ -135,6 +136,9 @@ unsafe extern "C" fn ccopt_start_over(
 
 #[unsafe(no_mangle)]
 extern "C" fn ccopt_finish() {
+    if loans::is_alone() {
+        return;
+    }
     call(Place::Unknown, |runtime| {
         runtime.transport.finish(Totals {
             plans: runtime.derived_plans,
@@ -146,7 +150,13 @@ extern "C" fn ccopt_finish() {
 
 #[unsafe(no_mangle)]
 extern "C" fn ccopt_rank() -> i64 {
-    call(Place::Unknown, |runtime| Ok(runtime.rank.into()))
+    call(Place::Unknown, |runtime| {
+        Ok(if runtime.loans.is_local {
+            0
+        } else {
+            runtime.rank.into()
+        })
+    })
 }
 
 #[unsafe(no_mangle)]

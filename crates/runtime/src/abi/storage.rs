@@ -101,6 +101,66 @@ unsafe extern "C" fn ccopt_allocate(
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_try_allocate(
+    place: *const c_char,
+    mapping: &'static Mapping,
+    element_bytes: i64,
+    halo: *const i64,
+    zeroed: i64,
+) -> Box<Array> {
+    let extents = (0..mapping.rank()).map(|dimension| mapping.bounds(dimension).len() as f64);
+    let share = extents.product::<f64>() * element_bytes as f64 * f64::from(mapping.copies())
+        / f64::from(mapping.processors());
+    match array::allocate(share as usize, false).map(std::hint::black_box) {
+        // SAFETY: the memory is from `malloc`, and the other conditions are the caller's.
+        Ok(trial) => unsafe {
+            libc::free(trial.cast());
+            ccopt_allocate(place, mapping, element_bytes, halo, zeroed)
+        },
+        Err(_) => call(Place::Text(place), |runtime| {
+            let nothing = runtime.distribute(&[1, 0, 0, 1, 1].repeat(mapping.rank()))?;
+            let shape = runtime.part_shape(
+                nothing,
+                element_bytes.max(0) as usize,
+                &vec![0; 2 * mapping.rank()],
+            )?;
+            Ok(Box::new(Array::at(std::ptr::null_mut(), shape)))
+        }),
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_bind(
+    array: *mut Array,
+    mapping: &'static Mapping,
+    element_bytes: i64,
+) -> *mut Array {
+    // SAFETY: an array that is not null is live.
+    match unsafe { array.as_ref() }.is_some_and(|array| !array.base.is_null()) {
+        true => array,
+        false => call(Place::Unknown, |runtime| {
+            runtime.stand_in(mapping, element_bytes.max(0) as usize)
+        }),
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ccopt_inherit(
+    array: Option<&Array>,
+    rank: i64,
+    bounds: *const i64,
+) -> &'static Mapping {
+    array.map(|array| array.shape.mapping).unwrap_or_else(|| {
+        // SAFETY: there are two words for each dimension.
+        let bounds = unsafe { items(bounds, 2 * rank) }.chunks(2);
+        let collapsed: Vec<_> = bounds
+            .flat_map(|ends| [ends[0], ends[1], 0, 1, 1])
+            .collect();
+        call(Place::Unknown, |runtime| runtime.distribute(&collapsed))
+    })
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn ccopt_view(
     mapping: &'static Mapping,
     element_bytes: i64,

@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* `Library` in mpi/mod.rs. */
 typedef struct {
@@ -30,6 +31,8 @@ enum { ANSWER = 2 };
 /* The question and its answer, or the barrier, that this rank waits for. */
 static MPI_Request awaited[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
 static int running, exit_status;
+/* A child that the program forks is no rank. */
+static pid_t process;
 
 static MPI_Request *open_request(int sends, void *buffer, int bytes, int peer, int tag) {
   MPI_Request *request = malloc(sizeof *request);
@@ -91,8 +94,7 @@ static void note_status(int status, void *unused) {
 
 /* A rank that exits alone ends the job. Fortran's buffers are written by now. */
 __attribute__((destructor)) static void end_job(void) {
-  if (running)
-    MPI_Abort(MPI_COMM_WORLD, exit_status ? exit_status : 1);
+  if (running && getpid() == process) MPI_Abort(MPI_COMM_WORLD, exit_status ? exit_status : 1);
 }
 
 void ccopt_mpi_start(const char *description, int64_t length) {
@@ -101,6 +103,7 @@ void ccopt_mpi_start(const char *description, int64_t length) {
   int rank, ranks;
   MPI_Init(NULL, NULL);
   running = 1;
+  process = getpid();
   on_exit(note_status, NULL);
   MPI_Comm_dup(MPI_COMM_WORLD, &world);
   MPI_Comm_dup(MPI_COMM_WORLD, &questions);

@@ -16,6 +16,7 @@ mod supervisor;
 
 pub use replay::Replay;
 
+pub use process::swap_output;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use ccopt_mapping::Rank;

@@ -132,6 +132,22 @@ pub fn signal_name(signal: c_int) -> String {
 
 static FAILURE: OnceLock<&Failure> = OnceLock::new();
 
+/// The standard output that a silenced process does not have at present.
+static OUTPUT: OnceLock<c_int> = OnceLock::new();
+
+/// Gives a silenced process its standard output back, or takes it away again.
+pub fn swap_output() {
+    if let Some(&other) = OUTPUT.get() {
+        // SAFETY: only these two descriptors change.
+        unsafe {
+            let own = libc::dup(libc::STDOUT_FILENO);
+            libc::dup2(other, libc::STDOUT_FILENO);
+            libc::dup2(own, other);
+            libc::close(own);
+        }
+    }
+}
+
 /// Cuts this process off from the standard streams. What it writes to standard
 /// error is held back, and recorded as the `failure` if it exits or aborts.
 /// So when every rank makes the Fortran runtime crash, the user reads of it once.
@@ -144,6 +160,7 @@ pub fn silence(failure: &'static Failure) -> io::Result<()> {
         if held < 0 {
             return Err(io::Error::last_os_error());
         }
+        OUTPUT.get_or_init(|| libc::fcntl(libc::STDOUT_FILENO, libc::F_DUPFD_CLOEXEC, 0));
         libc::dup2(null.as_raw_fd(), libc::STDIN_FILENO);
         libc::dup2(null.as_raw_fd(), libc::STDOUT_FILENO);
         libc::dup2(held, libc::STDERR_FILENO);

@@ -91,7 +91,7 @@ fn ranks_that_stop_die_or_fault() {
         ("bounds", "3", "a.f90:7: error: the element (9)"),
         ("block", "-1", "a.f90:2: error: BLOCK(2) on 4 processors"),
         ("processors", "-1", "a.f90:2: error: …5 processors…4 ranks"),
-        ("align", "-1", "a.f90:3: error: the alignment reaches 2:9"),
+        ("align", "-1", "a.f90:3: error: the alignment has stride 0"),
         ("memory", "-1", "a.f90:4: error: out of memory"),
         ("overflow", "-1", "a.f90:4: error: …more than 2^63 bytes"),
         (

@@ -8,9 +8,12 @@ mod scan;
 mod scatter;
 mod temporary;
 
-use super::reductions::{Kind, add_to, identity};
+use super::reductions::{Kind, add_to, huge, identity};
 use super::view::Views;
+use crate::analysis::poly::Poly;
+use crate::analysis::symbol::Symbol;
 use crate::ir::{Builder, Compare, Form, Op, Result, Type, Value};
+use crate::passes::build::value_of;
 use ccopt_directives::LIBRARY_PREFIX;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +21,8 @@ enum Family {
     Prefix,
     Suffix,
     Scatter,
+    /// ILEN, which is elemental.
+    Length,
 }
 
 #[derive(Clone, Copy)]
@@ -29,9 +34,8 @@ pub(super) struct Function {
 
 impl Function {
     pub(super) fn called_by(call: Op) -> Option<Self> {
-        let name = call
-            .callee()?
-            .strip_prefix("_QP")?
+        let name = Symbol::of(call.callee()?)
+            .external()?
             .strip_prefix(LIBRARY_PREFIX)?;
         let mut words = name.split('_');
         let kind = match words.next()? {
@@ -49,6 +53,7 @@ impl Function {
             _ => None,
         };
         let family = match words.next()? {
+            _ if name.starts_with("ilen") => Family::Length,
             "prefix" => Family::Prefix,
             "suffix" => Family::Suffix,
             _ => Family::Scatter,
@@ -58,6 +63,10 @@ impl Function {
 
     pub(super) fn expand(self, call: Op, views: &Views) -> Result<()> {
         let expanded = match self.family {
+            Family::Length => {
+                expand_length(call);
+                Some(())
+            }
             Family::Scatter => scatter::expand(self, call, views),
             _ => scan::expand(self, call, views),
         };
@@ -80,14 +89,10 @@ impl Function {
 
     /// The result for no elements.
     fn empty(self, b: Builder, ty: Type) -> Value {
-        let huge = if ty.real_bits() == Some(32) {
-            f32::MAX.into()
-        } else {
-            f64::MAX
-        };
         match self.kind {
-            Some(Kind::Max) if ty.real_bits().is_some() => super::reductions::real(b, ty, -huge),
-            Some(Kind::Min) if ty.real_bits().is_some() => super::reductions::real(b, ty, huge),
+            Some(kind @ (Kind::Max | Kind::Min)) if ty.real_bits().is_some() => {
+                huge(b, ty, kind == Kind::Max)
+            }
             kind => identity(b, kind.unwrap_or(Kind::Sum), ty),
         }
     }
@@ -108,18 +113,42 @@ fn equals(b: Builder, value: Value, constant: i64) -> Value {
     b.compare(Compare::Eq, value, b.integer(value.ty(), constant))
 }
 
-fn is_absent(argument: Value) -> bool {
-    argument.def_named("fir.absent").is_some()
+/// One less than the bits that an integer needs in two's complement.
+fn expand_length(call: Op) {
+    let b = Builder::before(call);
+    let number = value_of(b, super::runtime_calls::argument(call.operand(0)));
+    let (ty, bits) = (
+        number.ty(),
+        i64::from(number.ty().integer_bits().unwrap_or_default()),
+    );
+    let sign = b.binary("arith.shrsi", number, b.integer(ty, bits - 1));
+    let leading = b
+        .op("math.ctlz")
+        .operands(&[b.binary("arith.xori", number, sign)])
+        .value(ty);
+    call.replace_with(&[b.binary("arith.subi", b.integer(ty, bits), leading)]);
 }
 
-/// Where an optional argument is present.
-fn if_present(b: Builder, argument: Value) -> Builder {
-    match argument.def_named("fir.if").is_some() || argument.def_named("arith.select").is_some() {
-        true => b.when(
-            b.op("fir.is_present")
-                .operands(&[argument])
-                .value(Type::integer(1)),
-        ),
-        false => b,
-    }
+/// The positions of the element that has that number, from 1, in array element order.
+fn positions_of(number: Value, extents: &[Poly]) -> Vec<Poly> {
+    let mut rest = Poly::of(number) - 1;
+    let position = |(dimension, extent): (usize, &Poly)| {
+        let own = if dimension + 1 < extents.len() {
+            rest.modulo(extent)
+        } else {
+            rest.clone()
+        };
+        rest = rest.floor_divide(extent);
+        own + 1
+    };
+    extents.iter().enumerate().map(position).collect()
+}
+
+/// The number of the element at those positions.
+fn number_of(b: Builder, positions: &[Poly], extents: &[Poly]) -> Value {
+    let pairs = positions.iter().zip(extents).rev();
+    let number = pairs.fold(Poly::default(), |number, (at, extent)| {
+        number * extent + at - 1
+    }) + 1;
+    b.convert(number.build(b), Type::integer(64))
 }

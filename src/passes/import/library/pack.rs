@@ -1,11 +1,12 @@
 //! PACK and UNPACK. A scan numbers the true elements of the mask, and those numbers are subscripts.
 
 use super::super::elementals;
+use super::super::optional::{is_absent, may_be_absent};
 use super::super::reductions::{Kind, fold};
 use super::super::runtime_calls::{argument, dissolve, result_of};
 use super::super::view::Views;
+use super::scan;
 use super::temporary::Temporary;
-use super::{is_absent, scan};
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
@@ -20,9 +21,7 @@ pub(in super::super) fn expand(call: Op, packs: bool, views: &Views) -> Option<(
     let end = elementals::end_of(result)?;
     let [source, mask, other] = [1, 2, 3].map(|position| argument(operands[position]));
     let ty = elementals::sized_type(b, source);
-    let is_optional = other.def_named("fir.if").is_some()
-        || other.def_named("arith.select").is_some()
-        || !is_absent(other) && other.ty().is_address() && other.may_be_absent();
+    let is_optional = !is_absent(other) && may_be_absent(other);
     (ty.bytes(call.module()).is_some() && !ty.holds_addresses() && !is_optional).then_some(())?;
 
     let extents = views.extents(b, if packs { source } else { mask });

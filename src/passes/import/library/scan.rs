@@ -6,11 +6,12 @@
 
 use super::super::elementals::{self, Dimension};
 use super::super::lower::{build_all, inline};
+use super::super::optional::{self, is_absent};
 use super::super::reductions::{Kind, add_to, filled};
 use super::super::runtime_calls::argument;
 use super::super::view::Views;
 use super::temporary::Temporary;
-use super::{Family, Function, equals, is_absent, publish};
+use super::{Family, Function, equals, number_of, positions_of, publish};
 use crate::analysis::concrete;
 use crate::analysis::nest::NEW;
 use crate::analysis::poly::Poly;
@@ -41,7 +42,11 @@ struct Scan {
 /// The value of an optional scalar, or `otherwise`.
 fn optional(b: Builder, address: Value, otherwise: Value) -> Value {
     let Some(branch) = address.def_named("fir.if") else {
-        return b.convert(value_of(b, address), otherwise.ty());
+        return if address.ty().is_address() {
+            optional::flag(b, address, &[], true)
+        } else {
+            truth(b, address)
+        };
     };
     let (op, present, absent) = b.branch(branch.operand(0), &[otherwise.ty()]);
     let own = branch
@@ -50,7 +55,7 @@ fn optional(b: Builder, address: Value, otherwise: Value) -> Value {
         .expect("a branch has an end")
         .operand(0);
     present.take_body(branch.body());
-    present.give(&[present.convert(value_of(present, own), otherwise.ty())]);
+    present.give(&[present.convert(value_of(present, argument(own)), otherwise.ty())]);
     absent.give(&[otherwise]);
     branch.erase();
     op.result()
@@ -59,7 +64,14 @@ fn optional(b: Builder, address: Value, otherwise: Value) -> Value {
 pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> {
     let elemental = call.parent().filter(|op| op.is("hlfir.elemental"))?;
     let (b, end) = (Builder::before(elemental), elementals::end_of(elemental)?);
-    let (operands, ty) = (call.operands(), call.result().ty());
+    // Characters are copied by the numbers of their elements. The call starts with their result.
+    let is_text = call.result().ty().element().as_character().is_some();
+    let operands = &call.operands()[2 * usize::from(is_text)..];
+    let ty = if is_text {
+        Type::integer(64)
+    } else {
+        call.result().ty()
+    };
     let given = |position: usize| {
         operands
             .get(position)
@@ -93,8 +105,7 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
         None => None,
     };
     let exclusive = match places.exclusive.map(scalar) {
-        Some(flag) if flag?.may_be_absent() => return None,
-        Some(flag) => truth(b, flag?),
+        Some(flag) => optional::flag(b, flag?, &[], false),
         None => b.boolean(false),
     };
     let chosen: Vec<_> = dim
@@ -126,7 +137,32 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
         insert(&fill.indices[1..], &fill.indices[0])
     });
     let copy = inline(fill.body, elemental, &build_all(fill.body, &source));
-    scan.fill(copy.def_named("fir.call")?, &places, &fill.indices);
+    let own = fill
+        .body
+        .block()
+        .ops()
+        .into_iter()
+        .rfind(|op| op.callee() == call.callee())?;
+    let (before, arguments) = (
+        Builder::before(own),
+        &own.operands()[2 * usize::from(is_text)..],
+    );
+    let mut value = super::super::wrappers::variable_behind(arguments[0]);
+    let texts = match is_text {
+        true => Some(temporary(
+            Some(elementals::sized_type(before, value))
+                .filter(|ty| ty.bytes(own.module()).is_some())?,
+        )),
+        false => None,
+    };
+    if let Some(texts) = texts {
+        before.assign(value, texts.at(before, &fill.indices));
+        value = number_of(before, &fill.indices, &lines);
+        copy.def().into_iter().for_each(Op::erase);
+    } else {
+        value = value_of(before, argument(arguments[0]));
+    }
+    scan.fill(own, value, arguments, &places, &fill.indices);
     match dim {
         Some(_) => scan.each_line(b, &lines),
         None if is_mapped => scan.in_blocks(b, &lines),
@@ -135,8 +171,14 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
             scan.over(b, &lines, &[], true);
         }
     }
-    elementals::replace(elemental, &extents, call.result(), |b, at| {
-        scan.values.at(b, &to_lines(at))
+    let sample = texts.map_or(call.result(), |texts| {
+        texts.at(b, &vec![1.into(); lines.len()])
+    });
+    elementals::replace(elemental, &extents, sample, |b, at| {
+        let result = scan.values.at(b, &to_lines(at));
+        texts.map_or(result, |texts| {
+            texts.at(b, &positions_of(b.load(result), &lines))
+        })
     });
     Some(())
 }
@@ -183,13 +225,19 @@ impl Scan {
     }
 
     /// Replaces a call for one element by stores of its operands.
-    fn fill(&self, call: Op, places: &Arguments, at: &[Poly]) {
-        let (b, ty) = (Builder::before(call), call.result().ty());
-        let mut value = value_of(b, argument(call.operand(0)));
+    fn fill(
+        &self,
+        call: Op,
+        mut value: Value,
+        arguments: &[Value],
+        places: &Arguments,
+        at: &[Poly],
+    ) {
+        let (b, ty) = (Builder::before(call), self.total.ty().element());
         if self.function.kind == Some(Kind::Count) {
             value = b.select(truth(b, value), b.integer(ty, 1), b.integer(ty, 0));
         }
-        let flag = |position| optional(b, argument(call.operand(position)), b.boolean(true));
+        let flag = |position: usize| optional(b, argument(arguments[position]), b.boolean(true));
         if let Some(mask) = places.mask.map(flag) {
             value = b.select(mask, value, self.function.empty(b, ty));
         }

@@ -2,15 +2,16 @@
 //! shape of BASE.
 
 use super::super::elementals;
+use super::super::optional::{self, is_absent};
 use super::super::reductions::{Kind, add_to, identity};
 use super::super::view::Views;
 use super::super::wrappers::variable_behind;
 use super::temporary::Temporary;
-use super::{Function, equals, if_present, is_absent, publish};
+use super::{Function, equals, number_of, positions_of};
 use crate::analysis::nest::REDUCTION;
 use crate::analysis::poly::Poly;
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
-use crate::passes::build::{self, Loops, element_at, from_one, truth, value_of};
+use crate::passes::build::{self, Loops, element_at, from_one, value_of};
 
 /// One element on its way: where its code goes, its value, its number, and its place in BASE.
 type Visit<'a> = &'a dyn Fn(Builder, Value, Value, &[Poly]);
@@ -59,14 +60,7 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
         // Read first, so that it is the home.
         let value = value_of(b, element_at(b, array, at));
         if let Some(mask) = mask {
-            let counts = b.local(Type::integer(1));
-            b.store(b.boolean(true), counts);
-            let present = if_present(b, mask);
-            present.store(
-                truth(present, element_at(present, variable_behind(mask), at)),
-                counts,
-            );
-            b = b.when(b.load(counts));
+            b = b.when(optional::flag(b, variable_behind(mask), at, true));
         }
         let index = |&index: &Value| Poly::of(value_of(b, element_at(b, index, at)));
         let place: Vec<_> = indices.iter().map(index).collect();
@@ -80,49 +74,36 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
             let message = "an index of this scatter function is outside BASE";
             build::require(b, b.compare(Compare::Ge, room, b.index(0)), message);
         }
-        let pairs = at.iter().zip(&extents).rev();
-        let number = pairs.fold(Poly::default(), |number, (at, extent)| {
-            number * extent + at - 1
-        }) + 1;
-        visit(
-            b,
-            value,
-            b.convert(number.build(b), Type::integer(64)),
-            &place,
-        );
+        visit(b, value, number_of(b, at, &extents), &place);
         // An index may be the same for all elements, and the loop is still a reduction.
         let stores = loops.ops[0].find("fir.store").into_iter();
         stores.for_each(|store| store.set_attr(REDUCTION, Attr::unit()));
     };
-    let totals = filled(identity(b, function.kind.unwrap_or(Kind::Sum), ty));
     // Of the elements that COPY_SCATTER sends to one place, the last wins.
-    let winners = function
-        .kind
-        .is_none()
-        .then(|| filled(b.integer(Type::integer(64), 0)));
-    if let Some(winners) = winners {
-        for_each(&|b, _, number, at| add_to(b, Kind::Max, winners.at(b, at), number));
-        for_each(&|b, value, number, at| {
-            let b = b.when(b.compare(Compare::Eq, number, b.load(winners.at(b, at))));
-            publish(b, totals.at(b, at), value);
-        });
-    } else {
-        let kind = function.kind?;
-        for_each(&|b, value, _, at| add_to(b, kind, totals.at(b, at), value));
-    }
+    let totals = filled(function.kind.map_or_else(
+        || b.integer(Type::integer(64), 0),
+        |kind| identity(b, kind, ty),
+    ));
+    for_each(&|b, value, number, at| match function.kind {
+        Some(kind) => add_to(b, kind, totals.at(b, at), value),
+        None => add_to(b, Kind::Max, totals.at(b, at), number),
+    });
 
     let anchor = Builder::after(holder).anchor();
     let result = elementals::replace(holder, &shape, base, |b, at| {
-        let (own, total) = (
-            value_of(b, element_at(b, base, at)),
-            b.load(totals.at(b, at)),
-        );
+        let (own, total) = (|b| element_at(b, base, at), b.load(totals.at(b, at)));
         let Some(kind) = function.on_results() else {
-            let winner = b.load(winners.expect("a copy has winners").at(b, at));
-            return b.select(equals(b, winner, 0), own, total);
+            let winner = |b| element_at(b, array, &positions_of(total, &extents));
+            return elementals::choose(
+                b,
+                equals(b, total, 0),
+                elementals::sized_type(b, base),
+                own,
+                winner,
+            );
         };
         let result = b.local(ty);
-        b.store(own, result);
+        b.store(value_of(b, own(b)), result);
         add_to(b, kind, result, total);
         b.load(result)
     });

@@ -185,9 +185,13 @@ impl<'a> Walk<'a> {
         if let Kind::Declaration(entities) = &kind {
             self.declaration(entities)?;
             let attributes = scan::double_colon(&squeezed.code).map_or("", |halves| halves.0);
-            if squeezed.code.starts_with("parameter(") || scan::split(attributes, &[',']).contains(&"parameter") {
-                let names = entities.iter().map(|&(name, _)| name.to_owned());
+            let names = entities.iter().map(|&(name, _)| name.to_owned());
+            if squeezed.code.starts_with("parameter(")
+                || scan::split(attributes, &[',']).contains(&"parameter")
+            {
                 self.scope().constants.extend(names);
+            } else if squeezed.code.starts_with("type(*)") {
+                self.scope().assumed_types.extend(names);
             }
             constant = scan::after(&squeezed.code, &["parameter", "common", "data"]).is_some()
                 || scan::outer(&squeezed.code).any(|(_, c)| c == '=')
@@ -256,15 +260,8 @@ impl<'a> Walk<'a> {
             }
             Kind::Contains => self.scope().contains = Some(item),
             Kind::Block => {
-                let concurrent = self
-                    .state()
-                    .loops
-                    .iter()
-                    .any(|l| l.1 == Control::Concurrent);
-                let (kind, pure) = (ScopeKind::Block, self.scope().pure || concurrent);
                 self.push(Scope {
-                    kind,
-                    pure,
+                    kind: ScopeKind::Block,
                     declarations: item + 1,
                     ..Scope::default()
                 });
@@ -295,7 +292,7 @@ impl<'a> Walk<'a> {
     ) -> Result<(), Fault> {
         let mut scope = Scope {
             name: header.name.into(),
-            pure: header.pure || header.unit == Unit::Separate,
+
             declarations: self.item + 1,
             ..Scope::default()
         };

@@ -35,7 +35,7 @@ int main(int argc, char **argv) {
   WHEN("bounds") ccopt_store_element("a.f90:7", a, (word[]){9}, &value);
   WHEN("block") ccopt_distribute("a.f90:2", 1, (word[]){1, 9, CCOPT_BLOCK_K, 2, 4});
   WHEN("processors") ccopt_distribute("a.f90:2", 1, (word[]){1, 9, CCOPT_BLOCK, 0, 5});
-  WHEN("align") ccopt_align("a.f90:3", mapping, 1, (word[]){1, 8, 0, 1, 1});
+  WHEN("align") ccopt_align("a.f90:3", mapping, 1, (word[]){1, 8, 0, 0, 1});
   WHEN("memory") ccopt_allocate("a.f90:4", cube(1, 1L << 58, CCOPT_BLOCK), 8, (word[]){0, 0}, 0);
   WHEN("overflow") ccopt_allocate("a.f90:4", cube(2, 1L << 40, CCOPT_BLOCK), 8, (word[4]){0}, 0);
   WHEN("mismatch") s.bytes = 4, ccopt_exchange(1, 1, (ccopt_scd[]){encode(&s)}, (ccopt_array *[]){a, a});

@@ -1,0 +1,289 @@
+//! The effect model: which memory an op reads and writes.
+//!
+//! Every address leads back to a *root*, whose [`Storage`] says what memory it is. Different roots
+//! are different memory, as Fortran promises, unless their bytes overlap or both are exposed to
+//! pointers. An op that runs other code also reaches all that this code can. Whatever the model
+//! does not list may read and write all that it could reach, and may run the program's procedures.
+
+mod address;
+pub(crate) mod calls;
+pub(crate) mod entries;
+pub(crate) mod exposure;
+pub(crate) mod loans;
+pub(crate) mod storage;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use address::*;
+pub(crate) use calls::is_call;
+pub(crate) use summary::Summary;
+
+use crate::ir::{Flag, Form, Op, Trait, Value};
+use exposure::Exposure;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use storage::{Reach, Scope, Storage};
+
+/// The unit attribute of a declaration whose storage another in its function names too.
+pub(crate) const ALIASED_ATTRIBUTE: &str = "hpf.aliased";
+/// The attribute of a call that lists the positions of the arguments that will go as handles.
+pub(crate) const HANDLES: &str = "hpf.handles";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Touch {
+    pub reads: bool,
+    pub writes: bool,
+}
+
+impl Touch {
+    pub(crate) const READ: Self = Self {
+        reads: true,
+        writes: false,
+    };
+    pub(crate) const WRITE: Self = Self {
+        reads: false,
+        writes: true,
+    };
+    pub(crate) const BOTH: Self = Self {
+        reads: true,
+        writes: true,
+    };
+
+    pub(crate) fn any(self) -> bool {
+        self.reads || self.writes
+    }
+}
+
+impl std::ops::BitOrAssign for Touch {
+    fn bitor_assign(&mut self, other: Self) {
+        self.reads |= other.reads;
+        self.writes |= other.writes;
+    }
+}
+
+/// One op's use of one of its operands.
+#[derive(Clone, Copy)]
+pub(crate) struct Access {
+    pub op: Op,
+    pub address: Value,
+    pub touch: Touch,
+}
+
+/// Answers questions about one state of the program, and remembers what is slow to find.
+#[derive(Default)]
+pub(crate) struct Memory {
+    summaries: RefCell<HashMap<&'static str, Rc<Summary>>>,
+    scopes: RefCell<HashMap<Value, Rc<[Scope]>>>,
+}
+
+impl Memory {
+    /// The op's own accesses: not those in its regions, nor those that a call hides.
+    pub(crate) fn accesses(&self, op: Op) -> Vec<Access> {
+        let operands = op.operands().into_iter().enumerate();
+        operands
+            .filter(|&(_, operand)| is_memory(operand) && !is_null(operand))
+            .map(|(position, address)| Access {
+                op,
+                address,
+                touch: self.operand(op, position),
+            })
+            .filter(|access| access.touch.any())
+            .collect()
+    }
+
+    fn operand(&self, op: Op, position: usize) -> Touch {
+        if position == 0 && derived_from(op).is_some() {
+            return Touch::default();
+        }
+        match (op.name(), position) {
+            // A finaliser or a defined assignment sees the old value.
+            ("hlfir.assign", 1) if exposure::runs_lifecycle(op) => Touch::BOTH,
+            ("fir.store" | "hlfir.assign", 1) => Touch::WRITE,
+            ("hpf.inherit" | "hpf.free", _) if op.operand(0).ty().as_mapped().is_none() => {
+                Touch::default()
+            }
+            ("fir.load" | "hlfir.assign" | "hlfir.yield_element", _) => Touch::READ,
+            // The call that had the copy has accounted for it.
+            ("hlfir.copy_in" | "hlfir.copy_out" | "hlfir.end_associate", _) => Touch::default(),
+            ("hpf.require" | "comm.note", _) => Touch::default(),
+            ("fir.call", _) if op.has(HANDLES) => Touch::BOTH,
+            ("fir.call", _) => match calls::entry(op) {
+                // Each step of an I/O statement moves it on.
+                Some(entry)
+                    if entry.may_set(position)
+                        || entry.step().is_some()
+                            && position == 0
+                            && calls::io_statement(op) != Some(op) =>
+                {
+                    Touch::BOTH
+                }
+                Some(_) => Touch::READ,
+                None => self.summary(op).argument(position),
+            },
+            ("arith.select" | "fir.result", _) => {
+                let mut touch = Touch::default();
+                for (user, address) in terminal_uses(merged(op, position)) {
+                    let accesses = self.accesses(user).into_iter();
+                    accesses
+                        .filter(|a| a.address == address)
+                        .for_each(|a| touch |= a.touch);
+                }
+                touch
+            }
+            // The address goes somewhere that we do not follow.
+            _ if escapes_by(op, op.operand(position)) => Touch::BOTH,
+            _ => {
+                let (reads, writes) = op.effects_on(op.operand(position));
+                Touch { reads, writes }
+            }
+        }
+    }
+
+    /// The ways in which other procedures, or pointers, can reach a root.
+    pub(crate) fn scopes(&self, root: Value) -> Rc<[Scope]> {
+        if let Some(known) = self.scopes.borrow().get(&root) {
+            return known.clone();
+        }
+        use Flag::*;
+        let (storage, uses) = (Storage::of(root), terminal_uses(root));
+        let exposure = Exposure::of(root.block().parent());
+        let is_hosted = declared_with(root, &[HostAssociated, InternalAssociated])
+            || uses.iter().any(|&(op, _)| is_capture(op));
+        let flags = [
+            Pointer,
+            Target,
+            Volatile,
+            Asynchronous,
+            CrayPointer,
+            CrayPointee,
+        ];
+        let is_aliased = declared_with(root, &flags)
+            || root.def().is_some_and(|op| op.has(ALIASED_ATTRIBUTE))
+            || root.ty().element().holds_addresses()
+            || root.ty().has(Trait::Pointer)
+            || root.ty().has(Trait::Polymorphic)
+            || (root.def_named("hlfir.declare"))
+                .is_some_and(|declare| declare.operand(0).ty().form() == Form::Pointer)
+            || uses
+                .iter()
+                .any(|&(op, address)| escapes_by(op, address) && !is_capture(op))
+            || matches!(storage, Storage::Static(span) if exposure.has_escaped(span))
+            || storage == Storage::Unknown && !is_hosted && may_be_variable(root);
+        let scopes = [
+            storage::span(root).map(Scope::Static),
+            is_hosted.then_some(Scope::Host),
+            is_aliased.then_some(Scope::Aliased),
+            exposure.is_lent(root, storage).then_some(Scope::Lent),
+        ];
+        let scopes: Rc<[_]> = scopes.into_iter().flatten().collect();
+        self.scopes.borrow_mut().insert(root, scopes.clone());
+        scopes
+    }
+
+    pub(crate) fn is_aliased(&self, root: Value) -> bool {
+        self.scopes(root).contains(&Scope::Aliased)
+    }
+
+    pub(crate) fn may_alias(&self, one: Value, other: Value) -> bool {
+        one == other
+            || (self.is_aliased(one) && self.is_aliased(other))
+            || storage::overlap(one, other)
+    }
+
+    /// What `op` and all in it read and write.
+    pub(crate) fn footprint(&self, op: Op) -> Footprint {
+        self.footprint_of(&op.walk())
+    }
+
+    /// What the ops themselves read and write, leaving out their regions.
+    pub(crate) fn footprint_of(&self, ops: &[Op]) -> Footprint {
+        let mut footprint = Footprint::default();
+        for &op in ops {
+            for access in self.accesses(op) {
+                let root = root(access.address);
+                *footprint.roots.entry(root).or_default() |= access.touch;
+                if self.is_aliased(root) {
+                    footprint.reach.add(Scope::Aliased, access.touch);
+                }
+            }
+            if runs_code(op) {
+                footprint.reach.extend(&self.summary(op).reach);
+            }
+        }
+        footprint
+    }
+
+    /// The ops of `scope` that may touch a root without naming it.
+    pub(crate) fn hidden_uses(&self, scope: Op, root: Value) -> Vec<(Op, Touch)> {
+        if self.scopes(root).is_empty() {
+            return Vec::new();
+        }
+        let aliased = self.is_aliased(root);
+        let named: HashSet<_> = terminal_uses(root).into_iter().map(|(op, _)| op).collect();
+        let ops = scope.walk().into_iter();
+        ops.filter(|&op| runs_code(op) || (aliased && !named.contains(&op)))
+            .map(|op| (op, self.footprint_of(&[op]).unnamed(self, root)))
+            .filter(|(_, touch)| touch.any())
+            .collect()
+    }
+}
+
+/// Whether an address of unknown origin may be that of a variable which has another root.
+fn may_be_variable(root: Value) -> bool {
+    let is_made = |op: Op| {
+        calls::entry(op).is_some()
+            || op.name().starts_with("hpf.")
+            || op.name().starts_with("comm.")
+    };
+    let source = origin(root);
+    match source.def() {
+        // What MERGE picks is accounted for where it picks it.
+        Some(op) => {
+            !is_made(op) && !matches!(op.name(), "arith.select" | "fir.if" | "fir.undefined")
+        }
+        None => {
+            !is_made(source.block().parent()) && !source.block().parent().is("hlfir.eval_in_mem")
+        }
+    }
+}
+
+/// Whether an op runs other code: it is a call, or may finalise or assign by a type's procedures.
+pub(crate) fn runs_code(op: Op) -> bool {
+    is_call(op) || exposure::runs_lifecycle(op)
+}
+
+/// Whether an op may run a procedure that has a body.
+pub(crate) fn enters_program(op: Op) -> bool {
+    is_call(op) && calls::Callee::of(op).is_none()
+        || runs_code(op) && !exposure::callbacks(op).is_empty()
+}
+
+/// The variables that some code touches.
+#[derive(Default)]
+pub(crate) struct Footprint {
+    pub roots: indexmap::IndexMap<Value, Touch>,
+    reach: Reach,
+}
+
+impl Footprint {
+    pub(crate) fn touch(&self, memory: &Memory, root: Value) -> Touch {
+        let mut touch = self.unnamed(memory, root);
+        touch |= self.roots.get(&root).copied().unwrap_or_default();
+        touch
+    }
+
+    /// Whether the code may write variables that it does not name.
+    pub(crate) fn writes_unnamed(&self) -> bool {
+        self.reach.all.writes
+    }
+
+    fn unnamed(&self, memory: &Memory, root: Value) -> Touch {
+        let mut touch = Touch::default();
+        if self.reach.all.any() {
+            (memory.scopes(root).iter()).for_each(|&scope| touch |= self.reach.touch(scope));
+        }
+        touch
+    }
+}

@@ -1,0 +1,75 @@
+//! Mends what flang prints and MLIR does not read back.
+//!
+//! The constants of REAL(10) and REAL(16) are printed in decimal, but every decimal is parsed as a
+//! double. Their bits are read exactly. And the name of a STRUCTURE has slashes, which no type may.
+
+use regex::bytes::{Captures, Regex};
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
+use std::sync::LazyLock;
+
+const DECIMAL: &str = r"-?\d+\.\d*(?:[eE][-+]?\d+)?";
+
+/// A string, which is left alone, or a constant or a list of them with a wide type.
+static CONSTANTS: LazyLock<Regex> = LazyLock::new(|| {
+    let string = r#""(?:[^"\\\n]|\\.)*""#;
+    let typed = r" : (?:(?:tensor|vector)<[\dx]*(?:complex<)?)?f(80|128)\b";
+    Regex::new(&format!(
+        r#"(?-u){string}|(?:{DECIMAL}|dense<[^>"]*>){typed}"#
+    ))
+    .expect("a valid pattern")
+});
+
+static NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!("(?-u){DECIMAL}")).expect("a valid pattern"));
+
+static STRUCTURE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)(_Q[\w.$]*)/([\w$]*)/").expect("a valid pattern"));
+
+/// The text of a module, as MLIR must be given it.
+pub(super) fn readable(text: &[u8]) -> Vec<u8> {
+    let (is_bytecode, words) = (text.starts_with(b"ML\xefR"), String::from_utf8_lossy(text));
+    let mut text = text.to_vec();
+    if !is_bytecode && words.contains("T/") {
+        text = STRUCTURE
+            .replace_all(&text, &b"${1}$$${2}$$"[..])
+            .into_owned();
+    }
+    if !is_bytecode && (words.contains("f80") || words.contains("f128")) {
+        text = exact(&text);
+    }
+    text
+}
+
+/// The text, with each wide constant as its bits in hexadecimal.
+fn exact(text: &[u8]) -> Vec<u8> {
+    let constant = |found: &Captures| match found.get(1).map(|width| width.as_bytes()) {
+        Some(b"80") => in_bits::<X87DoubleExtended>(&found[0]),
+        Some(_) => in_bits::<Quad>(&found[0]),
+        None => found[0].to_vec(),
+    };
+    CONSTANTS.replace_all(text, constant).into_owned()
+}
+
+fn in_bits<F: Float>(constants: &[u8]) -> Vec<u8> {
+    let bits = |number: &Captures| match String::from_utf8_lossy(&number[0]).parse::<F>() {
+        Ok(value) => format!("{:#X}", value.to_bits()).into_bytes(),
+        Err(_) => number[0].to_vec(),
+    };
+    NUMBER.replace_all(constants, bits).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::exact;
+
+    #[test]
+    fn wide_constants_become_their_bits_and_nothing_else_changes() {
+        let text =
+            r#"1.000000e-01 : f80, dense<[1.0, -2.0]> : tensor<2xf128>, 0.5 : f64, "0.5 : f80""#;
+        let bits = "0x3FFBCCCCCCCCCCCCCCCD : f80, \
+            dense<[0x3FFF0000000000000000000000000000, 0xC0000000000000000000000000000000]> : \
+            tensor<2xf128>, 0.5 : f64, \"0.5 : f80\"";
+        assert_eq!(exact(text.as_bytes()), bits.as_bytes());
+    }
+}
