@@ -30,18 +30,19 @@ pub(super) type Meeting = ([Option<usize>; 2], usize, Option<usize>, Vec<Poly>);
 
 /// The op that picks the one element of a whole array in which `address` lies.
 pub(crate) fn element_of(address: Value) -> Option<Op> {
+    // A component of a mapped element may be an array with a name of its own.
+    if let Some(element) = memory::steps(address).find(|op| op.is("hpf.element")) {
+        return Some(element);
+    }
     let mut op = address.def()?;
     loop {
         let from = memory::derived_from(op)?;
-        let rank = from
-            .ty()
-            .as_mapped()
-            .map_or_else(|| from.ty().rank(), |(rank, _)| rank);
-        if rank > 0 && (op.is("hpf.element") || is_variable(from) || is_allocated(from)) {
+        let rank = from.ty().rank();
+        if rank > 0 && (is_variable(from) || is_allocated(from)) {
             let picks = op.is("hlfir.designate")
                 && !op.has("component")
                 && op.integers("is_triplet") == vec![0; rank];
-            return (picks || op.is("hpf.element")).then_some(op);
+            return picks.then_some(op);
         }
         op = from.def()?;
     }

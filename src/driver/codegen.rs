@@ -2,9 +2,10 @@
 
 use super::flang::Flang;
 use super::pipeline::{Code, internal};
-use crate::ir::{ComplexRange, FramePointer, Level, Lowering, Op};
+use crate::ir::{ComplexRange, Flag, FramePointer, Level, Lowering, Op};
 use anyhow::{Context as _, Result, anyhow};
 use inkwell::OptimizationLevel;
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::module::Module;
@@ -12,6 +13,7 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
+use inkwell::values::{BasicValue, InstructionValue};
 use tracing::info_span;
 
 fn lowering(flang: &Flang) -> Lowering {
@@ -92,17 +94,44 @@ pub(super) fn lower<'a>(
     needs_lines: bool,
 ) -> Result<Module<'a>> {
     let mut lowering = lowering(flang);
+    let machine = machine(flang, lowering.level)?;
     lowering.debug_lines |= needs_lines;
+    // flang's own optimisations assume that a Cray pointee is no other variable.
+    if hlfir
+        .find("hlfir.declare")
+        .iter()
+        .any(|op| op.has_flag(Flag::CrayPointee))
+    {
+        lowering.level = Level::O0;
+    }
     let module = info_span!("flang's pipeline")
         .in_scope(|| hlfir.lower(&lowering, context))
         .map_err(|fault| internal("flang's pipeline", fault))?;
-    aim(&machine(flang, lowering.level)?, &module);
+    aim(&machine, &module);
     Ok(module)
 }
 
 pub(super) fn run_passes(flang: &Flang, module: &Module, passes: &str) -> Result<()> {
     let (machine, options) = (machine(flang, Level::O0)?, PassBuilderOptions::create());
     (module.run_passes(passes, &machine, options)).map_err(|why| anyhow!("{why}"))
+}
+
+/// Leaves unoptimised each procedure that sets the rounding mode. LLVM would move its arithmetic
+/// past the change, and fold constants by rounding to nearest.
+fn keep_rounding(module: &Module) {
+    let first = module
+        .get_function("llvm.set.rounding")
+        .and_then(|setter| setter.as_global_value().get_first_use());
+    let calls = std::iter::successors(first, |used| used.get_next_use())
+        .filter_map(|used| InstructionValue::try_from(used.get_user()).ok());
+    for function in calls.filter_map(|call| call.get_parent()?.get_parent()) {
+        for name in ["noinline", "optnone"] {
+            let attribute = module
+                .get_context()
+                .create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
+            function.add_attribute(AttributeLoc::Function, attribute);
+        }
+    }
 }
 
 fn optimise(flang: &Flang, code: &Code) -> Result<(Module<'static>, TargetMachine)> {
@@ -113,6 +142,7 @@ fn optimise(flang: &Flang, code: &Code) -> Result<(Module<'static>, TargetMachin
         Code::Traced(traced) => traced.module.clone(),
     };
     let _span = info_span!("optimise").entered();
+    keep_rounding(&module);
     // A check for overlap that is hoisted out of a nest fails wherever one column is computed from
     // another of its array, and the loop then runs unvectorised.
     let arguments = [c"ccopt".as_ptr(), c"-hoist-runtime-checks=false".as_ptr()];

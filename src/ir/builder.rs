@@ -184,6 +184,9 @@ impl Builder {
 
     /// Moves an op here.
     pub(crate) fn take(self, op: Op) -> Op {
+        if self.before == Some(op) {
+            return op;
+        }
         ffi!(mlirOperationRemoveFromParent(op.0));
         self.insert(op)
     }

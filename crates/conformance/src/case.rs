@@ -9,7 +9,7 @@
 //! `fallback: expected` asks for at least one `fallback` remark, on any line, and `allowed` takes any
 //! number. Otherwise only a line that ends with `! serial` may have one. Output is compared exactly unless reals are `rounded`.
 //! Both compilers get the `flags`, and ccopt alone the `options`. A line `! next file: NAME` starts
-//! another file.
+//! another file. Those that `plain` lists are a library, of which ccopt gets no source.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -52,6 +52,8 @@ pub struct Case {
     pub tolerance: f64,
     pub flags: Vec<String>,
     pub options: Vec<String>,
+    /// The files that plain flang compiles first, so that ccopt gets only their objects.
+    pub plain: Vec<String>,
 }
 
 impl Case {
@@ -66,6 +68,7 @@ impl Case {
             tolerance: 0.0,
             flags: Vec::new(),
             options: Vec::new(),
+            plain: Vec::new(),
         };
         let header = source.lines().next().filter(|_| case.has_settings());
         let words = |text: &str| text.split_whitespace().map(String::from).collect();
@@ -80,6 +83,7 @@ impl Case {
                 ("fallback", "expected") => case.fallback = Fallback::Expected,
                 ("fallback", "allowed") => case.fallback = Fallback::Allowed,
                 ("reals", "rounded") => case.tolerance = ROUNDING,
+                ("plain", files) => case.plain = words(files),
                 ("flags", flags) => case.flags = words(flags),
                 ("options", options) => case.options.extend(words(options)),
                 _ => bail!("unknown setting `{}`", setting.trim()),
@@ -156,6 +160,7 @@ impl Case {
         let names = self.files().into_iter().map(|(name, _)| name);
         names
             .filter(|&name| name == self.name || is_source(Path::new(name)))
+            .filter(|&name| !self.plain.iter().any(|plain| plain == name))
             .collect()
     }
 

@@ -89,8 +89,9 @@ impl Checker {
             if whole && let Ok(output) = fs::read_to_string(&cached) {
                 return Ok(output);
             }
-            let directory = stage(&case)?;
+            let (directory, objects) = stage(&case)?;
             let mut arguments = case.sources();
+            arguments.extend(objects.iter().map(String::as_str));
             arguments.extend(case.flags.iter().map(String::as_str));
             // With optimisation, flang 22 miscompiles CSHIFT.
             arguments.extend(["-O0", "-o", "serial"]);
@@ -106,11 +107,17 @@ impl Checker {
 
     /// Runs `ccopt run` with these options, and returns the program's output and the report.
     pub fn run(&self, case: &Case, options: &[&str]) -> Result<(String, Report)> {
-        let directory = stage(case)?;
+        let (directory, objects) = stage(case)?;
         let mut arguments = vec!["run", "--report", "report.json"];
         // ccopt must find the order of the modules itself.
         arguments.extend(case.sources().into_iter().rev());
-        arguments.extend(case.flags.iter().chain(&case.options).map(String::as_str));
+        arguments.extend(
+            objects
+                .iter()
+                .chain(&case.flags)
+                .chain(&case.options)
+                .map(String::as_str),
+        );
         arguments.extend(options);
         arguments.extend(self.options.iter().map(String::as_str));
         let output = run(&directory, &self.ccopt, &arguments)?;
@@ -171,10 +178,22 @@ impl Checker {
     }
 }
 
-fn stage(case: &Case) -> Result<TempDir> {
+/// Writes the files to a new directory, and gives the objects of those that are `plain`.
+fn stage(case: &Case) -> Result<(TempDir, Vec<String>)> {
     let directory = TempDir::new()?;
     case.write(directory.path())?;
-    Ok(directory)
+    let mut objects = Vec::new();
+    for name in &case.plain {
+        let object = format!("{name}.o");
+        run(
+            &directory,
+            Path::new("flang-22"),
+            &["-c", name, "-o", &object],
+        )?;
+        fs::remove_file(directory.path().join(name))?;
+        objects.push(object);
+    }
+    Ok((directory, objects))
 }
 
 /// Returns the standard output of a command that succeeds.

@@ -103,6 +103,14 @@ pub(crate) fn io_statement(call: Op) -> Option<Op> {
     (Some(call).filter(begins)).or_else(|| call.operands().first()?.def().filter(begins))
 }
 
+/// The call that starts the array constructor to which `call` adds a value. The runtime keeps the
+/// array's address between the two.
+pub(crate) fn constructor_start(call: Op) -> Option<Op> {
+    entry_name(call).filter(|name| name.starts_with("PushArrayConstructor"))?;
+    let mut users = call.operand(0).users().into_iter();
+    users.find(|&op| entry_name(op) == Some("InitArrayConstructorVector"))
+}
+
 pub(crate) fn is_call(op: Op) -> bool {
     op.is("fir.call") || op.is("fir.dispatch")
 }

@@ -95,9 +95,12 @@ pub(crate) fn is_constant(root: Value) -> bool {
 
 /// Whether two roots, perhaps of different procedures, overlap in one global.
 pub(crate) fn overlap(one: Value, other: Value) -> bool {
-    span(one)
-        .zip(span(other))
-        .is_some_and(|(a, b)| a.overlaps(b))
+    // The global of a mapped array's name holds only its initial value.
+    let is_alike = one.ty().as_mapped().is_some() == other.ty().as_mapped().is_some();
+    is_alike
+        && span(one)
+            .zip(span(other))
+            .is_some_and(|(a, b)| a.overlaps(b))
 }
 
 /// A way to reach memory without naming it.

@@ -147,6 +147,7 @@ impl Lowering {
         variable: Value,
         is_set: bool,
     ) -> Result<(Value, Value)> {
+        has_known_size(op, variable)?;
         let (b, ty) = (Builder::before(op), variable.ty().element());
         let bounds = build::from_one(&self.views.extents(b, variable));
         let mapping = self.beside(b, "an argument", &bounds, variable);
@@ -163,11 +164,9 @@ impl Lowering {
         let (b, operand) = (Builder::before(op), op.operand(position));
         let first = first_of_sequence(op, position);
         let variable = first.map_or(variable_behind(operand), |element| element.operand(0));
+        has_known_size(op, variable)?;
         let is_set = may_set(op, position);
-        let bounds = match variable.ty().is_address() {
-            true => build::bounds(b, variable),
-            false => build::from_one(&self.views.extents(b, variable)),
-        };
+        let bounds = self.views.bounds(b, variable);
         let ty = variable.ty().element();
         let copy = build::plain_array(
             b,
@@ -274,6 +273,19 @@ impl Lowering {
         call.replace_with(&wrappers::call(b, name_of(entry), &actuals, &call.results()).results());
         Ok(())
     }
+}
+
+/// Checks that an op can be given a copy of an array.
+fn has_known_size(op: Op, variable: Value) -> Result<()> {
+    let reason = || {
+        format!(
+            "the dummy {} has no size, and is passed on here; give it its last extent",
+            memory::quoted(variable)
+        )
+    };
+    (!memory::is_assumed_size(variable))
+        .then_some(())
+        .ok_or_else(|| op.error(reason()))
 }
 
 fn may_set(op: Op, position: usize) -> bool {

@@ -20,7 +20,7 @@ impl Lowering {
             .is_some_and(|ty| ty.form() == Form::Box)
         {
             // flang's assignment still does the reallocation.
-            let bounds = from_one(&self.views.extents(b, value));
+            let bounds = self.views.bounds(b, value);
             let length = value.ty().element().as_character().map(|_| b.length(value));
             variable = build::plain_array(b, value.ty().element(), &bounds, length);
             build::release(Builder::after(op), variable);

@@ -173,7 +173,7 @@ pub(super) fn expand_shift(op: Op, views: &Views) {
             )
         }
     };
-    let ty = sized_type(b, array);
+    let (ty, dim) = (sized_type(b, array), dim.filter(|_| array.ty().rank() > 1));
     let [boundary, dim] =
         [boundary, dim].map(|argument| argument.filter(|&value| !is_absent(value)));
     if ty.holds_addresses()

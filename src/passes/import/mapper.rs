@@ -136,6 +136,12 @@ impl<'a> Mapper<'a> {
 
     fn apply(&mut self, directive: &Directive) -> Result<()> {
         let call = directive.call;
+        // In a copy of a procedure, a pointer or allocatable dummy may be a component, or NULL().
+        for variable in directive.arrays() {
+            if directive.whole_variable(variable)?.is_none() {
+                return Ok(());
+            }
+        }
         match &directive.marker {
             Marker::Processors { name, bounds } => {
                 let ranks = Some(self.ranks).filter(|&ranks| ranks != ANY_RANKS);

@@ -50,6 +50,23 @@ impl Directive {
         }
     }
 
+    /// The variables that it maps, aligns with or gives a shadow.
+    pub(super) fn arrays(&self) -> impl Iterator<Item = Arg> {
+        let other = match &self.marker {
+            Marker::Align { target: object, .. } | Marker::Shadow { object, .. } => Some(object),
+            _ => None,
+        };
+        let objects = self
+            .subject()
+            .map(|(object, _)| object)
+            .into_iter()
+            .chain(other);
+        objects.filter_map(|object| match object {
+            Object::Array { variable, .. } => Some(*variable),
+            Object::Template(_) => None,
+        })
+    }
+
     /// The DO loop that follows an INDEPENDENT directive.
     pub(super) fn next_loop(&self) -> Option<Op> {
         let is_statement = |op: &Op| {

@@ -19,6 +19,7 @@ mod on_home;
 mod opening;
 mod optional;
 mod ordered;
+mod overrun;
 mod placement;
 mod procedures;
 mod products;
@@ -341,6 +342,7 @@ fn lower_function(
     }
     simplify::forward_scalars(function);
     simplify::substitute_counters(function);
+    overrun::follow(function);
     simplify::keep_to_columns(function);
     actuals::name_actuals(function);
     simplify::forward_bounds(function);

@@ -49,10 +49,7 @@ fn reads(value: Value, variable: Value) -> bool {
 impl Mapper<'_> {
     pub(super) fn assign_whole(&mut self, op: Op, declare: Op) {
         let (b, descriptor, mut value) = (Builder::before(op), declare.result(), op.operand(0));
-        let mut bounds = match value.ty().is_address() {
-            true => build::bounds(b, value),
-            false => build::from_one(&Views::default().extents(b, value)),
-        };
+        let mut bounds = Views::default().bounds(b, value);
         let reads_array = reads(value, descriptor);
         let is_first = !reads_array && !self.census.is_allocated_by_statement(declare);
         let least = if is_first {

@@ -31,6 +31,16 @@ pub(in crate::passes) fn storage(declare: Op) -> Option<Storage> {
     if declare.has(memory::OWN_ATTRIBUTE) || memory::root(declare.result()) != declare.result() {
         return None;
     }
+    // flang also declares the element that it has looked up in a table.
+    let is_fixed = |step: Op| {
+        !step.is("fir.coordinate_of")
+            || step.operands()[1..]
+                .iter()
+                .all(|index| index.constant().is_some())
+    };
+    memory::steps(declare.operand(0))
+        .all(is_fixed)
+        .then_some(())?;
     let offset = declare.integer("storage_offset").unwrap_or(0);
     Some((memory::global(declare.result())?, offset))
 }

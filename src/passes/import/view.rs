@@ -253,6 +253,7 @@ impl Views {
         let last = own.len() - 1;
         let mut is_section =
             own.len() <= other.len() && skipped[..last].iter().all(|count| count.is(0));
+        is_section &= !sweeps_first_column(declare, &bounds);
         let mut conditions = Vec::new();
         if is_section {
             let gaps = own
@@ -314,6 +315,14 @@ impl Views {
         }
     }
 
+    /// The bounds of an array variable. Those of an expression start at 1.
+    pub(super) fn bounds(&self, b: Builder, array: Value) -> Vec<Range> {
+        match array.ty().is_address() {
+            true => build::bounds(b, array),
+            false => build::from_one(&self.extents(b, array)),
+        }
+    }
+
     /// The extents of an array variable or expression. One that is less than 1 stands for 0.
     pub(super) fn extents(&self, b: Builder, array: Value) -> Vec<Poly> {
         if array.ty().form() != Form::Expression {
@@ -356,4 +365,20 @@ fn is_product_of(length: &Poly, extent: &Poly) -> bool {
         times.is_none_or(|times| times.is_none())
     };
     extent.atoms().iter().any(is_factor)
+}
+
+/// Whether a dummy such as `x(n, 1)` is used only as `x(i, 1)`, where `i` may pass `n`.
+fn sweeps_first_column(declare: Op, bounds: &[Range]) -> bool {
+    let [_, .., last] = bounds else { return false };
+    let is_first = |element: &Op| {
+        element.segments()[2]
+            .last()
+            .is_some_and(|&index| Poly::of(index) == last.lower)
+    };
+    last.length().is(1)
+        && declare
+            .result_users()
+            .iter()
+            .filter(|op| op.is("hlfir.designate"))
+            .all(is_first)
 }

@@ -3,8 +3,8 @@
 use super::Verdict;
 use crate::analysis::dependence::Reference;
 use crate::analysis::mapping::{Mapping, Owners, mapping_of};
-use crate::analysis::memory::storage;
 use crate::analysis::memory::{self, Memory};
+use crate::analysis::memory::{calls, storage};
 use crate::analysis::nest::{Nest, ON_HOME};
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Op, Value};
@@ -101,7 +101,9 @@ pub(super) struct Survey<'a> {
 /// Refuses a nest with an op that every rank must run.
 pub(super) fn check_ops(memory: &Memory, root: Op) -> Verdict<()> {
     for op in root.walk() {
-        if memory::runs_code(op) {
+        if calls::constructor_start(op).is_some_and(|start| !root.contains(start)) {
+            return Err("it fills an array constructor".into());
+        } else if memory::runs_code(op) {
             let summary = memory.summary(op);
             if let Some(what) = summary.collective {
                 return Err(format!("it {what}"));

@@ -16,6 +16,9 @@ impl Generator {
                 .into_iter()
                 .chain(self.simple_statement())
                 .collect(),
+            13..=14 if self.has(Feature::Effects) => self.hidden_effect(),
+            15..=16 if self.has(Feature::Lifetimes) => self.lifetime(),
+            17..=18 if self.has(Feature::Foreign) => self.foreign_effect(),
             _ => self.simple_statement(),
         };
         (0..count).flat_map(statement).collect()

@@ -24,6 +24,12 @@ pub enum Feature {
     Sources,
     /// Fortran D's directives
     FortranD,
+    /// NAMELIST input, finalisers, defined assignment and output, and IMPURE ELEMENTAL functions
+    Effects,
+    /// STAT=, default initialisation, reallocation on assignment, ASSOCIATE and absent arguments
+    Lifetimes,
+    /// Calls into a library that plain flang compiles
+    Foreign,
 }
 
 impl Feature {

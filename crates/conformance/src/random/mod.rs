@@ -5,6 +5,7 @@
 //! still valid when statements are dropped.
 
 mod control;
+mod effects;
 mod expression;
 mod feature;
 mod indirect;
@@ -12,6 +13,7 @@ mod intrinsic;
 mod io;
 mod layout;
 mod library;
+mod lifetime;
 mod mapping;
 mod nest;
 mod procedure;
@@ -479,7 +481,8 @@ mod tests {
             common /|data |allocate (|%v|redistribute|realign|shadow|on home|transpose(|spread(|\
             matmul(|maxloc(|do concurrent|unformatted|iostat=|end=|random_number(|\
             pure subroutine|sum_prefix(|sum_scatter(|processors_shape|decomposition|include '|\
-            #ifdef|! next file: main";
+            #ifdef|! next file: main|nml=|type(guard)|numbered(|stat=|associate (|masked_sum(|\
+            call lib_plan(|plain: foreign.f90";
         assert_covers(Feature::all(), constructs);
     }
 }

@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use super::layout::Page;
 use super::program::{AUTO, Entity, Node, Place, Program, Unit};
-use super::{join, library};
+use super::{effects, join, library};
+use crate::case::FILE;
 
 type Names<'a> = BTreeSet<&'a str>;
 
@@ -55,18 +56,32 @@ impl Program {
         }
         let procedures = self.units[1..].iter().map(|unit| &unit.name);
         let mut needs_module = procedures.chain(&self.shared);
-        let library = library::FUNCTIONS.iter().any(|name| used.contains(name));
-        let modular = library || needs_module.any(|name| used.contains(name.as_str()));
+        let needs = |names: &[&str]| names.iter().any(|name| used.contains(name));
+        let modules = [
+            ("hpf_library", &library::FUNCTIONS[..]),
+            ("effects", &effects::MODULE_NAMES),
+            ("foreign", &effects::LIBRARY_NAMES),
+        ];
+        let modules: Vec<_> = modules
+            .into_iter()
+            .filter_map(|(module, names)| needs(names).then_some(module))
+            .collect();
+        let modular = !modules.is_empty() || needs_module.any(|name| used.contains(name.as_str()));
+        let mut library = String::new();
+        if modules.contains(&"foreign") {
+            header += "; plain: foreign.f90";
+            library = format!("{FILE}foreign.f90\n{}", effects::LIBRARY);
+        }
         let page = Page::new(self.style, header, self.is_plain);
-        Writer {
+        let writer = Writer {
             program: self,
             used,
             inputs: join(inputs),
             modular,
-            library,
+            modules,
             page,
-        }
-        .write()
+        };
+        writer.write() + &library
     }
 
     /// The lines that are written if the name is used.
@@ -96,17 +111,21 @@ struct Writer<'a> {
     /// The list of variables that are read.
     inputs: String,
     modular: bool,
-    /// Whether the program uses HPF_LIBRARY.
-    library: bool,
+    /// The modules that the program uses, besides those that it makes.
+    modules: Vec<&'static str>,
     page: Page,
 }
 
 impl<'a> Writer<'a> {
     fn write(mut self) -> String {
         let main = &self.program.units[0];
+        if self.modules.contains(&"effects") {
+            self.page.extend(effects::MODULE.lines().map(str::trim));
+        }
         if self.modular {
             self.page.extend(["module shared"]);
-            self.page.extend(self.library.then_some("use hpf_library"));
+            self.page
+                .extend(self.modules.iter().map(|module| format!("use {module}")));
             self.page.extend(["implicit none"]);
             self.globals();
             let mut entities = self.entities(main);

@@ -273,7 +273,8 @@ fn structure(code: &str) -> Option<Kind<'_>> {
         _ if after(code, UNIT_ENDS).is_some() => Kind::End,
         _ if after(code, &["interface", "abstractinterface"]).is_some() => Kind::Interface,
         _ if code.starts_with("endinterface") => Kind::EndInterface,
-        _ if code.starts_with("endtype") => Kind::EndType,
+        _ if after(code, &["endtype", "endstructure"]).is_some() => Kind::EndType,
+        _ if code.starts_with("structure") => Kind::Type,
         _ if code.strip_prefix("type").is_some_and(defines_type) => Kind::Type,
         _ => return None,
     })

@@ -278,16 +278,11 @@ fn interface(name: &str, call: &Call, scope: &Scope) -> Vec<Statement> {
         "character(*), intent(in) :: spec".into(),
     ];
     for (dummy, argument) in dummies.iter().zip(&call.arguments) {
-        if argument.starts_with('(') {
+        if argument.starts_with('(') || scope.assumed_types.contains(argument) {
             lines.push(format!("type(*), intent(in) :: {dummy}(*)"));
             lines.push(format!("!dir$ ignore_tkr {dummy}"));
         } else {
-            let ty = if scope.assumed_types.contains(argument) {
-                "type"
-            } else {
-                "class"
-            };
-            lines.push(format!("{ty}(*), intent(in) :: {dummy}(..)"));
+            lines.push(format!("class(*), intent(in) :: {dummy}(..)"));
         }
     }
     lines.extend(["end subroutine".into(), "end interface".into()]);

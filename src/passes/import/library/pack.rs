@@ -10,7 +10,7 @@ use super::temporary::Temporary;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Op, Type, Value};
+use crate::ir::{Builder, Op, Trait, Type, Value};
 use crate::passes::build::{Loops, element_at, from_one, truth, value_of};
 
 /// Expands a call of flang's `Pack (result, array, mask, vector)` or `Unpack (result, vector, mask,
@@ -22,7 +22,10 @@ pub(in super::super) fn expand(call: Op, packs: bool, views: &Views) -> Option<(
     let [source, mask, other] = [1, 2, 3].map(|position| argument(operands[position]));
     let ty = elementals::sized_type(b, source);
     let is_optional = !is_absent(other) && may_be_absent(other);
-    (ty.bytes(call.module()).is_some() && !ty.holds_addresses() && !is_optional).then_some(())?;
+    let is_plain = ty.bytes(call.module()).is_some()
+        && !ty.holds_addresses()
+        && !source.ty().has(Trait::Polymorphic);
+    (is_plain && !is_optional).then_some(())?;
 
     let extents = views.extents(b, if packs { source } else { mask });
     let is_true = |b: Builder, at: &[Poly]| truth(b, element_at(b, mask, at));

@@ -47,7 +47,7 @@ impl Walk<'_> {
                 format!("{} {why}", directive.keyword),
             ))
         };
-        if self.state().in_type {
+        if self.state().open_types > 0 {
             return misplaced("is not supported for the components of a derived type");
         } else if self.state().in_interface {
             return misplaced("must be inside one of the bodies of this interface block");

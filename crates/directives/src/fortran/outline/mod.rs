@@ -81,7 +81,8 @@ struct Open {
     /// A main program that so far has only directives.
     blank: bool,
     in_interface: bool,
-    in_type: bool,
+    /// A STRUCTURE may hold others.
+    open_types: u32,
     /// The last statement was a SELECT.
     after_select: bool,
     /// The terminal label and the control of each enclosing DO.
@@ -174,8 +175,12 @@ impl<'a> Walk<'a> {
         let state = self.state();
         state.blank = false;
         state.after_select = matches!(kind, Kind::Associate { select: true, .. });
-        if state.in_type {
-            state.in_type = !matches!(kind, Kind::EndType);
+        if state.open_types > 0 {
+            match kind {
+                Kind::Type => state.open_types += 1,
+                Kind::EndType => state.open_types -= 1,
+                _ => {}
+            }
             return self.answer_in_statement(true);
         }
         if matches!(kind, Kind::Action) && self.fortran_d_directive(true)? {
@@ -221,7 +226,7 @@ impl<'a> Walk<'a> {
             Kind::Declaration(_) | Kind::Format | Kind::EndType => {}
             Kind::Interface => self.state().in_interface = true,
             Kind::EndInterface => self.state().in_interface = false,
-            Kind::Type => self.state().in_type = true,
+            Kind::Type => self.state().open_types = 1,
             Kind::Preamble => self.scope().declarations = item + 1,
             Kind::Use(statement) => self.use_module(&statement, squeezed),
             Kind::Listing => self.state().listings.push(item),
