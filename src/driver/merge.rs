@@ -70,15 +70,27 @@ pub(super) fn modules(modules: &[Op]) -> Result<Op> {
         let moved = module.body().ops().into_iter().map(|op| end.take(op));
         symbols.extend(moved.filter_map(named));
     }
-    if !retyped.is_empty() {
-        for call in whole.find("fir.call") {
-            if let Some(name) = call.callee().filter(|name| retyped.contains(name)) {
-                check_interface(call, symbols[name])?;
-                adapt(call, name, symbols[name]);
-            }
+    for call in whole.find("fir.call") {
+        if let Some(name) = call.callee().filter(|name| retyped.contains(name)) {
+            check_interface(call, &call.operands(), symbols[name])?;
+            adapt(call, name, symbols[name]);
+        } else if let Some(callee) = cast_callee(call) {
+            check_interface(call, &call.operands()[1..], callee)?;
         }
     }
     Ok(whole)
+}
+
+/// The procedure of a call that disagrees with its own file, which flang makes through a cast.
+fn cast_callee(call: Op) -> Option<Op> {
+    let address = call
+        .callee()
+        .is_none()
+        .then(|| call.operand(0))?
+        .def_named("fir.convert")?
+        .operand(0);
+    call.lookup(address.def_named("fir.address_of")?.text("symbol")?)
+        .filter(|op| op.is("func.func"))
 }
 
 fn defined_twice(symbol: &str, first: Op, second: Op) -> Rendered {
@@ -91,7 +103,7 @@ fn defined_twice(symbol: &str, first: Op, second: Op) -> Rendered {
 }
 
 /// Refuses a call through an implicit interface, if its procedure needs an explicit one.
-fn check_interface(call: Op, callee: Op) -> Result<(), Rendered> {
+fn check_interface(call: Op, actuals: &[Value], callee: Op) -> Result<(), Rendered> {
     let Some(entry) = callee.regions()[0].entry() else {
         return Ok(());
     };
@@ -100,7 +112,7 @@ fn check_interface(call: Op, callee: Op) -> Result<(), Rendered> {
         let declare =
             memory::declaration(dummy).filter(|&own| !memory::terminal_uses(own).is_empty())?;
 
-        let what = match call.operands().get(position).map(|actual| actual.ty()) {
+        let what = match actuals.get(position).map(|actual| actual.ty()) {
             None if memory::declared_with(declare, &[Flag::Optional]) => "is OPTIONAL",
             Some(ty) if described(ty) == (false, false) && dummy.ty().is_descriptor() => {
                 "is allocatable or a pointer"

@@ -109,7 +109,7 @@ pub(super) fn bind(b: Builder, handle: Value, mapping: Value, ty: Type) -> Value
     b.op("hpf.bind").operands(&[handle, mapping]).value(ty)
 }
 
-pub(super) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
+pub(crate) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
     let (_, ty) = array.ty().as_mapped().expect("the array is mapped");
     let indices: Vec<_> = subscripts
         .iter()

@@ -1,7 +1,7 @@
 //! The passes, by the names that `dialects/Passes.td` gives them.
 
 mod auto;
-mod build;
+pub(crate) mod build;
 mod check;
 mod comm;
 mod derive_scd;

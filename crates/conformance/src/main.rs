@@ -180,11 +180,12 @@ impl Files {
             match &result {
                 Ok(report) => {
                     line += ": ok";
-                    for (kind, word) in [("fallback", "fallbacks"), ("replicated", "replicated")] {
-                        match report.remarks_of(kind).count() {
-                            0 => {}
-                            count => line += &format!(", {word}: {count}"),
-                        }
+                    match report.remarks_of("fallback").count() {
+                        0 => {}
+                        count => line += &format!(", fallbacks: {count}"),
+                    }
+                    if let Some(first) = report.remarks_of("replicated").next() {
+                        line += &format!(", replicated: {}", first.message);
                     }
                 }
                 Err(fault @ Fault::Reference(_)) => line += &format!(": skipped: {fault}"),

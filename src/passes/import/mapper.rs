@@ -442,6 +442,7 @@ impl<'a> Mapper<'a> {
             true => self.found.slots.set(b, declare, array),
             false => _ = self.found.arrays.insert(declare, array),
         }
+        variables::initialise_at(call, declare);
     }
 
     /// Gives a dummy an array of its own, with the mapping that it asks for.
@@ -455,7 +456,20 @@ impl<'a> Mapper<'a> {
         if placement.is_replicated() && !is_changing {
             return;
         }
-        let memory = Memory::default();
+        let (memory, actual) = (Memory::default(), memory::root(dummy.result()));
+        let is_located =
+            |(op, address): (Op, Value)| op.is("fir.convert") && memory::escapes_by(op, address);
+        // The procedure may also reach such an actual by another name, which a copy would not follow.
+        if dummy.has_flag(Flag::Target) && memory.is_aliased(actual) && actual != dummy.result()
+            || memory::terminal_uses(actual).into_iter().any(is_located)
+                && !self.census.reaches(actual)
+        {
+            if !self.census.reaches(dummy.operand(0)) {
+                let reason = "a pointer may reach its actual; map the actual instead";
+                self.decisions.replicate(dummy, call.error(reason));
+            }
+            return;
+        }
         let uses = memory::terminal_uses(dummy.result());
         let is_set = uses.iter().any(|&(op, address)| {
             memory
@@ -482,6 +496,7 @@ impl<'a> Mapper<'a> {
         if is_needed {
             steps.push(b.assign(dummy.result(), copy.result()));
         }
+        variables::initialise_at(call, copy);
         let b = Builder::before(end).located(call.location());
         if is_set && !dummy.has_flag(Flag::IntentIn) {
             steps.push(b.assign(copy.result(), dummy.result()));

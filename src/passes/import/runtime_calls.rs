@@ -7,7 +7,7 @@ use super::view::Views;
 use crate::analysis::memory;
 use crate::analysis::memory::calls::entry_name;
 use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Op, Type, Value};
 use crate::passes::build::{element_at, negate, value_of};
 
 /// Expands the call, if it is one of those that can be.
@@ -63,7 +63,13 @@ pub(super) fn argument(mut value: Value) -> Value {
     while let Some(op) = value.def() {
         match op.name() {
             "fir.convert" | "fir.embox" => value = op.operand(0),
-            "hlfir.associate" => return op.operand(0),
+            "hlfir.associate" => {
+                let copy = op
+                    .operand(0)
+                    .def_named("hlfir.as_expr")
+                    .filter(|copy| copy.operand(0).ty().loaded().is_some_and(Type::is_trivial));
+                return copy.unwrap_or(op).operand(0);
+            }
             "hlfir.declare" => return op.result(),
             _ => break,
         }

@@ -102,7 +102,11 @@ impl Slots {
                 .result_users()
                 .into_iter()
                 .filter(|op| op.is("fir.load"));
-            let is_status = |(op, _): (Op, Value)| op.is("fir.freemem") || op.is("fir.convert");
+            let is_status = |(op, _): (Op, Value)| {
+                op.is("fir.freemem")
+                    || op.is("fir.convert")
+                    || op.is("fir.store") && op.operand(1) == declare.result()
+            };
             values = loads
                 .map(Op::result)
                 .filter(|&value| !memory::terminal_uses(value).into_iter().any(is_status))

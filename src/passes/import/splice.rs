@@ -354,7 +354,8 @@ fn fold_presence(op: Op) {
             let is_absent = memory::origin(root).def_named("fir.absent").is_some();
             let may_be_absent = [Flag::Optional, Flag::Allocatable, Flag::Pointer];
             let is_there = root.def_named("hlfir.declare").is_some()
-                && !memory::declared_with(root, &may_be_absent);
+                && !memory::declared_with(root, &may_be_absent)
+                || memory::origin(root).def_named("hlfir.associate").is_some();
             if is_absent || is_there {
                 op.replace_with(&[Builder::before(op).boolean(!is_absent)]);
             }

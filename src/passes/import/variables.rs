@@ -22,6 +22,18 @@ pub(super) fn allocate(b: Builder, declare: Op, placement: &Placement) -> Value 
     build::allocate(b, placement.build(b), ty.mapped(placement.bounds.len()))
 }
 
+/// Puts off the default initialisation of a variable until its directive has given it storage.
+pub(super) fn initialise_at(directive: Op, declare: Op) {
+    for (user, _) in memory::terminal_uses(declare.result()) {
+        if entry_name(user) == Some("Initialize")
+            && user.block() == directive.block()
+            && user.is_before(directive)
+        {
+            Builder::before(directive).take(user);
+        }
+    }
+}
+
 /// A declaration without memory, which can stand for a mapped array.
 pub(super) fn stand_in(b: Builder, ty: Type, bounds: &[Range]) -> Op {
     let nowhere = b

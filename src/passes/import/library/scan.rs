@@ -149,10 +149,17 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
     );
     let mut value = super::super::wrappers::variable_behind(arguments[0]);
     let texts = match is_text {
-        true => Some(temporary(
-            Some(elementals::sized_type(before, value))
-                .filter(|ty| ty.bytes(own.module()).is_some())?,
-        )),
+        true => {
+            let ty = Some(elementals::sized_type(before, value))
+                .filter(|ty| ty.bytes(own.module()).is_some())?;
+            Some(Temporary::new(
+                Builder::before(fill.ops[0]),
+                is_mapped,
+                ty,
+                &lines,
+                end,
+            ))
+        }
         false => None,
     };
     if let Some(texts) = texts {

@@ -1,5 +1,8 @@
 //! References to array elements in a nest, and whether two of them can meet.
 
+#[cfg(test)]
+mod tests;
+
 use super::bounds::Bounds;
 use super::memory::{self, Access, Touch};
 use super::nest::{INDEPENDENT, NEW, Nest, REDUCTION, is_named_by};
