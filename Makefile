@@ -39,7 +39,7 @@ package: build
 	rm -rf $(STAGE)
 	mkdir -p $(STAGE)/bin $(STAGE)/share/ccopt $(STAGE)/share/bash-completion/completions
 	for tool in $(TOOLS); do strip -o $(STAGE)/bin/$$tool $(BUILT)/$$tool || exit; done
-	cp -R README.md LICENSE docs examples $(STAGE)/share/ccopt
+	cp -R README.md CHANGELOG.md LICENSE docs examples $(STAGE)/share/ccopt
 	$(BUILT)/ccopt completions bash > $(STAGE)/share/bash-completion/completions/ccopt
 	tar -C $(dir $(STAGE)) -c $(NAME) | gzip --fast > $(STAGE).tar.gz
 

@@ -34,7 +34,7 @@ pub(super) struct Machine {
 /// What holds for any machine.
 #[derive(Args, Clone)]
 pub(super) struct Tuning {
-    /// What to do about a statement that can only run in serial order
+    /// What to do about a statement that can only run in serial order, or an array that cannot be mapped
     #[arg(long, value_enum, default_value_t = Fallback::Remark)]
     pub fallback: Fallback,
     /// How the program is cut into phases [default: cost, and loops for an MPI program]

@@ -1,6 +1,7 @@
 //! What a function without a body may do, judged by its name.
 
 use super::calls::mpi_name;
+use crate::analysis::memory::entries;
 use ccopt_mpi::Operator;
 use std::ffi::CString;
 
@@ -52,7 +53,7 @@ pub(super) fn behaviour(name: &str, gives_result: bool) -> Behaviour {
             Unmodelled
         };
     }
-    if let Some(name) = name.strip_prefix("_FortranA") {
+    if let Some(name) = entries::name_of(name) {
         return of_flang(name, gives_result);
     }
     match name

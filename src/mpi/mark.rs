@@ -7,6 +7,7 @@
 use super::calls::{self, Modelled, Outgoing};
 use super::foreign::{self, Behaviour};
 use super::names::{self, Names};
+use crate::analysis::memory::entries;
 use crate::ir::llvm::{Inserter, Item, Kind, Shape, Unit};
 use ccopt_mpi::program::{Action, Foreign};
 use ccopt_mpi::{Effect, Type};
@@ -112,12 +113,7 @@ impl Marks {
         variable: Option<String>,
     ) -> Option<Option<Item>> {
         let (inserter, result) = (unit.before(call.instruction), call.instruction.shape());
-        let fallback = call
-            .name
-            .rsplit('A')
-            .next()
-            .filter(|_| call.name.starts_with("_FortranA"));
-        let fallback = fallback.map_or(call.name.clone(), |name| {
+        let fallback = entries::name_of(&call.name).map_or(call.name.clone(), |name| {
             name.replace("ioEndIoStatement", "iostat")
         });
         let variable = variable.unwrap_or(fallback);

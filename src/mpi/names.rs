@@ -2,6 +2,7 @@
 //! members of COMMON blocks, and the files of included statements.
 
 use super::translate::Source;
+use crate::analysis::memory::entries;
 use crate::analysis::symbol::Symbol;
 use crate::ir::llvm::{Item, Opcode};
 use crate::ir::{Attr, Op, Value};
@@ -27,7 +28,10 @@ impl Names {
     pub(crate) fn of(hlfir: Op) -> Self {
         let mut names = Self::default();
         for op in hlfir.walk() {
-            if let Some(callee) = op.callee().filter(|callee| callee.starts_with("_FortranA")) {
+            if let Some(callee) = op
+                .callee()
+                .filter(|callee| entries::name_of(callee).is_some())
+            {
                 let line = op.location().source().map_or(0, |source| source.1);
                 let read = op
                     .operands()

@@ -1,7 +1,7 @@
 //! How to mend what a remark complains of.
 
-/// The kinds of remark that cost time.
-const COSTLY: [&str; 4] = ["fallback", "serial", "widened", "replicated"];
+/// The kinds of remark that cost time, and whose message does not end with its own cure.
+const COSTLY: [&str; 3] = ["fallback", "serial", "widened"];
 
 const INDEPENDENT: &str = "If no iteration needs another's result, mark the loop INDEPENDENT. Otherwise distribute a \
      dimension along which the iterations do not depend on each other.";
@@ -12,15 +12,11 @@ const LINEAR: &str = "Make the subscript one loop index times a constant plus a 
 const DIRECT: &str = "Refer to the array by its own name, and map it in the procedure of the loop.";
 
 /// A phrase of a message, and what to do about it. The first that matches counts.
-const ADVICE: [(&str, &str); 18] = [
+const ADVICE: [(&str, &str); 17] = [
     (
         "gets a whole copy",
         "Write the operation as a loop or an array assignment, or give ccopt the source of the \
          procedure. EXTRINSIC(HPF_LOCAL) passes each rank only its own part.",
-    ),
-    (
-        "every rank holds all",
-        "Use an allocatable array in place of a pointer, and read it outside a NAMELIST.",
     ),
     (
         "use the value of",

@@ -71,7 +71,7 @@ impl Report {
         parts.join("\n")
     }
 
-    /// The statements that take the slow path, and the directives of `--auto`, for a tool that is otherwise silent.
+    /// The statements and arrays that take the slow path, and the directives of `--auto`, for a tool that is otherwise silent.
     pub(crate) fn fallbacks(&self) -> String {
         let is_shown = |remark: &&Remark| remark.is_fallback() || remark.kind == "mapping";
         let remarks = self.remarks.iter().filter(is_shown);
@@ -231,8 +231,8 @@ impl Simulated {
 }
 
 impl Remark {
-    fn is_fallback(&self) -> bool {
-        self.kind == "fallback"
+    pub(super) fn is_fallback(&self) -> bool {
+        matches!(&*self.kind, "fallback" | "replicated")
     }
 
     fn line(&self) -> String {

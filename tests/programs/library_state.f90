@@ -34,6 +34,7 @@ contains
     kept => x
   end subroutine
   subroutine execute(f)
+    external f
     common /solver_log/ n
     kept = order*kept
     order = order + 1

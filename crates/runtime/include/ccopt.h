@@ -212,7 +212,10 @@ void ccopt_reduce_begin(void *values, int64_t count, int64_t category, int64_t k
 /* Combines the ranks' values and gives every rank the result. A rank with
  * `contributes` = 0 gives the identity. Values combine in one order (adjacent
  * pairs of ranks, then pairs of pairs), whatever the algorithm. `kind` is the
- * Fortran kind. MAX and MIN of reals ignore a NaN unless all are NaN. */
+ * Fortran kind. MAX and MIN of reals give a NaN if any rank has one. A single
+ * real may instead be contributed with CCOPT_MET_NAN: the rank's part of a loop
+ * met a NaN, which displaced all that came before, so lower ranks do not count. */
+enum { CCOPT_MET_NAN = 2 };
 void ccopt_reduce(int64_t site, int64_t algorithm, void *values, int64_t count, int64_t category,
                   int64_t kind, int64_t op, int64_t contributes);
 /* Gives every rank the data of the rank with the greatest key, compared word by

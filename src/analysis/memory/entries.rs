@@ -9,6 +9,11 @@ use std::sync::LazyLock;
 /// The prefix of the symbol of each entry. The steps of I/O statements go on with `io`.
 const PREFIX: &str = "_FortranA";
 
+/// The name of the entry that has this symbol.
+pub(crate) fn name_of(symbol: &str) -> Option<&str> {
+    symbol.strip_prefix(PREFIX)
+}
+
 /// The operands through which an entry may write. It may read through all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sets {
@@ -241,7 +246,7 @@ fn row(name: &str) -> Option<usize> {
 impl Entry {
     /// `None` if the symbol is not one of the library's entries.
     pub(crate) fn named(symbol: &'static str) -> Option<Self> {
-        let name = symbol.strip_prefix(PREFIX)?;
+        let name = name_of(symbol)?;
         let unlisted = (Foreign, Sets::All, Runs::Nothing, "");
         let (callee, sets, runs, _) = row(name).map_or(unlisted, |row| TABLE[row]);
         Some(Self {

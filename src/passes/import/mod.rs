@@ -362,10 +362,14 @@ fn expand(op: Op, views: &Views) -> Result<()> {
         }
         "fir.call" => runtime_calls::expand(op, views),
         "hlfir.transpose" if views.is_used_in(op) => elementals::expand_transpose(op, views),
-        "hlfir.dot_product" if views.is_used_in(op) => products::expand_dot_product(op, views),
+        "hlfir.dot_product" if views.is_used_in(op) || reductions::is_short_sum(op) => {
+            products::expand_dot_product(op, views)
+        }
         "hlfir.matmul" if views.is_used_in(op) => products::expand_matmul(op, views),
         _ => {
-            if let Some(reduction) = Reduction::of(op).filter(|_| views.is_used_in(op)) {
+            if let Some(reduction) =
+                Reduction::of(op).filter(|_| views.is_used_in(op) || reductions::is_short_sum(op))
+            {
                 reduction.expand(op, views);
             }
         }

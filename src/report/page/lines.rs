@@ -69,7 +69,7 @@ pub(super) fn marks(report: &Report) -> Vec<Mark<'_>> {
         let mark = marks
             .entry((remark.line.as_ref(), &remark.location))
             .or_default();
-        mark.is_fallback |= remark.kind == "fallback";
+        mark.is_fallback |= remark.is_fallback();
         mark.remarks.push(remark);
     }
     let named = marks.into_iter().enumerate();

@@ -122,7 +122,7 @@ pub(super) fn write(report: &Report, to: &mut dyn Write) -> io::Result<()> {
         "controls": controls,
         "messages": messages,
         "bytes": bytes,
-        "fallbacks": report.remarks.iter().filter(|remark| remark.kind == "fallback").count(),
+        "fallbacks": report.remarks.iter().filter(|remark| remark.is_fallback()).count(),
         "costliest": lines::costliest(&marks),
         "sources": lines::sources(&marks),
         "phases": phases.collect::<Vec<_>>(),
