@@ -1,7 +1,8 @@
 //! Mends what flang prints and MLIR does not read back.
 //!
 //! The constants of REAL(10) and REAL(16) are printed in decimal, but every decimal is parsed as a
-//! double. Their bits are read exactly. And the name of a STRUCTURE has slashes, which no type may.
+//! double. Their bits are read exactly. And the name of a STRUCTURE has slashes, which no type may,
+//! while that of its %FILL starts with a dot.
 
 use regex::bytes::{Captures, Regex};
 use rustc_apfloat::Float;
@@ -26,6 +27,10 @@ static NUMBER: LazyLock<Regex> =
 static STRUCTURE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)(_Q[\w.$]*)/([\w$]*)/").expect("a valid pattern"));
 
+static FILL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)([{,]|field_index )\.(F18\.\d+(?::|, !fir))").expect("a valid pattern")
+});
+
 /// The text of a module, as MLIR must be given it.
 pub(super) fn readable(text: &[u8]) -> Vec<u8> {
     let (is_bytecode, words) = (text.starts_with(b"ML\xefR"), String::from_utf8_lossy(text));
@@ -34,6 +39,7 @@ pub(super) fn readable(text: &[u8]) -> Vec<u8> {
         text = STRUCTURE
             .replace_all(&text, &b"${1}$$${2}$$"[..])
             .into_owned();
+        text = FILL.replace_all(&text, &b"${1}${2}"[..]).into_owned();
     }
     if !is_bytecode && (words.contains("f80") || words.contains("f128")) {
         text = exact(&text);

@@ -1,7 +1,7 @@
 ! ranks: 3
 ! A dummy that an internal procedure uses, and an array in a NAMELIST.
 program shared_names
-  integer :: a(12), listed(40)
+  integer :: a(12), listed(40) ! serial
   namelist /group/ listed
   !HPF$ DISTRIBUTE (BLOCK) :: a, listed
   a = 3

@@ -187,7 +187,8 @@ enum { CCOPT_FLAT = 0, CCOPT_TREE = 1, CCOPT_BUTTERFLY = 2 };
 enum { CCOPT_INTEGER = 0, CCOPT_REAL = 1, CCOPT_COMPLEX = 2, CCOPT_LOGICAL = 3 };
 enum {
   CCOPT_SUM = 0, CCOPT_PRODUCT = 1, CCOPT_MAX = 2, CCOPT_MIN = 3,
-  CCOPT_AND = 4, CCOPT_OR = 5, CCOPT_XOR = 6, CCOPT_EQV = 7 /* bitwise on integers */
+  CCOPT_AND = 4, CCOPT_OR = 5, CCOPT_XOR = 6, CCOPT_EQV = 7, /* bitwise on integers */
+  CCOPT_KEEP_NAN = 8 /* added to MAX or MIN of reals: a NaN on any rank is the result */
 };
 
 /* Carries out `count` SCDs with at most one message between two ranks.
@@ -212,9 +213,10 @@ void ccopt_reduce_begin(void *values, int64_t count, int64_t category, int64_t k
 /* Combines the ranks' values and gives every rank the result. A rank with
  * `contributes` = 0 gives the identity. Values combine in one order (adjacent
  * pairs of ranks, then pairs of pairs), whatever the algorithm. `kind` is the
- * Fortran kind. MAX and MIN of reals give a NaN if any rank has one. A single
- * real may instead be contributed with CCOPT_MET_NAN: the rank's part of a loop
- * met a NaN, which displaced all that came before, so lower ranks do not count. */
+ * Fortran kind. MAX and MIN of reals ignore a NaN unless all are NaN. Under
+ * CCOPT_KEEP_NAN, `contributes` may be CCOPT_MET_NAN for a single real: in this
+ * rank's part of a loop a NaN displaced all that came before, so lower ranks do
+ * not count. */
 enum { CCOPT_MET_NAN = 2 };
 void ccopt_reduce(int64_t site, int64_t algorithm, void *values, int64_t count, int64_t category,
                   int64_t kind, int64_t op, int64_t contributes);

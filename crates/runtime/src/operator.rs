@@ -20,14 +20,18 @@ const AND: i64 = 4;
 const OR: i64 = 5;
 const XOR: i64 = 6;
 const EQV: i64 = 7;
+/// Added to MAX or MIN of reals.
+const KEEP_NAN: i64 = 8;
 
 /// Fills a real that a rank does not contribute to MAX or MIN. It is a NaN in every
-/// format, and the only one that gives way to a number.
+/// format, and gives way even to other NaNs, which an infinity would hide.
 const ABSENT: u8 = 0xff;
 
 pub struct Operator {
     category: i64,
     op: i64,
+    /// `KEEP_NAN` or 0.
+    modifier: i64,
     /// The size of one value.
     pub bytes: usize,
     /// Writes the identity of an operator to one value.
@@ -39,9 +43,15 @@ pub struct Operator {
 
 impl Operator {
     pub fn new(category: i64, kind: i64, op: i64) -> Result<Self> {
+        let modifier = match category == REAL && matches!(op ^ KEEP_NAN, MAX | MIN) {
+            true => KEEP_NAN,
+            false => 0,
+        };
+        let op = op - modifier;
         let of = |(bytes, identity, combine, is_nan): Functions| Self {
             category,
             op,
+            modifier,
             bytes,
             identity,
             combine,
@@ -79,8 +89,11 @@ impl Operator {
         }
     }
 
-    /// Whether this is MAX or MIN of reals.
-    pub fn marks_absence(&self) -> bool {
+    pub fn keeps_nan(&self) -> bool {
+        self.modifier == KEEP_NAN
+    }
+
+    fn marks_absence(&self) -> bool {
         self.category == REAL && matches!(self.op, MAX | MIN)
     }
 
@@ -93,7 +106,7 @@ impl Operator {
     }
 
     pub fn combine(&self, left: &mut [u8], right: &[u8]) {
-        (self.combine)(self.op, left, right);
+        (self.combine)(self.op + self.modifier, left, right);
     }
 
     /// Whether a real is a NaN, and not the mark of a rank that abstains.
@@ -224,6 +237,7 @@ fn floating<T: Real>(complex: bool) -> Functions {
 }
 
 fn combine_real<T: Real>(op: i64, left: &mut [u8], right: &[u8]) {
+    let (op, keeps_nan) = (op & !KEEP_NAN, op & KEEP_NAN != 0);
     for (left, right) in pairs(T::BYTES, left, right) {
         let (a, b) = (T::load(left), T::load(right));
         let takes_right = match (op, a.compare(b)) {
@@ -231,8 +245,10 @@ fn combine_real<T: Real>(op: i64, left: &mut [u8], right: &[u8]) {
                 if op == SUM { a.plus(b) } else { a.times(b) }.store(left);
                 continue;
             }
-            // A NaN that a rank has kept is one that nothing displaces.
-            (_, None) => is_absent(left) || a.compare(a).is_some() && !is_absent(right),
+            (_, None) if keeps_nan => {
+                is_absent(left) || a.compare(a).is_some() && !is_absent(right)
+            }
+            (_, None) => is_absent(left) || b.compare(b).is_some(),
             (MAX, Some(order)) => order.is_lt(),
             (_, Some(order)) => order.is_gt(),
         };

@@ -107,11 +107,12 @@ func.func @saved(%m: !hpf.mapping) -> !hpf.array<1 x f32> {
 // A handle is the address of the descriptor.
 // CHECK-LABEL: func.func @handles
 // CHECK: %[[A:.*]] = fir.convert %arg0 : (i64) -> !fir.heap<i8>
-// CHECK: fir.call @ccopt_mapping_of(%[[A]])
-// CHECK: fir.call @ccopt_pack(%{{.*}}, %[[A]],
+// CHECK: fir.call @ccopt_inherit(%[[A]],
+// CHECK: %[[B:.*]] = fir.call @ccopt_bind(%[[A]],
+// CHECK: fir.call @ccopt_pack(%{{.*}}, %[[B]],
 // CHECK: fir.embox
-// CHECK: fir.call @ccopt_unpack(%[[A]], %{{.*}}, %{{.*}}, %c1_i64)
-// CHECK: fir.convert %[[A]] : (!fir.heap<i8>) -> i64
+// CHECK: fir.call @ccopt_unpack(%[[B]], %{{.*}}, %{{.*}}, %c1_i64)
+// CHECK: fir.convert %[[B]] : (!fir.heap<i8>) -> i64
 func.func @handles(%h: i64) -> i64 {
   %m = hpf.inherit "a" (1:8) from %h
   %a = hpf.bind %h, %m : !hpf.array<1 x f32>

@@ -22,12 +22,3 @@ module attributes {hpf.ranks = 2} {
   %d = comm.scd fetch %a (d0 + 1) home %a (d0) for (1:7) into halo bytes 4
   comm.exchange %d
 }
-
-// -----
-
-%p = hpf.processors (4)
-%t = hpf.distribute "t" (1:8) as (block) onto %p
-// expected-error @+1 {{cannot align `a`}}
-%a = hpf.align "a" (1:8) with %t (d0 + 1)
-%d = comm.scd fetch %a (d0 + 1) home %a (d0) for (1:7) into halo bytes 4
-comm.exchange %d

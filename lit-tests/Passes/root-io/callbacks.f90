@@ -3,11 +3,14 @@
 ! RUN: clang -c %S/Inputs/foreign.c
 ! RUN: flang -O0 -cpp %S/Inputs/witness.f90 %s foreign.o -o serial && ./serial > expected
 ! RUN: ccopt run -n 3 -cpp %S/Inputs/witness.f90 %s foreign.o | diff expected -
-! RUN: not ccopt build -cpp -DMAPPED %S/Inputs/witness.f90 %s foreign.o -o refused 2>&1 | FileCheck %s --check-prefix=MAPPED
-! RUN: not ccopt build -cpp -DGROWS %S/Inputs/witness.f90 %s foreign.o -o refused 2>&1 | FileCheck %s --check-prefix=GROWS
+! RUN: flang -O0 -cpp -DMAPPED %S/Inputs/witness.f90 %s foreign.o -o serial && ./serial > expected.mapped
+! RUN: ccopt run -n 3 -cpp -DMAPPED %S/Inputs/witness.f90 %s foreign.o 2> remarks | diff expected.mapped -
+! RUN: FileCheck %s --check-prefix=MAPPED < remarks
+! RUN: ccopt run -n 3 -cpp -DGROWS %S/Inputs/witness.f90 %s foreign.o 2> remarks | diff expected -
+! RUN: FileCheck %s --check-prefix=GROWS < remarks
 
-! MAPPED: on rank 0 alone, so it cannot use a mapped array
-! GROWS: the other ranks cannot be given what it sets in 'history'
+! MAPPED: replicated: {{.*}} runs this procedure on rank 0 alone
+! GROWS: replicated: {{.*}} cannot follow what it allocates or points at in 'history'
 
 program callbacks
   use witness

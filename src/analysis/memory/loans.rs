@@ -53,7 +53,7 @@ impl Loans {
                 "fir.call" | "fir.dispatch" => loans.calls.entry(op.callee()).or_default().push(op),
                 "hlfir.declare" if op.enclosing("func.func").is_some() => loans.declares.push(op),
                 "fir.convert" => casts.push(op),
-                "fir.address_of" | "fir.dt_entry" => loans.take_address(op),
+                "fir.address_of" | "fir.dt_entry" if !op.has("deferred") => loans.take_address(op),
                 _ => {}
             }
         }

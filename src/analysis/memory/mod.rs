@@ -161,6 +161,7 @@ impl Memory {
         ];
         let is_aliased = declared_with(root, &flags)
             || root.def().is_some_and(|op| op.has(ALIASED_ATTRIBUTE))
+            || has_several_roots(root)
             || root.ty().element().holds_addresses()
             || root.ty().has(Trait::Pointer)
             || root.ty().has(Trait::Polymorphic)
@@ -228,6 +229,26 @@ impl Memory {
             .filter(|(_, touch)| touch.any())
             .collect()
     }
+}
+
+/// Whether local memory is used through more than one root, as a function's result is by the
+/// function and by the caller into which that was copied.
+fn has_several_roots(variable: Value) -> bool {
+    let source = origin(variable);
+    if source.def_named("fir.alloca").is_none()
+        || variable.def().is_some_and(|op| op.has(OWN_ATTRIBUTE))
+    {
+        return false;
+    }
+    let uses = terminal_uses(source)
+        .into_iter()
+        .map(|(op, address)| (op, root(address)));
+    let (raw, declared): (Vec<_>, Vec<_>) = uses.partition(|&(_, root)| root == source);
+    // flang sets up a descriptor before it declares it.
+    declared.first().is_some_and(|&(_, first)| {
+        declared.iter().any(|&(_, other)| other != first)
+            || raw.iter().any(|&(op, _)| first.dominates(op))
+    })
 }
 
 /// Whether an address of unknown origin may be that of a variable which has another root.

@@ -157,6 +157,9 @@ pub(super) fn broadcast(runtime: &Runtime, op: Op) -> Result<()> {
     Ok(())
 }
 
+/// `CCOPT_KEEP_NAN`.
+const KEEP_NAN: i64 = 8;
+
 /// The category and the kind of a type, as `ccopt_reduce` takes them.
 fn category_and_kind(ty: Type, module: Op) -> Option<[i64; 2]> {
     let real_kind = |ty: Type| {
@@ -179,7 +182,10 @@ pub(super) fn reduction(op: Op, element: Type) -> Result<[i64; 3]> {
     let [category, kind] = category_and_kind(element, op.module())
         .ok_or_else(|| op.error(format!("values of type {element} cannot be reduced")))?;
     let operators = ["sum", "product", "max", "min", "and", "or", "xor", "eqv"];
-    Ok([category, kind, code(op, "op", &operators)?])
+    // A NaN that a rank has kept is one that nothing in the serial loop would displace.
+    let keeps_nan = element.real_bits().is_some() && matches!(op.text("op"), Some("max" | "min"));
+    let modifier = if keeps_nan { KEEP_NAN } else { 0 };
+    Ok([category, kind, code(op, "op", &operators)? + modifier])
 }
 
 /// Gives `call` a copy of a scalar variable. While the runtime has not seen the variable's

@@ -42,7 +42,7 @@ use crate::analysis::memory::exposure;
 use crate::analysis::poly;
 use crate::analysis::symbol::MAIN;
 use crate::analysis::symbol::Symbol;
-use crate::ir::{Attr, Builder, Diagnostic, Flag, Op, Result};
+use crate::ir::{Attr, Builder, Diagnostic, Flag, Op, Result, Value};
 use ccopt_directives::{INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX, Marker, NUMBER_OF_PROCESSORS};
 use census::Census;
 pub(super) use census::is_in_interface;
@@ -166,7 +166,7 @@ fn attempt(module: Op, census: &Census, ranks: u32, decisions: &mut Decisions) -
         .for_each(Op::erase);
     let _span = tracing::debug_span!("verify").entered();
     module.verify().or_else(|fault| {
-        tracing::warn!("{fault:?}");
+        tracing::debug!("{fault:?}");
         users.blame(&fault.location.error(UNTRANSLATED), None, decisions);
         let internal = || {
             fault
@@ -216,7 +216,7 @@ fn check_mappings(function: Op) -> Result<()> {
 
 /// Finds the arrays of the variables that no directive in the function gave any.
 fn find_storage(function: Op, found: &mut Found, mapper: &mut Mapper) {
-    let mut sources = Vec::new();
+    let (mut sources, mut statics) = (Vec::new(), HashMap::<_, Value>::new());
     if name_of(function) == MAIN {
         let b = Builder::at_start(function.body(), function.location());
         let b = found.slots.after_statics(b);
@@ -257,7 +257,14 @@ fn find_storage(function: Op, found: &mut Found, mapper: &mut Mapper) {
                 found.slots.watch(declare);
                 continue;
             }
+            // The effect model tells the mapped arrays of a function apart by their values.
+            let known = statics.get(&storage(declare));
+            if let Some(&array) = known.filter(|array| array.dominates(declare)) {
+                found.arrays.insert(declare, array);
+                continue;
+            }
             let array = variables::allocate(b, declare, &first.placement);
+            statics.insert(storage(declare), array);
             let op = array.def().expect("it was just built");
             op.set_attr(
                 "key",

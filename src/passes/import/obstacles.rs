@@ -6,7 +6,6 @@
 use super::census::{Census, PLAIN, is_in_interface};
 use super::decisions::{Decisions, Name};
 use super::variables::is_inquiry;
-use crate::analysis::dependence::element_of;
 use crate::analysis::memory::calls::{self, Callee, LIBRARY};
 use crate::analysis::memory::exposure::Exposure;
 use crate::analysis::memory::storage::{self, Scope, Span};
@@ -202,7 +201,7 @@ const POINTED_AT: &str =
     "a pointer, a NAMELIST group or C_LOC keeps its address; use a copy of it there";
 
 fn of_use(declare: Op, user: Op, address: Value, foreign: &[Op]) -> Option<String> {
-    let is_element = address.ty().rank() == 0 && element_of(address).is_some();
+    let is_element = address.ty().rank() == 0;
     let is_understood = match user.name() {
         "fir.call" | "fir.dispatch" => return of_call(declare, user, address, foreign),
         "fir.store" => user.operand(0) != address || memory::is_capture(user),

@@ -48,7 +48,7 @@ pub(super) fn variable_behind(argument: Value) -> Value {
 pub(super) fn pass(b: Builder, variable: Value, ty: Type) -> Value {
     match ty.form() {
         _ if variable.ty() == ty => variable,
-        Form::Box if ty.has(Trait::Polymorphic) => b
+        Form::Box if ty.has(Trait::Polymorphic) && ty.rank() == variable.ty().rank() => b
             .op("fir.rebox")
             .segments(&[&[b.boxed(variable)], &[], &[]])
             .value(ty),

@@ -171,7 +171,7 @@ unsafe extern "C" fn ccopt_reduce(
             operator.abstain(values);
         }
         let (transport, how) = (&mut *runtime.transport, algorithm(how)?);
-        let (is_search, mut stretch) = (operator.marks_absence() && count == 1, [0; 17]);
+        let (is_search, mut stretch) = (operator.keeps_nan() && count == 1, [0; 17]);
         if is_search {
             stretch[..values.len()].copy_from_slice(values);
             if contributes == MET_NAN {

@@ -74,6 +74,14 @@ static void not_a_number(void) {
   CHECK(x[0] == -3 && isnan(x[1]));
   ccopt_reduce(0, algorithm, x, 2, CCOPT_REAL, 8, CCOPT_MIN, 0);
   CHECK(x[0] == INFINITY && x[1] == INFINITY);
+
+  x[0] = me == ranks - 1 ? NAN : me, x[1] = me;
+  ccopt_reduce(0, algorithm, x, 2, CCOPT_REAL, 8, CCOPT_MAX + CCOPT_KEEP_NAN, 1);
+  CHECK(isnan(x[0]) && x[1] == ranks - 1);
+  x[0] = -me;
+  ccopt_reduce(0, algorithm, x, 1, CCOPT_REAL, 8, CCOPT_MAX + CCOPT_KEEP_NAN,
+               me == ranks / 2 ? CCOPT_MET_NAN : 1);
+  CHECK(x[0] == -(ranks / 2));
 }
 
 static void selection(void) {
