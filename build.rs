@@ -86,6 +86,8 @@ fn build_runtime(llvm: &str, directory: &Path, out: &Path) {
     // Every link copies the archive, and most of it is the standard library's debug information.
     run(Command::new(format!("{llvm}/bin/llvm-objcopy"))
         .args(["--strip-debug", "--remove-section=.llvmbc"])
+        // Rust's own cube roots would take the place of libm's in a program, and round otherwise.
+        .args(["--localize-symbol=cbrt", "--localize-symbol=cbrtf"])
         .arg(directory.join(triple).join("release/libccopt_runtime.a"))
         .arg(out.join("libccopt_runtime.a")));
 }

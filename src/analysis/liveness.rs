@@ -53,6 +53,40 @@ impl Liveness {
         Self::of_uses(uses, is_local, function)
     }
 
+    /// The same, where the bounds, the type and the allocation of a variable count as its value too.
+    pub(crate) fn with_descriptor(memory: &Memory, root: Value, function: Op) -> Self {
+        let Self {
+            mut uses,
+            outlives_function,
+            ..
+        } = Self::new(memory, root, function);
+        let mut users = memory::terminal_uses(root);
+        users.retain(|&(_, address)| memory::holds_descriptor(address));
+        let starts_at_one = users.iter().all(|&(op, _)| gives_bounds_from_one(op));
+        for (op, address) in users {
+            // An assignment keeps the bounds of an array whose shape it does not change.
+            let keeps_bounds = op.has("realloc")
+                && address.ty().rank() > 0
+                && !(starts_at_one && op.operand(0).ty().rank() > 0);
+            if keeps_bounds || memory::is_call(op) {
+                uses.insert(op, First::Reads);
+            }
+        }
+        let is_reachable = !memory.scopes(root).is_empty();
+        for op in function.walk() {
+            let loads = op.is("fir.load") && op.operand(0).ty().is_descriptor();
+            if loads && memory::root(op.operand(0)) == root && !only_frees(op)
+                || is_reachable && memory::enters_program(op)
+            {
+                uses.insert(op, First::Reads);
+            }
+        }
+        Self {
+            outlives_function,
+            ..Self::of_uses(uses, true, function)
+        }
+    }
+
     /// A use in `uses` stands for all those in its regions.
     pub(super) fn of_uses(uses: HashMap<Op, First>, is_local: bool, function: Op) -> Self {
         Self {
@@ -158,6 +192,47 @@ impl Liveness {
             First::Neither
         }
     }
+}
+
+/// Whether any bounds that an op gives an allocatable or a pointer start at 1.
+fn gives_bounds_from_one(op: Op) -> bool {
+    let source = op.operands().first().and_then(|value| value.def());
+    match op.name() {
+        "fir.store" => source.is_some_and(|source| {
+            let shifts = |&shape: &Value| shape.def_named("fir.shape_shift").is_some();
+            source.is("fir.embox") && !source.operands().iter().any(shifts)
+        }),
+        "hlfir.assign" => {
+            !op.operand(0).ty().is_address()
+                || source.is_some_and(|op| op.is("hlfir.designate") && !op.has("component"))
+        }
+        _ => false,
+    }
+}
+
+/// Whether a descriptor is loaded only to deallocate its variable if that is allocated.
+fn only_frees(load: Op) -> bool {
+    let frees = |branch: Op| {
+        let is_part = |op: Op| {
+            op == branch
+                || op.is_effect_free()
+                || matches!(op.name(), "fir.load" | "fir.freemem")
+                || op.is("fir.store") && op.operand(1) == load.operand(0)
+        };
+        branch.is("fir.if")
+            && branch.results().is_empty()
+            && branch.walk().into_iter().all(is_part)
+            && !branch.find("fir.freemem").is_empty()
+    };
+    let users = |op: Op| op.result_users().into_iter();
+    let tests = |cast: Op| {
+        cast.is("fir.convert")
+            && users(cast).all(|test| test.is("arith.cmpi") && users(test).all(frees))
+    };
+    load.parent().is_some_and(frees)
+        || memory::terminal_uses(load.result())
+            .into_iter()
+            .all(|(user, _)| tests(user))
 }
 
 /// Whether an op declares a local variable of the user's. That of a procedure which was copied into

@@ -268,7 +268,7 @@ pub(super) fn is_named(symbol: Op) -> bool {
 }
 
 /// Whether an entity is, or has a component that is, a C_PTR or a C_FUNPTR.
-pub(super) fn holds_c_address(ty: Type) -> bool {
+pub(crate) fn holds_c_address(ty: Type) -> bool {
     let is_one = |ty: &Type| {
         let name = ty.element().record_name().map(|name| Symbol::of(name).name);
         matches!(name, Some("__builtin_c_ptr" | "__builtin_c_funptr"))

@@ -47,14 +47,22 @@ pub(crate) struct Loans {
 
 impl Loans {
     pub(crate) fn of(module: Op) -> Self {
-        let (mut loans, mut casts) = (Self::default(), Vec::new());
+        let (mut loans, mut casts, mut bindings) = (Self::default(), Vec::new(), Vec::new());
         for op in module.walk() {
             match op.name() {
                 "fir.call" | "fir.dispatch" => loans.calls.entry(op.callee()).or_default().push(op),
                 "hlfir.declare" if op.enclosing("func.func").is_some() => loans.declares.push(op),
                 "fir.convert" => casts.push(op),
-                "fir.address_of" | "fir.dt_entry" if !op.has("deferred") => loans.take_address(op),
+                "fir.address_of" => loans.take_address(op),
+                "fir.dt_entry" if !op.has("deferred") => bindings.push(op),
                 _ => {}
+            }
+        }
+        let indirect = loans.calls.get(&None).into_iter().flatten();
+        let methods: HashSet<_> = indirect.map(|call| call.text("method")).collect();
+        for binding in bindings {
+            if calls::procedure(binding).is_some() || methods.contains(&binding.text("method")) {
+                loans.take_address(binding);
             }
         }
         let is_foreign = |&call: &Op| Callee::of(call) == Some(Callee::Foreign);

@@ -19,7 +19,7 @@ pub(crate) use address::*;
 pub(crate) use calls::is_call;
 pub(crate) use summary::Summary;
 
-use crate::ir::{Flag, Form, Op, Trait, Value};
+use crate::ir::{Flag, Form, Op, Trait, Type, Value};
 use exposure::Exposure;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -69,6 +69,13 @@ pub(crate) struct Access {
     pub op: Op,
     pub address: Value,
     pub touch: Touch,
+}
+
+/// Whether a write to an address may change the bounds, the type or the allocation of a variable.
+pub(crate) fn holds_descriptor(address: Value) -> bool {
+    let holds = |ty: Type| ty.is_descriptor() || ty.element().holds_addresses();
+    let casts = steps(address).take_while(|op| op.is("fir.convert"));
+    holds(address.ty()) || casts.last().is_some_and(|cast| holds(cast.operand(0).ty()))
 }
 
 /// Answers questions about one state of the program, and remembers what is slow to find.
@@ -244,9 +251,12 @@ fn has_several_roots(variable: Value) -> bool {
         .into_iter()
         .map(|(op, address)| (op, root(address)));
     let (raw, declared): (Vec<_>, Vec<_>) = uses.partition(|&(_, root)| root == source);
-    // flang sets up a descriptor before it declares it.
+    // Copies of one declaration have separate lives, and flang fills some memory before it declares it.
+    let name = |root: Value| root.def().and_then(|op| op.text("uniq_name"));
     declared.first().is_some_and(|&(_, first)| {
-        declared.iter().any(|&(_, other)| other != first)
+        declared
+            .iter()
+            .any(|&(_, other)| name(other) != name(first))
             || raw.iter().any(|&(op, _)| first.dominates(op))
     })
 }

@@ -63,6 +63,11 @@ pub(super) fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>)
                 Bound::Constant(bound) => bound.into(),
                 Bound::Value(bound) => read(bound, depth + 1, known),
             }),
+            "fir.unboxchar" if value.ty().integer_bits().is_some() => Some(read(
+                op.operand(0).def_named("fir.emboxchar")?.operand(1),
+                depth + 1,
+                known,
+            )),
             _ => read_op(op, &mut |operand| read(operand, depth + 1, known)),
         })
         .filter(|poly| poly.0.len() <= MOST_TERMS && poly.0.keys().all(|p| p.len() <= 4))

@@ -7,7 +7,7 @@ use super::census::{Census, PLAIN, is_in_interface};
 use super::decisions::{Decisions, Name};
 use super::variables::is_inquiry;
 use crate::analysis::memory::calls::{self, Callee, LIBRARY};
-use crate::analysis::memory::exposure::Exposure;
+use crate::analysis::memory::exposure::{self, Exposure};
 use crate::analysis::memory::storage::{self, Scope, Span};
 use crate::analysis::memory::{self, HANDLES};
 use crate::analysis::symbol::Symbol;
@@ -99,6 +99,8 @@ fn of_type(declare: Op, exposure: &Exposure) -> Option<&'static str> {
             "it is polymorphic; declare it with TYPE"
         } else if element.holds_addresses() {
             "its elements have pointer or allocatable components; map an array for each component"
+        } else if exposure::holds_c_address(element) {
+            "its elements have C addresses, which hold on one rank only; map an array of indices"
         } else if element
             .bytes(declare.module())
             .is_none_or(|bytes| bytes == 0)

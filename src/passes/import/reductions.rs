@@ -393,14 +393,11 @@ pub(super) fn widened(kind: Kind, ty: Type) -> Type {
     }
 }
 
-/// Whether an op sums or multiplies short reals. Even if they are not mapped, it is not left to
+/// Whether an op sums short reals. Even if they are not mapped, it is not left to
 /// flang, whose optimised code would keep the total short and so give another answer.
 pub(super) fn is_short_sum(op: Op) -> bool {
     let is_short = |ty: Type| widened(Kind::Sum, ty) != ty;
-    matches!(
-        op.name(),
-        "hlfir.sum" | "hlfir.product" | "hlfir.dot_product"
-    ) && is_short(op.result().ty().element())
+    matches!(op.name(), "hlfir.sum" | "hlfir.dot_product") && is_short(op.result().ty().element())
 }
 
 /// The greatest finite real, or its negative.

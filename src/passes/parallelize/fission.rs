@@ -107,7 +107,7 @@ fn in_order(mut precedes: Vec<Vec<bool>>) -> Vec<Vec<usize>> {
 impl<'a> Splitter<'a> {
     fn new(survey: &'a Survey) -> Option<Self> {
         let root = survey.nest.root;
-        let function = root.enclosing("func.func")?;
+
         let mut recomputed = IndexMap::new();
         for (&variable, references) in &survey.written {
             let is_made_here = is_made_in(variable, root);
@@ -116,17 +116,15 @@ impl<'a> Splitter<'a> {
             {
                 return None;
             }
-            let liveness = Liveness::new(survey.memory, variable, function);
+            let liveness = survey.liveness(variable);
             let is_set_whole = references.iter().any(|r| liveness.is_overwritten_by(r.op));
-            // Loads of a descriptor are no references, so no dependence would order them.
-            let is_descriptor = variable.ty().loaded().is_some_and(|ty| ty.is_address());
+            // Neither loads of a descriptor, nor the uses of a function's result, which is declared
+            // after its call, are references to the variable. So no dependence would order them.
+            let is_declared_later = variable.def_named("fir.alloca").is_some()
+                && memory::declaration(variable).is_some();
             if is_made_here || (is_set_whole && !liveness.is_exposed_in(root)) {
                 recomputed.insert(variable, liveness);
-            } else if is_descriptor
-                && references
-                    .iter()
-                    .any(|r| r.touch.writes && r.element.is_none())
-            {
+            } else if is_declared_later || survey.reshapes(variable) {
                 return None;
             }
         }
@@ -216,8 +214,9 @@ impl<'a> Splitter<'a> {
             };
             for part in parts {
                 pending.extend(part.operands().into_iter().filter_map(Value::def));
-                // Loading a descriptor touches no data, but needs whatever filled it.
-                if part.is("fir.load") {
+                // Loading a descriptor or declaring a temporary touches no data, but needs whatever
+                // filled it.
+                if part.is("fir.load") || part.is("hlfir.declare") {
                     pending.extend(self.reaching(memory::root(part.operand(0)), op));
                 }
                 pending.extend(

@@ -2,6 +2,7 @@
 
 use super::Verdict;
 use crate::analysis::dependence::Reference;
+use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::{Mapping, Owners, mapping_of};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::memory::{calls, storage};
@@ -159,6 +160,25 @@ impl<'a> Survey<'a> {
             uses,
             written,
         })
+    }
+
+    /// Whether the nest may change the descriptor of a variable that it writes.
+    pub(super) fn reshapes(&self, root: Value) -> bool {
+        let mut references = self.written[&root].iter();
+        references.any(|r| r.touch.writes && memory::holds_descriptor(r.address))
+    }
+
+    /// Where what the nest writes in a variable may be read.
+    pub(super) fn liveness(&self, root: Value) -> Liveness {
+        let function = self
+            .nest
+            .root
+            .enclosing("func.func")
+            .expect("code is in a function");
+        match self.reshapes(root) {
+            true => Liveness::with_descriptor(self.memory, root, function),
+            false => Liveness::new(self.memory, root, function),
+        }
     }
 
     /// Whether every rank holds all that the nest uses.

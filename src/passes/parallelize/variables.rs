@@ -8,7 +8,7 @@ use super::survey::{Survey, Use};
 use crate::analysis::dependence::{Reference, base_of};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Mapping;
-use crate::analysis::memory;
+use crate::analysis::memory::{self, exposure};
 use crate::analysis::nest::{INDEPENDENT, NEW, Nest, is_named_by};
 use crate::ir::{Builder, Flag, Form, Op, Value};
 use crate::passes::build;
@@ -54,11 +54,7 @@ pub(super) fn is_made_in(variable: Value, scope: Op) -> bool {
 impl Variables {
     pub(super) fn of(survey: &Survey, home: &Home) -> Verdict<Self> {
         let mut variables = Self::default();
-        let function = survey
-            .nest
-            .root
-            .enclosing("func.func")
-            .expect("code is in a function");
+
         let outer = survey
             .written
             .iter()
@@ -66,7 +62,7 @@ impl Variables {
         let contests = outer
             .filter_map(|(_, references)| reductions::contest_with_companions(survey, references));
         let is_shared_out = |last: &LastValue| {
-            let liveness = Liveness::new(survey.memory, last.variables[0], function);
+            let liveness = survey.liveness(last.variables[0]);
             !home.axes.is_empty() && liveness.is_exposed_in(home.scope)
         };
         variables.last_values = contests.filter(is_shared_out).collect();
@@ -108,7 +104,7 @@ impl Variables {
                     .filter(|r| r.touch.writes)
                     .map(|r| r.op)
                     .collect();
-                let liveness = Liveness::new(survey.memory, root, function);
+                let liveness = survey.liveness(root);
                 let variable = Variable {
                     survey,
                     home,
@@ -160,11 +156,14 @@ fn name_outside(survey: &Survey, root: Value) -> Option<Value> {
 }
 
 fn contents(survey: &Survey, root: Value) -> Option<Value> {
+    let is_reshaped = survey.reshapes(root);
     let references = &survey.written[&root];
     let root = name_outside(survey, root)?;
     let (nest, ty) = (&survey.nest, root.ty().element());
     if root.is_defined_in(nest.root)
-        || ty.holds_addresses()
+        || is_reshaped
+        // An address means nothing on another rank.
+        || ty.holds_addresses() || exposure::holds_c_address(ty) || memory::declared_with(root, &[Flag::CrayPointer])
         || ty.bytes(nest.root.module()).is_none()
         || memory::declared_with(root, &[Flag::Optional])
         || memory::is_assumed_size(root)
@@ -213,11 +212,15 @@ impl Variable<'_> {
                 || !(self.liveness.is_exposed_in(op)
                     || self.liveness.is_read_after(op, Some(nest.root)))
         };
+        let is_reshaped = survey.reshapes(self.root);
         let holds_in_all = |test: fn(&Nest, &[Reference], usize) -> bool| {
-            !axes.is_empty() && axes.iter().all(|&axis| test(nest, self.references, axis))
+            !axes.is_empty()
+                && !is_reshaped
+                && axes.iter().all(|&axis| test(nest, self.references, axis))
         };
         let is_covered = !is_hidden && self.root.ty().rank() > 0 && holds_in_all(is_covered);
-        let is_refilled = self.is_refilled(&axes) || is_covered && holds_in_all(sets_alike);
+        let is_refilled =
+            !is_reshaped && self.is_refilled(&axes) || is_covered && holds_in_all(sets_alike);
         let is_private = axes.iter().all(is_private_in) || is_refilled || is_covered;
         if is_private && !is_live || is_covered && self.liveness.is_only_read_in(nest.root) {
             return Some(());
