@@ -105,6 +105,9 @@ fn is_users(declare: Op) -> bool {
         declare.result(),
         declare.text("uniq_name").unwrap_or_default(),
     );
+    // An ASSOCIATE name stands for storage that has another name, or none.
+    let source = memory::origin(variable).def();
+    let has_own_storage = source.is_some_and(|op| op.text("uniq_name") == Some(name));
     variable.ty().rank() > 0
         && Symbol::of(name).is_users_variable()
         && !name.contains('.')
@@ -112,7 +115,9 @@ fn is_users(declare: Op) -> bool {
         && !declare.result_users().is_empty()
         && declare.parent().is_some_and(|op| op.is("func.func"))
         && (storage(declare).is_some()
-            || !is_in_interface(declare) && !declare.has_flag(Flag::HostAssociated))
+            || has_own_storage
+                && !is_in_interface(declare)
+                && !declare.has_flag(Flag::HostAssociated))
 }
 
 fn obstacle(declare: Op) -> Option<&'static str> {

@@ -268,8 +268,22 @@ fn join_host(declare: Op) -> bool {
     });
     let is_same =
         |op: &Op| op.is("hlfir.declare") && op.attr("uniq_name") == declare.attr("uniq_name");
+    // A procedure that is copied into its sibling finds the host's variable on the same list.
+    let place = |op: Op| {
+        let loads = memory::steps(op.operand(0)).chain(memory::origin(op.result()).def());
+        let mut loads = loads.filter(|op| op.is("fir.load"));
+        loads.find_map(|load| memory::captured_at(load.operand(0)))
+    };
+    let is_sibling = |op: &Op| {
+        is_same(op)
+            && *op != declare
+            && place(*op).is_some_and(|own| Some(own) == place(declare))
+            && op.result().dominates(declare)
+    };
+    let entry = || Builder::before(declare).at_entry().block().ops();
     let host = outer
         .find(is_same)
+        .or_else(|| entry().into_iter().find(is_sibling))
         .filter(|&host| types(host) == types(declare));
     host.inspect(|host| declare.replace_with(&host.results()))
         .is_some()
