@@ -72,14 +72,12 @@ impl Liveness {
                 uses.insert(op, First::Reads);
             }
         }
-        let is_reachable = !memory.scopes(root).is_empty();
-        for op in function.walk() {
-            let loads = op.is("fir.load") && op.operand(0).ty().is_descriptor();
-            if loads && memory::root(op.operand(0)) == root && !only_frees(op)
-                || is_reachable && memory::enters_program(op)
-            {
-                uses.insert(op, First::Reads);
-            }
+        let loads = function
+            .walk()
+            .into_iter()
+            .filter_map(memory::descriptor_read);
+        for load in loads.filter(|load| memory::root(load.address) == root) {
+            uses.extend((!only_frees(load.op)).then_some((load.op, First::Reads)));
         }
         Self {
             outlives_function,

@@ -71,6 +71,17 @@ pub(crate) struct Access {
     pub touch: Touch,
 }
 
+/// The load of a descriptor. It touches no element, and so is not among an op's accesses, but it
+/// must keep its place among the ops that allocate its variable or point it elsewhere.
+pub(crate) fn descriptor_read(op: Op) -> Option<Access> {
+    let address = op.is("fir.load").then(|| op.operand(0))?;
+    let touch = Touch::READ;
+    address
+        .ty()
+        .is_descriptor()
+        .then_some(Access { op, address, touch })
+}
+
 /// Whether a write to an address may change the bounds, the type or the allocation of a variable.
 pub(crate) fn holds_descriptor(address: Value) -> bool {
     let holds = |ty: Type| ty.is_descriptor() || ty.element().holds_addresses();
@@ -215,6 +226,9 @@ impl Memory {
                 if self.is_aliased(root) {
                     footprint.reach.add(Scope::Aliased, access.touch);
                 }
+            }
+            if let Some(Access { address, touch, .. }) = descriptor_read(op) {
+                *footprint.roots.entry(root(address)).or_default() |= touch;
             }
             if runs_code(op) {
                 footprint.reach.extend(&self.summary(op).reach);

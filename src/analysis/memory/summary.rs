@@ -93,7 +93,11 @@ impl Memory {
             ..Summary::default()
         };
         for op in function.walk() {
-            for access in self.accesses(op) {
+            for access in self
+                .accesses(op)
+                .into_iter()
+                .chain(super::descriptor_read(op))
+            {
                 let root = root(access.address);
                 match Storage::of(root) {
                     Storage::Dummy(position) if !declared_with(root, &[Flag::HostAssociated]) => {
