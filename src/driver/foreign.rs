@@ -14,7 +14,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 /// Records on the module what other code names, and where each procedure without a body is.
-pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf]) -> Result<()> {
+///
+/// Unless the program `is_whole`, a later link may add code, and so nothing is recorded if a
+/// procedure is missing.
+pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf], is_whole: bool) -> Result<()> {
     let symbols = module.body().ops();
     let is_declared = |&op: &Op| Callee::of_procedure(op).is_some() && calls::is_users(op);
     let declared: Vec<_> = symbols.iter().copied().filter(is_declared).collect();
@@ -29,6 +32,10 @@ pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf]) -> Result<()> {
         let files = files.get(&*symbol).into_iter().flatten().copied();
         files.filter(|file| !file.ends_with(link::STAND_IN))
     };
+    let is_missing = |&function: &Op| files_of(function).next().is_none();
+    if !is_whole && (declared.is_empty() || declared.iter().any(is_missing)) {
+        return Ok(());
+    }
     let named = symbols
         .iter()
         .filter(|&&op| !is_declared(&op) && files_of(op).next().is_some());

@@ -93,9 +93,7 @@ fn load(
         module.find("func.func").iter().any(has_body),
         "the Fortran has no program and no procedure"
     );
-    if is_whole {
-        foreign::survey(flang, module, c)?;
-    }
+    foreign::survey(flang, module, c, is_whole)?;
     let wraps = |flags: &[String]| flags.iter().any(|flag| flag == "-fwrapv");
     if parts.iter().any(|part| wraps(&part.interface.flags)) {
         module.set_attr(WRAPS, Attr::unit());

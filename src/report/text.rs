@@ -232,7 +232,7 @@ impl Simulated {
 
 impl Remark {
     pub(super) fn is_fallback(&self) -> bool {
-        matches!(&*self.kind, "fallback" | "replicated")
+        matches!(self.kind, "fallback" | "replicated")
     }
 
     fn line(&self) -> String {
