@@ -16,7 +16,7 @@ use crate::analysis::liveness::Liveness;
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Attr, Builder, Flag, Op, Result, Value};
+use crate::ir::{Attr, Builder, Flag, Form, Op, Result, Value};
 use crate::passes::build;
 use ccopt_directives::{Marker, Object};
 use indexmap::IndexMap;
@@ -244,7 +244,12 @@ impl<'a> Mapper<'a> {
         let variable = declare.result();
         let is_passed =
             !declare.has_flag(Flag::Optional) || self.census.reaches(declare.operand(0));
+        // Old programs write `x(1)` for `x(*)`.
+        let ends_with_one = !is_own(declare)
+            && declare.operand(0).ty().form() == Form::Reference
+            && variable.ty().extents().last() == Some(&Some(1));
         is_passed
+            && !ends_with_one
             && !memory::is_assumed_size(variable)
             && !matches!(variable.ty().element().as_character(), Some((_, None)))
     }
