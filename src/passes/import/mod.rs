@@ -21,6 +21,7 @@ mod optional;
 mod ordered;
 mod overrun;
 mod placement;
+mod presumption;
 mod procedures;
 mod products;
 mod reallocation;
@@ -349,6 +350,7 @@ fn lower_function(
     }
     simplify::forward_scalars(function);
     simplify::substitute_counters(function);
+    presumption::specialise(function);
     overrun::follow(function);
     simplify::keep_to_columns(function);
     actuals::name_actuals(function);

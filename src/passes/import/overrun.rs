@@ -3,6 +3,7 @@
 //! Such an element is found by its offset in array element order. That is right for any element,
 //! but few loops over it are parallel. So it is kept for the loops that look like such a sweep.
 
+use super::presumption;
 use crate::analysis::dependence::indices;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::poly::{Atom, Poly};
@@ -138,13 +139,11 @@ fn branch(nest: Op, doubts: &[Doubt]) {
         .map(|doubt| doubt.room.clone())
         .reduce(|a, b| a.minimum(b));
     let fits = b.compare(Compare::Ge, room.unwrap_or_default().build(b), b.index(0));
-    let (_, usual, otherwise) = b.branch(fits, &[]);
-    let copy = otherwise.copy(usual.take(nest));
+    let copy = presumption::version(nest, fits);
     for (op, twin) in nest.walk().into_iter().zip(copy.walk()) {
         let own = doubts.iter().filter(|doubt| doubt.element == op);
         own.map(|doubt| doubt.dimension)
             .min()
             .inspect(|&dimension| flatten(twin, dimension));
     }
-    copy.mark_unlikely();
 }

@@ -1,5 +1,6 @@
 //! Array variables and their sections, as subscripts of a whole array.
 
+use super::presumption;
 use super::wrappers::variable_behind;
 use crate::analysis::mapping::{Mapping, at, mapping_of};
 use crate::analysis::memory;
@@ -141,6 +142,8 @@ pub(super) struct Views {
     arrays: HashMap<Op, Value>,
     /// A view holds until a value in its bounds is replaced, as that of a reduction is.
     known: RefCell<HashMap<Op, View>>,
+    /// For a dummy, whether it has the leading extents of its actual, if only the run can tell.
+    presumptions: RefCell<HashMap<Op, Value>>,
 }
 
 impl Views {
@@ -236,6 +239,7 @@ impl Views {
     ///
     /// Unless it is described, a dummy runs through the elements in array element order.
     pub(super) fn associated(&self, declare: Op) -> View {
+        let after = Builder::before(Builder::after(declare).anchor());
         let bounds = declared_bounds(declare.result());
         let element = first_element(declare);
         let actual = self.view(element.map_or(declare.operand(0), |op| op.operand(0)));
@@ -271,38 +275,39 @@ impl Views {
             }
         }
         let known = Loops::around(declare);
-        let positions: Vec<_> =
-            if is_section && conditions.iter().all(|room| known.is_never_negative(room)) {
-                let position = |(d, count): (usize, &Poly)| {
-                    count
-                        + if d <= last {
-                            Poly::variable(d)
-                        } else {
-                            1.into()
-                        }
-                };
-                skipped.iter().enumerate().map(position).collect()
-            } else {
-                let offset = |counts: Vec<Poly>, extents: &[Poly]| {
-                    counts
-                        .iter()
-                        .zip(extents)
-                        .rev()
-                        .fold(Poly::default(), |sum, (count, extent)| sum * extent + count)
-                };
-                let mut rest = offset((0..=last).map(|d| Poly::variable(d) - 1).collect(), &own)
-                    + offset(skipped, &other);
-                let position = |(d, extent): (usize, &Poly)| {
-                    let count = if d + 1 < other.len() {
-                        rest.modulo(extent)
+        conditions.retain(|room| !known.is_never_negative(room));
+        let in_section = || {
+            let position = |(d, count): (usize, &Poly)| {
+                count
+                    + if d <= last {
+                        Poly::variable(d)
                     } else {
-                        rest.clone()
-                    };
-                    rest = rest.floor_divide(extent);
-                    count + 1
-                };
-                other.iter().enumerate().map(position).collect()
+                        1.into()
+                    }
             };
+            Vec::from_iter(skipped.iter().enumerate().map(position))
+        };
+        let is_likely =
+            is_section && last > 0 && conditions.iter().all(|room| room.constant().is_none());
+        let positions = match conditions.into_iter().reduce(|a, b| a.minimum(b)) {
+            None if is_section => in_section(),
+            Some(room) if is_likely => {
+                let mut presumptions = self.presumptions.borrow_mut();
+                presumptions.retain(|_, value| value.def().is_some_and(|op| !op.is_erased()));
+                let holds = presumptions
+                    .entry(declare)
+                    .or_insert_with(|| presumption::that(after, &room));
+                let holds = Poly::of(*holds);
+                let either =
+                    |(likely, general): (Poly, Poly)| &holds * (likely - &general) + general;
+                in_section()
+                    .into_iter()
+                    .zip(by_offset(&own, &other, &skipped))
+                    .map(either)
+                    .collect()
+            }
+            _ => by_offset(&own, &other, &skipped),
+        };
         let subscripts = actual
             .subscripts
             .iter()
@@ -356,6 +361,27 @@ impl Views {
                 .collect()
         })
     }
+}
+
+/// The positions in an actual of `other` extents, of the elements of a dummy that has its `own`
+/// extents and starts after so many of each dimension.
+fn by_offset(own: &[Poly], other: &[Poly], skipped: &[Poly]) -> Vec<Poly> {
+    let offset = |counts: &[Poly], extents: &[Poly]| {
+        let dimensions = counts.iter().zip(extents).rev();
+        dimensions.fold(Poly::default(), |sum, (count, extent)| sum * extent + count)
+    };
+    let counts: Vec<_> = (0..own.len()).map(|d| Poly::variable(d) - 1).collect();
+    let mut rest = offset(&counts, own) + offset(skipped, other);
+    let position = |(d, extent): (usize, &Poly)| {
+        let count = if d + 1 < other.len() {
+            rest.modulo(extent)
+        } else {
+            rest.clone()
+        };
+        rest = rest.floor_divide(extent);
+        count + 1
+    };
+    other.iter().enumerate().map(position).collect()
 }
 
 /// Whether a length is an extent times something else, as that of `x(m * n)` for `a(m, n)`.
