@@ -1,7 +1,7 @@
 //! Facts that only the run can confirm, and without which few loops are parallel.
 //!
-//! A subscript that depends on one is right whether it holds or not. Each nest then gets a version
-//! for when all its presumptions hold, in which the subscripts are simple.
+//! A subscript is a simple expression if its presumption is 1, and if that is 0, one that is right
+//! in any case. Each nest gets a version with the first kind, for when all its presumptions hold.
 
 use crate::analysis::poly::{self, Poly};
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
@@ -28,9 +28,11 @@ pub(super) fn version(nest: Op, condition: Value) -> Op {
 pub(super) fn specialise(function: Op) {
     let mut presumed = function.find("arith.index_castui");
     presumed.retain(|op| op.has(PRESUMED));
+    if presumed.is_empty() {
+        return;
+    }
     let mut nests = IndexMap::<Op, Vec<Value>>::new();
-    for op in presumed {
-        op.remove_attr(PRESUMED);
+    for &op in &presumed {
         let is_nest = |each: &Op| {
             each.is("fir.do_loop") && each.results().is_empty() && op.result().dominates(*each)
         };
@@ -46,17 +48,22 @@ pub(super) fn specialise(function: Op) {
         facts.dedup();
         let b = Builder::before(nest);
         let one = b.index(1);
-        let all = (facts.iter()).fold(one, |all, &fact| b.binary("arith.andi", all, fact));
-        version(nest, b.compare(Compare::Eq, all, one));
+        let holds = |fact: &Value| fact.def().expect("it was built here").operand(0);
+        let all = (facts.iter().map(holds))
+            .fold(b.boolean(true), |all, own| b.binary("arith.andi", all, own));
+        version(nest, all);
         facts.iter().for_each(|fact| fact.replace_in(nest, one));
-        poly::reset();
-        for element in nest.find("hpf.element") {
-            for (position, subscript) in element.operands().into_iter().enumerate().skip(1) {
-                element.set_operand(
-                    position,
-                    Poly::of(subscript).build(Builder::before(element)),
-                );
-            }
+    }
+    for op in presumed {
+        op.replace_with(&[Builder::before(op).index(0)]);
+    }
+    poly::reset();
+    for element in function.find("hpf.element") {
+        for (position, subscript) in element.operands().into_iter().enumerate().skip(1) {
+            element.set_operand(
+                position,
+                Poly::of(subscript).build(Builder::before(element)),
+            );
         }
     }
 }
