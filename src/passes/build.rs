@@ -111,9 +111,10 @@ pub(super) fn bind(b: Builder, handle: Value, mapping: Value, ty: Type) -> Value
 
 pub(crate) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
     let (_, ty) = array.ty().as_mapped().expect("the array is mapped");
+    let mut built = std::collections::HashMap::new();
     let indices: Vec<_> = subscripts
         .iter()
-        .map(|subscript| subscript.build(b))
+        .map(|subscript| subscript.build_sharing(b, &mut built))
         .collect();
     let draft = b.op("hpf.element").operands(&[array]).operands(&indices);
     draft.value(ty.reference())

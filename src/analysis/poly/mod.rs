@@ -342,9 +342,22 @@ impl Poly {
 
     /// Builds the expression as an `index`. It has no variables, and never traps.
     pub(crate) fn build(&self, b: Builder) -> Value {
+        self.build_sharing(b, &mut HashMap::new())
+    }
+
+    /// The same, where `built` has the calls that `b` has computed. Nested calls share their
+    /// arguments so often that their ops would otherwise grow exponentially.
+    pub(crate) fn build_sharing(&self, b: Builder, built: &mut HashMap<Atom, Value>) -> Value {
         let product = |(c, factors): (i64, Vec<Atom>)| {
             let scale = (c != 1 || factors.is_empty()).then(|| b.index(c));
-            let factors = factors.iter().map(|factor| factor.build(b));
+            let factors = factors.into_iter().map(|factor| {
+                let value = built.get(&factor).copied();
+                let value = value.unwrap_or_else(|| factor.build(b, built));
+                if matches!(factor, Atom::Apply(..)) {
+                    built.insert(factor, value);
+                }
+                value
+            });
             factors
                 .chain(scale)
                 .reduce(|x, y| b.binary("arith.muli", x, y))
@@ -357,7 +370,7 @@ impl Poly {
 }
 
 impl Atom {
-    fn build(&self, b: Builder) -> Value {
+    fn build(&self, b: Builder, built: &mut HashMap<Atom, Value>) -> Value {
         use Function::*;
         let (function, left, right) = match self {
             Self::Value(value) => return b.convert(*value, Type::index()),
@@ -368,9 +381,9 @@ impl Atom {
                     .attr("axes", Attr::i64(axes as i64))
                     .value(Type::index());
             }
-            Self::Apply(function, left, right) => (function, left.build(b), right),
+            Self::Apply(function, left, right) => (function, left.build_sharing(b, built), right),
         };
-        let mut other = right.build(b);
+        let mut other = right.build_sharing(b, built);
         if !matches!(function, Max | Min | Sum | Product) && right.constant().is_none_or(|d| d == 0)
         {
             // The expression may have been moved out of the branch that guards it.

@@ -6,6 +6,7 @@
 use crate::analysis::poly::{self, Poly};
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
 use indexmap::IndexMap;
+use std::collections::HashMap;
 
 /// The unit attribute of the op that gives a presumption, until the nests have their versions.
 const PRESUMED: &str = "hpf.presumed";
@@ -59,11 +60,9 @@ pub(super) fn specialise(function: Op) {
     }
     poly::reset();
     for element in function.find("hpf.element") {
+        let (b, mut built) = (Builder::before(element), HashMap::new());
         for (position, subscript) in element.operands().into_iter().enumerate().skip(1) {
-            element.set_operand(
-                position,
-                Poly::of(subscript).build(Builder::before(element)),
-            );
+            element.set_operand(position, Poly::of(subscript).build_sharing(b, &mut built));
         }
     }
 }
