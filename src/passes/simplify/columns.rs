@@ -8,6 +8,11 @@ use crate::analysis::bounds::Bounds;
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
 use crate::ir::{Builder, Op, Value};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+/// What each division comes to. The subscripts of one element share theirs many times.
+type Known = RefCell<HashMap<Atom, Option<Poly>>>;
 
 pub(in crate::passes) fn keep_to_columns(function: Op) {
     let divides = |atom: &Atom| matches!(atom, Atom::Apply(Function::FloorDivide, ..));
@@ -26,10 +31,10 @@ pub(in crate::passes) fn keep_to_columns(function: Op) {
 }
 
 fn simplify(element: Op) {
-    let loops = Loops::around(element);
+    let (loops, known) = (Loops::around(element), Known::default());
     for (position, subscript) in element.operands().into_iter().enumerate().skip(1) {
         let old = Poly::of(subscript);
-        let new = loops.simplified(&old);
+        let new = loops.simplified(&old, &known);
         if new != old {
             element.set_operand(position, new.build(Builder::before(element)));
         }
@@ -118,30 +123,39 @@ impl Loops {
         self.bounds.is_never_negative(&self.inside(claim))
     }
 
-    fn simplified(&self, subscript: &Poly) -> Poly {
+    fn simplified(&self, subscript: &Poly, known: &Known) -> Poly {
         subscript.rewrite(&|atom| {
-            let Atom::Apply(function @ (Function::FloorDivide | Function::Modulo), offset, extent) =
-                atom
-            else {
-                return None;
-            };
-            let offset = self.simplified(offset);
-            let is_exact = |quotient: &Poly| {
-                let rest = &offset - quotient * extent;
-                let room = extent - &rest - 1;
-                [rest, room]
-                    .iter()
-                    .all(|claim| self.is_never_negative(claim))
-            };
-            let guess = likely_quotient(&offset, extent)?;
-            let quotient = [0, -1, 1]
-                .map(|step| &guess + step)
-                .into_iter()
-                .find(is_exact)?;
-            Some(match function {
-                Function::Modulo => offset - quotient * extent,
-                _ => quotient,
+            let found = known.borrow().get(atom).cloned();
+            found.unwrap_or_else(|| {
+                let simpler = self.without_division(atom, known);
+                known.borrow_mut().insert(atom.clone(), simpler.clone());
+                simpler
             })
+        })
+    }
+
+    fn without_division(&self, atom: &Atom, known: &Known) -> Option<Poly> {
+        let Atom::Apply(function @ (Function::FloorDivide | Function::Modulo), offset, extent) =
+            atom
+        else {
+            return None;
+        };
+        let offset = self.simplified(offset, known);
+        let is_exact = |quotient: &Poly| {
+            let rest = &offset - quotient * extent;
+            let room = extent - &rest - 1;
+            [rest, room]
+                .iter()
+                .all(|claim| self.is_never_negative(claim))
+        };
+        let guess = likely_quotient(&offset, extent)?;
+        let quotient = [0, -1, 1]
+            .map(|step| &guess + step)
+            .into_iter()
+            .find(is_exact)?;
+        Some(match function {
+            Function::Modulo => offset - quotient * extent,
+            _ => quotient,
         })
     }
 }
