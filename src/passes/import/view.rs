@@ -371,9 +371,13 @@ fn by_offset(own: &[Poly], other: &[Poly], skipped: &[Poly]) -> Vec<Poly> {
         dimensions.fold(Poly::default(), |sum, (count, extent)| sum * extent + count)
     };
     let counts: Vec<_> = (0..own.len()).map(|d| Poly::variable(d) - 1).collect();
-    let mut rest = offset(&counts, own) + offset(skipped, other);
+    positions_at(offset(&counts, own) + offset(skipped, other), other)
+}
+
+/// The positions of the element that comes after `rest` others in array element order.
+pub(super) fn positions_at(mut rest: Poly, extents: &[Poly]) -> Vec<Poly> {
     let position = |(d, extent): (usize, &Poly)| {
-        let count = if d + 1 < other.len() {
+        let count = if d + 1 < extents.len() {
             rest.modulo(extent)
         } else {
             rest.clone()
@@ -381,7 +385,7 @@ fn by_offset(own: &[Poly], other: &[Poly], skipped: &[Poly]) -> Vec<Poly> {
         rest = rest.floor_divide(extent);
         count + 1
     };
-    other.iter().enumerate().map(position).collect()
+    extents.iter().enumerate().map(position).collect()
 }
 
 /// Whether a length is an extent times something else, as that of `x(m * n)` for `a(m, n)`.

@@ -131,17 +131,7 @@ fn expand_length(call: Op) {
 
 /// The positions of the element that has that number, from 1, in array element order.
 fn positions_of(number: Value, extents: &[Poly]) -> Vec<Poly> {
-    let mut rest = Poly::of(number) - 1;
-    let position = |(dimension, extent): (usize, &Poly)| {
-        let own = if dimension + 1 < extents.len() {
-            rest.modulo(extent)
-        } else {
-            rest.clone()
-        };
-        rest = rest.floor_divide(extent);
-        own + 1
-    };
-    extents.iter().enumerate().map(position).collect()
+    super::view::positions_at(Poly::of(number) - 1, extents)
 }
 
 /// The number of the element at those positions.
