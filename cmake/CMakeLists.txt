@@ -31,8 +31,6 @@ foreach(dialect Hpf Comm Phase)
   mlir_tablegen(${dialect}Ops.h.inc -gen-op-decls)
   mlir_tablegen(${dialect}Ops.cpp.inc -gen-op-defs)
 endforeach()
-set(LLVM_TARGET_DEFINITIONS "${dialects}/Passes.td")
-mlir_tablegen(Passes.h.inc -gen-pass-decls -name Ccopt)
 add_public_tablegen_target(CcoptGenerated)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${dialects}/*.cpp")

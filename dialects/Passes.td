@@ -8,6 +8,10 @@ defvar ranksOption =
            "The number of ranks, or `any`. Default: `hpf.ranks`, else the largest constant "
            "PROCESSORS arrangement, else 4">;
 
+defvar disableOption =
+    Option<"disable", "disable", "std::string", "",
+           "The passes to leave out, with commas between, or `all` for every optimisation">;
+
 def CheckIndependent : Pass<"check-independent", "::mlir::ModuleOp"> {
   let summary = "Have the run stop where an INDEPENDENT loop is not";
   let description = [{
@@ -20,7 +24,7 @@ def CheckIndependent : Pass<"check-independent", "::mlir::ModuleOp"> {
 }
 
 def ChooseMappings : Pass<"choose-mappings", "::mlir::ModuleOp"> {
-  let summary = "Add directive markers for the arrays that have none";
+  let summary = "Add directives for the arrays that have none";
   let description = [{
     Dimensions that share loop indices are aligned. Each distribution of a group
     of aligned arrays is then compiled, and the quickest by the network's cost
@@ -32,21 +36,119 @@ def ChooseMappings : Pass<"choose-mappings", "::mlir::ModuleOp"> {
 }
 
 def ImportHpf : Pass<"import-hpf", "::mlir::ModuleOp"> {
-  let summary = "Turn directive markers and array statements into hpf ops and loops";
+  let summary = "Turn directives and array statements into hpf ops and loops";
   let description = [{
-    Reads the HLFIR of a source that `ccopt preprocess` rewrote. Directives
-    become mappings, and each statement on a mapped array becomes loops over
-    `hpf.element`. A statement that would read what it has overwritten reads a
-    copy. Counted loops that flang left as branches become loops again, and
-    scalar variables are followed to their values. CSHIFT and EOSHIFT are
-    expanded on unmapped arrays too.
+    Runs these passes in order: `--read-directives`, `--normalise`, `--find-mapped`,
+    `--copy-procedures`, `--mark-loops`, `--bind-storage`, `--expand-intrinsics`,
+    `--lower-statements`, `--forward-scalars`, `--simplify-subscripts` and
+    `--drop-dead-stores`. The result still has the program's serial meaning.
 
-    A procedure that takes a mapped array is copied to each call. An array that
-    is allocatable or remapped is kept as a handle. A call or an intrinsic with
-    no such form gets a whole copy, with a `fallback` remark; any other use of a
-    mapped array is an error.
+    A pass may meet a use of a mapped array that it does not understand. The array
+    then gets the mark `hpf.replicated` and a remark, and the passes run again from
+    `--copy-procedures`. A pass that runs alone gives an error instead.
+  }];
+  let options = [ranksOption, disableOption];
+}
+
+def ReadDirectives : Pass<"read-directives", "::mlir::ModuleOp"> {
+  let summary = "Make an op of each directive";
+  let description = [{
+    flang takes directives for comments, so `ccopt preprocess` writes each as a call
+    of a subroutine that does not exist. This pass replaces each such call with an
+    `hpf.directive` op, whose operands are the directive's variables and expressions.
+  }];
+}
+
+def Normalise : Pass<"normalise", "::mlir::ModuleOp"> {
+  let summary = "Settle the ranks, and give loops and variables one form each";
+  let description = [{
+    Sets `hpf.ranks`, and replaces NUMBER_OF_PROCESSORS(). Counted loops that flang
+    left as branches become `fir.do_loop`s again, and no loop carries its variable.
+    A function is left with one declaration of each variable.
   }];
   let options = [ranksOption];
+}
+
+def FindMapped : Pass<"find-mapped", "::mlir::ModuleOp"> {
+  let summary = "Mark the variables that directives map, in every procedure";
+  let description = [{
+    A directive for a module variable or a COMMON block holds wherever that storage
+    is declared. A variable whose declaration rules out a mapping, such as a
+    pointer, also gets `hpf.replicated` and a remark.
+  }];
+}
+
+def CopyProcedures : Pass<"copy-procedures", "::mlir::ModuleOp"> {
+  let summary = "Copy the procedures that take mapped arrays to their calls";
+  let description = [{
+    Later passes then see mappings and sizes through the call. A recursive procedure
+    gets an entry that takes handles instead, and an HPF_LOCAL procedure stays a
+    call. The pass ends by checking that it understands each use of a mapped array.
+  }];
+}
+
+def MarkLoops : Pass<"mark-loops", "::mlir::ModuleOp"> {
+  let summary = "Apply INDEPENDENT and ON HOME directives to their loops";
+  let description = [{
+    Each directive becomes marks. A mapped array that is NEW or a REDUCTION in a loop
+    gets an ordinary copy there, unless data decides the reduction's subscripts.
+  }];
+}
+
+def BindStorage : Pass<"bind-storage", "::mlir::ModuleOp"> {
+  let summary = "Apply the mapping directives, and give each mapped variable its array";
+  let description = [{
+    Directives become mappings and `hpf.allocate`s, and `hpf.stands_for` ties each
+    variable to its array. An allocatable or remapped variable keeps a handle. Where
+    all paths give that handle one mapping, the mapping is known.
+  }];
+}
+
+def ExpandIntrinsics : Pass<"expand-intrinsics", "::mlir::ModuleOp"> {
+  let summary = "Rewrite array intrinsics as elementals and loops";
+  let description = [{
+    Reductions and products of mapped arrays become loops around an accumulator.
+    Intrinsics that rearrange an array, and HPF_LIBRARY's functions, become
+    `hlfir.elemental`s. CSHIFT, EOSHIFT and sums of short reals are expanded on
+    unmapped arrays too.
+  }];
+}
+
+def LowerStatements : Pass<"lower-statements", "::mlir::ModuleOp"> {
+  let summary = "Turn each statement on a mapped array into loops over its elements";
+  let description = [{
+    Array assignment, WHERE and FORALL become loops over `hpf.element`, and I/O
+    becomes `hpf.stream`. A statement that would read what it has overwritten reads
+    a copy. A call or an intrinsic with no such form gets a whole copy of the array,
+    with a `fallback` remark.
+  }];
+}
+
+def ForwardScalars : Pass<"forward-scalars", "::mlir::ModuleOp"> {
+  let summary = "Follow integer variables to their values";
+  let description = [{
+    A load becomes the value that was stored last, and two computations of one
+    integer become one. A counter that each iteration advances gets a closed form.
+    Without this pass, few subscripts can be compared, so few DO loops are parallel.
+  }];
+}
+
+def SimplifySubscripts : Pass<"simplify-subscripts", "::mlir::ModuleOp"> {
+  let summary = "Give subscripts the forms that dependence tests can compare";
+  let description = [{
+    A dummy argument in sequence association is subscripted by quotients and
+    remainders of an offset. The pass removes those where loop bounds show that the
+    offset keeps to a column. If only the run can tell, the loop nest gets a version
+    for each case.
+  }];
+}
+
+def DropDeadStores : Pass<"drop-dead-stores", "::mlir::ModuleOp"> {
+  let summary = "Erase the stores that nothing reads";
+  let description = [{
+    These are stores to integer variables, such as most DO variables, and the copy
+    that a REDISTRIBUTE makes of an array which is overwritten before it is read.
+  }];
 }
 
 def Interchange : Pass<"interchange", "::mlir::ModuleOp"> {
@@ -118,6 +220,14 @@ def Parallelize : Pass<"parallelize", "::mlir::ModuleOp"> {
   }];
 }
 
+defvar commOption =
+    Option<"comm", "comm", "std::string", "",
+           "`auto` (the default), or `dsm`, which has shared memory take the place of "
+           "inspectors, halos and buffers, except in a pipeline">;
+defvar blockOption =
+    Option<"block", "block", "std::string", "",
+           "The bytes in a block of shared memory: 32, 64, 128 (the default), 256 or 512">;
+
 def DeriveScd : Pass<"derive-scd", "::mlir::ModuleOp"> {
   let summary = "Describe the communication of each parallel region and single element";
   let description = [{
@@ -130,13 +240,7 @@ def DeriveScd : Pass<"derive-scd", "::mlir::ModuleOp"> {
     An irregular access gets an inspector, with a gather before the region and a
     scatter after it, or else goes through shared memory.
   }];
-  let options = [
-    Option<"comm", "comm", "std::string", "",
-           "`auto` (the default), or `dsm`, which has shared memory take the place of "
-           "inspectors, halos and buffers, except in a pipeline">,
-    Option<"block", "block", "std::string", "",
-           "The bytes in a block of shared memory: 32, 64, 128 (the default), 256 or 512">
-  ];
+  let options = [commOption, blockOption];
 }
 
 def Recognise : Pass<"recognise", "::mlir::ModuleOp"> {
@@ -354,4 +458,22 @@ def EmitSpmd : Pass<"emit-spmd", "::mlir::ModuleOp"> {
     The result is HLFIR that flang compiles. It needs the phases of a
     scheduling pass, unless the module runs over MPI.
   }];
+}
+
+def HpfPipeline : Pass<"hpf-pipeline", "::mlir::ModuleOp"> {
+  let summary = "Run all passes from flang's HLFIR to SPMD code";
+  let description = [{
+    This is the pipeline of `ccopt build`, and the options are those of its passes.
+
+    ```sh
+    ccopt build heat.f90 --emit hlfir | ccopt-opt --hpf-pipeline='ranks=16 network=torus:4x4'
+    ```
+  }];
+  let options = [
+    ranksOption, networkOption, disableOption, policyOption, commOption, blockOption,
+    Option<"until", "until", "std::string", "", "The last pass to run">,
+    Option<"auto_", "auto", "std::string", "", "`true` runs `--choose-mappings`">,
+    Option<"check", "check", "std::string", "", "`true` runs `--check-independent`">,
+    Option<"place", "place", "std::string", "", "`true` runs `--place-ranks`">
+  ];
 }

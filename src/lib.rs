@@ -5,22 +5,24 @@ mod driver;
 mod ir;
 mod mpi;
 mod passes;
+mod remark;
 mod report;
 
-/// The main function of `ccopt-opt`. Returns the exit status.
-#[doc(hidden)]
-pub fn opt_main() -> i32 {
-    ir::opt_main(std::env::args_os(), passes::run)
-}
+use passes::pipeline;
+use std::env;
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-/// The main function of `ccopt`.
+/// The main function of each tool, by the name under which it was started.
 #[doc(hidden)]
-pub fn main() -> std::process::ExitCode {
-    driver::main()
-}
-
-/// The main function of `ccopt-fc`.
-#[doc(hidden)]
-pub fn fc_main() -> std::process::ExitCode {
-    driver::fc::main()
+pub fn main() -> ExitCode {
+    let started = PathBuf::from(env::args_os().next().unwrap_or_default());
+    match started.file_name().and_then(|name| name.to_str()) {
+        Some("ccopt-fc") => driver::fc::main(),
+        Some("ccopt-opt") => {
+            let status = ir::opt_main(env::args_os(), pipeline::definitions(), pipeline::run_one);
+            ExitCode::from(status as u8)
+        }
+        _ => driver::main(),
+    }
 }

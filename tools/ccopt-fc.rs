@@ -1,5 +1,7 @@
 //! Stands in for flang in a build, and compiles the communication when it links.
 
+mod launch;
+
 fn main() -> std::process::ExitCode {
-    ccopt::fc_main()
+    launch::ccopt_as("ccopt-fc")
 }

@@ -1,5 +1,7 @@
 //! mlir-opt, with FIR, HLFIR, and ccopt's dialects and passes.
 
-fn main() {
-    std::process::exit(ccopt::opt_main());
+mod launch;
+
+fn main() -> std::process::ExitCode {
+    launch::ccopt_as("ccopt-opt")
 }

@@ -20,6 +20,10 @@ using namespace ccopt::comm;
 #define GET_OP_CLASSES
 #include "CommOps.cpp.inc"
 
+LogicalResult CommDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
+  return hpf::verifyMark(op, attribute);
+}
+
 void CommDialect::initialize() {
   addAttributes<PatternAttr>();
   addInterfaces<RowAliases<PatternAttr>>();

@@ -5,6 +5,10 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 
 class Comm_Op<string mnemonic, list<Trait> traits = []> : Op<Comm_Dialect, mnemonic, traits>;
 
+def Comm_Direction : Keyword<["fetch", "store"], "ccopt_mapping::Direction">;
+def Comm_Landing : Keyword<["halo", "buffer", "stream", "held"], "ccopt_mapping::Landing">;
+def Comm_Audience : Keyword<["broadcast", "collect"]>;
+
 def Comm_ScdOp : Comm_Op<"scd", [Pure]> {
   let summary = "A section communication descriptor";
   let description = [{
@@ -35,9 +39,9 @@ def Comm_ScdOp : Comm_Op<"scd", [Pure]> {
     - Only a fetch into a halo has distances, one for each dimension.
   }];
   let arguments = (ins Hpf_MappingType:$array, Hpf_MappingType:$home, Variadic<Index>:$symbols,
-                       Keyword<["fetch", "store"]>:$direction, AffineMapAttr:$subscripts,
-                       AffineMapAttr:$home_subscripts, AffineMapAttr:$ranges,
-                       Keyword<["halo", "buffer", "stream", "held"]>:$landing, I64Attr:$bytes,
+                       Comm_Direction:$direction, AffineMapAttr:$subscripts,
+                       AffineMapAttr:$home_subscripts, RangesAttr:$ranges,
+                       Comm_Landing:$landing, I64Attr:$bytes,
                        OptionalAttr<DenseI64ArrayAttr>:$tracked, UnitAttr:$flagged,
                        OptionalAttr<I64Attr>:$tile, OptionalAttr<DenseI64ArrayAttr>:$beside);
   let results = (outs Comm_ScdType:$result);
@@ -162,7 +166,7 @@ def Comm_ElementOp : Comm_Op<"element"> {
     - There is one index for each dimension.
   }];
   let arguments = !con((ins Hpf_ArrayType:$array, AnyType:$value, Variadic<Index>:$indices,
-                            Keyword<["broadcast", "collect"]>:$mode),
+                            Comm_Audience:$mode),
                        Comm_CollectiveAttrs);
   let assemblyFormat = [{
     custom<Keyword>($mode) $array `[` $indices `]` `into` $value attr-dict
@@ -192,7 +196,7 @@ def Comm_ReduceBeginOp : Comm_Op<"reduce_begin"> {
     comm.reduce_begin sum %s count %c1 : !fir.ref<f64>
     ```
   }];
-  let arguments = (ins AnyType:$values, Index:$count, ReductionOperator:$op);
+  let arguments = (ins AnyType:$values, Index:$count, Hpf_Operator:$op);
   let assemblyFormat = "custom<Keyword>($op) $values `count` $count attr-dict `:` type($values)";
 }
 
@@ -209,7 +213,7 @@ def Comm_ReduceOp : Comm_Op<"reduce"> {
     - The operator is `sum`, `product`, `max`, `min`, `and`, `or`, `xor` or `eqv`.
   }];
   let arguments = !con((ins AnyType:$values, Index:$count, Hpf_MappingType:$home,
-                            ReductionOperator:$op),
+                            Hpf_Operator:$op),
                        Comm_CollectiveAttrs);
   let assemblyFormat = [{
     custom<Keyword>($op) $values `count` $count `home` $home attr-dict `:` type($values)
@@ -260,7 +264,7 @@ def Comm_InspectOp : Comm_Op<"inspect", [AttrSizedOperandSegments, SingleBlock, 
   let arguments = !con((ins Hpf_ArrayType:$array, Hpf_MappingType:$home, Variadic<AnyType>:$values,
                             Variadic<AnyType>:$versions,
                             ConfinedAttr<I64Attr, [IntNonNegative]>:$references, UnitAttr:$fetches,
-                            UnitAttr:$stores, UnitAttr:$flagged, OptionalAttr<ReductionOperator>:$op),
+                            UnitAttr:$stores, UnitAttr:$flagged, OptionalAttr<Hpf_Operator>:$op),
                        Comm_SiteAttrs);
   let results = (outs Hpf_ArrayType:$result);
   let regions = (region SizedRegion<1>:$region);
@@ -361,7 +365,7 @@ def Comm_ShareOp : Comm_Op<"share", [AllTypesMatch<["array", "result"]>]> {
   }];
   let arguments = (ins Hpf_ArrayType:$array,
                        ConfinedAttr<I64Attr, [IntMinValue<32>, IntMaxValue<512>]>:$block,
-                       UnitAttr:$stores, UnitAttr:$snapshot, OptionalAttr<ReductionOperator>:$op);
+                       UnitAttr:$stores, UnitAttr:$snapshot, OptionalAttr<Hpf_Operator>:$op);
   let results = (outs Hpf_ArrayType:$result);
   let assemblyFormat = "$array `block` $block attr-dict `:` qualified(type($array))";
 }

@@ -5,6 +5,17 @@
 
 include "Hpf/HpfBase.td"
 
+def Comm_Mpi : Mark<"comm.mpi", UnitAttr, onModule,
+    "The program runs over MPI, and needs no phases">;
+def Comm_Profile : Mark<"comm.profile", UnitAttr, onModule,
+    "A run over MPI ends with the time of each site">;
+def Comm_Sequence : Mark<"comm.sequence", StrAttr, onModule,
+    "The communication sequence of an MPI program">;
+def Comm_Bytes : Mark<"comm.bytes", I64Attr, ["comm.exchange"],
+    "The size of a likely message of a broadcast of sections">;
+def Comm_Point : Mark<"comm.point", I64Attr, [],
+    "In the skeleton of an MPI program, the place in the real program just before this op">;
+
 def Comm_Dialect : Dialect {
   let name = "comm";
   let cppNamespace = "::ccopt::comm";
@@ -25,11 +36,8 @@ def Comm_Dialect : Dialect {
       largest message. An exchange or stream has one only if it is static.
     - `algorithm`, if it is a collective: `flat`, `tree` or `butterfly`.
     - `roots`, the ranks that may broadcast. Without it, all may.
-    - `comm.bytes`, for a broadcast of sections, the size of a likely message.
-
-    A module with the attribute `comm.mpi` runs over MPI, and needs no phases.
-    With `comm.profile` too, its run ends with the time of each site.
-  }];
+  }] # MarkTable<"Comm">.text;
+  let hasOperationAttrVerify = 1;
   let dependentDialects = ["::ccopt::hpf::HpfDialect"];
   let useDefaultTypePrinterParser = 1;
   let useDefaultAttributePrinterParser = 1;
@@ -64,13 +72,14 @@ def Comm_PatternAttr : TableAttr<Comm_Dialect, "Pattern", "pattern"> {
   }];
 }
 
-def PatternClass : Keyword<["static", "persistent", "dynamic"]>;
+def Comm_Class : Keyword<["static", "persistent", "dynamic"]>;
+def Comm_Algorithm : Keyword<["flat", "tree", "butterfly"], "ccopt_network::collective::Algorithm">;
 
 defvar Comm_SiteAttrs = (ins OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$site,
-                             OptionalAttr<StrAttr>:$kind, OptionalAttr<PatternClass>:$pattern_class,
+                             OptionalAttr<StrAttr>:$kind, OptionalAttr<Comm_Class>:$pattern_class,
                              OptionalAttr<Comm_PatternAttr>:$pattern);
 defvar Comm_CollectiveAttrs = !con(
-    Comm_SiteAttrs, (ins OptionalAttr<Keyword<["flat", "tree", "butterfly"]>>:$algorithm,
+    Comm_SiteAttrs, (ins OptionalAttr<Comm_Algorithm>:$algorithm,
                          OptionalAttr<DenseI64ArrayAttr>:$roots));
 
 #endif

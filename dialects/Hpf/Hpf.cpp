@@ -3,6 +3,8 @@
 #include "Hpf/Hpf.h"
 
 #include "Hpf/Syntax.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
@@ -30,11 +32,15 @@ void HpfDialect::initialize() {
       >();
 }
 
+/// In src/ir/key.rs, which has the declarations.
+extern "C" bool ccoptVerifyMark(MlirOperation op, MlirStringRef name, MlirAttribute value);
+
+LogicalResult hpf::verifyMark(Operation *op, NamedAttribute mark) {
+  return success(ccoptVerifyMark(wrap(op), wrap(mark.getName().getValue()), wrap(mark.getValue())));
+}
+
 LogicalResult HpfDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
-  auto ranks = dyn_cast<IntegerAttr>(attribute.getValue());
-  if (attribute.getName() == "hpf.ranks" && (!ranks || !ranks.getValue().isStrictlyPositive()))
-    return op->emitError("hpf.ranks must be a positive integer, but is ") << attribute.getValue();
-  return success();
+  return hpf::verifyMark(op, attribute);
 }
 
 LogicalResult ArrayType::verify(function_ref<InFlightDiagnostic()> emitError, unsigned rank, Type) {
@@ -128,6 +134,23 @@ LogicalResult AlignOp::verify() {
 
 LogicalResult InheritOp::verify() { return verifyRanges(*this, getBounds(), getSymbols().size()); }
 
+LogicalResult BesideOp::verify() { return verifyRanges(*this, getBounds(), getSymbols().size()); }
+LogicalResult DirectiveProcessorsOp::verify() { return verifyRanges(*this, getBounds(), getSymbols().size()); }
+LogicalResult DirectiveTemplateOp::verify() { return verifyRanges(*this, getBounds(), getSymbols().size()); }
+LogicalResult DirectiveShadowOp::verify() { return verifyNames(*this, "widths", getWidths(), 0, getSymbols().size()); }
+
+LogicalResult DirectiveDistributeOp::verify() {
+  if (getFormats().size() != getSizes().getNumResults())
+    return emitOpError("needs one size for each format, but has ") << getSizes().getNumResults();
+  return verifyNames(*this, "sizes", getSizes(), 0, getSymbols().size());
+}
+
+LogicalResult DirectiveAlignOp::verify() {
+  return failure(failed(verifyNames(*this, "subscripts", getSubscripts(), getSubscripts().getNumDims(),
+                                    getSymbols().size())) ||
+                 failed(verifyLinear(*this, getSubscripts())));
+}
+
 LogicalResult AllocateOp::verify() {
   if (auto halo = getHalo()) {
     if (halo->size() != 2 * getType().getRank())
@@ -206,8 +229,8 @@ ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
 }
 
 void ForOp::print(OpAsmPrinter &printer) {
-  printer << ' ' << getAxis() << ' ' << getRegion().getArgument(0) << " = " << getLower() << " to "
-          << getUpper() << " step " << getStep();
+  printer << ' ' << getAxis() << ' ' << getRegion().getArgument(0) << " = " << getLowerBound() << " to "
+          << getUpperBound() << " step " << getStep();
   printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(), {"axis"});
   printer << ' ';
   printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);

@@ -17,4 +17,7 @@ namespace ccopt::hpf {
 /// The number of dimensions of a mapping, if its definition is in sight.
 std::optional<size_t> rankOf(mlir::Value mapping);
 
+/// Checks a mark of any of our dialects against its declaration.
+mlir::LogicalResult verifyMark(mlir::Operation *op, mlir::NamedAttribute mark);
+
 } // namespace ccopt::hpf

@@ -5,6 +5,12 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 
 class Hpf_Op<string mnemonic, list<Trait> traits = []> : Op<Hpf_Dialect, mnemonic, traits>;
 
+def Hpf_Mode : Keyword<["read", "write", "update"]>;
+def Hpf_Irregular : Keyword<["inspected", "shared"]>;
+def Hpf_RemarkKind : Keyword<["fallback", "replicated", "serial", "unmapped", "widened", "mismatch",
+                              "hint", "mapping", "optimised", "placement", "unmodelled",
+                              "unmatched", "abort", "inspected", "shared", "ordered"]>;
+
 //===----------------------------------------------------------------------===//
 // Mappings
 //===----------------------------------------------------------------------===//
@@ -37,6 +43,32 @@ def Hpf_ExtentOp : Hpf_Op<"extent", [Pure]> {
   let results = (outs Index:$result);
   let assemblyFormat = "$axis `of` $axes attr-dict";
   let hasVerifier = 1;
+}
+
+class Hpf_DivisionOp<string mnemonic> : Hpf_Op<mnemonic, [Pure]> {
+  let arguments = (ins Index:$lhs, Index:$rhs);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$lhs `,` $rhs attr-dict";
+}
+
+def Hpf_FloorDivideOp : Hpf_DivisionOp<"floor_divide"> {
+  let summary = "Division that rounds down";
+  let description = [{
+    A divisor of 0 counts as 1, so the op may move out of the branch that guards it.
+
+    ```mlir
+    %block = hpf.floor_divide %i, %k
+    ```
+  }];
+}
+
+def Hpf_ModuloOp : Hpf_DivisionOp<"modulo"> {
+  let summary = "The remainder of `hpf.floor_divide`, which has the sign of the divisor";
+  let description = [{
+    ```mlir
+    %wrapped = hpf.modulo %i, %n
+    ```
+  }];
 }
 
 def Hpf_ProcessorsOp : Hpf_Op<"processors", [NoMemoryEffect]> {
@@ -77,7 +109,7 @@ def Hpf_DistributeOp : Hpf_Op<"distribute", [NoMemoryEffect]> {
     - A constant `k` is at least 1.
   }];
   let arguments = (ins Hpf_ProcessorsType:$processors, Variadic<Index>:$symbols,
-                       StrAttr:$name, AffineMapAttr:$bounds, DenseI64ArrayAttr:$formats,
+                       StrAttr:$name, RangesAttr:$bounds, DenseI64ArrayAttr:$formats,
                        AffineMapAttr:$sizes);
   let results = (outs Hpf_MappingType:$result);
   let assemblyFormat = [{
@@ -103,7 +135,7 @@ def Hpf_AlignOp : Hpf_Op<"align", [NoMemoryEffect]> {
     - No variable occurs in two subscripts.
   }];
   let arguments = (ins Hpf_MappingType:$target, Variadic<Index>:$symbols, StrAttr:$name,
-                       AffineMapAttr:$bounds, AffineMapAttr:$subscripts,
+                       RangesAttr:$bounds, AffineMapAttr:$subscripts,
                        DenseI64ArrayAttr:$replicated);
   let results = (outs Hpf_MappingType:$result);
   let assemblyFormat = [{
@@ -126,7 +158,7 @@ def Hpf_InheritOp : Hpf_Op<"inherit", [NoMemoryEffect]> {
     Constraints:
     - Bounds use no variables, and only the symbols given.
   }];
-  let arguments = (ins I64:$handle, Variadic<Index>:$symbols, StrAttr:$name, AffineMapAttr:$bounds);
+  let arguments = (ins I64:$handle, Variadic<Index>:$symbols, StrAttr:$name, RangesAttr:$bounds);
   let results = (outs Hpf_MappingType:$result);
   let assemblyFormat = [{
     $name custom<Ranges>($bounds) `from` $handle (` ` `[` $symbols^ `]`)? attr-dict
@@ -316,7 +348,7 @@ def Hpf_MoveOp : Hpf_Op<"move", [AllTypesMatch<["from", "to"]>]> {
     - There is one range for each dimension.
   }];
   let arguments = (ins Hpf_ArrayType:$from, Hpf_ArrayType:$to, Variadic<Index>:$symbols,
-                       AffineMapAttr:$ranges, UnitAttr:$all);
+                       RangesAttr:$ranges, UnitAttr:$all);
   let assemblyFormat = [{
     $from `to` $to `for` custom<Ranges>($ranges) (` ` `[` $symbols^ `]`)? (`all` $all^)? attr-dict
     `:` qualified(type($from))
@@ -342,8 +374,8 @@ def Hpf_StreamOp : Hpf_Op<"stream", [SingleBlock, NoTerminator]> {
     - The body has one argument.
   }];
   let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$symbols,
-                       Keyword<["read", "write", "update"]>:$mode,
-                       AffineMapAttr:$subscripts, AffineMapAttr:$ranges);
+                       Hpf_Mode:$mode,
+                       AffineMapAttr:$subscripts, RangesAttr:$ranges);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     custom<Keyword>($mode) $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)
@@ -368,7 +400,7 @@ def Hpf_PackOp : Hpf_Op<"pack"> {
     - A subscript is linear in at most one variable.
   }];
   let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$symbols, AffineMapAttr:$subscripts,
-                       AffineMapAttr:$ranges);
+                       RangesAttr:$ranges);
   let results = (outs AnyType:$result);
   let assemblyFormat = [{
     $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)
@@ -391,7 +423,7 @@ def Hpf_UnpackOp : Hpf_Op<"unpack"> {
     - A subscript is linear in at most one variable.
   }];
   let arguments = (ins Hpf_ArrayType:$array, AnyType:$part, Variadic<Index>:$symbols,
-                       AffineMapAttr:$subscripts, AffineMapAttr:$ranges, UnitAttr:$stores);
+                       AffineMapAttr:$subscripts, RangesAttr:$ranges, UnitAttr:$stores);
   let assemblyFormat = [{
     $part `to` $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)
     (` ` `[` $symbols^ `]`)? attr-dict `:` type($part) `,` qualified(type($array))
@@ -431,7 +463,7 @@ def Hpf_ParallelOp : Hpf_Op<"parallel", [SingleBlock, NoTerminator]> {
     - Parallel regions do not nest.
     - There is one margin for each axis.
   }];
-  let arguments = (ins Hpf_MappingType:$home, Variadic<Index>:$symbols, AffineMapAttr:$ranges,
+  let arguments = (ins Hpf_MappingType:$home, Variadic<Index>:$symbols, RangesAttr:$ranges,
                        AffineMapAttr:$subscripts, OptionalAttr<DenseI64ArrayAttr>:$margins);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
@@ -455,7 +487,7 @@ def Hpf_ForOp : Hpf_Op<"for", [SingleBlock, NoTerminator, RecursiveMemoryEffects
     Constraints:
     - It is inside an `hpf.parallel` that has the axis.
   }];
-  let arguments = (ins Index:$lower, Index:$upper, Index:$step, I64Attr:$axis);
+  let arguments = (ins Index:$lowerBound, Index:$upperBound, Index:$step, I64Attr:$axis);
   let regions = (region SizedRegion<1>:$region);
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
@@ -490,11 +522,11 @@ def Hpf_AccessOp : Hpf_Op<"access", [HasParent<"ParallelOp">, AllTypesMatch<["ar
     - Only an irregular update has an operator.
   }];
   let arguments = (ins Hpf_ArrayType:$array, Variadic<Index>:$symbols,
-                       Keyword<["read", "write", "update"]>:$mode,
-                       AffineMapAttr:$subscripts, AffineMapAttr:$ranges, UnitAttr:$local,
+                       Hpf_Mode:$mode,
+                       AffineMapAttr:$subscripts, RangesAttr:$ranges, UnitAttr:$local,
                        UnitAttr:$carried, OptionalAttr<I64Attr>:$tile,
-                       OptionalAttr<Keyword<["inspected", "shared"]>>:$irregular,
-                       OptionalAttr<ReductionOperator>:$op);
+                       OptionalAttr<Hpf_Irregular>:$irregular,
+                       OptionalAttr<Hpf_Operator>:$op);
   let results = (outs Hpf_ArrayType:$result);
   let assemblyFormat = [{
     custom<Keyword>($mode) $array custom<Subscripts>($subscripts) `for` custom<Ranges>($ranges)
@@ -516,7 +548,7 @@ def Hpf_ReductionOp : Hpf_Op<"reduction", [HasParent<"ParallelOp">]> {
     Constraints:
     - The operator is `sum`, `product`, `max`, `min`, `and`, `or`, `xor` or `eqv`.
   }];
-  let arguments = (ins AnyType:$variable, ReductionOperator:$op);
+  let arguments = (ins AnyType:$variable, Hpf_Operator:$op);
   let assemblyFormat = "custom<Keyword>($op) $variable attr-dict `:` type($variable)";
 }
 
@@ -548,6 +580,8 @@ def Hpf_RemarkOp : Hpf_Op<"remark", [HasParent<"::mlir::ModuleOp">]> {
     Constraints:
     - It stands directly in the module.
   }];
-  let arguments = (ins StrAttr:$kind, StrAttr:$message);
+  let arguments = (ins Hpf_RemarkKind:$kind, StrAttr:$message);
   let assemblyFormat = "$kind $message attr-dict";
 }
+
+include "Hpf/HpfImport.td"

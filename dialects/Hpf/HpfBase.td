@@ -3,6 +3,7 @@
 #ifndef CCOPT_HPF_BASE_TD
 #define CCOPT_HPF_BASE_TD
 
+include "Hpf/HpfMarks.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 
@@ -20,8 +21,9 @@ def Hpf_Dialect : Dialect {
     brackets that follow: `(1:s0, 0:9) [%n]`. A variable may be multiplied by a
     symbol. Bounds are inclusive.
 
-    The module attribute `hpf.ranks` is the number of ranks.
-  }];
+    A *mark* is a discardable attribute: a note of ours on an op of any dialect.
+    The verifier refuses a mark that its dialect's table does not list.
+  }] # MarkTable<"Hpf">.text;
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
 }
@@ -49,13 +51,9 @@ def Hpf_ArrayType : Hpf_Type<"Array", "array"> {
   let genVerifyDecl = 1;
 }
 
-// A string attribute that is written as one of a few bare words.
-class Keyword<list<string> words> : StringBasedAttr<
-    And<[CPred<"::llvm::isa<::mlir::StringAttr>($_self)">,
-         Or<!foreach(word, words, CPred<
-             "::llvm::cast<::mlir::StringAttr>($_self).getValue() == \"" # word # "\"">)>]>,
-    "one of " # !interleave(words, ", ")>;
+def Hpf_Operator : Keyword<["sum", "product", "max", "min", "and", "or", "xor", "eqv"]>;
 
-def ReductionOperator : Keyword<["sum", "product", "max", "min", "and", "or", "xor", "eqv"]>;
+// An affine map with a lower and an upper bound for each range.
+def RangesAttr : ConfinedAttr<AffineMapAttr, []>;
 
 #endif

@@ -31,12 +31,7 @@ void PhaseDialect::initialize() {
 }
 
 LogicalResult PhaseDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
-  Attribute value = attribute.getValue();
-  if (attribute.getName() == "phase.network" && !isa<StringAttr>(value))
-    return op->emitError("phase.network must be a string, but is ") << value;
-  if (attribute.getName() == "phase.in" && !isa<FlatSymbolRefAttr>(value))
-    return op->emitError("phase.in must be a symbol, but is ") << value;
-  return success();
+  return hpf::verifyMark(op, attribute);
 }
 
 namespace {

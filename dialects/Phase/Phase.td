@@ -3,6 +3,12 @@
 include "Comm/CommBase.td"
 include "mlir/IR/SymbolInterfaces.td"
 
+def Phase_Network : Mark<"phase.network", StrAttr, onModule,
+    "The network, as in `torus:8x8,degree=4`">;
+def Phase_In : Mark<"phase.in", FlatSymbolRefAttr, [], "The phase of a site">;
+def Phase_Late : Mark<"phase.late", UnitAttr, [],
+    "The site's SCDs are set up each time that it runs, although its pattern is known">;
+
 def Phase_Dialect : Dialect {
   let name = "phase";
   let cppNamespace = "::ccopt::phase";
@@ -10,12 +16,7 @@ def Phase_Dialect : Dialect {
   let description = [{
     A *phase* is a set of connections with a schedule. A site may send only on
     the connections of the phase that was set up last.
-
-    The module attribute `phase.network` names the network, as in
-    `"torus:8x8,degree=4"`. On a site, `phase.in` names its phase, and
-    `phase.late` says that its SCDs are set up each time it runs, although its
-    pattern is known.
-  }];
+  }] # MarkTable<"Phase">.text;
   let dependentDialects = ["::ccopt::comm::CommDialect"];
   let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
@@ -95,7 +96,7 @@ def Phase_PhaseOp : Phase_Op<"phase", [Symbol, HasParent<"::mlir::ModuleOp">]> {
     - Each slot is less than the degree.
     - A timetable has `time` and `time_bound`.
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name, PatternClass:$pattern_class,
+  let arguments = (ins SymbolNameAttr:$sym_name, Comm_Class:$pattern_class,
                        Comm_PatternAttr:$pattern,
                        ConfinedAttr<I64Attr, [IntNonNegative]>:$degree,
                        ConfinedAttr<I64Attr, [IntNonNegative]>:$lower_bound, UnitAttr:$optimal,

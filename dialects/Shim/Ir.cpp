@@ -51,10 +51,6 @@ bool ccoptValueDominates(MlirValue value, MlirOperation op) {
   return DominanceInfo().properlyDominates(unwrap(value), unwrap(op));
 }
 
-void ccoptEmitRemark(MlirLocation location, MlirStringRef message) {
-  emitRemark(unwrap(location), unwrap(message));
-}
-
 void ccoptReplaceOurTypes(MlirOperation op, MlirType with) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](Type type) -> std::optional<Type> {

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Writes the dialect and pass reference from ODS, into the given directory or beside this script.
+# Without a directory, it also writes ccopt.h from the table of the ABI.
 set -eu
 here=$(dirname "$0")
 out=${1:-$here}
@@ -19,3 +20,8 @@ document -gen-dialect-doc -dialect=phase "$dialects/Phase/Phase.td" >"$out/phase
     printf '# Passes\n\n'
     document -gen-pass-doc "$dialects/Passes.td"
 } >"$out/passes.md"
+
+if [ $# -eq 0 ]; then
+    header=$(cd "$here" && cargo run --quiet --package ccopt-runtime --example header)
+    printf '%s\n' "$header" >"$here/../../crates/runtime/include/ccopt.h"
+fi

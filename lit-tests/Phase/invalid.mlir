@@ -45,13 +45,13 @@ module attributes {test.value = #phase.crosspoints<0 -> -3 plane 0>} {}
 
 // -----
 
-// expected-error @+1 {{phase.network must be a string, but is 8 : i64}}
+// expected-error @+1 {{phase.network must be a string attribute, but is 8 : i64}}
 module attributes {phase.network = 8} {}
 
 // -----
 
 func.func @f(%d: !comm.scd) {
-  // expected-error @+1 {{phase.in must be a symbol, but is "p"}}
+  // expected-error @+1 {{phase.in must be a flat symbol reference attribute, but is "p"}}
   comm.exchange %d {phase.in = "p"}
   return
 }

@@ -3,7 +3,8 @@
 use super::cost::{Model, Step};
 use super::poly::Poly;
 use super::site::{self, pattern_attr};
-use crate::ir::{Attr, Op, Type};
+use crate::ir::comm::{Audience, Site};
+use crate::ir::{Is, Type, comm};
 use ccopt_network::collective::Algorithm;
 use ccopt_network::{Pattern, Rank};
 use std::collections::{BTreeSet, HashMap};
@@ -33,9 +34,9 @@ pub(crate) struct Decomposition {
 }
 
 impl Decomposition {
-    pub(crate) fn record(&self, site: Op) {
-        site.set_attr("algorithm", Attr::string(&self.algorithm.to_string()));
-        site.set_attr("pattern", pattern_attr(&self.connections));
+    pub(crate) fn record(&self, site: Site) {
+        site.set_algorithm(self.algorithm);
+        site.set_pattern(pattern_attr(&self.connections));
     }
 
     fn new(shape: &Shape, bytes: u64, algorithm: Algorithm, ranks: u32) -> Self {
@@ -91,7 +92,7 @@ impl Collectives {
     /// `None` if the site is not a collective.
     pub(crate) fn decompose(
         &mut self,
-        site: Op,
+        site: Site,
         algorithm: Algorithm,
         ranks: u32,
     ) -> Option<Rc<Decomposition>> {
@@ -103,7 +104,7 @@ impl Collectives {
     }
 
     /// The quickest decomposition for a phase that holds nothing else.
-    pub(crate) fn cheapest(&mut self, site: Op, model: &mut Model) -> Option<Rc<Decomposition>> {
+    pub(crate) fn cheapest(&mut self, site: Site, model: &mut Model) -> Option<Rc<Decomposition>> {
         let timed = Self::algorithms(model.ranks).filter_map(|algorithm| {
             let way = self.decompose(site, algorithm, model.ranks)?;
             let degree = model.degree(&way.connections);
@@ -113,13 +114,13 @@ impl Collectives {
     }
 }
 
-fn shape(site: Op, ranks: u32) -> Option<Shape> {
-    match site.name() {
-        "comm.reduce" | "comm.select" => Some(Shape::AllReduce),
-        "comm.broadcast" => Some(Shape::Broadcast(vec![Rank(0)])),
-        _ if site.has("broadcast") || site.text("mode") == Some("broadcast") => {
-            let listed: BTreeSet<_> = site.integers("roots").into_iter().map(site::rank).collect();
-            let is_root = |rank: &Rank| !site.has("roots") || listed.contains(rank);
+fn shape(site: Site, ranks: u32) -> Option<Shape> {
+    match site.code() {
+        comm::Reduce | comm::Select => Some(Shape::AllReduce),
+        comm::Broadcast => Some(Shape::Broadcast(vec![Rank(0)])),
+        _ if site.broadcast() || site.mode() == Some(Audience::Broadcast) => {
+            let listed: BTreeSet<_> = site.roots().into_iter().map(site::rank).collect();
+            let is_root = |rank: &Rank| !site.has(Site::ROOTS) || listed.contains(rank);
             let roots = (0..ranks).map(Rank).filter(is_root);
             Some(Shape::Broadcast(roots.collect()))
         }
@@ -128,21 +129,21 @@ fn shape(site: Op, ranks: u32) -> Option<Shape> {
 }
 
 /// The size of each message of a collective, or of a single element.
-pub(crate) fn bytes(site: Op) -> u64 {
-    if site.is("comm.exchange") {
-        return site.integer("comm.bytes").unwrap_or(UNKNOWN_SECTION_BYTES) as u64;
-    }
+pub(crate) fn bytes(site: Site) -> u64 {
     let size = |ty: Type| ty.bytes(site.module());
-    let (data, count) = (site.operand(0).ty(), || {
-        Poly::of(site.operand(1)).constant()
-    });
-    let bytes = match site.name() {
-        "comm.element" => data.as_mapped().and_then(|(_, element)| size(element)),
-        "comm.reduce" => count()
-            .zip(size(data.element()))
-            .map(|(n, size)| n.saturating_mul(size)),
-        _ => count(),
+    let bytes = match site.view() {
+        Is::CommExchange(op) => op.get(comm::BYTES).or(Some(UNKNOWN_SECTION_BYTES)),
+        Is::CommElement(op) => op.array().ty().as_mapped().and_then(|(_, ty)| size(ty)),
+        Is::CommReduce(op) => {
+            let count = Poly::of(op.count()).constant();
+            count
+                .zip(size(op.values().ty().element()))
+                .map(|(n, size)| n.saturating_mul(size))
+        }
+        Is::CommBroadcast(op) => Poly::of(op.bytes()).constant(),
+        Is::CommSelect(op) => Poly::of(op.bytes()).constant(),
+        _ => None,
     };
-    let key = site.integer("words").unwrap_or(0).saturating_mul(8);
+    let key = site.words().unwrap_or(0).saturating_mul(8);
     bytes.unwrap_or(UNKNOWN_BYTES).max(0).saturating_add(key) as u64
 }

@@ -1,32 +1,17 @@
 //! Mappings and SCDs as the index algebra takes them, where their operands are constants.
 
-use super::mapping::{self as symbolic, formats};
+use super::mapping::{self as symbolic, ANY_RANKS, default_grid, formats};
 use super::poly::{Atom, Poly};
 use super::section::{self, Range};
-use crate::ir::{Op, Result, Value};
+use crate::ir::{Is, Op, Result, Value, comm, hpf};
 use ccopt_mapping::{
-    AlignSubscript, Direction, Distribution, Format, Interval, Landing, Mapping, MappingError, Scd,
-    Subscript, Wrap,
+    AlignSubscript, Distribution, Format, Interval, Mapping, MappingError, Scd, Subscript, Wrap,
 };
 use std::collections::HashMap;
 
 /// Numbers that stand in for run-time values.
 #[derive(Clone, Default)]
 pub(crate) struct Bindings(pub HashMap<Value, i64>);
-
-/// The ranks of a module with `hpf.any_ranks`, which learns their number at start-up.
-pub(crate) const ANY_RANKS: u32 = 0;
-
-/// The extents of the squarest grid over all ranks.
-pub(crate) fn default_grid(ranks: u32, axes: usize) -> Vec<Poly> {
-    if ranks == ANY_RANKS {
-        return (0..axes)
-            .map(|axis| Atom::Extent { axis, axes }.into())
-            .collect();
-    }
-    let extents = ccopt_mapping::default_grid(ranks, axes).into_iter();
-    extents.map(|extent| i64::from(extent).into()).collect()
-}
 
 /// The number of ranks, as an expression.
 pub(crate) fn rank_count(op: Op) -> Poly {
@@ -35,10 +20,10 @@ pub(crate) fn rank_count(op: Op) -> Poly {
 
 /// The module attribute `hpf.ranks`, as seen from any op.
 pub(crate) fn ranks(op: Op) -> Result<u32> {
-    if op.module().has("hpf.any_ranks") {
+    if op.module().has(hpf::ANY_RANKS) {
         return Ok(ANY_RANKS);
     }
-    let ranks = op.module().integer("hpf.ranks");
+    let ranks = op.module().get(hpf::RANKS);
     let ranks = ranks.and_then(|ranks| u32::try_from(ranks).ok());
     ranks.ok_or_else(|| op.error("the module needs a number of ranks in `hpf.ranks`"))
 }
@@ -87,33 +72,36 @@ impl Bindings {
     }
 
     pub(crate) fn mapping(&self, value: Value) -> Result<Option<Mapping>> {
-        let Some(op) = value.def() else {
+        let Some(op) = value.def_as::<hpf::Placement>() else {
             return Ok(None);
         };
-        let made = match op.name() {
-            "hpf.distribute" => self.distributed(op, ranks(op)?),
-            "hpf.align" => (self.mapping(op.operand(0))?).and_then(|to| self.aligned(op, &to)),
+        let made = match op.view() {
+            Is::HpfDistribute(op) => self.distributed(op, ranks(*op)?),
+            Is::HpfAlign(op) => (self.mapping(op.target())?).and_then(|to| self.aligned(op, &to)),
             _ => None,
         };
         made.transpose().map_err(|cause| {
-            let name = op.text("name").unwrap_or_default();
-            let verb = op.name().trim_start_matches("hpf.");
-            op.error(format!("cannot {verb} `{name}`: {cause}"))
+            let verb = if op.is(hpf::Align) {
+                "align"
+            } else {
+                "distribute"
+            };
+            op.error(format!("cannot {verb} `{}`: {cause}", op.name()))
         })
     }
 
     /// What a `comm.scd` describes. `None` if it depends on values that are not bound.
-    pub(crate) fn scd(&self, op: Op) -> Result<Option<Scd>> {
+    pub(crate) fn scd(&self, op: comm::Scd) -> Result<Option<Scd>> {
         let complete = |scd: Scd| {
-            let variables = self.intervals(op, "ranges")?;
-            let list = |name| -> Option<Vec<_>> {
-                let all = section::expressions(op, name).into_iter();
+            let variables = self.intervals(&op.ranges().read())?;
+            let list = |all: Vec<Poly>| -> Option<Vec<_>> {
+                let all = all.into_iter();
                 all.map(|poly| self.subscript(&poly, variables.len()))
                     .collect()
             };
             Some(Scd {
-                subscripts: list("subscripts")?,
-                home_subscripts: list("home_subscripts")?,
+                subscripts: list(op.subscripts().read())?,
+                home_subscripts: list(op.home_subscripts().read())?,
                 variables,
                 ..scd
             })
@@ -122,44 +110,35 @@ impl Bindings {
     }
 
     /// A `comm.scd` with no variables or subscripts yet, if its mappings are known.
-    pub(crate) fn scd_without_section(&self, op: Op) -> Result<Option<Scd>> {
-        let (array, home) = (self.mapping(op.operand(0))?, self.mapping(op.operand(1))?);
-        let tracked = op.integers("tracked").into_iter();
+    pub(crate) fn scd_without_section(&self, op: comm::Scd) -> Result<Option<Scd>> {
+        let (array, home) = (self.mapping(op.array())?, self.mapping(op.home())?);
+        let tracked = op.tracked().into_iter();
         Ok(array.zip(home).map(|(array, home)| Scd {
-            direction: match op.text("direction") {
-                Some("store") => Direction::Store,
-                _ => Direction::Fetch,
-            },
-            landing: match op.text("landing") {
-                Some("halo") => Landing::Halo,
-                Some("held") => Landing::Held,
-                Some("stream") => Landing::Stream,
-                _ => Landing::Buffer,
-            },
-            element_bytes: op.integer("bytes").unwrap_or(0) as u64,
-            flagged: op.has("flagged"),
+            direction: op.direction(),
+            landing: op.landing(),
+            element_bytes: op.bytes() as u64,
+            flagged: op.flagged(),
             array,
             home,
             variables: Vec::new(),
             subscripts: Vec::new(),
             home_subscripts: Vec::new(),
             tracked: tracked.map(|at| usize::try_from(at).ok()).collect(),
-            distances: op.integers("beside"),
+            distances: op.beside(),
         }))
     }
 
-    fn intervals(&self, op: Op, name: &str) -> Option<Vec<Interval>> {
-        let ranges = section::ranges(op, name);
+    fn intervals(&self, ranges: &[Range]) -> Option<Vec<Interval>> {
         ranges.iter().map(|range| self.interval(range)).collect()
     }
 
-    fn distributed(&self, op: Op, ranks: u32) -> Option<Made> {
-        let grid = op.operand(0).def_named("hpf.processors")?;
-        let mut extents = section::expressions(grid, "extents").into_iter();
-        let sizes = section::expressions(op, "sizes");
+    fn distributed(&self, op: hpf::Distribute, ranks: u32) -> Option<Made> {
+        let grid = op.processors().def_as::<hpf::Processors>()?;
+        let mut extents = grid.extents().read().into_iter();
+        let sizes = op.sizes().read();
         let mut dimensions = Vec::new();
-        let bounds = self.intervals(op, "bounds")?;
-        for ((bounds, format), size) in bounds.into_iter().zip(formats(op)).zip(sizes) {
+        let bounds = self.intervals(&op.bounds().read())?;
+        for ((bounds, format), size) in bounds.into_iter().zip(formats(op.formats())).zip(sizes) {
             let format = match format {
                 symbolic::Format::Collapsed => Format::Collapsed,
                 symbolic::Format::Block => Format::Block,
@@ -180,9 +159,9 @@ impl Bindings {
         Some(Mapping::distribute(&dimensions, ranks))
     }
 
-    fn aligned(&self, op: Op, target: &Mapping) -> Option<Made> {
-        let bounds = self.intervals(op, "bounds")?;
-        let replicated = op.integers("replicated");
+    fn aligned(&self, op: hpf::Align, target: &Mapping) -> Option<Made> {
+        let bounds = self.intervals(&op.bounds().read())?;
+        let replicated = op.replicated();
         let read = |(at, poly): (i64, Poly)| {
             if replicated.contains(&at) {
                 return Some(AlignSubscript::Replicated);
@@ -198,7 +177,7 @@ impl Bindings {
                 None => AlignSubscript::Constant(offset),
             })
         };
-        let subscripts = (0..).zip(section::expressions(op, "subscripts")).map(read);
+        let subscripts = (0..).zip(op.subscripts().read()).map(read);
         let subscripts = subscripts.collect::<Option<Vec<_>>>()?;
         Some(Mapping::align(target, &bounds, &subscripts))
     }

@@ -1,6 +1,6 @@
 //! The bounds in an array descriptor that was made in sight.
 
-use crate::ir::{Form, Op, Value};
+use crate::ir::{Form, Is, Op, Value, fir, hlfir};
 
 /// A bound: a constant, or a value of the program.
 #[derive(Clone, Copy)]
@@ -10,64 +10,39 @@ pub(super) enum Bound {
 }
 
 /// What a result of a `fir.box_dims` is, if the descriptor's history tells.
-pub(super) fn answer(inquiry: Op, result: Value) -> Option<Bound> {
-    let dimension = usize::try_from(inquiry.operand(1).constant()?).ok()?;
+pub(super) fn answer(inquiry: fir::BoxDims, result: Value) -> Option<Bound> {
+    let dimension = usize::try_from(inquiry.dim().constant()?).ok()?;
     match inquiry
         .results()
         .iter()
         .position(|&other| other == result)?
     {
-        0 => lower(inquiry.operand(0), dimension),
-        1 => extent(inquiry.operand(0), dimension),
+        0 => lower(inquiry.val(), dimension),
+        1 => extent(inquiry.val(), dimension),
         _ => None,
     }
-}
-
-/// The `fir.shape`, `fir.shape_shift` or `fir.shift` with which an op describes its result.
-fn shape(op: Op) -> Option<Op> {
-    let operands = match op.name() {
-        "hlfir.designate" => op.segments().swap_remove(4),
-        _ => op.operands().split_off(1),
-    };
-    let mut ops = operands.into_iter().filter_map(Value::def);
-    ops.find(|op| matches!(op.name(), "fir.shape" | "fir.shape_shift" | "fir.shift"))
 }
 
 /// The op that made a descriptor from all of another array, or from a section.
-fn maker(array: Value) -> Option<Op> {
+fn maker(array: Value) -> Option<fir::Described> {
     let op = array.def()?;
-    let is_sliced = op
-        .operands()
-        .iter()
-        .any(|value| value.def_named("fir.slice").is_some());
-    match op.name() {
-        "fir.convert" | "hlfir.copy_in" if op.operand(0).ty().form() == Form::Box => {
-            maker(op.operand(0))
-        }
-        "hlfir.declare" | "hlfir.designate" | "hlfir.associate" | "fir.embox" | "fir.rebox"
-            if !is_sliced =>
-        {
-            Some(op)
-        }
-        _ => None,
+    if matches!(op.code(), fir::Convert | hlfir::CopyIn) {
+        let source = op.to::<fir::Derivation>().source();
+        return maker(Some(source).filter(|source| source.ty().form() == Form::Box)?);
     }
+    op.cast::<fir::Described>()
+        .filter(|op| op.slice().is_none())
 }
 
 fn lower(array: Value, dimension: usize) -> Option<Bound> {
     let op = maker(array).filter(|op| {
-        !op.is("hlfir.declare") || op.result() == array || op.operand(0).ty().form() != Form::Box
+        !op.is(hlfir::Declare) || op.result() == array || op.source().ty().form() != Form::Box
     })?;
-    match shape(op) {
-        Some(shape) if shape.is("fir.shift") => {
-            shape.operands().get(dimension).copied().map(Bound::Value)
-        }
-        Some(shape) if shape.is("fir.shape_shift") => shape
-            .operands()
-            .get(2 * dimension)
-            .copied()
-            .map(Bound::Value),
-        Some(_) => Some(Bound::Constant(1)),
-        None => None,
+    match op.shape()?.def()?.view() {
+        Is::FirShift(shape) => shape.origins().get(dimension).copied().map(Bound::Value),
+        Is::FirShapeShift(shape) => shape.pairs().get(2 * dimension).copied().map(Bound::Value),
+        Is::FirShape(_) => Some(Bound::Constant(1)),
+        _ => None,
     }
 }
 
@@ -76,12 +51,10 @@ fn extent(array: Value, dimension: usize) -> Option<Bound> {
         return Some(Bound::Constant(extent));
     }
     let op = maker(array)?;
-    match shape(op) {
-        Some(shape) if shape.is("fir.shape") => Some(Bound::Value(shape.operand(dimension))),
-        Some(shape) if shape.is("fir.shape_shift") => {
-            Some(Bound::Value(shape.operand(2 * dimension + 1)))
-        }
-        _ if op.is("hlfir.designate") || op.is("hlfir.associate") => None,
-        _ => extent(op.operand(0), dimension),
+    match op.shape().and_then(Value::def).map(Op::view) {
+        Some(Is::FirShape(shape)) => Some(Bound::Value(shape.extents()[dimension])),
+        Some(Is::FirShapeShift(shape)) => Some(Bound::Value(shape.pairs()[2 * dimension + 1])),
+        _ if op.is(hlfir::Designate) || op.is(hlfir::Associate) => None,
+        _ => extent(op.source(), dimension),
     }
 }

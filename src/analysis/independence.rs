@@ -3,11 +3,11 @@
 use super::liveness::Liveness;
 use super::memory::{self, Memory};
 use super::poly::{Atom, Poly};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Value, hpf};
 
 /// The index of an element in one dimension.
 pub(crate) fn index(element: Op, dimension: usize) -> Poly {
-    Poly::of(element.operand(dimension + 1))
+    Poly::of(element.to::<hpf::Element>().indices()[dimension])
 }
 
 /// Whether a loop makes all the writes of its region, and no two of its iterations share what they
@@ -36,7 +36,7 @@ pub(crate) fn reorders_freely(memory: &Memory, region: Op, each: Op) -> bool {
 fn is_pinned(region: Op, each: Op, array: Value, rank: usize) -> bool {
     let mut elements = array.users();
     elements.retain(|&op| region.contains(op));
-    let variable = Atom::Value(each.body().arguments()[0]);
+    let variable = Atom::Value(each.loop_index());
     let pins = |dimension| {
         let first = index(elements[0], dimension);
         let is_own = |(stride, rest): (Poly, Poly)| {
@@ -45,12 +45,12 @@ fn is_pinned(region: Op, each: Op, array: Value, rank: usize) -> bool {
         first.linear_in(&variable).is_some_and(is_own)
             && elements.iter().all(|&op| index(op, dimension) == first)
     };
-    !elements.is_empty() && elements.iter().all(|op| op.is("hpf.element")) && (0..rank).any(pins)
+    !elements.is_empty() && elements.iter().all(|op| op.is(hpf::Element)) && (0..rank).any(pins)
 }
 
 /// Whether no value of an ordinary variable outlives the iteration that sets it.
 pub(crate) fn is_private(memory: &Memory, each: Op, variable: Value) -> bool {
-    let function = each.enclosing("func.func").expect("code is in a function");
+    let function = each.function().expect("code is in a function");
     let liveness = Liveness::new(memory, variable, function);
     !memory.is_aliased(variable)
         && !liveness.is_exposed_in(each)

@@ -2,25 +2,26 @@
 
 use super::mapping::{Mapping, Owners};
 use super::poly::Poly;
-use super::section::{self, Subscript};
+use super::section::Subscript;
 use super::site;
-use crate::ir::Op;
+use crate::ir::{Is, comm};
+use ccopt_mapping::{Direction, Landing};
 use std::collections::BTreeSet;
 
 const GENERAL: &str = "general";
 
-pub(crate) fn of(site: Op) -> &'static str {
-    match site.name() {
-        "comm.reduce" | "comm.select" => "reduce",
-        "comm.inspect" => "inspect",
-        "comm.gather" | "comm.scatter" => "indirect",
-        "comm.cached" => "shared",
-        "comm.element" if site.text("mode") == Some("collect") => "gather",
-        "comm.element" | "comm.broadcast" => "broadcast",
-        _ if site.has("broadcast") => "broadcast",
+pub(crate) fn of(site: comm::Site) -> &'static str {
+    match site.view() {
+        Is::CommReduce(_) | Is::CommSelect(_) => "reduce",
+        Is::CommInspect(_) => "inspect",
+        Is::CommGather(_) | Is::CommScatter(_) => "indirect",
+        Is::CommCached(_) => "shared",
+        Is::CommElement(site) if site.mode() == comm::Audience::Collect => "gather",
+        Is::CommElement(_) | Is::CommBroadcast(_) => "broadcast",
+        _ if site.broadcast() => "broadcast",
         _ => {
-            let scds = site::scds(site).into_iter();
-            let kinds = scds.map(|scd| scd.def_named("comm.scd").and_then(of_scd));
+            let scds = site::scds(*site).into_iter();
+            let kinds = scds.map(|scd| scd.def_as::<comm::Scd>().and_then(of_scd));
             let mut kinds: BTreeSet<_> = kinds.map(|kind| kind.unwrap_or(GENERAL)).collect();
             // A shift beside something wider does not change what that is.
             kinds.remove("shift");
@@ -32,23 +33,24 @@ pub(crate) fn of(site: Op) -> &'static str {
     }
 }
 
-fn of_scd(scd: Op) -> Option<&'static str> {
-    let fetches = scd.text("direction") == Some("fetch");
-    match scd.text("landing")? {
-        "halo" | "held" => return Some("shift"),
-        "stream" => return Some(if fetches { "gather" } else { "scatter" }),
-        _ => {}
+fn of_scd(scd: comm::Scd) -> Option<&'static str> {
+    let fetches = scd.direction() == Direction::Fetch;
+    match scd.landing() {
+        Landing::Halo | Landing::Held => return Some("shift"),
+        Landing::Stream => return Some(if fetches { "gather" } else { "scatter" }),
+        Landing::Buffer => {}
     }
-    let variables = section::ranges(scd, "ranges").len();
-    let side = |position, name| {
+    let variables = scd.ranges().read().len();
+    let side = |mapping, subscripts: Vec<Poly>| {
         let unwrap = |poly: &Poly| Some(Subscript::of(poly, variables)?.unwrapped());
-        let subscripts = section::expressions(scd, name);
+
         let subscripts = subscripts.iter().map(unwrap).collect::<Option<Vec<_>>>()?;
-        let owners = Mapping::of(scd.operand(position))?.owners(&subscripts);
+        let owners = Mapping::of(mapping)?.owners(&subscripts);
         let dimensions = subscripts.iter().map(Poly::variables).collect();
         Some(Side { owners, dimensions })
     };
-    let (array, home) = (side(0, "subscripts")?, side(1, "home_subscripts")?);
+    let array = side(scd.array(), scd.subscripts().read())?;
+    let home = side(scd.home(), scd.home_subscripts().read())?;
     Some(match fetches {
         true => between(&array, &home),
         false => between(&home, &array),

@@ -3,7 +3,7 @@
 use super::memory::{self, Access, Memory};
 use super::symbol::MAIN;
 use super::symbol::Symbol;
-use crate::ir::{Block, Flag, Op, Value};
+use crate::ir::{Block, Flag, Is, Op, Value, arith, comm, fir, func, hlfir, hpf, scf};
 use std::collections::{HashMap, HashSet};
 
 /// What some code does first with a variable, on its worst path.
@@ -47,8 +47,8 @@ impl Liveness {
         );
         let birth = root.def().filter(|&declare| starts_undefined(declare));
         uses.extend(birth.map(|declare| (declare, First::Overwrites)));
-        let is_local = (memory::origin(root).def_named("fir.alloca").is_some() || birth.is_some())
-            && !root.def().is_some_and(|op| op.has(memory::OWN_ATTRIBUTE))
+        let is_local = (memory::origin(root).is_from(fir::Alloca) || birth.is_some())
+            && !root.def().is_some_and(|op| op.has(hpf::OWN))
             && !memory::declared_with(root, &[Flag::Pointer]);
         Self::of_uses(uses, is_local, function)
     }
@@ -65,9 +65,11 @@ impl Liveness {
         let starts_at_one = users.iter().all(|&(op, _)| gives_bounds_from_one(op));
         for (op, address) in users {
             // An assignment keeps the bounds of an array whose shape it does not change.
-            let keeps_bounds = op.has("realloc")
-                && address.ty().rank() > 0
-                && !(starts_at_one && op.operand(0).ty().rank() > 0);
+            let keeps_bounds = op.cast::<hlfir::Assign>().is_some_and(|op| {
+                op.realloc()
+                    && address.ty().rank() > 0
+                    && !(starts_at_one && op.rhs().ty().rank() > 0)
+            });
             if keeps_bounds || memory::is_call(op) {
                 uses.insert(op, First::Reads);
             }
@@ -77,7 +79,7 @@ impl Liveness {
             .into_iter()
             .filter_map(memory::descriptor_read);
         for load in loads.filter(|load| memory::root(load.address) == root) {
-            uses.extend((!only_frees(load.op)).then_some((load.op, First::Reads)));
+            uses.extend((!only_frees(load.op.to())).then_some((load.op, First::Reads)));
         }
         Self {
             outlives_function,
@@ -90,7 +92,7 @@ impl Liveness {
         Self {
             holders: uses.keys().flat_map(|op| op.ancestors()).collect(),
             uses,
-            outlives_function: !is_local && function.text("sym_name") != Some(MAIN),
+            outlives_function: !is_local && function.symbol_name() != Some(MAIN),
         }
     }
 
@@ -130,12 +132,12 @@ impl Liveness {
                 First::Overwrites => return false,
                 First::Neither => op = op.block().parent(),
             }
-            if op.is("func.func") {
+            if op.is(func::Func) {
                 return self.outlives_function;
             }
             let repeats = !matches!(
-                op.name(),
-                "fir.if" | "scf.execute_region" | "comm.pipeline" | "comm.inspect" | "comm.cached"
+                op.code(),
+                fir::If | scf::ExecuteRegion | comm::Pipeline | comm::Inspect | comm::Cached
             );
             if repeats && self.first_in(op) == First::Reads {
                 return true;
@@ -160,7 +162,7 @@ impl Liveness {
             if next.is_empty()
                 && !block
                     .terminator()
-                    .is_some_and(|end| end.is("fir.unreachable"))
+                    .is_some_and(|end| end.is(fir::Unreachable))
             {
                 outcome = First::Neither;
             }
@@ -181,7 +183,7 @@ impl Liveness {
         let firsts: Vec<_> = entries
             .map(|entry| entry.map_or(First::Neither, |block| self.follow(block, block.first())))
             .collect();
-        let runs_one = op.is("fir.if") || op.is("scf.execute_region");
+        let runs_one = op.is(fir::If) || op.is(scf::ExecuteRegion);
         if firsts.contains(&First::Reads) {
             First::Reads
         } else if runs_one && !firsts.contains(&First::Neither) {
@@ -194,38 +196,40 @@ impl Liveness {
 
 /// Whether any bounds that an op gives an allocatable or a pointer start at 1.
 fn gives_bounds_from_one(op: Op) -> bool {
-    let source = op.operands().first().and_then(|value| value.def());
-    match op.name() {
-        "fir.store" => source.is_some_and(|source| {
-            let shifts = |&shape: &Value| shape.def_named("fir.shape_shift").is_some();
-            source.is("fir.embox") && !source.operands().iter().any(shifts)
+    match op.view() {
+        Is::FirStore(op) => op.value().def_as::<fir::Embox>().is_some_and(|source| {
+            !source
+                .shape()
+                .is_some_and(|shape| shape.is_from(fir::ShapeShift))
         }),
-        "hlfir.assign" => {
-            !op.operand(0).ty().is_address()
-                || source.is_some_and(|op| op.is("hlfir.designate") && !op.has("component"))
+        Is::HlfirAssign(op) => {
+            let section = op.rhs().def_as::<hlfir::Designate>();
+            !op.rhs().ty().is_address() || section.is_some_and(|op| op.component().is_none())
         }
         _ => false,
     }
 }
 
 /// Whether a descriptor is loaded only to deallocate its variable if that is allocated.
-fn only_frees(load: Op) -> bool {
+fn only_frees(load: fir::Load) -> bool {
     let frees = |branch: Op| {
         let is_part = |op: Op| {
             op == branch
                 || op.is_effect_free()
-                || matches!(op.name(), "fir.load" | "fir.freemem")
-                || op.is("fir.store") && op.operand(1) == load.operand(0)
+                || matches!(op.code(), fir::Load | fir::Freemem)
+                || op
+                    .cast::<fir::Store>()
+                    .is_some_and(|op| op.memref() == load.memref())
         };
-        branch.is("fir.if")
+        branch.is(fir::If)
             && branch.results().is_empty()
             && branch.walk().into_iter().all(is_part)
-            && !branch.find("fir.freemem").is_empty()
+            && !branch.all::<fir::Freemem>().is_empty()
     };
     let users = |op: Op| op.result_users().into_iter();
     let tests = |cast: Op| {
-        cast.is("fir.convert")
-            && users(cast).all(|test| test.is("arith.cmpi") && users(test).all(frees))
+        cast.is(fir::Convert)
+            && users(cast).all(|test| test.is(arith::Cmpi) && users(test).all(frees))
     };
     load.parent().is_some_and(frees)
         || memory::terminal_uses(load.result())
@@ -236,29 +240,30 @@ fn only_frees(load: Op) -> bool {
 /// Whether an op declares a local variable of the user's. That of a procedure which was copied into
 /// a loop keeps nothing from the call before.
 fn starts_undefined(declare: Op) -> bool {
-    let is_users = declare.is("hlfir.declare")
-        && (declare.text("uniq_name")).is_some_and(|name| Symbol::of(name).is_users_variable())
-        && !declare.has(memory::OWN_ATTRIBUTE);
+    let is_users = declare.is(hlfir::Declare)
+        && (declare.variable_name()).is_some_and(|name| Symbol::of(name).is_users_variable())
+        && !declare.has(hpf::OWN);
     let source = |user: &Op| {
-        let is_step = *user == declare || user.is("fir.convert");
-        let address = is_step.then(|| user.operand(0))?;
-        let is_alone = |other: &Op| other == user || other.is("fir.freemem");
+        let is_step = *user == declare || user.is(fir::Convert);
+        let address = is_step.then(|| user.to::<fir::Derivation>().source())?;
+        let is_alone = |other: &Op| other == user || other.is(fir::Freemem);
         address
             .def()
             .filter(|_| address.users().iter().all(is_alone))
     };
     let first = || std::iter::successors(Some(declare), source).last();
-    is_users && first().is_some_and(|op| op.is("fir.alloca") || op.is("fir.allocmem"))
+    is_users && first().is_some_and(|op| op.is(fir::Alloca) || op.is(fir::Allocmem))
 }
 
 /// What a procedure does first with an argument.
 fn first_in_callee(memory: &Memory, access: &Access) -> First {
     let is_scalar = |dummy: &Value| dummy.ty().rank() == 0 && access.address.ty().rank() == 0;
     // A recursive procedure is collective.
-    let dummy = memory::dummy(access).filter(|_| memory.summary(access.op).collective.is_none());
+    let dummy = memory::dummy(access.op, access.address)
+        .filter(|_| memory.summary(access.op).collective.is_none());
     match dummy
         .filter(is_scalar)
-        .zip(dummy.and_then(|d| d.def()?.enclosing("func.func")))
+        .zip(dummy.and_then(|d| d.def()?.function()))
     {
         Some((dummy, function)) if access.touch.writes && dummy.ty().element().is_trivial() => {
             let entry = function.body();

@@ -4,7 +4,7 @@
 
 use super::cfg::Graph;
 use super::poly::{Atom, Poly};
-use crate::ir::{Op, Value};
+use crate::ir::{Is, Op, Value, fir, hpf};
 
 /// One entry of a table, each time that the program comes to `before`.
 pub(crate) struct Lookup {
@@ -15,15 +15,15 @@ pub(crate) struct Lookup {
     /// Whether a branch may yet skip the element, which may then be out of bounds.
     pub is_guess: bool,
     /// The `hpf.element` ops that it serves.
-    pub elements: Vec<Op>,
+    pub elements: Vec<hpf::Element>,
 }
 
 impl Lookup {
     /// The lookups for the elements of an `hpf.access`, in the order of the program.
-    pub(crate) fn all(access: Op) -> Vec<Self> {
+    pub(crate) fn all(access: hpf::Access) -> Vec<Self> {
         let region = access.block().parent();
-        let mut elements = region.find("hpf.element");
-        elements.retain(|op| op.operand(0) == access.result());
+        let mut elements = region.all::<hpf::Element>();
+        elements.retain(|op| op.array() == access.result());
         let mut all: Vec<Self> = Vec::new();
         for element in elements {
             let own = Self::single(element);
@@ -47,10 +47,10 @@ impl Lookup {
         all.flat_map(Poly::values).collect()
     }
 
-    fn single(element: Op) -> Self {
+    fn single(element: hpf::Element) -> Self {
         Self {
-            before: element,
-            indices: element.operands().drain(1..).map(Poly::of).collect(),
+            before: *element,
+            indices: element.indices().into_iter().map(Poly::of).collect(),
             count: 1.into(),
             is_guess: false,
             elements: vec![element],
@@ -59,9 +59,9 @@ impl Lookup {
 
     /// One lookup for a whole inner loop that runs down a column, such as over a row of CSR.
     fn along_loop(&self) -> Option<Self> {
-        let each = self.before.parent().filter(|op| op.is("fir.do_loop"))?;
-        let [first, last, step] = [0, 1, 2].map(|position| Poly::of(each.operand(position)));
-        let (stride, rest) = self.indices[0].linear_in(&Atom::Value(each.body().arguments()[0]))?;
+        let each = self.before.parent().filter(|op| op.is(fir::DoLoop))?;
+        let [first, last, step] = each.loop_bounds().map(Poly::of);
+        let (stride, rest) = self.indices[0].linear_in(&Atom::Value(each.loop_index()))?;
         let mut indices = self.indices.clone();
         indices[0] = rest + &first;
         let is_fixed = indices.iter().all(|index| index.is_invariant_in(each));
@@ -81,9 +81,9 @@ impl Lookup {
         loop {
             let (block, outer) = (self.before.block(), self.before.block().parent());
             let entry = outer.body();
-            let (place, is_guess) = match outer.name() {
-                "fir.if" if reads_more(outer.operand(0), &inputs) => (outer, true),
-                "scf.execute_region" if Graph::of(block.region()).loops().is_empty() => {
+            let (place, is_guess) = match outer.view() {
+                Is::FirIf(outer) if reads_more(outer.condition(), &inputs) => (*outer, true),
+                Is::ScfExecuteRegion(_) if Graph::of(block.region()).loops().is_empty() => {
                     match entry.terminator().filter(|_| block != entry) {
                         Some(branch) => (branch, true),
                         None => (outer, false),
@@ -103,7 +103,7 @@ impl Lookup {
 /// Whether `first` has run, with the same values around it, whenever `later` runs.
 fn is_sure_before(first: Op, later: Op) -> bool {
     let line = std::iter::once(later).chain(later.ancestors());
-    line.take_while(|op| !op.is("hpf.parallel"))
+    line.take_while(|op| !op.is(hpf::Parallel))
         .any(|op| op.block() == first.block() && (op == first || first.is_before(op)))
 }
 
@@ -111,7 +111,7 @@ fn is_sure_before(first: Op, later: Op) -> bool {
 fn reads_more(value: Value, known: &[Value]) -> bool {
     let (mut pending, mut seen) = (vec![value], known.to_vec());
     while let Some(value) = pending.pop() {
-        let is_inside = |op: &Op| op.enclosing("hpf.parallel").is_some();
+        let is_inside = |op: &Op| op.enclosing::<hpf::Parallel>().is_some();
         if let Some(op) = value
             .def()
             .filter(is_inside)

@@ -3,21 +3,36 @@
 //! This is the symbolic twin of the index algebra: it answers whether two elements have the same
 //! owners when bounds or subscripts are not constants.
 
-use super::concrete::{ANY_RANKS, default_grid};
 use super::poly::{Atom, Poly};
-use super::section::{self, Range};
-use crate::ir::{Op, Type, Value};
+use super::section::Range;
+use crate::ir::{Is, Type, Value, hpf};
+use ccopt_runtime::abi::format;
 
 /// A longer shift goes through a buffer, whose size does not grow with the distance.
 pub(crate) const WIDEST_HALO: i64 = 8;
 
-/// The formats of `hpf.distribute`, numbered as in the runtime's ABI.
+/// The ranks of a module with `hpf.any_ranks`, which learns their number at start-up.
+pub(crate) const ANY_RANKS: u32 = 0;
+
+/// The extents of the squarest grid over all ranks.
+pub(crate) fn default_grid(ranks: u32, axes: usize) -> Vec<Poly> {
+    if ranks == ANY_RANKS {
+        return (0..axes)
+            .map(|axis| Atom::Extent { axis, axes }.into())
+            .collect();
+    }
+    let extents = ccopt_mapping::default_grid(ranks, axes).into_iter();
+    extents.map(|extent| i64::from(extent).into()).collect()
+}
+
+/// The formats of `hpf.distribute`, which has the numbers of the runtime's ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i64)]
 pub(crate) enum Format {
-    Collapsed,
-    Block,
-    BlockK,
-    Cyclic,
+    Collapsed = format::COLLAPSED,
+    Block = format::BLOCK,
+    BlockK = format::BLOCK_K,
+    Cyclic = format::CYCLIC,
 }
 
 /// One axis of a processor grid, and how template cells are dealt out along it.
@@ -45,12 +60,12 @@ pub(crate) struct Mapping {
 impl Mapping {
     /// `None` if the mapping is not defined in sight.
     pub(crate) fn of(value: Value) -> Option<Self> {
-        let op = value.def()?;
-        let bounds = section::ranges(op, "bounds");
-        let axes = match op.name() {
-            "hpf.distribute" => distributed_axes(op, &bounds)?,
-            "hpf.align" => aligned_axes(op)?,
-            "hpf.inherit" => {
+        let op = value.def_as::<hpf::Placement>()?;
+        let bounds = op.bounds().read();
+        let axes = match op.view() {
+            Is::HpfDistribute(op) => distributed_axes(op, &bounds)?,
+            Is::HpfAlign(op) => aligned_axes(op)?,
+            _ => {
                 let unknown = Poly::from(Atom::Value(value));
                 let cell = |dimension| Some(Poly::variable(dimension));
                 let axis = |dimension| Axis {
@@ -61,7 +76,6 @@ impl Mapping {
                 };
                 (0..bounds.len()).map(axis).collect()
             }
-            _ => return None,
         };
         let is_unknown = |axis: &Axis| {
             axis.processors
@@ -69,7 +83,7 @@ impl Mapping {
                 .iter()
                 .any(|value| value.ty() == Type::mapping())
         };
-        let (name, is_opaque) = (op.text("name")?, axes.iter().any(is_unknown));
+        let (name, is_opaque) = (op.name(), axes.iter().any(is_unknown));
         Some(Self {
             name,
             bounds,
@@ -200,20 +214,23 @@ pub(crate) fn at(poly: &Poly, subscripts: &[Poly]) -> Poly {
     })
 }
 
-/// The format of each dimension of an `hpf.distribute`.
-pub(crate) fn formats(op: Op) -> Vec<Format> {
+/// The `formats` of a distribution.
+pub(crate) fn formats(codes: Vec<i64>) -> Vec<Format> {
     use Format::*;
-    let all = [Collapsed, Block, BlockK, Cyclic];
-    let codes = op.integers("formats");
-    codes.into_iter().map(|code| all[code as usize]).collect()
+    let named = |code| {
+        [Collapsed, Block, BlockK, Cyclic]
+            .into_iter()
+            .find(|&own| own as i64 == code)
+    };
+    codes.into_iter().filter_map(named).collect()
 }
 
-fn distributed_axes(op: Op, bounds: &[Range]) -> Option<Vec<Axis>> {
-    let grid = op.operand(0).def_named("hpf.processors")?;
-    let mut extents = section::expressions(grid, "extents").into_iter();
-    let sizes = section::expressions(op, "sizes");
+fn distributed_axes(op: hpf::Distribute, bounds: &[Range]) -> Option<Vec<Axis>> {
+    let grid = op.processors().def_as::<hpf::Processors>()?;
+    let mut extents = grid.extents().read().into_iter();
+    let sizes = op.sizes().read();
     let mut axes = Vec::new();
-    for (dimension, format) in formats(op).into_iter().enumerate() {
+    for (dimension, format) in formats(op.formats()).into_iter().enumerate() {
         if format == Format::Collapsed {
             continue;
         }
@@ -236,10 +253,10 @@ fn distributed_axes(op: Op, bounds: &[Range]) -> Option<Vec<Axis>> {
     Some(axes)
 }
 
-fn aligned_axes(op: Op) -> Option<Vec<Axis>> {
-    let subscripts = section::expressions(op, "subscripts");
-    let replicated = op.integers("replicated");
-    let mut axes = Mapping::of(op.operand(0))?.axes;
+fn aligned_axes(op: hpf::Align) -> Option<Vec<Axis>> {
+    let subscripts = op.subscripts().read();
+    let replicated = op.replicated();
+    let mut axes = Mapping::of(op.target())?.axes;
     for axis in &mut axes {
         let is_kept = |cell: &Poly| {
             (cell.variables().iter()).all(|&dimension| !replicated.contains(&(dimension as i64)))
@@ -255,11 +272,12 @@ fn aligned_axes(op: Op) -> Option<Vec<Axis>> {
 
 /// The mapping of an array that is allocated, viewed or summarised in sight.
 pub(crate) fn mapping_of(array: Value) -> Option<Value> {
-    let op = array.def()?;
-    match op.name() {
-        "hpf.allocate" => Some(op.operand(0)),
-        "hpf.view" | "hpf.bind" => Some(op.operand(1)),
-        "hpf.access" | "comm.share" => mapping_of(op.operand(0)),
+    match array.def()?.view() {
+        Is::HpfAllocate(op) => Some(op.mapping()),
+        Is::HpfView(op) => Some(op.mapping()),
+        Is::HpfBind(op) => Some(op.mapping()),
+        Is::HpfAccess(op) => mapping_of(op.array()),
+        Is::CommShare(op) => mapping_of(op.array()),
         _ => None,
     }
 }

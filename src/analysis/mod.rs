@@ -26,3 +26,4 @@ pub(crate) mod slice;
 pub(crate) mod sweep;
 pub(crate) mod symbol;
 pub(crate) mod usage;
+pub(crate) mod variable;

@@ -4,42 +4,31 @@
 //! numbers.
 
 use super::bounds::Bounds;
-use super::dependence::Meeting;
+
 use super::poly::{Atom, Poly};
 use super::section::Range;
-use crate::ir::{Compare, Op, Value};
+use crate::ir::{Compare, Is, Op, Value, fir, hpf};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-/// The unit attribute of a `fir.do_loop` none of whose iterations uses or overwrites what an
-/// earlier one wrote.
-pub(crate) const INDEPENDENT: &str = "hpf.independent";
-
-/// The attribute of such a loop that lists the `uniq_name`s of its NEW variables, between spaces.
-pub(crate) const NEW: &str = "hpf.new";
-
-/// The same for its REDUCTION variables. A store to a mapped one has it as a unit attribute.
-pub(crate) const REDUCTION: &str = "hpf.reduction";
-
-/// The unit attribute of a load that only names the element of an ON HOME directive.
-pub(crate) const ON_HOME: &str = "hpf.on_home";
-
-/// The unit attribute of the loop by whose ranges a recurrence may be pipelined.
-pub(crate) const TILE: &str = "hpf.tile";
-
-/// The attribute of a short loop that gives the number of trips which it nearly always makes.
-pub(crate) const USUAL_TRIPS: &str = "hpf.usual_trips";
-
-/// The attribute of an `arith.select` by which a NaN displaces the greatest or least value so far:
-/// the `uniq_name` of that variable.
-pub(crate) const RESTARTS: &str = "hpf.restarts";
-
-/// Whether a loop's [`NEW`] or [`REDUCTION`] clause names a variable.
-pub(crate) fn is_named_by(op: Op, clause: &str, variable: Value) -> bool {
-    let name = variable.def().and_then(|declare| declare.text("uniq_name"));
-    op.text(clause)
-        .is_some_and(|names| names.split(' ').any(|named| Some(named) == name))
+/// Whether a loop's NEW clause names a variable.
+pub(crate) fn is_new_in(each: Op, variable: Value) -> bool {
+    is_among(each.get(hpf::NEW), variable)
 }
+
+/// Whether a loop's REDUCTION clause names a variable.
+pub(crate) fn is_reduced_in(each: Op, variable: Value) -> bool {
+    is_among(each.get(hpf::REDUCTION), variable)
+}
+
+fn is_among(names: Option<&str>, variable: Value) -> bool {
+    let name = variable.def().and_then(Op::variable_name);
+    names.is_some_and(|names| names.split(' ').any(|named| Some(named) == name))
+}
+
+/// All that decides whether two references meet: their innermost loops, how many loops are in one
+/// iteration, the loop between them, and the gaps between their subscripts.
+type Meeting = ([Option<usize>; 2], usize, Option<usize>, Vec<Poly>);
 
 pub(crate) struct Level {
     pub op: Op,
@@ -78,7 +67,7 @@ impl Level {
     }
 
     fn in_values(&self) -> (Poly, Poly, Range, i64) {
-        let operands = [0, 1, 2].map(|position| Poly::of(self.op.operand(position)));
+        let operands = self.op.loop_bounds().map(Poly::of);
         count(operands, self.counts_trips)
     }
 
@@ -96,7 +85,7 @@ impl Level {
     /// The variable, in the program's values.
     pub(crate) fn variable(&self) -> Poly {
         let (first, stride, ..) = self.in_values();
-        (Poly::of(self.op.body().arguments()[0]) - first).divide(stride)
+        (Poly::of(self.op.loop_index()) - first).divide(stride)
     }
 }
 
@@ -117,17 +106,16 @@ impl Nest {
             numbers: HashMap::new(),
             meetings: RefCell::default(),
         };
-        for op in root.find("fir.do_loop") {
-            let level = nest.level(op);
-            nest.numbers
-                .insert(op.body().arguments()[0], nest.levels.len());
+        for op in root.all::<fir::DoLoop>() {
+            let level = nest.level(*op);
+            nest.numbers.insert(op.loop_index(), nest.levels.len());
             nest.levels.push(level);
         }
         nest
     }
 
     fn level(&self, op: Op) -> Level {
-        let operands = [0, 1, 2].map(|position| self.poly(op.operand(position)));
+        let operands = op.loop_bounds().map(|bound| self.poly(bound));
         // Counting a fixed loop's trips keeps the gaps out of its sections.
         let counts_trips = match operands[2].constant() {
             Some(1) => false,
@@ -161,14 +149,14 @@ impl Nest {
 
     /// The number of one of the nest's loops.
     pub(crate) fn number(&self, op: Op) -> usize {
-        self.numbers[&op.body().arguments()[0]]
+        self.numbers[&op.loop_index()]
     }
 
     /// The loops around `op`, outermost first.
     pub(crate) fn loops_around(&self, op: Op) -> Vec<usize> {
-        let loops = op.ancestors().filter(|op| op.is("fir.do_loop"));
+        let loops = op.ancestors().filter(|op| op.is(fir::DoLoop));
         let mut numbers: Vec<_> = loops
-            .map_while(|op| self.numbers.get(&op.body().arguments()[0]).copied())
+            .map_while(|op| self.numbers.get(&op.loop_index()).copied())
             .collect();
         numbers.reverse();
         numbers
@@ -189,8 +177,12 @@ impl Nest {
         let mut inner = op;
         while inner != self.root {
             let outer = inner.block().parent();
-            if outer.is("fir.if") {
-                self.facts(outer.operand(0), inner.block() == outer.body(), &mut facts);
+            if let Some(branch) = outer.cast::<fir::If>() {
+                self.facts(
+                    branch.condition(),
+                    inner.block() == outer.body(),
+                    &mut facts,
+                );
             }
             inner = outer;
         }
@@ -199,18 +191,18 @@ impl Nest {
 
     fn facts(&self, condition: Value, holds: bool, facts: &mut Vec<Poly>) {
         let Some(op) = condition.def() else { return };
-        match (op.name(), holds) {
-            ("fir.convert", _) => self.facts(op.operand(0), holds, facts),
-            ("arith.andi", true) | ("arith.ori", false) => {
+        match (op.view(), holds) {
+            (Is::FirConvert(op), _) => self.facts(op.value(), holds, facts),
+            (Is::ArithAndi(_), true) | (Is::ArithOri(_), false) => {
                 op.operands()
                     .into_iter()
                     .for_each(|side| self.facts(side, holds, facts));
             }
-            ("arith.xori", _) if op.operand(1).constant().is_some_and(|value| value != 0) => {
-                self.facts(op.operand(0), !holds, facts);
+            (Is::ArithXori(op), _) if op.rhs().constant().is_some_and(|value| value != 0) => {
+                self.facts(op.lhs(), !holds, facts);
             }
-            ("arith.cmpi", _) if op.operand(0).ty().integer_bits() > Some(1) => {
-                let lead = self.poly(op.operand(0)) - self.poly(op.operand(1));
+            (Is::ArithCmpi(op), _) if op.lhs().ty().integer_bits() > Some(1) => {
+                let lead = self.poly(op.lhs()) - self.poly(op.rhs());
                 match (Compare::of(op), holds) {
                     (Some(Compare::Ge), true) | (Some(Compare::Lt), false) => facts.push(lead),
                     (Some(Compare::Gt), true) | (Some(Compare::Le), false) => facts.push(lead - 1),

@@ -6,7 +6,7 @@ use super::memory::runs_code;
 use super::poly::{Function, Poly};
 use super::site::is_site;
 use super::symbol::MAIN;
-use crate::ir::{Block, Compare, Location, Op, Region, Value};
+use crate::ir::{Block, Compare, Location, Op, Region, Value, arith, fir, func, hlfir, scf};
 use indexmap::{IndexMap, IndexSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
@@ -69,7 +69,7 @@ impl Outline {
                     loops: Vec::new(),
                     runs: 1.0,
                 };
-                let body = outline.region(procedure.regions()[0], &place);
+                let body = outline.region(procedure.region(), &place);
                 outline.procedures.insert(procedure, body);
             }
         }
@@ -106,7 +106,7 @@ impl Outline {
         let named = |name| {
             self.procedures
                 .keys()
-                .find(|own| own.text("sym_name") == Some(name))
+                .find(|own| own.symbol_name() == Some(name))
         };
         MAINS.into_iter().find_map(named).copied()
     }
@@ -139,7 +139,7 @@ impl Outline {
     pub(crate) fn repeats_with(&self, op: Op, site: Op) -> bool {
         let loops = |op: Op| Some(&self.places.get(&op.block())?.loops);
         let line = std::iter::once(op).chain(op.ancestors());
-        let own = line.take_while(|op| !op.is("func.func")).find_map(loops);
+        let own = line.take_while(|op| !op.is(func::Func)).find_map(loops);
         (own.zip(loops(site)))
             .is_some_and(|(own, around)| !around.is_empty() && own.starts_with(around))
     }
@@ -151,22 +151,20 @@ impl Outline {
     }
 
     fn find_relevant(&mut self, module: Op) {
-        let named = |function: Op| Some((function.text("sym_name")?, function));
+        let named = |function: Op| Some((function.symbol_name()?, function));
         let functions: HashMap<_, _> = module.functions().into_iter().filter_map(named).collect();
         let (mut pending, mut addressed) = (Vec::new(), HashSet::new());
         let mut callers = HashMap::<Option<Op>, Vec<Op>>::new();
         for op in module.walk() {
-            let function = |key| functions.get(op.text(key)?).copied();
-            match op.name() {
-                "fir.call" | "func.call" | "fir.dispatch" | "func.call_indirect" => {
-                    callers.entry(function("callee")).or_default().push(op);
+            let function = || functions.get(op.mentioned()?).copied();
+            match op.code() {
+                fir::Call | func::Call | fir::Dispatch | func::CallIndirect => {
+                    callers.entry(function()).or_default().push(op);
                 }
-                "hlfir.assign" | "hlfir.destroy" if runs_code(op) => {
+                hlfir::Assign | hlfir::Destroy if runs_code(op) => {
                     callers.entry(None).or_default().push(op)
                 }
-                "fir.address_of" => addressed.extend(function("symbol")),
-                "fir.dt_entry" => addressed.extend(function("proc")),
-                "func.constant" => addressed.extend(function("value")),
+                fir::AddressOf | fir::DtEntry | func::Constant => addressed.extend(function()),
                 _ if is_site(op) => pending.push(op),
                 _ => {}
             }
@@ -175,7 +173,7 @@ impl Outline {
             if !self.relevant.insert(op) {
                 continue;
             }
-            if !op.is("func.func") {
+            if !op.is(func::Func) {
                 pending.extend(op.parent());
                 continue;
             }
@@ -258,20 +256,20 @@ impl Outline {
         self.places.insert(block, place.clone());
         let mut nodes = Vec::new();
         for op in block.ops() {
-            if !self.is_relevant(op) || op.is("func.func") {
+            if !self.is_relevant(op) || op.is(func::Func) {
                 continue;
             } else if is_site(op) {
                 nodes.push(Node::Site(op));
             } else if let Some(callee) = self.calls.get(&op) {
                 nodes.extend(callee.map(Node::Call));
-            } else if is_branch(op) {
-                let then = chance(op.operand(0));
+            } else if let Some(branch) = op.cast::<fir::Branch>() {
+                let then = chance(branch.condition());
                 let arms = [then, 1.0 - then].into_iter().zip(op.regions());
                 let arms =
                     arms.map(|(chance, arm)| (chance, self.region(arm, &place.times(chance))));
                 nodes.push(Node::Branch(arms.collect()));
-            } else if op.is("scf.execute_region") {
-                nodes.extend(self.region(op.regions()[0], place));
+            } else if op.is(scf::ExecuteRegion) {
+                nodes.extend(self.region(op.region(), place));
             } else {
                 let trips = trips(op);
                 let place = place.inside(op.body(), trips);
@@ -320,7 +318,7 @@ impl Node {
 }
 
 pub(crate) fn is_branch(op: Op) -> bool {
-    op.is("fir.if") || op.is("scf.if")
+    op.is(fir::If) || op.is(scf::If)
 }
 
 /// A loop whose index goes from `first` to `last` in constant steps.
@@ -333,16 +331,17 @@ pub(crate) struct Counted {
 
 impl Counted {
     pub(crate) fn of(op: Op) -> Option<Self> {
-        let beyond = match op.name() {
-            "fir.do_loop" | "fir.iterate_while" => 0,
-            "scf.for" => 1,
+        let beyond = match op.code() {
+            fir::DoLoop | fir::IterateWhile => 0,
+            scf::For => 1,
             _ => return None,
         };
+        let [first, last, step] = op.loop_bounds().map(Poly::of);
         Some(Self {
-            index: op.body().arguments()[0],
-            first: Poly::of(op.operand(0)),
-            last: Poly::of(op.operand(1)) - beyond,
-            step: Poly::of(op.operand(2)).constant().filter(|&s| s != 0)?,
+            index: op.loop_index(),
+            first,
+            last: last - beyond,
+            step: step.constant().filter(|&s| s != 0)?,
         })
     }
 }
@@ -359,11 +358,11 @@ fn trips(op: Op) -> f64 {
 
 /// About how likely a condition is. `mod(step, 50) == 0` is the one kind that tells.
 fn chance(condition: Value) -> f64 {
-    let period = |test: Op| {
+    let period = |test: arith::Cmpi| {
         let equal = Compare::of(test) == Some(Compare::Eq);
-        let (function, _, divisor) = equal.then(|| Poly::of(test.operand(0)))?.as_call()?;
+        let (function, _, divisor) = equal.then(|| Poly::of(test.lhs()))?.as_call()?;
         let divides = matches!(function, Function::Remainder | Function::Modulo);
         divisor.constant().filter(|&period| divides && period > 1)
     };
-    1.0 / condition.def().and_then(period).unwrap_or(2) as f64
+    1.0 / condition.def_as().and_then(period).unwrap_or(2) as f64
 }

@@ -1,8 +1,9 @@
 //! What a scheduled module tells the runtime and the report.
 
-use super::site::{self, Class};
+use super::site;
 use super::{concrete, configuration};
-use crate::ir::{Location, Op, Result};
+use crate::ir::Keyword;
+use crate::ir::{Location, Op, Result, comm, phase};
 use ccopt_network::{Configuration, Network, Pattern};
 use ccopt_runtime::{Phase, Program, Site};
 
@@ -44,31 +45,29 @@ pub(crate) fn network(module: Op) -> Result<Network> {
 }
 
 pub(crate) fn named_network(module: Op) -> Result<Option<Network>> {
-    let loaded = module.text("phase.network").map(Network::load).transpose();
+    let loaded = module.get(phase::NETWORK).map(Network::load).transpose();
     loaded.map_err(|cause| module.error(cause.to_string()))
 }
 
 /// The `phase.phase` ops, in the order of their numbers.
-pub(crate) fn phases(module: Op) -> Vec<Op> {
-    let mut ops = module.body().ops();
-    ops.retain(|op| op.is("phase.phase"));
-    ops
+pub(crate) fn phases(module: Op) -> Vec<phase::Phase> {
+    module.body().all()
 }
 
 /// The number of the phase that has that name.
-pub(crate) fn phase_number(phases: &[Op], name: &str) -> Option<usize> {
-    let is_named = |phase: &Op| phase.text("sym_name") == Some(name);
+pub(crate) fn phase_number(phases: &[phase::Phase], name: &str) -> Option<usize> {
+    let is_named = |phase: &phase::Phase| phase.sym_name() == name;
     phases.iter().position(is_named)
 }
 
 /// The program description that `ccopt_start` takes. Its schedules are checked.
 pub(crate) fn describe(module: Op) -> Result<Program> {
     let network = network(module)?;
-    let site = |op: Op| Site {
+    let site = |op: comm::Site| Site {
         location: op.location().label(),
     };
-    let phase = |op: Op| {
-        let connections = site::pattern(op).unwrap_or_default();
+    let phase = |op: phase::Phase| {
+        let connections = site::pattern(*op).unwrap_or_default();
         let schedule = configuration::read(op, &network, &connections);
         (schedule.check(&network, &connections)).map_err(|cause| op.error(cause.to_string()))?;
         Ok(Phase {
@@ -85,27 +84,27 @@ pub(crate) fn describe(module: Op) -> Result<Program> {
             .map(phase)
             .collect::<Result<_>>()?,
         network,
-        profile: module.has("comm.profile"),
+        profile: module.has(comm::PROFILE),
     })
 }
 
 pub(crate) fn summary(module: Op, network: &Network) -> Result<Summary> {
     let phases = phases(module);
-    let site = |op: Op| {
+    let site = |op: comm::Site| {
         Ok(SiteSummary {
             location: op.location(),
-            kind: op.text("kind").ok_or_else(|| site::not_lowered(op))?,
-            class: Class::of(op)?.name(),
-            connections: site::pattern(op).unwrap_or_default(),
-            algorithm: op.text("algorithm"),
-            phase: (op.text("phase.in")).and_then(|name| phase_number(&phases, name)),
+            kind: op.kind().ok_or_else(|| site::not_lowered(op))?,
+            class: site::class(op)?.word(),
+            connections: site::pattern(*op).unwrap_or_default(),
+            algorithm: op.algorithm().map(|algorithm| algorithm.word()),
+            phase: (op.get(phase::IN)).and_then(|name| phase_number(&phases, name)),
         })
     };
-    let phase = |&op: &Op| {
-        let connections = site::pattern(op).unwrap_or_default();
+    let phase = |&op: &phase::Phase| {
+        let connections = site::pattern(*op).unwrap_or_default();
         Ok(PhaseSummary {
             location: op.location().label(),
-            class: Class::of(op)?.name(),
+            class: op.pattern_class().word(),
             schedule: configuration::read(op, network, &connections),
             connections,
         })
@@ -118,13 +117,11 @@ pub(crate) fn summary(module: Op, network: &Network) -> Result<Summary> {
 }
 
 /// The sites, each at the position that its number gives.
-fn numbered_sites(module: Op) -> Result<Vec<Op>> {
-    let mut sites = site::sites(module);
-    sites.sort_by_key(|site| site.integer("site"));
+fn numbered_sites(module: Op) -> Result<Vec<comm::Site>> {
+    let mut sites = module.all::<comm::Site>();
+    sites.sort_by_key(|site| site.site());
     for (number, &site) in (0..).zip(&sites) {
-        let given = site
-            .integer("site")
-            .ok_or_else(|| site::not_lowered(site))?;
+        let given = site.site().ok_or_else(|| site::not_lowered(site))?;
         if given != number {
             return Err(site.error(format!(
                 "sites are numbered from 0 without gaps, so site {given} should be {number}"

@@ -1,7 +1,7 @@
 //! Bounds and subscripts as the dialects hold them: lists of affine expressions over symbols.
 
 use super::poly::{Atom, Function, Poly};
-use crate::ir::{Affine, AffineList, Attr, Builder, Op, Type, Value};
+use crate::ir::{Affine, AffineList, Attr, Builder, Expressions, Value, key};
 use indexmap::IndexSet;
 
 /// The integers from `lower` to `upper`, inclusive.
@@ -40,20 +40,27 @@ impl Range {
     }
 }
 
-/// The list of expressions that an op of our dialects has under that name.
-pub(crate) fn expressions(op: Op, name: &str) -> Vec<Poly> {
-    let mut symbols = op.operands();
-    symbols.retain(|operand| operand.ty() == Type::index());
-    let list = op.attr(name).and_then(Attr::as_affine).unwrap_or_default();
-    list.iter().map(|item| read(item, &symbols)).collect()
+impl Expressions<key::Subscripts> {
+    pub(crate) fn read(self) -> Vec<Poly> {
+        read_all(self)
+    }
 }
 
-/// The list of ranges that an op of our dialects has under that name.
-pub(crate) fn ranges(op: Op, name: &str) -> Vec<Range> {
-    let bounds = expressions(op, name);
-    bounds
-        .chunks(2)
-        .map(|pair| Range::new(&pair[0], &pair[1]))
+impl Expressions<key::Ranges> {
+    pub(crate) fn read(self) -> Vec<Range> {
+        let bounds = read_all(self);
+        bounds
+            .chunks(2)
+            .map(|pair| Range::new(&pair[0], &pair[1]))
+            .collect()
+    }
+}
+
+fn read_all<C>(list: Expressions<C>) -> Vec<Poly> {
+    let symbols = list.symbols();
+    list.items()
+        .iter()
+        .map(|item| read(item, &symbols))
         .collect()
 }
 

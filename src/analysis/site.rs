@@ -3,72 +3,31 @@
 use super::concrete::{self, Bindings};
 use super::mapping::{Format, formats};
 use super::poly::Poly;
-use super::section::{self, Subscript, Wrap};
-use crate::ir::{Attr, Op, Result, Table, Type, Value};
+use super::section::{Subscript, Wrap};
+use crate::ir::{Attr, Is, Op, Result, Table, Type, Value, comm};
 use ccopt_mapping::{ArrayId, Exchange, Scd};
 use ccopt_network::{Pattern, Rank};
 use indexmap::IndexSet;
 
 /// When a site's connections are known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Class {
-    Static,
-    /// At run time, before the innermost loop around the site.
-    Persistent,
-    Dynamic,
+pub(crate) fn class(site: comm::Site) -> Result<comm::Class> {
+    site.pattern_class().ok_or_else(|| not_lowered(site))
 }
 
-impl Class {
-    /// The class of a site or a phase.
-    pub(crate) fn of(op: Op) -> Result<Self> {
-        let all = [Self::Static, Self::Persistent, Self::Dynamic].into_iter();
-        let mut named = all.filter(|class| op.text("pattern_class") == Some(class.name()));
-        named.next().ok_or_else(|| not_lowered(op))
-    }
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Static => "static",
-            Self::Persistent => "persistent",
-            Self::Dynamic => "dynamic",
-        }
-    }
-}
-
-pub(crate) fn not_lowered(site: Op) -> crate::ir::Diagnostic {
+pub(crate) fn not_lowered(site: comm::Site) -> crate::ir::Diagnostic {
     site.error("this site has no physical pattern: run --lower-scd first")
 }
 
 /// Whether the runtime alone finds a site's connections, with no SCD.
 pub(crate) fn is_irregular(op: Op) -> bool {
     matches!(
-        op.name().strip_prefix("comm."),
-        Some("inspect" | "gather" | "scatter" | "cached")
+        op.code(),
+        comm::Inspect | comm::Gather | comm::Scatter | comm::Cached
     )
 }
 
 pub(crate) fn is_site(op: Op) -> bool {
-    is_irregular(op)
-        || matches!(
-            op.name().strip_prefix("comm."),
-            Some(
-                "exchange"
-                    | "pipeline"
-                    | "stream"
-                    | "element"
-                    | "broadcast"
-                    | "reduce"
-                    | "select"
-                    | "call"
-            )
-        )
-}
-
-/// The sites of a module, in its order.
-pub(crate) fn sites(module: Op) -> Vec<Op> {
-    let mut ops = module.walk();
-    ops.retain(|&op| is_site(op));
-    ops
+    op.cast::<comm::Site>().is_some()
 }
 
 /// The SCDs that a site carries out.
@@ -80,7 +39,11 @@ pub(crate) fn scds(site: Op) -> Vec<Value> {
 
 /// The `pattern` of a site or a phase.
 pub(crate) fn pattern(op: Op) -> Option<Pattern> {
-    let rows = op.attr("pattern")?.as_table(Table::Pattern)?.as_chunks().0;
+    let rows = op
+        .get(comm::Site::PATTERN)?
+        .as_table(Table::Pattern)?
+        .as_chunks()
+        .0;
     let connection = |&[src, dst, bytes]: &[i64; 3]| (rank(src), rank(dst), bytes as u64);
     Some(rows.iter().map(connection).collect())
 }
@@ -103,10 +66,14 @@ pub(crate) fn number(count: u64) -> i64 {
 
 /// The connections of one run of an exchange or stream, given its SCDs.
 pub(crate) fn connections(site: Op, concrete: &[Scd]) -> Result<Pattern> {
-    let data = site.segments().pop().unwrap_or_default();
-    let mappings = scds(site).into_iter().filter_map(Value::def);
+    let data = site
+        .cast::<comm::Transfer>()
+        .map_or_else(Vec::new, |op| op.data());
+    let mappings = scds(site)
+        .into_iter()
+        .filter_map(Value::def_as::<comm::Scd>);
     let arrays: Vec<Value> = match data.len() {
-        0 => mappings.map(|scd| scd.operand(0)).collect(),
+        0 => mappings.map(|scd| scd.array()).collect(),
         _ => data.into_iter().step_by(2).collect(),
     };
     let ids =
@@ -119,7 +86,7 @@ pub(crate) fn connections(site: Op, concrete: &[Scd]) -> Result<Pattern> {
 
 /// The connections of an exchange or stream when run-time values are as `bindings` says.
 pub(crate) fn connections_with(site: Op, bindings: &Bindings) -> Option<Pattern> {
-    let evaluate = |scd: Value| bindings.scd(scd.def_named("comm.scd")?).ok()?;
+    let evaluate = |scd: Value| bindings.scd(scd.def_as::<comm::Scd>()?).ok()?;
     let concrete: Option<Vec<_>> = scds(site).into_iter().map(evaluate).collect();
     connections(site, &concrete?).ok()
 }
@@ -142,24 +109,26 @@ pub(crate) fn inputs(values: &[Value]) -> IndexSet<Value> {
 }
 
 /// The subscripts of a `comm.scd` that wrap around.
-pub(crate) fn wraps(scd: Op) -> Vec<Wrap> {
-    let variables = section::ranges(scd, "ranges").len();
-    let subscripts = section::expressions(scd, "subscripts").into_iter();
+pub(crate) fn wraps(scd: comm::Scd) -> Vec<Wrap> {
+    let variables = scd.ranges().read().len();
+    let subscripts = scd.subscripts().read().into_iter();
     let wrap = |poly| Subscript::of(&poly, variables)?.wrap;
     subscripts.filter_map(wrap).collect()
 }
 
 fn is_movable(op: Op) -> bool {
-    let is_fixed = |op, name| {
-        let all = section::expressions(op, name);
-        all.iter().all(|poly| poly.constant().is_some())
-    };
-    let is_valid = || matches!(concrete::mapping(op.result()), Ok(Some(_)));
-    match op.name() {
-        "comm.scd" => wraps(op).iter().all(|wrap| wrap.scale.constant().is_some()),
-        "hpf.processors" => is_fixed(op, "extents"),
-        "hpf.distribute" if is_fixed(op, "sizes") && !formats(op).contains(&Format::BlockK) => true,
-        "hpf.distribute" | "hpf.align" => is_valid(),
+    let is_fixed = |all: Vec<Poly>| all.iter().all(|poly| poly.constant().is_some());
+    match op.view() {
+        Is::CommScd(op) => wraps(op).iter().all(|wrap| wrap.scale.constant().is_some()),
+        Is::HpfProcessors(op) => is_fixed(op.extents().read()),
+        Is::HpfDistribute(op)
+            if is_fixed(op.sizes().read()) && !formats(op.formats()).contains(&Format::BlockK) =>
+        {
+            true
+        }
+        Is::HpfDistribute(_) | Is::HpfAlign(_) => {
+            matches!(concrete::mapping(op.result()), Ok(Some(_)))
+        }
         _ => false,
     }
 }

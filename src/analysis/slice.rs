@@ -2,19 +2,19 @@
 
 use super::lookup::Lookup;
 use super::memory::{self, Access, Memory};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Value, fir, hlfir, hpf, llvmir, scf};
 use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
 
 /// Whether an op releases what another has made.
 pub(crate) fn is_clean_up(op: Op) -> bool {
     matches!(
-        op.name(),
-        "hlfir.destroy"
-            | "hlfir.end_associate"
-            | "hlfir.copy_out"
-            | "fir.freemem"
-            | "llvm.intr.stackrestore"
+        op.code(),
+        hlfir::Destroy
+            | hlfir::EndAssociate
+            | hlfir::CopyOut
+            | fir::Freemem
+            | llvmir::IntrStackrestore
     )
 }
 
@@ -35,7 +35,7 @@ impl Slice {
         let mut writers: HashMap<Value, Vec<Op>> = HashMap::new();
         for access in region.walk().into_iter().flat_map(|op| memory.accesses(op)) {
             let root = memory::root(access.address);
-            let is_after_region = access.op.is("hpf.last_value");
+            let is_after_region = access.op.is(hpf::LastValue);
             if access.touch.writes && root.ty().as_mapped().is_none() && !is_after_region {
                 writers.entry(root).or_default().push(access.op);
             }
@@ -56,16 +56,17 @@ impl Slice {
                 continue;
             }
             slice.reach(op);
-            let operands = op.operands();
-            let count = if op.is("hpf.access") { 1 } else { usize::MAX };
-            operands.iter().take(count).for_each(|&v| slice.need(v));
-            match op.name() {
-                "fir.do_loop" | "fir.if" | "hpf.for" | "scf.execute_region" => {}
+            match op.cast::<hpf::Access>() {
+                Some(access) => slice.need(access.array()),
+                None => op.operands().into_iter().for_each(|v| slice.need(v)),
+            }
+            match op.code() {
+                fir::DoLoop | fir::If | hpf::For | scf::ExecuteRegion => {}
                 _ => slice.pending.extend(op.walk()),
             }
             (slice.pending).extend(op.result_users().into_iter().filter(|&op| is_clean_up(op)));
             // Loading a descriptor touches no data, but needs whatever filled it.
-            let descriptor = op.is("fir.load").then(|| operands[0]);
+            let descriptor = op.cast::<fir::Load>().map(|op| op.memref());
             let reads = memory.accesses(op).into_iter().filter(|a| a.touch.reads);
             for address in reads.map(|access| access.address).chain(descriptor) {
                 (slice.pending).extend(writers.remove(&memory::root(address)).unwrap_or_default());
@@ -86,7 +87,7 @@ impl Slice {
     fn reach(&mut self, op: Op) {
         let outer = op.block().parent();
         self.pending.push(outer);
-        if outer.is("scf.execute_region") {
+        if outer.is(scf::ExecuteRegion) {
             let entry = outer.body();
             let is_entered_again = |block: crate::ir::Block| block.successors().contains(&entry);
             if op.block() != entry || outer.blocks().into_iter().any(is_entered_again) {

@@ -9,7 +9,7 @@ use super::memory::{self, Memory, Touch};
 use super::nest::Nest;
 use super::poly::{Atom, Poly};
 use super::section::Range;
-use crate::ir::{Op, Value};
+use crate::ir::{Is, Op, Value, fir};
 use std::rc::Rc;
 
 /// One op's use of an element.
@@ -35,10 +35,14 @@ pub(crate) struct Sweep {
 }
 
 fn is_plain(op: Op) -> bool {
-    match op.name() {
-        "fir.if" | "fir.result" | "fir.load" | "fir.store" | "hlfir.no_reassoc" => true,
-        "hlfir.assign" => op.operand(0).ty().is_trivial() && op.operand(1).ty().rank() == 0,
-        "fir.call" => Callee::of(op) == Some(Callee::Pure) && !op.results().is_empty(),
+    match op.view() {
+        Is::FirIf(_)
+        | Is::FirResult(_)
+        | Is::FirLoad(_)
+        | Is::FirStore(_)
+        | Is::HlfirNoReassoc(_) => true,
+        Is::HlfirAssign(op) => op.rhs().ty().is_trivial() && op.lhs().ty().rank() == 0,
+        Is::FirCall(_) => Callee::of(op) == Some(Callee::Pure) && !op.results().is_empty(),
         _ => op.regions().is_empty() && op.is_effect_free(),
     }
 }
@@ -53,11 +57,11 @@ impl Sweep {
     /// `None` unless the loops have fixed bounds and unit steps, and their body is straight code and
     /// branches that use some mapped element.
     pub(crate) fn of(memory: &Memory, root: Op) -> Option<Self> {
-        let mut loops = vec![Some(root).filter(|op| op.is("fir.do_loop"))?];
+        let mut loops = vec![Some(root).filter(|op| op.is(fir::DoLoop))?];
         loop {
             let ops = loops[loops.len() - 1].body().ops();
             let (inner, others): (Vec<_>, Vec<_>) =
-                ops.into_iter().partition(|op| op.is("fir.do_loop"));
+                ops.into_iter().partition(|op| op.is(fir::DoLoop));
             let is_idle =
                 |op: &Op| op.is_terminator() || op.regions().is_empty() && op.is_effect_free();
             match inner[..] {
@@ -68,7 +72,7 @@ impl Sweep {
         }
         let (mut firsts, mut lengths) = (Vec::new(), Vec::new());
         for op in &loops {
-            let [first, last, step] = [0, 1, 2].map(|position| Poly::of(op.operand(position)));
+            let [first, last, step] = op.loop_bounds().map(Poly::of);
             let is_fixed = first.is_invariant_in(root) && last.is_invariant_in(root);
             (is_fixed && step.is(1) && op.results().is_empty()).then_some(())?;
             lengths.push((last - &first + 1).unclamped());
@@ -167,9 +171,12 @@ impl Sweep {
         let [read, write] = &self.references[..] else {
             return None;
         };
-        let is_copy = read.op.is("fir.load")
+        let is_copy = read.op.is(fir::Load)
             && !write.touch.reads
-            && write.op.operand(0) == read.op.result()
+            && write
+                .op
+                .cast::<fir::Write>()
+                .is_some_and(|op| op.value() == read.op.result())
             && read.array != write.array
             && read.array.ty() == write.array.ty()
             && read.is_certain

@@ -75,6 +75,11 @@ impl<'a> Symbol<'a> {
         symbol
     }
 
+    /// The symbol of a function or a global.
+    pub(crate) fn of_op(op: crate::ir::Op) -> Self {
+        Self::of(op.symbol_name().unwrap_or_default())
+    }
+
     /// Whether the user declared this variable.
     pub(crate) fn is_users_variable(self) -> bool {
         self.kind == Kind::Variable && !self.name.starts_with('.')

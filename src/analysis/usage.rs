@@ -10,7 +10,7 @@ use super::section::Range;
 use super::site;
 use super::sweep::Sweep;
 use super::symbol::MAIN;
-use crate::ir::{Op, Value};
+use crate::ir::{Is, Op, Value, comm, fir, hpf};
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -34,15 +34,15 @@ pub(crate) struct Usage {
 }
 
 fn key(array: Value) -> Option<&'static str> {
-    array.def_named("hpf.allocate")?.text("key")
+    array.def_as::<hpf::Allocate>()?.key()
 }
 
 fn is_bound(array: Value) -> bool {
-    array.def().is_none_or(|op| op.is("hpf.bind"))
+    array.def().is_none_or(|op| op.is(hpf::Bind))
 }
 
 fn has_handle(array: Value) -> bool {
-    array.users().iter().any(|user| user.is("hpf.handle"))
+    array.users().iter().any(|user| user.is(hpf::Handle))
 }
 
 /// Whether two values are one array.
@@ -54,11 +54,11 @@ impl Usage {
     /// What an op does to the elements of one of its operands.
     pub(crate) fn touch(&self, op: Op, array: Value) -> Touch {
         let stores = |scd: Value| {
-            scd.def()
-                .is_none_or(|op| op.text("direction") == Some("store"))
+            scd.def_as::<comm::Scd>()
+                .is_none_or(|op| op.direction() == ccopt_mapping::Direction::Store)
         };
-        let (reads, writes) = match op.name() {
-            "hpf.element" => {
+        let (reads, writes) = match op.view() {
+            Is::HpfElement(_) => {
                 let mut touch = Touch::default();
                 for (user, address) in memory::terminal_uses(op.result()) {
                     let accesses = self.memory.accesses(user).into_iter();
@@ -66,19 +66,18 @@ impl Usage {
                 }
                 return touch;
             }
-            "hpf.handle" | "hpf.has_storage" | "hpf.require" | "comm.note" | "comm.table" => {
-                (false, false)
-            }
-            "comm.inspect" => (true, false),
-            "comm.gather" => (true, array == op.operand(1)),
-            "comm.share" => (true, op.has("stores")),
-            "hpf.free" | "hpf.store" => (false, true),
-            "hpf.pack" | "comm.element" => (true, false),
-            "hpf.stream" => (
-                op.text("mode") != Some("write"),
-                op.text("mode") != Some("read"),
-            ),
-            "comm.exchange" | "comm.pipeline" | "comm.stream" => {
+            Is::HpfHandle(_)
+            | Is::HpfHasStorage(_)
+            | Is::HpfRequire(_)
+            | Is::CommNote(_)
+            | Is::CommTable(_) => (false, false),
+            Is::CommInspect(_) => (true, false),
+            Is::CommGather(op) => (true, array == op.buffer()),
+            Is::CommShare(op) => (true, op.stores()),
+            Is::HpfFree(_) | Is::HpfStore(_) => (false, true),
+            Is::HpfPack(_) | Is::CommElement(_) => (true, false),
+            Is::HpfStream(op) => (op.mode() != hpf::Mode::Write, op.mode() != hpf::Mode::Read),
+            Is::CommExchange(_) | Is::CommPipeline(_) | Is::CommStream(_) => {
                 (true, site::scds(op).into_iter().any(stores))
             }
             _ => (array.is_used(), true),
@@ -97,7 +96,7 @@ impl Usage {
                 || is_reachable && (has(Written::Bound) || has(Written::Unknown))
                 || is_bound(array) && has(Written::Handled))
             // A view's elements are those of an ordinary variable.
-            || array.def_named("hpf.view").is_some()
+            || array.is_from(hpf::View)
     }
 
     fn written(&self, op: Op) -> Rc<HashSet<Written>> {
@@ -141,8 +140,8 @@ impl Usage {
         };
         let is_shared = is_reachable
             || key(array).is_some()
-                && (function.text("sym_name") != Some(MAIN)
-                    || (function.module().find("hpf.allocate").iter())
+                && (function.symbol_name() != Some(MAIN)
+                    || (function.module().all::<hpf::Allocate>().iter())
                         .any(|op| is_other(op.result())));
         let reads = |op: Op, other: Value| is_other(other) && self.touch(op, other).reads;
         let mut ops = if is_shared {
@@ -156,7 +155,7 @@ impl Usage {
 
     /// Whether nothing reads what a section of `array` holds after `op`.
     pub(crate) fn is_dead_after(&self, op: Op, array: Value, section: &[Range]) -> bool {
-        let (Some(function), Some(made)) = (op.enclosing("func.func"), array.def()) else {
+        let (Some(function), Some(made)) = (op.function(), array.def()) else {
             return false;
         };
         // Only then does an expression mean the same wherever the array is used.
@@ -176,16 +175,16 @@ impl Usage {
         for user in array.users() {
             match self.touch(user, array) {
                 Touch { reads: true, .. } => drop(uses.insert(user, First::Reads)),
-                _ if user.is("hpf.free") => drop(uses.insert(user, First::Overwrites)),
+                _ if user.is(hpf::Free) => drop(uses.insert(user, First::Overwrites)),
                 Touch { writes: true, .. } => writers.push(user),
                 _ => {}
             }
         }
         let around: HashSet<_> = writers.iter().flat_map(|op| op.ancestors()).collect();
         let refills = |sweep: Sweep| sweep.overwrites(array, section) && !sweep.reads_old(array);
-        for nest in around.into_iter().filter(|op| op.is("fir.do_loop")) {
+        for nest in around.into_iter().filter(|op| op.is(fir::DoLoop)) {
             if Sweep::of(&self.memory, nest).is_some_and(refills) {
-                uses.retain(|&user, _| !nest.contains(user) || user.is("fir.do_loop"));
+                uses.retain(|&user, _| !nest.contains(user) || user.is(fir::DoLoop));
                 uses.insert(nest, First::Overwrites);
             }
         }

@@ -1,8 +1,8 @@
 //! From one rank's HLFIR to machine code: flang's pipeline, and LLVM's optimiser.
 
+use super::compiled::Code;
 use super::flang::Flang;
-use super::pipeline::{Code, internal};
-use crate::ir::{ComplexRange, Flag, FramePointer, Level, Lowering, Op};
+use crate::ir::{ComplexRange, Flag, FramePointer, Level, Lowering, Op, hlfir};
 use anyhow::{Context as _, Result, anyhow};
 use inkwell::OptimizationLevel;
 use inkwell::attributes::{Attribute, AttributeLoc};
@@ -98,15 +98,16 @@ pub(super) fn lower<'a>(
     lowering.debug_lines |= needs_lines;
     // flang's own optimisations assume that a Cray pointee is no other variable.
     if hlfir
-        .find("hlfir.declare")
+        .all::<hlfir::Declare>()
         .iter()
         .any(|op| op.has_flag(Flag::CrayPointee))
     {
         lowering.level = Level::O0;
     }
+    hlfir.walk().into_iter().for_each(Op::remove_marks);
     let module = info_span!("flang's pipeline")
         .in_scope(|| hlfir.lower(&lowering, context))
-        .map_err(|fault| internal("flang's pipeline", fault))?;
+        .map_err(|fault| fault.internal("flang's pipeline"))?;
     aim(&machine, &module);
     Ok(module)
 }

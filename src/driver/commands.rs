@@ -1,14 +1,15 @@
 //! The commands that compile: `run`, `build`, `analyze` and `preprocess`.
 
+use super::compiled::{Code, Compiled, Goal};
 use super::flags::Flags;
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks, Unit};
 use super::mpi::Launcher;
 use super::output::{self, Mode, Outputs, print, print_to};
-use super::pipeline::{self, Code, Compiled, Goal};
+use super::pipeline;
 use super::reports::{Dynamic, Reports};
 use super::session::Session;
-use super::settings::{Dialect, Machine, Settings, Stage};
+use super::settings::{Dialect, LLVM, Machine, Settings};
 use super::{codegen, link, measure};
 use crate::report::Report;
 use anyhow::{Result, ensure};
@@ -113,7 +114,7 @@ impl Program {
             Continue(compiled) => compiled,
         };
         let flang = &flang.with_defaults(&compiled.flags)?;
-        if settings.emit == Some(Stage::Llvm) {
+        if settings.emits(LLVM) {
             return print(codegen::llvm_ir(flang, &compiled.code)?).map(|()| T::default());
         }
         finish(flang, compiled)

@@ -1,5 +1,6 @@
 //! `ccopt compare`: one program or pattern on several machines.
 
+use super::compiled::Goal;
 use super::error::tell;
 use super::flags::{self, Flags};
 use super::flang::Flang;
@@ -7,7 +8,7 @@ use super::frontend::Inputs;
 use super::measure;
 use super::output::{self, Mode, Outputs};
 use super::patterns::Job;
-use super::pipeline::{self, Goal};
+use super::pipeline;
 use super::progress::Meter;
 use super::reports::{Dynamic, Reports};
 use super::session::Session;

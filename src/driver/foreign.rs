@@ -4,11 +4,11 @@
 //! only with those of its own file.
 
 use super::flang::Flang;
-use super::frontend::{Interface, Part};
+use super::frontend::Part;
+use super::modules::Interface;
 use super::{link, object};
-use crate::analysis::memory::calls::{self, Callee, LIBRARY, STATEFUL};
-use crate::analysis::memory::exposure::NAMED;
-use crate::ir::{Attr, Op};
+use crate::analysis::memory::calls::{self, Callee};
+use crate::ir::{Op, hpf};
 use anyhow::Result;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -28,7 +28,7 @@ pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf], is_whole: bool) -
     };
     let files = files_by_symbol(table.as_deref().unwrap_or_default());
     let files_of = |op: Op| {
-        let symbol = object::symbol(flang, op.text("sym_name").unwrap_or_default());
+        let symbol = object::symbol(flang, op.symbol_name().unwrap_or_default());
         let files = files.get(&*symbol).into_iter().flatten().copied();
         files.filter(|file| !file.ends_with(link::STAND_IN))
     };
@@ -39,8 +39,8 @@ pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf], is_whole: bool) -
     let named = symbols
         .iter()
         .filter(|&&op| !is_declared(&op) && files_of(op).next().is_some());
-    let named: Vec<_> = named.filter_map(|op| op.text("sym_name")).collect();
-    module.set_attr(NAMED, Attr::string(&named.join(" ")));
+    let named: Vec<_> = named.filter_map(|op| op.symbol_name()).collect();
+    module.set(hpf::NAMED, &named.join(" "));
 
     let mut impure = HashSet::new();
     for &function in &declared {
@@ -51,23 +51,17 @@ pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf], is_whole: bool) -
         else {
             continue;
         };
-        function.set_attr(
-            LIBRARY,
-            Attr::string(file.rsplit('/').next().unwrap_or(file)),
-        );
+        function.set(hpf::LIBRARY, file.rsplit('/').next().unwrap_or(file));
         if Callee::of_procedure(function) == Some(Callee::Foreign) {
-            impure.extend(function.text(LIBRARY));
+            impure.extend(function.get(hpf::LIBRARY));
         }
     }
-    for function in declared
-        .into_iter()
-        .filter(|&function| calls::is_pure(function))
-    {
+    for function in declared.into_iter().filter(|&function| function.is_pure()) {
         if function
-            .text(LIBRARY)
+            .get(hpf::LIBRARY)
             .is_some_and(|library| impure.contains(library))
         {
-            function.set_attr(STATEFUL, Attr::unit());
+            function.mark(hpf::STATEFUL);
         }
     }
     Ok(())

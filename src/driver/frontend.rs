@@ -2,12 +2,11 @@
 
 use super::error::{Rendered, relative};
 use super::flang::Flang;
+use super::modules::Interface;
 use super::{flags, modules};
 use crate::ir::Op;
 use anyhow::{Context, Result, ensure};
 use ccopt_directives::{LIBRARY, Options, Rewritten};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{self, Path, PathBuf};
 
@@ -55,20 +54,6 @@ impl Inputs {
         }
         Ok(inputs)
     }
-}
-
-/// What the rest of the program must know of a file.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Interface {
-    /// Its name, for messages.
-    pub source: String,
-    /// Modules.
-    pub defines: BTreeSet<String>,
-    pub uses: BTreeSet<String>,
-    /// The value that `NUMBER_OF_PROCESSORS()` was given, if it became a constant.
-    pub ranks: Option<u32>,
-    /// The flags that it was compiled with and that bear on code generation.
-    pub flags: Vec<String>,
 }
 
 /// A source after the pre-pass.

@@ -1,14 +1,14 @@
 //! The uses of the linker: to find the Fortran in objects and archives, to list who names which
 //! symbol, and to make the executable.
 
+use super::compiled::{Code, Compiled};
 use super::error::tell;
 use super::flang::Flang;
 use super::frontend::{Inputs, Part};
-use super::pipeline::{Code, Compiled};
 use super::settings::Settings;
 use super::{codegen, flags, llvm, object};
 use crate::analysis::symbol::MAIN;
-use crate::ir::Op;
+use crate::ir::fir;
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -91,8 +91,8 @@ pub(super) fn program(flang: &Flang, compiled: &Compiled, settings: &Settings) -
         "none of the Fortran that ccopt compiled has a main program"
     );
     // An internal procedure that is passed is called through code on the stack.
-    let is_closure = |op: &Op| op.operands().len() > 1;
-    let has_trampolines = matches!(compiled.code, Code::Hlfir(module) if module.find("fir.emboxproc").iter().any(is_closure));
+    let is_closure = |op: fir::Emboxproc| op.host().is_some();
+    let has_trampolines = matches!(compiled.code, Code::Hlfir(module) if module.all::<fir::Emboxproc>().into_iter().any(is_closure));
     let code = &codegen::object(flang, &compiled.code)?;
     let session = flang.session;
     let executable = session.directory().join("program");

@@ -1,9 +1,9 @@
 //! Runs a compiled program, and collects what it measured.
 
+use super::compiled::{Code, Compiled};
 use super::flang::Flang;
 use super::link;
 use super::mpi::Launcher;
-use super::pipeline::{Code, Compiled};
 use super::session::Session;
 use super::settings::Settings;
 use anyhow::{Context, Result};

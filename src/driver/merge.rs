@@ -3,7 +3,7 @@
 use super::error::Rendered;
 use crate::analysis::memory;
 use crate::analysis::symbol::{MAIN, Symbol};
-use crate::ir::{Attr, Builder, Flag, Form, Op, Type, Value};
+use crate::ir::{Builder, Flag, Form, Op, Type, Value, fir, func, llvmir};
 use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet};
 
@@ -22,17 +22,18 @@ pub(super) enum Claim {
 
 impl Claim {
     pub(super) fn of(op: Op) -> Self {
-        let linkage = op.attr("linkName").or(op.attr("llvm.linkage"));
-        let linkage = linkage.map(|name| name.to_string()).unwrap_or_default();
-        if op.blocks().is_empty() && !op.has("initVal") {
+        let linkage = op.get(fir::Global::LINK_NAME).map(str::to_owned);
+        let linkage = linkage
+            .or(op.get(llvmir::LINKAGE).map(|own| own.to_string()))
+            .unwrap_or_default();
+        if op.blocks().is_empty() && !op.has(fir::Global::INIT_VAL) {
             Self::Declaration
         } else if linkage.contains("internal") {
             Self::Internal
         } else if linkage.contains("common") {
-            let ty = op.attr("type").and_then(Attr::as_type);
+            let ty = op.get(fir::Global::TYPE);
             Self::Common(ty.and_then(|ty| ty.bytes(op.module())))
-        } else if linkage.contains("linkonce") || linkage.contains("weak") || op.is("fir.type_info")
-        {
+        } else if linkage.contains("linkonce") || linkage.contains("weak") || op.is(fir::TypeInfo) {
             Self::Shared
         } else {
             Self::Definition
@@ -45,7 +46,7 @@ pub(super) fn modules(modules: &[Op]) -> Result<Op> {
     let _span = tracing::info_span!("merge").entered();
     let (&whole, rest) = (modules.split_first())
         .context("there is no Fortran source, nor an object of `ccopt-fc -c`, among the files")?;
-    let named = |op: Op| Some((op.text("sym_name")?, op));
+    let named = |op: Op| Some((op.symbol_name()?, op));
     let mut symbols: HashMap<_, _> = whole.body().ops().into_iter().filter_map(named).collect();
     let mut retyped = HashSet::new();
     for (number, &module) in rest.iter().enumerate() {
@@ -59,7 +60,7 @@ pub(super) fn modules(modules: &[Op]) -> Result<Op> {
                     return Err(defined_twice(name, earlier, op).into());
                 }
                 (old, new) => {
-                    if earlier.attr("function_type") != op.attr("function_type") {
+                    if earlier.get(func::Func::FUNCTION_TYPE) != op.get(func::Func::FUNCTION_TYPE) {
                         retyped.insert(name);
                     }
                     (if new > old { earlier } else { op }).erase();
@@ -70,27 +71,28 @@ pub(super) fn modules(modules: &[Op]) -> Result<Op> {
         let moved = module.body().ops().into_iter().map(|op| end.take(op));
         symbols.extend(moved.filter_map(named));
     }
-    for call in whole.find("fir.call") {
+    for call in whole.all::<fir::Call>() {
         if let Some(name) = call.callee().filter(|name| retyped.contains(name)) {
-            check_interface(call, &call.operands(), symbols[name])?;
-            adapt(call, name, symbols[name]);
-        } else if let Some(callee) = cast_callee(call) {
-            check_interface(call, &call.operands()[1..], callee)?;
+            check_interface(*call, &call.operands(), symbols[name])?;
+            adapt(*call, name, symbols[name]);
+        } else if let (None, [address, actuals @ ..]) = (call.callee(), &call.args()[..])
+            && let Some(callee) = cast_callee(*address)
+        {
+            check_interface(*call, actuals, callee)?;
         }
     }
     Ok(whole)
 }
 
 /// The procedure of a call that disagrees with its own file, which flang makes through a cast.
-fn cast_callee(call: Op) -> Option<Op> {
-    let address = call
-        .callee()
-        .is_none()
-        .then(|| call.operand(0))?
-        .def_named("fir.convert")?
-        .operand(0);
-    call.lookup(address.def_named("fir.address_of")?.text("symbol")?)
-        .filter(|op| op.is("func.func"))
+fn cast_callee(address: Value) -> Option<Op> {
+    let address = address
+        .def_as::<fir::Convert>()?
+        .value()
+        .def_as::<fir::AddressOf>()?;
+    address
+        .lookup(address.symbol())
+        .filter(|op| op.is(func::Func))
 }
 
 fn defined_twice(symbol: &str, first: Op, second: Op) -> Rendered {
@@ -104,7 +106,7 @@ fn defined_twice(symbol: &str, first: Op, second: Op) -> Rendered {
 
 /// Refuses a call through an implicit interface, if its procedure needs an explicit one.
 fn check_interface(call: Op, actuals: &[Value], callee: Op) -> Result<(), Rendered> {
-    let Some(entry) = callee.regions()[0].entry() else {
+    let Some(entry) = callee.region().entry() else {
         return Ok(());
     };
     let described = |ty: Type| (ty.form() == Form::Box, ty.is_descriptor());
@@ -127,9 +129,9 @@ fn check_interface(call: Op, actuals: &[Value], callee: Op) -> Result<(), Render
     };
     let is_scalar = |ty: Type| ty.rank() == 0 && ty.form() != Form::Box;
     let returned = callee
-        .find("func.return")
+        .all::<func::Return>()
         .into_iter()
-        .flat_map(Op::operands);
+        .flat_map(|end| end.operands());
     let has_other_result = returned
         .take(1)
         .zip(call.results())
@@ -145,7 +147,7 @@ fn check_interface(call: Op, actuals: &[Value], callee: Op) -> Result<(), Render
     else {
         return Ok(());
     };
-    let name = Symbol::of(callee.text("sym_name").unwrap_or_default()).name;
+    let name = Symbol::of_op(callee).name;
     let error = call.error(format!(
         "'{name}' needs an explicit interface here, because {problem}"
     ));
@@ -155,13 +157,13 @@ fn check_interface(call: Op, actuals: &[Value], callee: Op) -> Result<(), Render
 
 /// Makes a call agree with its callee, whose interface the caller's file could only guess.
 fn adapt(call: Op, name: &str, callee: Op) {
-    let Some(declared) = callee.attr("function_type").and_then(Attr::as_type) else {
+    let Some(declared) = callee.get(func::Func::FUNCTION_TYPE) else {
         return;
     };
     let builder = Builder::before(call);
     let actuals = call.operands();
     let given: Vec<_> = actuals.iter().map(|actual| actual.ty()).collect();
-    let results: Vec<_> = call.results().iter().map(|result| result.ty()).collect();
+    let results = call.result_types();
     let wanted = declared.inputs();
     let is_reference = |ty: Type| ty.form() == Form::Reference;
     let fits = |(&a, &b): (&Type, &Type)| a == b || (is_reference(a) && is_reference(b));
@@ -169,16 +171,15 @@ fn adapt(call: Op, name: &str, callee: Op) {
         && given.iter().zip(&wanted).all(fits)
         && Type::function(&wanted, &results) == declared
     {
-        for (position, (actual, ty)) in actuals.into_iter().zip(wanted).enumerate() {
-            call.set_operand(position, builder.convert(actual, ty));
+        for (at, ty) in call.operand_uses().zip(wanted) {
+            at.set(builder.convert(at.value(), ty));
         }
         return;
     }
     // Separate compilation would pass the arguments as they are, and so does a call by address.
-    let address = builder.op("fir.address_of");
-    let address = address.attr("symbol", Attr::symbol(name)).value(declared);
+    let address = builder.address_of(name, declared);
     let address = builder.convert(address, Type::function(&given, &results));
     let operands = [&[address], &actuals[..]].concat();
-    let indirect = builder.op("fir.call").operands(&operands).results(&results);
+    let indirect = builder.op::<fir::Call>().args(&operands).results(&results);
     call.replace_with(&indirect.build().results());
 }

@@ -7,6 +7,7 @@ mod check;
 mod codegen;
 mod commands;
 mod compare;
+mod compiled;
 mod doctor;
 mod error;
 pub(crate) mod fc;

@@ -3,10 +3,10 @@
 //! flang's `m.mod` knows nothing of templates and processors, so `m.hpfmod` beside it lists them.
 
 use super::flang::Flang;
-use super::frontend::Interface;
 use super::output::{self, Mode};
 use anyhow::{Context, Result, bail};
 use ccopt_directives::Module;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
@@ -74,4 +74,18 @@ pub(super) fn keep_tables(flang: &Flang, tables: &BTreeMap<String, Module>) -> R
         let file = directory.join(table_name(module));
         output::replace(&file, &serde_json::to_vec(table)?, Mode::Data)
     })
+}
+
+/// What the rest of the program must know of a file.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Interface {
+    /// Its name, for messages.
+    pub source: String,
+    /// Modules.
+    pub defines: BTreeSet<String>,
+    pub uses: BTreeSet<String>,
+    /// The value that `NUMBER_OF_PROCESSORS()` was given, if it became a constant.
+    pub ranks: Option<u32>,
+    /// The flags that it was compiled with and that bear on code generation.
+    pub flags: Vec<String>,
 }

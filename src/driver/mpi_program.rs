@@ -1,20 +1,22 @@
 //! Takes a program that is written with MPI from its files to a schedule and an instrumented module.
 
+use super::compiled::{self, Code, Compiled, Goal, Traced};
 use super::error::{tell, warn};
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks};
-use super::pipeline::{self, Code, Compiled, Goal};
-use super::settings::{Phases, Settings, Stage, spelling};
+use super::settings::{HLFIR, LLVM, Phases, Settings};
 use super::{codegen, merge, modules};
 use crate::analysis::program;
 use crate::ir::llvm::Unit;
-use crate::ir::{Attr, Op};
+use crate::ir::{Op, phase};
 use crate::mpi::headers::{self, Constants};
 use crate::mpi::mark::Survey;
 use crate::mpi::names::Names;
 use crate::mpi::replay::Expected;
 use crate::mpi::{self, instrument, skeleton, translate};
 use crate::passes;
+use crate::passes::definitions::{LOWER_SCD, PLACE_RANKS, ROOT_IO, SCHEDULE_OCS};
+use crate::passes::pipeline::Pipeline;
 use crate::report::Report;
 use anyhow::{Context, Result, anyhow, ensure};
 use ccopt_mpi::Prediction;
@@ -25,13 +27,6 @@ use std::fs;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::{Path, PathBuf};
 use tracing::info_span;
-
-/// An instrumented program.
-pub(super) struct Traced {
-    pub module: Module<'static>,
-    pub has_fortran: bool,
-    pub expected: Expected,
-}
 
 /// What the sources name of MPI: `mpi_init`, its headers and its modules. Lines that the
 /// preprocessor drops do not count.
@@ -156,7 +151,7 @@ fn load(
     if !inputs.fortran.is_empty() || !inputs.hlfir.is_empty() {
         let hlfir;
         (hlfir, constants) = read_fortran(flang, inputs, uses, &includes)?;
-        if settings.emit == Some(Stage::Hlfir) {
+        if settings.emits(HLFIR) {
             return Ok(Break(hlfir.to_string()));
         }
         names = Names::of(hlfir);
@@ -252,7 +247,7 @@ fn predict(
     Ok((loaded.module, prediction, skeleton))
 }
 
-/// As [`pipeline::compile`].
+/// As [`super::pipeline::compile`].
 pub(super) fn compile(
     flang: &Flang,
     inputs: &Inputs,
@@ -265,15 +260,15 @@ pub(super) fn compile(
         "--profile is for HPF programs, and this one is written with MPI"
     );
     let stages = [
-        Stage::Hlfir,
-        Stage::LowerScd,
-        Stage::PlaceRanks,
-        Stage::Schedule,
-        Stage::Llvm,
+        HLFIR,
+        LOWER_SCD.name,
+        PLACE_RANKS.name,
+        SCHEDULE_OCS.name,
+        LLVM,
     ];
     ensure!(
-        settings.emit.is_none_or(|stage| stages.contains(&stage)
-            && (stage != Stage::Hlfir || !inputs.fortran.is_empty())),
+        settings.emit.is_none_or(|stage| stages.contains(&stage))
+            && !(settings.emits(HLFIR) && inputs.fortran.is_empty()),
         "the stages of an MPI program are hlfir (for Fortran), lower-scd, place-ranks, schedule and llvm"
     );
     let (network, ranks) = settings.machine.resolve()?;
@@ -285,26 +280,18 @@ pub(super) fn compile(
     };
     let has_fortran = !loaded.constants.is_empty();
     let (module, prediction, skeleton) = predict(flang, loaded, settings, ranks)?;
-    skeleton.set_attr(
-        "phase.network",
-        Attr::string(&settings.machine.net.clone().unwrap_or(network.name())),
+    skeleton.set(
+        phase::NETWORK,
+        &settings.machine.net.clone().unwrap_or(network.name()),
     );
-    let phases = spelling(settings.tuning.phases.unwrap_or(Phases::Loops));
-    for stage in [Stage::LowerScd, Stage::PlaceRanks, Stage::Schedule] {
-        let pass = stage.pass(&network);
-        if stage == Stage::Schedule || stage == Stage::PlaceRanks && settings.tuning.place {
-            passes::run(
-                &pass,
-                skeleton,
-                (stage == Stage::Schedule)
-                    .then_some(("phases", &*phases))
-                    .as_slice(),
-            )?;
-        }
-        pipeline::verify(skeleton, &pass)?;
-        if settings.emit == Some(stage) {
-            return Ok(Break(pipeline::text(flang, skeleton)));
-        }
+    let options = settings.options(Phases::Loops);
+    let options = Vec::from_iter(options.iter().map(|(name, value)| (*name, &**value)));
+    if Pipeline::new(&options)
+        .after(ROOT_IO)
+        .run_through(skeleton, SCHEDULE_OCS)?
+        .is_break()
+    {
+        return Ok(Break(compiled::text(flang, skeleton)));
     }
     let mut report = Report::of(skeleton)?;
     let first = prediction.outline.functions[0]

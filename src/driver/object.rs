@@ -5,8 +5,9 @@
 
 use super::codegen;
 use super::flang::Flang;
-use super::frontend::{Interface, Part};
+use super::frontend::Part;
 use super::merge::Claim;
+use super::modules::Interface;
 use crate::analysis::symbol::Symbol;
 use crate::ir::Op;
 use anyhow::{Context as _, Result, anyhow, ensure};
@@ -52,7 +53,7 @@ fn symbols(flang: &Flang, parts: &[Part]) -> [BTreeSet<String>; 2] {
         defined.extend(part.interface.defines.iter().map(of_module));
         needed.extend(part.interface.uses.iter().map(of_module));
         for op in part.module.body().ops() {
-            let name = op.text("sym_name");
+            let name = op.symbol_name();
             let Some(name) = name.filter(|name| !ccopt_directives::is_marker(name)) else {
                 continue;
             };

@@ -1,14 +1,16 @@
 //! The options that say how a program is compiled.
 
 use super::mpi::Mpi;
-use crate::passes::BLOCKS;
+use crate::passes::definitions::{SCHEDULE_OCS, SCHEDULE_TDM};
+use crate::passes::{BLOCKS, pipeline};
 use anyhow::{Result, ensure};
 use ccopt_network::{MAX_NODES, Network};
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
 
-/// For `--disable`: every optimisation.
-const ALL: &str = "all";
+/// The stages of `--emit` before and after the passes.
+pub(super) const HLFIR: &str = "hlfir";
+pub(super) const LLVM: &str = "llvm";
 
 /// How the source is read.
 #[derive(Args, Clone)]
@@ -56,7 +58,7 @@ pub(super) struct Tuning {
     #[arg(long, value_name = "BYTES", value_parser = BLOCKS)]
     pub block: Option<String>,
     /// Leave out these optimisations
-    #[arg(long, value_name = "PASS,…", value_delimiter = ',', value_parser = switches())]
+    #[arg(long, value_name = "PASS,…", value_delimiter = ',', value_parser = PossibleValuesParser::new(pipeline::switches()))]
     disable: Vec<String>,
     /// Put ranks that exchange much on nodes that are close together
     #[arg(long)]
@@ -77,8 +79,8 @@ pub(super) struct Settings {
     #[command(flatten)]
     pub mpi: Mpi,
     /// Print the IR after a stage, and stop. With -g it has source locations
-    #[arg(long, value_enum, value_name = "STAGE")]
-    pub emit: Option<Stage>,
+    #[arg(long, value_name = "STAGE", value_parser = stages())]
+    pub emit: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -138,59 +140,25 @@ pub(super) enum Fallback {
     Error,
 }
 
-/// In the order in which they run.
-#[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
-pub(super) enum Stage {
-    Hlfir,
-    CheckIndependent,
-    ChooseMappings,
-    ImportHpf,
-    Interchange,
-    OffsetArrays,
-    Relocate,
-    Fuse,
-    Contract,
-    SwapCopies,
-    Parallelize,
-    DeriveScd,
-    Recognise,
-    Hoist,
-    DropRedundant,
-    Combine,
-    Corners,
-    Pipeline,
-    Strips,
-    Interleave,
-    Overlap,
-    SplitLoops,
-    RootIo,
-    LowerScd,
-    PlaceRanks,
-    #[value(aliases = ["schedule-tdm", "schedule-ocs"])]
-    Schedule,
-    EmitSpmd,
-    Llvm,
+/// What `--emit` takes. Whichever scheduler runs, `schedule` stops after both.
+fn stages() -> impl TypedValueParser<Value = &'static str> {
+    let schedulers = [SCHEDULE_TDM.name, SCHEDULE_OCS.name];
+    let all = || [HLFIR].into_iter().chain(pipeline::stages()).chain([LLVM]);
+    let shown = |name| match schedulers.contains(&name) {
+        true => PossibleValue::new("schedule").aliases(schedulers),
+        false => PossibleValue::new(name),
+    };
+    let names = all().filter(|&name| name != SCHEDULE_TDM.name).map(shown);
+    PossibleValuesParser::new(names).map(move |given| {
+        let stage = all().find(|&name| name == given && name != SCHEDULE_TDM.name);
+        stage.unwrap_or(SCHEDULE_OCS.name)
+    })
 }
 
 /// A value as the command line spells it.
-pub(super) fn spelling(value: impl ValueEnum) -> String {
+fn spelling(value: impl ValueEnum) -> String {
     let value = value.to_possible_value().expect("no value is hidden");
     value.get_name().to_owned()
-}
-
-impl Stage {
-    pub(super) fn is_optimisation(self) -> bool {
-        (Self::Interchange..=Self::SwapCopies).contains(&self)
-            || (Self::Recognise..=Self::SplitLoops).contains(&self)
-    }
-
-    pub(super) fn pass(self, network: &Network) -> String {
-        match self {
-            Self::Schedule if network.ocs().is_some() => "schedule-ocs".to_owned(),
-            Self::Schedule => "schedule-tdm".to_owned(),
-            _ => spelling(self),
-        }
-    }
 }
 
 impl Machine {
@@ -209,15 +177,6 @@ impl Machine {
     }
 }
 
-/// What `--disable` takes.
-fn switches() -> PossibleValuesParser {
-    let passes = Stage::value_variants()
-        .iter()
-        .filter(|stage| stage.is_optimisation());
-    let names = passes.filter_map(ValueEnum::to_possible_value);
-    PossibleValuesParser::new(names.chain([ALL.into()]))
-}
-
 impl Settings {
     pub(super) fn simulated(machine: Machine, tuning: Tuning) -> Self {
         Self {
@@ -233,15 +192,23 @@ impl Settings {
         (self.backend == Backend::Mpi).then_some(&self.mpi)
     }
 
-    /// Whether the pass of a stage runs.
-    pub(super) fn runs(&self, stage: Stage) -> bool {
-        let names = |name: &String| name == ALL || *name == spelling(stage);
-        match stage {
-            Stage::CheckIndependent => self.tuning.check,
-            Stage::ChooseMappings => self.tuning.auto,
-            Stage::PlaceRanks => self.tuning.place,
-            Stage::Schedule => self.backend == Backend::Sim,
-            _ => !stage.is_optimisation() || !self.tuning.disable.iter().any(names),
-        }
+    pub(super) fn emits(&self, stage: &str) -> bool {
+        self.emit == Some(stage)
+    }
+
+    /// The options of the passes. `phases` holds unless the command line chooses.
+    pub(super) fn options(&self, phases: Phases) -> Vec<(&'static str, String)> {
+        let tuning = &self.tuning;
+        let mut options = vec![
+            ("check", tuning.check.to_string()),
+            ("auto", tuning.auto.to_string()),
+            ("place", tuning.place.to_string()),
+            ("disable", tuning.disable.join(",")),
+            ("comm", spelling(tuning.comm)),
+            ("phases", spelling(tuning.phases.unwrap_or(phases))),
+        ];
+        options.extend(tuning.block.clone().map(|bytes| ("block", bytes)));
+        options.extend(self.emit.map(|stage| ("until", stage.to_owned())));
+        options
     }
 }

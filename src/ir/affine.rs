@@ -1,7 +1,8 @@
 //! The lists of affine expressions that hold bounds and subscripts.
 
-use super::{Attr, context::current, ffi};
+use super::{Attr, Key, Op, Type, Value, context::current, ffi, key::Codec};
 use mlir_sys::*;
+use std::marker::PhantomData;
 
 /// An affine expression. Products may have a symbol on one side.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,13 +77,30 @@ impl Attr {
             results.as_mut_ptr()
         ))))
     }
+}
 
-    pub(crate) fn as_affine(self) -> Option<Vec<Affine>> {
-        ffi!(mlirAttributeIsAAffineMap(self.0)).then(|| {
-            let map = ffi!(mlirAffineMapAttrGetValue(self.0));
-            (0..ffi!(mlirAffineMapGetNumResults(map)))
-                .map(|i| Affine::read(ffi!(mlirAffineMapGetResult(map, i))))
-                .collect()
-        })
+/// A list of subscripts or of ranges that an op of our dialects has.
+#[derive(Clone, Copy)]
+pub(crate) struct Expressions<C>(Op, Attr, PhantomData<C>);
+
+impl Op {
+    pub(super) fn expressions<C: Codec<Read = Attr>>(self, key: Key<C>) -> Expressions<C> {
+        Expressions(self, self.required(key), PhantomData)
+    }
+}
+
+impl<C> Expressions<C> {
+    pub(crate) fn items(&self) -> Vec<Affine> {
+        let map = ffi!(mlirAffineMapAttrGetValue(self.1.0));
+        (0..ffi!(mlirAffineMapGetNumResults(map)))
+            .map(|i| Affine::read(ffi!(mlirAffineMapGetResult(map, i))))
+            .collect()
+    }
+
+    /// The values of the symbols, which are the op's only operands of type `index`.
+    pub(crate) fn symbols(&self) -> Vec<Value> {
+        let mut symbols = self.0.operands();
+        symbols.retain(|operand| operand.ty() == Type::index());
+        symbols
     }
 }

@@ -32,16 +32,16 @@ impl Attr {
         Self(ffi!(mlirAttributeParseGet(current(), string_ref(text))))
     }
 
-    pub(crate) fn symbol(name: &str) -> Self {
+    pub(super) fn symbol(name: &str) -> Self {
         Self(ffi!(mlirFlatSymbolRefAttrGet(current(), string_ref(name))))
     }
 
-    pub(crate) fn of_type(ty: Type) -> Self {
+    pub(super) fn of_type(ty: Type) -> Self {
         Self(ffi!(mlirTypeAttrGet(ty.0)))
     }
 
     /// `array<i64: …>`
-    pub(crate) fn i64s(values: &[i64]) -> Self {
+    pub(super) fn i64s(values: &[i64]) -> Self {
         let length = values.len() as isize;
         Self(ffi!(mlirDenseI64ArrayGet(
             current(),
@@ -51,7 +51,7 @@ impl Attr {
     }
 
     /// `array<i1: …>`
-    pub(crate) fn booleans(values: &[bool]) -> Self {
+    pub(super) fn booleans(values: &[bool]) -> Self {
         let values: Vec<_> = values.iter().map(|&value| value.into()).collect();
         Self(ffi!(mlirDenseBoolArrayGet(
             current(),
@@ -61,7 +61,7 @@ impl Attr {
     }
 
     /// The `operandSegmentSizes` of an op with several lists of operands.
-    pub(crate) fn segments(sizes: &[usize]) -> Self {
+    pub(super) fn segments(sizes: &[usize]) -> Self {
         let sizes: Vec<_> = sizes.iter().map(|&size| size as i32).collect();
         let length = sizes.len() as isize;
         Self(ffi!(mlirDenseI32ArrayGet(
@@ -84,20 +84,22 @@ impl Attr {
         ffi!(mlirAttributeIsAString(self.0)).then(|| bytes(ffi!(mlirStringAttrGetValue(self.0))))
     }
 
-    /// A string, or the name in a symbol reference.
-    pub(crate) fn as_str(self) -> Option<&'static str> {
-        if ffi!(mlirAttributeIsASymbolRef(self.0)) {
-            return Some(name(ffi!(mlirSymbolRefAttrGetLeafReference(self.0))));
-        }
+    pub(super) fn as_str(self) -> Option<&'static str> {
         std::str::from_utf8(self.as_bytes()?).ok()
     }
 
-    pub(crate) fn as_type(self) -> Option<Type> {
+    /// The name in a symbol reference.
+    pub(super) fn as_symbol(self) -> Option<&'static str> {
+        ffi!(mlirAttributeIsASymbolRef(self.0))
+            .then(|| name(ffi!(mlirSymbolRefAttrGetLeafReference(self.0))))
+    }
+
+    pub(super) fn as_type(self) -> Option<Type> {
         ffi!(mlirAttributeIsAType(self.0)).then(|| Type(ffi!(mlirTypeAttrGetValue(self.0))))
     }
 
     /// A dense array of `i64`, `i32` or `i1`.
-    pub(crate) fn as_integers(self) -> Option<Vec<i64>> {
+    pub(super) fn as_integers(self) -> Option<Vec<i64>> {
         let raw = self.0;
         let element: fn(MlirAttribute, isize) -> i64 = if ffi!(mlirAttributeIsADenseI64Array(raw)) {
             |raw, i| ffi!(mlirDenseI64ArrayGetElement(raw, i))

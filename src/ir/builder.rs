@@ -1,6 +1,7 @@
 //! Builds ops at a place: any op, and those of `arith` and FIR that passes use most.
 
-use super::{Attr, Block, Location, Op, Type, Value, context::current, ffi, shim, string_ref};
+use super::arith::{self, CmpFPredicate, CmpIPredicate};
+use super::{Attr, Block, Code, Location, Op, Type, Typed, Value, complex, ffi, fir, shim};
 use mlir_sys::*;
 
 /// A place in a block, and the source location of what is built there.
@@ -11,102 +12,31 @@ pub(crate) struct Builder {
     location: Location,
 }
 
-/// An op that is being put together.
-pub(crate) struct Draft {
-    builder: Builder,
-    state: MlirOperationState,
-}
-
-/// The predicates of `arith.cmpi`, signed, in its order.
+/// The signed predicates of `arith.cmpi`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Compare {
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
+    Eq = CmpIPredicate::Eq as isize,
+    Ne = CmpIPredicate::Ne as isize,
+    Lt = CmpIPredicate::Slt as isize,
+    Le = CmpIPredicate::Sle as isize,
+    Gt = CmpIPredicate::Sgt as isize,
+    Ge = CmpIPredicate::Sge as isize,
 }
 
 impl Compare {
-    /// The predicate of a signed `arith.cmpi`.
-    pub(crate) fn of(op: Op) -> Option<Self> {
+    /// The predicate of a signed comparison.
+    pub(crate) fn of(op: impl Into<Op>) -> Option<Self> {
         use Compare::*;
-        let predicate = op.integer("predicate").filter(|_| op.is("arith.cmpi"))?;
-        [Eq, Ne, Lt, Le, Gt, Ge].get(predicate as usize).copied()
-    }
-}
-
-impl Draft {
-    pub(crate) fn operands(mut self, values: &[Value]) -> Self {
-        let length = values.len() as isize;
-        ffi!(mlirOperationStateAddOperands(
-            &mut self.state,
-            length,
-            values.as_ptr().cast()
-        ));
-        self
-    }
-
-    /// Adds several lists of operands, with their `operandSegmentSizes`.
-    pub(crate) fn segments(self, lists: &[&[Value]]) -> Self {
-        let sizes: Vec<_> = lists.iter().map(|list| list.len()).collect();
-        self.operands(&lists.concat())
-            .attr("operandSegmentSizes", Attr::segments(&sizes))
-    }
-
-    pub(crate) fn results(mut self, types: &[Type]) -> Self {
-        let length = types.len() as isize;
-        ffi!(mlirOperationStateAddResults(
-            &mut self.state,
-            length,
-            types.as_ptr().cast()
-        ));
-        self
-    }
-
-    pub(crate) fn attr(mut self, name: &str, value: Attr) -> Self {
-        let name = ffi!(mlirIdentifierGet(current(), string_ref(name)));
-        let named = ffi!(mlirNamedAttributeGet(name, value.0));
-        ffi!(mlirOperationStateAddAttributes(&mut self.state, 1, &named));
-        self
-    }
-
-    /// Adds a unit attribute if `set`.
-    pub(crate) fn flag(self, name: &str, set: bool) -> Self {
-        if set {
-            self.attr(name, Attr::unit())
-        } else {
-            self
-        }
-    }
-
-    /// Adds empty regions.
-    pub(crate) fn regions(mut self, count: usize) -> Self {
-        for _ in 0..count {
-            let region = ffi!(mlirRegionCreate());
-            ffi!(mlirOperationStateAddOwnedRegions(
-                &mut self.state,
-                1,
-                &region
-            ));
-        }
-        self
-    }
-
-    pub(crate) fn build(mut self) -> Op {
-        self.builder
-            .insert(Op(ffi!(mlirOperationCreate(&mut self.state))))
-    }
-
-    /// Builds the op with one result.
-    pub(crate) fn value(self, ty: Type) -> Value {
-        self.results(&[ty]).build().result()
+        let predicate = op.into().cast::<arith::Cmpi>()?.predicate() as isize;
+        [Eq, Ne, Lt, Le, Gt, Ge]
+            .into_iter()
+            .find(|&case| case as isize == predicate)
     }
 }
 
 impl Builder {
-    pub(crate) fn before(op: Op) -> Self {
+    pub(crate) fn before(op: impl Into<Op>) -> Self {
+        let op = op.into();
         Self {
             block: op.block(),
             before: Some(op),
@@ -114,7 +44,8 @@ impl Builder {
         }
     }
 
-    pub(crate) fn after(op: Op) -> Self {
+    pub(crate) fn after(op: impl Into<Op>) -> Self {
+        let op = op.into();
         Self {
             before: op.next(),
             ..Self::before(op)
@@ -141,7 +72,7 @@ impl Builder {
     /// Builds at the start of the function that this place is in.
     pub(crate) fn at_entry(self) -> Self {
         let parent = self.block.parent();
-        let function = parent.enclosing("func.func").unwrap_or(parent);
+        let function = parent.function().unwrap_or(parent);
         Self::at_start(function.body(), self.location)
     }
 
@@ -172,7 +103,7 @@ impl Builder {
         }
     }
 
-    fn insert(self, op: Op) -> Op {
+    pub(super) fn insert(self, op: Op) -> Op {
         assert!(self.before.is_none_or(|next| next.block() == self.block));
         ffi!(mlirBlockInsertOwnedOperationBefore(
             self.block.0,
@@ -183,7 +114,8 @@ impl Builder {
     }
 
     /// Moves an op here.
-    pub(crate) fn take(self, op: Op) -> Op {
+    pub(crate) fn take(self, op: impl Into<Op>) -> Op {
+        let op = op.into();
         if self.before == Some(op) {
             return op;
         }
@@ -199,15 +131,9 @@ impl Builder {
     }
 
     /// Builds a deep copy of an op, with the same operands.
-    pub(crate) fn copy(self, op: Op) -> Op {
-        self.insert(Op(ffi!(mlirOperationClone(op.0))))
-    }
-
-    pub(crate) fn op(self, name: &'static str) -> Draft {
-        Draft {
-            builder: self,
-            state: ffi!(mlirOperationStateGet(string_ref(name), self.location.0)),
-        }
+    pub(crate) fn copy<T: Typed>(self, op: T) -> T {
+        let copy = self.insert(Op(ffi!(mlirOperationClone(op.into().0))));
+        T::of(copy).expect("a copy has the type of its original")
     }
 
     pub(crate) fn integer(self, ty: Type, value: i64) -> Value {
@@ -215,7 +141,7 @@ impl Builder {
             return self.convert(self.integer(Type::integer(64), value), ty);
         }
         let value = Attr::integer(ty, value);
-        self.op("arith.constant").attr("value", value).value(ty)
+        self.op::<arith::Constant>().value(value).result(ty)
     }
 
     pub(crate) fn index(self, value: i64) -> Value {
@@ -224,8 +150,8 @@ impl Builder {
 
     /// An op that does nothing but mark this place, until dead code is removed.
     pub(crate) fn anchor(self) -> Op {
-        let draft = self.op("fir.undefined").results(&[Type::index()]);
-        draft.build()
+        let draft = self.op::<fir::Undefined>().results(&[Type::index()]);
+        *draft.build()
     }
 
     pub(crate) fn boolean(self, value: bool) -> Value {
@@ -233,89 +159,121 @@ impl Builder {
     }
 
     /// An op such as `arith.addi`, whose result has the type of its operands.
-    pub(crate) fn binary(self, name: &'static str, left: Value, right: Value) -> Value {
-        self.op(name).operands(&[left, right]).value(left.ty())
+    pub(crate) fn binary(self, code: Code, left: Value, right: Value) -> Value {
+        let draft = self.member::<arith::Binary>(code);
+        draft.lhs(left).rhs(right).result(left.ty())
     }
 
     pub(crate) fn compare(self, predicate: Compare, left: Value, right: Value) -> Value {
-        self.op("arith.cmpi")
-            .attr("predicate", Attr::i64(predicate as i64))
-            .operands(&[left, right])
-            .value(Type::integer(1))
+        let predicate = Some(Attr::i64(predicate as i64));
+        let draft = self.op::<arith::Cmpi>().lhs(left).rhs(right);
+        (draft.attr(arith::Cmpi::PREDICATE.0, predicate)).result(Type::integer(1))
+    }
+
+    pub(crate) fn compare_reals(
+        self,
+        predicate: CmpFPredicate,
+        left: Value,
+        right: Value,
+    ) -> Value {
+        let draft = self.op::<arith::Cmpf>().predicate(predicate);
+        draft.lhs(left).rhs(right).result(Type::integer(1))
     }
 
     /// Whether a position is negative, or not below an extent that is not negative.
     pub(crate) fn is_beyond(self, position: Value, extent: Value) -> Value {
-        const UNSIGNED_GE: i64 = 9;
-        self.op("arith.cmpi")
-            .attr("predicate", Attr::i64(UNSIGNED_GE))
-            .operands(&[position, extent])
-            .value(Type::integer(1))
+        let draft = self.op::<arith::Cmpi>().predicate(CmpIPredicate::Uge);
+        draft.lhs(position).rhs(extent).result(Type::integer(1))
     }
 
     pub(crate) fn select(self, condition: Value, then: Value, otherwise: Value) -> Value {
-        self.op("arith.select")
-            .operands(&[condition, then, otherwise])
-            .value(then.ty())
+        let draft = self.op::<arith::Select>().condition(condition);
+        (draft.true_value(then).false_value(otherwise)).result(then.ty())
     }
 
     pub(crate) fn convert(self, value: Value, ty: Type) -> Value {
         if value.ty() == ty {
             return value;
         }
-        self.op("fir.convert").operands(&[value]).value(ty)
+        self.op::<fir::Convert>().value(value).result(ty)
+    }
+
+    pub(crate) fn complex(self, real: Value, imaginary: Value) -> Value {
+        let draft = self.op::<complex::Create>().real(real);
+        draft.imaginary(imaginary).result(real.ty().complex())
+    }
+
+    pub(crate) fn shape(self, extents: &[Value]) -> Value {
+        let draft = self.op::<fir::Shape>().extents(extents);
+        draft.result(Type::shape(extents.len()))
+    }
+
+    /// A character constant of kind 1.
+    pub(crate) fn literal(self, text: &str) -> Value {
+        let length = text.len() as i64;
+        let draft = self
+            .op::<fir::StringLit>()
+            .with(fir::StringLit::VALUE, Some(text));
+        let draft = draft.attr("size", Some(Attr::i64(length)));
+        draft.result(Type::character(1, Some(length)))
+    }
+
+    /// The value of that type whose bits are all 0.
+    pub(crate) fn zero(self, ty: Type) -> Value {
+        self.op::<fir::ZeroBits>().result(ty)
+    }
+
+    /// The address of a global or a procedure.
+    pub(crate) fn address_of(self, symbol: &str, ty: Type) -> Value {
+        self.op::<fir::AddressOf>().symbol(symbol).result(ty)
+    }
+
+    pub(crate) fn call(self, callee: &str, arguments: &[Value], results: &[Type]) -> fir::Call {
+        let draft = self.op::<fir::Call>().callee(callee);
+        draft.args(arguments).results(results).build()
     }
 
     pub(crate) fn load(self, address: Value) -> Value {
         let ty = address.ty().loaded().expect("a load needs a reference");
-        self.op("fir.load").operands(&[address]).value(ty)
+        self.op::<fir::Load>().memref(address).result(ty)
     }
 
     pub(crate) fn store(self, value: Value, address: Value) -> Op {
-        self.op("fir.store").operands(&[value, address]).build()
+        *self.op::<fir::Store>().value(value).memref(address).build()
     }
 
     /// A stack variable of constant size, allocated once for each call of the function.
     pub(crate) fn local(self, ty: Type) -> Value {
-        self.at_entry()
-            .op("fir.alloca")
-            .attr("in_type", Attr::of_type(ty))
-            .segments(&[&[], &[]])
-            .value(ty.reference())
+        let draft = self.at_entry().op::<fir::Alloca>();
+        draft.in_type(ty).result(ty.reference())
     }
 
     /// The address of an element of an array in memory, counting from 0.
     pub(crate) fn coordinate(self, array: Value, position: Value) -> Value {
-        let base = array.ty();
-        self.op("fir.coordinate_of")
-            .operands(&[array, position])
-            .attr("baseType", Attr::of_type(base))
-            .value(base.element().reference())
+        let draft = self.op::<fir::CoordinateOf>().base_type(array.ty());
+        (draft.ref_(array).coor(&[position])).result(array.ty().element().reference())
     }
 
     /// A `fir.do_loop` with inclusive bounds. Returns it, its index, and the place of its body.
     pub(crate) fn do_loop(self, lower: Value, upper: Value, step: Value) -> (Op, Value, Builder) {
-        let op = self
-            .op("fir.do_loop")
-            .segments(&[&[lower], &[upper], &[step], &[], &[]])
-            .regions(1)
-            .build();
-        let body = op.regions()[0].add_block(&[Type::index()]);
-        (op, body.arguments()[0], self.ended(body))
+        let draft = self.op::<fir::DoLoop>().step(step);
+        let op = draft.lower_bound(lower).upper_bound(upper).build();
+        let body = op.region().add_block(&[Type::index()]);
+        (*op, body.arguments()[0], self.ended(body))
     }
 
     /// A `fir.if` with no results and no else. Returns the place of its body.
     pub(crate) fn when(self, condition: Value) -> Builder {
-        let op = self.op("fir.if").operands(&[condition]).regions(2).build();
-        self.ended(op.regions()[0].add_block(&[]))
+        let op = self.op::<fir::If>().condition(condition).build();
+        self.ended(op.then_region().add_block(&[]))
     }
 
     /// A `fir.if` with both branches. Returns it and their places; see [`Builder::give`].
     pub(crate) fn branch(self, condition: Value, results: &[Type]) -> (Op, Builder, Builder) {
-        let draft = self.op("fir.if").operands(&[condition]).regions(2);
+        let draft = self.op::<fir::If>().condition(condition);
         let op = draft.results(results).build();
-        let [then, otherwise] = [0, 1].map(|side| self.ended(op.regions()[side].add_block(&[])));
-        (op, then, otherwise)
+        let start = |side: super::Region| self.ended(side.add_block(&[]));
+        (*op, start(op.then_region()), start(op.else_region()))
     }
 
     /// Sets what this block gives to the op around it.
@@ -330,12 +288,10 @@ impl Builder {
     }
 
     fn ended(self, block: Block) -> Builder {
-        let end = Self::at_end(block, self.location).op("fir.result").build();
-        Self::before(end)
+        let end = Self::at_end(block, self.location).op::<fir::Result>();
+        Self::before(end.build())
     }
-}
 
-impl Builder {
     /// Moves here all ops of a block that has no terminator.
     pub(crate) fn take_all(self, block: Block) {
         for op in block.ops() {
@@ -346,12 +302,10 @@ impl Builder {
     /// A loop that runs what `body` builds until the value that it returns is false.
     pub(crate) fn repeat(self, body: impl FnOnce(Builder) -> Value) {
         let (one, flag) = (self.index(1), Type::integer(1));
-        let op = (self.op("fir.iterate_while"))
-            .operands(&[one, self.index(i64::MAX - 1), one, self.boolean(true)])
-            .results(&[flag])
-            .regions(1)
-            .build();
-        let inside = self.ended(op.regions()[0].add_block(&[Type::index(), flag]));
+        let draft = self.op::<fir::IterateWhile>().lower_bound(one).step(one);
+        let draft = draft.upper_bound(self.index(i64::MAX - 1));
+        let op = (draft.iterate_in(self.boolean(true)).results(&[flag])).build();
+        let inside = self.ended(op.region().add_block(&[Type::index(), flag]));
         inside.give(&[body(inside)]);
     }
 
@@ -359,9 +313,9 @@ impl Builder {
     pub(crate) fn dummy_scope(self) -> Value {
         let entry = self.at_entry();
         let mut ops = std::iter::successors(entry.before, |op| op.next());
-        let Some(scope) = ops.find(|op| op.is("fir.dummy_scope")) else {
-            return entry.op("fir.dummy_scope").value(Type::dummy_scope());
-        };
-        scope.result()
+        match ops.find(|op| op.is(fir::DummyScope)) {
+            Some(scope) => scope.result(),
+            None => entry.op::<fir::DummyScope>().result(Type::dummy_scope()),
+        }
     }
 }

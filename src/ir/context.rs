@@ -1,6 +1,6 @@
 //! The context: this thread's own, or that of `ccopt-opt`'s pass manager.
 
-use super::{Diagnostic, Op, Result, ffi, name, shim};
+use super::{Diagnostic, Op, Result, ffi, name, shim, string_ref};
 use mlir_sys::*;
 use std::cell::Cell;
 use std::ffi::{CString, OsString};
@@ -32,6 +32,15 @@ pub(super) fn owned() -> &'static melior::Context {
     OWNED.with(|context| *context)
 }
 
+/// A pass, as `Passes.td` defines it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Definition {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// The name and the help of each.
+    pub options: &'static [(&'static str, &'static str)],
+}
+
 /// Runs the pass of that name on a module, with its options as pairs of name and value.
 pub(crate) type PassRunner = fn(&str, Op, &[(&str, &str)]) -> Result<()>;
 
@@ -61,8 +70,22 @@ extern "C" fn read_input(text: MlirStringRef) -> MlirStringRef {
 }
 
 /// mlir-opt's main, with our dialects and passes. Returns the exit status.
-pub(crate) fn opt_main(arguments: impl Iterator<Item = OsString>, run: PassRunner) -> i32 {
+pub(crate) fn opt_main(
+    arguments: impl Iterator<Item = OsString>,
+    passes: impl Iterator<Item = Definition>,
+    run: PassRunner,
+) -> i32 {
     RUNNER.get_or_init(|| run);
+    let describe = |pass: Definition| {
+        let words = pass.options.iter().flat_map(|&(name, help)| [name, help]);
+        shim::Pass {
+            name: string_ref(pass.name),
+            summary: string_ref(pass.summary),
+            options: Vec::from_iter(words.map(string_ref)).leak().as_ptr(),
+            length: 2 * pass.options.len(),
+        }
+    };
+    let passes = Vec::from_iter(passes.map(describe)).leak();
     let arguments: Vec<_> = arguments
         .filter_map(|argument| CString::new(argument.into_vec()).ok())
         .collect();
@@ -71,6 +94,8 @@ pub(crate) fn opt_main(arguments: impl Iterator<Item = OsString>, run: PassRunne
     ffi!(shim::ccoptOptMain(
         arguments.len() as i32,
         pointers.as_ptr(),
+        passes.as_ptr(),
+        passes.len(),
         run_pass,
         read_input
     ))

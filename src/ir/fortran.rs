@@ -1,6 +1,6 @@
 //! Fortran variables and values, through flang's own HLFIR helpers.
 
-use super::{Builder, Op, Value, ffi, shim, string_ref};
+use super::{Builder, Flag, Key, Op, Use, Value, ffi, fir, hlfir, key, shim, string_ref};
 use mlir_sys::MlirValue;
 
 /// One dimension of an array.
@@ -10,23 +10,6 @@ pub(crate) struct Extent {
     pub length: Value,
 }
 
-/// An attribute of a declared variable, by its bit in `fir.var_attrs`.
-#[derive(Clone, Copy)]
-pub(crate) enum Flag {
-    Allocatable = 0,
-    Asynchronous = 1,
-    IntentIn = 4,
-    Optional = 7,
-    Parameter = 8,
-    Pointer = 9,
-    Target = 10,
-    Volatile = 12,
-    HostAssociated = 13,
-    InternalAssociated = 14,
-    CrayPointer = 15,
-    CrayPointee = 16,
-}
-
 const NO_VALUE: MlirValue = MlirValue {
     ptr: std::ptr::null(),
 };
@@ -34,7 +17,76 @@ const NO_VALUE: MlirValue = MlirValue {
 impl Op {
     /// Whether an `hlfir.declare` has that attribute.
     pub(crate) fn has_flag(self, flag: Flag) -> bool {
-        ffi!(shim::ccoptVariableFlags(self.0)) >> flag as u32 & 1 != 0
+        ffi!(shim::ccoptVariableFlags(self.0)) & flag as u32 != 0
+    }
+
+    /// The first index, the limit and the step of a counted loop.
+    pub(crate) fn loop_bounds(self) -> [Value; 3] {
+        self.loop_uses().map(Use::value)
+    }
+
+    pub(crate) fn loop_uses(self) -> [Use; 3] {
+        let each = self.to::<fir::Loop>();
+        [
+            each.lower_bound_use(),
+            each.upper_bound_use(),
+            each.step_use(),
+        ]
+    }
+
+    pub(crate) fn loop_index(self) -> Value {
+        self.body().arguments()[0]
+    }
+
+    /// The first arguments of a direct call, to be named by a pattern.
+    pub(crate) fn arguments<const N: usize>(self) -> [Value; N] {
+        self.argument_uses().map(Use::value)
+    }
+
+    pub(crate) fn argument_uses<const N: usize>(self) -> [Use; N] {
+        let all = self.to::<fir::Call>().args_use();
+        std::array::from_fn(|position| all[position])
+    }
+
+    /// Whether a call, or a procedure, is declared PURE.
+    pub(crate) fn is_pure(self) -> bool {
+        let flags = (self.get(fir::Call::PROCEDURE_ATTRS)).or(self.get(fir::PROC_ATTRS));
+        flags.is_some_and(|flags| flags.to_string().contains("pure"))
+    }
+}
+
+impl hlfir::Declare {
+    /// The variable without the lower bounds that its first result has.
+    pub(crate) fn original_base(self) -> Value {
+        self.results()[1]
+    }
+}
+
+impl hlfir::CopyIn {
+    pub(crate) fn was_copied(self) -> Value {
+        self.results()[1]
+    }
+}
+
+impl fir::BoxDims {
+    pub(crate) fn extent(self) -> Value {
+        self.results()[1]
+    }
+
+    pub(crate) fn byte_stride(self) -> Value {
+        self.results()[2]
+    }
+}
+
+impl fir::StringLit {
+    /// FIROps.td leaves this attribute to its C++.
+    pub(crate) const VALUE: Key<key::Text> = Key::new("value");
+}
+
+impl hlfir::Designate {
+    /// Whether it picks a component, a complex part or a substring.
+    pub(crate) fn picks_part(self) -> bool {
+        self.component().is_some() || self.complex_part().is_some() || !self.substring().is_empty()
     }
 }
 
@@ -121,9 +173,8 @@ impl Builder {
 
     pub(crate) fn end_associate(self, associate: Op) {
         let results = associate.results();
-        self.op("hlfir.end_associate")
-            .operands(&results[1..])
-            .build();
+        let draft = self.op::<hlfir::EndAssociate>();
+        draft.var(results[1]).must_free(results[2]).build();
     }
 
     /// A copy of a variable's value, as an `!hlfir.expr`.
@@ -150,6 +201,6 @@ impl Builder {
 
     /// Fortran's intrinsic assignment.
     pub(crate) fn assign(self, value: Value, variable: Value) -> Op {
-        self.op("hlfir.assign").operands(&[value, variable]).build()
+        *self.op::<hlfir::Assign>().rhs(value).lhs(variable).build()
     }
 }

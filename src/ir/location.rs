@@ -102,6 +102,11 @@ pub(crate) struct Diagnostic {
 pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
 
 impl Diagnostic {
+    /// IR that a pass has broken is our fault, not the user's.
+    pub(crate) fn internal(&self, stage: &str) -> Self {
+        (self.location).error(format!("internal error in {stage}: {}", self.message))
+    }
+
     /// Hands the error to the context's handler.
     pub(super) fn emit(self) {
         let message = CString::new(self.message.replace('\0', " ")).unwrap_or_default();

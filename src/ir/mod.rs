@@ -8,7 +8,9 @@ mod affine;
 mod attribute;
 mod builder;
 mod context;
+mod draft;
 mod fortran;
+pub(crate) mod key;
 pub(crate) mod llvm;
 mod location;
 mod op;
@@ -18,18 +20,33 @@ mod table;
 mod text;
 mod types;
 mod value;
+mod view;
 
-pub(crate) use affine::{Affine, AffineList};
+#[allow(dead_code, non_upper_case_globals, clippy::all, reason = "generated")]
+mod dialects {
+    use super::key::{self, Codec, Declared, Key, keywords, numbered};
+    use super::view::{Arity, Layout, Single, Typed, view};
+    use super::{Attr, Code, Draft, Expressions, Op, Region, Use, Value};
+
+    include!(concat!(env!("OUT_DIR"), "/views.rs"));
+}
+
+pub(crate) use affine::{Affine, AffineList, Expressions};
 pub(crate) use attribute::Attr;
-pub(crate) use builder::{Builder, Compare, Draft};
-pub(crate) use context::opt_main;
-pub(crate) use fortran::{Extent, Flag};
+pub(crate) use builder::{Builder, Compare};
+pub(crate) use context::{Definition, opt_main};
+pub(crate) use dialects::fir::FortranVariableFlagsEnum as Flag;
+pub(crate) use dialects::*;
+pub(crate) use draft::Draft;
+pub(crate) use fortran::Extent;
+pub(crate) use key::{Key, Keyword};
 pub(crate) use location::{Diagnostic, Location, Result};
 pub(crate) use op::{Block, Op, Region};
 pub(crate) use program::{ComplexRange, FramePointer, Level, Lowering};
 pub(crate) use table::Table;
 pub(crate) use types::{Form, Trait, Type};
-pub(crate) use value::Value;
+pub(crate) use value::{Use, Value};
+pub(crate) use view::{Code, Dialect, Typed};
 
 /// Calls MLIR's C API or the shim.
 macro_rules! ffi {

@@ -1,7 +1,8 @@
 //! Ops, blocks and regions.
 
 use super::{
-    Attr, Diagnostic, Location, Type, Value, ffi, handle, name, printed_by, shim, string_ref,
+    Attr, Diagnostic, Is, Location, Type, Use, Value, builtin, ffi, fir, func, handle, hlfir, name,
+    printed_by, shim, string_ref,
 };
 use mlir_sys::*;
 use std::cell::RefCell;
@@ -19,12 +20,14 @@ thread_local! {
 }
 
 impl Op {
+    /// The name in the IR's text, for messages. [`Op::code`] tells ops apart.
     pub(crate) fn name(self) -> &'static str {
         name(ffi!(mlirIdentifierStr(mlirOperationGetName(self.0))))
     }
 
-    pub(crate) fn is(self, name: &str) -> bool {
-        self.name() == name
+    /// The name without its dialect.
+    pub(crate) fn mnemonic(self) -> &'static str {
+        self.name().split_once('.').unwrap_or_default().1
     }
 
     pub(crate) fn location(self) -> Location {
@@ -35,33 +38,28 @@ impl Op {
         self.location().error(message)
     }
 
-    pub(crate) fn operand(self, position: usize) -> Value {
-        assert!((position as isize) < ffi!(mlirOperationGetNumOperands(self.0)));
-        Value(ffi!(mlirOperationGetOperand(self.0, position as isize)))
+    pub(super) fn operand_count(self) -> usize {
+        ffi!(mlirOperationGetNumOperands(self.0)) as usize
+    }
+
+    /// The op's use of each of its operands.
+    pub(crate) fn operand_uses(self) -> impl Iterator<Item = Use> {
+        (0..self.operand_count()).map(move |position| Use::new(self, position))
     }
 
     pub(crate) fn operands(self) -> Vec<Value> {
-        let count = ffi!(mlirOperationGetNumOperands(self.0)) as usize;
-        (0..count).map(|position| self.operand(position)).collect()
+        self.operand_uses().map(Use::value).collect()
     }
 
-    /// The lists of operands of an op with `operandSegmentSizes`.
-    pub(crate) fn segments(self) -> Vec<Vec<Value>> {
-        let mut operands = self.operands().into_iter();
-        self.integers("operandSegmentSizes")
-            .into_iter()
-            .map(|size| operands.by_ref().take(size as usize).collect())
-            .collect()
-    }
-
-    pub(crate) fn set_operand(self, position: usize, value: Value) {
-        assert!((position as isize) < ffi!(mlirOperationGetNumOperands(self.0)));
-        ffi!(mlirOperationSetOperand(self.0, position as isize, value.0));
+    /// Replaces each operand with what `change` makes of it.
+    pub(crate) fn map_operands(self, mut change: impl FnMut(Value) -> Value) {
+        (self.operand_uses()).for_each(|operand| operand.set(change(operand.value())));
     }
 
     /// The first result.
     pub(crate) fn result(self) -> Value {
-        self.results()[0]
+        assert!(ffi!(mlirOperationGetNumResults(self.0)) > 0);
+        Value(ffi!(mlirOperationGetResult(self.0, 0)))
     }
 
     pub(crate) fn results(self) -> Vec<Value> {
@@ -70,39 +68,52 @@ impl Op {
             .collect()
     }
 
+    pub(crate) fn result_types(self) -> Vec<Type> {
+        self.results().into_iter().map(Value::ty).collect()
+    }
+
     /// The ops that use any result, each once.
     pub(crate) fn result_users(self) -> indexmap::IndexSet<Op> {
         self.results().into_iter().flat_map(Value::users).collect()
     }
 
-    pub(crate) fn attr(self, name: &str) -> Option<Attr> {
+    pub(super) fn attr(self, name: &str) -> Option<Attr> {
         Attr::nullable(ffi!(mlirOperationGetAttributeByName(
             self.0,
             string_ref(name)
         )))
     }
 
-    pub(crate) fn has(self, name: &str) -> bool {
-        self.attr(name).is_some()
+    /// The attributes and marks, with their names.
+    pub(super) fn attrs(self) -> Vec<(&'static str, Attr)> {
+        let read = |i| {
+            let named = ffi!(mlirOperationGetAttribute(self.0, i));
+            (
+                name(ffi!(mlirIdentifierStr(named.name))),
+                Attr(named.attribute),
+            )
+        };
+        (0..ffi!(mlirOperationGetNumAttributes(self.0)))
+            .map(read)
+            .collect()
     }
 
-    /// A string or symbol attribute.
-    pub(crate) fn text(self, name: &str) -> Option<&'static str> {
-        self.attr(name)?.as_str()
+    /// Whether both ops have the same code, attributes and marks.
+    pub(crate) fn is_like(self, other: Op) -> bool {
+        self.name() == other.name() && self.attrs() == other.attrs()
     }
 
-    pub(crate) fn integer(self, name: &str) -> Option<i64> {
-        self.attr(name)?.as_integer()
+    /// The name of a function or a global.
+    pub(crate) fn symbol_name(self) -> Option<&'static str> {
+        self.get(func::Func::SYM_NAME)
     }
 
-    /// A dense array attribute, or nothing.
-    pub(crate) fn integers(self, name: &str) -> Vec<i64> {
-        self.attr(name)
-            .and_then(Attr::as_integers)
-            .unwrap_or_default()
+    /// The mangled name of the variable that the op declares or allocates.
+    pub(crate) fn variable_name(self) -> Option<&'static str> {
+        self.get(hlfir::Declare::UNIQ_NAME)
     }
 
-    pub(crate) fn set_attr(self, name: &str, value: Attr) {
+    pub(super) fn set_attr(self, name: &str, value: Attr) {
         ffi!(mlirOperationSetAttributeByName(
             self.0,
             string_ref(name),
@@ -110,14 +121,15 @@ impl Op {
         ));
     }
 
-    pub(crate) fn remove_attr(self, name: &str) {
-        ffi!(mlirOperationRemoveAttributeByName(self.0, string_ref(name)));
-    }
-
     pub(crate) fn regions(self) -> Vec<Region> {
         (0..ffi!(mlirOperationGetNumRegions(self.0)))
             .map(|i| Region(ffi!(mlirOperationGetRegion(self.0, i))))
             .collect()
+    }
+
+    /// The first region, of an op that has one.
+    pub(crate) fn region(self) -> Region {
+        self.regions()[0]
     }
 
     /// The blocks of all regions.
@@ -162,9 +174,21 @@ impl Op {
         successors(self.parent(), |op| op.parent())
     }
 
-    /// The innermost op of that name around this one.
-    pub(crate) fn enclosing(self, name: &str) -> Option<Op> {
-        self.ancestors().find(|op| op.is(name))
+    /// The function or global that a call, an address or an entry of a type's table names.
+    pub(crate) fn mentioned(self) -> Option<&'static str> {
+        match self.view() {
+            Is::FirCall(op) => op.callee(),
+            Is::FuncCall(op) => Some(op.callee()),
+            Is::FirAddressOf(op) => Some(op.symbol()),
+            Is::FirDtEntry(op) => Some(op.proc()),
+            Is::FuncConstant(op) => Some(op.value()),
+            _ => None,
+        }
+    }
+
+    /// The function around this op.
+    pub(crate) fn function(self) -> Option<Op> {
+        self.ancestors().find(|op| op.is(func::Func))
     }
 
     pub(crate) fn module(self) -> Op {
@@ -173,11 +197,12 @@ impl Op {
 
     /// Whether this op, or one around it, was erased.
     pub(crate) fn is_erased(self) -> bool {
-        !self.module().is("builtin.module")
+        !self.module().is(builtin::Module)
     }
 
     /// Whether `other` is this op or lies in its regions.
-    pub(crate) fn contains(self, other: Op) -> bool {
+    pub(crate) fn contains(self, other: impl Into<Op>) -> bool {
+        let other = other.into();
         other == self || other.ancestors().any(|op| op == self)
     }
 
@@ -190,7 +215,8 @@ impl Op {
     }
 
     /// Whether this op comes before `other`, which is in the same block.
-    pub(crate) fn is_before(self, other: Op) -> bool {
+    pub(crate) fn is_before(self, other: impl Into<Op>) -> bool {
+        let other = other.into();
         assert!(self.block() == other.block());
         ffi!(mlirOperationIsBeforeInBlock(self.0, other.0))
     }
@@ -208,21 +234,14 @@ impl Op {
         found
     }
 
-    /// The ops of [`Op::walk`] that have that name.
-    pub(crate) fn find(self, name: &str) -> Vec<Op> {
-        let mut found = self.walk();
-        found.retain(|op| op.is(name));
-        found
-    }
-
     /// The function or global of that name in this module.
     pub(crate) fn lookup(self, symbol: &str) -> Option<Op> {
         let module = self.module();
-        let is_it = |op: &Op| op.parent() == Some(module) && op.text("sym_name") == Some(symbol);
+        let is_it = |op: &Op| op.parent() == Some(module) && op.symbol_name() == Some(symbol);
         SYMBOLS.with_borrow_mut(|known| {
             known.get(symbol).copied().filter(is_it).or_else(|| {
                 let found = successors(module.body().first(), |op| op.next()).find(is_it)?;
-                known.insert(found.text("sym_name")?, found);
+                known.insert(found.symbol_name()?, found);
                 Some(found)
             })
         })
@@ -240,13 +259,13 @@ impl Op {
     /// The functions of this module that have a body.
     pub(crate) fn functions(self) -> Vec<Op> {
         let mut ops = self.module().body().ops();
-        ops.retain(|op| op.is("func.func") && !op.blocks().is_empty());
+        ops.retain(|op| op.is(func::Func) && !op.blocks().is_empty());
         ops
     }
 
     /// The name of the procedure that a direct `fir.call` calls.
     pub(crate) fn callee(self) -> Option<&'static str> {
-        self.is("fir.call").then(|| self.text("callee"))?
+        self.cast::<fir::Call>()?.callee()
     }
 
     pub(crate) fn is_terminator(self) -> bool {
@@ -261,6 +280,11 @@ impl Op {
     /// Whether the op is unused, and at most reads or allocates.
     pub(crate) fn is_dead(self) -> bool {
         ffi!(shim::ccoptOperationIsTriviallyDead(self.0))
+    }
+
+    /// Puts `ty` in place of the types of our dialects, wherever they occur in this op.
+    pub(crate) fn replace_our_types(self, ty: Type) {
+        ffi!(shim::ccoptReplaceOurTypes(self.0, ty.0));
     }
 
     /// Whether the op may read, and whether it may write, through `operand`.
@@ -352,18 +376,5 @@ impl Region {
         ));
         ffi!(mlirRegionAppendOwnedBlock(self.0, block));
         Block(block)
-    }
-}
-
-impl Op {
-    pub(crate) fn attr_names(self) -> Vec<&'static str> {
-        let named = |i| ffi!(mlirIdentifierStr(mlirOperationGetAttribute(self.0, i).name));
-        let count = ffi!(mlirOperationGetNumAttributes(self.0));
-        (0..count).map(named).map(name).collect()
-    }
-
-    /// Puts `ty` in place of the types of our dialects, wherever they occur in this op.
-    pub(crate) fn replace_our_types(self, ty: Type) {
-        ffi!(shim::ccoptReplaceOurTypes(self.0, ty.0));
     }
 }

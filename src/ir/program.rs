@@ -3,7 +3,7 @@
 //! What MLIR has to say meanwhile comes back as a [`Diagnostic`], and is not printed.
 
 use super::{
-    Attr, Diagnostic, Location, Op, Result, bytes_ref, context, ffi, printed, shim, string_ref,
+    Diagnostic, Location, Op, Result, bytes_ref, context, ffi, fir, func, printed, shim, string_ref,
 };
 use inkwell::context::Context;
 use mlir_sys::*;
@@ -133,7 +133,7 @@ impl Op {
 
     /// Gives a symbol another name, here and wherever its module refers to it.
     pub(crate) fn rename(self, name: &str) -> Result<()> {
-        let old = string_ref(self.text("sym_name").expect("the op is a symbol"));
+        let old = string_ref(self.symbol_name().expect("the op is a symbol"));
         let new = string_ref(name);
         diagnosed(|| {
             let replaced = ffi!(mlirSymbolTableReplaceAllSymbolUses(
@@ -143,10 +143,10 @@ impl Op {
             ));
             (replaced.value != 0).then_some(())
         })?;
-        self.set_attr("sym_name", Attr::string(name));
+        self.set(func::Func::SYM_NAME, name);
         // A `fir.global` names itself twice.
-        if self.has("symref") {
-            self.set_attr("symref", Attr::symbol(name));
+        if let Some(global) = self.cast::<fir::Global>() {
+            global.set_symref(name);
         }
         Ok(())
     }

@@ -11,6 +11,15 @@ pub(super) struct Place {
     pub location: MlirLocation,
 }
 
+/// `CcoptPass` in `Opt.cpp`.
+#[repr(C)]
+pub(super) struct Pass {
+    pub name: MlirStringRef,
+    pub summary: MlirStringRef,
+    pub options: *const MlirStringRef,
+    pub length: usize,
+}
+
 pub(super) type Runner =
     extern "C" fn(MlirStringRef, MlirOperation, *const MlirStringRef, usize) -> bool;
 
@@ -19,6 +28,8 @@ unsafe extern "C" {
     pub(super) fn ccoptOptMain(
         argc: c_int,
         argv: *const *const c_char,
+        passes: *const Pass,
+        count: usize,
         run: Runner,
         read: extern "C" fn(MlirStringRef) -> MlirStringRef,
     ) -> c_int;

@@ -208,7 +208,7 @@ impl Marks {
         variable: &str,
         result: Shape,
     ) -> Option<Item> {
-        let action = match super::translate::scalar(unit, result) {
+        let action = match scalar(unit, result) {
             Some(ty) => Action::Input(self.input(variable), ty),
             None => Action::Foreign(Foreign::Library { links: false }),
         };
@@ -262,4 +262,14 @@ impl Marks {
             }
         }
     }
+}
+
+pub(super) fn scalar(unit: Unit, shape: Shape) -> Option<Type> {
+    Some(match unit.kind(shape) {
+        Kind::Integer(bits @ ..=64) => Type::Integer(bits as u8),
+        Kind::Single => Type::Single,
+        Kind::Double => Type::Double,
+        Kind::Pointer => Type::Pointer,
+        _ => return None,
+    })
 }

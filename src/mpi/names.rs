@@ -1,15 +1,14 @@
 //! What the source knows and LLVM's IR has lost: the variables that take run-time values, the
 //! members of COMMON blocks, and the files of included statements.
 
-use super::translate::Source;
 use crate::analysis::memory::entries;
 use crate::analysis::symbol::Symbol;
 use crate::ir::llvm::{Item, Opcode};
-use crate::ir::{Attr, Op, Value};
+use crate::ir::{Is, Op, Value, fir, hlfir};
 use std::collections::{HashMap, VecDeque};
 use std::ffi::OsString;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(Default)]
 pub(crate) struct Names {
@@ -56,8 +55,8 @@ impl Names {
                     .entry((line, callee.to_owned()))
                     .or_default()
                     .push_back(name);
-            } else if op.is("hlfir.declare") {
-                names.note_member(op);
+            } else if let Some(declare) = op.cast() {
+                names.note_member(declare);
             }
         }
         for function in hlfir.functions() {
@@ -101,22 +100,15 @@ impl Names {
         Some((self.files.get(&place).unwrap_or(&file).into(), line))
     }
 
-    fn note_member(&mut self, declare: Op) -> Option<()> {
-        let storage = declare.segments().into_iter().skip(1).flatten();
-        let block = storage
-            .filter_map(|own| own.def_named("fir.address_of"))
-            .next()?
-            .text("symbol")?;
-        let offset = declare
-            .attr("storage_offset")
-            .and_then(Attr::as_integer)
-            .unwrap_or(0);
-        let bytes = declare.operand(0).ty().pointee()?.bytes(declare.module())?;
+    fn note_member(&mut self, declare: hlfir::Declare) -> Option<()> {
+        let block = declare.storage()?.def_as::<fir::AddressOf>()?.symbol();
+        let offset = declare.storage_offset().unwrap_or(0);
+        let bytes = declare.memref().ty().pointee()?.bytes(declare.module())?;
         self.members
             .entry(block.to_owned())
             .or_default()
             .push(offset..offset + bytes);
-        if variable(declare)? == "mpi_in_place" {
+        if variable(*declare)? == "mpi_in_place" {
             self.in_place = Some((block.to_owned(), offset));
         }
         Some(())
@@ -133,15 +125,17 @@ impl Names {
 }
 
 fn variable(declare: Op) -> Option<String> {
-    Some(Symbol::of(declare.text("uniq_name")?).name.to_owned())
+    Some(Symbol::of(declare.variable_name()?).name.to_owned())
 }
 
 /// The Fortran variable that an address or a descriptor is of.
 fn declared(value: Value) -> Option<String> {
     let op = value.def()?;
-    match op.name() {
-        "hlfir.declare" => variable(op),
-        "hlfir.designate" if op.has("component") => op.text("component").map(str::to_owned),
+    match op.view() {
+        Is::HlfirDeclare(_) => variable(op),
+        Is::HlfirDesignate(op) if op.has(hlfir::Designate::COMPONENT) => {
+            op.component().map(str::to_owned)
+        }
         _ => declared(*op.operands().first()?),
     }
 }
@@ -151,9 +145,9 @@ fn assigned(value: Value) -> Option<String> {
     value
         .users()
         .into_iter()
-        .find_map(|user| match user.name() {
-            "fir.store" | "hlfir.assign" => declared(user.operand(1)),
-            "fir.convert" | "hlfir.no_reassoc" => assigned(user.result()),
+        .find_map(|user| match user.code() {
+            fir::Store | hlfir::Assign => declared(user.to::<fir::Write>().target()),
+            fir::Convert | hlfir::NoReassoc => assigned(user.result()),
             _ => None,
         })
 }
@@ -192,3 +186,6 @@ fn stored(value: Item) -> Option<String> {
             _ => None,
         })
 }
+
+/// A file, and a line of it.
+pub(crate) type Source = (PathBuf, u32);

@@ -3,11 +3,12 @@
 //! Each op has a `comm.point`, the earliest place in the real program where a set-up for it can go.
 
 use super::instrument::Setups;
-use super::translate::Source;
+use super::names::Source;
 use crate::analysis::{program, site};
-use crate::ir::{Attr, Builder, Location, Op, Type};
+use crate::ir::{Builder, Keyword, Location, Op, Type, arith, comm, fir, func, hpf, phase};
 use ccopt_mpi::program::{FunctionId, Line};
 use ccopt_mpi::{Class, Element, Node, Prediction, Site};
+use ccopt_network::collective::Algorithm;
 use ccopt_network::{Pattern, Rank};
 use std::collections::{HashMap, HashSet};
 
@@ -32,28 +33,32 @@ pub(crate) fn build(prediction: &Prediction, lines: &[Source], ranks: u32) -> Op
     let functions = &prediction.outline.functions;
     skeleton.stage(&functions[0].1, &mut 0, &mut HashSet::new());
     let module = Op::new_module(skeleton.location(0));
-    module.set_attr("hpf.ranks", Attr::i64(ranks.into()));
-    module.set_attr(
-        "comm.sequence",
-        Attr::string(&prediction.outline.sequence(&prediction.sites)),
+    module.set(hpf::RANKS, ranks.into());
+    module.set(
+        comm::SEQUENCE,
+        &prediction.outline.sequence(&prediction.sites),
     );
     let mut bodies = Vec::new();
     for (name, elements) in functions.values() {
         let location = skeleton.location(elements.first().map_or(0, |first| first.line));
-        let function = (Builder::at_end(module.body(), location).op("func.func"))
-            .attr("sym_name", Attr::string(name))
-            .attr("function_type", Attr::of_type(Type::function(&[], &[])));
-        let block = function.regions(1).build().regions()[0].add_block(&[]);
-        let body = Builder::before(Builder::at_end(block, location).op("func.return").build());
+        let function = (Builder::at_end(module.body(), location).op::<func::Func>())
+            .sym_name(name)
+            .function_type(Type::function(&[], &[]));
+        let block = function.build().region().add_block(&[]);
+        let body = Builder::before(
+            Builder::at_end(block, location)
+                .op::<func::Return>()
+                .build(),
+        );
         skeleton.elements(body, elements);
         bodies.push(body);
     }
     // Jumps can hide a site from the outline.
     (0..prediction.sites.len()).for_each(|number| _ = skeleton.site(bodies[0], number));
     for remark in &prediction.remarks {
-        (Builder::at_end(module.body(), skeleton.location(remark.line)).op("hpf.remark"))
-            .attr("kind", Attr::string(remark.kind))
-            .attr("message", Attr::string(&remark.message))
+        (Builder::at_end(module.body(), skeleton.location(remark.line)).op::<hpf::Remark>())
+            .kind(Keyword::from_word(remark.kind).expect("the dialect has each kind"))
+            .message(&remark.message)
             .build();
     }
     module
@@ -93,11 +98,8 @@ impl Skeleton<'_> {
             let op = match &element.node {
                 Node::Site(site) => self.site(at, *site),
                 Node::Arrival => None,
-                Node::Call(id) => (self.prediction.outline.functions.get(id)).map(|(name, _)| {
-                    at.op("func.call")
-                        .attr("callee", Attr::symbol(name))
-                        .build()
-                }),
+                Node::Call(id) => (self.prediction.outline.functions.get(id))
+                    .map(|(name, _)| *at.op::<func::Call>().callee(name.as_str()).build()),
                 Node::Loop(trips, body) => {
                     let (one, trips) = (at.index(1), at.index(trips.max(1.0) as i64));
                     let (op, _, inside) = at.do_loop(one, trips, one);
@@ -106,14 +108,14 @@ impl Skeleton<'_> {
                 }
                 Node::Branch([first, second]) => {
                     let (op, then, otherwise) =
-                        at.branch(at.op("fir.undefined").value(Type::integer(1)), &[]);
+                        at.branch(at.op::<fir::Undefined>().result(Type::integer(1)), &[]);
                     self.elements(then, first);
                     self.elements(otherwise, second);
                     Some(op)
                 }
             };
             if let (Some(op), Some(point)) = (op, element.point) {
-                op.set_attr("comm.point", Attr::i64(point.into()));
+                op.set(comm::POINT, point.into());
             }
         }
     }
@@ -128,37 +130,33 @@ impl Skeleton<'_> {
         let to_self = site.connections.keys().filter(|pair| pair.0 == pair.1);
         let to_self: Vec<_> = to_self.map(|pair| pair.0.into()).collect();
         let class = match site.class {
-            Class::Static => site::Class::Static,
-            Class::Persistent => site::Class::Persistent,
-            Class::Dynamic => site::Class::Dynamic,
+            Class::Static => comm::Class::Static,
+            Class::Persistent => comm::Class::Persistent,
+            Class::Dynamic => comm::Class::Dynamic,
         };
-        let op = (at.located(self.location(site.line)).op("comm.call"))
-            .attr("function", Attr::string(&site.call))
-            .attr("symbol", Attr::string(site.symbol))
-            .attr("site", Attr::i64(number as i64))
-            .attr("kind", Attr::string(site.kind))
-            .attr("pattern_class", Attr::string(class.name()))
-            .attr("pattern", site::pattern_attr(&pattern))
-            .attr(
-                "stage",
-                Attr::i64(self.stages.get(&number).copied().unwrap_or(0)),
-            )
+        let op = (at.located(self.location(site.line)).op::<comm::Call>())
+            .function_(&site.call)
+            .symbol(site.symbol)
+            .site(number as i64)
+            .kind(site.kind)
+            .pattern_class(class)
+            .pattern(site::pattern_attr(&pattern))
+            .stage(self.stages.get(&number).copied().unwrap_or(0))
             .build();
-        let algorithm = site
-            .collective
-            .map(|kind| if kind.doubles() { "butterfly" } else { "flat" }.to_owned());
+        op.set_algorithm(site.collective.map(|kind| {
+            if kind.doubles() {
+                Algorithm::Butterfly
+            } else {
+                Algorithm::Flat
+            }
+        }));
         let formulas = (!site.formulas.is_empty()).then(|| site.formulas.join("; "));
-        for (name, text) in [
-            ("algorithm", algorithm),
-            ("formulas", formulas),
-            ("communicator", self.communicator(site)),
-        ] {
-            text.inspect(|text| op.set_attr(name, Attr::string(text)));
-        }
+        op.set_formulas(formulas.as_deref());
+        op.set_communicator(self.communicator(site).as_deref());
         if !to_self.is_empty() {
-            op.set_attr("to_self", Attr::i64s(&to_self));
+            op.set_to_self(&to_self);
         }
-        Some(op)
+        Some(*op)
     }
 
     fn communicator(&self, site: &Site) -> Option<String> {
@@ -178,22 +176,24 @@ impl Skeleton<'_> {
 /// If jumps keep the skeleton from being true to the program, each site makes sure of its phase.
 pub(crate) fn setups(module: Op, prediction: &Prediction) -> Setups {
     let (phases, mut setups) = (program::phases(module), Setups::default());
-    let phase = |op: Op, name| program::phase_number(&phases, op.text(name)?);
+    let phase = |name: Option<&str>| program::phase_number(&phases, name?);
     let mut is_exact = !prediction.outline.shares_code;
-    for setup in module.find("phase.setup") {
+    for setup in module.all::<phase::Setup>() {
         let mut later = std::iter::successors(setup.next(), |op| op.next());
-        let first = later.find(|op| !op.is("arith.constant") && !op.is("fir.undefined"));
-        let point = first.and_then(|op| op.integer("comm.point"));
+        let first = later.find(|op| !op.is(arith::Constant) && !op.is(fir::Undefined));
+        let point = first.and_then(|op| op.get(comm::POINT));
         is_exact &= point.is_some();
-        setups
-            .points
-            .extend(point.map(|point| point as u32).zip(phase(setup, "phase")));
+        setups.points.extend(
+            point
+                .map(|point| point as u32)
+                .zip(phase(Some(setup.phase()))),
+        );
     }
-    for site in site::sites(module).into_iter().filter(|_| !is_exact) {
+    for site in module.all::<comm::Site>().into_iter().filter(|_| !is_exact) {
         let tag = site
-            .integer("site")
+            .site()
             .map(|number| prediction.sites[number as usize].tag);
-        setups.calls.extend(tag.zip(phase(site, "phase.in")));
+        setups.calls.extend(tag.zip(phase(site.get(phase::IN))));
     }
     setups
 }

@@ -2,11 +2,13 @@
 
 use crate::analysis::concrete;
 use crate::analysis::mapping::Format;
-use crate::analysis::nest::INDEPENDENT;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{Range, Symbols};
 use crate::analysis::site;
-use crate::ir::{Attr, Builder, Compare, Extent, Form, Op, Type, Value};
+
+use crate::ir::{
+    Attr, Builder, Code, Compare, Draft, Extent, Form, Op, Type, Value, arith, fir, hlfir, hpf,
+};
 use indexmap::IndexMap;
 
 pub(super) fn distribute(
@@ -19,22 +21,20 @@ pub(super) fn distribute(
     let mut symbols = Symbols::default();
     let extents = symbols.list(grid, 0);
     let symbols = symbols.build(b);
-    let draft = b.op("hpf.processors").attr("extents", extents);
-    let processors = draft.operands(&symbols).value(Type::processors());
+    let draft = b.op::<hpf::Processors>().extents(extents);
+    let processors = draft.symbols(&symbols).result(Type::processors());
 
     let mut symbols = Symbols::default();
-    let (codes, sizes): (Vec<_>, Vec<_>) = formats
-        .iter()
-        .map(|(format, k)| (*format as i64, k.clone()))
-        .unzip();
-    b.op("hpf.distribute")
-        .attr("name", Attr::string(name))
-        .attr("bounds", symbols.ranges(bounds))
-        .attr("formats", Attr::i64s(&codes))
-        .attr("sizes", symbols.list(&sizes, 0))
-        .operands(&[processors])
-        .operands(&symbols.build(b))
-        .value(Type::mapping())
+    let bounds = symbols.ranges(bounds);
+    let (codes, sizes) = self::formats(formats, &mut symbols);
+    b.op::<hpf::Distribute>()
+        .name(name)
+        .bounds(bounds)
+        .formats(&codes)
+        .sizes(sizes)
+        .processors(processors)
+        .symbols(&symbols.build(b))
+        .result(Type::mapping())
 }
 
 /// A subscript of `None` replicates the array along that dimension of the target.
@@ -45,24 +45,35 @@ pub(super) fn align(
     target: Value,
     subscripts: &[Option<Poly>],
 ) -> Value {
-    let replicated = (0..)
-        .zip(subscripts)
-        .filter(|(_, subscript)| subscript.is_none());
-    let replicated: Vec<_> = replicated.map(|(dimension, _)| dimension).collect();
-    let subscripts: Vec<_> = subscripts
-        .iter()
-        .cloned()
-        .map(Option::unwrap_or_default)
-        .collect();
     let mut symbols = Symbols::default();
-    b.op("hpf.align")
-        .attr("name", Attr::string(name))
-        .attr("bounds", symbols.ranges(bounds))
-        .attr("subscripts", symbols.list(&subscripts, bounds.len()))
-        .attr("replicated", Attr::i64s(&replicated))
-        .operands(&[target])
-        .operands(&symbols.build(b))
-        .value(Type::mapping())
+    let draft = b.op::<hpf::Align>().name(name).target(target);
+    let draft = draft.bounds(symbols.ranges(bounds));
+    let (subscripts, replicated) = alignment(subscripts, bounds.len(), &mut symbols);
+    let draft = draft.subscripts(subscripts).replicated(&replicated);
+    draft.symbols(&symbols.build(b)).result(Type::mapping())
+}
+
+/// The `formats` and the `sizes` of a distribution.
+pub(super) fn formats(formats: &[(Format, Poly)], symbols: &mut Symbols) -> (Vec<i64>, Attr) {
+    let each = formats
+        .iter()
+        .map(|(format, k)| (*format as i64, k.clone()));
+    let (codes, sizes): (_, Vec<_>) = each.unzip();
+    (codes, symbols.list(&sizes, 0))
+}
+
+/// The `subscripts` and the `replicated` dimensions of an alignment.
+pub(super) fn alignment(
+    along: &[Option<Poly>],
+    rank: usize,
+    symbols: &mut Symbols,
+) -> (Attr, Vec<i64>) {
+    let subscripts = Vec::from_iter(along.iter().cloned().map(Option::unwrap_or_default));
+    let replicated = (0..).zip(along).filter(|own| own.1.is_none());
+    (
+        symbols.list(&subscripts, rank),
+        replicated.map(|own| own.0).collect(),
+    )
 }
 
 /// A mapping in which every rank owns everything.
@@ -85,28 +96,33 @@ pub(super) fn spread_evenly(b: Builder, name: &str, bounds: &[Range]) -> Value {
 }
 
 pub(super) fn allocate(b: Builder, mapping: Value, ty: Type) -> Value {
-    b.op("hpf.allocate").operands(&[mapping]).value(ty)
+    b.op::<hpf::Allocate>().mapping(mapping).result(ty)
 }
 
+/// Frees a mapped array, or that which a variable stands for.
 pub(super) fn free(b: Builder, array: Value) -> Op {
-    b.op("hpf.free").operands(&[array]).build()
+    match array.ty().as_mapped() {
+        Some(_) => *b.op::<hpf::Free>().array(array).build(),
+        None => *b.op::<hpf::Release>().variable(array).build(),
+    }
 }
 
-/// The mapping that the array with that handle has at run time.
-pub(super) fn inherit(b: Builder, name: &str, bounds: &[Range], handle: Value) -> Value {
+/// The mapping of a Fortran array, or that which the array with a handle has at run time.
+pub(super) fn inherit(b: Builder, name: &str, bounds: &[Range], source: Value) -> Value {
     let mut symbols = Symbols::default();
-    let draft = b
-        .op("hpf.inherit")
-        .attr("name", Attr::string(name))
-        .attr("bounds", symbols.ranges(bounds));
-    draft
-        .operands(&[handle])
-        .operands(&symbols.build(b))
-        .value(Type::mapping())
+    let draft = match source.ty().rank() {
+        0 => b.member::<hpf::Placement>(hpf::Inherit).handle(source),
+        _ => b.member::<hpf::Placement>(hpf::Beside).variable(source),
+    };
+    let draft = draft.name(name).bounds(symbols.ranges(bounds));
+    draft.symbols(&symbols.build(b)).result(Type::mapping())
 }
 
 pub(super) fn bind(b: Builder, handle: Value, mapping: Value, ty: Type) -> Value {
-    b.op("hpf.bind").operands(&[handle, mapping]).value(ty)
+    b.op::<hpf::Bind>()
+        .handle(handle)
+        .mapping(mapping)
+        .result(ty)
 }
 
 pub(crate) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
@@ -116,52 +132,53 @@ pub(crate) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
         .iter()
         .map(|subscript| subscript.build_sharing(b, &mut built))
         .collect();
-    let draft = b.op("hpf.element").operands(&[array]).operands(&indices);
-    draft.value(ty.reference())
+    let draft = b.op::<hpf::Element>().array(array).indices(&indices);
+    draft.result(ty.reference())
 }
 
 /// An `hpf.parallel` with an empty body.
-pub(super) fn parallel(b: Builder, home: Value, subscripts: &[Poly], ranges: &[Range]) -> Op {
+pub(super) fn parallel(
+    b: Builder,
+    home: Value,
+    subscripts: &[Poly],
+    ranges: &[Range],
+) -> hpf::Parallel {
     let mut symbols = Symbols::default();
-    let region = (b.op("hpf.parallel"))
-        .attr("ranges", symbols.ranges(ranges))
-        .attr("subscripts", symbols.list(subscripts, ranges.len()))
-        .operands(&[home])
-        .operands(&symbols.build(b))
-        .regions(1)
+    let region = (b.op::<hpf::Parallel>())
+        .ranges(symbols.ranges(ranges))
+        .subscripts(symbols.list(subscripts, ranges.len()))
+        .home(home)
+        .symbols(&symbols.build(b))
         .build();
-    region.regions()[0].add_block(&[]);
+    region.region().add_block(&[]);
     region
 }
 
-/// Starts an `hpf.access` or an `hpf.stream`.
+/// Starts an op on a section of an array. The values of its symbols are built at `values`.
 pub(super) fn section(
     b: Builder,
-    name: &'static str,
-    mode: &str,
+    code: Code,
     array: Value,
     subscripts: &[Poly],
     ranges: &[Range],
     values: Builder,
-) -> crate::ir::Draft {
+) -> Draft<hpf::Section> {
     let mut symbols = Symbols::default();
-    b.op(name)
-        .attr("mode", Attr::string(mode))
-        .attr("subscripts", symbols.list(subscripts, ranges.len()))
-        .attr("ranges", symbols.ranges(ranges))
-        .operands(&[array])
-        .operands(&symbols.build(values))
+    let draft = b.member::<hpf::Section>(code).array(array);
+    draft
+        .subscripts(symbols.list(subscripts, ranges.len()))
+        .ranges(symbols.ranges(ranges))
+        .symbols(&symbols.build(values))
 }
 
 /// Defines a global `i64` that starts at 0.
 pub(super) fn global_word(b: Builder, name: &str) {
-    (Builder::at_end(b.module().body(), b.location()).op("fir.global"))
-        .attr("sym_name", Attr::string(name))
-        .attr("symref", Attr::symbol(name))
-        .attr("type", Attr::of_type(Type::integer(64)))
-        .attr("initVal", Attr::i64(0))
-        .attr("linkName", Attr::string("internal"))
-        .regions(1)
+    (Builder::at_end(b.module().body(), b.location()).op::<fir::Global>())
+        .sym_name(name)
+        .symref(name)
+        .type_(Type::integer(64))
+        .init_val(Attr::i64(0))
+        .link_name("internal")
         .build();
 }
 
@@ -191,12 +208,11 @@ pub(super) fn extents(b: Builder, bounds: &[Range]) -> Vec<Extent> {
 pub(super) fn heap_memory(b: Builder, ty: Type, extents: &[Value], length: Option<Value>) -> Value {
     let open_length = length.filter(|_| matches!(ty.as_character(), Some((_, None))));
     let sequence = ty.sequence(&vec![None; extents.len()]);
-    let draft = b
-        .op("fir.allocmem")
-        .attr("in_type", Attr::of_type(sequence));
+    let draft = b.op::<fir::Allocmem>().in_type(sequence);
     draft
-        .segments(&[open_length.as_slice(), extents])
-        .value(sequence.heap())
+        .typeparams(open_length.as_slice())
+        .shape(extents)
+        .result(sequence.heap())
 }
 
 /// An ordinary array on the heap, until [`release`].
@@ -209,8 +225,10 @@ pub(super) fn plain_array(b: Builder, ty: Type, bounds: &[Range], length: Option
 }
 
 pub(super) fn release(b: Builder, array: Value) {
-    let declare = array.def().expect("the array is declared");
-    b.op("fir.freemem").operands(&[declare.operand(0)]).build();
+    let declare = array
+        .def_as::<hlfir::Declare>()
+        .expect("the array is declared");
+    b.op::<fir::Freemem>().heapref(declare.memref()).build();
 }
 
 /// Loops over a box, with the first dimension innermost.
@@ -243,9 +261,7 @@ impl Loops {
     }
 
     pub(super) fn independent(self) -> Self {
-        self.ops
-            .iter()
-            .for_each(|op| op.set_attr(INDEPENDENT, Attr::unit()));
+        self.ops.iter().for_each(|op| op.mark(hpf::INDEPENDENT));
         self
     }
 }
@@ -274,7 +290,7 @@ pub(super) fn truth(b: Builder, logical: Value) -> Value {
 }
 
 pub(super) fn negate(b: Builder, condition: Value) -> Value {
-    b.binary("arith.xori", condition, b.boolean(true))
+    b.binary(arith::Xori, condition, b.boolean(true))
 }
 
 /// An array variable or expression, as an expression.
@@ -311,8 +327,10 @@ pub(super) fn available(value: Value, op: Op, built: &mut IndexMap<Value, Value>
         None => Poly::of(value).build(b),
         Some(original) => {
             // A modulus is not 0 where the site runs, but the copy may run elsewhere too.
-            let moduli: Vec<_> = site::wraps(original)
+            let moduli: Vec<_> = original
+                .cast()
                 .into_iter()
+                .flat_map(site::wraps)
                 .map(|w| w.modulus)
                 .collect();
             let operand = |operand: Value| match Poly::of(operand) {
@@ -322,62 +340,44 @@ pub(super) fn available(value: Value, op: Op, built: &mut IndexMap<Value, Value>
                 }
                 _ => available(operand, op, built),
             };
-            let operands: Vec<_> = original.operands().into_iter().map(operand).collect();
-            let copy = b.copy(original);
-            (0..)
-                .zip(operands)
-                .for_each(|(at, v)| copy.set_operand(at, v));
-            copy.result()
+            let operands = original.operands().into_iter().map(operand).collect();
+            copy_with(b, original, operands).result()
         }
     };
     built.insert(value, copy);
     copy
 }
 
+/// Builds a copy of an op with other operands.
+pub(super) fn copy_with(b: Builder, op: Op, operands: Vec<Value>) -> Op {
+    let copy = b.copy(op);
+    (copy.operand_uses().zip(operands)).for_each(|(at, value)| at.set(value));
+    copy
+}
+
 /// Builds again a value that depends on constants alone.
 pub(super) fn rebuild(b: Builder, value: Value) -> Value {
     let op = value.def().expect("a constant has a definition");
-    let operands: Vec<_> = op.operands().into_iter().map(|v| rebuild(b, v)).collect();
-    let copy = b.copy(op);
-    (0..)
-        .zip(operands)
-        .for_each(|(position, operand)| copy.set_operand(position, operand));
+    let operands = op.operands().into_iter().map(|v| rebuild(b, v)).collect();
+    let copy = copy_with(b, op, operands);
     let position = op.results().iter().position(|&result| result == value);
     copy.results()[position.unwrap_or(0)]
 }
 
-/// Whether an `hlfir.designate` picks a component, a complex part or a substring.
-pub(super) fn picks_part(op: Op) -> bool {
-    op.has("component") || op.has("complex_part") || !op.segments()[3].is_empty()
-}
-
 /// Applies to one element what `op` picks from each element.
-pub(super) fn part(b: Builder, element: Value, op: Op) -> Value {
-    let segments = op.segments();
-    let is_component = op.has("component");
-    let indices = if is_component { &segments[2][..] } else { &[] };
-    let lists = [
-        &[element],
-        &segments[1][..],
-        indices,
-        &segments[3],
-        &[],
-        &segments[5],
-    ];
+pub(super) fn part(b: Builder, element: Value, op: hlfir::Designate) -> Value {
+    let indices = op.component().map_or(Vec::new(), |_| op.indices());
     let picked = op.result().ty();
     let ty = match picked.element().as_character() {
         _ if picked.rank() == 0 => picked,
         Some((kind, None)) => Type::boxed_character(kind),
         _ => picked.element().reference(),
     };
-    let mut draft = b.op("hlfir.designate").segments(&lists);
-    for name in ["component", "complex_part"] {
-        if let Some(value) = op.attr(name) {
-            draft = draft.attr(name, value);
-        }
-    }
-    let scalars = vec![false; indices.len()];
-    draft.attr("is_triplet", Attr::booleans(&scalars)).value(ty)
+    let draft = b.like(op).memref(element).shape(None).fortran_attrs(None);
+    let draft = draft
+        .indices(&indices)
+        .is_triplet(&vec![false; indices.len()]);
+    draft.result(ty)
 }
 
 /// Whether an index is outside a range, in one comparison.
@@ -387,7 +387,5 @@ pub(super) fn is_outside(b: Builder, index: &Poly, Range { lower, upper }: &Rang
 }
 
 pub(super) fn is_nan(b: Builder, real: Value) -> Value {
-    const UNORDERED: i64 = 14;
-    let draft = b.op("arith.cmpf").attr("predicate", Attr::i64(UNORDERED));
-    draft.operands(&[real, real]).value(Type::integer(1))
+    b.compare_reals(arith::CmpFPredicate::Uno, real, real)
 }

@@ -3,55 +3,32 @@
 //! The mappings go, so every rank runs the serial program, and one address is one element.
 
 use super::build::{self, Loops};
-use super::import::{self, Directive};
 use super::runtime::{Runtime, words};
 use super::simplify;
+use super::{directives, import};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Form, Op, Result, Value};
-use ccopt_directives::{Arg, Marker};
-use indexmap::IndexSet;
+use crate::ir::{Builder, Dialect, Form, Is, Op, Result, Value, fir, hlfir, hpf};
+use ccopt_runtime::abi::{self, event};
 
-/// As `ccopt_check` numbers them.
-#[derive(Clone, Copy)]
-enum Event {
-    Read,
-    Write,
-    WriteScalar,
-    Create,
-    New,
-    Reduce,
-}
+use indexmap::IndexSet;
 
 pub(super) fn run(module: Op) -> Result<()> {
     let runtime = &Runtime::new(module);
     let mut checked = Vec::new();
-    for function in module.functions() {
-        simplify::raise_loops(function);
-        // flang would take a library function in a WHERE for an elemental one.
-        import::expand_unmapped(function)?;
-        for directive in Directive::all(function)? {
-            if let Marker::Independent {
-                loops,
-                new,
-                reduction,
-                ..
-            } = &directive.marker
-            {
-                let variables = |args: &[Arg]| -> Result<Vec<_>> {
-                    let all = args.iter().map(|&arg| directive.variable(arg));
-                    all.map(|declare| declare.map(Op::result)).collect()
-                };
-                let clauses = [variables(new)?, variables(reduction)?];
-                checked.extend(
-                    directive
-                        .loops(*loops)
-                        .into_iter()
-                        .map(|op| (op, clauses.clone())),
-                );
-            }
-            directive.erase();
-        }
+    directives::read(module)?;
+    module
+        .functions()
+        .into_iter()
+        .for_each(simplify::raise_loops);
+    // flang would take a library function in a WHERE for an elemental one.
+    import::intrinsics::run(module)?;
+    for directive in module.all::<hpf::Directive>() {
+        let loops = directive
+            .loops()
+            .take(directive.depth().unwrap_or(0) as usize);
+        checked.extend(loops.map(|op| (*op, [directive.fresh(), directive.reduced()])));
+        directives::erase(*directive);
     }
     module.lower_ordered_assignments()?;
     let mut ops: IndexSet<_> = checked.iter().flat_map(|(each, _)| each.walk()).collect();
@@ -70,66 +47,63 @@ pub(super) fn run(module: Op) -> Result<()> {
     let events: Vec<_> = ops.into_iter().flat_map(|op| events(&memory, op)).collect();
     for (op, variable, event) in events {
         let b = match event {
-            Event::Create if op.is("hlfir.copy_in") => Builder::after(op).when(op.results()[1]),
-            Event::Create => Builder::after(op),
+            event::CREATE if let Some(copy) = op.cast::<hlfir::CopyIn>() => {
+                Builder::after(op).when(copy.was_copied())
+            }
+            event::CREATE => Builder::after(op),
             _ => Builder::before(op),
         };
         report(runtime, b, variable, event);
-        if op.has("realloc") && matches!(event, Event::Create) {
-            report(runtime, b, b.load(variable), Event::WriteScalar);
+        if op.has(hlfir::Assign::REALLOC) && matches!(event, event::CREATE) {
+            report(runtime, b, b.load(variable), event::WRITE_SCALAR);
         }
     }
     for (each, [new, reductions]) in checked {
         let b = Builder::before(each);
-        runtime.call(b, "ccopt_check_begin", &words![runtime.place(b)]);
+        runtime.call(b, abi::CHECK_BEGIN, &words![runtime.place(b)]);
         reductions
             .into_iter()
-            .for_each(|v| report(runtime, b, v, Event::Reduce));
+            .for_each(|v| report(runtime, b, v, event::REDUCE));
         let b = Builder::at_start(each.body(), each.location());
-        runtime.call(
-            b,
-            "ccopt_check_iteration",
-            &words![each.body().arguments()[0]],
-        );
+        runtime.call(b, abi::CHECK_ITERATION, &words![each.loop_index()]);
         new.into_iter()
-            .for_each(|v| report(runtime, b, v, Event::New));
-        runtime.call(Builder::after(each), "ccopt_check_end", &[]);
+            .for_each(|v| report(runtime, b, v, event::NEW));
+        runtime.call(Builder::after(each), abi::CHECK_END, &[]);
     }
     Ok(())
 }
 
 /// What an op does to variables, reads first.
-fn events(memory: &Memory, op: Op) -> Vec<(Op, Value, Event)> {
+fn events(memory: &Memory, op: Op) -> Vec<(Op, Value, i64)> {
     if let Some(variable) = allocated(op) {
-        let reads = op.is("hlfir.assign").then(|| op.operand(0));
+        let reads = op.cast::<hlfir::Assign>().map(|op| op.rhs());
         let reads = reads.filter(|&source| is_variable(source));
-        let reads = reads.map(|source| (op, source, Event::Read));
-        return Vec::from_iter(reads.into_iter().chain([(op, variable, Event::Create)]));
+        let reads = reads.map(|source| (op, source, event::READ));
+        return Vec::from_iter(reads.into_iter().chain([(op, variable, event::CREATE)]));
     } else if memory::is_call(op) {
         return Vec::new();
-    } else if op.is("hlfir.declare") || op.is("hlfir.associate") {
-        let storage = memory::origin(op.result()).def().map(Op::name);
+    } else if op.is(hlfir::Declare) || op.is(hlfir::Associate) {
+        let storage = memory::origin(op.result()).def().map(Op::code);
         let is_new = memory::root(op.result()) == op.result()
             && matches!(
                 storage,
-                Some("fir.alloca" | "fir.allocmem" | "hlfir.associate")
+                Some(fir::Alloca | fir::Allocmem | hlfir::Associate)
             )
             && !is_descriptor(op.result());
-        return Vec::from_iter(is_new.then(|| (op, op.result(), Event::Create)));
+        return Vec::from_iter(is_new.then(|| (op, op.result(), event::CREATE)));
     }
     let mut accesses = memory.accesses(op);
-    accesses.retain(|_| {
-        op.name().starts_with("hlfir.") || matches!(op.name(), "fir.load" | "fir.store")
-    });
+    accesses
+        .retain(|_| op.dialect() == Dialect::Hlfir || matches!(op.code(), fir::Load | fir::Store));
     // flang may note the targets of a FORALL first, and then assign through a descriptor of its own.
     let is_noted = |access: &memory::Access| {
-        op.is("hlfir.assign") && is_descriptor(memory::root(access.address))
+        op.is(hlfir::Assign) && is_descriptor(memory::root(access.address))
     };
     accesses.retain(|access| is_variable(access.address) || is_noted(access));
     let event = |access: &memory::Access| match memory::root(access.address).ty().rank() {
-        _ if !access.touch.writes || access.touch.reads => Event::Read,
-        0 if is_variable(access.address) => Event::WriteScalar,
-        _ => Event::Write,
+        _ if !access.touch.writes || access.touch.reads => event::READ,
+        0 if is_variable(access.address) => event::WRITE_SCALAR,
+        _ => event::WRITE,
     };
     accesses
         .iter()
@@ -138,7 +112,7 @@ fn events(memory: &Memory, op: Op) -> Vec<(Op, Value, Event)> {
 }
 
 fn is_variable(address: Value) -> bool {
-    memory::root(address).def_named("hlfir.declare").is_some()
+    memory::root(address).is_from(hlfir::Declare)
 }
 
 fn is_descriptor(address: Value) -> bool {
@@ -150,19 +124,20 @@ fn is_descriptor(address: Value) -> bool {
 
 /// What `op` gives memory from the heap, which an earlier iteration may have had for something else.
 fn allocated(op: Op) -> Option<Value> {
-    match op.name() {
-        "hlfir.copy_in" => Some(op.result()),
-        "hlfir.assign" => op.has("realloc").then(|| op.operand(1)),
-        "fir.store" => {
-            let embox = op.operand(0).def_named("fir.embox")?;
-            embox.operand(0).def_named("fir.allocmem")?;
-            Some(op.operand(1))
+    match op.view() {
+        Is::HlfirCopyIn(_) => Some(op.result()),
+        Is::HlfirAssign(op) => op.realloc().then(|| op.lhs()),
+        Is::FirStore(op) => {
+            let embox = op.value().def_as::<fir::Embox>()?;
+            embox.memref().def_as::<fir::Allocmem>()?;
+            Some(op.memref())
         }
-        "fir.call" => {
+        Is::FirCall(_) => {
             let routine = memory::calls::entry_name(op)?;
             let allocates = routine.ends_with("Allocate") || routine.ends_with("AllocateSource");
             allocates.then_some(())?;
-            Some(op.operand(0).def_named("fir.convert")?.operand(0))
+            let [descriptor] = op.arguments();
+            Some(descriptor.def_as::<fir::Convert>()?.value())
         }
         _ => None,
     }
@@ -181,16 +156,16 @@ fn parts(b: Builder, element: Value) -> (Poly, i64) {
 }
 
 /// Tells the runtime of an event, for each element of a variable.
-fn report(runtime: &Runtime, b: Builder, variable: Value, event: Event) {
+fn report(runtime: &Runtime, b: Builder, variable: Value, event: i64) {
     let name = is_variable(variable).then(|| memory::name(memory::root(variable)));
     let name = runtime.text(b, name.unwrap_or_default());
     let variable = match is_descriptor(variable) {
-        true if matches!(event, Event::Create | Event::New | Event::Reduce) => b.load(variable),
+        true if matches!(event, event::CREATE | event::NEW | event::REDUCE) => b.load(variable),
         true => return,
         // The second result of a declaration lacks the shape.
         false => variable
-            .def_named("hlfir.declare")
-            .map_or(variable, Op::result),
+            .def_as::<hlfir::Declare>()
+            .map_or(variable, |op| op.result()),
     };
     if memory::is_assumed_size(variable) {
         return;
@@ -202,6 +177,6 @@ fn report(runtime: &Runtime, b: Builder, variable: Value, event: Event) {
     let loops = Loops::new(b, &build::from_one(&extents));
     let element = build::element_at(loops.body, variable, &loops.indices);
     let (place, (count, step)) = (runtime.place(loops.body), parts(loops.body, element));
-    let arguments = words![place, name, element, count, step, event as i64];
-    runtime.call(loops.body, "ccopt_check", &arguments);
+    let arguments = words![place, name, element, count, step, event];
+    runtime.call(loops.body, abi::CHECK, &arguments);
 }

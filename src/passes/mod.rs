@@ -1,91 +1,40 @@
-//! The passes, by the names that `dialects/Passes.td` gives them.
+//! The table of passes. `dialects/Passes.td` has their names, options and descriptions.
 
 mod auto;
 pub(crate) mod build;
 mod check;
 mod comm;
 mod derive_scd;
+mod directives;
 mod emit_spmd;
 mod import;
 mod lower_scd;
 mod node;
 mod parallelize;
+pub(crate) mod pipeline;
 mod root_io;
 mod runtime;
 mod schedule;
 mod simplify;
 mod transfer;
 
+pub(crate) mod definitions {
+    use crate::ir::Definition;
+
+    include!(concat!(env!("OUT_DIR"), "/passes.rs"));
+}
+
 pub(crate) use derive_scd::BLOCKS;
 pub(crate) use schedule::forecast::{Forecast, forecast};
 
-use crate::analysis::memory::exposure;
-use crate::analysis::poly;
-use crate::ir::{Attr, Builder, Location, Op, Result};
+use definitions::*;
+use pipeline::Body::{Function, Import, Module, Plain};
+use pipeline::When::{Alone, Always, Asked, If, Optimisation, Optional};
+use pipeline::{Body, Pass};
+use schedule::Switching::{Ocs, Tdm};
 
-/// A pass's options, as pairs of name and value.
+/// Options, as pairs of name and value. In a pipeline, each pass is given all of them.
 pub(crate) type Options<'a> = &'a [(&'a str, &'a str)];
-
-/// Runs the pass of that name on a module.
-pub(crate) fn run(name: &str, module: Op, options: Options) -> Result<()> {
-    let _span = tracing::info_span!("pass", name).entered();
-    poly::reset();
-    exposure::reset();
-    match name {
-        "check-independent" => check::run(module),
-        "choose-mappings" => auto::run(module, options),
-        "import-hpf" => import::run(module, options),
-        "parallelize" => parallelize::run(module),
-        "derive-scd" => derive_scd::run(module, options),
-        "interchange" => each_function(module, node::interchange::run),
-        "offset-arrays" => each_function(module, node::offset_arrays::run),
-        "relocate" => each_function(module, node::relocate::run),
-        "fuse" => each_function(module, node::fuse::run),
-        "contract" => each_function(module, node::contract::run),
-        "swap-copies" => each_function(module, node::swap_copies::run),
-        "recognise" => each_function(module, comm::recognise::run),
-        "hoist" => each_function(module, comm::hoist::run),
-        "drop-redundant" => each_function(module, comm::drop_redundant::run),
-        "combine" => each_function(module, comm::combine::run),
-        "corners" => each_function(module, comm::corners::run),
-        "pipeline" => each_function(module, comm::pipeline::run),
-        "strips" => each_function(module, node::strips::run),
-        "interleave" => each_function(module, node::interleave::run),
-        "overlap" => each_function(module, comm::overlap::run),
-        "split-loops" => each_function(module, node::split_loops::run),
-        "root-io" => root_io::run(module),
-        "emit-spmd" => emit_spmd::run(module),
-        "lower-scd" => lower_scd::run(module, options),
-        "place-ranks" => schedule::ranks::place(module, options),
-        "schedule-tdm" => schedule::run(module, options, schedule::Switching::Tdm),
-        "schedule-ocs" => schedule::run(module, options, schedule::Switching::Ocs),
-        "merge-phases" => schedule::edit::merge(module, options),
-        "filter-phase" => schedule::edit::filter(module, options),
-        "unwrap-phase" => schedule::edit::unwrap(module, options),
-        "collectives-to-p2p" => schedule::edit::collectives_to_p2p(module, options),
-        _ => Err(module.error(format!("there is no pass named {name}"))),
-    }
-}
-
-/// Runs an optimisation, which tells whether it changed the function.
-fn each_function(module: Op, optimise: fn(Op) -> bool) -> Result<()> {
-    for function in module.functions() {
-        if optimise(function) {
-            simplify::sweep(function);
-        }
-    }
-    Ok(())
-}
-
-/// Tells the user what an optimisation did at an op.
-fn optimised(op: Op, pass: &str, message: &str) {
-    remark(
-        op.module(),
-        op.location(),
-        "optimised",
-        &format!("{message} [{pass}]"),
-    );
-}
 
 /// The value of an option, if it was given.
 fn option<'a>(options: Options<'a>, name: &str) -> Option<&'a str> {
@@ -93,18 +42,50 @@ fn option<'a>(options: Options<'a>, name: &str) -> Option<&'a str> {
     found.map(|(_, value)| *value)
 }
 
-/// Tells the user something about a place, once, unless its code hardly ever runs.
-fn remark(module: Op, location: Location, kind: &str, message: &str) {
-    let repeats = |op: Op| {
-        op.is("hpf.remark")
-            && op.text("message") == Some(message)
-            && op.location().label() == location.label()
-    };
-    if !location.is_unlikely() && !module.body().ops().into_iter().any(repeats) {
-        Builder::at_end(module.body(), location)
-            .op("hpf.remark")
-            .attr("kind", Attr::string(kind))
-            .attr("message", Attr::string(message))
-            .build();
-    }
-}
+/// Every pass, in the order of the pipeline.
+#[rustfmt::skip]
+static PASSES: &[Pass] = &[
+    Pass(CHECK_INDEPENDENT, Asked("check"), Plain(check::run)),
+    Pass(CHOOSE_MAPPINGS, Asked("auto"), Module(auto::run)),
+    Pass(READ_DIRECTIVES, Always, Import(|module, _, _| directives::read(module))),
+    Pass(NORMALISE, Always, Import(|module, options, _| import::normalise::run(module, options))),
+    Pass(FIND_MAPPED, Always, Import(|module, _, _| import::census::run(module))),
+    Pass(COPY_PROCEDURES, Always, Import(|module, _, s| import::procedures::run(module, s))),
+    Pass(MARK_LOOPS, Always, Import(|module, _, _| import::mark_loops::run(module))),
+    Pass(BIND_STORAGE, Always, Import(|module, _, s| import::storage::run(module, s))),
+    Pass(EXPAND_INTRINSICS, Always, Import(|module, _, _| import::intrinsics::run(module))),
+    Pass(LOWER_STATEMENTS, Always, Import(|module, _, s| import::statements::run(module, s))),
+    Pass(FORWARD_SCALARS, Optional, Import(|module, _, _| import::tidy::forward_scalars(module))),
+    Pass(SIMPLIFY_SUBSCRIPTS, Always, Import(|module, _, _| import::subscripts::run(module))),
+    Pass(DROP_DEAD_STORES, Optional, Import(|module, _, _| import::tidy::drop_dead_stores(module))),
+    Pass(IMPORT_HPF, Always, Body::Imports),
+    Pass(INTERCHANGE, Optimisation, Function(node::interchange::run)),
+    Pass(OFFSET_ARRAYS, Optimisation, Function(node::offset_arrays::run)),
+    Pass(RELOCATE, Optimisation, Function(node::relocate::run)),
+    Pass(FUSE, Optimisation, Function(node::fuse::run)),
+    Pass(CONTRACT, Optimisation, Function(node::contract::run)),
+    Pass(SWAP_COPIES, Optimisation, Function(node::swap_copies::run)),
+    Pass(PARALLELIZE, Always, Plain(parallelize::run)),
+    Pass(DERIVE_SCD, Always, Module(derive_scd::run)),
+    Pass(RECOGNISE, Optimisation, Function(comm::recognise::run)),
+    Pass(HOIST, Optimisation, Function(comm::hoist::run)),
+    Pass(DROP_REDUNDANT, Optimisation, Function(comm::drop_redundant::run)),
+    Pass(COMBINE, Optimisation, Function(comm::combine::run)),
+    Pass(CORNERS, Optimisation, Function(comm::corners::run)),
+    Pass(PIPELINE, Optimisation, Function(comm::pipeline::run)),
+    Pass(STRIPS, Optimisation, Function(node::strips::run)),
+    Pass(INTERLEAVE, Optimisation, Function(node::interleave::run)),
+    Pass(OVERLAP, Optimisation, Function(comm::overlap::run)),
+    Pass(SPLIT_LOOPS, Optimisation, Function(node::split_loops::run)),
+    Pass(ROOT_IO, Always, Plain(root_io::run)),
+    Pass(LOWER_SCD, Always, Module(lower_scd::run)),
+    Pass(PLACE_RANKS, Asked("place"), Module(schedule::ranks::place)),
+    Pass(SCHEDULE_TDM, If(|module| schedule::is_for(module, Tdm)), Module(|m, o| schedule::run(m, o, Tdm))),
+    Pass(SCHEDULE_OCS, If(|module| schedule::is_for(module, Ocs)), Module(|m, o| schedule::run(m, o, Ocs))),
+    Pass(EMIT_SPMD, Always, Plain(emit_spmd::run)),
+    Pass(MERGE_PHASES, Alone, Module(schedule::edit::merge)),
+    Pass(FILTER_PHASE, Alone, Module(schedule::edit::filter)),
+    Pass(UNWRAP_PHASE, Alone, Module(schedule::edit::unwrap)),
+    Pass(COLLECTIVES_TO_P2P, Alone, Module(schedule::edit::collectives_to_p2p)),
+    Pass(HPF_PIPELINE, Alone, Module(pipeline::run_all)),
+];

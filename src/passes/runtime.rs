@@ -1,7 +1,9 @@
 //! Calls of `ccopt.h`, and the strings and lists of words that they take.
 
 use crate::analysis::poly::Poly;
-use crate::ir::{Attr, Builder, Form, Op, Type, Value};
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Form, Op, Type, Value, fir, func, llvmir};
+use ccopt_runtime::abi::{self, Function};
 use indexmap::IndexSet;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -32,6 +34,12 @@ pub(super) enum Word {
 impl From<i64> for Word {
     fn from(value: i64) -> Self {
         Self::Integer(value.into())
+    }
+}
+
+impl From<bool> for Word {
+    fn from(value: bool) -> Self {
+        i64::from(value).into()
     }
 }
 
@@ -74,13 +82,19 @@ impl Word {
 }
 
 /// A stack array of these words, filled here.
-pub(super) fn list(b: Builder, items: &[Word]) -> Value {
+pub(super) fn list(b: Builder, items: impl IntoIterator<Item: Into<Word>>) -> Value {
+    let items: Vec<Word> = items.into_iter().map(Into::into).collect();
     let array = scratch(b, items.len());
     for (position, item) in (0..).zip(items) {
         let value = b.convert(item.build(b), word());
         b.store(value, b.coordinate(array, b.index(position)));
     }
     array
+}
+
+/// The lower and the upper bound of each range.
+pub(super) fn ends(ranges: Vec<Range>) -> impl Iterator<Item = Word> {
+    (ranges.into_iter()).flat_map(|range| words![range.lower, range.upper])
 }
 
 /// A stack array with room for so many words.
@@ -111,7 +125,7 @@ pub(super) struct Runtime {
 impl Runtime {
     pub(super) fn new(module: Op) -> Self {
         let ops = module.body().ops();
-        let symbols = ops.iter().filter_map(|op| op.text("sym_name"));
+        let symbols = ops.iter().filter_map(|op| op.symbol_name());
         Self {
             module,
             symbols: RefCell::new(symbols.map(str::to_owned).collect()),
@@ -126,46 +140,63 @@ impl Runtime {
     }
 
     /// Calls a function that returns nothing.
-    pub(super) fn call(&self, b: Builder, name: &str, arguments: &[Word]) {
-        self.invoke(b, name, arguments, &[]);
+    pub(super) fn call<const N: usize>(
+        &self,
+        b: Builder,
+        function: Function<N>,
+        arguments: &[Word; N],
+    ) {
+        self.invoke(b, function, arguments);
     }
 
     /// Calls a function that does not return, so that the code around it need save nothing.
-    pub(super) fn end(&self, b: Builder, name: &str, arguments: &[Word]) {
-        self.call(b, name, arguments);
-        b.op("llvm.intr.trap").build();
+    pub(super) fn end<const N: usize>(
+        &self,
+        b: Builder,
+        function: Function<N>,
+        arguments: &[Word; N],
+    ) {
+        self.call(b, function, arguments);
+        b.op::<llvmir::IntrTrap>().build();
     }
 
-    /// Calls a function that returns a word, and gives that as an `index`.
-    pub(super) fn integer(&self, b: Builder, name: &str, arguments: &[Word]) -> Value {
-        let call = self.invoke(b, name, arguments, &[word()]);
-        b.convert(call.result(), Type::index())
-    }
-
-    /// Calls a function that returns a pointer.
-    pub(super) fn handle(&self, b: Builder, name: &str, arguments: &[Word]) -> Value {
-        self.invoke(b, name, arguments, &[pointer()]).result()
-    }
-
-    fn invoke(&self, b: Builder, name: &str, arguments: &[Word], results: &[Type]) -> Op {
-        let arguments: Vec<_> = arguments.iter().map(|word| word.build(b)).collect();
-        if let Some(top) = self.define(b, name) {
-            let types: Vec<_> = arguments.iter().map(|value| value.ty()).collect();
-            top.op("func.func")
-                .attr("sym_name", Attr::string(name))
-                .attr("sym_visibility", Attr::string("private"))
-                .attr(
-                    "function_type",
-                    Attr::of_type(Type::function(&types, results)),
-                )
-                .regions(1)
-                .build();
+    /// Calls a function, and gives the pointer that it returns, or the word as an `index`.
+    pub(super) fn ask<const N: usize>(
+        &self,
+        b: Builder,
+        function: Function<N>,
+        arguments: &[Word; N],
+    ) -> Value {
+        match self.invoke(b, function, arguments).result() {
+            result if result.ty() == word() => b.convert(result, Type::index()),
+            result => result,
         }
-        b.op("fir.call")
-            .attr("callee", Attr::symbol(name))
-            .operands(&arguments)
-            .results(results)
-            .build()
+    }
+
+    fn invoke<const N: usize>(
+        &self,
+        b: Builder,
+        function: Function<N>,
+        arguments: &[Word; N],
+    ) -> fir::Call {
+        let ty = |own| {
+            if own == abi::Type::Word {
+                word()
+            } else {
+                pointer()
+            }
+        };
+        let (inputs, result) = (function.parameters.map(ty), function.result.map(ty));
+        if let Some(top) = self.define(b, function.name) {
+            let draft = top.op::<func::Func>().sym_name(function.name);
+            let draft = draft.function_type(Type::function(&inputs, result.as_slice()));
+            draft.sym_visibility("private").build();
+        }
+        b.call(
+            function.name,
+            &arguments.each_ref().map(|word| word.build(b)),
+            result.as_slice(),
+        )
     }
 
     /// The place for a symbol's definition, the first time that it is named.
@@ -175,7 +206,7 @@ impl Runtime {
     }
 
     /// A name that no symbol has.
-    pub(super) fn fresh(&self, prefix: &str) -> String {
+    fn fresh(&self, prefix: &str) -> String {
         let symbols = self.symbols.borrow();
         let mut names = (symbols.len()..).map(|number| format!("{prefix}{number}"));
         (names.find(|name| !symbols.contains(name))).expect("some name is free")
@@ -193,19 +224,14 @@ impl Runtime {
         let length = text.len() as i64 + 1;
         let ty = Type::character(1, Some(length));
         self.global(b, name, ty, true, |inside| {
-            (inside.op("fir.string_lit"))
-                .attr("value", Attr::string(&format!("{text}\0")))
-                .attr("size", Attr::i64(length))
-                .value(ty)
+            inside.literal(&format!("{text}\0"))
         })
     }
 
     /// A pointer that is null until it is set, and keeps its value between calls.
     pub(super) fn saved(&self, b: Builder, key: &str) -> Value {
         let name = format!("ccopt.static.{key}");
-        self.global(b, &name, pointer(), false, |inside| {
-            inside.op("fir.zero_bits").value(pointer())
-        })
+        self.global(b, &name, pointer(), false, |inside| inside.zero(pointer()))
     }
 
     fn global(
@@ -217,20 +243,17 @@ impl Runtime {
         initial: impl FnOnce(Builder) -> Value,
     ) -> Value {
         if let Some(top) = self.define(b, name) {
-            let global = (top.op("fir.global"))
-                .attr("sym_name", Attr::string(name))
-                .attr("symref", Attr::symbol(name))
-                .attr("type", Attr::of_type(ty))
-                .attr("linkName", Attr::string("internal"))
-                .flag("constant", constant)
-                .regions(1)
+            let global = (top.op::<fir::Global>())
+                .sym_name(name)
+                .symref(name)
+                .type_(ty)
+                .link_name("internal")
+                .constant(constant)
                 .build();
-            let inside = Builder::at_end(global.regions()[0].add_block(&[]), b.location());
+            let inside = Builder::at_end(global.region().add_block(&[]), b.location());
             let value = initial(inside);
-            inside.op("fir.has_value").operands(&[value]).build();
+            inside.op::<fir::HasValue>().resval(value).build();
         }
-        b.op("fir.address_of")
-            .attr("symbol", Attr::symbol(name))
-            .value(ty.reference())
+        b.address_of(name, ty.reference())
     }
 }

@@ -17,7 +17,9 @@ pub(crate) use export::schedule::{NamedSchedule, write as write_schedules};
 pub(crate) use format::{Format, Writer};
 
 use crate::analysis::{concrete, program};
-use crate::ir::{Location, Op, Result};
+use crate::ir::Keyword;
+use crate::ir::{Location, Op, Result, comm};
+use crate::remark;
 use ccopt_network::sim::{Baseline, BaselineTime, Journal, Time};
 use ccopt_network::{Configuration, Network, Parameter, Pattern, Picoseconds, Rank};
 use ccopt_runtime::{PhaseRun, Slots, Traffic};
@@ -220,11 +222,10 @@ impl Report {
             schedule: phase.schedule.into(),
             listed: None,
         });
-        let mut remarks = module.body().ops();
-        remarks.retain(|op| op.is("hpf.remark"));
+        let mut remarks = remark::all(module);
         remarks.sort_by_key(|op| op.location().source());
         let remarks = remarks.into_iter().map(|op| {
-            let [kind, message] = ["kind", "message"].map(|key| op.text(key).unwrap_or_default());
+            let (kind, message) = (op.kind().word(), op.message());
             Remark {
                 location: op.location().label(),
                 kind,
@@ -234,7 +235,7 @@ impl Report {
             }
         });
         let mut report = Self::new(concrete::ranks(module)?, &network);
-        if module.has("comm.mpi") {
+        if module.has(comm::MPI) {
             (report.network, report.parameters) = (MPI.to_owned(), BTreeMap::new());
         }
         (report.sites, report.phases) = (sites.collect(), phases.collect());

@@ -2,8 +2,7 @@
 //! Melhem.
 
 use super::{Connections, Report};
-use crate::analysis::site;
-use crate::ir::Op;
+use crate::ir::{Op, comm};
 use indexmap::IndexSet;
 use serde::Serialize;
 
@@ -31,7 +30,7 @@ pub(super) struct Phase {
 impl Report {
     /// Adds what the skeleton of an MPI program says. Any other module says nothing.
     pub(super) fn add_calls(&mut self, module: Op) {
-        let Some(sequence) = module.text("comm.sequence") else {
+        let Some(sequence) = module.get(comm::SEQUENCE) else {
             return;
         };
         // The advice is about directives. These remarks say themselves what to do.
@@ -39,22 +38,19 @@ impl Report {
             remark.advice = None;
         }
         let mut names = vec![None; self.sites.len()];
-        for op in site::sites(module) {
-            let number = op.integer("site").unwrap_or(0) as usize;
-            let (symbol, communicator) = (
-                op.text("symbol").unwrap_or_default(),
-                op.text("communicator"),
-            );
+        for op in module.all::<comm::Call>() {
+            let number = op.site().unwrap_or(0) as usize;
+            let (symbol, communicator) = (op.symbol(), op.communicator());
             let name = communicator.map_or(symbol.to_owned(), |own| format!("({symbol}, {own})"));
-            names[number] = op.has("algorithm").then_some(name);
+            names[number] = op.algorithm().is_some().then_some(name);
             self.sites[number].mpi = Some(Site {
-                call: op.text("function").unwrap_or_default(),
+                call: op.function_(),
                 communicator,
                 formulas: op
-                    .text("formulas")
+                    .formulas()
                     .map(|own| own.split("; ").collect())
                     .unwrap_or_default(),
-                to_self: op.integers("to_self"),
+                to_self: op.to_self(),
             });
         }
         let mut enumeration: IndexSet<_> = names.iter().flatten().collect();

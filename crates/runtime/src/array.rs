@@ -6,7 +6,9 @@ use std::ptr::null_mut;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 
-use ccopt_mapping::{Addressing, Interval, Layout, Mapping, Rank, Slots};
+use ccopt_mapping::{Addressing, Interval, Layout, Mapping, Rank, Runs, Slots};
+
+use crate::abi::{array, dimension, runs};
 
 use crate::cache::Footprint;
 use crate::fault::{Fault, Result, fault};
@@ -131,6 +133,33 @@ impl Footprint for Shape {
         self.layouts.footprint() + 2 * self.in_bytes.footprint()
     }
 }
+
+/// Has the build fail unless each field lies at the word that the ABI's table gives it.
+macro_rules! laid_out {
+    ($($ty:ident.$($field:ident).+ = $word:expr;)*) => {
+        $(const _: () = assert!(std::mem::offset_of!($ty, $($field).+) == 8 * $word as usize);)*
+    };
+}
+
+laid_out! {
+    Array.base = array::BASE;
+    Array.written = array::WRITTEN;
+    Array.mapping = array::MAPPING;
+    Array.dimensions = array::DIMENSIONS;
+    Addressing.origin = dimension::ORIGIN;
+    Addressing.stride = dimension::STRIDE;
+    Addressing.slots.cell_stride = dimension::CELL_STRIDE;
+    Addressing.slots.cell_offset = dimension::CELL_OFFSET;
+    Addressing.slots.block = dimension::BLOCK;
+    Addressing.slots.processors = dimension::PROCESSORS;
+    Runs.runs = runs::RUNS;
+    Runs.base = runs::BASE;
+    Runs.pitch = runs::PITCH;
+    Runs.width = runs::WIDTH;
+    Runs.divisor = runs::DIVISOR;
+    Runs.step = runs::STEP;
+}
+const _: () = assert!(size_of::<Addressing>() == 8 * dimension::WORDS as usize);
 
 /// `ccopt_array`, and then what only the runtime sees.
 #[repr(C)]

@@ -1,18 +1,11 @@
 //! Follows the reads and writes of INDEPENDENT loops, and finds two iterations that meet.
 
+use crate::abi::event::*;
 use std::ffi::CStr;
 
 use rustc_hash::FxHashMap;
 
 use crate::fault::{Result, fault};
-
-/// The events of `ccopt_check`.
-const READ: i64 = 0;
-const WRITE: i64 = 1;
-const WRITE_SCALAR: i64 = 2;
-const CREATE: i64 = 3;
-const NEW: i64 = 4;
-const REDUCE: i64 = 5;
 
 /// An iteration, and a line of it.
 type Use = (i64, &'static CStr);

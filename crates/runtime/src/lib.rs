@@ -1,10 +1,11 @@
-//! The runtime that compiled programs link: the C ABI of `include/ccopt.h`.
+//! The runtime that compiled programs link: the functions of [`abi`].
 //!
 //! The compiler gives it a [`Program`], and gets a [`Run`] back.
 
-mod abi;
+pub mod abi;
 mod array;
 mod cache;
+mod calls;
 mod check;
 mod collective;
 mod fault;

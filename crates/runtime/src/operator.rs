@@ -1,27 +1,12 @@
 //! The operators of a reduction, on values of every Fortran type and kind.
 
+use crate::abi::{category::*, operator::*};
 use std::cmp::Ordering;
 
 use rustc_apfloat::Float;
 use rustc_apfloat::ieee::{BFloat, Half, Quad, X87DoubleExtended};
 
 use crate::fault::{Result, fault};
-
-const INTEGER: i64 = 0;
-const REAL: i64 = 1;
-const COMPLEX: i64 = 2;
-const LOGICAL: i64 = 3;
-
-const SUM: i64 = 0;
-const PRODUCT: i64 = 1;
-const MAX: i64 = 2;
-const MIN: i64 = 3;
-const AND: i64 = 4;
-const OR: i64 = 5;
-const XOR: i64 = 6;
-const EQV: i64 = 7;
-/// Added to MAX or MIN of reals.
-const KEEP_NAN: i64 = 8;
 
 /// Fills a real that a rank does not contribute to MAX or MIN. It is a NaN in every
 /// format, and gives way even to other NaNs, which an infinity would hide.

@@ -3,10 +3,11 @@
 
 use ccopt_mapping::{Direction, Interval, Landing};
 
+use crate::abi::{direction, scd_head};
 use crate::array::Array;
 use crate::fault::{Result, fault};
 use crate::runtime::Runtime;
-use crate::words::{DIRECTION, FLAGGED, ScdWords, VARIABLES};
+use crate::words::ScdWords;
 
 /// A chunk is no larger, unless one element is.
 const CHUNK_BYTES: u64 = 1 << 20;
@@ -39,7 +40,7 @@ impl Stream {
         };
         let empty = scd.variables.iter().any(|range| range.is_empty());
         let mut words = words.0.to_vec();
-        words[FLAGGED] = 0;
+        words[scd_head::FLAGGED as usize] = 0;
         Ok(Self {
             site,
             array,
@@ -65,7 +66,7 @@ impl Stream {
             return Ok(None);
         };
         let (mut elements, mut carry) = (1, true);
-        let bounds = self.words[VARIABLES..].as_chunks_mut().0;
+        let bounds = self.words[scd_head::WORDS as usize..].as_chunks_mut().0;
         for ((first, &(range, taken)), bounds) in point.iter_mut().zip(&self.variables).zip(bounds)
         {
             let last = range.upper.min(first.saturating_add(taken - 1));
@@ -95,7 +96,10 @@ impl Stream {
         direction: Direction,
         chunk: &mut Array,
     ) -> Result<()> {
-        self.words[DIRECTION] = (direction == Direction::Store).into();
+        self.words[scd_head::DIRECTION as usize] = match direction {
+            Direction::Fetch => direction::FETCH,
+            Direction::Store => direction::STORE,
+        };
         let scds = std::iter::once(ScdWords(&self.words));
         // SAFETY: the caller vouches for the array, and the chunk is borrowed.
         let bound = unsafe { runtime.bind(scds, &[self.array, chunk])? };

@@ -1,16 +1,12 @@
 //! Reads the arrays of words in which `ccopt.h` passes mappings and SCDs.
 
+use crate::abi::{direction, format, landing, scd_head, subscript};
 use ccopt_mapping::{
     AlignSubscript, Direction, Distribution, Format, Interval, Landing, Mapping, Scd, Subscript,
     Wrap,
 };
 
 use crate::fault::{Result, fault};
-
-/// Places in an SCD.
-pub const DIRECTION: usize = 1;
-pub const FLAGGED: usize = 4;
-pub const VARIABLES: usize = 8;
 
 /// Words that hold an SCD, whose mappings are null or interned.
 #[derive(Clone, Copy)]
@@ -55,29 +51,36 @@ fn mapping_at(address: i64) -> Option<&'static Mapping> {
 
 impl ScdWords<'_> {
     pub fn array_mapping(self) -> Result<&'static Mapping> {
-        let mapping = self.0.get(5).copied().and_then(mapping_at);
+        let mapping = self
+            .0
+            .get(scd_head::ARRAY as usize)
+            .copied()
+            .and_then(mapping_at);
         Ok(mapping.ok_or("an SCD has no array mapping")?)
     }
 
     pub fn decode(self) -> Result<Scd> {
         let mut reader = Reader(self.0);
-        let [_, direction, landing, element_bytes, flagged, _, home, n] = reader.words()?;
-        let direction = match direction {
-            0 => Direction::Fetch,
-            1 => Direction::Store,
-            _ => fault!("an SCD has the unknown direction {direction}"),
+        let head = reader.take(scd_head::WORDS as usize)?;
+        let word = |field: i64| head[field as usize];
+        let direction = match word(scd_head::DIRECTION) {
+            direction::FETCH => Direction::Fetch,
+            direction::STORE => Direction::Store,
+            other => fault!("an SCD has the unknown direction {other}"),
         };
-        let is_beside = landing == 4;
+        let landing = word(scd_head::LANDING);
+        let is_beside = landing == landing::BESIDE;
         let landing = match landing {
-            0 | 4 => Landing::Halo,
-            1 => Landing::Buffer,
-            2 => Landing::Stream,
-            3 => Landing::Held,
+            landing::HALO | landing::BESIDE => Landing::Halo,
+            landing::BUFFER => Landing::Buffer,
+            landing::STREAM => Landing::Stream,
+            landing::HELD => Landing::Held,
             _ => fault!("an SCD has the unknown landing {landing}"),
         };
         let array = self.array_mapping()?.clone();
-        let home = mapping_at(home).map_or_else(Mapping::on_rank_zero, Mapping::clone);
-        let n = usize::try_from(n)?;
+        let home =
+            mapping_at(word(scd_head::HOME)).map_or_else(Mapping::on_rank_zero, Mapping::clone);
+        let n = usize::try_from(word(scd_head::VARIABLES))?;
         let variables = intervals(reader.take(2 * n)?);
         let subscripts = reader.subscripts(&array, n)?;
         let home_subscripts = reader.subscripts(&home, n)?;
@@ -89,8 +92,8 @@ impl ScdWords<'_> {
         Ok(Scd {
             direction,
             landing,
-            element_bytes: element_bytes.max(0) as u64,
-            flagged: flagged != 0,
+            element_bytes: word(scd_head::ELEMENT_BYTES).max(0) as u64,
+            flagged: word(scd_head::FLAGGED) != 0,
             array,
             home,
             variables,
@@ -114,10 +117,10 @@ pub fn intervals(words: &[i64]) -> Vec<Interval> {
 pub fn distributions(words: &[i64]) -> Result<Vec<Distribution>> {
     let distribution = |&[lower, upper, format, k, processors]: &[i64; 5]| {
         let format = match format {
-            0 => Format::Collapsed,
-            1 => Format::Block,
-            2 => Format::BlockOf(k),
-            3 => Format::Cyclic(k),
+            format::COLLAPSED => Format::Collapsed,
+            format::BLOCK => Format::Block,
+            format::BLOCK_K => Format::BlockOf(k),
+            format::CYCLIC => Format::Cyclic(k),
             _ => fault!("the distribution format {format} is unknown"),
         };
         Ok(Distribution {
@@ -131,8 +134,8 @@ pub fn distributions(words: &[i64]) -> Result<Vec<Distribution>> {
 
 pub fn align_subscripts(words: &[i64]) -> Vec<AlignSubscript> {
     let subscript = |&[dimension, stride, offset]: &[i64; 3]| match dimension {
-        -1 => AlignSubscript::Constant(offset),
-        -2 => AlignSubscript::Replicated,
+        subscript::CONSTANT => AlignSubscript::Constant(offset),
+        subscript::REPLICATED => AlignSubscript::Replicated,
         _ => AlignSubscript::Affine {
             dimension: dimension as usize,
             stride,

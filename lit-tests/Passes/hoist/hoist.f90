@@ -9,7 +9,7 @@ read *, u, fixed
 ! CHECK: comm.exchange {{.*}} data([[FIXED]], [[FIXED]] :
 ! CHECK: fir.do_loop
 ! CHECK: comm.exchange
-! CHECK-NOT: [[FIXED]]
+! CHECK-NOT: [[FIXED]],
 ! CHECK-SAME: :
 ! REMARK: 'fixed' is fetched once, before the loop [hoist]
 do step = 1, 9

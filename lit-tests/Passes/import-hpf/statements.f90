@@ -34,7 +34,7 @@ program statements
   ! CHECK: hpf.element %[[A]]
   ! CHECK: fir.if
   ! CHECK: hpf.element %[[B]]
-  ! CHECK: arith.remsi
+  ! CHECK: hpf.modulo
   ! CHECK: hpf.element %[[A]]
   where (a > 0) b = cshift(a, 3)
 

@@ -5,10 +5,10 @@ mod tests;
 
 use super::bounds::Bounds;
 use super::memory::{self, Access, Touch};
-use super::nest::{INDEPENDENT, NEW, Nest, REDUCTION, is_named_by};
+use super::nest::{Nest, is_new_in, is_reduced_in};
 use super::poly::{Atom, Function, Poly};
 use super::section::Range;
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Value, fir, func, hlfir, hpf};
 
 /// One op's use of an array.
 #[derive(Clone)]
@@ -18,7 +18,7 @@ pub(crate) struct Reference {
     pub touch: Touch,
     pub address: Value,
     /// The `hpf.element` or `hlfir.designate`. `None` if more than one element is used.
-    pub element: Option<Op>,
+    pub element: Option<hpf::Pick>,
     /// Whether all of the element is used, not a substring or a component.
     pub is_entire: bool,
     /// Empty if there is no element.
@@ -27,64 +27,53 @@ pub(crate) struct Reference {
     pub loops: Vec<usize>,
 }
 
-/// All that decides whether two references meet: their innermost loops, how many loops are in one
-/// iteration, the loop between them, and the gaps between their subscripts.
-pub(super) type Meeting = ([Option<usize>; 2], usize, Option<usize>, Vec<Poly>);
-
 /// The op that picks the one element of a whole array in which `address` lies.
-pub(crate) fn element_of(address: Value) -> Option<Op> {
+pub(crate) fn element_of(address: Value) -> Option<hpf::Pick> {
     // A component of a mapped element may be an array with a name of its own.
-    if let Some(element) = memory::steps(address).find(|op| op.is("hpf.element")) {
-        return Some(element);
+    if let Some(element) = memory::steps(address).find(|op| op.is(hpf::Element)) {
+        return element.cast();
     }
     let mut op = address.def()?;
     loop {
         let from = memory::derived_from(op)?;
         let rank = from.ty().rank();
         if rank > 0 && (is_variable(from) || is_allocated(from)) {
-            let picks = op.is("hlfir.designate")
-                && !op.has("component")
-                && op.integers("is_triplet") == vec![0; rank];
-            return picks.then_some(op);
+            let picks =
+                |op: &hpf::Pick| op.component().is_none() && op.is_triplet() == vec![false; rank];
+            return op.cast().filter(picks);
         }
         op = from.def()?;
     }
 }
 
 fn is_variable(array: Value) -> bool {
-    array.def_named("hlfir.declare").is_some() || memory::root(array) == array
+    array.is_from(hlfir::Declare) || memory::root(array) == array
 }
 
 /// The variable in whose bounds the indices of an element count.
-pub(crate) fn base_of(element: Op) -> Value {
-    let array = element.operand(0);
+pub(crate) fn base_of(element: hpf::Pick) -> Value {
+    let array = element.array();
     let array = array
-        .def_named("fir.load")
-        .map_or(array, |load| load.operand(0));
-    array.def_named("hlfir.declare").map_or(array, Op::result)
+        .def_as::<fir::Load>()
+        .map_or(array, |load| load.memref());
+    array
+        .def_as::<hlfir::Declare>()
+        .map_or(array, |op| op.result())
 }
 
 /// Whether `array` is the current contents of an allocatable variable.
 fn is_allocated(array: Value) -> bool {
     array
-        .def_named("fir.load")
-        .is_some_and(|load| memory::is_whole(load.operand(0)))
-}
-
-/// The indices of an `hpf.element` or `hlfir.designate`.
-pub(crate) fn indices(element: Op) -> Vec<Value> {
-    match element.name() {
-        "hpf.element" => element.operands().split_off(1),
-        _ => element.segments().swap_remove(2),
-    }
+        .def_as::<fir::Load>()
+        .is_some_and(|load| memory::is_whole(load.memref()))
 }
 
 impl Reference {
     pub(crate) fn new(nest: &Nest, access: Access) -> Self {
         // A procedure may go on from an element to its neighbours.
-        let runs_on = memory::is_call(access.op) && takes_array(access);
+        let runs_on = memory::is_call(access.op) && takes_array(access.op, access.address);
         // A dummy that is declared in the nest may stand for other memory in each iteration.
-        let is_steady = |op: &Op| {
+        let is_steady = |op: &hpf::Pick| {
             base_of(*op) == memory::root(access.address) || !base_of(*op).is_defined_in(nest.root)
         };
         let element = element_of(access.address).filter(|op| !runs_on && is_steady(op));
@@ -97,11 +86,14 @@ impl Reference {
             element,
             is_entire: element.is_some_and(|op| {
                 op.result() == access.address
-                    && op.result().ty().element() == element_type(op.operand(0))
+                    && op.result().ty().element() == element_type(op.array())
             }),
-            subscripts: (element.map(indices).unwrap_or_default().into_iter())
-                .map(subscript)
-                .collect(),
+            subscripts: (element
+                .map(hpf::Pick::indices)
+                .unwrap_or_default()
+                .into_iter())
+            .map(subscript)
+            .collect(),
             loops: nest.loops_around(access.op),
         }
     }
@@ -131,7 +123,7 @@ impl Reference {
     /// Whether nothing but loops decides if the reference is made.
     pub(crate) fn is_certain(&self, nest: &Nest) -> bool {
         let mut around = self.op.ancestors().take_while(|&op| op != nest.root);
-        around.all(|op| op.is("fir.do_loop"))
+        around.all(|op| op.is(fir::DoLoop))
     }
 }
 
@@ -143,9 +135,9 @@ pub(crate) fn element_type(array: Value) -> crate::ir::Type {
 }
 
 /// Whether a call's dummy argument is an array.
-pub(crate) fn takes_array(access: Access) -> bool {
+pub(crate) fn takes_array(call: Op, address: Value) -> bool {
     let is_array = |variable: Value| variable.ty().rank() > 0;
-    is_array(access.address) || memory::dummy(&access).is_some_and(is_array)
+    is_array(address) || memory::dummy(call, address).is_some_and(is_array)
 }
 
 /// Turns MOD into MODULO where they agree.
@@ -179,12 +171,11 @@ pub(crate) fn may_depend(nest: &Nest, first: &Reference, later: &Reference, dept
     };
     let is_promised = |number: usize| {
         let (op, variable) = (nest.levels[number].op, memory::root(first.address));
-        op.has(INDEPENDENT)
-            && ![NEW, REDUCTION]
-                .iter()
-                .any(|clause| is_named_by(op, clause, variable))
-            && !first.op.has(REDUCTION)
-            && !later.op.has(REDUCTION)
+        op.has(hpf::INDEPENDENT)
+            && !is_new_in(op, variable)
+            && !is_reduced_in(op, variable)
+            && !first.op.has(hpf::REDUCTION)
+            && !later.op.has(hpf::REDUCTION)
             && !is_refilled(number)
     };
     match carrier {
@@ -331,8 +322,8 @@ fn may_precede(first: Op, later: Op) -> bool {
         return true;
     };
     // Branches may go back, and so may loops that the nest does not count.
-    let is_ordered = |op: Op| op.is("fir.if") || op.is("fir.do_loop") || op.is("hpf.parallel");
-    let open = line(scope).take_while(|op| !op.is("fir.do_loop") && !op.is("func.func"));
+    let is_ordered = |op: Op| op.is(fir::If) || op.is(fir::DoLoop) || op.is(hpf::Parallel);
+    let open = line(scope).take_while(|op| !op.is(fir::DoLoop) && !op.is(func::Func));
     if !open.into_iter().all(is_ordered) {
         return true;
     }

@@ -5,7 +5,7 @@ use crate::analysis::memory::Memory;
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::tests::Tree;
 use crate::analysis::poly::{Function, Poly};
-use crate::ir::{Builder, Location, Op, Type};
+use crate::ir::{Builder, Location, Op, Type, fir};
 use crate::passes::build;
 use fastrand::Rng;
 
@@ -83,7 +83,7 @@ fn references_that_meet_are_never_told_apart() {
 
         let module = Op::new_module(Location::unknown());
         let b = Builder::at_end(module.body(), Location::unknown());
-        let array = b.op("fir.undefined").value(Type::index().mapped(2));
+        let array = b.op::<fir::Undefined>().result(Type::index().mapped(2));
         let (root, i, b) = outer.build(b, &0.into());
         let (_, j, b) = inner.build(b, &i);
         let indices = [i, j];

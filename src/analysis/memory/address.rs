@@ -1,50 +1,37 @@
 //! Follows an address back to its *root*: a declared variable, a mapped array, or a temporary.
 
-use super::Access;
 use crate::analysis::mapping::mapping_of;
 use crate::analysis::symbol::Symbol;
-use crate::ir::{Flag, Form, Op, Trait, Value};
-
-/// The unit attribute of a declaration that takes only its shape from its operand.
-pub(crate) const OWN_ATTRIBUTE: &str = "hpf.own";
+use crate::ir::{Dialect, Flag, Form, Is, Op, Trait, Use, Value, arith, fir, hlfir, hpf};
 
 /// The address that an op only narrows or describes, without touching its data.
 pub(crate) fn derived_from(op: Op) -> Option<Value> {
-    let derives = match op.name() {
-        "hlfir.declare"
-        | "fir.declare"
-        | "hlfir.designate"
-        | "hlfir.parent_comp"
-        | "fir.embox"
-        | "fir.rebox"
-        | "fir.rebox_assumed_rank"
-        | "fir.box_addr"
-        | "fir.emboxchar"
-        | "fir.unboxchar"
-        | "fir.coordinate_of"
-        | "fir.array_coor"
-        | "fir.volatile_cast"
-        | "hlfir.copy_in" => true,
-        "fir.convert" | "hlfir.no_reassoc" => {
-            op.operand(0).ty().is_address() && op.result().ty().is_address()
+    let source = op.cast::<fir::Derivation>()?.source();
+    let derives = match op.code() {
+        fir::Convert | hlfir::NoReassoc => {
+            source.ty().is_address() && op.result().ty().is_address()
         }
-        "fir.load" => op.result().ty().form() == Form::Box,
-        "hpf.element" | "hpf.access" | "hpf.view" | "comm.share" => true,
-        _ => false,
+        fir::Load => op.result().ty().form() == Form::Box,
+        _ => true,
     };
-    derives.then(|| op.operand(0))
+    derives.then_some(source)
+}
+
+/// Whether an op only derives an address from this operand.
+pub(super) fn is_derived(operand: Use) -> bool {
+    derived_from(operand.op).is_some() && operand.op.to::<fir::Derivation>().source_use() == operand
 }
 
 pub(crate) fn root(address: Value) -> Value {
     let (mut value, mut declared) = (address, None);
     while let Some(op) = value.def() {
-        if op.is("hlfir.declare") {
+        if op.is(hlfir::Declare) {
             declared = Some(op.result());
-        } else if op.is("hpf.element") {
+        } else if op.is(hpf::Element) {
             // An ASSOCIATE name, or a dummy, of a mapped element is no variable of its own.
             declared = None;
         }
-        if op.has(OWN_ATTRIBUTE) {
+        if op.has(hpf::OWN) {
             break;
         }
         match derived_from(op) {
@@ -61,28 +48,31 @@ pub(crate) fn steps(address: Value) -> impl Iterator<Item = Op> {
     steps.filter(|&op| derived_from(op).is_some())
 }
 
+/// An address before the casts that hide its type from flang's runtime.
+pub(crate) fn uncast(address: Value) -> Value {
+    let casts = steps(address).map_while(Op::cast::<fir::Convert>);
+    casts.last().map_or(address, |cast| cast.value())
+}
+
 /// The pointer through which an address is found, as the load of its descriptor.
-pub(crate) fn pointer_behind(address: Value) -> Option<Op> {
-    steps(address).find(|op| {
-        op.is("fir.load")
-            && op.result().ty().has(Trait::Pointer)
-            && captured_at(op.operand(0)).is_none()
-    })
+pub(crate) fn pointer_behind(address: Value) -> Option<fir::Load> {
+    let mut loads = steps(address).filter_map(Op::cast::<fir::Load>);
+    loads.find(|op| op.result().ty().has(Trait::Pointer) && captured_at(op.memref()).is_none())
 }
 
 /// Whether `address` is all of its root, under the same type.
 pub(crate) fn is_whole(address: Value) -> bool {
     let root = root(address);
     let mut value = address;
-    while let Some(declare) = value.def_named("hlfir.declare") {
+    while let Some(declare) = value.def_as::<hlfir::Declare>() {
         if declare.result() == root {
             return address.ty().element() == root.ty().element();
         }
         let extents = value.ty().extents();
-        if declare.operand(0).ty().extents() != extents || extents.contains(&None) {
+        if declare.memref().ty().extents() != extents || extents.contains(&None) {
             return false;
         }
-        value = declare.operand(0);
+        value = declare.memref();
     }
     value == root
 }
@@ -99,9 +89,10 @@ pub(crate) fn origin(root: Value) -> Value {
 /// The global that holds a root.
 pub(crate) fn global(root: Value) -> Option<&'static str> {
     let op = origin(root).def()?;
-    match op.name() {
-        "fir.address_of" => op.text("symbol"),
-        _ => op.text("key"),
+    match op.view() {
+        Is::FirAddressOf(op) => Some(op.symbol()),
+        Is::HpfAllocate(op) => op.key(),
+        _ => None,
     }
 }
 
@@ -110,10 +101,8 @@ pub(crate) fn name(root: Value) -> &'static str {
     let Some(op) = root.def() else {
         return "an argument";
     };
-    let mapping = mapping_of(root).and_then(Value::def);
-    let mangled = op
-        .text("uniq_name")
-        .or(mapping.and_then(|op| op.text("name")));
+    let mapping = mapping_of(root).and_then(Value::def_as::<hpf::Placement>);
+    let mangled = op.variable_name().or(mapping.map(|op| op.name()));
     let name = mangled.map(|name| Symbol::of(name).name);
     name.filter(|name| !name.starts_with('.'))
         .unwrap_or("a temporary")
@@ -130,15 +119,16 @@ pub(crate) fn quoted(root: Value) -> String {
 /// Every op that uses an address derived from `value`, with that address.
 pub(crate) fn terminal_uses(value: Value) -> Vec<(Op, Value)> {
     let mut found = Vec::new();
-    let mut pending = match value.def_named("hlfir.declare") {
+    let mut pending = match value.def_as::<hlfir::Declare>() {
         Some(declare) => declare.results(),
         None => vec![value],
     };
     while let Some(address) = pending.pop() {
-        for (user, position) in address.uses() {
-            if user.has(OWN_ATTRIBUTE) {
+        for operand in address.uses() {
+            let user = operand.op;
+            if user.has(hpf::OWN) {
                 continue;
-            } else if position == 0 && derived_from(user).is_some() {
+            } else if is_derived(operand) {
                 pending.extend(
                     user.results()
                         .into_iter()
@@ -155,7 +145,7 @@ pub(crate) fn terminal_uses(value: Value) -> Vec<(Op, Value)> {
 pub(super) fn is_null(address: Value) -> bool {
     root(address)
         .def()
-        .is_some_and(|op| op.is("fir.zero_bits") || op.is("fir.absent"))
+        .is_some_and(|op| op.is(fir::ZeroBits) || op.is(fir::Absent))
 }
 
 pub(super) fn is_memory(value: Value) -> bool {
@@ -163,14 +153,10 @@ pub(super) fn is_memory(value: Value) -> bool {
 }
 
 /// The variable as which a procedure with a body declares an argument.
-pub(crate) fn dummy(access: &Access) -> Option<Value> {
-    let function = access.op.lookup(access.op.callee()?)?;
-    let position = access
-        .op
-        .operands()
-        .iter()
-        .position(|&a| a == access.address)?;
-    declaration(*function.regions()[0].entry()?.arguments().get(position)?)
+pub(crate) fn dummy(call: Op, address: Value) -> Option<Value> {
+    let function = call.lookup(call.callee()?)?;
+    let position = call.operands().iter().position(|&a| a == address)?;
+    declaration(*function.region().entry()?.arguments().get(position)?)
 }
 
 /// The variable as which a procedure declares one of its arguments.
@@ -182,7 +168,7 @@ pub(crate) fn declaration(argument: Value) -> Option<Value> {
             .into_iter()
             .filter(|&user| derived_from(user).is_some())
         {
-            if user.is("hlfir.declare") {
+            if user.is(hlfir::Declare) {
                 return Some(user.result());
             }
             pending.push(user.result());
@@ -194,75 +180,85 @@ pub(crate) fn declaration(argument: Value) -> Option<Value> {
 /// The list through which a host gives its variables to an internal procedure, and the position
 /// in it, if `address` is such a place.
 pub(crate) fn captured_at(address: Value) -> Option<(Value, i64)> {
-    let op = address
-        .def_named("fir.coordinate_of")
-        .filter(|op| op.operands().len() == 2)?;
-    let is_list = op.operand(0).ty().loaded().is_some_and(|ty| ty.is_tuple());
-    Some((op.operand(0), op.operand(1).constant().filter(|_| is_list)?))
+    let op = address.def_as::<fir::CoordinateOf>()?;
+    let [position] = op.coor()[..] else {
+        return None;
+    };
+    let is_list = op.ref_().ty().loaded().is_some_and(|ty| ty.is_tuple());
+    Some((op.ref_(), position.constant().filter(|_| is_list)?))
 }
 
 /// The addresses on such a list, with their positions.
 pub(crate) fn captures(list: Value) -> Vec<(i64, Value)> {
-    let places = list
-        .users()
-        .into_iter()
-        .filter(|op| op.is("fir.coordinate_of"));
-    let stores = places
-        .flat_map(|op| op.result().users())
-        .filter(|op| op.is("fir.store"));
+    let places = list.users_as::<fir::CoordinateOf>().into_iter();
+    let stores = places.flat_map(|op| op.result().users_as::<fir::Store>());
     stores
-        .filter_map(|store| Some((captured_at(store.operand(1))?.1, store.operand(0))))
+        .filter_map(|store| Some((captured_at(store.memref())?.1, store.value())))
         .collect()
 }
 
 /// Whether an op puts an address on such a list.
 pub(crate) fn is_capture(op: Op) -> bool {
-    op.is("fir.store") && captured_at(op.operand(1)).is_some()
+    op.cast::<fir::Store>()
+        .is_some_and(|op| captured_at(op.memref()).is_some())
 }
 
 pub(crate) fn is_assumed_size(root: Value) -> bool {
-    let operands = root
-        .def_named("hlfir.declare")
-        .map(Op::operands)
-        .unwrap_or_default();
-    let mut extents = operands
-        .into_iter()
-        .skip(1)
-        .filter_map(Value::def)
-        .flat_map(Op::operands);
-    extents.any(|extent| extent.def_named("fir.assumed_size_extent").is_some())
+    let shape = root
+        .def_as::<hlfir::Declare>()
+        .and_then(|op| op.shape()?.def());
+    let mut extents = shape.into_iter().flat_map(Op::operands);
+    extents.any(|extent| extent.is_from(fir::AssumedSizeExtent))
 }
 
 pub(crate) fn declared_with(root: Value, flags: &[Flag]) -> bool {
-    let declare = root.def_named("hlfir.declare");
+    let declare = root.def_as::<hlfir::Declare>();
     declare.is_some_and(|declare| flags.iter().any(|&flag| declare.has_flag(flag)))
 }
 
 /// What an operand of an `arith.select` or a `fir.result` may become.
 pub(super) fn merged(op: Op, position: usize) -> Value {
-    match op.name() {
-        "arith.select" => op.result(),
+    match op.code() {
+        arith::Select => op.result(),
         _ => op.block().parent().results()[position],
     }
 }
 
 /// Whether an op keeps an address, or passes it on, where [`root`] does not follow.
 pub(crate) fn escapes_by(op: Op, address: Value) -> bool {
-    match op.name() {
-        "fir.store" => op.operand(0) == address,
+    match op.view() {
+        Is::FirStore(op) => op.value() == address,
         // ALLOCATED and ASSOCIATED only compare it.
-        "fir.convert" => !op.result().users().iter().all(|user| user.is("arith.cmpi")),
-        "fir.insert_value" | "cf.br" | "cf.cond_br" | "scf.yield" | "func.return" => true,
+        Is::FirConvert(_) => !op.result().users().iter().all(|user| user.is(arith::Cmpi)),
+        Is::FirInsertValue(_)
+        | Is::CfBr(_)
+        | Is::CfCondBr(_)
+        | Is::ScfYield(_)
+        | Is::FuncReturn(_) => true,
         // MERGE only reads the address that it picks.
-        "fir.result" | "arith.select" => {
+        Is::FirResult(_) | Is::ArithSelect(_) => {
             let position = op.operands().iter().position(|&operand| operand == address);
             let reads = |(user, used): (Op, Value)| {
-                user.name().starts_with("hlfir.") && !user.effects_on(used).1 || user.is("fir.load")
+                user.dialect() == Dialect::Hlfir && !user.effects_on(used).1 || user.is(fir::Load)
             };
             !terminal_uses(merged(op, position.unwrap_or(0)))
                 .into_iter()
                 .all(reads)
         }
         _ => false,
+    }
+}
+
+/// The Fortran variable whose address or descriptor an argument is.
+pub(crate) fn variable_behind(argument: Value) -> Value {
+    let is_variable = |op: &Op| {
+        matches!(
+            op.code(),
+            hlfir::Declare | hlfir::Designate | hlfir::Associate | fir::Load
+        )
+    };
+    match argument.def() {
+        Some(op) if is_variable(&op) => op.result(),
+        op => op.and_then(derived_from).map_or(argument, variable_behind),
     }
 }

@@ -1,32 +1,9 @@
 //! Where a call may run, when the program does not define the procedure.
 
+pub(crate) use super::entries::Callee;
 use super::entries::{EXTENSIONS, Entry};
 use crate::analysis::symbol::{Kind, Symbol};
-use crate::ir::Op;
-
-/// Where a procedure without a body may run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Callee {
-    /// It gives the same answer on any rank: mathematics, the array, character and allocation
-    /// routines of flang's runtime, and what is declared PURE.
-    Pure,
-    /// One step of an I/O statement on a character variable.
-    InternalIo,
-    /// One step of any other I/O statement. It runs on rank 0.
-    ExternalIo,
-    /// A clock, a random number or a query of the system. It runs on rank 0.
-    RootOnly,
-    /// Code of which nothing is known. It runs on rank 0.
-    Foreign,
-    /// It ends the program.
-    Stop,
-}
-
-/// The attribute of a procedure without a body that names the file which defines it.
-pub(crate) const LIBRARY: &str = "hpf.library";
-
-/// The unit attribute of a PURE one whose library keeps a state on rank 0.
-pub(crate) const STATEFUL: &str = "hpf.stateful";
+use crate::ir::{Is, Op, Value, fir, func, hpf};
 
 impl Callee {
     /// `None` unless `call` is a direct call of a procedure that has no body in the module.
@@ -44,13 +21,15 @@ impl Callee {
 
     /// The same, for any call of a `func.func`.
     pub(crate) fn of_procedure(function: Op) -> Option<Self> {
-        (function.is("func.func") && function.regions()[0].entry().is_none()).then_some(())?;
-        let name = function.text("sym_name")?;
+        (function.is(func::Func) && function.blocks().is_empty()).then_some(())?;
+        let name = function.symbol_name()?;
 
         Some(match name {
             _ if let Some(entry) = Entry::named(name) => entry.callee,
             "_QPexit" | "_QPabort" | "exit" | "abort" => Self::Stop,
-            _ if !is_users(function) || is_pure(function) && !function.has(STATEFUL) => Self::Pure,
+            _ if !is_users(function) || function.is_pure() && !function.has(hpf::STATEFUL) => {
+                Self::Pure
+            }
             _ if Symbol::of(name)
                 .external()
                 .is_some_and(|name| EXTENSIONS.contains(&name)) =>
@@ -65,10 +44,10 @@ impl Callee {
 /// Whether the user declared a procedure. flang declares libm and LLVM's intrinsics under their own
 /// names, some as if BIND(C).
 pub(crate) fn is_users(function: Op) -> bool {
-    let name = function.text("sym_name").unwrap_or_default();
+    let name = function.symbol_name().unwrap_or_default();
     let symbol = Symbol::of(name);
     match symbol.kind {
-        Kind::Plain => function.has("fir.bindc_name") && !function.has("fir.runtime"),
+        Kind::Plain => function.has(fir::BINDC_NAME) && !function.has(fir::RUNTIME),
         _ => !symbol.is_intrinsic() && !ccopt_directives::is_generated(symbol.name),
     }
 }
@@ -100,35 +79,40 @@ pub(crate) fn io_end(call: Op) -> Option<Op> {
 pub(crate) fn io_statement(call: Op) -> Option<Op> {
     let begins = |&op: &Op| io_step(op).is_some_and(|step| step.starts_with("Begin"));
     io_step(call)?;
-    (Some(call).filter(begins)).or_else(|| call.operands().first()?.def().filter(begins))
+    (Some(call).filter(begins)).or_else(|| {
+        call.arguments::<1>()
+            .into_iter()
+            .find_map(Value::def)
+            .filter(begins)
+    })
 }
 
 /// The call that starts the array constructor to which `call` adds a value. The runtime keeps the
 /// array's address between the two.
 pub(crate) fn constructor_start(call: Op) -> Option<Op> {
     entry_name(call).filter(|name| name.starts_with("PushArrayConstructor"))?;
-    let mut users = call.operand(0).users().into_iter();
+    let [vector] = call.arguments();
+    let mut users = vector.users().into_iter();
     users.find(|&op| entry_name(op) == Some("InitArrayConstructorVector"))
 }
 
 pub(crate) fn is_call(op: Op) -> bool {
-    op.is("fir.call") || op.is("fir.dispatch")
+    op.is(fir::Call) || op.is(fir::Dispatch)
 }
 
 /// The procedure with a body that a call, an address or an entry of a type's table names.
 pub(crate) fn procedure(op: Op) -> Option<Op> {
-    let name = match op.name() {
-        "fir.call" => op.callee(),
-        "fir.address_of" => op.text("symbol"),
-        "fir.dt_entry" => op.text("proc"),
-        _ => None,
-    };
+    let name = op.mentioned();
     let found = op.lookup(name.filter(|name| Entry::named(name).is_none())?)?;
-    (found.is("func.func") && found.regions()[0].entry().is_some()).then_some(found)
+    (found.is(func::Func) && !found.blocks().is_empty()).then_some(found)
 }
 
-/// Whether a call, or a procedure, is declared PURE.
-pub(crate) fn is_pure(op: Op) -> bool {
-    let flags = op.attr("procedure_attrs").or(op.attr("fir.proc_attrs"));
-    flags.is_some_and(|flags| flags.to_string().contains("pure"))
+/// The procedure that an op only casts, describes or takes out of its descriptor.
+pub(crate) fn procedure_step(op: Op) -> Option<Value> {
+    match op.view() {
+        Is::FirConvert(op) => Some(op.value()),
+        Is::FirBoxAddr(op) => Some(op.val()),
+        Is::FirEmboxproc(op) => Some(op.func()),
+        _ => None,
+    }
 }

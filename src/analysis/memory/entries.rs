@@ -2,7 +2,7 @@
 //!
 //! It follows the declarations in flang's `Runtime/*.h`. An entry that it lacks is foreign code.
 
-use super::calls::Callee::{self, *};
+use Callee::*;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -12,6 +12,24 @@ const PREFIX: &str = "_FortranA";
 /// The name of the entry that has this symbol.
 pub(crate) fn name_of(symbol: &str) -> Option<&str> {
     symbol.strip_prefix(PREFIX)
+}
+
+/// Where a procedure without a body may run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Callee {
+    /// It gives the same answer on any rank: mathematics, the array, character and allocation
+    /// routines of flang's runtime, and what is declared PURE.
+    Pure,
+    /// One step of an I/O statement on a character variable.
+    InternalIo,
+    /// One step of any other I/O statement. It runs on rank 0.
+    ExternalIo,
+    /// A clock, a random number or a query of the system. It runs on rank 0.
+    RootOnly,
+    /// Code of which nothing is known. It runs on rank 0.
+    Foreign,
+    /// It ends the program.
+    Stop,
 }
 
 /// The operands through which an entry may write. It may read through all.

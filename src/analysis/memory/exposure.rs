@@ -7,17 +7,13 @@ use super::calls::{self, Callee};
 use super::entries::Runs;
 use super::loans::Loans;
 use super::storage::{self, Scope, Span, Storage};
-use super::{declared_with, escapes_by, steps, terminal_uses};
-use crate::analysis::symbol::{MAIN, Symbol};
-use crate::ir::{Flag, Form, Op, Trait, Type, Value};
+use super::{declared_with, escapes_by, terminal_uses};
+use crate::analysis::symbol::Symbol;
+use crate::ir::{Flag, Is, Op, Trait, Type, Value, builtin, fir, func};
 use indexmap::IndexSet;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
-
-/// The attribute of a module that lists, between spaces, those of its symbols which the objects and
-/// libraries that are linked with it name. Without it they may name any that is not internal.
-pub(crate) const NAMED: &str = "hpf.named";
 
 /// A procedure for defined I/O has at least the object, the unit, IOSTAT and IOMSG. The other
 /// special bindings of a type, assignments and finalisers, have fewer arguments.
@@ -62,7 +58,7 @@ impl Exposure {
         let known = KNOWN.with_borrow(|known| known.clone().filter(|known| known.0 == module));
         let exposure = match known {
             Some((_, exposure)) => return exposure,
-            None if !module.is("builtin.module") => return Rc::default(),
+            None if !module.is(builtin::Module) => return Rc::default(),
             None => Rc::new(Self::find(module)),
         };
         KNOWN.set(Some((module, exposure.clone())));
@@ -72,7 +68,7 @@ impl Exposure {
     fn find(module: Op) -> Self {
         let mut exposure = Self::default();
         for top in module.body().ops() {
-            for address in top.find("fir.address_of") {
+            for address in top.all::<fir::AddressOf>() {
                 exposure.note(top, address);
             }
         }
@@ -80,28 +76,25 @@ impl Exposure {
         exposure.named = loans
             .named
             .iter()
-            .filter_map(|op| op.text("sym_name"))
+            .filter_map(|op| op.symbol_name())
             .collect();
         exposure.callbacks = loans
             .procedures
             .iter()
-            .filter_map(|op| op.text("sym_name"))
+            .filter_map(|op| op.symbol_name())
             .collect();
         for loan in &loans.variables {
             exposure
                 .lent
-                .extend(loan.variable.def().and_then(|op| op.text("uniq_name")));
+                .extend(loan.variable.def().and_then(|op| op.variable_name()));
             exposure.lent_statics.extend(storage::span(loan.variable));
         }
         exposure
     }
 
     /// Takes note of an address in a function or in the initial value of a global.
-    fn note(&mut self, top: Op, address: Op) {
-        let (name, holder) = (
-            address.text("symbol").unwrap_or_default(),
-            top.text("sym_name").unwrap_or_default(),
-        );
+    fn note(&mut self, top: Op, address: fir::AddressOf) {
+        let (name, holder) = (address.symbol(), top.symbol_name().unwrap_or_default());
         let Some(ty) = address
             .result()
             .ty()
@@ -109,7 +102,7 @@ impl Exposure {
             .then(|| address.result().ty())
         else {
             for (user, kept) in terminal_uses(address.result()) {
-                if top.is("fir.global") || escapes_by(user, kept) && !super::is_capture(user) {
+                if top.is(fir::Global) || escapes_by(user, kept) && !super::is_capture(user) {
                     let spans = self.escaped.entry(name).or_default();
                     spans.extend(
                         storage::span(super::root(kept)).filter(|span| !spans.contains(span)),
@@ -120,8 +113,8 @@ impl Exposure {
         };
         let is_io_table = holder.contains("nonTbpDefinedIoTable");
         // A table of defined I/O that names a dummy procedure is made on the stack.
-        let is_in_table = |user: Op| user.is("fir.insert_value") && user.result().ty().is_tuple();
-        let is_listed = top.is("func.func")
+        let is_in_table = |user: Op| user.is(fir::InsertValue) && user.result().ty().is_tuple();
+        let is_listed = top.is(func::Func)
             && address
                 .result_users()
                 .iter()
@@ -156,7 +149,7 @@ impl Exposure {
     }
 
     pub(super) fn is_lent(&self, root: Value, storage: Storage) -> bool {
-        let name = root.def().and_then(|op| op.text("uniq_name"));
+        let name = root.def().and_then(|op| op.variable_name());
         match storage {
             _ if self.lent.is_empty() => false,
             Storage::Static(span) => self.lent_statics.iter().any(|other| other.overlaps(span)),
@@ -207,22 +200,17 @@ impl Exposure {
 
 /// The types of the objects that an op takes. Its operands may be untyped descriptors of them.
 fn object_types(op: Op) -> impl Iterator<Item = Type> {
-    let typed = |operand: Value| {
-        let cast = steps(operand)
-            .take_while(|step| step.is("fir.convert"))
-            .last();
-        cast.map_or(operand, |cast| cast.operand(0)).ty()
-    };
-    op.operands().into_iter().map(typed)
+    op.operands().into_iter().map(super::uncast).map(Value::ty)
 }
 
 /// Whether an op of HLFIR may finalise an object, or assign one by a type's own procedure.
 pub(super) fn runs_lifecycle(op: Op) -> bool {
-    let may = op.is("hlfir.assign") || op.is("hlfir.destroy") && op.has("finalize");
-    may && !op.operand(0).ty().element().is_trivial()
-        | op.operands()
-            .last()
-            .is_some_and(|last| last.ty().has(Trait::Polymorphic))
+    let (value, variable) = match op.view() {
+        Is::HlfirAssign(op) => (op.rhs(), op.lhs()),
+        Is::HlfirDestroy(op) if op.finalize() => (op.expr(), op.expr()),
+        _ => return false,
+    };
+    (!value.ty().element().is_trivial() || variable.ty().has(Trait::Polymorphic))
         && !callbacks(op).is_empty()
 }
 
@@ -249,29 +237,4 @@ pub(crate) fn callbacks(op: Op) -> Vec<&'static str> {
         }
         _ => Exposure::of(op).specials(runs, object_types(op)),
     }
-}
-
-/// Whether foreign code may name a function or a global that the program defines.
-pub(super) fn is_named(symbol: Op) -> bool {
-    let name = symbol.text("sym_name").unwrap_or_default();
-    match symbol.module().text(NAMED) {
-        _ if name == MAIN || name == "main" => false,
-        Some(names) => names.split(' ').any(|listed| listed == name),
-        // Nobody writes a mangled name.
-        None => match Symbol::of(name) {
-            own if own.name == name => {
-                !own.name.contains('.') && symbol.text("linkName") != Some("internal")
-            }
-            _ => false,
-        },
-    }
-}
-
-/// Whether an entity is, or has a component that is, a C_PTR or a C_FUNPTR.
-pub(crate) fn holds_c_address(ty: Type) -> bool {
-    let is_one = |ty: &Type| {
-        let name = ty.element().record_name().map(|name| Symbol::of(name).name);
-        matches!(name, Some("__builtin_c_ptr" | "__builtin_c_funptr"))
-    };
-    ty.element().form() == Form::Record && ty.with_components().iter().any(is_one)
 }

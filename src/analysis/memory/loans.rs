@@ -4,11 +4,11 @@
 //! since that is where its size and its lifetime are known.
 
 use super::calls::{self, Callee};
-use super::exposure::{holds_c_address, is_named};
+
 use super::storage::{self, Storage};
 use super::{declared_with, pointer_behind, root, steps};
-use crate::analysis::symbol::{Kind, Symbol};
-use crate::ir::{Diagnostic, Flag, Form, Op, Trait, Type, Value};
+use crate::analysis::symbol::{Kind, MAIN, Symbol};
+use crate::ir::{Diagnostic, Flag, Form, Is, Op, Trait, Type, Value, arith, fir, func, hlfir, hpf};
 use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
 
@@ -17,13 +17,13 @@ use std::collections::{HashMap, HashSet};
 pub(crate) struct Loan {
     pub variable: Value,
     /// The `hlfir.designate` of each component on the way, outermost first.
-    pub path: Vec<Op>,
+    pub path: Vec<hlfir::Designate>,
     /// For a temporary, the one call that has it.
     pub call: Option<Op>,
 }
 
 /// The components that lead to an allocatable one. `None` for the bytes of the variable itself.
-type Path = Option<Vec<Op>>;
+type Path = Option<Vec<hlfir::Designate>>;
 
 #[derive(Default)]
 pub(crate) struct Loans {
@@ -31,7 +31,7 @@ pub(crate) struct Loans {
     /// The element types of the pointers whose targets are lent.
     pub targets: IndexSet<Type>,
     /// The globals that foreign code may name.
-    pub named: Vec<Op>,
+    pub named: Vec<fir::Global>,
     /// The procedures that it may call.
     pub procedures: IndexSet<Op>,
     /// A way in which foreign code may change the program that other ranks cannot follow. Its
@@ -49,20 +49,24 @@ impl Loans {
     pub(crate) fn of(module: Op) -> Self {
         let (mut loans, mut casts, mut bindings) = (Self::default(), Vec::new(), Vec::new());
         for op in module.walk() {
-            match op.name() {
-                "fir.call" | "fir.dispatch" => loans.calls.entry(op.callee()).or_default().push(op),
-                "hlfir.declare" if op.enclosing("func.func").is_some() => loans.declares.push(op),
-                "fir.convert" => casts.push(op),
-                "fir.address_of" => loans.take_address(op),
-                "fir.dt_entry" if !op.has("deferred") => bindings.push(op),
+            match op.view() {
+                Is::FirCall(_) | Is::FirDispatch(_) => {
+                    loans.calls.entry(op.callee()).or_default().push(op)
+                }
+                Is::HlfirDeclare(_) if op.function().is_some() => loans.declares.push(op),
+                Is::FirConvert(op) => casts.push(op),
+                Is::FirAddressOf(_) => loans.take_address(op),
+                Is::FirDtEntry(op) if !op.deferred() => bindings.push(op),
                 _ => {}
             }
         }
         let indirect = loans.calls.get(&None).into_iter().flatten();
-        let methods: HashSet<_> = indirect.map(|call| call.text("method")).collect();
+        let methods: HashSet<_> = indirect
+            .map(|call| call.get(fir::Dispatch::METHOD))
+            .collect();
         for binding in bindings {
-            if calls::procedure(binding).is_some() || methods.contains(&binding.text("method")) {
-                loans.take_address(binding);
+            if calls::procedure(*binding).is_some() || methods.contains(&Some(binding.method())) {
+                loans.take_address(*binding);
             }
         }
         let is_foreign = |&call: &Op| Callee::of(call) == Some(Callee::Foreign);
@@ -85,7 +89,7 @@ impl Loans {
                 .for_each(|symbol| loans.take_symbol(symbol, !foreign.is_empty()));
         }
         if !foreign.is_empty() {
-            casts.retain(|cast| cast.enclosing("func.func").is_some());
+            casts.retain(|cast| cast.function().is_some());
             loans.take_calls(&foreign, &casts);
         }
         loans
@@ -97,8 +101,8 @@ impl Loans {
 
     fn take_address(&mut self, op: Op) {
         self.addressed.extend(calls::procedure(op));
-        let name = op.text("symbol").or(op.text("proc"));
-        let is_procedure = op.is("fir.dt_entry") || op.result().ty().has(Trait::Procedure);
+        let name = op.mentioned();
+        let is_procedure = op.is(fir::DtEntry) || op.result().ty().has(Trait::Procedure);
         let function = name
             .filter(|_| is_procedure)
             .and_then(|name| op.lookup(name));
@@ -107,7 +111,7 @@ impl Loans {
         {
             let name = Symbol::of(name.unwrap_or_default()).name;
             let is_only_cast =
-                op.is("fir.address_of") && super::terminal_uses(op.result()).is_empty();
+                op.is(fir::AddressOf) && super::terminal_uses(op.result()).is_empty();
             if !is_only_cast && calls::is_users(function) {
                 self.hinder(op, format!("'{name}' has no source and may be called through its address; give its source, or call it by name"));
             }
@@ -115,32 +119,30 @@ impl Loans {
     }
 
     fn take_symbol(&mut self, symbol: Op, may_set: bool) {
-        let own = Symbol::of(symbol.text("sym_name").unwrap_or_default());
-        let is_defined = !symbol.blocks().is_empty() || symbol.has("initVal");
-        if symbol.is("func.func") && is_defined && may_set && is_named(symbol) {
+        let own = Symbol::of_op(symbol);
+        let is_defined = !symbol.blocks().is_empty() || symbol.has(fir::Global::INIT_VAL);
+        if symbol.is(func::Func) && is_defined && may_set && is_named(symbol) {
             self.procedures.insert(symbol);
         }
         let is_variable = own.is_users_variable() && !own.is_intrinsic() || own.kind == Kind::Plain;
-        if symbol.is("fir.global")
+        if let Some(global) = symbol.cast::<fir::Global>()
             && is_variable
-            && !symbol.has("constant")
+            && !global.constant()
             && (!is_defined || is_named(symbol))
         {
-            self.named.push(symbol);
-            let ty = symbol.attr("type").and_then(|ty| ty.as_type());
-            if may_set
-                && ty.is_some_and(|ty| ty.form() == Form::Box || ty.element().holds_addresses())
-            {
+            self.named.push(global);
+            let ty = global.type_();
+            if may_set && (ty.form() == Form::Box || ty.element().holds_addresses()) {
                 self.hinder(symbol, format!("a library may allocate '{}' or set its pointers; give the library's source", own.name));
             }
         }
     }
 
-    fn take_calls(&mut self, foreign: &[Op], casts: &[Op]) {
+    fn take_calls(&mut self, foreign: &[Op], casts: &[fir::Convert]) {
         let is_address = |ty: Type| ty.is_address() || ty.has(Trait::Procedure);
         let is_word = |value: Value| value.ty().integer_bits() == Some(64);
-        let is_dereferenced = |cast: &Op| {
-            is_word(cast.operand(0))
+        let is_dereferenced = |cast: &fir::Convert| {
+            is_word(cast.value())
                 && is_address(cast.result().ty())
                 && !cast.result().users().into_iter().all(calls::is_call)
         };
@@ -159,11 +161,7 @@ impl Loans {
                 .iter()
                 .any(|result| is_word(*result) || gives_address(result));
             let is_set = call.operands().iter().any(gives_address);
-            let is_named = self
-                .named
-                .iter()
-                .filter_map(|op| op.attr("type")?.as_type())
-                .any(holds_c_address);
+            let is_named = self.named.iter().any(|op| holds_c_address(op.type_()));
             if follows_addresses && (is_returned || is_set || is_named) {
                 self.hinder(call, format!("'{name}' may give an address that only rank 0 can follow; allocate that memory in Fortran"));
             }
@@ -172,11 +170,11 @@ impl Loans {
             }
         }
         for &cast in casts {
-            if is_address(cast.operand(0).ty())
+            if is_address(cast.value().ty())
                 && is_word(cast.result())
-                && super::escapes_by(cast, cast.operand(0))
+                && super::escapes_by(*cast, cast.value())
             {
-                self.pass(cast, cast.operand(0));
+                self.pass(*cast, cast.value());
             }
         }
     }
@@ -201,7 +199,7 @@ impl Loans {
     /// Each call of the procedure that has this argument, with each operand that may be its actual.
     fn actuals(&self, function: Op, position: usize) -> Vec<(Op, Value)> {
         let of = |name| self.calls.get(&name).into_iter().flatten();
-        let direct = of(function.text("sym_name"))
+        let direct = of(function.symbol_name())
             .filter_map(|&call| Some((call, *call.operands().get(position)?)));
         // An indirect call starts with its procedure, and a dispatch with its object.
         let indirect = of(None).filter(|_| self.addressed.contains(&function));
@@ -211,14 +209,12 @@ impl Loans {
     }
 
     fn lend_procedure(&mut self, mut address: Value) {
-        let is_step =
-            |op: &Op| matches!(op.name(), "fir.convert" | "fir.emboxproc" | "fir.box_addr");
-        while let Some(op) = address.def().filter(is_step) {
-            address = op.operand(0);
+        while let Some(source) = address.def().and_then(calls::procedure_step) {
+            address = source;
         }
         match (address.def(), Storage::of(address)) {
             _ if !self.seen.insert((address, None)) => {}
-            (Some(op), _) if op.is("fir.address_of") && !op.result().ty().is_address() => {
+            (Some(op), _) if op.is(fir::AddressOf) && !op.result().ty().is_address() => {
                 self.procedures.extend(calls::procedure(op))
             }
             (None, Storage::Dummy(position)) => {
@@ -236,9 +232,10 @@ impl Loans {
         }
         let (variable, name) = (root(address), super::quoted(root(address)));
         let temporary = steps(address)
-            .find(|op| op.is("hlfir.copy_in"))
+            .find(|op| op.is(hlfir::CopyIn))
             .map(Op::result);
-        if let Some(variable) = temporary.or(variable.def_named("hlfir.associate").map(Op::result))
+        if let Some(variable) =
+            temporary.or(variable.def_as::<hlfir::Associate>().map(|op| op.result()))
         {
             self.variables.insert(Loan {
                 variable,
@@ -248,19 +245,17 @@ impl Loans {
         }
         let pointer = pointer_behind(address);
         let mut is_followed = true;
-        for step in
-            steps(address).take_while(|&op| Some(op) != variable.def() && Some(op) != pointer)
+        for step in steps(address)
+            .take_while(|&op| Some(op) != variable.def() && Some(op) != pointer.map(Op::from))
         {
-            match (step.name(), &mut path) {
-                ("fir.load", None) => path = Some(Vec::new()),
-                ("hlfir.designate", Some(path))
-                    if step.has("component") && step.operands().len() == 1 =>
+            match (step.code(), &mut path) {
+                (fir::Load, None) => path = Some(Vec::new()),
+                (hlfir::Designate, Some(path))
+                    if step.has(hlfir::Designate::COMPONENT) && step.operands().len() == 1 =>
                 {
-                    path.insert(0, step)
+                    path.insert(0, step.to())
                 }
-                ("fir.load" | "hlfir.designate" | "fir.coordinate_of", Some(_)) => {
-                    is_followed = false
-                }
+                (fir::Load | hlfir::Designate | fir::CoordinateOf, Some(_)) => is_followed = false,
                 _ => {}
             }
         }
@@ -273,13 +268,13 @@ impl Loans {
         } else if let Some(load) = pointer {
             return self.lend_targets(user, load.result().ty().element());
         }
-        let unique = variable.def().and_then(|op| op.text("uniq_name"));
+        let unique = variable.def().and_then(|op| op.variable_name());
         match Storage::of(variable) {
-            _ if declared_with(variable, &[Flag::HostAssociated])
+            _ if declared_with(variable, &[Flag::HostAssoc])
                 && storage::span(variable).is_none() =>
             {
                 let is_hosts =
-                    |op: &Op| op.text("uniq_name") == unique && !op.has_flag(Flag::HostAssociated);
+                    |op: &Op| op.variable_name() == unique && !op.has_flag(Flag::HostAssoc);
                 for host in Vec::from_iter(self.declares.iter().copied().filter(is_hosts)) {
                     self.lend(user, host.result(), path.clone());
                 }
@@ -293,9 +288,7 @@ impl Loans {
                     }
                 }
             }
-            Storage::Static(_) | Storage::Local
-                if variable.def_named("hlfir.declare").is_some() =>
-            {
+            Storage::Static(_) | Storage::Local if variable.is_from(hlfir::Declare) => {
                 self.variables.insert(Loan {
                     variable,
                     path: path.unwrap_or_default(),
@@ -304,9 +297,7 @@ impl Loans {
             }
             // The memory in which a function builds its result.
             Storage::Local
-                if temporary.is_none()
-                    && has_size(address)
-                    && variable.def_named("fir.alloca").is_some() =>
+                if temporary.is_none() && has_size(address) && variable.is_from(fir::Alloca) =>
             {
                 self.variables.insert(Loan {
                     variable: address,
@@ -318,7 +309,7 @@ impl Loans {
             Storage::Unknown
                 if let Some(op) = super::origin(variable)
                     .def()
-                    .filter(|op| op.is("fir.if") || op.is("arith.select")) =>
+                    .filter(|op| op.is(fir::If) || op.is(arith::Select)) =>
             {
                 let ends = op
                     .blocks()
@@ -374,4 +365,28 @@ fn has_size(address: Value) -> bool {
             .is_some()
     };
     matches!(ty.form(), Form::Box | Form::BoxChar) || !ty.is_descriptor() && is_fixed()
+}
+
+/// Whether foreign code may name a function or a global that the program defines.
+fn is_named(symbol: Op) -> bool {
+    let name = symbol.symbol_name().unwrap_or_default();
+    match symbol.module().get(hpf::NAMED) {
+        _ if name == MAIN || name == "main" => false,
+        Some(names) => names.split(' ').any(|listed| listed == name),
+        // Nobody writes a mangled name.
+        None => {
+            Symbol::of(name).name == name
+                && !name.contains('.')
+                && symbol.get(fir::Global::LINK_NAME) != Some("internal")
+        }
+    }
+}
+
+/// Whether an entity is, or has a component that is, a C_PTR or a C_FUNPTR.
+pub(crate) fn holds_c_address(ty: Type) -> bool {
+    let is_one = |ty: &Type| {
+        let name = ty.element().record_name().map(|name| Symbol::of(name).name);
+        matches!(name, Some("__builtin_c_ptr" | "__builtin_c_funptr"))
+    };
+    ty.element().form() == Form::Record && ty.with_components().iter().any(is_one)
 }

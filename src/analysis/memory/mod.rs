@@ -19,17 +19,13 @@ pub(crate) use address::*;
 pub(crate) use calls::is_call;
 pub(crate) use summary::Summary;
 
-use crate::ir::{Flag, Form, Op, Trait, Type, Value};
+use crate::ir::Use;
+use crate::ir::{Form, Op, Trait, Type, Value, arith, comm, fir, hlfir, hpf};
 use exposure::Exposure;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use storage::{Reach, Scope, Storage};
-
-/// The unit attribute of a declaration whose storage another in its function names too.
-pub(crate) const ALIASED_ATTRIBUTE: &str = "hpf.aliased";
-/// The attribute of a call that lists the positions of the arguments that will go as handles.
-pub(crate) const HANDLES: &str = "hpf.handles";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Touch {
@@ -74,7 +70,7 @@ pub(crate) struct Access {
 /// The load of a descriptor. It touches no element, and so is not among an op's accesses, but it
 /// must keep its place among the ops that allocate its variable or point it elsewhere.
 pub(crate) fn descriptor_read(op: Op) -> Option<Access> {
-    let address = op.is("fir.load").then(|| op.operand(0))?;
+    let address = op.cast::<fir::Load>()?.memref();
     let touch = Touch::READ;
     address
         .ty()
@@ -85,8 +81,7 @@ pub(crate) fn descriptor_read(op: Op) -> Option<Access> {
 /// Whether a write to an address may change the bounds, the type or the allocation of a variable.
 pub(crate) fn holds_descriptor(address: Value) -> bool {
     let holds = |ty: Type| ty.is_descriptor() || ty.element().holds_addresses();
-    let casts = steps(address).take_while(|op| op.is("fir.convert"));
-    holds(address.ty()) || casts.last().is_some_and(|cast| holds(cast.operand(0).ty()))
+    holds(address.ty()) || holds(uncast(address).ty())
 }
 
 /// Answers questions about one state of the program, and remembers what is slow to find.
@@ -99,35 +94,33 @@ pub(crate) struct Memory {
 impl Memory {
     /// The op's own accesses: not those in its regions, nor those that a call hides.
     pub(crate) fn accesses(&self, op: Op) -> Vec<Access> {
-        let operands = op.operands().into_iter().enumerate();
-        operands
-            .filter(|&(_, operand)| is_memory(operand) && !is_null(operand))
-            .map(|(position, address)| Access {
-                op,
-                address,
-                touch: self.operand(op, position),
-            })
-            .filter(|access| access.touch.any())
-            .collect()
+        let access = |operand: Use| {
+            let address =
+                Some(operand.value()).filter(|&value| is_memory(value) && !is_null(value))?;
+            let touch = self.touch(operand);
+            touch.any().then_some(Access { op, address, touch })
+        };
+        op.operand_uses().filter_map(access).collect()
     }
 
-    fn operand(&self, op: Op, position: usize) -> Touch {
-        if position == 0 && derived_from(op).is_some() {
+    fn touch(&self, operand: Use) -> Touch {
+        let (op, position) = (operand.op, operand.position());
+        if is_derived(operand) || is_declarative(op) {
             return Touch::default();
         }
-        match (op.name(), position) {
+        let is_set = op
+            .cast::<fir::Write>()
+            .is_some_and(|op| op.target_use() == operand);
+        match op.code() {
             // A finaliser or a defined assignment sees the old value.
-            ("hlfir.assign", 1) if exposure::runs_lifecycle(op) => Touch::BOTH,
-            ("fir.store" | "hlfir.assign", 1) => Touch::WRITE,
-            ("hpf.inherit" | "hpf.free", _) if op.operand(0).ty().as_mapped().is_none() => {
-                Touch::default()
-            }
-            ("fir.load" | "hlfir.assign" | "hlfir.yield_element", _) => Touch::READ,
+            hlfir::Assign if is_set && exposure::runs_lifecycle(op) => Touch::BOTH,
+            _ if is_set => Touch::WRITE,
+            fir::Load | hlfir::Assign | hlfir::YieldElement => Touch::READ,
             // The call that had the copy has accounted for it.
-            ("hlfir.copy_in" | "hlfir.copy_out" | "hlfir.end_associate", _) => Touch::default(),
-            ("hpf.require" | "comm.note", _) => Touch::default(),
-            ("fir.call", _) if op.has(HANDLES) => Touch::BOTH,
-            ("fir.call", _) => match calls::entry(op) {
+            hlfir::CopyIn | hlfir::CopyOut | hlfir::EndAssociate => Touch::default(),
+            hpf::Require | comm::Note => Touch::default(),
+            fir::Call if op.has(hpf::HANDLES) => Touch::BOTH,
+            fir::Call => match calls::entry(op) {
                 // Each step of an I/O statement moves it on.
                 Some(entry)
                     if entry.may_set(position)
@@ -140,7 +133,7 @@ impl Memory {
                 Some(_) => Touch::READ,
                 None => self.summary(op).argument(position),
             },
-            ("arith.select" | "fir.result", _) => {
+            arith::Select | fir::Result => {
                 let mut touch = Touch::default();
                 for (user, address) in terminal_uses(merged(op, position)) {
                     let accesses = self.accesses(user).into_iter();
@@ -151,9 +144,9 @@ impl Memory {
                 touch
             }
             // The address goes somewhere that we do not follow.
-            _ if escapes_by(op, op.operand(position)) => Touch::BOTH,
+            _ if escapes_by(op, operand.value()) => Touch::BOTH,
             _ => {
-                let (reads, writes) = op.effects_on(op.operand(position));
+                let (reads, writes) = op.effects_on(operand.value());
                 Touch { reads, writes }
             }
         }
@@ -164,27 +157,27 @@ impl Memory {
         if let Some(known) = self.scopes.borrow().get(&root) {
             return known.clone();
         }
-        use Flag::*;
+        use crate::ir::Flag::*;
         let (storage, uses) = (Storage::of(root), terminal_uses(root));
         let exposure = Exposure::of(root.block().parent());
-        let is_hosted = declared_with(root, &[HostAssociated, InternalAssociated])
+        let is_hosted = declared_with(root, &[HostAssoc, InternalAssoc])
             || uses.iter().any(|&(op, _)| is_capture(op));
         let flags = [
             Pointer,
             Target,
-            Volatile,
+            FortranVolatile,
             Asynchronous,
             CrayPointer,
             CrayPointee,
         ];
         let is_aliased = declared_with(root, &flags)
-            || root.def().is_some_and(|op| op.has(ALIASED_ATTRIBUTE))
+            || root.def().is_some_and(|op| op.has(hpf::ALIASED))
             || has_several_roots(root)
             || root.ty().element().holds_addresses()
             || root.ty().has(Trait::Pointer)
             || root.ty().has(Trait::Polymorphic)
-            || (root.def_named("hlfir.declare"))
-                .is_some_and(|declare| declare.operand(0).ty().form() == Form::Pointer)
+            || (root.def_as::<hlfir::Declare>())
+                .is_some_and(|declare| declare.memref().ty().form() == Form::Pointer)
             || uses
                 .iter()
                 .any(|&(op, address)| escapes_by(op, address) && !is_capture(op))
@@ -256,8 +249,7 @@ impl Memory {
 /// function and by the caller into which that was copied.
 fn has_several_roots(variable: Value) -> bool {
     let source = origin(variable);
-    if source.def_named("fir.alloca").is_none()
-        || variable.def().is_some_and(|op| op.has(OWN_ATTRIBUTE))
+    if source.def_as::<fir::Alloca>().is_none() || variable.def().is_some_and(|op| op.has(hpf::OWN))
     {
         return false;
     }
@@ -266,7 +258,7 @@ fn has_several_roots(variable: Value) -> bool {
         .map(|(op, address)| (op, root(address)));
     let (raw, declared): (Vec<_>, Vec<_>) = uses.partition(|&(_, root)| root == source);
     // Copies of one declaration have separate lives, and flang fills some memory before it declares it.
-    let name = |root: Value| root.def().and_then(|op| op.text("uniq_name"));
+    let name = |root: Value| root.def().and_then(|op| op.variable_name());
     declared.first().is_some_and(|&(_, first)| {
         declared
             .iter()
@@ -277,21 +269,26 @@ fn has_several_roots(variable: Value) -> bool {
 
 /// Whether an address of unknown origin may be that of a variable which has another root.
 fn may_be_variable(root: Value) -> bool {
-    let is_made = |op: Op| {
-        calls::entry(op).is_some()
-            || op.name().starts_with("hpf.")
-            || op.name().starts_with("comm.")
-    };
+    let is_made = |op: Op| calls::entry(op).is_some() || op.dialect().is_ours();
     let source = origin(root);
     match source.def() {
         // What MERGE picks is accounted for where it picks it.
-        Some(op) => {
-            !is_made(op) && !matches!(op.name(), "arith.select" | "fir.if" | "fir.undefined")
-        }
-        None => {
-            !is_made(source.block().parent()) && !source.block().parent().is("hlfir.eval_in_mem")
-        }
+        Some(op) => !is_made(op) && !matches!(op.code(), arith::Select | fir::If | fir::Undefined),
+        None => !is_made(source.block().parent()) && !source.block().parent().is(hlfir::EvalInMem),
     }
+}
+
+/// Whether an op names variables only to say where their elements lie.
+pub(crate) fn is_declarative(op: Op) -> bool {
+    op.cast::<hpf::Directive>().is_some()
+        || matches!(op.code(), hpf::StandsFor | hpf::Beside | hpf::Release)
+}
+
+/// Whether an op is about mapped arrays or the ranks, and not mere arithmetic or a directive.
+pub(crate) fn involves_ranks(op: Op) -> bool {
+    op.dialect().is_ours()
+        && !matches!(op.code(), hpf::Extent | hpf::FloorDivide | hpf::Modulo)
+        && op.cast::<hpf::Directive>().is_none()
 }
 
 /// Whether an op runs other code: it is a call, or may finalise or assign by a type's procedures.

@@ -2,7 +2,7 @@
 
 use super::Touch;
 use super::address::{global, origin};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Value, fir, func, hlfir};
 use std::collections::HashMap;
 
 /// Some bytes of a global. A static mapped array is a global of its own, named by its key.
@@ -43,8 +43,9 @@ pub(crate) enum Storage {
 impl Storage {
     pub(crate) fn of(root: Value) -> Self {
         if let Some(global) = global(root) {
-            let place = |declare: Op| Some((declare.integer("storage_offset")?, bytes(declare)?));
-            return Self::Static(match root.def_named("hlfir.declare").and_then(place) {
+            let place =
+                |declare: hlfir::Declare| Some((declare.storage_offset()?, bytes(declare)?));
+            return Self::Static(match root.def_as::<hlfir::Declare>().and_then(place) {
                 Some((start, bytes)) => Span {
                     global,
                     start,
@@ -54,13 +55,17 @@ impl Storage {
             });
         }
         let source = origin(root);
-        match source.def().map(Op::name) {
+        match source.def().map(Op::code) {
             _ if root.ty().as_mapped().is_some() => Self::Mapped,
             Some(
-                "fir.alloca" | "fir.allocmem" | "hlfir.associate" | "fir.zero_bits" | "fir.absent"
-                | "hlfir.forall_index",
+                fir::Alloca
+                | fir::Allocmem
+                | hlfir::Associate
+                | fir::ZeroBits
+                | fir::Absent
+                | hlfir::ForallIndex,
             ) => Self::Local,
-            None if source.block().parent().is("func.func")
+            None if source.block().parent().is(func::Func)
                 && source.block().region().entry() == Some(source.block()) =>
             {
                 let mut arguments = source.block().arguments().into_iter();
@@ -82,15 +87,15 @@ pub(crate) fn span(root: Value) -> Option<Span> {
 }
 
 /// The size of what a declaration names, if that is a constant.
-fn bytes(declare: Op) -> Option<i64> {
-    let variable = declare.results()[1].ty();
+fn bytes(declare: hlfir::Declare) -> Option<i64> {
+    let variable = declare.original_base().ty();
     (!variable.is_descriptor()).then(|| variable.pointee()?.bytes(declare.module()))?
 }
 
 /// Whether a root is a named constant or a literal.
 pub(crate) fn is_constant(root: Value) -> bool {
     let global = global(root).and_then(|name| root.def()?.lookup(name));
-    global.is_some_and(|global| global.has("constant"))
+    global.is_some_and(|global| global.has(fir::Global::CONSTANT))
 }
 
 /// Whether two roots, perhaps of different procedures, overlap in one global.

@@ -5,7 +5,7 @@ use super::entries::Runs;
 use super::exposure::{self, Exposure};
 use super::storage::{self, Reach, Scope, Storage};
 use super::{Memory, Touch, declared_with, is_call, pointer_behind, root, runs_code};
-use crate::ir::{Flag, Op, Trait};
+use crate::ir::{Flag, Op, Trait, fir};
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -60,10 +60,6 @@ impl Memory {
             });
         };
         self.remembered(name, || match op.lookup(name) {
-            _ if ccopt_directives::is_marker(name) => Summary {
-                arguments: vec![Touch::default(); op.operands().len()],
-                ..Summary::default()
-            },
             Some(function) if Callee::of_procedure(function).is_none() => self.summarise(function),
             Some(_) => self.summarise_external(op),
             None => Summary::unknown(),
@@ -100,7 +96,7 @@ impl Memory {
             {
                 let root = root(access.address);
                 match Storage::of(root) {
-                    Storage::Dummy(position) if !declared_with(root, &[Flag::HostAssociated]) => {
+                    Storage::Dummy(position) if !declared_with(root, &[Flag::HostAssoc]) => {
                         summary.arguments[position] |= access.touch;
                     }
                     Storage::Local if !declared_with(root, &[Flag::CrayPointee]) => {}
@@ -114,9 +110,7 @@ impl Memory {
             }
             if runs_code(op) {
                 summary.include(&self.summary(op));
-            } else if op.name().starts_with("hpf.") && !op.is("hpf.extent")
-                || op.name().starts_with("comm.")
-            {
+            } else if super::involves_ranks(op) {
                 summary.collective = Some("calls a procedure that uses mapped arrays");
             }
         }
@@ -147,7 +141,7 @@ impl Memory {
             scopes.for_each(|scope| summary.reach.add(scope, Touch::BOTH));
         } else if let Some(function) = declared.filter(|_| callee == Callee::Pure) {
             // libm's functions may return more through a pointer. Those of Fortran may not.
-            if !op.results().is_empty() && !function.has("fir.runtime") {
+            if !op.results().is_empty() && !function.has(fir::RUNTIME) {
                 summary.arguments = vec![Touch::READ; op.operands().len()];
             }
             if calls::is_users(function) {
@@ -158,7 +152,7 @@ impl Memory {
                 if types.clone().any(|ty| ty.has(Trait::Procedure)) {
                     summary.reach.add(Scope::Any, Touch::READ);
                 } else if types
-                    .any(|ty| ty.element().holds_addresses() || exposure::holds_c_address(ty))
+                    .any(|ty| ty.element().holds_addresses() || super::loans::holds_c_address(ty))
                 {
                     summary.reach.add(Scope::Aliased, Touch::BOTH);
                 }

@@ -8,9 +8,7 @@ mod read;
 #[cfg(test)]
 pub(super) mod tests;
 
-pub(crate) use read::WRAPS;
-
-use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
+use crate::ir::{Builder, Compare, Op, Type, Value, arith, hpf};
 use indexmap::{IndexMap, IndexSet};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -360,11 +358,11 @@ impl Poly {
             });
             factors
                 .chain(scale)
-                .reduce(|x, y| b.binary("arith.muli", x, y))
+                .reduce(|x, y| b.binary(arith::Muli, x, y))
         };
         let terms = self.terms().into_iter().rev().filter_map(product);
         terms
-            .reduce(|x, y| b.binary("arith.addi", x, y))
+            .reduce(|x, y| b.binary(arith::Addi, x, y))
             .unwrap_or_else(|| b.index(0))
     }
 }
@@ -376,43 +374,26 @@ impl Atom {
             Self::Value(value) => return b.convert(*value, Type::index()),
             Self::Variable(_) => unreachable!("a section's variable has no value"),
             &Self::Extent { axis, axes } => {
-                let draft = b.op("hpf.extent").attr("axis", Attr::i64(axis as i64));
-                return draft
-                    .attr("axes", Attr::i64(axes as i64))
-                    .value(Type::index());
+                let draft = b.op::<hpf::Extent>().axis(axis as i64);
+                return draft.axes(axes as i64).result(Type::index());
             }
             Self::Apply(function, left, right) => (function, left.build_sharing(b, built), right),
         };
         let mut other = right.build_sharing(b, built);
-        if !matches!(function, Max | Min | Sum | Product) && right.constant().is_none_or(|d| d == 0)
-        {
+        if matches!(function, Divide | Remainder) && right.constant().is_none_or(|d| d == 0) {
             // The expression may have been moved out of the branch that guards it.
             let zero = b.compare(Compare::Eq, other, b.index(0));
             other = b.select(zero, b.index(1), other);
         }
         match function {
-            Sum => b.binary("arith.addi", left, other),
-            Product => b.binary("arith.muli", left, other),
-            Max => b.binary("arith.maxsi", left, other),
-            Min => b.binary("arith.minsi", left, other),
-            Divide => b.binary("arith.divsi", left, other),
-            Remainder => b.binary("arith.remsi", left, other),
-            FloorDivide | Modulo => {
-                let remainder = b.binary("arith.remsi", left, other);
-                let signs = b.binary("arith.xori", remainder, other);
-                let opposed = b.compare(Compare::Lt, signs, b.index(0));
-                let inexact = b.compare(Compare::Ne, remainder, b.index(0));
-                let down = b.binary("arith.andi", opposed, inexact);
-                let (truncated, correction) = match function {
-                    Modulo => (remainder, other),
-                    _ => (b.binary("arith.divsi", left, other), b.index(-1)),
-                };
-                b.select(
-                    down,
-                    b.binary("arith.addi", truncated, correction),
-                    truncated,
-                )
-            }
+            Sum => b.binary(arith::Addi, left, other),
+            Product => b.binary(arith::Muli, left, other),
+            Max => b.binary(arith::Maxsi, left, other),
+            Min => b.binary(arith::Minsi, left, other),
+            Divide => b.binary(arith::Divsi, left, other),
+            Remainder => b.binary(arith::Remsi, left, other),
+            FloorDivide => b.binary(hpf::FloorDivide, left, other),
+            Modulo => b.binary(hpf::Modulo, left, other),
         }
     }
 }

@@ -2,15 +2,12 @@
 
 use super::{Atom, Function, Poly};
 use crate::analysis::descriptor::{self, Bound};
-use crate::ir::{Compare, Op, Value};
+use crate::ir::{Compare, Is, Op, Value, arith, fir, hpf};
 use std::collections::HashMap;
 
 /// An expression with more terms than this is left as one atom.
 const MOST_TERMS: usize = 24;
 const MOST_DEPTH: usize = 200;
-
-/// The unit attribute of a module whose integers may wrap, as under `-fwrapv`.
-pub(crate) const WRAPS: &str = "hpf.wraps";
 
 /// Whether a 32-bit result may differ from the expression's true value.
 ///
@@ -22,12 +19,13 @@ fn may_wrap(op: Op, poly: &Poly, matters: bool) -> bool {
     fn size(poly: &Poly, unknown: &dyn Fn(bool) -> f64) -> f64 {
         let factor = |atom: &Atom| match atom {
             Atom::Value(value)
-                if value.def().is_none() && value.block().parent().is("fir.do_loop") =>
+                if value.def().is_none() && value.block().parent().is(fir::DoLoop) =>
             {
-                let ends = [0, 1].map(|at| Poly::of(value.block().parent().operand(at)).constant());
-                ends[0].zip(ends[1]).map_or(unknown(true), |(a, b)| {
-                    (a as f64).abs().max((b as f64).abs())
-                })
+                let [first, last, _] = value.block().parent().loop_bounds();
+                (Poly::of(first).constant().zip(Poly::of(last).constant()))
+                    .map_or(unknown(true), |(a, b)| {
+                        (a as f64).abs().max((b as f64).abs())
+                    })
             }
             Atom::Apply(Function::Modulo | Function::Remainder, _, divisor)
                 if let Some(divisor) = divisor.constant() =>
@@ -43,12 +41,12 @@ fn may_wrap(op: Op, poly: &Poly, matters: bool) -> bool {
     }
     let unknown = |is_index: bool| match (matters, is_index) {
         (false, _) => 1.0,
-        _ if !op.module().has(WRAPS) => USUAL,
+        _ if !op.module().has(hpf::WRAPS) => USUAL,
         (true, true) => f64::from(1 << 30),
         (true, false) => f64::from(i32::MAX),
     };
     let is_small = |(c, factors): &(i64, Vec<Atom>)| c.unsigned_abs() < 16 && factors.len() < 2;
-    (matters && op.module().has(WRAPS) || !poly.terms().iter().all(is_small))
+    (matters && op.module().has(hpf::WRAPS) || !poly.terms().iter().all(is_small))
         && size(poly, &unknown) > f64::from(i32::MAX) + 1.0
 }
 
@@ -58,13 +56,13 @@ pub(super) fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>)
     }
     let poly = (value.def())
         .filter(|_| depth < MOST_DEPTH)
-        .and_then(|op| match op.name() {
-            "fir.box_dims" => Some(match descriptor::answer(op, value)? {
+        .and_then(|op| match op.view() {
+            Is::FirBoxDims(op) => Some(match descriptor::answer(op, value)? {
                 Bound::Constant(bound) => bound.into(),
                 Bound::Value(bound) => read(bound, depth + 1, known),
             }),
-            "fir.unboxchar" if value.ty().integer_bits().is_some() => Some(read(
-                op.operand(0).def_named("fir.emboxchar")?.operand(1),
+            Is::FirUnboxchar(op) if value.ty().integer_bits().is_some() => Some(read(
+                op.boxchar().def_as::<fir::Emboxchar>()?.len(),
                 depth + 1,
                 known,
             )),
@@ -73,7 +71,7 @@ pub(super) fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>)
         .filter(|poly| poly.0.len() <= MOST_TERMS && poly.0.keys().all(|p| p.len() <= 4))
         .filter(|poly| {
             let is_ring = |op: &Op| {
-                matches!(op.name(), "arith.addi" | "arith.subi" | "arith.muli")
+                matches!(op.code(), arith::Addi | arith::Subi | arith::Muli)
                     && value.ty().integer_bits() == Some(32)
             };
             value
@@ -94,80 +92,81 @@ fn read_op(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
         .ty()
         .integer_bits()
         .filter(|&b| (8..=64).contains(&b))?;
-    let mut sides = || (read(op.operand(0)), read(op.operand(1)));
-    let function = match op.name() {
-        "hpf.extent" => {
-            let [axis, axes] = ["axis", "axes"].map(|name| op.integer(name).unwrap_or(0) as usize);
+    match op.view() {
+        Is::HpfExtent(op) => {
+            let (axis, axes) = (op.axis() as usize, op.axes() as usize);
             return Some(Atom::Extent { axis, axes }.into());
         }
-        "arith.constant" => return op.result().constant().map(Poly::from),
-        "fir.convert" | "arith.index_cast" | "arith.extsi" | "arith.trunci"
-        | "hlfir.no_reassoc" => {
-            let from = op
-                .operand(0)
-                .ty()
-                .integer_bits()
-                .filter(|&b| (8..=64).contains(&b))?;
-            return (bits >= from.min(32)).then(|| read(op.operand(0)));
+        Is::ArithConstant(_) => return op.result().constant().map(Poly::from),
+        _ if let Some(cast) = op.cast::<fir::Cast>() => {
+            let from = cast.source().ty().integer_bits();
+            let from = from.filter(|&b| (8..=64).contains(&b))?;
+            return (bits >= from.min(32)).then(|| read(cast.source()));
         }
         // Programs count on small integers wrapping.
         _ if bits < 32 => return None,
-        "arith.addi" => return Some(sides()).map(|(a, b)| a + b),
-        "arith.subi" => return Some(sides()).map(|(a, b)| a - b),
-        "arith.muli" => return Some(sides()).map(|(a, b)| a * b),
-        "arith.select" => return read_select(op, read),
-        "arith.maxsi" => Max,
-        "arith.minsi" => Min,
-        "arith.divsi" => Divide,
-        "arith.remsi" => Remainder,
-        "arith.floordivsi" => FloorDivide,
+        Is::ArithSelect(op) => return read_select(op, read),
+        _ => {}
+    }
+    let binary = op.cast::<arith::Binary>()?;
+    let (left, mut right) = (binary.lhs(), binary.rhs());
+    let function = match op.code() {
+        arith::Addi => return Some(read(left) + read(right)),
+        arith::Subi => return Some(read(left) - read(right)),
+        arith::Muli => return Some(read(left) * read(right)),
+        arith::Maxsi => Max,
+        arith::Minsi => Min,
+        arith::Divsi => Divide,
+        arith::Remsi => Remainder,
+        arith::Floordivsi | hpf::FloorDivide => FloorDivide,
+        hpf::Modulo => Modulo,
         _ => return None,
     };
-    let mut right = op.operand(1);
     if !matches!(function, Max | Min) {
         right = unguarded(right);
     }
-    let left = read(op.operand(0));
+    let left = read(left);
     (bits > 32 || !may_wrap(op, &left, true)).then(|| left.apply(function, read(right)))
 }
 
 /// A divisor without the guard against 0 that [`Atom::build`] gives it.
 fn unguarded(divisor: Value) -> Value {
-    let guarded = divisor.def_named("arith.select").filter(|op| {
-        let tests_zero = |test: Op| {
+    let guarded = divisor.def_as::<arith::Select>().filter(|op| {
+        let tests_zero = |test: arith::Cmpi| {
             Compare::of(test) == Some(Compare::Eq)
-                && test.operand(0) == op.operand(2)
-                && test.operand(1).constant() == Some(0)
+                && test.lhs() == op.false_value()
+                && test.rhs().constant() == Some(0)
         };
-        op.operand(1).constant() == Some(1) && op.operand(0).def().is_some_and(tests_zero)
+        op.true_value().constant() == Some(1) && op.condition().def_as().is_some_and(tests_zero)
     });
-    guarded.map_or(divisor, |op| op.operand(2))
+    guarded.map_or(divisor, |op| op.false_value())
 }
 
-/// MAX, MIN, MODULO and floor division, as flang and [`Atom::build`] spell them.
-fn read_select(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
-    if let Some(holds) = op.operand(0).constant() {
-        return Some(read(op.operand(if holds != 0 { 1 } else { 2 })));
+/// MAX, MIN and MODULO, as flang spells them.
+fn read_select(op: arith::Select, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
+    if let Some(holds) = op.condition().constant() {
+        return Some(read(if holds != 0 {
+            op.true_value()
+        } else {
+            op.false_value()
+        }));
     }
-    let test = op.operand(0).def()?;
-    let (then, otherwise) = (read(op.operand(1)), read(op.operand(2)));
+    let test = op.condition().def()?;
+    let (then, otherwise) = (read(op.true_value()), read(op.false_value()));
     if then == otherwise {
         return Some(then);
     }
-    if test.is("arith.andi") {
-        let (dividend, guarded) = rounds_down(test)?;
-        let (dividend, divisor) = (read(dividend), read(unguarded(guarded)));
-        let [quotient, remainder] =
-            [Function::Divide, Function::Remainder].map(|f| dividend.apply(f, divisor.clone()));
-        return if otherwise == remainder && then == remainder + read(guarded) {
-            Some(dividend.modulo(divisor))
-        } else {
-            (otherwise == quotient && then == quotient - 1).then(|| dividend.floor_divide(divisor))
-        };
+    if test.is(arith::Andi) {
+        let (dividend, divisor) = rounds_down(test)?;
+        let (dividend, divisor) = (read(dividend), read(divisor));
+        let remainder = dividend.apply(Function::Remainder, divisor.clone());
+        let is_modulo = otherwise == remainder && then == remainder + &divisor;
+        return is_modulo.then(|| dividend.modulo(divisor));
     }
+    let test = test.cast::<arith::Cmpi>()?;
     let predicate = Compare::of(test)?;
-    test.operand(0).ty().integer_bits().filter(|&b| b > 1)?;
-    let (left, right) = (read(test.operand(0)), read(test.operand(1)));
+    test.lhs().ty().integer_bits().filter(|&b| b > 1)?;
+    let (left, right) = (read(test.lhs()), read(test.rhs()));
     let greater = match predicate {
         Compare::Gt | Compare::Ge => true,
         Compare::Lt | Compare::Le => false,
@@ -204,13 +203,16 @@ fn read_select(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
 /// The dividend and divisor, if `test` says that their remainder is not 0 and their signs differ.
 fn rounds_down(test: Op) -> Option<(Value, Value)> {
     let compared = |predicate| {
-        let mut tests = test.operands().into_iter().filter_map(Value::def);
+        let mut tests = test
+            .operands()
+            .into_iter()
+            .filter_map(Value::def_as::<arith::Cmpi>);
         let found = tests.find(|&op| Compare::of(op) == Some(predicate))?;
-        (found.operand(1).constant() == Some(0)).then(|| found.operand(0))
+        (found.rhs().constant() == Some(0)).then(|| found.lhs())
     };
-    let remainder = compared(Compare::Ne)?.def_named("arith.remsi")?;
-    let signs = compared(Compare::Lt)?.def_named("arith.xori")?;
-    let (dividend, divisor) = (remainder.operand(0), remainder.operand(1));
-    (signs.operand(1) == divisor && [dividend, remainder.result()].contains(&signs.operand(0)))
+    let remainder = compared(Compare::Ne)?.def_as::<arith::Remsi>()?;
+    let signs = compared(Compare::Lt)?.def_as::<arith::Xori>()?;
+    let (dividend, divisor) = (remainder.lhs(), remainder.rhs());
+    (signs.rhs() == divisor && [dividend, remainder.result()].contains(&signs.lhs()))
         .then_some((dividend, divisor))
 }

@@ -1,10 +1,10 @@
 //! Calls: of markers, of LLVM's intrinsics, and of the program's own functions.
 
 use super::function::Body;
-use super::scalar;
 use crate::ir::llvm::{Item, Kind};
+use crate::mpi::mark::scalar;
 use crate::mpi::{foreign, mark};
-use ccopt_mpi::program::{Action, End, Foreign, Operand};
+use ccopt_mpi::program::{Action, Foreign, Operand};
 use ccopt_mpi::{Operator, Type};
 
 /// Intrinsics that only speak to the optimiser.
@@ -18,15 +18,6 @@ const HINTS: [&str; 8] = [
     "prefetch",
     "experimental",
 ];
-
-/// How a call ends the rank, if it does.
-pub(super) fn ending(instruction: Item) -> Option<End> {
-    match &*instruction.call()?.0.name() {
-        mark::STOP => Some(End::Stop),
-        mark::ABORT => Some(End::Abort),
-        _ => None,
-    }
-}
 
 impl Body<'_> {
     pub(super) fn call(&mut self, call: Item) -> Option<Vec<Operand>> {

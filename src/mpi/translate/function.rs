@@ -1,7 +1,9 @@
 //! One function. A record or an array in a register becomes its scalars.
 
-use super::{Translator, scalar};
+use super::Translator;
 use crate::ir::llvm::{IntegerTest, Item, Opcode, RealTest, Shape};
+use crate::mpi::mark;
+use crate::mpi::mark::scalar;
 use ccopt_mpi::program::{Action, Block, End, Foreign, Function, Instruction, Line, Operand, Phi};
 use ccopt_mpi::{Operator, Type};
 use std::collections::{HashMap, HashSet};
@@ -204,7 +206,7 @@ impl Body<'_> {
                     operands.iter().flat_map(|&own| self.all(own)).collect(),
                 )),
                 Some(Opcode::LLVMUnreachable) => Some(End::Fault),
-                _ => super::call::ending(instruction),
+                _ => ending(instruction),
             };
             if own.is_none() {
                 let values = self.instruction(instruction, &operands);
@@ -390,4 +392,13 @@ fn operator(instruction: Item, opcode: Opcode, to: Type) -> Option<(Operator, bo
         _ => return None,
     };
     Some((operator, false))
+}
+
+/// How a call ends the rank, if it does.
+fn ending(instruction: Item) -> Option<End> {
+    match &*instruction.call()?.0.name() {
+        mark::STOP => Some(End::Stop),
+        mark::ABORT => Some(End::Abort),
+        _ => None,
+    }
 }

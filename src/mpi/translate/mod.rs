@@ -5,6 +5,8 @@ mod function;
 
 use super::headers::Constants;
 use super::mark::Marks;
+use super::mark::scalar;
+use super::names::Source;
 use crate::ir::llvm::{Item, Kind, Opcode, Shape, Unit};
 use ccopt_mpi::program::{
     Action, Block, End, Foreign, Function, Global, Instruction, Line, Operand,
@@ -12,7 +14,6 @@ use ccopt_mpi::program::{
 use ccopt_mpi::{Program, Type};
 use indexmap::IndexSet;
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 /// What gives the IR the form that [`Program`] asks for. No pass may move, copy or drop a call.
 pub(crate) const PASSES: &str =
@@ -21,25 +22,12 @@ pub(crate) const PASSES: &str =
 /// A value with more scalars than this is not followed.
 const MOST_SCALARS: usize = 256;
 
-/// A file, and a line of it.
-pub(crate) type Source = (PathBuf, u32);
-
 struct Translator {
     unit: Unit,
     marks: Marks,
     /// Of globals and functions.
     numbers: HashMap<Item, u32>,
     lines: IndexSet<Source>,
-}
-
-pub(super) fn scalar(unit: Unit, shape: Shape) -> Option<Type> {
-    Some(match unit.kind(shape) {
-        Kind::Integer(bits @ ..=64) => Type::Integer(bits as u8),
-        Kind::Single => Type::Single,
-        Kind::Double => Type::Double,
-        Kind::Pointer => Type::Pointer,
-        _ => return None,
-    })
 }
 
 /// The program, and the source of each of its lines. `None` if it has no main program.

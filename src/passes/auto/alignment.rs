@@ -4,13 +4,13 @@
 //! The strongest attractions are followed first, as long as no array has two dimensions on one axis.
 
 use super::arrays::Arrays;
+use super::choice::number_of;
 use super::estimate::Trips;
-use super::trial::number_of;
 use crate::analysis::mapping::{Mapping, WIDEST_HALO, mapping_of};
 use crate::analysis::nest::{Level, Nest};
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Value, fir, hpf};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
 
@@ -50,15 +50,15 @@ impl Graph {
     fn add_nest(&mut self, arrays: &Arrays, root: Op) {
         let (nest, trips) = (Nest::new(root), Trips::of(root));
         let mut by_loop: IndexMap<_, Vec<(Node, Poly, Poly)>> = IndexMap::new();
-        for element in root.find("hpf.element") {
-            let array = element.operand(0);
+        for element in root.all::<hpf::Element>() {
+            let array = element.array();
             let number = number_of(arrays, array)
                 .unwrap_or_else(|| arrays.all.len() + self.temporaries.insert_full(array).0);
-            let innermost = element.enclosing("fir.do_loop").unwrap_or(root);
+            let innermost = element.enclosing::<fir::DoLoop>().map_or(root, Op::from);
             let bounds = mapping_of(array)
                 .and_then(Mapping::of)
                 .map(|layout| layout.bounds);
-            for (dimension, &index) in element.operands()[1..].iter().enumerate() {
+            for (dimension, &index) in element.indices().iter().enumerate() {
                 let (node, subscript) = ((number, dimension), unwrapped(&nest.poly(index)));
                 let (weight, is_uneven) = self.nodes.entry(node).or_default();
                 if !subscript.variables().is_empty() || !subscript.is_invariant_in(root) {
@@ -72,11 +72,11 @@ impl Graph {
                     let own = by_loop.entry((innermost, variable)).or_default();
                     own.push((node, stride, offset));
                 }
-                let reach = nest.bounds(element).range(&nest.poly(index));
+                let reach = nest.bounds(*element).range(&nest.poly(index));
                 let is_sure = element
                     .ancestors()
                     .take_while(|&op| op != root)
-                    .all(|op| op.is("fir.do_loop"))
+                    .all(|op| op.is(fir::DoLoop))
                     && nest.levels[variable].is_exact()
                     && nest.poly(index).atoms().len() == 1
                     && nest.poly(index) == subscript;
@@ -168,9 +168,9 @@ fn is_uneven(nest: &Nest, number: usize) -> bool {
 /// The groups of a program in which all arrays are mapped, the most used first.
 pub(super) fn groups(survey: Op, arrays: &mut Arrays) -> Vec<Group> {
     let mut graph = Graph::default();
-    let loops = survey.find("fir.do_loop").into_iter();
-    for root in loops.filter(|op| op.enclosing("fir.do_loop").is_none()) {
-        graph.add_nest(arrays, root);
+    let loops = survey.all::<fir::DoLoop>().into_iter();
+    for root in loops.filter(|op| op.enclosing::<fir::DoLoop>().is_none()) {
+        graph.add_nest(arrays, *root);
     }
     for &number in &graph.overrun {
         if let Some(array) = arrays.all.get_mut(number) {
@@ -221,10 +221,10 @@ fn holds(
     axes: &[Axis],
 ) -> IndexSet<(usize, usize)> {
     let mut made: IndexMap<usize, Vec<(Op, Vec<Range>)>> = IndexMap::new();
-    for op in survey.find("hpf.allocate") {
+    for op in survey.all::<hpf::Allocate>() {
         let number = number_of(arrays, op.result()).filter(|number| members.contains(number));
-        if let Some((number, layout)) = number.zip(Mapping::of(op.operand(0))) {
-            made.entry(number).or_default().push((op, layout.bounds));
+        if let Some((number, layout)) = number.zip(Mapping::of(op.mapping())) {
+            made.entry(number).or_default().push((*op, layout.bounds));
         }
     }
     let fits = |outer: usize, wide: &[Range], inner: usize, narrow: &[Range]| {
@@ -248,7 +248,7 @@ fn holds(
                 let is_there = |first: Op| {
                     arrays.all[outer].bounds.is_some()
                         || wide.len() == each.len()
-                            && first.enclosing("func.func") == op.enclosing("func.func")
+                            && first.function() == op.function()
                             && first.result().dominates(*op)
                 };
                 (wide.iter())

@@ -3,15 +3,15 @@
 use crate::analysis::memory;
 use crate::analysis::section::Range;
 use crate::analysis::symbol::Symbol;
-use crate::ir::{Builder, Flag, Form, Op, Result};
+use crate::analysis::variable::{is_in_interface, storage};
+use crate::ir::{Builder, Flag, Form, Op, Result, func, hlfir, hpf};
 use crate::passes::build;
-use crate::passes::import::{Directive, is_in_interface, storage};
-use ccopt_directives::{Marker, Object};
+
 use indexmap::IndexMap;
 
 pub(super) struct Array {
     /// In each procedure that uses it.
-    pub declares: Vec<Op>,
+    pub declares: Vec<hlfir::Declare>,
     pub rank: usize,
     /// The lower and upper bounds, if they are constants.
     pub bounds: Option<Vec<[i64; 2]>>,
@@ -31,10 +31,10 @@ impl Array {
     }
 
     /// Its declaration in the procedure of `op`.
-    pub(super) fn declared_beside(&self, op: Op) -> Option<Op> {
-        let function = op.enclosing("func.func");
+    pub(super) fn declared_beside(&self, op: Op) -> Option<hlfir::Declare> {
+        let function = op.function();
         let mut declares = self.declares.iter().copied();
-        declares.find(|declare| declare.enclosing("func.func") == function)
+        declares.find(|declare| declare.function() == function)
     }
 }
 
@@ -46,11 +46,11 @@ pub(super) struct Arrays {
 impl Arrays {
     pub(super) fn of(module: Op) -> Result<Self> {
         let mut found = IndexMap::new();
-        let identity = |declare: Op| storage(declare).ok_or(declare);
+        let identity = |declare: hlfir::Declare| storage(declare).ok_or(declare);
         for declare in module
             .functions()
             .into_iter()
-            .flat_map(|op| op.find("hlfir.declare"))
+            .flat_map(|op| op.all::<hlfir::Declare>())
         {
             if is_users(declare) {
                 let array = found.entry(identity(declare)).or_insert_with(|| Array {
@@ -69,28 +69,23 @@ impl Arrays {
                     (array.obstacle.take()).or(obstacle(declare).or(other).map(Into::into));
             }
         }
-        for function in module.functions() {
-            for directive in Directive::all(function)? {
-                let variable = |object: &Object| match object {
-                    Object::Array { variable, .. } => Some(*variable),
-                    Object::Template(_) => None,
-                };
-                let subject = directive.subject().and_then(|(object, _)| variable(object));
-                let others = match &directive.marker {
-                    Marker::Align { target, .. } | Marker::Dynamic(target) => {
-                        Vec::from_iter(variable(target))
+        for directive in module.all::<hpf::Directive>() {
+            let subject = directive.variable().filter(|_| directive.maps());
+            let dynamic = directive
+                .variable()
+                .filter(|_| directive.property() == Some(hpf::Property::Dynamic));
+            let others = directive
+                .fresh()
+                .into_iter()
+                .chain(directive.target())
+                .chain(dynamic);
+            for variable in others.chain(subject) {
+                match found.get_mut(&identity(directive.declaration(variable)?)) {
+                    Some(array) if subject == Some(variable) => {
+                        _ = array.directive.get_or_insert(*directive)
                     }
-                    Marker::Independent { new, .. } => new.clone(),
-                    _ => Vec::new(),
-                };
-                for arg in others.into_iter().chain(subject) {
-                    match found.get_mut(&identity(directive.variable(arg)?)) {
-                        Some(array) if subject == Some(arg) => {
-                            _ = array.directive.get_or_insert(directive.call)
-                        }
-                        Some(array) => array.obstacle = Some("a directive names it".into()),
-                        None => {}
-                    }
+                    Some(array) => array.obstacle = Some("a directive names it".into()),
+                    None => {}
                 }
             }
         }
@@ -100,42 +95,39 @@ impl Arrays {
 }
 
 /// Whether it declares an array that the user named, and is where that has its storage.
-fn is_users(declare: Op) -> bool {
+fn is_users(declare: hlfir::Declare) -> bool {
     let (variable, name) = (
         declare.result(),
-        declare.text("uniq_name").unwrap_or_default(),
+        declare.variable_name().unwrap_or_default(),
     );
     // An ASSOCIATE name stands for storage that has another name, or none.
     let source = memory::origin(variable).def();
-    let has_own_storage = source.is_some_and(|op| op.text("uniq_name") == Some(name));
+    let has_own_storage = source.is_some_and(|op| op.variable_name() == Some(name));
     variable.ty().rank() > 0
         && Symbol::of(name).is_users_variable()
         && !name.contains('.')
         && !declare.has_flag(Flag::Parameter)
         && !declare.result_users().is_empty()
-        && declare.parent().is_some_and(|op| op.is("func.func"))
+        && declare.parent().is_some_and(|op| op.is(func::Func))
         && (storage(declare).is_some()
-            || has_own_storage
-                && !is_in_interface(declare)
-                && !declare.has_flag(Flag::HostAssociated))
+            || has_own_storage && !is_in_interface(declare) && !declare.has_flag(Flag::HostAssoc))
 }
 
-fn obstacle(declare: Op) -> Option<&'static str> {
+fn obstacle(declare: hlfir::Declare) -> Option<&'static str> {
     use Flag::*;
-    let flags = [Pointer, Target, Volatile, Asynchronous, CrayPointee];
+    let flags = [Pointer, Target, FortranVolatile, Asynchronous, CrayPointee];
     if memory::declared_with(declare.result(), &flags) {
         Some("a pointer or other code may reach it")
-    } else if declare.operand(0).ty().form() == Form::Pointer {
+    } else if declare.memref().ty().form() == Form::Pointer {
         Some("it is in an EQUIVALENCE")
     } else {
-        let flags = declare.attr("fortran_attrs").map(|flags| flags.to_string());
-        (flags.is_some_and(|flags| flags.contains("bind_c"))).then_some("C may reach it")
+        declare.has_flag(BindC).then_some("C may reach it")
     }
 }
 
-fn constant_bounds(declare: Op) -> Option<Vec<[i64; 2]>> {
+fn constant_bounds(declare: hlfir::Declare) -> Option<Vec<[i64; 2]>> {
     let variable = declare.result();
-    let is_fixed = !declare.results()[1].ty().extents().contains(&None);
+    let is_fixed = !declare.original_base().ty().extents().contains(&None);
     let bounds = is_fixed.then(|| build::bounds(Builder::after(declare), variable))?;
     let ends = |range: Range| Some([range.lower.constant()?, range.upper.constant()?]);
     bounds.into_iter().map(ends).collect()

@@ -1,10 +1,11 @@
-//! The directives that are chosen, as markers and as text.
+//! The directives that are chosen, and their ops.
 
 use super::arrays::Arrays;
-use crate::ir::{Builder, Location, Op};
-use crate::passes::runtime::{Runtime, Word};
-use ccopt_directives::AlignSource;
-use ccopt_directives::{AlignSubscript, Arg, Bounds, Format, Marker, Object};
+use crate::analysis::mapping::{Format, mapping_of};
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Draft, Location, Op, Value, hpf};
+use crate::passes::directives;
 use indexmap::IndexMap;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,122 +42,102 @@ pub(super) struct Choice {
 /// What comes between the name and the number of an array in a trial.
 pub(super) const NUMBER: char = '#';
 
-/// The arguments of one marker.
-#[derive(Default)]
-struct Call(Vec<Word>);
-
-impl Call {
-    fn pass(&mut self, word: impl Into<Word>) -> Arg {
-        self.0.push(word.into());
-        Arg(self.0.len() - 1)
-    }
-
-    fn build(mut self, runtime: &Runtime, b: Builder, marker: Marker) {
-        self.0.insert(0, runtime.text(b, &marker.encode()).into());
-        runtime.call(b, &runtime.fresh("_QPccopt_hpf_auto"), &self.0);
-    }
+/// The array of the program that a mapped value is, in a trial.
+pub(super) fn number_of(arrays: &Arrays, array: Value) -> Option<usize> {
+    let mapping = mapping_of(array)?.def_as::<hpf::Placement>()?;
+    let name = mapping.name();
+    let is_users = |array: &super::arrays::Array| {
+        array.name() == name && array.directive.map(Op::location) == Some(mapping.location())
+    };
+    let number = name
+        .split_once(NUMBER)
+        .and_then(|(_, number)| number.parse().ok());
+    number.or_else(|| arrays.all.iter().position(is_users))
 }
 
-fn distribute(object: Object, formats: &[Format], executable: bool) -> Marker {
-    Marker::Distribute {
-        object,
-        formats: Some(formats.to_vec()),
-        onto: None,
-        descriptive: false,
-        executable,
-    }
+fn distribute(b: Builder, name: &str, formats: &[Format]) -> Draft<hpf::DirectiveDistribute> {
+    let formats = Vec::from_iter(formats.iter().map(|&format| (format, 1.into())));
+    directives::distribute(b, name, &formats)
 }
 
 /// The name of the template of all directives, each of which declares its own.
 const TEMPLATE: &str = "auto";
 
 impl Choice {
-    /// Adds the markers to a module, in which `twin` finds each op of the original.
-    pub(super) fn write(&self, module: Op, arrays: &Arrays, twin: &dyn Fn(Op) -> Op) {
-        let runtime = &Runtime::new(module);
-        let object = |call: &mut Call, number: usize, near: Op| {
+    /// Adds the directives to a module, in which `twin` finds each op of the original.
+    pub(super) fn write(&self, arrays: &Arrays, twin: &dyn Fn(Op) -> Op) {
+        let object = |number: usize, near: Op| {
             let array = &arrays.all[number];
             let declare = array.declared_beside(near).expect("it is in scope");
             let name = match self.is_numbered && array.directive.is_none() {
                 true => format!("{}{NUMBER}{number}", array.name()),
                 false => array.name().to_owned(),
             };
-            let variable = call.pass(twin(declare).result());
-            Object::Array { name, variable }
+            (name, twin(*declare).result())
         };
         // Where each declaration has its mapping from.
-        let mut marked = IndexMap::<Op, Op>::new();
+        let mut marked = IndexMap::<_, Op>::new();
         for (&number, mapping) in &self.mappings {
             for &declare in &arrays.all[number].declares {
-                let mut last = twin(declare);
+                let mut last = twin(*declare);
                 if let Mapping::Align(Target::Array(target), _) = mapping {
                     let target = &arrays.all[*target];
-                    let other = target.declared_beside(declare).expect("it is in scope");
+                    let other = target.declared_beside(*declare).expect("it is in scope");
                     let own = target.directive.filter(|op| op.block() == other.block());
                     let after = marked
                         .get(&other)
                         .copied()
-                        .unwrap_or(twin(own.unwrap_or(other)));
+                        .unwrap_or(twin(own.unwrap_or(*other)));
                     last = if last.is_before(after) { after } else { last };
                 }
                 let end = Builder::after(last).anchor();
-                let (b, mut call) = (
-                    Builder::before(end).located(declare.location()),
-                    Call::default(),
-                );
-                let alignee = object(&mut call, number, declare);
-                let marker = match mapping {
-                    Mapping::Distribute(formats) => distribute(alignee, formats, false),
-                    Mapping::Align(target, along) => {
-                        let target = match target {
-                            Target::Array(target) => object(&mut call, *target, declare),
-                            Target::Template(dimensions) => template(runtime, b, dimensions),
-                        };
-                        let mut subscript = |along: &Option<(usize, i64)>| match *along {
-                            Some((dimension, offset)) => AlignSubscript::Affine {
-                                dimension,
-                                at_zero: call.pass(offset),
-                                at_one: call.pass(offset + 1),
-                            },
-                            None => AlignSubscript::Replicated,
-                        };
-                        Marker::Align {
-                            alignee,
-                            sources: Some(vec![AlignSource::Dummy; arrays.all[number].rank]),
-                            target,
-                            subscripts: Some(along.iter().map(&mut subscript).collect()),
-                            descriptive: false,
-                            executable: false,
-                        }
+                let b = Builder::before(end).located(declare.location());
+                let (name, variable) = object(number, *declare);
+                match mapping {
+                    Mapping::Distribute(formats) => {
+                        _ = distribute(b, &name, formats).variable(variable).build()
                     }
-                };
-                call.build(runtime, b, marker);
+                    Mapping::Align(target, along) => {
+                        let (target_name, target) = match target {
+                            Target::Array(target) => {
+                                let (name, variable) = object(*target, *declare);
+                                (name, Some(variable))
+                            }
+                            Target::Template(dimensions) => (template(b, dimensions), None),
+                        };
+                        let subscript =
+                            |(dimension, offset): (usize, i64)| Poly::variable(dimension) + offset;
+                        let along = Vec::from_iter(along.iter().map(|along| along.map(subscript)));
+                        let draft = directives::align(b, &name, arrays.all[number].rank, &along);
+                        draft
+                            .variable(variable)
+                            .target_name(&target_name)
+                            .target(target)
+                            .build();
+                    }
+                }
                 marked.insert(declare, end);
             }
         }
         for remap in &self.remaps {
-            let mut call = Call::default();
-            let array = object(&mut call, remap.array, remap.before);
+            let (name, variable) = object(remap.array, remap.before);
             let mut b = Builder::before(twin(remap.before));
             if self.is_numbered {
                 // So a trial tells the copy from the work of the program.
                 b = b.located(Location::unknown());
             }
-            call.build(runtime, b, distribute(array, &remap.formats, true));
+            distribute(b, &name, &remap.formats)
+                .variable(variable)
+                .executable(true)
+                .build();
         }
     }
 }
 
-fn template(runtime: &Runtime, b: Builder, dimensions: &[([i64; 2], Format)]) -> Object {
-    let mut call = Call::default();
-    let bounds = dimensions.iter().map(|&([lower, upper], _)| Bounds {
-        lower: call.pass(lower),
-        upper: call.pass(upper),
-    });
-    let (name, bounds) = (TEMPLATE.to_owned(), bounds.collect());
-    call.build(runtime, b, Marker::Template { name, bounds });
-    let object = Object::Template(TEMPLATE.to_owned());
-    let formats: Vec<_> = dimensions.iter().map(|dimension| dimension.1).collect();
-    Call::default().build(runtime, b, distribute(object.clone(), &formats, false));
-    object
+fn template(b: Builder, dimensions: &[([i64; 2], Format)]) -> String {
+    let range = |&([lower, upper], format): &([i64; 2], Format)| (Range::new(lower, upper), format);
+    let (bounds, formats): (Vec<_>, Vec<_>) = dimensions.iter().map(range).unzip();
+    directives::declare(b, hpf::DirectiveTemplate, TEMPLATE, &bounds);
+    distribute(b, TEMPLATE, &formats).build();
+    TEMPLATE.to_owned()
 }

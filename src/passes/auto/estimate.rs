@@ -3,16 +3,15 @@
 //! Communication is timed by the network's model, and computing by counting ops.
 
 use super::arrays::Arrays;
+use super::choice::number_of;
 use super::phases;
-use super::trial::number_of;
 use crate::analysis::cfg::Graph;
 use crate::analysis::concrete::Bindings;
 use crate::analysis::mapping::{Mapping, Owners, mapping_of};
-use crate::analysis::nest::TILE;
 use crate::analysis::poly::{Atom, Poly};
-use crate::analysis::section;
+use crate::analysis::section::Range;
 use crate::analysis::symbol::MAIN;
-use crate::ir::{Block, Op, Result};
+use crate::ir::{Block, Dialect, Is, Op, Result, comm, fir, hpf};
 use crate::passes::schedule::forecast::site_times;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
@@ -43,23 +42,25 @@ pub(super) struct Estimate {
 
 /// The first index and the trips of a loop.
 fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
-    let [first, last, step] = [0, 1, 2].map(|at| bindings.number(&Poly::of(each.operand(at))));
+    let [first, last, step] = each
+        .loop_bounds()
+        .map(|bound| bindings.number(&Poly::of(bound)));
     if let (Some(first), Some(last), Some(step)) = (first, last, step.filter(|&step| step != 0)) {
         return (
             first,
             (last.saturating_sub(first) / step).saturating_add(1).max(1),
         );
     }
-    let index = Atom::Value(each.body().arguments()[0]);
-    let extent = |element: Op| {
-        let indices = element.operands().into_iter().skip(1);
+    let index = Atom::Value(each.loop_index());
+    let extent = |element: hpf::Element| {
+        let indices = element.indices().into_iter();
         let dimension = indices.map(Poly::of).position(|poly| poly.uses(&index))?;
-        let layout = mapping_of(element.operand(0)).and_then(Mapping::of);
+        let layout = mapping_of(element.array()).and_then(Mapping::of);
         let known = layout.and_then(|layout| layout.bounds[dimension].length().constant());
         Some(known.unwrap_or(LIKELY_EXTENT))
     };
     let trips = each
-        .find("hpf.element")
+        .all::<hpf::Element>()
         .into_iter()
         .filter_map(extent)
         .min();
@@ -68,9 +69,11 @@ fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
 
 /// Gives a loop's index the value that it has at a share of its way.
 fn bind(bindings: &mut Bindings, each: Op, (first, trips): (i64, i64), share: f64) {
-    let step = bindings.number(&Poly::of(each.operand(2))).unwrap_or(1);
+    let step = bindings
+        .number(&Poly::of(each.to::<fir::Loop>().step()))
+        .unwrap_or(1);
     let index = first.saturating_add(step.saturating_mul(((trips - 1) as f64 * share) as i64));
-    bindings.0.insert(each.body().arguments()[0], index);
+    bindings.0.insert(each.loop_index(), index);
 }
 
 /// How often the body of each loop in a nest runs.
@@ -79,11 +82,13 @@ pub(super) struct Trips(HashMap<Op, f64>);
 impl Trips {
     pub(super) fn of(root: Op) -> Self {
         let (mut runs, mut bindings) = (HashMap::new(), Bindings::default());
-        for each in root.find("fir.do_loop") {
-            let counted = count(&bindings, each);
-            bind(&mut bindings, each, counted, 0.5);
-            let outer = each.enclosing("fir.do_loop").and_then(|op| runs.get(&op));
-            runs.insert(each, counted.1 as f64 * outer.unwrap_or(&1.0));
+        for each in root.all::<fir::DoLoop>() {
+            let counted = count(&bindings, *each);
+            bind(&mut bindings, *each, counted, 0.5);
+            let outer = each
+                .enclosing::<fir::DoLoop>()
+                .and_then(|op| runs.get(&*op));
+            runs.insert(*each, counted.1 as f64 * outer.unwrap_or(&1.0));
         }
         Self(runs)
     }
@@ -127,7 +132,7 @@ pub(super) fn of(module: Op, arrays: &Arrays) -> Result<Estimate> {
 
 /// How often each block of an op runs, for one run of its body.
 fn blocks(op: Op) -> Vec<(Block, f64)> {
-    let share = if op.is("fir.if") { 0.5 } else { 1.0 };
+    let share = if op.is(fir::If) { 0.5 } else { 1.0 };
     let of = |region: crate::ir::Region| {
         let loops = match region.blocks().len() {
             ..=1 => Vec::new(),
@@ -158,7 +163,7 @@ impl Walk<'_> {
         let operands = op.walk().into_iter().flat_map(Op::operands);
         let arrays = operands.filter(|operand| operand.ty().as_mapped().is_some());
         let numbers: IndexSet<_> = arrays.filter_map(|v| number_of(self.arrays, v)).collect();
-        if matches!(op.name(), "comm.element" | "hpf.store") {
+        if matches!(op.code(), comm::Element | hpf::Store) {
             (numbers.iter())
                 .for_each(|&number| *self.found.slow.entry(number).or_default() += time);
         }
@@ -170,17 +175,27 @@ impl Walk<'_> {
         if let Some(&(time, bytes)) = self.sites.get(&op) {
             self.spend(op, runs * (time + CALL + bytes * BYTE));
         }
-        match op.name() {
-            "hpf.parallel" => self.region(op, runs),
-            "hpf.store" | "hpf.allocate" => self.spend(op, runs * CALL),
-            "comm.inspect" if op.text("pattern_class") != Some("dynamic") => {}
-            "fir.do_loop" => {
+        match op.view() {
+            Is::HpfParallel(op) => self.region(op, runs),
+            Is::HpfStore(_) | Is::HpfAllocate(_) => self.spend(op, runs * CALL),
+            Is::HpfMove(moved) => {
+                // It saves the load and the store of each element.
+                let length = |range: &Range| {
+                    self.bindings
+                        .number(&range.length())
+                        .unwrap_or(LIKELY_EXTENT) as f64
+                };
+                let elements: f64 = moved.ranges().read().iter().map(length).product();
+                self.spend(op, runs * (CALL - 2.0 * OP * elements));
+            }
+            Is::CommInspect(op) if op.pattern_class() != Some(comm::Class::Dynamic) => {}
+            Is::FirDoLoop(_) => {
                 let counted = count(&self.bindings, op);
                 bind(&mut self.bindings, op, counted, 0.5);
                 self.inside(op, runs * counted.1 as f64);
             }
-            "fir.call" if let Some(phase) = phases::number(op) => self.phase = phase,
-            "fir.call" => {
+            Is::FirCall(_) if let Some(phase) = phases::number(op) => self.phase = phase,
+            Is::FirCall(_) => {
                 let callee = op.callee().and_then(|name| op.lookup(name));
                 if let Some(callee) = callee.filter(|callee| !self.calls.contains(callee)) {
                     self.calls.push(callee);
@@ -192,12 +207,12 @@ impl Walk<'_> {
         }
     }
 
-    fn region(&mut self, region: Op, runs: f64) {
-        let layout = Mapping::of(region.operand(0));
-        let home = layout.map(|layout| layout.owners(&section::expressions(region, "subscripts")));
-        let (serial, mut own) = (self.work(region, None), self.work(region, home.as_ref()));
-        if region.parent().is_some_and(|op| op.is("comm.pipeline")) {
-            let is_tiled = region.walk().iter().any(|op| op.has(TILE));
+    fn region(&mut self, region: hpf::Parallel, runs: f64) {
+        let layout = Mapping::of(region.home());
+        let home = layout.map(|layout| layout.owners(&region.subscripts().read()));
+        let (serial, mut own) = (self.work(*region, None), self.work(*region, home.as_ref()));
+        if region.parent().is_some_and(|op| op.is(comm::Pipeline)) {
+            let is_tiled = region.walk().iter().any(|op| op.has(hpf::TILE));
             own = if is_tiled {
                 own + serial * FILLING
             } else {
@@ -205,10 +220,10 @@ impl Walk<'_> {
             };
         }
         let is_extra =
-            region.enclosing("comm.inspect").is_some() || region.location().source().is_none();
+            region.enclosing::<comm::Inspect>().is_some() || region.location().source().is_none();
         let saved = if is_extra { 0.0 } else { serial };
         self.found.shared_work += runs * saved * f64::from(own < serial);
-        self.spend(region, runs * (own + CALL - saved));
+        self.spend(*region, runs * (own + CALL - saved));
     }
 
     /// The time of an op on the busiest rank of `home`, or else in the serial program.
@@ -220,8 +235,8 @@ impl Walk<'_> {
             ops.map(|(op, share)| share * walk.work(op, home))
                 .sum::<f64>()
         };
-        match op.name() {
-            "fir.do_loop" | "hpf.for" => {
+        match op.view() {
+            Is::FirDoLoop(_) | Is::HpfFor(_) => {
                 let counted = count(&self.bindings, op);
                 let (trips, is_block) = self.owned(op, counted.1, home);
                 let at = |&share: &f64| {
@@ -236,7 +251,7 @@ impl Walk<'_> {
                 };
                 trips * shares.iter().map(at).fold(0.0, f64::max)
             }
-            "fir.call" => {
+            Is::FirCall(_) => {
                 let callee = op.callee().and_then(|name| op.lookup(name));
                 let Some(callee) = callee.filter(|callee| !callee.blocks().is_empty()) else {
                     return CALL;
@@ -248,12 +263,10 @@ impl Walk<'_> {
                 }
                 self.procedures[&callee]
             }
-            "comm.note" => LOOKUP,
-            "hpf.element" if home.is_some() && op.operand(0).def_named("comm.share").is_some() => {
-                LOOKUP
-            }
-            "fir.load" | "fir.store" | "hlfir.assign" => OP,
-            name if name.starts_with("math.") => CALL,
+            Is::CommNote(_) => LOOKUP,
+            Is::HpfElement(op) if home.is_some() && op.array().is_from(comm::Share) => LOOKUP,
+            Is::FirLoad(_) | Is::FirStore(_) | Is::HlfirAssign(_) => OP,
+            _ if op.dialect() == Dialect::Math => CALL,
             _ if op
                 .results()
                 .iter()
@@ -268,8 +281,8 @@ impl Walk<'_> {
     /// The most trips of a loop that one rank makes, and whether they are consecutive.
     fn owned(&self, each: Op, trips: i64, home: Option<&Owners>) -> (f64, bool) {
         let variable = each
-            .integer("axis")
-            .map(|axis| Atom::Variable(axis as usize));
+            .cast::<hpf::For>()
+            .map(|op| Atom::Variable(op.axis() as usize));
         let along = home.zip(variable).and_then(|(home, variable)| {
             (home.axes.iter()).find_map(|axis| {
                 let (stride, _) = axis.cell.as_ref()?.linear_in(&variable)?;
@@ -279,13 +292,30 @@ impl Walk<'_> {
         let Some((axis, stride)) = along else {
             return (trips as f64, false);
         };
-        let even = (trips as f64 / axis.processors.constant().unwrap_or(1) as f64).ceil();
+        let share = trips as f64 / axis.processors.constant().unwrap_or(1) as f64;
+        if is_strip(each) {
+            return (share, false);
+        }
         match self.bindings.number(&axis.block).filter(|_| !axis.cyclic) {
             Some(block) => (
                 (block as f64 / stride as f64).ceil().min(trips as f64),
                 true,
             ),
-            None => (even, !axis.cyclic),
+            None => (share.ceil(), !axis.cyclic),
         }
     }
+}
+
+/// Whether a loop takes one strip in each trip of a loop in which no rank waits for another.
+fn is_strip(each: Op) -> bool {
+    let [first, last, _] = each.loop_bounds().map(Poly::of);
+    let region = each.enclosing::<hpf::Parallel>();
+    region
+        .and_then(|region| region.parent())
+        .is_some_and(|outer| {
+            outer.is(fir::DoLoop)
+                && !first.is_invariant_in(outer)
+                && !last.is_invariant_in(outer)
+                && outer.all::<comm::Site>().is_empty()
+        })
 }

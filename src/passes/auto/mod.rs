@@ -13,16 +13,14 @@ mod remarks;
 mod search;
 mod trial;
 
-use super::Options;
-use crate::ir::{Attr, Op, Result};
+use super::{Options, directives};
+use crate::ir::{Op, Result, hpf};
 use arrays::Arrays;
 use search::Search;
 use trial::Trials;
 
-/// The unit attribute of a module whose serial loops all get their reasons.
-pub(super) const AUTO: &str = "hpf.auto";
-
 pub(super) fn run(module: Op, options: Options) -> Result<()> {
+    directives::read(module)?;
     let mut arrays = Arrays::of(module)?;
     let trials = Trials::new(module, &arrays, options)?;
     let (survey, refused) = trials.survey(&arrays)?;
@@ -32,8 +30,8 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let groups = alignment::groups(survey, &mut arrays);
     let mut search = Search::new(&arrays, trials);
     groups.iter().for_each(|group| search.distribute(group));
-    search.choice.write(module, &arrays, &|op| op);
+    search.choice.write(&arrays, &|op| op);
     remarks::explain(module, &arrays, &search);
-    module.set_attr(AUTO, Attr::unit());
+    module.mark(hpf::AUTO);
     Ok(())
 }

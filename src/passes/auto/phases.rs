@@ -1,23 +1,24 @@
 //! The phases of time loops, between which arrays may be remapped.
 
 use crate::analysis::memory::calls::Callee;
-use crate::ir::{Builder, Op};
+use crate::ir::{Builder, Is, Op, fir, func};
 use crate::passes::runtime::{Runtime, words};
+use ccopt_runtime::abi;
 
 /// A call that does nothing, and tells a trial which phase follows.
-const MARK: &str = "ccopt_phase";
+const MARK: abi::Function<1> = abi::Function {
+    name: "ccopt_phase",
+    parameters: [abi::Type::Word],
+    result: None,
+};
 
 /// Whether a statement that ends with this op may work on whole arrays.
 fn is_phase(op: Op) -> bool {
-    match op.name() {
-        "fir.do_loop" | "hlfir.forall" | "hlfir.where" => true,
-        "hlfir.assign" => op.operand(1).ty().rank() > 0,
-        "fir.call" => {
-            op.results().is_empty()
-                && op
-                    .callee()
-                    .is_some_and(|name| !ccopt_directives::is_marker(name))
-                && Callee::of(op).is_none()
+    match op.view() {
+        Is::FirDoLoop(_) | Is::HlfirForall(_) | Is::HlfirWhere(_) => true,
+        Is::HlfirAssign(op) => op.lhs().ty().rank() > 0,
+        Is::FirCall(_) => {
+            op.results().is_empty() && op.callee().is_some() && Callee::of(op).is_none()
         }
         _ => false,
     }
@@ -25,7 +26,7 @@ fn is_phase(op: Op) -> bool {
 
 /// For each outermost loop with several phases, the ops before which they start and the last ends.
 pub(super) fn time_loops(module: Op) -> Vec<Vec<Op>> {
-    let places = |each: Op| {
+    let places = |each: fir::DoLoop| {
         let ops = each.body().ops();
         let ends = ops
             .iter()
@@ -38,8 +39,8 @@ pub(super) fn time_loops(module: Op) -> Vec<Vec<Op>> {
             .chain(ends)
             .collect::<Vec<_>>()
     };
-    let mut loops = module.find("fir.do_loop");
-    loops.retain(|op| op.parent().is_some_and(|op| op.is("func.func")));
+    let mut loops = module.all::<fir::DoLoop>();
+    loops.retain(|op| op.parent().is_some_and(|op| op.is(func::Func)));
     loops
         .into_iter()
         .map(places)
@@ -56,5 +57,6 @@ pub(super) fn mark(module: Op, places: impl Iterator<Item = Op>) {
 }
 
 pub(super) fn number(call: Op) -> Option<i64> {
-    (call.callee() == Some(MARK)).then(|| call.operand(0).constant())?
+    let [number] = (call.callee() == Some(MARK.name)).then(|| call.arguments())?;
+    number.constant()
 }

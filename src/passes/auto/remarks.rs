@@ -3,11 +3,11 @@
 use super::arrays::Arrays;
 use super::choice::{Mapping, NUMBER, Target};
 use super::search::Search;
+use crate::analysis::mapping::Format;
 use crate::analysis::memory;
 use crate::analysis::symbol::MAIN;
-use crate::ir::{Location, Op};
-use crate::passes::remark;
-use ccopt_directives::Format;
+use crate::ir::{Location, Op, fir, hlfir, hpf};
+use crate::remark;
 use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
 
@@ -18,14 +18,19 @@ fn list(items: impl Iterator<Item = String>) -> String {
 fn formats<'a>(formats: impl IntoIterator<Item = &'a Format>) -> String {
     list(formats.into_iter().map(|format| match format {
         Format::Collapsed => "*".to_owned(),
-        Format::Block(_) => "BLOCK".to_owned(),
-        Format::Cyclic(_) => "CYCLIC".to_owned(),
+        Format::Block | Format::BlockK => "BLOCK".to_owned(),
+        Format::Cyclic => "CYCLIC".to_owned(),
     }))
 }
 
 pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
     let say = |location: Location, directive: String| {
-        remark(module, location, "mapping", &format!("!HPF$ {directive}"));
+        remark::tell(
+            module,
+            location,
+            remark::Kind::Mapping,
+            &format!("!HPF$ {directive}"),
+        );
     };
     let mut templates = IndexSet::new();
     for (&number, mapping) in &search.choice.mappings {
@@ -40,7 +45,7 @@ pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
                 (arrays.all[*target].name().to_owned(), along)
             }
             Mapping::Align(Target::Template(dimensions), along) => {
-                let unique = array.declares[0].text("uniq_name").unwrap_or_default();
+                let unique = array.declares[0].variable_name().unwrap_or_default();
                 let bounds = list(
                     dimensions
                         .iter()
@@ -95,7 +100,12 @@ pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
     for array in arrays.all.iter().filter(|array| array.directive.is_none()) {
         if let Some(reason) = &array.obstacle {
             let message = format!("'{}' is left on every rank, because {reason}", array.name());
-            remark(module, array.declares[0].location(), "unmapped", &message);
+            remark::tell(
+                module,
+                array.declares[0].location(),
+                remark::Kind::Unmapped,
+                &message,
+            );
         }
     }
     if let Some((best, _)) = &search.best {
@@ -123,11 +133,10 @@ fn next_line(op: Op) -> Location {
 /// Gives a reason for each loop over arrays of which none is mapped.
 fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
     let mut reasons = HashMap::new();
-    for op in rejected.iter().flat_map(|module| module.find("hpf.remark")) {
-        let reason = op
-            .text("message")
-            .and_then(|text| text.split_once(", because "));
-        if let (Some("fallback" | "serial"), Some((_, reason))) = (op.text("kind"), reason) {
+    for op in rejected.iter().flat_map(|&module| remark::all(module)) {
+        if let (remark::Kind::Fallback | remark::Kind::Serial, Some(reason)) =
+            (op.kind(), op.reason())
+        {
             let parts = reason.split(NUMBER);
             let plain = parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()));
             reasons
@@ -138,31 +147,30 @@ fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
     let (mut pending, mut seen) = (Vec::from_iter(best.lookup(MAIN)), HashSet::new());
     while let Some(op) = pending.pop() {
         let is_ours = |op: &Op| {
-            op.name().starts_with("hpf.")
-                || op.name().starts_with("comm.")
+            memory::involves_ranks(*op)
                 || memory::is_call(*op)
                     && op
                         .callee()
                         .and_then(|name| op.lookup(name))
-                        .is_some_and(|f| !f.find("hpf.parallel").is_empty())
+                        .is_some_and(|f| !f.all::<hpf::Parallel>().is_empty())
         };
-        let ops = if op.is("fir.do_loop") {
+        let ops = if op.is(fir::DoLoop) {
             op.walk()
         } else {
             Vec::new()
         };
-        if ops.iter().any(|op| op.is("hlfir.designate")) && !ops.iter().any(is_ours) {
+        if ops.iter().any(|op| op.is(hlfir::Designate)) && !ops.iter().any(is_ours) {
             let reason = ops
                 .iter()
                 .find_map(|op| reasons.get(&op.location().label()));
             let reason = reason.map_or("no mapping of its arrays gains anything", String::as_str);
-            remark(
+            remark::tell(
                 module,
                 op.location(),
-                "serial",
+                remark::Kind::Serial,
                 &format!("every rank runs all of this loop, because {reason}"),
             );
-        } else if !op.is("hpf.parallel") {
+        } else if !op.is(hpf::Parallel) {
             pending.extend(
                 op.callee()
                     .and_then(|name| op.lookup(name))

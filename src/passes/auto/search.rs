@@ -5,8 +5,8 @@ use super::arrays::Arrays;
 use super::choice::{Choice, Mapping, Remap, Target};
 use super::estimate::Estimate;
 use super::trial::Trials;
-use crate::ir::Op;
-use ccopt_directives::Format;
+use crate::analysis::mapping::Format;
+use crate::ir::{Op, hlfir};
 use indexmap::IndexMap;
 
 /// The axes of a group that are tried.
@@ -16,16 +16,13 @@ const MARGIN: f64 = 0.002;
 /// A short program may lose so many picoseconds, and is still shared out. Its user asked for that.
 const TOLERATED: f64 = 1e9;
 
-const BLOCK: Format = Format::Block(None);
-const CYCLIC: Format = Format::Cyclic(None);
-
 /// The axes that are distributed.
 type Layout<'a> = Vec<(&'a Axis, Format)>;
 type Mappings = IndexMap<usize, Mapping>;
 
 pub(super) struct Search<'a> {
     arrays: &'a Arrays,
-    trials: Trials,
+    trials: Trials<'a>,
     pub choice: Choice,
     /// The trial of `choice`.
     pub best: Option<(Op, Estimate)>,
@@ -55,13 +52,13 @@ fn layouts(group: &Group, ranks: u32) -> Vec<Layout<'_>> {
         .iter()
         .filter(|set| set.iter().all(|axis| axis.is_uneven));
     sets.iter()
-        .map(dealt(BLOCK))
-        .chain(uneven.map(dealt(CYCLIC)))
+        .map(dealt(Format::Block))
+        .chain(uneven.map(dealt(Format::Cyclic)))
         .collect()
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(arrays: &'a Arrays, mut trials: Trials) -> Self {
+    pub(super) fn new(arrays: &'a Arrays, mut trials: Trials<'a>) -> Self {
         Self {
             best: trials.run(arrays, &Choice::default()),
             arrays,
@@ -203,9 +200,9 @@ impl<'a> Search<'a> {
         let theirs = &self.arrays.all[target];
         let align = |&number: &usize| {
             let array = &self.arrays.all[number];
-            let sees = |&declare: &Op| {
+            let sees = |&declare: &hlfir::Declare| {
                 theirs
-                    .declared_beside(declare)
+                    .declared_beside(*declare)
                     .is_some_and(|op| op.block() == declare.block())
             };
             (array.is_free()

@@ -1,17 +1,19 @@
 //! Compiles copies of the program, each with other mappings.
 
 use super::arrays::Arrays;
-use super::choice::{Choice, Mapping, NUMBER};
+use super::choice::{Choice, Mapping};
 use super::estimate::{self, Estimate};
 use super::phases;
-use crate::analysis::concrete::{self, ANY_RANKS};
-use crate::analysis::mapping::mapping_of;
-use indexmap::IndexMap;
+use crate::analysis::concrete;
+use crate::analysis::mapping::ANY_RANKS;
 
-use crate::ir::{Op, Result, Value};
-use crate::passes::import::{Name, Replicated, import};
-use crate::passes::{self, Options};
-use ccopt_directives::Format;
+use crate::analysis::mapping::Format;
+use crate::analysis::variable::identity;
+use crate::ir::{Op, Result, hpf, phase};
+use crate::passes::Options;
+use crate::passes::definitions::{CHOOSE_MAPPINGS, IMPORT_HPF, LOWER_SCD};
+use crate::passes::pipeline::Pipeline;
+use crate::remark;
 use std::collections::HashMap;
 
 /// The search stops when its copies have had so many ops in all, or are so many…
@@ -21,54 +23,40 @@ const MOST_TRIALS: usize = 100;
 const FEWEST_TRIALS: usize = 4;
 /// What a program that takes any number of ranks is tuned for.
 const LIKELY_RANKS: u32 = 16;
-/// The passes that decide what is sent.
-const PASSES: [&str; 8] = [
-    "relocate",
-    "parallelize",
-    "derive-scd",
-    "recognise",
-    "hoist",
-    "drop-redundant",
-    "combine",
-    "lower-scd",
-];
 
-pub(super) struct Trials {
+pub(super) struct Trials<'a> {
+    /// Those of the pipeline, which does not stop early in a trial.
+    options: Vec<(&'a str, &'a str)>,
     original: Op,
     pub ranks: u32,
     /// The places between the phases of each time loop.
     pub loops: Vec<Vec<Op>>,
     /// The arrays that stay on every rank although the user maps them.
-    replicated: Vec<Name>,
+    replicated: Replicated,
     count: usize,
     ops: usize,
 }
 
-/// The array of the program that a mapped value is, in a trial.
-pub(super) fn number_of(arrays: &Arrays, array: Value) -> Option<usize> {
-    let mapping = mapping_of(array)?.def()?;
-    let name = mapping.text("name")?;
-    let is_users = |array: &super::arrays::Array| {
-        array.name() == name && array.directive.map(Op::location) == Some(mapping.location())
-    };
-    let number = name
-        .split_once(NUMBER)
-        .and_then(|(_, number)| number.parse().ok());
-    number.or_else(|| arrays.all.iter().position(is_users))
-}
+/// The arrays that stay on every rank in an imported module, each with its remark.
+type Replicated = HashMap<&'static str, hpf::Remark>;
 
-impl Trials {
-    pub(super) fn new(original: Op, arrays: &Arrays, options: Options) -> Result<Self> {
+impl<'a> Trials<'a> {
+    pub(super) fn new(original: Op, arrays: &Arrays, options: Options<'a>) -> Result<Self> {
         let mut trials = Self {
             original,
             ranks: 0,
             loops: phases::time_loops(original),
-            replicated: Vec::new(),
+            replicated: Replicated::new(),
+            options: options
+                .iter()
+                .copied()
+                .filter(|own| own.0 != "until")
+                .collect(),
             count: 0,
             ops: 0,
         };
-        let plain = trials.copy(arrays, &Choice::default());
-        trials.replicated = import(plain, options)?.into_keys().collect();
+        let plain;
+        (plain, trials.replicated) = trials.import(arrays, &Choice::default())?;
         trials.ranks = match concrete::ranks(plain)? {
             ANY_RANKS => LIKELY_RANKS,
             // On one rank all mappings are alike, but mapped arrays get the node optimiser.
@@ -88,17 +76,27 @@ impl Trials {
             is_numbered: true,
             ..choice.clone()
         };
-        numbered.write(module, arrays, &|op| twins[&op]);
+        numbered.write(arrays, &|op| twins[&op]);
         phases::mark(module, self.loops.iter().flatten().map(|op| twins[op]));
         module
     }
 
     /// Also gives the arrays of the choice that stay on every rank.
-    fn import(&self, arrays: &Arrays, choice: &Choice) -> Result<(Op, IndexMap<Name, Replicated>)> {
-        let module = self.copy(arrays, choice);
-        let mut replicated = import(module, &[("ranks", &self.ranks.to_string())])?;
-        replicated.retain(|name, _| !self.replicated.contains(name));
-        Ok((module, replicated))
+    fn import(&self, arrays: &Arrays, choice: &Choice) -> Result<(Op, Replicated)> {
+        let (module, ranks) = (self.copy(arrays, choice), self.ranks.to_string());
+        let ranks = (self.ranks > 0).then_some(("ranks", &*ranks));
+        let options = Vec::from_iter(ranks.into_iter().chain(self.options.iter().copied()));
+        _ = Pipeline::new(&options)
+            .after(CHOOSE_MAPPINGS)
+            .run_through(module, IMPORT_HPF)?;
+        let all = remark::all(module)
+            .into_iter()
+            .filter_map(|op| Some((op.get(hpf::MAPPED)?, op)));
+        Ok((
+            module,
+            all.filter(|(name, _)| !self.replicated.contains_key(name))
+                .collect(),
+        ))
     }
 
     /// The program with as many arrays mapped as can be, and why each of the others cannot.
@@ -110,19 +108,16 @@ impl Trials {
             .enumerate()
             .filter(|(_, array)| array.is_free())
         {
-            choice.mappings.insert(
-                number,
-                Mapping::Distribute(vec![Format::Block(None); array.rank]),
-            );
+            choice
+                .mappings
+                .insert(number, Mapping::Distribute(vec![Format::Block; array.rank]));
         }
         let (module, replicated) = self.import(arrays, &choice)?;
         let refusal = |&number: &usize| {
-            let cause = &replicated
-                .get(&Name::of(arrays.all[number].declares[0]))?
-                .cause;
+            let cause = replicated.get(&*identity(arrays.all[number].declares[0]))?;
             Some((
                 number,
-                format!("at {} {}", cause.location.label(), cause.message),
+                format!("at {} {}", cause.location().label(), cause.reason()?),
             ))
         };
         Ok((module, choice.mappings.keys().filter_map(refusal).collect()))
@@ -139,11 +134,11 @@ impl Trials {
         self.ops += module.walk().len();
         // The network may have one node, where a trial has two ranks.
         if self.ranks == 2 && crate::analysis::program::network(module).is_err() {
-            module.remove_attr("phase.network");
+            module.remove(phase::NETWORK);
         }
-        for pass in PASSES {
-            passes::run(pass, module, &[]).ok()?;
-        }
+        let mut pipeline = Pipeline::new(&self.options).after(IMPORT_HPF);
+        pipeline.verifies = false;
+        _ = pipeline.run_through(module, LOWER_SCD).ok()?;
         Some((module, estimate::of(module, arrays).ok()?))
     }
 }

@@ -4,31 +4,35 @@ use super::drop_redundant::covers;
 use super::earlier;
 use crate::analysis::kind;
 use crate::analysis::usage::Usage;
-use crate::ir::Op;
-use crate::passes::optimised;
+use crate::ir::{Op, comm};
 use crate::passes::transfer::{self, Transfer};
+use crate::remark::optimised;
+use ccopt_mapping::Landing;
 
 /// Buffers that are filled together live together, so an exchange takes on no more than this.
 const MOST_BUFFERS: usize = 8;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
-    let exchanges = function.find("comm.exchange").into_iter();
+    let exchanges = function.all::<comm::Exchange>().into_iter();
     exchanges.filter_map(|op| join(&usage, op)).count() > 0
 }
 
-fn join(usage: &Usage, op: Op) -> Option<()> {
-    let own = Some(Transfer::fetches(op)).filter(|own| !own.is_empty())?;
+fn join(usage: &Usage, op: comm::Exchange) -> Option<()> {
+    let own = Some(Transfer::fetches(*op)).filter(|own| !own.is_empty())?;
     let is_passable = |&other: &Op| !own.iter().any(|t| usage.may_write(other, t.array));
-    let first = earlier(op)
+    let first = earlier(*op)
         .take_while(is_passable)
-        .find(|op| op.is("comm.exchange"))?;
-    let mut all = Transfer::fetches(first);
-    let is_alike = match (op.has("broadcast"), first.has("broadcast")) {
+        .find_map(Op::cast::<comm::Exchange>)?;
+    let mut all = Transfer::fetches(*first);
+    let is_alike = match (op.broadcast(), first.broadcast()) {
         (true, true) => all.first()?.owners() == own[0].owners(),
-        _ => !all.is_empty() && [op, first].map(kind::of) == ["shift"; 2],
+        _ => !all.is_empty() && [op, first].map(|op| kind::of(op.to())) == ["shift"; 2],
     };
-    let buffers = all.iter().chain(&own).filter(|t| t.lands_in("buffer"));
+    let buffers = all
+        .iter()
+        .chain(&own)
+        .filter(|t| t.lands_in(Landing::Buffer));
     let is_ready = |t: &Transfer| t.inputs().iter().all(|input| input.dominates(first));
     (is_alike && buffers.count() <= MOST_BUFFERS && own.iter().all(is_ready)).then_some(())?;
     let message = format!(
@@ -37,12 +41,12 @@ fn join(usage: &Usage, op: Op) -> Option<()> {
     );
     optimised(op, "combine", &message);
     for transfer in own {
-        if !(transfer.lands_in("held")
+        if !(transfer.lands_in(Landing::Held)
             && all
                 .iter()
-                .any(|t| !t.lands_in("buffer") && covers(t, &transfer)))
+                .any(|t| !t.lands_in(Landing::Buffer) && covers(t, &transfer)))
         {
-            all.push(transfer.before(first));
+            all.push(transfer.before(*first));
         }
     }
     op.erase();

@@ -6,13 +6,14 @@
 
 use crate::analysis::mapping::Mapping;
 use crate::analysis::poly::Poly;
-use crate::analysis::section::{self, Range, Subscript};
-use crate::ir::{Attr, Builder, Op};
-use crate::passes::optimised;
+use crate::analysis::section::{Range, Subscript};
+use crate::ir::{Builder, Op, comm};
 use crate::passes::transfer::{self, Transfer};
+use crate::remark::optimised;
+use ccopt_mapping::Landing;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
-    let exchanges = function.find("comm.exchange").into_iter();
+    let exchanges = function.all::<comm::Exchange>().into_iter();
     exchanges.filter_map(relay).count() > 0
 }
 
@@ -30,11 +31,11 @@ struct Shift {
 
 impl Shift {
     fn of(transfer: Transfer) -> Option<Self> {
-        let [layout, users] = [0, 1].map(|at| Mapping::of(transfer.scd.operand(at)));
+        let [layout, users] = [transfer.scd.array(), transfer.scd.home()].map(Mapping::of);
         let layout = layout.filter(|own| users.is_some_and(|users| own.is_like(&users)))?;
-        (transfer.lands_in("halo") && !layout.is_opaque).then_some(())?;
+        (transfer.lands_in(Landing::Halo) && !layout.is_opaque).then_some(())?;
         let (subscripts, ranges) = (transfer.subscripts(), transfer.ranges());
-        let home = section::expressions(transfer.scd, "home_subscripts");
+        let home = transfer.scd.home_subscripts().read();
         let distance = |(dimension, subscript): (usize, &Poly)| {
             let form = Subscript::of(subscript, ranges.len())?;
             if !layout.is_spread(dimension) {
@@ -95,18 +96,18 @@ impl Shift {
         for &dimension in &dimensions {
             self.subscripts[dimension] = self.home[dimension].clone();
         }
-        let home = (self.transfer.scd.operand(1), &self.home[..]);
+        let home = (self.transfer.scd.home(), &self.home[..]);
         let leg = (self.transfer).with_subscripts(b, &self.subscripts, home, &self.ranges);
         if !dimensions.is_empty() {
             self.distances[last] = 0;
-            leg.scd.set_attr("beside", Attr::i64s(&self.distances));
+            leg.scd.set_beside(&self.distances);
         }
         rounds[last].push(leg);
     }
 }
 
-fn relay(op: Op) -> Option<()> {
-    let shifts: Option<Vec<_>> = Transfer::fetches(op).into_iter().map(Shift::of).collect();
+fn relay(op: comm::Exchange) -> Option<()> {
+    let shifts: Option<Vec<_>> = Transfer::fetches(*op).into_iter().map(Shift::of).collect();
     let mut shifts = shifts?;
     // The edges go first, and each corner then adds only itself.
     shifts.sort_by_key(|shift| shift.directions().len());

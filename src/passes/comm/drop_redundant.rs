@@ -2,28 +2,28 @@
 
 use super::earlier;
 use crate::analysis::mapping::Mapping;
-use crate::analysis::section;
 use crate::analysis::sweep::is_within;
 use crate::analysis::usage::{self, Usage};
-use crate::ir::{Attr, Builder, Op};
-use crate::passes::optimised;
+use crate::ir::{Builder, Op, comm, fir, hpf};
 use crate::passes::transfer::{self, Transfer};
+use crate::remark::optimised;
+use ccopt_mapping::Landing;
 
 /// The most earlier fetches that one exchange leaves out.
 const MOST_HELD: usize = 16;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
-    let exchanges = function.find("comm.exchange").into_iter();
+    let exchanges = function.all::<comm::Exchange>().into_iter();
     exchanges.filter(|&op| thin_out(&usage, op)).count() > 0
 }
 
-fn thin_out(usage: &Usage, op: Op) -> bool {
-    let transfers = Transfer::fetches(op);
+fn thin_out(usage: &Usage, op: comm::Exchange) -> bool {
+    let transfers = Transfer::fetches(*op);
     let (mut held, mut kept) = (Vec::<Transfer>::new(), Vec::new());
     for &transfer in &transfers {
-        let valid = valid_at(usage, op, &transfer);
-        let is_buffer = transfer.lands_in("buffer");
+        let valid = valid_at(usage, *op, &transfer);
+        let is_buffer = transfer.lands_in(Landing::Buffer);
         let is_near = |site: &Op| !is_buffer || site.block() == op.block();
         if let Some((_, other)) = valid
             .iter()
@@ -50,7 +50,7 @@ fn thin_out(usage: &Usage, op: Op) -> bool {
         for (_, other) in valid.into_iter().filter(|(_, t)| !is_buffer && is_known(t)) {
             if held.len() < MOST_HELD && !held.iter().any(|t| covers(t, &other)) {
                 let scd = Builder::before(op).copy(other.scd);
-                scd.set_attr("landing", Attr::string("held"));
+                scd.set_landing(Landing::Held);
                 held.push(Transfer { scd, ..transfer });
             }
         }
@@ -67,7 +67,7 @@ fn reuse(buffer: Op, other: &Transfer) {
     let users = [buffer.result(), other.place]
         .into_iter()
         .flat_map(|place| place.users());
-    let mut frees: Vec<_> = users.filter(|op| op.is("hpf.free")).collect();
+    let mut frees: Vec<_> = users.filter(|op| op.is(hpf::Free)).collect();
     buffer.replace_with(&[other.place]);
     if let [one, another] = frees[..]
         && one.is_before(another)
@@ -81,8 +81,7 @@ fn reuse(buffer: Op, other: &Transfer) {
 fn valid_at(usage: &Usage, op: Op, transfer: &Transfer) -> Vec<(Op, Transfer)> {
     let (mut found, mut at) = (Vec::new(), op);
     let is_like = |other: &Transfer| {
-        usage::is_same(other.array, transfer.array)
-            && other.scd.attr("landing") == transfer.scd.attr("landing")
+        usage::is_same(other.array, transfer.array) && other.lands_in(transfer.scd.landing())
     };
     loop {
         let mut reached = at;
@@ -99,8 +98,8 @@ fn valid_at(usage: &Usage, op: Op, transfer: &Transfer) -> Vec<(Op, Transfer)> {
             reached = op;
         }
         let outer = at.block().parent();
-        let is_safe = outer.is("fir.if")
-            || outer.is("fir.do_loop") && !usage.may_write(outer, transfer.array);
+        let is_safe =
+            outer.is(fir::If) || outer.is(fir::DoLoop) && !usage.may_write(outer, transfer.array);
         if reached.previous().is_some() || !is_safe {
             return found;
         }
@@ -111,33 +110,24 @@ fn valid_at(usage: &Usage, op: Op, transfer: &Transfer) -> Vec<(Op, Transfer)> {
 /// Whether `one` brings every rank all that `other` does, to the same places.
 pub(super) fn covers(one: &Transfer, other: &Transfer) -> bool {
     let home = |t: &Transfer| {
-        let layout = Mapping::of(t.scd.operand(1))?;
-        Some((
-            layout.bounds,
-            layout.axes,
-            section::expressions(t.scd, "home_subscripts"),
-        ))
+        let layout = Mapping::of(t.scd.home())?;
+        Some((layout.bounds, layout.axes, t.scd.home_subscripts().read()))
+    };
+    let has_own_buffer = |t: &Transfer| {
+        t.place
+            .def_as::<comm::Buffer>()
+            .is_some_and(|op| op.scd() == t.scd.result())
     };
     let (own, wanted) = (one.ranges(), other.ranges());
-    let holds_ranges = match other.lands_in("buffer") {
-        true => {
-            own == wanted
-                && one
-                    .place
-                    .def()
-                    .is_some_and(|op| op.operand(0) == one.scd.result())
-        }
+    let holds_ranges = match other.lands_in(Landing::Buffer) {
+        true => own == wanted && has_own_buffer(one),
         false => own.len() == wanted.len() && wanted.iter().zip(&own).all(|(a, b)| is_within(a, b)),
     };
     usage::is_same(one.array, other.array)
         && holds_ranges
         && one.subscripts() == other.subscripts()
-        && one.scd.attr("tracked") == other.scd.attr("tracked")
+        && one.scd.tracked() == other.scd.tracked()
         && home(one).is_some()
         && home(one) == home(other)
-        && (!other.lands_in("buffer")
-            || other
-                .place
-                .def()
-                .is_some_and(|op| op.operand(0) == other.scd.result()))
+        && (!other.lands_in(Landing::Buffer) || has_own_buffer(other))
 }

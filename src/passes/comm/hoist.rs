@@ -5,10 +5,11 @@ use crate::analysis::cfg::Graph;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::poly::Poly;
 use crate::analysis::usage::Usage;
-use crate::ir::{Builder, Compare, Op, Value};
+use crate::ir::{Builder, Compare, Op, Value, cf, comm, fir, func, hpf};
 use crate::passes::build::rebuild;
-use crate::passes::optimised;
 use crate::passes::transfer::{self, Transfer};
+use crate::remark::optimised;
+use ccopt_mapping::Landing;
 use indexmap::IndexMap;
 
 /// A fetch moves through at most so many calls.
@@ -25,26 +26,26 @@ struct Target {
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
-    let exchanges = function.find("comm.exchange").into_iter();
+    let exchanges = function.all::<comm::Exchange>().into_iter();
     exchanges
         .filter(|&op| hoist(&usage, op, MOST_CALLS))
         .count()
         > 0
 }
 
-fn hoist(usage: &Usage, op: Op, calls: usize) -> bool {
+fn hoist(usage: &Usage, op: comm::Exchange, calls: usize) -> bool {
     let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
-    let (transfers, mut staying) = (Transfer::fetches(op), Vec::new());
+    let (transfers, mut staying) = (Transfer::fetches(*op), Vec::new());
     for &transfer in &transfers {
         let target = target(
             usage,
-            op,
+            *op,
             &transfer,
             &transfer.inputs().into_iter().collect::<Vec<_>>(),
         );
         if let Some(callers) = callers(usage, &target, &transfer, calls) {
             groups.entry((target, callers)).or_default().push(transfer);
-        } else if target.before != op {
+        } else if target.before != *op {
             groups
                 .entry((target, Vec::new()))
                 .or_default()
@@ -60,8 +61,7 @@ fn hoist(usage: &Usage, op: Op, calls: usize) -> bool {
         }
         let build = |b: Builder, group: &[Transfer]| {
             let new = transfer::exchange(b, group).expect("something moves");
-            op.attr("broadcast")
-                .inspect(|&flag| new.set_attr("broadcast", flag));
+            new.set_broadcast(op.broadcast());
             new
         };
         for &call in &callers {
@@ -109,8 +109,8 @@ fn target(usage: &Usage, op: Op, transfer: &Transfer, inputs: &[Value]) -> Targe
     // A buffer is made even if the loop does not run, so it needs a mapping that is surely there.
     let layout = mapping_of(transfer.array).and_then(Mapping::of);
     let is_halo = transfer.place == transfer.array;
-    while let Some(outer) = target.before.parent().filter(|op| op.is("fir.do_loop")) {
-        let [first, last, step] = [0, 1, 2].map(|position| Poly::of(outer.operand(position)));
+    while let Some(outer) = target.before.parent().filter(|op| op.is(fir::DoLoop)) {
+        let [first, last, step] = outer.loop_bounds().map(Poly::of);
         let span = match step.constant() {
             Some(step) => (last - first) * step.signum(),
             None => break,
@@ -136,7 +136,7 @@ fn target(usage: &Usage, op: Op, transfer: &Transfer, inputs: &[Value]) -> Targe
         .chain(inputs.iter().copied())
         .collect();
     while is_halo
-        && transfer.array.def_named("hpf.allocate").is_some()
+        && transfer.array.is_from(hpf::Allocate)
         && let Some(entry) = entry_of_cycle(usage, target.before, transfer.array)
         && needed.iter().all(|value| value.dominates(entry))
     {
@@ -167,29 +167,25 @@ fn entry_of_cycle(usage: &Usage, op: Op, array: Value) -> Option<Op> {
     let [entry] = entries[..] else { return None };
     entry
         .terminator()
-        .filter(|branch| is_steady && branch.is("cf.br"))
+        .filter(|branch| is_steady && branch.is(cf::Br))
 }
 
 /// The calls of the function, if a halo can be fetched before each and so leave some loop.
 fn callers(usage: &Usage, at: &Target, transfer: &Transfer, depth: usize) -> Option<Vec<Op>> {
-    let function = at.before.parent().filter(|op| op.is("func.func"))?;
-    let allocation = transfer.array.def_named("hpf.allocate")?;
+    let function = at.before.parent().filter(|op| op.is(func::Func))?;
+    let allocation = transfer.array.def_as::<hpf::Allocate>()?;
     let can_leave = depth > 0
         && at.spans.is_empty()
-        && allocation.has("key")
-        && transfer.lands_in("halo")
+        && allocation.has(hpf::Allocate::KEY)
+        && transfer.lands_in(Landing::Halo)
         && transfer.inputs().len() == 1
         && at.before.block() == function.body()
         && earlier(at.before)
             .last()
             .is_none_or(|op| op.previous().is_none())
         && !earlier(at.before).any(|op| usage.may_write(op, transfer.array));
-    let name = function.text("sym_name").filter(|_| can_leave)?;
-    let is_named = |op: &Op| {
-        ["callee", "symbol", "proc"]
-            .iter()
-            .any(|&key| op.text(key) == Some(name))
-    };
+    let name = function.symbol_name().filter(|_| can_leave)?;
+    let is_named = |op: &Op| op.mentioned() == Some(name);
     let calls: Vec<_> = function
         .module()
         .walk()
@@ -200,7 +196,7 @@ fn callers(usage: &Usage, at: &Target, transfer: &Transfer, depth: usize) -> Opt
         let target = target(usage, call, transfer, &[]);
         target.before != call || callers(usage, &target, transfer, depth - 1).is_some()
     };
-    let is_direct = |call: &Op| call.is("fir.call") && !function.contains(*call);
+    let is_direct = |call: &Op| call.is(fir::Call) && !function.contains(*call);
     // Code that ccopt does not see cannot call a procedure that uses a mapped array.
     (calls.iter().all(is_direct) && calls.iter().any(gains)).then_some(calls)
 }

@@ -2,12 +2,11 @@
 //! finished its first.
 
 use crate::analysis::mapping::Mapping;
-use crate::analysis::nest::TILE;
 use crate::analysis::poly::Poly;
-use crate::analysis::section::{self, Range};
-use crate::ir::{Builder, Op};
-use crate::passes::optimised;
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Op, comm, fir, hpf};
 use crate::passes::transfer::{self, Transfer};
+use crate::remark::optimised;
 
 /// The tiles for each rank that waits for another. A rank is then idle for an eighth of the time.
 const TILES_A_RANK: i64 = 7;
@@ -15,29 +14,29 @@ const TILES_A_RANK: i64 = 7;
 const NARROWEST: i64 = 64;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
-    let pipelines = function.find("comm.pipeline").into_iter();
+    let pipelines = function.all::<comm::Pipeline>().into_iter();
     pipelines.filter_map(tile).count() > 0
 }
 
-fn tile(op: Op) -> Option<()> {
-    let each = op.walk().into_iter().find(|op| op.has(TILE))?;
-    each.remove_attr(TILE);
-    let transfers = Transfer::all(op);
-    let variables: Option<Vec<_>> = transfers.iter().map(|t| t.scd.integer("tile")).collect();
+fn tile(op: comm::Pipeline) -> Option<()> {
+    let each = op.walk().into_iter().find(|op| op.has(hpf::TILE))?;
+    each.remove(hpf::TILE);
+    let transfers = Transfer::all(*op);
+    let variables: Option<Vec<_>> = transfers.iter().map(|t| t.scd.tile()).collect();
     let (variables, first) = (variables?, transfers.first()?);
-    let [start, end, step] = [0, 1, 2].map(|position| Poly::of(each.operand(position)));
+    let [start, end, step] = each.loop_bounds().map(Poly::of);
     // The variable of a loop that counts down is its trips.
     let whole = match step.is(1) {
         true => Range::new(&start, &end),
         false => Range::new(0, &start - &end),
     };
-    let axes = Mapping::of(first.scd.operand(1))?.axes;
+    let axes = Mapping::of(first.scd.home())?.axes;
     let ranks = axes
         .iter()
         .fold(Poly::from(1), |ranks, axis| ranks * &axis.processors);
     let is_innermost = each.walk()[1..]
         .iter()
-        .all(|op| !op.is("fir.do_loop") && !op.is("hpf.for"));
+        .all(|op| !op.is(fir::DoLoop) && !op.is(hpf::For));
     let width = (whole.length().ceil_divide((ranks - 1) * TILES_A_RANK + 1))
         .maximum(if is_innermost { NARROWEST } else { 1 });
 
@@ -46,13 +45,13 @@ fn tile(op: Op) -> Option<()> {
     let (_, number, b) = b.do_loop(b.index(0), last.build(b), b.index(1));
     let from = &whole.lower + Poly::of(number) * &width;
     let tile = Range::new(&from, (&from + width - 1).minimum(&whole.upper));
-    for (position, end) in [&tile.lower, &tile.upper].into_iter().enumerate() {
+    for (bound, end) in each.loop_uses().into_iter().zip([&tile.lower, &tile.upper]) {
         let end = if step.is(1) {
             end.clone()
         } else {
             &start - end
         };
-        each.set_operand(position, end.build(b));
+        bound.set(end.build(b));
     }
     let narrow = |(transfer, variable): (&Transfer, i64)| {
         let mut ranges = transfer.ranges();
@@ -62,14 +61,12 @@ fn tile(op: Op) -> Option<()> {
         } else {
             range.intersection(&tile)
         };
-        let home = section::expressions(transfer.scd, "home_subscripts");
-        transfer.with(b, (transfer.scd.operand(1), &home), &ranges)
+        let home = transfer.scd.home_subscripts().read();
+        transfer.with(b, (transfer.scd.home(), &home), &ranges)
     };
     let narrowed: Vec<_> = transfers.iter().zip(variables).map(narrow).collect();
-    let new = transfer::site(b, "comm.pipeline", &narrowed)
-        .regions(1)
-        .build();
-    op.body().move_to(new.regions()[0]);
+    let new = transfer::site(b, comm::Pipeline, &narrowed);
+    op.body().move_to(new.region());
     op.erase();
     let message = format!(
         "the recurrence in '{}' passes from rank to rank in tiles",

@@ -4,31 +4,33 @@ use crate::analysis::concrete::{self, Bindings};
 use crate::analysis::mapping::Owners;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Attr, Builder, Op};
+use crate::ir::{Builder, Op, comm};
+use crate::passes::build;
 use crate::passes::transfer::{self, Transfer};
-use crate::passes::{build, optimised};
+use crate::remark::optimised;
+use ccopt_mapping::Direction;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     // Between two ranks every algorithm is the same.
     let ranks = concrete::ranks(function)
         .ok()
         .filter(|ranks| !matches!(ranks, 1 | 2));
-    let exchanges = function.find("comm.exchange").into_iter();
+    let exchanges = function.all::<comm::Exchange>().into_iter();
     exchanges
         .filter_map(|op| recognise(op, ranks?.into()))
         .count()
         > 0
 }
 
-fn recognise(op: Op, ranks: i64) -> Option<()> {
-    let transfers = Transfer::all(op);
+fn recognise(op: comm::Exchange, ranks: i64) -> Option<()> {
+    let transfers = Transfer::all(*op);
     let senders = transfers.iter().map(|transfer| sender(transfer, ranks));
     let senders: Vec<_> = senders.collect::<Option<_>>()?;
     senders
         .first()
         .filter(|first| senders.iter().all(|other| other == *first))?;
     let to_everyone = |transfer: &Transfer| {
-        if transfer.scd.text("direction") == Some("store") {
+        if transfer.scd.direction() == Direction::Store {
             return *transfer;
         }
         let b = Builder::before(transfer.scd);
@@ -39,7 +41,7 @@ fn recognise(op: Op, ranks: i64) -> Option<()> {
     };
     let transfers: Vec<_> = transfers.iter().map(to_everyone).collect();
     let new = transfer::replace(op, &transfers)?;
-    new.set_attr("broadcast", Attr::unit());
+    new.set_broadcast(true);
     let message = format!("a section of '{}' is broadcast", transfers[0].name());
     optimised(new, "recognise", &message);
     Some(())
@@ -48,7 +50,7 @@ fn recognise(op: Op, ranks: i64) -> Option<()> {
 /// The one rank that sends, if every rank gets the same elements.
 fn sender(transfer: &Transfer, ranks: i64) -> Option<Owners> {
     let (owners, users) = (transfer.owners()?, transfer.users()?);
-    if transfer.scd.text("direction") == Some("store") {
+    if transfer.scd.direction() == Direction::Store {
         return (users.is_one_rank() && owners.is_everyone(ranks)).then_some(users);
     }
     let named: Vec<_> = transfer

@@ -1,40 +1,33 @@
 //! The reductions and last values of one parallel region.
 
 use crate::analysis::poly::Poly;
-use crate::ir::{Attr, Builder, Compare, Form, Op, Result, Type, Value};
+use crate::ir::{Builder, Compare, Form, Is, Op, Result, Type, Value, comm, fir, hpf};
 use crate::passes::build;
 
-pub(super) fn derive(region: Op, after: Builder) -> Result<()> {
+pub(super) fn derive(region: hpf::Parallel, after: Builder) -> Result<()> {
     let before = Builder::before(region);
     for op in region.body().ops() {
-        match op.name() {
-            "hpf.reduction" => {
-                let operator = op.attr("op").expect("a reduction has an operator");
-                let (address, count) = storage(before, op.operand(0));
-                let operands = [address, count.build(before)];
-                before
-                    .op("comm.reduce_begin")
-                    .attr("op", operator)
-                    .operands(&operands)
-                    .build();
-                let draft = (delay(region, op.operand(0)).map_or(after, Builder::before))
-                    .op("comm.reduce")
-                    .attr("op", operator)
-                    .operands(&operands);
-                draft.operands(&[region.operand(0)]).build();
+        match op.view() {
+            Is::HpfReduction(op) => {
+                let (address, count) = storage(before, op.variable());
+                let count = count.build(before);
+                let draft = before.op::<comm::ReduceBegin>().op(op.op());
+                draft.values(address).count(count).build();
+                let b = delay(*region, op.variable()).map_or(after, Builder::before);
+                let draft = b.op::<comm::Reduce>().op(op.op()).home(region.home());
+                draft.values(address).count(count).build();
             }
-            "hpf.last_value" => {
-                let (variable, key) = (op.operand(0), op.operand(1));
+            Is::HpfLastValue(op) => {
+                let (variable, key) = (op.variable(), op.key());
                 let bytes = variable.ty().element().bytes(op.module());
                 let (Some(bytes), [Some(words)]) = (bytes, &key.ty().extents()[..]) else {
                     return Err(op.error("a last value needs elements and a key of constant size"));
                 };
                 let (address, count) = storage(before, variable);
-                let operands = [address, (count * bytes).build(after), key];
-                after
-                    .op("comm.select")
-                    .attr("words", Attr::i64(*words))
-                    .operands(&operands)
+                let draft = after.op::<comm::Select>().key(key).words(*words);
+                draft
+                    .data(address)
+                    .bytes((count * bytes).build(after))
                     .build();
             }
             _ => continue,
@@ -47,16 +40,16 @@ pub(super) fn derive(region: Op, after: Builder) -> Result<()> {
 /// Moves the load of a temporary's total into the one later branch that needs it, if there is one.
 /// The ranks then combine their values only if they take that branch.
 fn delay(region: Op, variable: Value) -> Option<Op> {
-    variable.def_named("fir.alloca")?;
+    variable.def_as::<fir::Alloca>()?;
     let mut users = variable.users();
-    users.retain(|&op| !region.contains(op) && !op.is("comm.reduce_begin"));
-    let [store, load] = ["fir.store", "fir.load"].map(|name| users.iter().find(|op| op.is(name)));
+    users.retain(|&op| !region.contains(op) && !op.is(comm::ReduceBegin));
+    let [store, load] = [fir::Store, fir::Load].map(|name| users.iter().find(|op| op.is(name)));
     let (&store, &load) = store.zip(load).filter(|_| users.len() == 2)?;
     let readers = load.result().users();
     let block = readers.first()?.block();
     let (branch, start) = (block.parent(), block.ops()[0]);
     let is_after = |op: Op, other: Op| op.block() == other.block() && other.is_before(op);
-    (branch.is("fir.if")
+    (branch.is(fir::If)
         && readers.iter().all(|reader| reader.block() == block)
         && is_after(region, store)
         && is_after(load, region)

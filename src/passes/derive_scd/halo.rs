@@ -1,18 +1,18 @@
 //! Reads that lie a few cells from their home, and so land beside the array's own elements.
 
 use super::Section;
-use super::region::axis_at;
+use super::elements::axis_at;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::mapping::{Owners, WIDEST_HALO};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
-use crate::ir::{Attr, Builder, Op};
+use crate::ir::{Builder, Op, Value, hpf};
 
 /// Widens the halo for a read, if it can land there. Returns the elements to fetch.
-pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Section> {
+pub(super) fn land(access: hpf::Access, section: &Section, runners: &Owners) -> Option<Section> {
     let layout = &section.layout;
-    let allocation = access.operand(0).def().filter(|op| !op.is("hpf.view"))?;
-    let elements = access.result().users();
+    let allocation = access.array().def().filter(|op| !op.is(hpf::View))?;
+    let elements = access.result().users_as::<hpf::Element>();
     let mut fetched = section.clone();
     let mut landed = section.subscripts.clone();
     let mut unwrapped = Vec::new();
@@ -36,7 +36,7 @@ pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Se
         unwrapped.push((dimension, axis));
     }
 
-    let mut known = Bounds::new(access);
+    let mut known = Bounds::new(*access);
     section
         .ranges
         .iter()
@@ -65,14 +65,14 @@ pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Se
     }
 
     // The runtime widens the halo of an array that is allocated out of sight.
-    if allocation.is("hpf.allocate") {
+    if let Some(allocation) = allocation.cast() {
         widen(allocation, widths);
     }
     for element in elements {
         for &(dimension, axis) in &unwrapped {
             let index = landed[dimension]
                 .substitute(&Atom::Variable(axis), &Poly::of(axis_at(element, axis)?));
-            element.set_operand(dimension + 1, index.build(Builder::before(element)));
+            element.indices_use()[dimension].set(index.build(Builder::before(element)));
         }
     }
     Some(fetched)
@@ -80,33 +80,31 @@ pub(super) fn land(access: Op, section: &Section, runners: &Owners) -> Option<Se
 
 /// Gives arrays that swap their storage one halo, so that neither storage has to grow.
 pub(super) fn share_among_moves(module: Op) {
-    let moves = module.find("hpf.move");
+    let moves = module.all::<hpf::Move>();
     // The second round reaches the far end of a chain of copies.
     for op in moves.iter().chain(moves.iter().rev()) {
-        if let [Some(from), Some(to)] = [0, 1].map(|at| op.operand(at).def_named("hpf.allocate")) {
+        if let [Some(from), Some(to)] = [op.from(), op.to_()].map(Value::def_as::<hpf::Allocate>) {
             for (own, other) in [(from, to), (to, from)] {
-                if other.has("halo") {
-                    widen(own, other.integers("halo"));
+                if other.has(hpf::Allocate::HALO) {
+                    widen(own, other.halo());
                 }
             }
         }
     }
 }
 
-fn widen(allocation: Op, mut widths: Vec<i64>) {
+fn widen(allocation: hpf::Allocate, mut widths: Vec<i64>) {
     widths
         .iter_mut()
-        .zip(allocation.integers("halo"))
+        .zip(allocation.halo())
         .for_each(|(new, old)| *new = old.max(*new));
-    if widths == allocation.integers("halo") {
+    if widths == allocation.halo() {
         return;
     }
     let mut allocations = vec![allocation];
-    if let Some(key) = allocation.attr("key") {
-        allocations = allocation.module().find("hpf.allocate");
-        allocations.retain(|other| other.attr("key") == Some(key));
+    if let Some(key) = allocation.key() {
+        allocations = allocation.module().all::<hpf::Allocate>();
+        allocations.retain(|other| other.key() == Some(key));
     }
-    allocations
-        .into_iter()
-        .for_each(|op| op.set_attr("halo", Attr::i64s(&widths)));
+    allocations.into_iter().for_each(|op| op.set_halo(&widths));
 }

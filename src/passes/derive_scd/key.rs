@@ -10,7 +10,7 @@ use crate::analysis::memory::storage::{self, Storage};
 use crate::analysis::memory::{self, Footprint, Memory};
 use crate::analysis::slice::Slice;
 use crate::analysis::symbol::MAIN;
-use crate::ir::{Attr, Builder, Flag, Form, Op, Type, Value};
+use crate::ir::{Builder, Dialect, Flag, Form, Op, Type, Value, arith, fir, hpf};
 use crate::passes::build;
 use indexmap::IndexSet;
 
@@ -36,13 +36,13 @@ fn fits_word(ty: Type) -> bool {
 
 impl Key {
     /// The key of an `hpf.access`, while its region still has all its summaries.
-    pub(super) fn of(memory: &Memory, access: Op) -> Self {
+    pub(super) fn of(memory: &Memory, access: hpf::Access) -> Self {
         let region = access.block().parent();
         let slice = Slice::of(memory, region, &Lookup::all(access));
         let is_opaque =
             |&op: &Op| memory::runs_code(op) && !memory.summary(op).uses_only_arguments();
         let mut key = Self {
-            values: mapping_of(access.operand(0)).into_iter().collect(),
+            values: mapping_of(access.array()).into_iter().collect(),
             is_fleeting: slice.ops.iter().any(is_opaque),
             ..Self::default()
         };
@@ -55,7 +55,7 @@ impl Key {
 
     fn add(&mut self, footprint: Written, value: Value) {
         let (ty, root) = (value.ty(), memory::root(value));
-        if value.def_named("arith.constant").is_some() {
+        if value.is_from(arith::Constant) {
         } else if ty.as_mapped().is_some() {
             self.mapped.insert(value);
         } else if ty == Type::mapping() || fits_word(ty) {
@@ -77,14 +77,12 @@ impl Key {
             let uses = memory::terminal_uses(root)
                 .into_iter()
                 .filter(|(user, _)| !region.contains(*user));
-            let function = region
-                .enclosing("func.func")
-                .expect("code is in a function");
+            let function = region.function().expect("code is in a function");
             let mut writers = uses.filter(|&(user, address)| {
                 (memory.accesses(user).iter()).any(|a| a.address == address && a.touch.writes)
             });
             let is_own =
-                Storage::of(root) == Storage::Local || function.text("sym_name") == Some(MAIN);
+                Storage::of(root) == Storage::Local || function.symbol_name() == Some(MAIN);
             !is_own
                 || writers.next().is_some()
                 || memory
@@ -124,7 +122,7 @@ impl Key {
                 value = b.load(value);
             }
             if let Some(bits) = value.ty().real_bits() {
-                value = (b.op("arith.bitcast").operands(&[value])).value(Type::integer(bits));
+                value = (b.op::<arith::Bitcast>().in_(value)).result(Type::integer(bits));
             } else if value.ty().form() == Form::Logical {
                 value = b.convert(value, Type::integer(1));
             }
@@ -151,7 +149,7 @@ impl Key {
 /// Whether an op only narrows or describes its operands.
 fn is_description(op: Op) -> bool {
     memory::derived_from(op).is_some()
-        || op.is_effect_free() && op.regions().is_empty() && !op.name().starts_with("hlfir.")
+        || op.is_effect_free() && op.regions().is_empty() && op.dialect() != Dialect::Hlfir
 }
 
 /// A global integer, by its name.
@@ -167,13 +165,12 @@ impl Counter {
     }
 
     fn address(&self, b: Builder) -> Value {
-        let draft = b.op("fir.address_of").attr("symbol", Attr::symbol(&self.0));
-        draft.value(Type::integer(64).reference())
+        b.address_of(&self.0, Type::integer(64).reference())
     }
 
     fn raise(&self, b: Builder) {
         let (address, one) = (self.address(b), b.integer(Type::integer(64), 1));
-        b.store(b.binary("arith.addi", b.load(address), one), address);
+        b.store(b.binary(arith::Addi, b.load(address), one), address);
     }
 
     /// Raises it wherever a variable may get other contents than it had at `site`.
@@ -199,11 +196,11 @@ impl Counter {
         // A loop that cannot inspect raises it once. All ranks must, so no region does.
         let may_inspect = |op: Op| op == site || memory::enters_program(op);
         let outermost = |mut op: Op| {
-            op = op.enclosing("hpf.parallel").unwrap_or(op);
+            op = op.enclosing::<hpf::Parallel>().map_or(op, Op::from);
             while let Some(outer) = op.parent().filter(|outer| {
-                outer.name().starts_with("hlfir.")
-                    || outer.name().starts_with("comm.")
-                    || outer.is("fir.do_loop") && !outer.walk().into_iter().any(may_inspect)
+                outer.dialect() == Dialect::Hlfir
+                    || outer.dialect() == Dialect::Comm
+                    || outer.is(fir::DoLoop) && !outer.walk().into_iter().any(may_inspect)
             }) {
                 op = outer;
             }

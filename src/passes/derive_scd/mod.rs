@@ -3,6 +3,7 @@
 
 mod bounds;
 mod collectives;
+mod elements;
 mod halo;
 mod inspector;
 mod key;
@@ -15,8 +16,9 @@ use crate::analysis::concrete;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::Memory;
 use crate::analysis::poly::Poly;
-use crate::analysis::section::{self, Range, Symbols};
-use crate::ir::{Attr, Builder, Op, Result, Type, Value};
+use crate::analysis::section::{Range, Symbols};
+use crate::ir::{Builder, Is, Op, Result, Type, Value, comm, hpf};
+use ccopt_mapping::{Direction, Landing};
 
 /// The sizes that a block of shared memory may have, in bytes.
 pub(crate) const BLOCKS: [&str; 5] = ["32", "64", "128", "256", "512"];
@@ -49,14 +51,14 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let memory = Memory::default();
     for function in module.functions() {
         let mut ops = function.walk();
-        ops.retain(|op| matches!(op.name(), "hpf.parallel" | "hpf.element" | "hpf.stream"));
-        ops.retain(|op| op.enclosing("hpf.parallel").is_none());
+        ops.retain(|op| matches!(op.code(), hpf::Parallel | hpf::Element | hpf::Stream));
+        ops.retain(|op| op.enclosing::<hpf::Parallel>().is_none());
         for &op in &ops {
             let ranks = concrete::ranks(module)?.into();
-            match op.name() {
-                "hpf.parallel" => region::derive(&memory, ranks, sharing, op)?,
-                "hpf.element" => serial::element(&memory, ranks, op)?,
-                _ => serial::stream(op)?,
+            match op.view() {
+                Is::HpfParallel(op) => region::derive(&memory, ranks, sharing, op)?,
+                Is::HpfElement(op) => serial::element(&memory, ranks, op)?,
+                _ => serial::stream(op.to())?,
             }
         }
         if !ops.is_empty() {
@@ -78,19 +80,17 @@ struct Section {
 
 impl Section {
     /// The home of an `hpf.parallel`, or the elements of an `hpf.access` or `hpf.stream`.
-    fn of(op: Op) -> Result<Self> {
-        let mapping = match op.name() {
-            "hpf.parallel" => Some(op.operand(0)),
-            _ => mapping_of(op.operand(0)),
-        };
+    fn of(op: impl Into<Op>) -> Result<Self> {
+        let op = op.into().to::<hpf::Section>();
+        let mapping = op.home().or_else(|| mapping_of(op.array()?));
         let known = mapping.and_then(|mapping| Some((mapping, Mapping::of(mapping)?)));
         let (mapping, layout) =
             known.ok_or_else(|| op.error("the mapping here is not defined in sight"))?;
         Ok(Self {
             mapping,
             layout,
-            subscripts: section::expressions(op, "subscripts"),
-            ranges: section::ranges(op, "ranges"),
+            subscripts: op.subscripts().read(),
+            ranges: op.ranges().read(),
         })
     }
 }
@@ -100,13 +100,13 @@ struct Scd<'a> {
     array: Value,
     section: &'a Section,
     home: &'a Section,
-    landing: &'static str,
+    landing: Landing,
     /// For each dimension, the variable that indexes it. Empty for a halo.
     tracked: &'a [Option<usize>],
 }
 
 impl Scd<'_> {
-    fn build(&self, b: Builder, direction: &str, flagged: bool) -> Result<Value> {
+    fn build(&self, b: Builder, direction: Direction, flagged: bool) -> Result<Value> {
         let (_, ty) = self.array.ty().as_mapped().expect("the array is mapped");
         let bytes = ty.bytes(b.module());
         let bytes = bytes.ok_or_else(|| {
@@ -114,29 +114,23 @@ impl Scd<'_> {
                 .error(format!("the size of {ty} is not a constant"))
         })?;
         let (mut symbols, variables) = (Symbols::default(), self.section.ranges.len());
-        let mut draft = (b.op("comm.scd"))
-            .attr("direction", Attr::string(direction))
-            .attr(
-                "subscripts",
-                symbols.list(&self.section.subscripts, variables),
-            )
-            .attr(
-                "home_subscripts",
-                symbols.list(&self.home.subscripts, variables),
-            )
-            .attr("ranges", symbols.ranges(&self.section.ranges))
-            .attr("landing", Attr::string(self.landing))
-            .attr("bytes", Attr::i64(bytes))
-            .flag("flagged", flagged);
+        let mut draft = (b.op::<comm::Scd>())
+            .direction(direction)
+            .subscripts(symbols.list(&self.section.subscripts, variables))
+            .home_subscripts(symbols.list(&self.home.subscripts, variables))
+            .ranges(symbols.ranges(&self.section.ranges))
+            .landing(self.landing)
+            .bytes(bytes)
+            .flagged(flagged);
         if self.tracked.iter().any(Option::is_some) {
             let words: Vec<_> = self
                 .tracked
                 .iter()
                 .map(|v| v.map_or(-1, |v| v as i64))
                 .collect();
-            draft = draft.attr("tracked", Attr::i64s(&words));
+            draft = draft.tracked(&words);
         }
-        let draft = draft.operands(&[self.section.mapping, self.home.mapping]);
-        Ok(draft.operands(&symbols.build(b)).value(Type::scd()))
+        let draft = draft.array(self.section.mapping).home(self.home.mapping);
+        Ok(draft.symbols(&symbols.build(b)).result(Type::scd()))
     }
 }

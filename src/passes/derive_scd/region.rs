@@ -1,13 +1,16 @@
 //! The exchanges around one parallel region.
 
+use super::elements::{axis_at, effects};
 use super::key::Key;
 use super::{Scd, Section, Sharing, bounds, collectives, halo, inspector, shared};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Subscript;
-use crate::ir::{Attr, Builder, Compare, Op, Result, Value};
+use crate::ir::{Builder, Compare, Result, Value, arith, comm, hpf};
+use crate::passes::build;
 use crate::passes::transfer::{self, Transfer};
-use crate::passes::{build, remark};
+use crate::remark;
+use ccopt_mapping::{Direction, Landing};
 
 #[derive(Default)]
 struct Exchanges {
@@ -17,32 +20,42 @@ struct Exchanges {
     buffers: Vec<Value>,
 }
 
-pub(super) fn derive(memory: &Memory, ranks: i64, sharing: Sharing, region: Op) -> Result<()> {
+pub(super) fn derive(
+    memory: &Memory,
+    ranks: i64,
+    sharing: Sharing,
+    region: hpf::Parallel,
+) -> Result<()> {
     let home = Section::of(region)?;
     let runners = home.layout.owners(&home.subscripts);
     let mut exchanges = Exchanges::default();
-    let mut accesses = region.body().ops();
-    accesses.retain(|op| op.is("hpf.access"));
+    let mut accesses = region.body().all::<hpf::Access>();
     // A rank that waits for its turn in a pipeline would answer no miss.
-    let is_forced = sharing.is_forced && !accesses.iter().any(|op| op.has("carried"));
-    let is_inspected = |op: &mut Op| op.text("irregular") == Some("inspected") && !is_forced;
+    let is_forced = sharing.is_forced && !accesses.iter().any(|op| op.carried());
+    let is_inspected =
+        |op: &mut hpf::Access| op.irregular() == Some(hpf::Irregular::Inspected) && !is_forced;
     let inspected = accesses.extract_if(.., is_inspected);
     let inspected: Vec<_> = inspected.map(|op| (op, Key::of(memory, op))).collect();
     let mut cached = Vec::new();
     for access in accesses {
-        let (array, section) = (access.operand(0), Section::of(access)?);
+        let (array, section) = (access.array(), Section::of(access)?);
         let owners = section.layout.owners(&section.subscripts);
-        let only_reads = access.text("mode") == Some("read");
+        let only_reads = access.mode() == hpf::Mode::Read;
         let b = Builder::before(region).located(access.location());
-        let is_local = access.has("local")
+        let is_local = access.local()
             || owners.covers(&runners, ranks) && (only_reads || runners.covers(&owners, ranks));
-        if access.has("irregular")
-            || is_forced && !is_local && array.def_named("hpf.view").is_none()
+        if access.irregular().is_some()
+            || is_forced && !is_local && array.def_as::<hpf::View>().is_none()
         {
-            if access.text("irregular") != Some("shared") {
+            if access.irregular() != Some(hpf::Irregular::Shared) {
                 let name = memory::quoted(array);
                 let message = format!("this loop has {name} in shared memory [--comm=dsm]");
-                remark(region.module(), access.location(), "shared", &message);
+                remark::tell(
+                    region.module(),
+                    access.location(),
+                    remark::Kind::Shared,
+                    &message,
+                );
             }
             cached.push(access);
             continue;
@@ -55,19 +68,17 @@ pub(super) fn derive(memory: &Memory, ranks: i64, sharing: Sharing, region: Op) 
                 array,
                 section: &section,
                 home: &home,
-                landing: "halo",
+                landing: Landing::Halo,
                 tracked: &[],
             };
-            let fetch = Transfer::new(scd.build(b, "fetch", false)?, array, array);
-            access
-                .attr("tile")
-                .inspect(|&tile| fetch.scd.set_attr("tile", tile));
-            match access.has("carried") {
+            let fetch = Transfer::new(scd.build(b, Direction::Fetch, false)?, array, array);
+            fetch.scd.set_tile(access.tile());
+            match access.carried() {
                 true => exchanges.carried.push(fetch),
                 false => exchanges.fetches.push(fetch),
             }
             array
-        } else if access.has("carried") {
+        } else if access.carried() {
             return Err(access.error("a carried read must land in a halo"));
         } else {
             exchanges.buffer(memory, b, access, &section, &home)?
@@ -85,18 +96,11 @@ pub(super) fn derive(memory: &Memory, ranks: i64, sharing: Sharing, region: Op) 
     collectives::derive(region, after)?;
     shared::derive(memory, region, &cached, sharing.block);
     if !exchanges.carried.is_empty() {
-        let draft = transfer::site(Builder::before(region), "comm.pipeline", &exchanges.carried);
-        let body = draft.regions(1).build().regions()[0].add_block(&[]);
+        let pipeline = transfer::site(Builder::before(region), comm::Pipeline, &exchanges.carried);
+        let body = pipeline.region().add_block(&[]);
         Builder::at_end(body, region.location()).take(region);
     }
     Ok(())
-}
-
-/// The value of an axis where `op` runs.
-pub(super) fn axis_at(op: Op, axis: usize) -> Option<Value> {
-    let mut around = op.ancestors();
-    let found = around.find(|op| op.is("hpf.for") && op.integer("axis") == Some(axis as i64));
-    found.map(|op| op.body().arguments()[0])
 }
 
 impl Exchanges {
@@ -105,11 +109,11 @@ impl Exchanges {
         &mut self,
         memory: &Memory,
         b: Builder,
-        access: Op,
+        access: hpf::Access,
         section: &Section,
         home: &Section,
     ) -> Result<Value> {
-        let (array, elements) = (access.operand(0), access.result().users());
+        let (array, elements) = (access.array(), access.result().users_as::<hpf::Element>());
         let track = |subscript: &Poly| match subscript.variables()[..] {
             [axis]
                 if axis < home.ranges.len()
@@ -124,31 +128,31 @@ impl Exchanges {
             array,
             section,
             home,
-            landing: "buffer",
+            landing: Landing::Buffer,
             tracked: &tracked,
         };
-        let mode = access.text("mode").unwrap_or_default();
-        let mut needs_values = mode == "read";
+        let mode = access.mode();
+        let mut needs_values = mode == hpf::Mode::Read;
         for &element in &elements {
-            if mode == "update" {
+            if mode == hpf::Mode::Update {
                 let (reads, writes) = effects(memory, element);
                 needs_values |= reads;
                 if writes {
-                    element.set_attr("marks", Attr::unit());
+                    element.set_marks(true);
                 }
             }
             index_buffer(element, section, &tracked);
         }
         let fetch = needs_values
-            .then(|| scd.build(b, "fetch", false))
+            .then(|| scd.build(b, Direction::Fetch, false))
             .transpose()?;
-        let store = (mode != "read")
-            .then(|| scd.build(b, "store", mode == "update"))
+        let store = (mode != hpf::Mode::Read)
+            .then(|| scd.build(b, Direction::Store, mode == hpf::Mode::Update))
             .transpose()?;
         let buffer = b
-            .op("comm.buffer")
-            .operands(store.or(fetch).as_slice())
-            .value(array.ty());
+            .op::<comm::Buffer>()
+            .scd(store.or(fetch).expect("an access reads or writes"))
+            .result(array.ty());
         let transfer = |scd| Transfer::new(scd, array, buffer);
         self.fetches.extend(fetch.map(transfer));
         self.stores.extend(store.map(transfer));
@@ -157,27 +161,8 @@ impl Exchanges {
     }
 }
 
-/// Whether an element's old value may be needed, and whether it may be written.
-pub(super) fn effects(memory: &Memory, element: Op) -> (bool, bool) {
-    let (mut reads, mut writes) = (false, false);
-    for (user, address) in memory::terminal_uses(element.result()) {
-        for access in memory
-            .accesses(user)
-            .iter()
-            .filter(|access| access.address == address)
-        {
-            let sets_all = address == element.result()
-                && user.block() == element.block()
-                && !memory::is_call(user);
-            reads |= access.touch.reads || !sets_all;
-            writes |= access.touch.writes;
-        }
-    }
-    (reads, writes)
-}
-
 /// Gives an element the indices that `ccopt.h` lays a buffer out by.
-fn index_buffer(element: Op, section: &Section, tracked: &[Option<usize>]) {
+fn index_buffer(element: hpf::Element, section: &Section, tracked: &[Option<usize>]) {
     let b = Builder::before(element);
     for (dimension, subscript) in section.subscripts.iter().enumerate() {
         let form = Subscript::of(subscript, section.ranges.len()).expect("a subscript is affine");
@@ -189,17 +174,17 @@ fn index_buffer(element: Op, section: &Section, tracked: &[Option<usize>]) {
         let mut index = match tracked[dimension] {
             axis @ Some(_) if tracked[..dimension].contains(&axis) => b.index(0),
             Some(axis) => axis_at(element, axis).expect("a tracked axis is around its elements"),
-            None => element.operand(dimension + 1),
+            None => element.indices()[dimension],
         };
         if factors.iter().all(|factor| factor.constant().is_none()) {
             let bits = factors.iter().fold(b.index(0), |bits, factor| {
-                b.binary("arith.ori", bits, factor.build(b))
+                b.binary(arith::Ori, bits, factor.build(b))
             });
             index = match factors[..] {
                 [] => bits,
                 _ => b.select(b.compare(Compare::Eq, bits, b.index(0)), bits, index),
             };
         }
-        element.set_operand(dimension + 1, index);
+        element.indices_use()[dimension].set(index);
     }
 }

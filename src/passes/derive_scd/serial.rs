@@ -6,13 +6,14 @@ use crate::analysis::mapping::{Mapping, Owners, mapping_of};
 use crate::analysis::memory::calls::{Callee, io_step};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
-use crate::ir::{Attr, Builder, Op, Result, Type, Value};
+use crate::ir::{Builder, Op, Result, Type, Value, arith, comm, fir, func, hlfir, hpf};
 use crate::passes::build;
+use ccopt_mapping::{Direction, Landing};
 
 /// Gives an element a copy on every rank, which is filled before each read and stored after each
 /// write.
-pub(super) fn element(memory: &Memory, ranks: i64, op: Op) -> Result<()> {
-    let (array, indices) = (op.operand(0), &op.operands()[1..]);
+pub(super) fn element(memory: &Memory, ranks: i64, op: hpf::Element) -> Result<()> {
+    let (array, indices) = (op.array(), &op.indices());
     let uses = memory::terminal_uses(op.result()).into_iter();
     let accesses: Vec<_> = uses
         .flat_map(|(user, address)| {
@@ -24,7 +25,7 @@ pub(super) fn element(memory: &Memory, ranks: i64, op: Op) -> Result<()> {
         .collect();
     if let Some(access) = accesses
         .iter()
-        .find(|&&a| memory::is_call(a.op) && takes_array(a))
+        .find(|&&a| memory::is_call(a.op) && takes_array(a.op, a.address))
     {
         let name = memory::name(array);
         return Err(access.op.error(format!(
@@ -49,17 +50,18 @@ pub(super) fn element(memory: &Memory, ranks: i64, op: Op) -> Result<()> {
             read_on_owners(Builder::before(access.op), array, &subscripts, copy);
         } else if access.touch.reads || !sets_all {
             let mode = if is_only_printed(access.op) {
-                "collect"
+                comm::Audience::Collect
             } else {
-                "broadcast"
+                comm::Audience::Broadcast
             };
             let draft = Builder::before(access.op)
                 .located(op.location())
-                .op("comm.element");
+                .op::<comm::Element>();
             draft
-                .attr("mode", Attr::string(mode))
-                .operands(&[array, copy])
-                .operands(indices)
+                .mode(mode)
+                .array(array)
+                .value(copy)
+                .indices(indices)
                 .build();
         }
         if access.touch.writes {
@@ -68,8 +70,8 @@ pub(super) fn element(memory: &Memory, ranks: i64, op: Op) -> Result<()> {
             }
             let draft = Builder::after(access.op)
                 .located(op.location())
-                .op("hpf.store");
-            draft.operands(&[array, copy]).operands(indices).build();
+                .op::<hpf::Store>();
+            draft.array(array).value(copy).indices(indices).build();
         }
     }
     op.replace_with(&[copy]);
@@ -82,37 +84,43 @@ fn is_real(ty: Type) -> bool {
 
 /// Whether what an op reads is used only in regions that `owners` run.
 fn stays_with(memory: &Memory, ranks: i64, owners: &Owners, op: Op) -> bool {
-    let is_theirs = |user: Op| match user.enclosing("hpf.parallel").map(Section::of) {
+    let is_theirs = |user: Op| match user.enclosing::<hpf::Parallel>().map(Section::of) {
         Some(home) => {
             let runners = home.map(|home| home.layout.owners(&home.subscripts));
             // The key of an inspection must be alike on all ranks.
-            let region = user.enclosing("hpf.parallel").map(Op::body);
-            let is_irregular = |op: Op| op.has("irregular");
+            let region = user.enclosing::<hpf::Parallel>().map(|op| op.body());
+            let is_irregular = |op: Op| op.has(hpf::Access::IRREGULAR);
             !region.is_some_and(|body| body.ops().into_iter().any(is_irregular))
-                && user.name() != "hpf.access"
+                && !user.is(hpf::Access)
                 && runners.is_ok_and(|own| owners.covers(&own, ranks))
         }
         None => stays_with(memory, ranks, owners, user),
     };
-    match op.name() {
+    match op.code() {
         // An integer may decide who runs something, or make another rank divide by 0.
-        "fir.load" | "fir.convert" | "hlfir.no_reassoc" | "arith.addf" | "arith.subf"
-        | "arith.mulf" | "arith.divf" | "arith.negf" => {
+        fir::Load
+        | fir::Convert
+        | hlfir::NoReassoc
+        | arith::Addf
+        | arith::Subf
+        | arith::Mulf
+        | arith::Divf
+        | arith::Negf => {
             is_real(op.result().ty()) && op.result().users().into_iter().all(is_theirs)
         }
-        "hlfir.assign" | "fir.store" => {
-            let variable = op.operand(1);
+        hlfir::Assign | fir::Store => {
+            let variable = op.to::<fir::Write>().target();
             let is_later = |user: Op| {
                 let line = std::iter::once(user).chain(user.ancestors());
-                line.take_while(|outer| !outer.is("func.func"))
+                line.take_while(|outer| !outer.is(func::Func))
                     .any(|outer| outer.block() == op.block() && op.is_before(outer))
             };
             let is_use = |(user, _): (Op, Value)| {
-                user == op || user.is("fir.load") && is_later(user) && is_theirs(user)
+                user == op || user.is(fir::Load) && is_later(user) && is_theirs(user)
             };
             memory::root(variable) == variable
                 && variable.ty().rank() == 0
-                && memory::origin(variable).def_named("fir.alloca").is_some()
+                && memory::origin(variable).is_from(fir::Alloca)
                 && memory.scopes(variable).is_empty()
                 && memory::terminal_uses(variable).into_iter().all(is_use)
         }
@@ -128,7 +136,7 @@ fn read_on_owners(b: Builder, array: Value, subscripts: &[Poly], copy: Value) {
         ty.complex_part().unwrap_or(ty),
     );
     match ty.complex_part() {
-        Some(_) => b.store(b.op("complex.create").operands(&[one, one]).value(ty), copy),
+        Some(_) => b.store(b.complex(one, one), copy),
         None => b.store(one, copy),
     };
     let mapping = mapping_of(array).expect("its owners are known");
@@ -139,8 +147,8 @@ fn read_on_owners(b: Builder, array: Value, subscripts: &[Poly], copy: Value) {
 
 /// Whether what an op reads goes nowhere but to rank 0's output.
 fn is_only_printed(op: Op) -> bool {
-    match op.name() {
-        "fir.load" | "fir.convert" | "fir.extract_value" => {
+    match op.code() {
+        fir::Load | fir::Convert | fir::ExtractValue => {
             op.result().users().into_iter().all(is_only_printed)
         }
         _ => {
@@ -151,8 +159,8 @@ fn is_only_printed(op: Op) -> bool {
     }
 }
 
-pub(super) fn stream(op: Op) -> Result<()> {
-    let (b, array): (_, Value) = (Builder::before(op), op.operand(0));
+pub(super) fn stream(op: hpf::Stream) -> Result<()> {
+    let (b, array): (_, Value) = (Builder::before(op), op.array());
     let section = Section::of(op)?;
     let corner = section
         .layout
@@ -172,21 +180,16 @@ pub(super) fn stream(op: Op) -> Result<()> {
         array,
         section: &section,
         home: &home,
-        landing: "stream",
+        landing: Landing::Stream,
         tracked: &tracked,
     };
-    let mode = op.text("mode").unwrap_or_default();
-    let scd = scd.build(
-        b,
-        if mode == "read" { "fetch" } else { "store" },
-        mode == "update",
-    )?;
-    let stream = b
-        .op("comm.stream")
-        .operands(&[scd, array])
-        .regions(1)
-        .build();
-    op.body().move_to(stream.regions()[0]);
+    let direction = match op.mode() {
+        hpf::Mode::Read => Direction::Fetch,
+        _ => Direction::Store,
+    };
+    let scd = scd.build(b, direction, op.mode() == hpf::Mode::Update)?;
+    let stream = b.op::<comm::Stream>().scd(scd).array(array).build();
+    op.body().move_to(stream.region());
     op.erase();
     Ok(())
 }

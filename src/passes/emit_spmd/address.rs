@@ -4,22 +4,13 @@ use super::ownership::{along, cell, cell_stride, hold, opaque};
 use super::{arrays, shared};
 use crate::analysis::mapping::{Axis, Mapping, mapping_of};
 use crate::analysis::poly::{Atom, Poly};
-use crate::analysis::section;
-use crate::ir::{Attr, Block, Builder, Compare, Op, Type, Value};
+use crate::ir::{Block, Builder, Compare, Op, Type, Value, comm, fir, func, hpf};
 use crate::passes::runtime::{Runtime, field, field_of_type, pointer};
+use ccopt_runtime::abi::array::{BASE, DIMENSIONS, WRITTEN};
+use ccopt_runtime::abi::dimension::{
+    BLOCK, CELL_OFFSET, CELL_STRIDE, ORIGIN, PROCESSORS, STRIDE, WORDS,
+};
 use std::collections::{HashMap, HashSet};
-
-/// The words of `ccopt_array`, and of each `ccopt_dimension` in it.
-const BASE: i64 = 0;
-const WRITTEN: i64 = 1;
-const DIMENSIONS: i64 = 3;
-const DIMENSION_WORDS: i64 = 6;
-const ORIGIN: i64 = 0;
-const STRIDE: i64 = 1;
-const CELL_STRIDE: i64 = 2;
-const CELL_OFFSET: i64 = 3;
-const BLOCK: i64 = 4;
-const PROCESSORS: i64 = 5;
 
 /// A loop over one run of owned values.
 pub(super) struct Run {
@@ -97,21 +88,21 @@ fn slots_like(mapping: &Mapping, dimension: usize, index: &Poly) -> Slots {
 
 /// The slots of a dimension, if the array's definition is in sight.
 fn known_slots(array: Value, dimension: usize) -> Option<Slots> {
-    if array.def_named("comm.inspect").is_some() {
+    if array.is_from(comm::Inspect) {
         return Some(Slots::Dense);
     }
-    let Some(buffer) = array.def_named("comm.buffer") else {
+    let Some(buffer) = array.def_as::<comm::Buffer>() else {
         let mapping = Mapping::of(mapping_of(array)?)?;
         return Some(slots_like(&mapping, dimension, &Poly::variable(0)));
     };
-    let scd = buffer.operand(0).def_named("comm.scd")?;
-    let tracked = scd.integers("tracked");
+    let scd = buffer.scd().def_as::<comm::Scd>()?;
+    let tracked = scd.tracked();
     let variable = match tracked.get(dimension) {
         Some(&v) if v >= 0 && !tracked[..dimension].contains(&v) => Atom::Variable(v as usize),
         _ => return Some(Slots::Dense),
     };
-    let home = Mapping::of(scd.operand(1))?;
-    let subscripts = section::expressions(scd, "home_subscripts");
+    let home = Mapping::of(scd.home())?;
+    let subscripts = scd.home_subscripts().read();
     let mut partitions = (subscripts.iter().enumerate())
         .filter(|(at, subscript)| subscript.uses(&variable) && home.axis_of(*at).is_some());
     let Some((at, subscript)) = partitions.next() else {
@@ -144,13 +135,13 @@ impl Storage {
         let mut bias = Poly::default();
         let mut dimensions = Vec::new();
         for dimension in 0..rank {
-            let start = DIMENSIONS + DIMENSION_WORDS * dimension as i64;
+            let start = DIMENSIONS + WORDS * dimension as i64;
             let word = |position| opaque(field(b, array, start + position));
             let stride = match dimension {
                 0 => 1.into(),
                 _ => word(STRIDE),
             };
-            if array.def_named("comm.inspect").is_none() {
+            if array.def_as::<comm::Inspect>().is_none() {
                 bias = bias - word(ORIGIN) * &stride;
             }
             let slots = known_slots(array, dimension).unwrap_or_else(|| {
@@ -179,12 +170,12 @@ fn identity(runtime: &Runtime, array: Value) -> Option<String> {
     let Some(op) = array.def() else {
         // Like any dummy argument, it may be another array only while neither is written.
         let owner = array.block().parent();
-        let is_argument = owner.is("func.func") && owner.body() == array.block();
+        let is_argument = owner.is(func::Func) && owner.body() == array.block();
         return is_argument.then(|| runtime.number(array).to_string());
     };
-    match (op.name(), op.text("key")) {
-        ("hpf.allocate", Some(key)) => Some(format!("static.{key}")),
-        ("hpf.allocate" | "comm.buffer" | "comm.inspect", None) => {
+    match (op.code(), op.get(hpf::Allocate::KEY)) {
+        (hpf::Allocate, Some(key)) => Some(format!("static.{key}")),
+        (hpf::Allocate | comm::Buffer | comm::Inspect, None) => {
             Some(runtime.number(array).to_string())
         }
         _ => None,
@@ -209,13 +200,11 @@ fn memory(
         Type::integer(8).reference(),
     );
     if let Some(identity) = identity(runtime, array) {
-        first = (b.op("fir.declare"))
-            .segments(&[&[first], &[], &[], &[b.dummy_scope()], &[]])
-            .attr(
-                "uniq_name",
-                Attr::string(&format!("ccopt.{identity}.{word}")),
-            )
-            .value(first.ty());
+        first = (b.op::<fir::Declare>())
+            .memref(first)
+            .dummy_scope(b.dummy_scope())
+            .uniq_name(&format!("ccopt.{identity}.{word}"))
+            .result(first.ty());
     }
     let elements = element.sequence(&[None]).reference();
     b.convert(b.coordinate(b.convert(first, elements), bias), elements)
@@ -235,7 +224,7 @@ pub(super) struct Addresses {
 impl Addresses {
     pub(super) fn new(body: Block, runs: HashMap<Op, Run>) -> Self {
         let region = body.parent();
-        let is_still = region.find("comm.exchange").is_empty();
+        let is_still = region.all::<comm::Exchange>().is_empty();
         // The body's own first op may be an element, and so be erased.
         let anchor = Builder::at_start(body, region.location()).index(0).def();
         Self {
@@ -245,11 +234,11 @@ impl Addresses {
         }
     }
 
-    pub(super) fn lower(&mut self, runtime: &Runtime, op: Op) {
-        let (b, array) = (Builder::before(op), op.operand(0));
-        if let Some(share) = array.def_named("comm.share") {
+    pub(super) fn lower(&mut self, runtime: &Runtime, op: hpf::Element) {
+        let (b, array) = (Builder::before(op), op.array());
+        if let Some(share) = array.def_as::<comm::Share>() {
             if self.attending.insert(op.block()) {
-                shared::attend(runtime, share, op);
+                shared::attend(runtime, *share, *op);
             }
             return shared::element(runtime, share, op);
         }
@@ -261,7 +250,7 @@ impl Addresses {
             .or_insert_with(|| Storage::load(runtime, start.unwrap_or(b), array));
         let runs: Vec<_> = op.ancestors().filter_map(|op| self.runs.get(&op)).collect();
         let mut position = Poly::default();
-        for ((slots, stride), &index) in storage.dimensions.iter().zip(&op.operands()[1..]) {
+        for ((slots, stride), &index) in storage.dimensions.iter().zip(&op.indices()) {
             let index = Poly::of(index);
             let slot = match slots {
                 Slots::Dense => index,
@@ -278,7 +267,7 @@ impl Addresses {
             position = position + hold(b, slot) * stride;
         }
         let position = position.build(b);
-        if op.has("marks") {
+        if op.marks() {
             let byte = Type::integer(8);
             let written = *(storage.written).get_or_insert_with(|| {
                 memory(runtime, storage.place, array, WRITTEN, byte, storage.bias)
@@ -291,6 +280,6 @@ impl Addresses {
 }
 
 /// Lowers an element outside any region.
-pub(super) fn lower_alone(runtime: &Runtime, op: Op) {
+pub(super) fn lower_alone(runtime: &Runtime, op: hpf::Element) {
     Addresses::default().lower(runtime, op);
 }

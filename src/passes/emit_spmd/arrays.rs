@@ -1,9 +1,9 @@
 //! Allocating, viewing, packing and freeing arrays, and storing one element.
 
-use super::mappings::{CONSTANT, linear_subscripts};
-use crate::analysis::section;
-use crate::ir::{Builder, Compare, Op, Result, Type, Value};
-use crate::passes::runtime::{Runtime, Word, field, list, pointer, scratch, word, words};
+use super::mappings::linear_subscripts;
+use crate::ir::{Builder, Compare, Op, Result, Type, Value, fir, hpf};
+use crate::passes::runtime::{Runtime, Word, ends, field, list, pointer, scratch, word, words};
+use ccopt_runtime::abi;
 
 /// The rank and the element type of an `!hpf.array`.
 pub(super) fn parts(array: Value) -> (usize, Type) {
@@ -16,33 +16,27 @@ fn element_bytes(op: Op) -> Result<i64> {
         .ok_or_else(|| op.error(format!("the size of {element} is not a constant")))
 }
 
-/// The indices of an op whose operands are an array, a variable, and indices.
-pub(super) fn indices(op: Op) -> Value {
-    let indices: Vec<_> = op.operands().drain(2..).map(Word::from).collect();
-    list(Builder::before(op), &indices)
-}
-
-pub(super) fn allocate(runtime: &Runtime, op: Op) -> Result<()> {
-    let bytes = element_bytes(op)?;
-    let mut halo = op.integers("halo");
+pub(super) fn allocate(runtime: &Runtime, op: hpf::Allocate) -> Result<()> {
+    let bytes = element_bytes(*op)?;
+    let mut halo = op.halo();
     halo.resize(2 * parts(op.result()).0, 0);
-    let halo: Vec<_> = halo.into_iter().map(Word::from).collect();
+
     let allocate = |b, zeroed: bool| {
-        let (place, halo) = (runtime.place(b), list(b, &halo));
-        let arguments = words![place, op.operand(0), bytes, halo, i64::from(zeroed)];
-        runtime.handle(
+        let (place, halo) = (runtime.place(b), list(b, halo.clone()));
+        let arguments = words![place, op.mapping(), bytes, halo, zeroed];
+        runtime.ask(
             b,
-            if op.has("may_fail") {
-                "ccopt_try_allocate"
+            if op.may_fail() {
+                abi::TRY_ALLOCATE
             } else {
-                "ccopt_allocate"
+                abi::ALLOCATE
             },
             &arguments,
         )
     };
     let b = Builder::before(op);
-    let array = match op.text("key") {
-        None => allocate(b, op.has("zeroed")),
+    let array = match op.key() {
+        None => allocate(b, op.zeroed()),
         Some(key) => {
             let saved = runtime.saved(b, key);
             let address = b.convert(b.load(saved), word());
@@ -55,103 +49,106 @@ pub(super) fn allocate(runtime: &Runtime, op: Op) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn view(runtime: &Runtime, op: Op) -> Result<()> {
+pub(super) fn view(runtime: &Runtime, op: hpf::View) -> Result<()> {
     let b = Builder::before(op);
-    let (variable, rank) = (op.operand(0), parts(op.result()).0);
+    let (variable, rank) = (op.variable(), parts(op.result()).0);
     if !variable.ty().is_address() || variable.ty().rank() != rank {
         return Err(op.error(format!("{} is no variable of rank {rank}", variable.ty())));
     }
     let descriptor = b.boxed(variable);
     let byte_stride = |dimension| {
-        let dimensions = (b.op("fir.box_dims"))
-            .operands(&[descriptor, b.index(dimension as i64)])
+        let dimensions = (b.op::<fir::BoxDims>())
+            .val(descriptor)
+            .dim(b.index(dimension as i64))
             .results(&[Type::index(); 3]);
-        Word::from(dimensions.build().results()[2])
+        Word::from(dimensions.build().byte_stride())
     };
-    let strides = list(b, &(0..rank).map(byte_stride).collect::<Vec<_>>());
+    let strides = list(b, (0..rank).map(byte_stride));
     let first = b.convert(b.address(descriptor), pointer());
-    let arguments = words![op.operand(1), element_bytes(op)?, first, strides];
-    op.replace_with(&[runtime.handle(b, "ccopt_view", &arguments)]);
+    let arguments = words![op.mapping(), element_bytes(*op)?, first, strides];
+    op.replace_with(&[runtime.ask(b, abi::VIEW, &arguments)]);
     Ok(())
 }
 
-pub(super) fn free(runtime: &Runtime, op: Op) {
-    runtime.call(Builder::before(op), "ccopt_free", &words![op.operand(0)]);
+pub(super) fn free(runtime: &Runtime, op: hpf::Free) {
+    runtime.call(Builder::before(op), abi::FREE, &words![op.array()]);
     op.erase();
 }
 
-pub(super) fn store(runtime: &Runtime, op: Op) {
+pub(super) fn store(runtime: &Runtime, op: hpf::Store) {
     let b = Builder::before(op);
-    let arguments = words![runtime.place(b), op.operand(0), indices(op), op.operand(1)];
-    runtime.call(b, "ccopt_store_element", &arguments);
-    op.erase();
-}
-
-pub(super) fn move_section(runtime: &Runtime, op: Op) {
-    let b = Builder::before(op);
-    let bounds = section::expressions(op, "ranges").into_iter();
-    let ranges = list(b, &bounds.map(Word::from).collect::<Vec<_>>());
     let arguments = words![
-        op.operand(0),
-        op.operand(1),
-        ranges,
-        i64::from(op.has("all"))
+        runtime.place(b),
+        op.array(),
+        list(b, op.indices()),
+        op.value()
     ];
-    runtime.call(b, "ccopt_move", &arguments);
+    runtime.call(b, abi::STORE_ELEMENT, &arguments);
+    op.erase();
+}
+
+pub(super) fn move_section(runtime: &Runtime, op: hpf::Move) {
+    let b = Builder::before(op);
+    let bounds = op.ranges().read();
+    let ranges = list(b, ends(bounds));
+    let arguments = words![op.from(), op.to_(), ranges, op.all_()];
+    runtime.call(b, abi::MOVE, &arguments);
     op.erase();
 }
 
 /// A handle is the address of the descriptor.
-pub(super) fn handle(op: Op) {
-    op.replace_with(&[Builder::before(op).convert(op.operand(0), word())]);
+pub(super) fn handle(op: hpf::Handle) {
+    op.replace_with(&[Builder::before(op).convert(op.array(), word())]);
 }
 
-pub(super) fn bind(runtime: &Runtime, op: Op) -> Result<()> {
+pub(super) fn bind(runtime: &Runtime, op: hpf::Bind) -> Result<()> {
     let b = Builder::before(op);
     let arguments = words![
-        b.convert(op.operand(0), pointer()),
-        op.operand(1),
-        element_bytes(op)?
+        b.convert(op.handle(), pointer()),
+        op.mapping(),
+        element_bytes(*op)?
     ];
-    op.replace_with(&[runtime.handle(b, "ccopt_bind", &arguments)]);
+    op.replace_with(&[runtime.ask(b, abi::BIND, &arguments)]);
     Ok(())
 }
 
-pub(super) fn has_storage(op: Op) {
+pub(super) fn has_storage(op: hpf::HasStorage) {
     let b = Builder::before(op);
-    let first = field(b, op.operand(0), 0);
+    let first = field(b, op.array(), abi::array::BASE);
 
     op.replace_with(&[b.compare(Compare::Ne, first, b.index(0))]);
 }
 
 /// The number of variables of an `hpf.pack` or `hpf.unpack`, and the words of its section.
-fn packed_section(op: Op) -> Result<(usize, Value)> {
-    let bounds = section::expressions(op, "ranges");
-    let variables = bounds.len() / 2;
+fn packed_section(op: hpf::Section) -> Result<(usize, Value)> {
+    let bounds = op.ranges().read();
+    let variables = bounds.len();
     let mut items = vec![Word::from(variables as i64)];
-    items.extend(bounds.into_iter().map(Word::from));
-    for subscript in linear_subscripts(op, variables)? {
-        let variable = subscript.variable.map_or(CONSTANT, |v| v as i64);
+    items.extend(ends(bounds));
+    for subscript in linear_subscripts(*op, op.subscripts().read(), variables)? {
+        let variable = subscript
+            .variable
+            .map_or(abi::subscript::CONSTANT, |v| v as i64);
         items.extend(words![variable, subscript.stride, subscript.offset]);
     }
-    Ok((variables, list(Builder::before(op), &items)))
+    Ok((variables, list(Builder::before(op), items)))
 }
 
-pub(super) fn pack(runtime: &Runtime, op: Op) -> Result<()> {
-    let (b, (rank, section)) = (Builder::before(op), packed_section(op)?);
+pub(super) fn pack(runtime: &Runtime, op: hpf::Pack) -> Result<()> {
+    let (b, (rank, section)) = (Builder::before(op), packed_section(op.to())?);
     let out = scratch(b, rank);
-    let arguments = words![runtime.place(b), op.operand(0), section, out];
-    let first = runtime.handle(b, "ccopt_pack", &arguments);
+    let arguments = words![runtime.place(b), op.array(), section, out];
+    let first = runtime.ask(b, abi::PACK, &arguments);
     let extents: Vec<_> = (0..rank as i64).map(|at| field(b, out, at)).collect();
-    let part = describe(b, first, parts(op.operand(0)).1, &extents);
+    let part = describe(b, first, parts(op.array()).1, &extents);
     op.replace_with(&[b.convert(part, op.result().ty())]);
     Ok(())
 }
 
-pub(super) fn unpack(runtime: &Runtime, op: Op) -> Result<()> {
-    let (section, stores) = (packed_section(op)?.1, i64::from(op.has("stores")));
-    let arguments = words![op.operand(0), section, op.operand(1), stores];
-    runtime.call(Builder::before(op), "ccopt_unpack", &arguments);
+pub(super) fn unpack(runtime: &Runtime, op: hpf::Unpack) -> Result<()> {
+    let (section, stores) = (packed_section(op.to())?.1, op.stores());
+    let arguments = words![op.array(), section, op.part(), stores];
+    runtime.call(Builder::before(op), abi::UNPACK, &arguments);
     op.erase();
     Ok(())
 }
@@ -159,9 +156,10 @@ pub(super) fn unpack(runtime: &Runtime, op: Op) -> Result<()> {
 /// A Fortran descriptor of the dense array at `first`.
 pub(super) fn describe(b: Builder, first: Value, element: Type, extents: &[Value]) -> Value {
     let elements = element.sequence(&vec![None; extents.len()]);
-    let shape = (b.op("fir.shape").operands(extents)).value(Type::shape(extents.len()));
+    let shape = b.shape(extents);
     let first = b.convert(first, elements.reference());
-    (b.op("fir.embox"))
-        .segments(&[&[first], &[shape], &[], &[], &[]])
-        .value(elements.boxed())
+    (b.op::<fir::Embox>())
+        .memref(first)
+        .shape(shape)
+        .result(elements.boxed())
 }

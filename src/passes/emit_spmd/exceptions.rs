@@ -4,11 +4,15 @@
 //! That would raise IEEE flags, or halt.
 
 use crate::analysis::memory::calls::entry_name;
-use crate::ir::{Builder, Op, Type};
+use crate::ir::{Builder, Dialect, Op, Type, complex, fir, func, hlfir, llvmir};
 
 pub(super) fn keep_guarded(module: Op) {
     let can_tell = |&call: &Op| matches!(entry_name(call), Some("fetestexcept" | "feenableexcept"));
-    if !module.find("fir.call").iter().any(can_tell) {
+    if !module
+        .all::<fir::Call>()
+        .into_iter()
+        .any(|call| can_tell(&call))
+    {
         return;
     }
     for op in module
@@ -18,36 +22,34 @@ pub(super) fn keep_guarded(module: Op) {
         .filter(|&op| may_raise(op) && is_guarded(op))
     {
         // What depends on a volatile load cannot run before it.
-        let (b, operand) = (Builder::before(op), op.operand(0));
+        let at = op.operand_uses().next().expect("it computes from a real");
+        let (b, operand) = (Builder::before(op), at.value());
         let part = operand
             .ty()
             .complex_part()
-            .map(|ty| b.op("complex.re").operands(&[operand]).value(ty));
+            .map(|ty| b.op::<complex::Re>().complex(operand).result(ty));
         let real = part.unwrap_or(operand);
         let copy = b.local(real.ty());
         b.store(real, copy);
         let load = b
-            .op("llvm.load")
-            .operands(&[b.convert(copy, Type::raw_pointer())]);
-        let mut held = load.flag("volatile_", true).value(real.ty());
+            .op::<llvmir::Load>()
+            .addr(b.convert(copy, Type::raw_pointer()));
+        let mut held = load.volatile(true).result(real.ty());
         if part.is_some() {
-            let imaginary = b.op("complex.im").operands(&[operand]).value(real.ty());
-            held = b
-                .op("complex.create")
-                .operands(&[held, imaginary])
-                .value(operand.ty());
+            let imaginary = b.op::<complex::Im>().complex(operand).result(real.ty());
+            held = b.complex(held, imaginary);
         }
-        op.set_operand(0, held);
+        at.set(held);
     }
 }
 
 fn may_raise(op: Op) -> bool {
     let computes = matches!(
-        op.name().split('.').next(),
-        Some("arith" | "math" | "complex")
+        op.dialect(),
+        Dialect::Arith | Dialect::Math | Dialect::Complex
     ) || matches!(
-        op.name(),
-        "fir.convert" | "fir.addc" | "fir.subc" | "fir.mulc" | "fir.divc"
+        op.code(),
+        fir::Convert | fir::Addc | fir::Subc | fir::Mulc | fir::Divc
     );
     let is_real = |ty: Type| ty.complex_part().unwrap_or(ty).real_bits().is_some();
     computes
@@ -60,9 +62,9 @@ fn may_raise(op: Op) -> bool {
 fn is_guarded(op: Op) -> bool {
     let mut line = std::iter::once(op)
         .chain(op.ancestors())
-        .take_while(|op| !op.is("func.func"));
+        .take_while(|op| !op.is(func::Func));
     line.any(|op| {
-        matches!(op.name(), "fir.if" | "hlfir.where")
+        matches!(op.code(), fir::If | hlfir::Where)
             || op.block().region().entry() != Some(op.block())
     })
 }

@@ -5,18 +5,18 @@
 
 use super::address::{Addresses, Run};
 use super::ownership::{Home, Owned, gcd, hold, opaque};
-use crate::analysis::nest::USUAL_TRIPS;
 use crate::analysis::poly::Poly;
-use crate::analysis::section::{self, Range};
-use crate::ir::{Builder, Compare, Op, Result, Type};
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Compare, Result, Type, arith, fir, hpf};
 use crate::passes::runtime::Runtime;
+use ccopt_runtime::abi;
 use std::collections::HashMap;
 
-pub(super) fn lower(runtime: &Runtime, region: Op) -> Result<()> {
+pub(super) fn lower(runtime: &Runtime, region: hpf::Parallel) -> Result<()> {
     let b = Builder::before(region);
     let mut home = Home::of(runtime, region)?;
     let b = b.when(home.is_here(b));
-    let ranges = section::ranges(region, "ranges").into_iter().enumerate();
+    let ranges = region.ranges().read().into_iter().enumerate();
     let mut axes: Vec<_> = ranges
         .map(|(axis, range)| home.owned(b, axis, range))
         .collect();
@@ -30,27 +30,27 @@ pub(super) fn lower(runtime: &Runtime, region: Op) -> Result<()> {
         inside.store(inside.boolean(true), found);
         b.load(found)
     };
-    let has_points = (axes.iter().map(has_point)).reduce(|x, y| b.binary("arith.andi", x, y));
+    let has_points = (axes.iter().map(has_point)).reduce(|x, y| b.binary(arith::Andi, x, y));
     let mut b = has_points.map_or(b, |condition| b.when(condition));
-    if region.has("margins") {
-        b = interior_first(runtime, b, &mut axes, &region.integers("margins"));
+    if region.has(hpf::Parallel::MARGINS) {
+        b = interior_first(runtime, b, &mut axes, &region.margins());
     }
-    let (loops, elements) = (region.find("hpf.for"), region.find("hpf.element"));
+    let (loops, elements) = (region.all::<hpf::For>(), region.all::<hpf::Element>());
     b.take_all(region.body());
     region.erase();
 
     let mut runs = HashMap::new();
     let mut indices = Vec::new();
     for op in loops {
-        let owned = &axes[op.integer("axis").unwrap_or_default() as usize];
-        let [lower, upper, step] = [0, 1, 2].map(|position| Poly::of(op.operand(position)));
+        let owned = &axes[op.axis() as usize];
+        let [lower, upper, step] = op.loop_bounds().map(Poly::of);
         let range = Range::new(lower, upper);
         let (inside, mut run) = visit(Builder::before(op), &home, owned, &range, &step);
-        let index = op.body().arguments()[0];
+        let index = op.loop_index();
         indices.push((index, run.value().build(inside)));
         run.index = opaque(index);
-        op.attr(USUAL_TRIPS)
-            .inspect(|&trips| run.op.set_attr(USUAL_TRIPS, trips));
+        op.get(hpf::USUAL_TRIPS)
+            .inspect(|&trips| run.op.set(hpf::USUAL_TRIPS, trips));
         runs.insert(run.op, run);
         inside.take_all(op.body());
         op.erase();
@@ -67,15 +67,15 @@ pub(super) fn lower(runtime: &Runtime, region: Op) -> Result<()> {
 }
 
 /// Gives a loop a copy for its usual number of trips, which LLVM can unroll.
-pub(super) fn specialise(each: Op) {
-    let Some(trips) = each.integer(USUAL_TRIPS) else {
+pub(super) fn specialise(each: fir::DoLoop) {
+    let Some(trips) = each.get(hpf::USUAL_TRIPS) else {
         return;
     };
-    each.remove_attr(USUAL_TRIPS);
+    each.remove(hpf::USUAL_TRIPS);
     let b = Builder::before(each);
-    let last = b.binary("arith.addi", each.operand(0), b.index(trips - 1));
-    let (_, usual, other) = b.branch(b.compare(Compare::Eq, each.operand(1), last), &[]);
-    usual.copy(each).set_operand(1, last);
+    let last = b.binary(arith::Addi, each.lower_bound(), b.index(trips - 1));
+    let (_, usual, other) = b.branch(b.compare(Compare::Eq, each.upper_bound(), last), &[]);
+    usual.copy(each).upper_bound_use().set(last);
     other.take(each);
 }
 
@@ -87,14 +87,14 @@ fn interior_first(runtime: &Runtime, b: Builder, axes: &mut [Owned], margins: &[
         .collect();
     let (_, piece, b) = b.do_loop(b.index(0), b.index(2 * cut.len() as i64), b.index(1));
     let compare = |predicate, number| b.compare(predicate, piece, b.index(number));
-    runtime.call(b.when(compare(Compare::Eq, 1)), "ccopt_complete", &[]);
+    runtime.call(b.when(compare(Compare::Eq, 1)), abi::COMPLETE, &[]);
     for (low, (owned, &margin)) in (1..).step_by(2).zip(cut) {
         let Range { lower, upper } = &owned.range;
         let first = hold(b, (lower + margin).minimum(upper + 1));
         let last = hold(b, (upper - margin).maximum(&first - 1));
         // The slabs of later axes leave out those of this one.
         let is_whole = b.binary(
-            "arith.andi",
+            arith::Andi,
             compare(Compare::Gt, 0),
             compare(Compare::Lt, low),
         );

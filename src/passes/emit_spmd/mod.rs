@@ -6,6 +6,7 @@
 mod address;
 mod arrays;
 mod communication;
+mod division;
 mod exceptions;
 mod irregular;
 mod loops;
@@ -15,24 +16,18 @@ mod run;
 mod shared;
 mod tables;
 
-use crate::analysis::memory::Memory;
+use crate::analysis::memory::{self, Memory};
 use crate::analysis::program;
-use crate::ir::{Op, Result};
+use crate::ir::{Is, Op, Result, comm, fir, hpf, phase};
 use crate::passes::runtime::{self, Runtime};
-
-const DIALECTS: [&str; 3] = ["hpf.", "comm.", "phase."];
-
-fn is_ours(name: &str) -> bool {
-    DIALECTS.iter().any(|dialect| name.starts_with(dialect))
-}
 
 pub(super) fn run(module: Op) -> Result<()> {
     let mut ops = module.walk();
-    ops.retain(|op| is_ours(op.name()) && !op.is("hpf.extent"));
+    ops.retain(|&op| memory::involves_ranks(op) || op.cast::<hpf::Directive>().is_some());
     let is_underived = |op: &&Op| {
         matches!(
-            op.name(),
-            "hpf.access" | "hpf.reduction" | "hpf.last_value" | "hpf.stream"
+            op.code(),
+            hpf::Access | hpf::Reduction | hpf::LastValue | hpf::Stream
         )
     };
     if let Some(op) = ops.iter().find(is_underived) {
@@ -41,82 +36,80 @@ pub(super) fn run(module: Op) -> Result<()> {
 
     let runtime = &Runtime::new(module);
     let memory = Memory::default();
-    for region in module.find("hpf.parallel") {
-        tables::check(runtime, &memory, region);
-        tables::widen(region);
+    for region in module.all::<hpf::Parallel>() {
+        tables::check(runtime, &memory, *region);
+        tables::widen(*region);
     }
     run::start_and_finish(runtime, module, &program::describe(module)?)?;
-    irregular::allow_borrowing(&ops);
+    let borrowers = irregular::borrowers(module);
     irregular::touch_written(runtime, &ops);
-    for region in module.find("hpf.parallel") {
+    for region in module.all::<hpf::Parallel>() {
         loops::lower(runtime, region)?;
     }
-    let phases: Vec<_> = ops.iter().filter(|op| op.is("phase.phase")).collect();
-    let phases = (phases.iter().filter_map(|op| op.text("sym_name")).zip(0..)).collect();
+    let phases: Vec<_> = ops.iter().filter(|op| op.is(phase::Phase)).collect();
+    let phases = (phases.iter().filter_map(|op| op.symbol_name()).zip(0..)).collect();
     ops.retain(|op| !op.is_erased());
     // A stable sort: users first, then what they use.
-    ops.sort_by_key(|op| match op.name() {
-        "comm.inspect" | "comm.share" | "comm.reduce_begin" => 1,
-        "hpf.allocate" | "hpf.view" | "hpf.bind" | "comm.buffer" => 2,
-        "comm.scd" => 3,
-        "hpf.align" | "hpf.distribute" | "hpf.inherit" => 4,
-        "hpf.processors" => 5,
+    ops.sort_by_key(|op| match op.code() {
+        comm::Inspect | comm::Share | comm::ReduceBegin => 1,
+        hpf::Allocate | hpf::View | hpf::Bind | comm::Buffer => 2,
+        comm::Scd => 3,
+        hpf::Align | hpf::Distribute | hpf::Inherit => 4,
+        hpf::Processors => 5,
         _ => 0,
     });
     for op in ops {
-        match op.name() {
-            "hpf.rank" => run::rank(runtime, op),
-            "hpf.distribute" => mappings::distribute(runtime, op)?,
-            "hpf.align" => mappings::align(runtime, op)?,
-            "hpf.inherit" => mappings::inherit(runtime, op),
-            "hpf.allocate" => arrays::allocate(runtime, op)?,
-            "hpf.view" => arrays::view(runtime, op)?,
-            "hpf.handle" => arrays::handle(op),
-            "hpf.bind" => arrays::bind(runtime, op)?,
-            "hpf.has_storage" => arrays::has_storage(op),
-            "hpf.pack" => arrays::pack(runtime, op)?,
-            "hpf.unpack" => arrays::unpack(runtime, op)?,
-            "hpf.free" => arrays::free(runtime, op),
-            "hpf.move" => arrays::move_section(runtime, op),
-            "hpf.store" => arrays::store(runtime, op),
-            "hpf.element" => address::lower_alone(runtime, op),
-            "comm.scd" => communication::scd(op)?,
-            "comm.buffer" => communication::buffer(runtime, op),
-            "comm.exchange" | "comm.pipeline" => communication::exchange(runtime, op)?,
-            "comm.wait" => communication::wait(runtime, op),
-            "comm.stream" => communication::stream(runtime, op)?,
-            "comm.element" => communication::element(runtime, op)?,
-            "comm.broadcast" => communication::broadcast(runtime, op)?,
-            "comm.reduce_begin" | "comm.reduce" => communication::reduce(runtime, op)?,
-            "comm.select" => communication::select(runtime, op)?,
-            "comm.inspect" => irregular::inspect(runtime, op)?,
-            "comm.note" if op.enclosing("comm.inspect").is_some() => {}
-            "comm.table" => irregular::table(runtime, op),
-            "comm.gather" | "comm.scatter" => irregular::carry(runtime, op)?,
-            "comm.share" => shared::share(runtime, op)?,
-            "comm.cached" => shared::cached(runtime, op)?,
-            "hpf.require" => irregular::require(runtime, op),
-            "phase.setup" => communication::setup(runtime, op, &phases)?,
-            "phase.flush" => communication::flush(runtime, op),
-            "hpf.processors" if op.result().is_used() => {
+        match op.view() {
+            Is::HpfRank(_) => run::rank(runtime, op),
+            Is::HpfDistribute(op) => mappings::distribute(runtime, op)?,
+            Is::HpfAlign(op) => mappings::align(runtime, op)?,
+            Is::HpfInherit(op) => mappings::inherit(runtime, op),
+            Is::HpfAllocate(op) => arrays::allocate(runtime, op)?,
+            Is::HpfView(op) => arrays::view(runtime, op)?,
+            Is::HpfHandle(op) => arrays::handle(op),
+            Is::HpfBind(op) => arrays::bind(runtime, op)?,
+            Is::HpfHasStorage(op) => arrays::has_storage(op),
+            Is::HpfPack(op) => arrays::pack(runtime, op)?,
+            Is::HpfUnpack(op) => arrays::unpack(runtime, op)?,
+            Is::HpfFree(op) => arrays::free(runtime, op),
+            Is::HpfMove(op) => arrays::move_section(runtime, op),
+            Is::HpfStore(op) => arrays::store(runtime, op),
+            Is::HpfElement(op) => address::lower_alone(runtime, op),
+            Is::HpfRequire(op) => irregular::require(runtime, op),
+            Is::CommScd(op) => communication::scd(op)?,
+            Is::CommBuffer(op) => communication::buffer(runtime, op),
+            Is::CommExchange(_) | Is::CommPipeline(_) => communication::exchange(runtime, op.to())?,
+            Is::CommWait(_) => communication::wait(runtime, op),
+            Is::CommStream(op) => communication::stream(runtime, op)?,
+            Is::CommElement(op) => communication::element(runtime, op)?,
+            Is::CommBroadcast(op) => communication::broadcast(runtime, op)?,
+            Is::CommReduceBegin(op) => communication::reduce_begin(runtime, op)?,
+            Is::CommReduce(op) => communication::reduce(runtime, op)?,
+            Is::CommSelect(op) => communication::select(runtime, op)?,
+            Is::CommInspect(op) => irregular::inspect(runtime, op, borrowers.contains(&op))?,
+            Is::CommNote(_) if op.enclosing::<comm::Inspect>().is_some() => {}
+            Is::CommTable(op) => irregular::table(runtime, op),
+            Is::CommGather(_) | Is::CommScatter(_) => irregular::carry(runtime, op.to())?,
+            Is::CommShare(op) => shared::share(runtime, op)?,
+            Is::CommCached(op) => shared::cached(runtime, op)?,
+            Is::PhaseSetup(op) => communication::setup(runtime, op, &phases)?,
+            Is::PhaseFlush(_) => communication::flush(runtime, op),
+            Is::HpfProcessors(_) if op.result().is_used() => {
                 return Err(op.error("only hpf.distribute may use a grid of processors"));
             }
-            "hpf.processors" | "hpf.remark" | "phase.phase" => op.erase(),
-            name => return Err(op.error(format!("{name} has no SPMD form"))),
+            Is::HpfProcessors(_) | Is::HpfRemark(_) | Is::PhasePhase(_) => op.erase(),
+            _ => return Err(op.error(format!("{} has no SPMD form", op.name()))),
         }
     }
+    division::expand(module);
     run::extents(runtime, module);
     exceptions::keep_guarded(module);
     module
-        .find("fir.do_loop")
+        .all::<fir::DoLoop>()
         .into_iter()
         .for_each(loops::specialise);
 
     module.replace_our_types(runtime::pointer());
-    for name in module.attr_names() {
-        if is_ours(name) {
-            module.remove_attr(name);
-        }
-    }
+    module.remove_marks();
     Ok(())
 }

@@ -3,9 +3,11 @@
 use super::mappings::{Linear, linear_subscripts};
 use crate::analysis::mapping::{self, Axis, Mapping};
 use crate::analysis::poly::{Atom, Poly};
-use crate::analysis::section::{self, Range};
-use crate::ir::{Builder, Compare, Op, Result, Value};
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Compare, Result, Value, arith, hpf};
 use crate::passes::runtime::{Runtime, field, scratch, words};
+use ccopt_runtime::abi;
+use ccopt_runtime::abi::{membership, runs};
 
 /// Builds an expression once, so that those made from it stay small.
 pub(super) fn hold(b: Builder, poly: Poly) -> Poly {
@@ -64,12 +66,15 @@ pub(super) struct Home<'a> {
 }
 
 impl<'a> Home<'a> {
-    pub(super) fn of(runtime: &'a Runtime, region: Op) -> Result<Self> {
-        let mapping = region.operand(0);
+    pub(super) fn of(runtime: &'a Runtime, region: hpf::Parallel) -> Result<Self> {
+        let mapping = region.home();
         let in_sight = Mapping::of(mapping);
-        let axes = section::ranges(region, "ranges").len();
+        let axes = region.ranges().read().len();
         let mut constraints = Vec::new();
-        for (dimension, subscript) in linear_subscripts(region, axes)?.into_iter().enumerate() {
+        for (dimension, subscript) in linear_subscripts(*region, region.subscripts().read(), axes)?
+            .into_iter()
+            .enumerate()
+        {
             let known = match &in_sight {
                 None => None,
                 Some(home) => {
@@ -96,8 +101,8 @@ impl<'a> Home<'a> {
 
     /// Whether this rank is a member, and owns the subscripts that have no axis.
     pub(super) fn is_here(&mut self, b: Builder) -> Value {
-        let membership = (self.runtime).integer(b, "ccopt_membership", &words![self.mapping]);
-        let is_member = b.compare(Compare::Ne, membership, b.index(0));
+        let membership = (self.runtime).ask(b, abi::MEMBERSHIP, &words![self.mapping]);
+        let is_member = b.compare(Compare::Ne, membership, b.index(membership::OUTSIDE));
         let fixed = self.take(None);
         self.owns_all(b, &fixed, &0.into(), is_member)
     }
@@ -111,9 +116,9 @@ impl<'a> Home<'a> {
         all.iter().fold(so_far, |so_far, constraint| {
             let index = &constraint.subscript.stride * value + &constraint.subscript.offset;
             let arguments = words![self.mapping, constraint.dimension as i64, index];
-            let owns = self.runtime.integer(b, "ccopt_owns_index", &arguments);
+            let owns = self.runtime.ask(b, abi::OWNS_INDEX, &arguments);
             let owns = b.compare(Compare::Ne, owns, b.index(0));
-            b.binary("arith.andi", so_far, owns)
+            b.binary(arith::Andi, so_far, owns)
         })
     }
 
@@ -169,7 +174,7 @@ impl<'a> Home<'a> {
     }
 
     fn runs(&self, b: Builder, constraint: &Constraint, range: &Range) -> Runs {
-        let out = scratch(b, 6);
+        let out = scratch(b, runs::WORDS as usize);
         let arguments = words![
             self.mapping,
             constraint.dimension as i64,
@@ -179,9 +184,16 @@ impl<'a> Home<'a> {
             constraint.subscript.offset.clone(),
             out,
         ];
-        self.runtime.call(b, "ccopt_owned_runs", &arguments);
-        let [count, base, pitch, width, divisor, step] =
-            [0, 1, 2, 3, 4, 5].map(|position| opaque(field(b, out, position)));
+        self.runtime.call(b, abi::OWNED_RUNS, &arguments);
+        let [count, base, pitch, width, divisor, step] = [
+            runs::RUNS,
+            runs::BASE,
+            runs::PITCH,
+            runs::WIDTH,
+            runs::DIVISOR,
+            runs::STEP,
+        ]
+        .map(|position| opaque(field(b, out, position)));
         let is_unit = (constraint.known.as_ref())
             .and_then(|(axis, _)| cell_stride(axis).constant())
             .is_some_and(|stride| stride.abs() == 1);

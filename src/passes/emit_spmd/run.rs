@@ -2,47 +2,49 @@
 
 use crate::analysis::memory::calls::Callee;
 use crate::analysis::symbol::MAIN;
-use crate::ir::{Builder, Op, Result};
+use crate::ir::{Builder, Op, Result, comm, fir, func, hpf};
 use crate::passes::runtime::{Runtime, words};
 use ccopt_runtime::Program;
+use ccopt_runtime::abi;
 use std::collections::{HashMap, HashSet};
 
 /// The calls that start the ranks on the simulator, and over MPI.
-const STARTS: [&str; 2] = ["ccopt_start", "ccopt_mpi_start"];
+const STARTS: [abi::Function<2>; 2] = [abi::START, abi::MPI_START];
 
 /// Starts the ranks in the main program, and ends them wherever they all stop together.
 pub(super) fn start_and_finish(runtime: &Runtime, module: Op, program: &Program) -> Result<()> {
     let mut ends = Vec::new();
     let partial = called_in_parallel(module);
     for function in module.functions() {
-        if function.text("sym_name") == Some(MAIN) {
+        if function.symbol_name() == Some(MAIN) {
             let description = serde_json::to_string(program)
                 .map_err(|error| function.error(format!("cannot describe the program: {error}")))?;
             let b = Builder::at_start(function.body(), function.location());
             let arguments = words![runtime.text(b, &description), description.len() as i64];
-            runtime.call(b, STARTS[usize::from(module.has("comm.mpi"))], &arguments);
-            ends.extend(function.find("func.return"));
+            runtime.call(b, STARTS[usize::from(module.has(comm::MPI))], &arguments);
+            ends.extend(function.all::<func::Return>().into_iter().map(Op::from));
         }
         if !partial.contains(&function) {
-            ends.extend(function.find("fir.call").into_iter().filter(|&call| {
-                Callee::of(call) == Some(Callee::Stop) && call.enclosing("hpf.parallel").is_none()
+            ends.extend(function.walk().into_iter().filter(|&call| {
+                Callee::of(call) == Some(Callee::Stop)
+                    && call.enclosing::<hpf::Parallel>().is_none()
             }));
         }
     }
     for end in ends {
-        runtime.call(Builder::before(end), "ccopt_finish", &[]);
+        runtime.call(Builder::before(end), abi::FINISH, &[]);
     }
     Ok(())
 }
 
 /// The functions that some ranks may run while others do not.
 fn called_in_parallel(module: Op) -> HashSet<Op> {
-    let named = |function: Op| (function.text("sym_name"), function);
+    let named = |function: Op| (function.symbol_name(), function);
     let functions: HashMap<_, _> = module.functions().into_iter().map(named).collect();
     let mut found = HashSet::new();
-    let mut pending = module.find("hpf.parallel");
+    let mut pending = Vec::from_iter(module.all::<hpf::Parallel>().into_iter().map(Op::from));
     while let Some(caller) = pending.pop() {
-        let calls = caller.find("fir.call").into_iter();
+        let calls = caller.all::<fir::Call>().into_iter();
         let callees = calls.filter_map(|call| functions.get(&call.callee()).copied());
         pending.extend(callees.filter(|&callee| found.insert(callee)));
     }
@@ -50,19 +52,19 @@ fn called_in_parallel(module: Op) -> HashSet<Op> {
 }
 
 pub(super) fn rank(runtime: &Runtime, op: Op) {
-    op.replace_with(&[runtime.integer(Builder::before(op), "ccopt_rank", &[])]);
+    op.replace_with(&[runtime.ask(Builder::before(op), abi::RANK, &[])]);
 }
 
 /// Asks for each `hpf.extent` once in a function, so that no loop does.
 pub(super) fn extents(runtime: &Runtime, module: Op) {
     for function in module.functions() {
-        let is_start = |op: &Op| op.callee().is_some_and(|name| STARTS.contains(&name));
+        let is_start = |op: &Op| STARTS.iter().any(|start| op.callee() == Some(start.name));
         let start = function.body().ops().into_iter().find(is_start);
         let mut known = HashMap::new();
-        for op in function.find("hpf.extent") {
+        for op in function.all::<hpf::Extent>() {
             let b = start.map_or_else(|| Builder::before(op).at_entry(), Builder::after);
-            let key = ["axes", "axis"].map(|name| op.integer(name).unwrap_or_default());
-            let ask = || runtime.integer(b, "ccopt_default_extent", &words![key[0], key[1]]);
+            let key = [op.axes(), op.axis()];
+            let ask = || runtime.ask(b, abi::DEFAULT_EXTENT, &words![key[0], key[1]]);
             op.replace_with(&[*known.entry(key).or_insert_with(ask)]);
         }
     }

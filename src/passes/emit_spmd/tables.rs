@@ -1,27 +1,28 @@
 //! The subscripts that a parallel region gives to arrays without a mapping.
 
-use crate::analysis::dependence::{element_of, indices};
+use crate::analysis::dependence::element_of;
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Op, Value, fir, hlfir, hpf};
 use crate::passes::build;
-use crate::passes::runtime::{Runtime, Word, list, words};
+use crate::passes::runtime::{Runtime, list, words};
+use ccopt_runtime::abi;
 use std::collections::HashSet;
 
 /// Lets `x(i + 1)` take the index of its loop whole. LLVM cannot step an address that has passed
 /// through a 32-bit variable.
 pub(super) fn widen(region: Op) {
-    for element in region.find("hlfir.designate") {
-        let skipped = 1 + element.segments()[1].len();
-        for (position, index) in (skipped..).zip(indices(element)) {
+    for element in region.all::<hlfir::Designate>() {
+        for at in element.indices_use() {
+            let index = at.value();
             let (b, subscript) = (Builder::before(element), Poly::of(index));
             let is_index = |each: Op| {
-                let distance = || &subscript - Poly::of(each.body().arguments()[0]);
-                each.is("hpf.for") && distance().constant().is_some()
+                let distance = || &subscript - Poly::of(each.loop_index());
+                each.is(hpf::For) && distance().constant().is_some()
             };
             if index.ty().integer_bits() == Some(64) && element.ancestors().any(is_index) {
-                element.set_operand(position, b.convert(subscript.build(b), index.ty()));
+                at.set(b.convert(subscript.build(b), index.ty()));
             }
         }
     }
@@ -31,7 +32,7 @@ pub(super) fn widen(region: Op) {
 pub(super) fn check(runtime: &Runtime, memory: &Memory, region: Op) {
     // An address may have been moved above the branch that guards its use.
     for access in region.walk().into_iter().flat_map(|op| memory.accesses(op)) {
-        if let Some(element) = element_of(access.address).filter(|op| op.is("hlfir.designate"))
+        if let Some(element) = element_of(access.address).filter(|op| op.is(hlfir::Designate))
             && !memory::is_call(access.op)
         {
             check_element(runtime, region, access.op, element);
@@ -39,8 +40,8 @@ pub(super) fn check(runtime: &Runtime, memory: &Memory, region: Op) {
     }
 }
 
-fn check_element(runtime: &Runtime, region: Op, user: Op, element: Op) {
-    let (array, at) = (element.operand(0), indices(element));
+fn check_element(runtime: &Runtime, region: Op, user: Op, element: hpf::Pick) {
+    let (array, at) = (element.array(), element.indices());
     let mut tested: Vec<_> = at.iter().map(|&i| is_indirect(region, i)).collect();
     if !tested.contains(&true) {
         return;
@@ -54,10 +55,10 @@ fn check_element(runtime: &Runtime, region: Op, user: Op, element: Op) {
     for (dimension, _) in tested.iter().enumerate().filter(|(_, tested)| **tested) {
         let (index, Range { lower, upper }) = (Poly::of(at[dimension]), &bounds[dimension]);
         let outside = b.when(build::is_outside(b, &index, &bounds[dimension]));
-        let limits = [index, lower.clone(), upper.clone()].map(Word::from);
+        let limits = [index, lower.clone(), upper.clone()];
         let name = runtime.text(outside, memory::name(memory::root(array)));
-        let arguments = words![runtime.place(outside), name, list(outside, &limits)];
-        runtime.end(outside, "ccopt_outside", &arguments);
+        let arguments = words![runtime.place(outside), name, list(outside, limits)];
+        runtime.end(outside, abi::OUTSIDE, &arguments);
     }
 }
 
@@ -68,7 +69,10 @@ fn is_indirect(region: Op, index: Value) -> bool {
         if let Some(op) = value.def().filter(|&op| region.contains(op))
             && seen.insert(op)
         {
-            if op.is("fir.load") && element_of(op.operand(0)).is_some() {
+            if op
+                .cast::<fir::Load>()
+                .is_some_and(|op| element_of(op.memref()).is_some())
+            {
                 return true;
             }
             pending.extend(op.operands());

@@ -3,24 +3,24 @@
 //! A use is understood only if it is listed here. Each reason is a clause that follows "because",
 //! and then the cure.
 
-use super::census::{Census, PLAIN, is_in_interface};
-use super::decisions::{Decisions, Name};
+use super::mapped::{self, is_used};
+use super::setbacks::Setbacks;
 use super::variables::is_inquiry;
-use crate::analysis::memory::calls::{self, Callee, LIBRARY};
-use crate::analysis::memory::exposure::{self, Exposure};
+use crate::analysis::memory;
+use crate::analysis::memory::calls::{self, Callee};
+use crate::analysis::memory::exposure::Exposure;
 use crate::analysis::memory::storage::{self, Scope, Span};
-use crate::analysis::memory::{self, HANDLES};
 use crate::analysis::symbol::Symbol;
-use crate::ir::{Diagnostic, Flag, Form, Op, Trait, Value};
+use crate::analysis::variable::is_in_interface;
+use crate::ir::{Diagnostic, Dialect, Flag, Form, Is, Op, Trait, Value, arith, fir, hlfir, hpf};
 use crate::passes::root_io;
-use indexmap::IndexMap;
 use std::collections::HashMap;
 
 /// Goes through the declarations of the program as it is written.
-pub(super) fn of_declarations(module: Op, census: &Census, decisions: &mut Decisions) {
+pub(super) fn of_declarations(module: Op, setbacks: &mut Setbacks) {
     let (survey, exposure) = (root_io::survey(module), Exposure::of(module));
-    let mut statics = HashMap::<_, Vec<(Span, Op)>>::new();
-    let declares = module.find("hlfir.declare");
+    let mut statics = HashMap::<_, Vec<(Span, hlfir::Declare)>>::new();
+    let declares = module.all::<hlfir::Declare>();
     for &declare in declares
         .iter()
         .filter(|&&op| memory::root(op.result()) == op.result())
@@ -32,7 +32,7 @@ pub(super) fn of_declarations(module: Op, census: &Census, decisions: &mut Decis
                 .push((span, declare));
         }
     }
-    for declare in declares.into_iter().filter(|&op| census.maps(op)) {
+    for declare in declares.into_iter().filter(|&op| mapped::maps(op)) {
         let here = |reason: &str| declare.error(reason);
         let span = storage::span(declare.result());
         let is_named = |span: Span| {
@@ -40,7 +40,7 @@ pub(super) fn of_declarations(module: Op, census: &Census, decisions: &mut Decis
                 .named()
                 .any(|scope| scope == Scope::Static(Span::whole(span.global)))
         };
-        let cause = match declare.enclosing("func.func") {
+        let cause = match declare.function() {
             None => Some(here(
                 "it is in a NAMELIST, or a pointer's initial target; use a copy of it there",
             )),
@@ -64,12 +64,12 @@ pub(super) fn of_declarations(module: Op, census: &Census, decisions: &mut Decis
         };
         cause
             .into_iter()
-            .for_each(|cause| decisions.replicate(declare, cause));
+            .for_each(|cause| setbacks.replicate(declare, cause));
     }
 }
 
 /// Whether a dummy takes the length of its characters from its actual.
-pub(super) fn takes_length(declare: Op) -> bool {
+pub(super) fn takes_length(declare: hlfir::Declare) -> bool {
     let is_open = matches!(
         declare.result().ty().element().as_character(),
         Some((_, None))
@@ -77,29 +77,23 @@ pub(super) fn takes_length(declare: Op) -> bool {
     is_open
         && memory::origin(declare.result()).def().is_none()
         && !declare.result().ty().is_descriptor()
-        && !declare.has_flag(Flag::HostAssociated)
+        && !declare.has_flag(Flag::HostAssoc)
 }
 
-fn is_used(declare: Op) -> bool {
-    let uses = memory::terminal_uses(declare.result());
-    uses.iter()
-        .any(|(user, _)| !user.callee().is_some_and(ccopt_directives::is_marker))
-}
-
-fn of_type(declare: Op, exposure: &Exposure) -> Option<&'static str> {
+fn of_type(declare: hlfir::Declare, exposure: &Exposure) -> Option<&'static str> {
     let (ty, element) = (declare.result().ty(), declare.result().ty().element());
     Some(
         if declare.has_flag(Flag::Pointer) || declare.has_flag(Flag::CrayPointee) {
             "it is a pointer; make it allocatable"
-        } else if declare.operand(0).ty().form() == Form::Pointer {
+        } else if declare.memref().ty().form() == Form::Pointer {
             "it is in an EQUIVALENCE; give it storage of its own"
-        } else if ty.has(Trait::Volatile) || declare.has_flag(Flag::Volatile) {
+        } else if ty.has(Trait::Volatile) || declare.has_flag(Flag::FortranVolatile) {
             "it is VOLATILE; drop that attribute"
         } else if ty.has(Trait::Polymorphic) {
             "it is polymorphic; declare it with TYPE"
         } else if element.holds_addresses() {
             "its elements have pointer or allocatable components; map an array for each component"
-        } else if exposure::holds_c_address(element) {
+        } else if memory::loans::holds_c_address(element) {
             "its elements have C addresses, which hold on one rank only; map an array of indices"
         } else if element
             .bytes(declare.module())
@@ -115,86 +109,36 @@ fn of_type(declare: Op, exposure: &Exposure) -> Option<&'static str> {
 }
 
 /// A declaration that is used, and lays the same storage out in another way.
-fn other_view(declare: Op, span: Span, others: &[(Span, Op)]) -> Option<Diagnostic> {
-    let layout = |op: Op| (op.result().ty().extents(), op.result().ty().element());
-    let differs = |&&(own, other): &&(Span, Op)| {
+fn other_view(
+    declare: hlfir::Declare,
+    span: Span,
+    others: &[(Span, hlfir::Declare)],
+) -> Option<Diagnostic> {
+    let layout = |op: hlfir::Declare| (op.result().ty().extents(), op.result().ty().element());
+    let differs = |&&(own, other): &&(Span, hlfir::Declare)| {
         own.overlaps(span)
             && (own.start != span.start || layout(other) != layout(declare))
-            && (is_used(other) || other.enclosing("func.func").is_none())
+            && (is_used(other) || other.function().is_none())
     };
     let (_, other) = others.iter().find(differs)?;
     let name = memory::quoted(other.result());
     Some(other.error(format!("{name} shares its storage under another shape or type; declare the COMMON block alike everywhere")))
 }
 
-/// The mapped arrays that each line uses, and those of each procedure.
-#[derive(Default)]
-pub(super) struct Users {
-    lines: HashMap<String, IndexMap<Name, &'static str>>,
-    functions: IndexMap<Op, IndexMap<Name, &'static str>>,
-}
-
-impl Users {
-    /// Goes through the uses of the mapped arrays, once procedures are copied to their calls.
-    pub(super) fn of(functions: &[Op], census: &Census, decisions: &mut Decisions) -> Self {
-        let (mut users, mut foreign) = (Self::default(), Vec::new());
-        for function in functions {
-            foreign.extend(
-                function
-                    .find("fir.call")
-                    .into_iter()
-                    .filter(|&call| Callee::of(call) == Some(Callee::Foreign)),
-            );
-        }
-        for &function in functions {
-            for declare in function
-                .find("hlfir.declare")
-                .into_iter()
-                .filter(|&op| census.maps(op))
-            {
-                let (key, name) = (Name::of(declare), memory::name(declare.result()));
-                users
-                    .functions
-                    .entry(function)
-                    .or_default()
-                    .insert(key.clone(), name);
-                for (user, address) in memory::terminal_uses(declare.result()) {
-                    let steps = memory::steps(address).take_while(|&op| op != declare);
-                    let constructs = user
-                        .ancestors()
-                        .filter(|op| op.name().starts_with("hlfir."));
-                    for op in steps.chain(constructs).chain([user]) {
-                        users
-                            .lines
-                            .entry(op.location().label())
-                            .or_default()
-                            .insert(key.clone(), name);
-                    }
-                    if let Some(reason) = of_use(declare, user, address, &foreign) {
-                        decisions.replicate(declare, user.error(reason));
-                    }
-                }
+/// Goes through the uses of the mapped arrays, once procedures are copied to their calls.
+pub(super) fn of_uses(functions: &[Op], setbacks: &mut Setbacks) {
+    let mut foreign: Vec<_> = functions.iter().flat_map(|op| op.walk()).collect();
+    foreign.retain(|&call| Callee::of(call) == Some(Callee::Foreign));
+    let declares = functions.iter().flat_map(|op| op.all::<hlfir::Declare>());
+    for declare in declares.filter(|&op| mapped::maps(op)) {
+        setbacks.note(declare, std::iter::empty());
+        for (user, address) in memory::terminal_uses(declare.result()) {
+            let steps = memory::steps(address).take_while(|&op| op != *declare);
+            let constructs = user.ancestors().filter(|op| op.dialect() == Dialect::Hlfir);
+            setbacks.note(declare, steps.chain(constructs).chain([user]));
+            if let Some(reason) = of_use(declare, user, address, &foreign) {
+                setbacks.replicate(declare, user.error(reason));
             }
-        }
-        users
-    }
-
-    /// Leaves on every rank the arrays of a statement that could not be translated. If its line
-    /// names none, they are those of its procedure, or else of the program.
-    pub(super) fn blame(
-        &self,
-        fault: &Diagnostic,
-        function: Option<Op>,
-        decisions: &mut Decisions,
-    ) {
-        let nearest = (self.lines.get(&fault.location.label()))
-            .or(function.and_then(|op| self.functions.get(&op)));
-        let arrays = nearest.map_or_else(
-            || Vec::from_iter(self.functions.values()),
-            |arrays| vec![arrays],
-        );
-        for (key, name) in arrays.into_iter().flatten() {
-            decisions.replicate_named(key.clone(), name, fault.clone());
         }
     }
 }
@@ -202,41 +146,39 @@ impl Users {
 const POINTED_AT: &str =
     "a pointer, a NAMELIST group or C_LOC keeps its address; use a copy of it there";
 
-fn of_use(declare: Op, user: Op, address: Value, foreign: &[Op]) -> Option<String> {
+fn of_use(declare: hlfir::Declare, user: Op, address: Value, foreign: &[Op]) -> Option<String> {
     let is_element = address.ty().rank() == 0;
-    let is_understood = match user.name() {
-        "fir.call" | "fir.dispatch" => return of_call(declare, user, address, foreign),
-        "fir.store" => user.operand(0) != address || memory::is_capture(user),
-        "fir.convert" => !memory::escapes_by(user, address),
+    let is_understood = match user.view() {
+        Is::FirCall(_) | Is::FirDispatch(_) => return of_call(declare, user, address, foreign),
+        Is::FirStore(user) => user.value() != address || memory::is_capture(*user),
+        Is::FirConvert(_) => !memory::escapes_by(user, address),
         // MERGE picks one of two elements.
-        "arith.select" | "fir.result" => is_element && !memory::escapes_by(user, address),
-        "fir.load" | "fir.freemem" | "fir.copy" | "llvm.intr.memmove" | "llvm.intr.memcpy" => true,
-        "fir.save_result" => is_element,
-        name => name.starts_with("hlfir.") || is_inquiry(user),
+        Is::ArithSelect(_) | Is::FirResult(_) => is_element && !memory::escapes_by(user, address),
+        Is::FirLoad(_)
+        | Is::FirFreemem(_)
+        | Is::FirCopy(_)
+        | Is::LlvmIntrMemmove(_)
+        | Is::LlvmIntrMemcpy(_) => true,
+        Is::FirSaveResult(_) => is_element,
+        _ => user.dialect() == Dialect::Hlfir || memory::is_declarative(user) || is_inquiry(user),
     };
-    (!is_understood).then(|| match user.name() {
-        "fir.store" | "fir.convert" | "fir.insert_value" => POINTED_AT.to_owned(),
-        "arith.select" | "fir.result" => "only the run tells whether it is passed on here; test PRESENT or ALLOCATED around the statement".to_owned(),
+    (!is_understood).then(|| match user.code() {
+        fir::Store | fir::Convert | fir::InsertValue => POINTED_AT.to_owned(),
+        arith::Select | fir::Result => "only the run tells whether it is passed on here; test PRESENT or ALLOCATED around the statement".to_owned(),
         _ => "this use of it has no parallel form; use a copy of it here".to_owned(),
     })
 }
 
-fn of_call(declare: Op, call: Op, address: Value, foreign: &[Op]) -> Option<String> {
-    let typed = memory::steps(address)
-        .take_while(|op| op.is("fir.convert"))
-        .last();
-    let is_descriptor = typed
-        .map_or(address, |cast| cast.operand(0))
-        .ty()
-        .is_descriptor();
+fn of_call(declare: hlfir::Declare, call: Op, address: Value, foreign: &[Op]) -> Option<String> {
+    let is_descriptor = memory::uncast(address).ty().is_descriptor();
     let name = Symbol::of(
         call.callee()
-            .or(call.text("method"))
+            .or(call.get(fir::Dispatch::METHOD))
             .unwrap_or("a procedure"),
     )
     .name;
     match calls::entry_name(call) {
-        _ if call.callee().is_some_and(ccopt_directives::is_marker) || is_inquiry(call) => None,
+        _ if is_inquiry(call) => None,
         Some(entry)
             if entry.starts_with("Pointer")
                 && !entry.contains("Mold")
@@ -250,16 +192,16 @@ fn of_call(declare: Op, call: Op, address: Value, foreign: &[Op]) -> Option<Stri
         _ if is_descriptor => Some(format!(
             "'{name}' may allocate it, and is not copied to this call; allocate it in the caller"
         )),
-        _ if call.has(HANDLES) && !declare.has_flag(Flag::Target) => None,
+        _ if call.has(hpf::HANDLES) && !declare.has_flag(Flag::Target) => None,
         // It would get a copy, which is gone when the call returns.
         _ if Callee::of(call) == Some(Callee::Foreign) => {
-            let library = |call: Op| call.lookup(call.callee()?)?.text(LIBRARY);
+            let library = |call: Op| call.lookup(call.callee()?)?.get(hpf::LIBRARY);
             let takes_it = |other: Op| {
                 let mut roots = other
                     .operands()
                     .into_iter()
                     .filter_map(|operand| memory::root(operand).def());
-                roots.any(|root| root.is("hlfir.declare") && Name::of(root) == Name::of(declare))
+                roots.any(|root| root.get(hpf::MAPPED) == declare.get(hpf::MAPPED))
             };
             let later = foreign
                 .iter()
@@ -269,7 +211,10 @@ fn of_call(declare: Op, call: Op, address: Value, foreign: &[Op]) -> Option<Stri
                 "'{name}' has no source, and may keep its address for '{later}'; pass a copy of it"
             ))
         }
-        _ if declare.has_flag(Flag::Target) && !declare.has(PLAIN) && may_keep(call, address) => {
+        _ if declare.has_flag(Flag::Target)
+            && !declare.has(hpf::PLAIN)
+            && may_keep(call, address) =>
+        {
             Some(format!(
                 "'{name}' may point at it, and is not copied to this call; drop TARGET, or pass a copy of it"
             ))
@@ -280,11 +225,6 @@ fn of_call(declare: Op, call: Op, address: Value, foreign: &[Op]) -> Option<Stri
 
 /// Whether the procedure of a call may leave a pointer associated with an argument.
 fn may_keep(call: Op, address: Value) -> bool {
-    let access = memory::Access {
-        op: call,
-        address,
-        touch: memory::Touch::default(),
-    };
-    memory::dummy(&access)
+    memory::dummy(call, address)
         .is_none_or(|dummy| memory::declared_with(dummy, &[Flag::Target, Flag::Pointer]))
 }

@@ -1,66 +1,57 @@
 //! ON HOME: leaves a marked load of the element where its subscripts have their values.
 
-use super::census::Census;
-use super::markers::Directive;
-use crate::analysis::nest::ON_HOME;
-use crate::ir::{Attr, Builder, Form, Op, Result, Type, Value};
-use ccopt_directives::Arg;
+use super::mapped;
+use crate::ir::{Builder, Form, Op, Type, Value, fir, hlfir, hpf};
+use crate::passes::build;
 
-pub(super) fn mark(directive: &Directive, element: Arg, census: &Census) -> Result<()> {
-    let argument = super::wrappers::variable_behind(directive.argument(element)?);
-    let Some(home) = argument.def_named("hlfir.designate") else {
-        return Ok(());
+pub(super) fn mark(directive: hpf::DirectiveOnHome) {
+    let Some(home) =
+        crate::analysis::memory::variable_behind(directive.element()).def_as::<hlfir::Designate>()
+    else {
+        return;
     };
-    let (array, lists) = (home.operand(0), home.segments());
+    let (array, indices) = (home.memref(), home.indices());
     let ty = array.ty().element();
-    if !census.reaches(array) || home.has("component") || ty.bytes(home.module()).is_none() {
-        return Ok(());
+    if !mapped::reaches(array) || home.component().is_some() || ty.bytes(home.module()).is_none() {
+        return;
     }
     let mut variables = Vec::new();
-    lists[2]
+    indices
         .iter()
         .for_each(|&index| loaded(index, &mut variables));
     // As a clause of INDEPENDENT, it stands before the loops that set its subscripts.
-    let sets = |op: Op| {
-        op.body()
-            .ops()
-            .into_iter()
-            .find(|op| op.is("fir.store") && variables.contains(&op.operand(1)))
+    let sets = |op: fir::DoLoop| {
+        let mut stores = op.body().all::<fir::Store>().into_iter();
+        stores.find(|op| variables.contains(&op.memref()))
     };
     let is_inside = directive
-        .call
         .ancestors()
-        .filter(|op| op.is("fir.do_loop"))
+        .filter_map(Op::cast)
         .filter_map(sets)
         .count();
-    let inner = |op: &Op| op.body().ops().into_iter().find(|op| op.is("fir.do_loop"));
-    let loops = std::iter::successors(directive.next_loop(), inner);
-    let setter = loops
-        .filter_map(sets)
+    let setters = directive.to::<hpf::Directive>().loops().filter_map(sets);
+    let setter = setters
         .take(variables.len() - is_inside.min(variables.len()))
         .last();
-    let b = Builder::after(setter.unwrap_or(directive.call)).located(directive.call.location());
+    let b = Builder::after(setter.map_or(*directive, Op::from)).located(directive.location());
 
-    let mut given = lists[2].iter();
-    let mut index = |is_triplet: i64| match given.nth(2 * is_triplet as usize) {
-        Some(&index) if is_triplet == 0 => again(b, index),
+    let mut given = indices.iter();
+    let mut index = |is_triplet: bool| match given.nth(2 * usize::from(is_triplet)) {
+        Some(&index) if !is_triplet => again(b, index),
         // A home is one element, so a triplet can only stand in a dimension that is not distributed.
-        _ => b.op("fir.undefined").value(Type::index()),
+        _ => b.op::<fir::Undefined>().result(Type::index()),
     };
-    let indices: Vec<_> = home
-        .integers("is_triplet")
-        .into_iter()
-        .map(&mut index)
-        .collect();
+    let indices: Vec<_> = home.is_triplet().into_iter().map(&mut index).collect();
     let lengths = Vec::from_iter(ty.as_character().and_then(|(_, n)| n).map(|n| b.index(n)));
-    let element = (b.op("hlfir.designate"))
-        .segments(&[&[again(b, array)], &[], &indices, &[], &[], &lengths])
-        .attr("is_triplet", Attr::booleans(&vec![false; indices.len()]))
-        .value(ty.reference());
+    let element = (b.op::<hlfir::Designate>())
+        .memref(again(b, array))
+        .indices(&indices)
+        .typeparams(&lengths)
+        .is_triplet(&vec![false; indices.len()])
+        .result(ty.reference());
     b.load(element)
         .def()
-        .inspect(|load| load.set_attr(ON_HOME, Attr::unit()));
-    Ok(())
+        .inspect(|load| load.mark(hpf::ON_HOME));
 }
 
 /// The op that computes a value from variables, if it can be built again elsewhere.
@@ -68,8 +59,8 @@ fn step(value: Value) -> Option<Op> {
     let op = value
         .def()
         .filter(|op| op.results().len() == 1 && op.regions().is_empty())?;
-    let is_step = op.is("fir.load")
-        || op.is("hlfir.no_reassoc")
+    let is_step = op.is(fir::Load)
+        || op.is(hlfir::NoReassoc)
         || op.is_effect_free() && value.ty().form() != Form::Box;
     is_step.then_some(op)
 }
@@ -77,8 +68,10 @@ fn step(value: Value) -> Option<Op> {
 /// Collects the variables from which a value is computed.
 fn loaded(value: Value, variables: &mut Vec<Value>) {
     if let Some(op) = step(value) {
-        if op.is("fir.load") && !variables.contains(&op.operand(0)) {
-            variables.push(op.operand(0));
+        if let Some(load) = op.cast::<fir::Load>()
+            && !variables.contains(&load.memref())
+        {
+            variables.push(load.memref());
         }
         op.operands()
             .into_iter()
@@ -89,10 +82,6 @@ fn loaded(value: Value, variables: &mut Vec<Value>) {
 /// Computes a value from what its variables hold here.
 fn again(b: Builder, value: Value) -> Value {
     let Some(op) = step(value) else { return value };
-    let operands: Vec<_> = op.operands().into_iter().map(|v| again(b, v)).collect();
-    let copy = b.copy(op);
-    (0..)
-        .zip(operands)
-        .for_each(|(position, operand)| copy.set_operand(position, operand));
-    copy.result()
+    let operands = op.operands().into_iter().map(|v| again(b, v)).collect();
+    build::copy_with(b, op, operands).result()
 }

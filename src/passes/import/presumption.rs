@@ -4,18 +4,15 @@
 //! in any case. Each nest gets a version with the first kind, for when all its presumptions hold.
 
 use crate::analysis::poly::{self, Poly};
-use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
+use crate::ir::{Builder, Compare, Op, Type, Value, arith, fir, hpf};
 use indexmap::IndexMap;
 use std::collections::HashMap;
-
-/// The unit attribute of the op that gives a presumption, until the nests have their versions.
-const PRESUMED: &str = "hpf.presumed";
 
 /// 1 if `room` is not negative, which is likely, and otherwise 0.
 pub(super) fn that(b: Builder, room: &Poly) -> Value {
     let holds = b.compare(Compare::Ge, room.build(b), b.index(0));
-    let draft = b.op("arith.index_castui").operands(&[holds]);
-    draft.attr(PRESUMED, Attr::unit()).value(Type::index())
+    let draft = b.op::<arith::IndexCastui>().in_(holds);
+    draft.with(hpf::PRESUMED, Some(())).result(Type::index())
 }
 
 /// Runs a nest if `condition` holds, and otherwise a copy of it, which is returned.
@@ -27,15 +24,15 @@ pub(super) fn version(nest: Op, condition: Value) -> Op {
 }
 
 pub(super) fn specialise(function: Op) {
-    let mut presumed = function.find("arith.index_castui");
-    presumed.retain(|op| op.has(PRESUMED));
+    let mut presumed = function.all::<arith::IndexCastui>();
+    presumed.retain(|op| op.has(hpf::PRESUMED));
     if presumed.is_empty() {
         return;
     }
     let mut nests = IndexMap::<Op, Vec<Value>>::new();
     for &op in &presumed {
         let is_nest = |each: &Op| {
-            each.is("fir.do_loop") && each.results().is_empty() && op.result().dominates(*each)
+            each.is(fir::DoLoop) && each.results().is_empty() && op.result().dominates(*each)
         };
         for user in op.result_users() {
             if let Some(nest) = user.ancestors().filter(is_nest).last() {
@@ -49,9 +46,13 @@ pub(super) fn specialise(function: Op) {
         facts.dedup();
         let b = Builder::before(nest);
         let one = b.index(1);
-        let holds = |fact: &Value| fact.def().expect("it was built here").operand(0);
+        let holds = |fact: &Value| {
+            fact.def_as::<arith::IndexCastui>()
+                .expect("it is presumed")
+                .in_()
+        };
         let all = (facts.iter().map(holds))
-            .fold(b.boolean(true), |all, own| b.binary("arith.andi", all, own));
+            .fold(b.boolean(true), |all, own| b.binary(arith::Andi, all, own));
         version(nest, all);
         facts.iter().for_each(|fact| fact.replace_in(nest, one));
     }
@@ -59,10 +60,10 @@ pub(super) fn specialise(function: Op) {
         op.replace_with(&[Builder::before(op).index(0)]);
     }
     poly::reset();
-    for element in function.find("hpf.element") {
+    for element in function.all::<hpf::Element>() {
         let (b, mut built) = (Builder::before(element), HashMap::new());
-        for (position, subscript) in element.operands().into_iter().enumerate().skip(1) {
-            element.set_operand(position, Poly::of(subscript).build_sharing(b, &mut built));
+        for at in element.indices_use() {
+            at.set(Poly::of(at.value()).build_sharing(b, &mut built));
         }
     }
 }

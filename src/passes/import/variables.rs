@@ -1,29 +1,17 @@
-//! Gives mapped variables their distributed storage, and checks that nothing uses the old.
+//! Declarations that stand for mapped arrays, and the check that nothing uses their old storage.
 //!
 //! A mapped variable keeps its declaration, with a null address, so that inquiries about its shape
 //! still work.
 
-use super::placement::Placement;
-
-use crate::analysis::memory::calls::{entry_name, io_step};
-use crate::analysis::symbol::Symbol;
-
 use crate::analysis::memory;
+use crate::analysis::memory::calls::{entry_name, io_step};
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Form, Op, Result, Type, Value};
+use crate::analysis::symbol::Symbol;
+use crate::ir::{Builder, Dialect, Form, Op, Result, Trait, Type, Value, fir, hlfir, hpf};
 use crate::passes::build;
 
-/// Allocates storage for a mapped variable.
-pub(super) fn allocate(b: Builder, declare: Op, placement: &Placement) -> Value {
-    let (b, ty) = (
-        b.located(placement.location),
-        declare.result().ty().element(),
-    );
-    build::allocate(b, placement.build(b), ty.mapped(placement.bounds.len()))
-}
-
 /// Puts off the default initialisation of a variable until its directive has given it storage.
-pub(super) fn initialise_at(directive: Op, declare: Op) {
+pub(super) fn initialise_at(directive: Op, declare: hlfir::Declare) {
     for (user, _) in memory::terminal_uses(declare.result()) {
         if entry_name(user) == Some("Initialize")
             && user.block() == directive.block()
@@ -35,20 +23,18 @@ pub(super) fn initialise_at(directive: Op, declare: Op) {
 }
 
 /// A declaration without memory, which can stand for a mapped array.
-pub(super) fn stand_in(b: Builder, ty: Type, bounds: &[Range]) -> Op {
-    let nowhere = b
-        .op("fir.zero_bits")
-        .value(ty.sequence(&vec![None; bounds.len()]).reference());
+pub(super) fn stand_in(b: Builder, ty: Type, bounds: &[Range]) -> hlfir::Declare {
+    let nowhere = b.zero(ty.sequence(&vec![None; bounds.len()]).reference());
     let length = ty.as_character().and_then(|(_, n)| n).map(|n| b.index(n));
     let variable = b.declare(nowhere, ".tmp.ccopt", &build::extents(b, bounds), length);
-    variable.def().expect("it was just built")
+    variable.def_as().expect("it was just built")
 }
 
 /// The elements of a variable as they are now, which may have been declared in another procedure
 /// if it is static.
-pub(super) fn contents(b: Builder, declare: Op) -> Value {
-    let function = |op: Op| op.enclosing("func.func").unwrap_or(op);
-    let is_here = function(declare) == function(b.block().parent());
+pub(super) fn contents(b: Builder, declare: hlfir::Declare) -> Value {
+    let function = |op: Op| op.function().unwrap_or(op);
+    let is_here = function(*declare) == function(b.block().parent());
     loaded(
         b,
         if is_here {
@@ -72,22 +58,21 @@ pub(super) fn retire(op: Op) -> Result<()> {
     let uses = op
         .results()
         .into_iter()
-        .take(if op.is("hlfir.declare") { 1 } else { 2 });
+        .take(if op.is(hlfir::Declare) { 1 } else { 2 });
     let mut users = uses.flat_map(memory::terminal_uses).map(|(user, _)| user);
     // The host's list of its variables does no harm once no call takes it.
     let is_idle = |op: Op| {
         let list = op
-            .is("fir.store")
-            .then(|| memory::captured_at(op.operand(1)))
-            .flatten();
-        list.is_some_and(|(list, _)| list.users().iter().all(|user| user.is("fir.coordinate_of")))
+            .cast::<fir::Store>()
+            .and_then(|op| memory::captured_at(op.memref()));
+        list.is_some_and(|(list, _)| list.users().iter().all(|user| user.is(fir::CoordinateOf)))
     };
     if let Some(user) = users.find(|&user| !is_inquiry(user) && !is_idle(user)) {
         return Err(user.error(format!("it is {}; use a copy of it there", purpose(user))));
     }
     let b = Builder::before(op);
-    if op.is("hlfir.associate") {
-        let address = b.op("fir.zero_bits").value(op.results()[1].ty());
+    if op.is(hlfir::Associate) {
+        let address = b.zero(op.results()[1].ty());
         let (variable, ty) = (op.result(), op.result().ty());
         let length = ty.element().as_character().map(|_| b.length(variable));
         let declared = b.declare(address, ".tmp.ccopt", &b.extents(variable), length);
@@ -99,9 +84,9 @@ pub(super) fn retire(op: Op) -> Result<()> {
         op.replace_with(&[b.convert(described, ty), address]);
     } else if op.result_users().is_empty() {
         op.erase();
-    } else if !op.has(memory::OWN_ATTRIBUTE) {
-        let nowhere = b.op("fir.zero_bits").value(op.operand(0).ty());
-        op.set_operand(0, nowhere);
+    } else if !op.has(hpf::OWN) {
+        let memory = op.to::<hlfir::Declare>().memref_use();
+        memory.set(b.zero(memory.value().ty()));
     }
     Ok(())
 }
@@ -109,14 +94,14 @@ pub(super) fn retire(op: Op) -> Result<()> {
 /// Whether an op asks only about the shape or the type of an array.
 pub(super) fn is_inquiry(op: Op) -> bool {
     matches!(
-        op.name(),
-        "fir.box_dims"
-            | "fir.box_elesize"
-            | "fir.box_rank"
-            | "fir.is_present"
-            | "fir.is_contiguous_box"
-            | "fir.box_total_elements"
-            | "fir.is_assumed_size"
+        op.code(),
+        fir::BoxDims
+            | fir::BoxElesize
+            | fir::BoxRank
+            | fir::IsPresent
+            | fir::IsContiguousBox
+            | fir::BoxTotalElements
+            | fir::IsAssumedSize
     ) || matches!(
         entry_name(op),
         Some(
@@ -141,13 +126,14 @@ pub(super) fn is_inquiry(op: Op) -> bool {
 pub(super) fn purpose(op: Op) -> String {
     // An elemental is only a step on the way.
     if let Some(elemental) = op
-        .enclosing("hlfir.elemental")
-        .or(Some(op).filter(|op| op.is("hlfir.associate") || op.is("hlfir.as_expr")))
+        .enclosing::<hlfir::Elemental>()
+        .map(Op::from)
+        .or(Some(op).filter(|op| op.is(hlfir::Associate) || op.is(hlfir::AsExpr)))
     {
         let is_use = |user: &Op| {
             !matches!(
-                user.name(),
-                "hlfir.destroy" | "hlfir.end_associate" | "hlfir.shape_of"
+                user.code(),
+                hlfir::Destroy | hlfir::EndAssociate | hlfir::ShapeOf
             )
         };
         let users = memory::terminal_uses(elemental.result())
@@ -157,7 +143,10 @@ pub(super) fn purpose(op: Op) -> String {
             return purpose(user);
         }
     }
-    match (op.callee(), op.name().strip_prefix("hlfir.")) {
+    match (
+        op.callee(),
+        (op.dialect() == Dialect::Hlfir).then(|| op.mnemonic()),
+    ) {
         _ if io_step(op).is_some() => "used in this I/O statement".to_owned(),
         (Some(name), _) => match entry_name(op) {
             Some(entry) if entry.contains("ArrayConstructor") => {
@@ -174,5 +163,22 @@ pub(super) fn purpose(op: Op) -> String {
             "passed to a procedure that is chosen at run time".to_owned()
         }
         (None, None) => "used in a way that has no parallel form".to_owned(),
+    }
+}
+
+/// A variable, as an argument of that type.
+pub(super) fn pass(b: Builder, variable: Value, ty: Type) -> Value {
+    match ty.form() {
+        _ if variable.ty() == ty => variable,
+        Form::Box if ty.has(Trait::Polymorphic) && ty.rank() == variable.ty().rank() => {
+            b.op::<fir::Rebox>().box_(b.boxed(variable)).result(ty)
+        }
+        Form::Box => b.convert(b.boxed(variable), ty),
+        Form::BoxChar => {
+            let address = b.convert(b.address(variable), ty.element().reference());
+            let draft = b.op::<fir::Emboxchar>().memref(address);
+            draft.len(b.length(variable)).result(ty)
+        }
+        _ => b.convert(b.address(variable), ty),
     }
 }

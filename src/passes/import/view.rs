@@ -1,12 +1,11 @@
 //! Array variables and their sections, as subscripts of a whole array.
 
 use super::presumption;
-use super::wrappers::variable_behind;
 use crate::analysis::mapping::{Mapping, at, mapping_of};
-use crate::analysis::memory;
+use crate::analysis::memory::{self, calls, variable_behind};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
-use crate::ir::{Attr, Builder, Form, Op, Type, Value};
+use crate::ir::{Attr, Builder, Form, Is, Op, Result, Type, Use, Value, fir, hlfir, hpf};
 use crate::passes::build;
 use crate::passes::simplify::Loops;
 use std::cell::RefCell;
@@ -22,7 +21,7 @@ pub(super) struct View {
     /// This variable's own bounds.
     pub bounds: Vec<Range>,
     /// The `hlfir.designate` ops that pick a component, substring or part of each element.
-    pub parts: Vec<Op>,
+    pub parts: Vec<hlfir::Designate>,
 }
 
 impl View {
@@ -78,23 +77,23 @@ impl View {
     }
 
     /// What an `hlfir.designate` picks from this variable.
-    fn designated(&self, op: Op) -> Self {
+    fn designated(&self, op: hlfir::Designate) -> Self {
         let mut view = self.clone();
-        let segments = op.segments();
-        if build::picks_part(op) {
+
+        if op.picks_part() {
             view.parts.push(op);
         }
-        let extents = segments[4].first().and_then(|&shape| shape_extents(shape));
+        let extents = op.shape().and_then(shape_extents);
         view.bounds = build::from_one(&extents.unwrap_or_else(|| self.extents()));
-        if op.has("component") || segments[2].is_empty() {
+        if op.component().is_some() || op.indices().is_empty() {
             return view;
         }
-        let mut indices = segments[2].iter().map(|&index| Poly::of(index));
+        let mut indices = op.indices().into_iter().map(Poly::of);
         let mut next = || indices.next().unwrap_or_default();
         let (mut positions, mut rank) = (Vec::new(), 0);
-        for (is_triplet, range) in op.integers("is_triplet").into_iter().zip(&self.bounds) {
+        for (is_triplet, range) in op.is_triplet().into_iter().zip(&self.bounds) {
             let mut position = next() - &range.lower + 1;
-            if is_triplet != 0 {
+            if is_triplet {
                 let (_, stride) = (next(), next());
                 position = position + (Poly::variable(rank) - 1) * stride;
                 rank += 1;
@@ -108,17 +107,19 @@ impl View {
 }
 
 /// The array element that is the actual of an array dummy.
-pub(super) fn first_element(declare: Op) -> Option<Op> {
-    let element = variable_behind(declare.operand(0)).def_named("hlfir.designate")?;
-    let is_element = element.result().ty().rank() == 0
-        && element.operand(0).ty().rank() > 0
-        && !element.has("component");
-    (is_element && declare.result().ty().rank() > 0).then_some(element)
+pub(super) fn first_element(declare: hlfir::Declare) -> Option<hlfir::Designate> {
+    array_element(declare.memref()).filter(|_| declare.result().ty().rank() > 0)
+}
+
+fn array_element(argument: Value) -> Option<hlfir::Designate> {
+    let element = variable_behind(argument).def_as::<hlfir::Designate>()?;
+    let is_element = element.result().ty().rank() == 0 && element.memref().ty().rank() > 0;
+    (is_element && element.component().is_none()).then_some(element)
 }
 
 /// The extents in a `fir.shape`.
 pub(super) fn shape_extents(shape: Value) -> Option<Vec<Poly>> {
-    let extents = shape.def_named("fir.shape")?.operands();
+    let extents = shape.def_as::<fir::Shape>()?.operands();
     Some(
         extents
             .into_iter()
@@ -147,6 +148,21 @@ pub(super) struct Views {
 }
 
 impl Views {
+    /// What the `hpf.stands_for` ops of a function say.
+    pub(super) fn of(function: Op) -> Result<Self> {
+        let mut views = Self::default();
+        for op in function.all::<hpf::StandsFor>() {
+            let is_known = mapping_of(op.array()).and_then(Mapping::of).is_some();
+            let declare = op
+                .variable()
+                .def_as::<hlfir::Declare>()
+                .filter(|_| is_known);
+            let cause = "hpf.stands_for needs a declared variable, and a mapping in sight";
+            views.bind(*declare.ok_or_else(|| op.error(cause))?, op.array());
+        }
+        Ok(views)
+    }
+
     /// Makes the results of a declaration or an `hlfir.associate` stand for a mapped array.
     pub(super) fn bind(&mut self, op: Op, array: Value) {
         self.arrays.insert(op, array);
@@ -170,7 +186,7 @@ impl Views {
         let view = known.unwrap_or_else(|| {
             let mapping = mapping_of(array).and_then(Mapping::of);
             let whole = View::whole(array, mapping.expect("the array was allocated here").bounds);
-            match op.is("hlfir.declare") {
+            match op.is(hlfir::Declare) {
                 true => View {
                     bounds: declared_bounds(op.result()),
                     ..whole
@@ -186,16 +202,16 @@ impl Views {
     pub(super) fn is_distributed(&self, value: Value) -> bool {
         let Some(op) = value.def() else { return false };
         let is_array = value.ty().rank() > 0;
-        match op.name() {
+        match op.view() {
             _ if self.arrays.contains_key(&op) => true,
-            "hlfir.associate" => is_array && self.is_distributed(op.operand(0)),
-            "hlfir.declare" if is_array && let Some(element) = first_element(op) => {
-                self.is_distributed(element.operand(0))
+            Is::HlfirAssociate(op) => is_array && self.is_distributed(op.source()),
+            Is::HlfirDeclare(op) if is_array && let Some(element) = first_element(op) => {
+                self.is_distributed(element.memref())
             }
             // A scalar of a mapped array is an ordinary variable.
-            "hlfir.designate" if !is_array => false,
+            Is::HlfirDesignate(_) if !is_array => false,
             _ if value.ty().form() == Form::Expression => is_array && self.is_used_in(op),
-            "hlfir.exactly_once" => is_array && self.is_used_in(op),
+            Is::HlfirExactlyOnce(_) => is_array && self.is_used_in(op),
             _ => memory::derived_from(op).is_some_and(|from| self.is_distributed(from)),
         }
     }
@@ -205,7 +221,7 @@ impl Views {
         // What is computed inside is covered by the ops that compute it.
         let is_outer = |value: &Value| !value.is_defined_in(scope);
         let uses = |op: Op| {
-            op.is("hpf.element")
+            op.is(hpf::Element)
                 || op
                     .operands()
                     .into_iter()
@@ -225,11 +241,11 @@ impl Views {
             return view;
         }
         let from = memory::derived_from(op);
-        match (op.name(), from) {
-            ("hlfir.designate", Some(from)) if from.ty().rank() > 0 => {
+        match (op.view(), from) {
+            (Is::HlfirDesignate(op), Some(from)) if from.ty().rank() > 0 => {
                 self.view(from).designated(op)
             }
-            ("hlfir.declare", _) if self.is_distributed(value) => self.associated(op),
+            (Is::HlfirDeclare(op), _) if self.is_distributed(value) => self.associated(op),
             (_, Some(from)) if self.is_distributed(from) => self.view(from),
             _ => itself(),
         }
@@ -238,16 +254,16 @@ impl Views {
     /// The elements of its actual that a dummy stands for.
     ///
     /// Unless it is described, a dummy runs through the elements in array element order.
-    pub(super) fn associated(&self, declare: Op) -> View {
+    pub(super) fn associated(&self, declare: hlfir::Declare) -> View {
         let after = Builder::before(Builder::after(declare).anchor());
         let bounds = declared_bounds(declare.result());
         let element = first_element(declare);
-        let actual = self.view(element.map_or(declare.operand(0), |op| op.operand(0)));
-        if declare.operand(0).ty().form() == Form::Box {
+        let actual = self.view(element.map_or(declare.memref(), |op| op.memref()));
+        if declare.memref().ty().form() == Form::Box {
             return View { bounds, ..actual };
         }
         let skipped: Vec<_> = match element {
-            Some(op) => (op.segments()[2].iter().zip(&actual.bounds))
+            Some(op) => (op.indices().iter().zip(&actual.bounds))
                 .map(|(&index, range)| Poly::of(index) - &range.lower)
                 .collect(),
             None => vec![Poly::default(); actual.bounds.len()],
@@ -274,7 +290,7 @@ impl Views {
                 conditions.push(other[last].maximum(0) - &skipped[last] - own[last].unclamped());
             }
         }
-        let known = Loops::around(declare);
+        let known = Loops::around(*declare);
         conditions.retain(|room| !known.is_never_negative(room));
         let in_section = || {
             let position = |(d, count): (usize, &Poly)| {
@@ -295,7 +311,7 @@ impl Views {
                 let mut presumptions = self.presumptions.borrow_mut();
                 presumptions.retain(|_, value| value.def().is_some_and(|op| !op.is_erased()));
                 let holds = presumptions
-                    .entry(declare)
+                    .entry(*declare)
                     .or_insert_with(|| presumption::that(after, &room));
                 let holds = Poly::of(*holds);
                 let either =
@@ -333,26 +349,24 @@ impl Views {
         if array.ty().form() != Form::Expression {
             return build::bounds(b, array).iter().map(Range::length).collect();
         }
-        if let Some(copy) = array
-            .def_named("hlfir.as_expr")
-            .or(array.def_named("hlfir.no_reassoc"))
-        {
-            return self.extents(b, copy.operand(0));
+        let copied = array.def_as::<hlfir::AsExpr>().map(|op| op.var());
+        if let Some(source) = copied.or(array.def_as::<hlfir::NoReassoc>().map(|op| op.val())) {
+            return self.extents(b, source);
         }
-        let given = array.def_named("hlfir.elemental").map(|op| op.operand(0));
+        let given = array.def_as::<hlfir::Elemental>().map(|op| op.shape());
         given.and_then(shape_extents).unwrap_or_else(|| {
             let known = array.ty().extents();
             let shape = given.unwrap_or_else(|| {
-                b.op("hlfir.shape_of")
-                    .operands(&[array])
-                    .value(Type::shape(known.len()))
+                b.op::<hlfir::ShapeOf>()
+                    .expr(array)
+                    .result(Type::shape(known.len()))
             });
             let asked = |dimension| {
-                let draft = b.op("hlfir.get_extent").operands(&[shape]);
+                let draft = b.op::<hlfir::GetExtent>().shape(shape);
                 Poly::of(
                     draft
-                        .attr("dim", Attr::integer(Type::index(), dimension))
-                        .value(Type::index()),
+                        .dim(Attr::integer(Type::index(), dimension))
+                        .result(Type::index()),
                 )
             };
             (0..)
@@ -398,17 +412,33 @@ fn is_product_of(length: &Poly, extent: &Poly) -> bool {
 }
 
 /// Whether a dummy such as `x(n, 1)` is used only as `x(i, 1)`, where `i` may pass `n`.
-fn sweeps_first_column(declare: Op, bounds: &[Range]) -> bool {
+fn sweeps_first_column(declare: hlfir::Declare, bounds: &[Range]) -> bool {
     let [_, .., last] = bounds else { return false };
-    let is_first = |element: &Op| {
-        element.segments()[2]
+    let is_first = |element: &hlfir::Designate| {
+        element
+            .indices()
             .last()
             .is_some_and(|&index| Poly::of(index) == last.lower)
     };
     last.length().is(1)
         && declare
             .result_users()
-            .iter()
-            .filter(|op| op.is("hlfir.designate"))
-            .all(is_first)
+            .into_iter()
+            .filter_map(Op::cast)
+            .all(|op| is_first(&op))
+}
+
+/// The array element that a call is given, if its procedure may go on from that to the next ones.
+pub(super) fn first_of_sequence(argument: Use) -> Option<hlfir::Designate> {
+    let (call, address) = (argument.op, argument.value());
+    let is_unknown = || {
+        calls::Callee::of(call).map_or(call.callee().is_none(), |callee| {
+            callee == calls::Callee::Foreign
+        })
+    };
+    let runs_on = || {
+        crate::analysis::dependence::takes_array(call, address)
+            || is_unknown() && address.ty().form() != Form::Box
+    };
+    array_element(address).filter(|_| memory::is_call(call) && runs_on())
 }

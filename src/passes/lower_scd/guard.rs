@@ -1,9 +1,8 @@
 //! The conditions under which a site runs, as far as they compare integers.
 
 use super::widen::Space;
-use crate::analysis::outline::is_branch;
 use crate::analysis::poly::Poly;
-use crate::ir::{Compare, Op, Value};
+use crate::ir::{Compare, Is, Op, Value, arith, fir};
 
 /// How many logical operators deep a condition is read.
 const MOST_DEPTH: u32 = 8;
@@ -22,9 +21,9 @@ impl Guard {
     pub(super) fn of(site: Op) -> Self {
         let inner = [site].into_iter().chain(site.ancestors());
         let condition = |op: Op| {
-            let branch = op.parent().filter(|&parent| is_branch(parent))?;
-            let is_then = op.block().region() == branch.regions()[0];
-            Self::read(branch.operand(0), is_then, 0)
+            let branch = op.parent()?.cast::<fir::Branch>()?;
+            let is_then = op.block().region() == branch.region();
+            Self::read(branch.condition(), is_then, 0)
         };
         Self::All(inner.filter_map(condition).collect())
     }
@@ -32,36 +31,40 @@ impl Guard {
     /// What follows if `condition` has the value `truth`.
     fn read(condition: Value, truth: bool, depth: u32) -> Option<Self> {
         let op = condition.def().filter(|_| depth < MOST_DEPTH)?;
-        let operand = |at, truth| Self::read(op.operand(at), truth, depth + 1);
+        let operand = |value, truth| Self::read(value, truth, depth + 1);
         let is_bit = condition.ty().integer_bits() == Some(1);
-        match op.name() {
-            "fir.convert" => operand(0, truth),
-            "arith.xori" if is_bit => operand(0, truth == (op.operand(1).constant()? == 0)),
-            "arith.andi" | "arith.ori" if is_bit => {
-                let sides = [0, 1].map(|at| operand(at, truth).unwrap_or(Self::ALWAYS));
-                Some(match op.is("arith.andi") == truth {
+        match op.view() {
+            Is::FirConvert(op) => operand(op.value(), truth),
+            Is::ArithXori(op) if is_bit => operand(op.lhs(), truth == (op.rhs().constant()? == 0)),
+            Is::ArithAndi(_) | Is::ArithOri(_) if is_bit => {
+                let op = op.to::<arith::Binary>();
+                let sides =
+                    [op.lhs(), op.rhs()].map(|side| operand(side, truth).unwrap_or(Self::ALWAYS));
+                Some(match op.is(arith::Andi) == truth {
                     true => Self::All(sides.into()),
                     false => Self::Any(sides.into()),
                 })
             }
-            _ => Self::comparison(op, truth),
+            _ => Self::comparison(op.cast()?, truth),
         }
     }
 
-    fn comparison(op: Op, truth: bool) -> Option<Self> {
+    fn comparison(op: arith::Cmpi, truth: bool) -> Option<Self> {
         use Compare::*;
         let predicate = Compare::of(op)?;
-        op.operand(0).ty().integer_bits().filter(|&bits| bits > 1)?;
-        let side = |at| Poly::of(op.operand(at));
-        let less = |a, b| Self::Less(side(a), side(b));
-        let not_greater = |a, b| Self::NotGreater(side(a), side(b));
+        op.lhs().ty().integer_bits().filter(|&bits| bits > 1)?;
+        let (left, right) = (op.lhs(), op.rhs());
+        let less = |a, b| Self::Less(Poly::of(a), Poly::of(b));
+        let not_greater = |a, b| Self::NotGreater(Poly::of(a), Poly::of(b));
         Some(match (predicate, truth) {
-            (Lt, true) | (Ge, false) => less(0, 1),
-            (Gt, true) | (Le, false) => less(1, 0),
-            (Le, true) | (Gt, false) => not_greater(0, 1),
-            (Ge, true) | (Lt, false) => not_greater(1, 0),
-            (Eq, true) | (Ne, false) => Self::All(vec![not_greater(0, 1), not_greater(1, 0)]),
-            (Ne, true) | (Eq, false) => Self::Any(vec![less(0, 1), less(1, 0)]),
+            (Lt, true) | (Ge, false) => less(left, right),
+            (Gt, true) | (Le, false) => less(right, left),
+            (Le, true) | (Gt, false) => not_greater(left, right),
+            (Ge, true) | (Lt, false) => not_greater(right, left),
+            (Eq, true) | (Ne, false) => {
+                Self::All(vec![not_greater(left, right), not_greater(right, left)])
+            }
+            (Ne, true) | (Eq, false) => Self::Any(vec![less(left, right), less(right, left)]),
         })
     }
 

@@ -12,9 +12,10 @@ use crate::analysis::collective::{self, Collectives};
 use crate::analysis::cost::{Model, largest_message};
 use crate::analysis::outline::Outline;
 use crate::analysis::poly::Poly;
-use crate::analysis::site::{self, Class, pattern_attr};
-use crate::analysis::{concrete, kind, mapping, program, section};
-use crate::ir::{Attr, Op, Result, Type, Value};
+use crate::analysis::site::{self, pattern_attr};
+use crate::analysis::{concrete, kind, mapping, program};
+use crate::ir::comm::{Audience, Class, Site};
+use crate::ir::{Is, Op, Result, Type, Value, comm, hpf, phase};
 use ccopt_mapping::Scd;
 use ccopt_network::collective::Algorithm;
 use ccopt_network::{MAX_NODES, Pattern, Rank};
@@ -26,43 +27,43 @@ use widen::Reference;
 const DEFAULT_RANKS: i64 = 4;
 
 pub(super) fn run(module: Op, options: Options) -> Result<()> {
-    let knows_ranks = !module.has("hpf.any_ranks");
+    let knows_ranks = !module.has(hpf::ANY_RANKS);
     let mut model = knows_ranks.then(|| target(module, options)).transpose()?;
     let outline = Outline::of(module);
     let mut collectives = Collectives::default();
     let mut known = HashMap::new();
-    for (number, site) in (0..).zip(site::sites(module)) {
+    for (number, site) in (0..).zip(module.all::<Site>()) {
         // An MPI program's patterns come from its abstract execution.
-        if site.is("comm.call") {
-            site.set_attr("site", Attr::i64(number));
+        if site.is(comm::Call) {
+            site.set_site(number);
             continue;
         }
-        site.remove_attr("pattern");
-        let is_static = match (&model, site.name()) {
+        site.set_pattern(None);
+        let is_static = match (&model, site.view()) {
             (None, _) => false,
-            _ if site::is_irregular(site) => false,
-            (Some(model), "comm.element") => lower_element(site, model.ranks)?,
+            _ if site::is_irregular(*site) => false,
+            (Some(model), Is::CommElement(site)) => lower_element(site, model.ranks)?,
             (Some(model), _) => lower_scds(site, model.ranks, &mut known)?,
         };
         // Over MPI the butterfly has the fewest steps, and needs no circuits.
         let way = match &mut model {
-            Some(model) if !module.has("comm.mpi") => collectives.cheapest(site, model),
+            Some(model) if !module.has(comm::MPI) => collectives.cheapest(site, model),
             model => {
                 let ranks = model.as_ref().map_or(1, |model| model.ranks);
                 collectives.decompose(site, Algorithm::Butterfly, ranks)
             }
         };
         way.inspect(|decomposition| decomposition.record(site));
-        let varies = |&input: &Value| outline.varies_at(input, site);
+        let varies = |&input: &Value| outline.varies_at(input, *site);
         let class = match is_static {
             true => Class::Static,
-            false if site::is_irregular(site) => irregular::class(&outline, site),
-            false if site::inputs(&deciding_operands(site)).iter().any(varies) => Class::Dynamic,
+            false if site::is_irregular(*site) => irregular::class(&outline, *site),
+            false if site::inputs(&deciding_operands(*site)).iter().any(varies) => Class::Dynamic,
             false => Class::Persistent,
         };
-        site.set_attr("site", Attr::i64(number));
-        site.set_attr("kind", Attr::string(kind::of(site)));
-        site.set_attr("pattern_class", Attr::string(class.name()));
+        site.set_site(number);
+        site.set_kind(kind::of(site));
+        site.set_pattern_class(class);
     }
     Ok(())
 }
@@ -70,23 +71,20 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
 /// Settles the module's ranks and network.
 pub(super) fn target(module: Op, options: Options) -> Result<Model> {
     if let Some(network) = option(options, "network") {
-        module.set_attr("phase.network", Attr::string(network));
+        module.set(phase::NETWORK, network);
     }
-    if !module.has("hpf.ranks") {
-        let size = |grid| {
-            let extents = section::expressions(grid, "extents");
+    if !module.has(hpf::RANKS) {
+        let size = |grid: hpf::Processors| {
+            let extents = grid.extents().read();
             let first = extents.first().map(|_| 1i64)?;
             (extents.iter()).try_fold(first, |size, n| Some(size.saturating_mul(n.constant()?)))
         };
         let nodes = program::named_network(module)?.map(|network| network.nodes().into());
-        let grids = module.find("hpf.processors").into_iter();
+        let grids = module.all::<hpf::Processors>().into_iter();
         let ranks = nodes.or(grids.filter_map(size).max());
-        module.set_attr("hpf.ranks", Attr::i64(ranks.unwrap_or(DEFAULT_RANKS)));
+        module.set(hpf::RANKS, ranks.unwrap_or(DEFAULT_RANKS));
     }
-    if let Some(ranks) = module
-        .integer("hpf.ranks")
-        .filter(|&r| r > MAX_NODES.into())
-    {
+    if let Some(ranks) = module.get(hpf::RANKS).filter(|&r| r > MAX_NODES.into()) {
         return Err(module.error(format!(
             "{ranks} ranks are more than the limit of {MAX_NODES}"
         )));
@@ -98,13 +96,13 @@ pub(super) fn target(module: Op, options: Options) -> Result<Model> {
 }
 
 /// Gives a site the pattern of its SCDs, and returns whether that is known. `known` keeps those found so far.
-fn lower_scds(site: Op, ranks: u32, known: &mut HashMap<Vec<Scd>, Pattern>) -> Result<bool> {
+fn lower_scds(site: Site, ranks: u32, known: &mut HashMap<Vec<Scd>, Pattern>) -> Result<bool> {
     let mut references = Vec::new();
-    if site::scds(site).is_empty() {
+    if site::scds(*site).is_empty() {
         return Ok(true);
     }
-    for scd in site::scds(site) {
-        let op = scd.def_named("comm.scd");
+    for scd in site::scds(*site) {
+        let op = scd.def_as::<comm::Scd>();
         match op.map(Reference::of_scd).transpose()?.flatten() {
             Some(reference) => references.push(reference),
             None => return Ok(false),
@@ -114,58 +112,55 @@ fn lower_scds(site: Op, ranks: u32, known: &mut HashMap<Vec<Scd>, Pattern>) -> R
         if let Some(pattern) = known.get(&scds) {
             return Ok(pattern.clone());
         }
-        let pattern = site::connections(site, &scds)?;
+        let pattern = site::connections(*site, &scds)?;
         known.insert(scds, pattern.clone());
         Ok(pattern)
     };
-    let pattern = Union::new(site, &references, ranks, &mut evaluate).exact()?;
+    let pattern = Union::new(*site, &references, ranks, &mut evaluate).exact()?;
     if let Some(pattern) = &pattern {
-        site.set_attr("pattern", pattern_attr(pattern));
-        if site.has("broadcast") {
+        site.set_pattern(pattern_attr(pattern));
+        if site.broadcast() {
             let mut roots: Vec<_> = pattern.connections().iter().map(|c| c.src).collect();
             roots.dedup();
             set_roots(site, &roots, ranks);
-            site.set_attr(
-                "comm.bytes",
-                Attr::i64(site::number(largest_message(pattern))),
-            );
+            site.set(comm::BYTES, site::number(largest_message(pattern)));
         }
     }
     Ok(pattern.is_some())
 }
 
 /// Finds the ranks that may own the element. Returns whether each of them does at some time.
-fn lower_element(site: Op, ranks: u32) -> Result<bool> {
-    let is_broadcast = site.text("mode") == Some("broadcast");
+fn lower_element(site: comm::Element, ranks: u32) -> Result<bool> {
+    let is_broadcast = site.mode() == Audience::Broadcast;
     let (owners, exact) = first_owners(site, ranks, is_broadcast)?;
     if !is_broadcast {
-        let bytes = collective::bytes(site);
+        let bytes = collective::bytes(site.to());
         let pattern = owners.iter().map(|&owner| (owner, Rank(0), bytes));
-        site.set_attr("pattern", pattern_attr(&pattern.collect()));
+        site.set_pattern(pattern_attr(&pattern.collect()));
     } else {
-        set_roots(site, &owners, ranks);
+        set_roots(site.to(), &owners, ranks);
     }
     Ok(exact)
 }
 
-fn set_roots(site: Op, roots: &[Rank], ranks: u32) {
+fn set_roots(site: Site, roots: &[Rank], ranks: u32) {
     if roots.len() == ranks as usize {
-        site.remove_attr("roots");
+        site.remove(Site::ROOTS);
     } else {
         let roots: Vec<_> = roots.iter().map(|root| root.0.into()).collect();
-        site.set_attr("roots", Attr::i64s(&roots));
+        site.set_roots(&roots);
     }
 }
 
-fn first_owners(site: Op, ranks: u32, is_broadcast: bool) -> Result<(Vec<Rank>, bool)> {
-    let mapping = mapping::mapping_of(site.operand(0));
+fn first_owners(site: comm::Element, ranks: u32, is_broadcast: bool) -> Result<(Vec<Rank>, bool)> {
+    let mapping = mapping::mapping_of(site.array());
     let Some(array) = mapping.map(concrete::mapping).transpose()?.flatten() else {
         return Ok(((0..ranks).map(Rank).collect(), false));
     };
     if is_broadcast && array.copies() == ranks {
         return Ok((Vec::new(), true));
     }
-    let indices = site.operands().into_iter().skip(2).map(Poly::of).collect();
+    let indices = site.indices().into_iter().map(Poly::of).collect();
     let references = [Reference::of_element(array, indices)];
     // Owners send to a rank past the last, so that a pattern can hold them all.
     let mut evaluate = |scds: Vec<Scd>| {
@@ -177,7 +172,7 @@ fn first_owners(site: Op, ranks: u32, is_broadcast: bool) -> Result<(Vec<Rank>, 
             .map(|o| (Rank(o), Rank(ranks), 0))
             .collect())
     };
-    let mut union = Union::new(site, &references, ranks, &mut evaluate);
+    let mut union = Union::new(*site, &references, ranks, &mut evaluate);
     let (pattern, exact) = match union.exact()? {
         Some(pattern) => (pattern, true),
         None => (union.superset()?, false),

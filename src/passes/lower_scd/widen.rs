@@ -4,8 +4,8 @@
 
 use crate::analysis::concrete::Bindings;
 use crate::analysis::poly::{Atom, Function, Poly};
-use crate::analysis::section::{self, Range};
-use crate::ir::{Op, Result, Value};
+use crate::analysis::section::Range;
+use crate::ir::{Result, Value, comm};
 use ccopt_mapping::{Direction, Interval, Landing, Mapping, Scd, Subscript};
 use std::collections::HashMap;
 
@@ -18,13 +18,13 @@ pub(super) struct Reference {
 }
 
 impl Reference {
-    pub(super) fn of_scd(op: Op) -> Result<Option<Self>> {
+    pub(super) fn of_scd(op: comm::Scd) -> Result<Option<Self>> {
         let frame = Bindings::default().scd_without_section(op)?;
         Ok(frame.map(|frame| Self {
             frame,
-            ranges: section::ranges(op, "ranges"),
-            subscripts: section::expressions(op, "subscripts"),
-            home_subscripts: section::expressions(op, "home_subscripts"),
+            ranges: op.ranges().read(),
+            subscripts: op.subscripts().read(),
+            home_subscripts: op.home_subscripts().read(),
         }))
     }
 

@@ -4,8 +4,9 @@ use super::{release_if_unread, sweeps};
 use crate::analysis::memory;
 use crate::analysis::sweep::{Element, Sweep};
 use crate::analysis::usage::Usage;
-use crate::ir::{Op, Value};
-use crate::passes::{optimised, simplify};
+use crate::ir::{Op, Value, fir, hpf};
+use crate::passes::simplify;
+use crate::remark::optimised;
 use indexmap::IndexSet;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
@@ -63,19 +64,19 @@ fn forward(sweep: &Sweep) -> Vec<&Element> {
     let mut forwarded = Vec::new();
     for (position, read) in sweep.references.iter().enumerate() {
         let mut earlier = sweep.references[..position].iter();
-        let is_element = |address: Value| address.def_named("hpf.element").is_some();
+        let is_element = |address: Value| address.is_from(hpf::Element);
         if let Some(write) = earlier.rfind(|r| r.array == read.array && r.touch.writes)
-            && matches!(write.op.name(), "hlfir.assign" | "fir.store")
-            && read.op.is("fir.load")
-            && is_element(write.op.operand(1))
-            && is_element(read.op.operand(0))
+            && let Some(store) = write.op.cast::<fir::Write>()
+            && let Some(load) = read.op.cast::<fir::Load>()
+            && is_element(store.target())
+            && is_element(load.memref())
             && write.subscripts == read.subscripts
-            && write.op.operand(0).ty() == read.op.result().ty()
+            && store.value().ty() == read.op.result().ty()
             && std::iter::once(read.op)
                 .chain(read.op.ancestors())
                 .any(|op| op.parent() == write.op.parent() && op.block() == write.op.block())
         {
-            read.op.replace_with(&[write.op.operand(0)]);
+            read.op.replace_with(&[store.value()]);
             forwarded.push(read);
         }
     }

@@ -3,14 +3,13 @@
 use super::{conflict, sweeps};
 use crate::analysis::mapping::Owners;
 use crate::analysis::memory::{self, Footprint, Memory};
-use crate::analysis::nest::{INDEPENDENT, NEW, ON_HOME};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
 use crate::analysis::sweep::{Element, Sweep};
 use crate::analysis::usage::Usage;
-use crate::ir::{Attr, Builder, Op, Value};
+use crate::ir::{Builder, Op, Value, fir, hlfir, hpf};
 use crate::passes::build::{self, Loops};
-use crate::passes::optimised;
+use crate::remark::optimised;
 use std::collections::HashSet;
 
 /// With more columns in flight, a loop runs out of registers and the prefetcher out of streams.
@@ -58,8 +57,12 @@ impl Statement {
         let is_plain = sweep.references.iter().all(is_affine)
             && !first.layout.is_opaque
             && writes().all(|write| owners(write) == owners(first))
-            && !nest.walk().iter().any(|op| op.has(NEW) || op.has(ON_HOME))
-            && (sweep.loops.iter().all(|op| op.has(INDEPENDENT)) || meet_in_step(&sweep, &sweep));
+            && !nest
+                .walk()
+                .iter()
+                .any(|op| op.has(hpf::NEW) || op.has(hpf::ON_HOME))
+            && (sweep.loops.iter().all(|op| op.has(hpf::INDEPENDENT))
+                || meet_in_step(&sweep, &sweep));
         let home = owners(first);
         let is_carried = |&scalar: &Value| {
             let mut accesses = nest.walk().into_iter().flat_map(|op| memory.accesses(op));
@@ -135,15 +138,15 @@ fn fuse_upwards(memory: &Memory, nest: Op) -> Option<()> {
         let is_simple = |op: Op| {
             op.is_effect_free()
                 || matches!(
-                    op.name(),
-                    "fir.load" | "fir.store" | "hlfir.assign" | "hlfir.no_reassoc"
+                    op.code(),
+                    fir::Load | fir::Store | hlfir::Assign | hlfir::NoReassoc
                 )
                 || matches!(
-                    op.name(),
-                    "fir.alloca" | "hlfir.declare" | "hpf.allocate" | "fir.if"
+                    op.code(),
+                    fir::Alloca | hlfir::Declare | hpf::Allocate | fir::If
                 )
         };
-        let is_sweep = op.is("fir.do_loop") && Sweep::of(memory, op).is_some();
+        let is_sweep = op.is(fir::DoLoop) && Sweep::of(memory, op).is_some();
         (is_sweep || op.walk().into_iter().all(is_simple)).then_some(())?;
         let own = memory.footprint(op);
         let meets =
@@ -178,11 +181,9 @@ fn fuse_upwards(memory: &Memory, nest: Op) -> Option<()> {
 fn fuse_in_place(usage: &Usage, nest: Op) -> Option<()> {
     let sweep = Sweep::of(&usage.memory, nest).filter(|sweep| sweep.as_copy().is_none())?;
     let (write, reads) = sweep.references.split_last()?;
-    let is_whole = |op: Op| op.operand(1).def_named("hpf.element").is_some();
-    let is_only_store = matches!(write.op.name(), "hlfir.assign" | "fir.store")
-        && write.touch.writes
-        && is_whole(write.op)
-        && reads.iter().all(|read| !read.touch.writes);
+    let store = write.op.cast::<fir::Write>()?;
+    let target = store.target().def_as::<hpf::Element>()?;
+    let is_only_store = write.touch.writes && reads.iter().all(|read| !read.touch.writes);
     let section = sweep.box_of(write).filter(|_| is_only_store)?;
     let is_in_step = |array: Value| {
         let mut own = reads.iter().filter(|read| read.array == array);
@@ -197,11 +198,11 @@ fn fuse_in_place(usage: &Usage, nest: Op) -> Option<()> {
     };
     let spare = reads.iter().find(is_spare)?.array;
 
-    let (after, target) = (Builder::after(nest).anchor(), write.op.operand(1));
+    let after = Builder::after(nest).anchor();
     let b = Builder::before(after).located(nest.location());
-    let element = Builder::before(write.op).copy(target.def()?);
-    element.set_operand(0, spare);
-    write.op.set_operand(1, element.result());
+    let element = Builder::before(write.op).copy(target);
+    element.array_use().set(spare);
+    store.target_use().set(element.result());
     let fused = fuse_upwards(&usage.memory, nest);
     if fused.is_some() {
         let copy = Loops::new(b, &section).independent();
@@ -209,7 +210,7 @@ fn fuse_in_place(usage: &Usage, nest: Op) -> Option<()> {
             [spare, write.array].map(|array| build::element(copy.body, array, &copy.indices));
         copy.body.assign(copy.body.load(from), to);
     } else {
-        write.op.set_operand(1, target);
+        store.target_use().set(target.result());
         element.erase();
     }
     fused
@@ -221,12 +222,12 @@ fn join(first: &Sweep, later: &Sweep) {
     optimised(later.loops[0], "fuse", &message);
     let b = Builder::at_end(inner.body(), later.loops[0].location());
     for (level, op) in later.loops.iter().enumerate() {
-        let own = Poly::of(first.loops[level].body().arguments()[0]);
+        let own = Poly::of(first.loops[level].loop_index());
         let index = own - &first.firsts[level] + &later.firsts[level];
-        op.body().arguments()[0].replace_with(index.build(b));
-        first.loops[level].set_attr(INDEPENDENT, Attr::unit());
+        op.loop_index().replace_with(index.build(b));
+        first.loops[level].mark(hpf::INDEPENDENT);
         let ops = op.body().ops().into_iter();
-        ops.filter(|op| !op.is_terminator() && !op.is("fir.do_loop"))
+        ops.filter(|op| !op.is_terminator() && !op.is(fir::DoLoop))
             .for_each(|op| _ = b.take(op));
     }
     later.loops[0].erase();

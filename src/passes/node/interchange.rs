@@ -3,14 +3,14 @@
 use super::sweeps;
 use crate::analysis::dependence::{Reference, is_carried};
 use crate::analysis::memory::{self, Memory};
-use crate::analysis::nest::{NEW, Nest, REDUCTION};
+use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
 use crate::analysis::sweep::Sweep;
 use crate::analysis::usage::Usage;
-use crate::ir::{Builder, Op};
+use crate::ir::{Builder, Op, fir, hpf};
 use crate::passes::build::Loops;
-use crate::passes::optimised;
+use crate::remark::optimised;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
@@ -30,7 +30,7 @@ fn interchange(memory: &Memory, root: Op) -> Option<()> {
     };
     // Innermost first.
     let mut order: Vec<_> = (0..sweep.loops.len()).rev().collect();
-    let is_plain = |op: &Op| !op.has(NEW) && !op.has(REDUCTION);
+    let is_plain = |op: &Op| !op.has(hpf::NEW) && !op.has(hpf::REDUCTION);
     (order.iter().all(|number| dimension(number).is_some())
         && !order.is_sorted_by_key(dimension)
         && sweep.loops.iter().all(is_plain)
@@ -39,16 +39,18 @@ fn interchange(memory: &Memory, root: Op) -> Option<()> {
     order.sort_by_key(dimension);
 
     let range = |&number: &usize| {
-        let each = sweep.loops[number];
-        Range::new(Poly::of(each.operand(0)), Poly::of(each.operand(1)))
+        let [first, last, _] = sweep.loops[number].loop_bounds().map(Poly::of);
+        Range::new(first, last)
     };
     let ranges: Vec<_> = order.iter().map(range).collect();
     let new = Loops::new(Builder::before(root), &ranges).independent();
     for (&number, each) in order.iter().zip(new.ops.iter().rev()) {
-        sweep.loops[number].body().arguments()[0].replace_with(each.body().arguments()[0]);
+        sweep.loops[number]
+            .loop_index()
+            .replace_with(each.loop_index());
     }
     for op in sweep.loops.iter().flat_map(|each| each.body().ops()) {
-        if !op.is_terminator() && !op.is("fir.do_loop") {
+        if !op.is_terminator() && !op.is(fir::DoLoop) {
             new.body.take(op);
         }
     }

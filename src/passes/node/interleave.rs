@@ -5,19 +5,19 @@
 use super::is_loop;
 use crate::analysis::independence::{index, is_private, reorders_freely};
 use crate::analysis::memory::{self, Memory};
-use crate::analysis::nest::{INDEPENDENT, USUAL_TRIPS};
 use crate::analysis::poly::{Atom, Poly};
-use crate::analysis::section::{self, Range};
+use crate::analysis::section::Range;
 use crate::analysis::usage::Usage;
-use crate::ir::{Attr, Builder, Op, Value};
-use crate::passes::{build, optimised, simplify};
+use crate::ir::{Builder, Op, Value, comm, fir, hpf};
+use crate::passes::{build, simplify};
+use crate::remark::optimised;
 
 /// The columns of a strip: enough to hide the latency of a division.
 const WIDTH: i64 = 8;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
-    let regions = function.find("hpf.parallel").into_iter();
+    let regions = function.all::<hpf::Parallel>().into_iter();
     regions
         .filter_map(|region| interleave(&usage, region))
         .count()
@@ -25,7 +25,7 @@ pub(in crate::passes) fn run(function: Op) -> bool {
 }
 
 fn follows(element: Op, dimension: usize, each: Op) -> bool {
-    index(element, dimension).uses(&Atom::Value(each.body().arguments()[0]))
+    index(element, dimension).uses(&Atom::Value(each.loop_index()))
 }
 
 /// The loops directly in a block's op.
@@ -37,42 +37,42 @@ fn loops_in(op: Op) -> Vec<Op> {
         .collect()
 }
 
-fn interleave(usage: &Usage, region: Op) -> Option<()> {
-    region.parent().filter(|op| !op.is("comm.pipeline"))?;
-    let is_written = |op: &Op| usage.touch(*op, op.operand(0)).writes;
+fn interleave(usage: &Usage, region: hpf::Parallel) -> Option<()> {
+    region.parent().filter(|op| !op.is(comm::Pipeline))?;
+    let is_written = |op: &hpf::Element| usage.touch(**op, op.array()).writes;
     let write = region
-        .find("hpf.element")
+        .all::<hpf::Element>()
         .into_iter()
         .rev()
         .filter(is_written)
         .max_by_key(|op| op.ancestors().count())?;
     let mut around = write
         .ancestors()
-        .take_while(|&op| op != region)
+        .take_while(|&op| op != *region)
         .filter(|&op| is_loop(op));
     let (inner, outer) = (around.next()?, around.next()?);
     let is_recurrence =
-        |read: &Op| read.operand(0) == write.operand(0) && index(*read, 0) != index(write, 0);
-    let (across, is_inside) = match (follows(write, 0, inner), follows(write, 0, outer)) {
+        |read: &hpf::Element| read.array() == write.array() && index(**read, 0) != index(*write, 0);
+    let (across, is_inside) = match (follows(*write, 0, inner), follows(*write, 0, outer)) {
         (true, false)
-            if inner.is("fir.do_loop")
-                && !inner.has(INDEPENDENT)
-                && inner.find("hpf.element").iter().any(is_recurrence) =>
+            if inner.is(fir::DoLoop)
+                && !inner.has(hpf::INDEPENDENT)
+                && inner.all::<hpf::Element>().iter().any(is_recurrence) =>
         {
             (outer, false)
         }
-        (false, true) if outer.is("fir.do_loop") => (inner, true),
+        (false, true) if outer.is(fir::DoLoop) => (inner, true),
         _ => return None,
     };
-    let [lower, upper, step] = [0, 1, 2].map(|position| Poly::of(across.operand(position)));
+    let [lower, upper, step] = across.loop_bounds().map(Poly::of);
     let whole = Range::new(lower, upper);
     let is_fit = step.is(1)
         && whole.length().constant().is_none_or(|trips| trips > WIDTH)
         && [&whole.lower, &whole.upper]
             .iter()
-            .all(|end| end.is_invariant_in(region))
+            .all(|end| end.is_invariant_in(*region))
         && (is_inside || can_sink(&usage.memory, across))
-        && reorders_freely(&usage.memory, region, across);
+        && reorders_freely(&usage.memory, *region, across);
     is_fit.then_some(())?;
 
     let b = Builder::before(region);
@@ -81,21 +81,17 @@ fn interleave(usage: &Usage, region: Op) -> Option<()> {
         Poly::of(first),
         (Poly::of(first) + (WIDTH - 1)).minimum(&whole.upper),
     );
-    let mut ranges = section::ranges(region, "ranges");
-    if let Some(axis) = across.integer("axis") {
+    let mut ranges = region.ranges().read();
+    if let Some(axis) = across.get(hpf::For::AXIS) {
         ranges[axis as usize] = strip.clone();
     }
-    let new = build::parallel(
-        b,
-        region.operand(0),
-        &section::expressions(region, "subscripts"),
-        &ranges,
-    );
+    let new = build::parallel(b, region.home(), &region.subscripts().read(), &ranges);
     Builder::at_end(new.body(), b.location()).take_all(region.body());
     region.erase();
-    across.set_attr(USUAL_TRIPS, Attr::i64(WIDTH));
-    across.set_operand(0, first);
-    across.set_operand(1, strip.upper.build(Builder::before(new)));
+    across.set(hpf::USUAL_TRIPS, WIDTH);
+    let [lower, upper, _] = across.loop_uses();
+    lower.set(first);
+    upper.set(strip.upper.build(Builder::before(new)));
     optimised(
         across,
         "interleave",
@@ -125,7 +121,7 @@ fn statements(memory: &Memory, each: Op) -> Vec<Op> {
 fn can_sink(memory: &Memory, each: Op) -> bool {
     let (statements, footprint) = (statements(memory, each), memory.footprint(each));
     let is_steady = |inner: Op| {
-        inner.is("fir.do_loop")
+        inner.is(fir::DoLoop)
             && inner.results().is_empty()
             && inner
                 .operands()
@@ -185,10 +181,10 @@ fn sink(memory: &Memory, each: Op) {
             && is_loop(*kept)
         {
             let b = Builder::before(copy);
-            let [first, last, step] = [0, 1, 2].map(|at| Poly::of(inner.operand(at)).build(b));
+            let [first, last, step] = inner.loop_bounds().map(|bound| Poly::of(bound).build(b));
             let (_, index, body) = b.do_loop(first, last, step);
             body.take(copy);
-            inner.body().arguments()[0].replace_with(index);
+            inner.loop_index().replace_with(index);
             Builder::before(inner).take_body(inner.body());
             inner.erase();
         }

@@ -17,16 +17,16 @@ use crate::analysis::memory::{Footprint, Memory};
 use crate::analysis::sweep::Sweep;
 use crate::analysis::symbol::MAIN;
 use crate::analysis::usage::Usage;
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Value, arith, fir, hpf};
 
 /// The outermost sweeps of a function, in order.
 fn sweeps(usage: &Usage, function: Op) -> Vec<Op> {
     let mut found: Vec<Op> = Vec::new();
     let loops = function
-        .find("hpf.element")
+        .all::<hpf::Element>()
         .into_iter()
-        .filter_map(|op| op.enclosing("fir.do_loop"));
-    for innermost in loops {
+        .filter_map(|op| op.enclosing::<fir::DoLoop>());
+    for innermost in loops.map(Op::from) {
         if found.last().is_none_or(|last| !last.contains(innermost)) {
             let around = std::iter::once(innermost).chain(innermost.ancestors());
             let outermost = around
@@ -58,26 +58,28 @@ fn conflict(
 }
 
 fn is_loop(op: Op) -> bool {
-    op.is("fir.do_loop") || op.is("hpf.for")
+    op.is(fir::DoLoop) || op.is(hpf::For)
 }
 
 /// Erases an array of which nothing is read any more, with the stores to it that send nothing.
 fn release_if_unread(usage: &Usage, function: Op, array: Value) {
     let users = array.users();
-    let is_shared = array.def().is_none_or(|op| !op.is("hpf.allocate"))
+    let is_shared = array.def().is_none_or(|op| !op.is(hpf::Allocate))
         || !usage.hidden_readers(function, array).is_empty()
-        || array.def().is_some_and(|op| op.has("key")) && function.text("sym_name") != Some(MAIN);
-    let is_kept = |&op: &Op| op.is("hpf.handle") || usage.touch(op, array).reads;
+        || array.def().is_some_and(|op| op.has(hpf::Allocate::KEY))
+            && function.symbol_name() != Some(MAIN);
+    let is_kept = |&op: &Op| op.is(hpf::Handle) || usage.touch(op, array).reads;
     if is_shared || users.iter().any(is_kept) {
         return;
     }
-    for element in users.iter().filter(|op| op.is("hpf.element")) {
-        let stores = element.result().users().into_iter();
-        let is_constant = |store: &Op| store.operand(0).def_named("arith.constant").is_some();
-        stores.filter(is_constant).for_each(Op::erase);
+    for element in users.iter().filter(|op| op.is(hpf::Element)) {
+        let stores = element.result().users_as::<fir::Write>().into_iter();
+        stores
+            .filter(|op| op.value().is_from(arith::Constant))
+            .for_each(|op| op.erase());
     }
     crate::passes::simplify::sweep(function);
-    if array.users().iter().all(|op| op.is("hpf.free")) {
+    if array.users().iter().all(|op| op.is(hpf::Free)) {
         array.users().into_iter().for_each(Op::erase);
     }
 }

@@ -8,8 +8,9 @@ use crate::analysis::poly::Poly;
 use crate::analysis::section::Subscript;
 use crate::analysis::sweep::Sweep;
 use crate::analysis::usage::Usage;
-use crate::ir::{Builder, Op};
-use crate::passes::{build, optimised};
+use crate::ir::{Builder, Op, fir, hpf};
+use crate::passes::build;
+use crate::remark::optimised;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
@@ -58,24 +59,20 @@ fn substitute(usage: &Usage, function: Op, nest: Op) -> Option<()> {
     for op in std::iter::successors(nest.next(), |op| op.next()).take_while(is_passable) {
         for &user in users
             .iter()
-            .filter(|&&user| op.contains(user) && !user.is("hpf.handle"))
+            .filter(|&&user| op.contains(user) && !user.is(hpf::Handle))
         {
-            (user.is("hpf.element") && op.is("fir.do_loop")).then_some(())?;
-            let indices: Vec<_> = user.operands()[1..].iter().copied().map(Poly::of).collect();
+            let user = user.cast::<hpf::Element>().filter(|_| op.is(fir::DoLoop))?;
+            let indices: Vec<_> = user.indices().iter().copied().map(Poly::of).collect();
             let outer = Nest::new(op);
-            let counted: Vec<_> = user.operands()[1..]
-                .iter()
-                .map(|&v| outer.poly(v))
-                .collect();
+            let counted: Vec<_> = user.indices().iter().map(|&v| outer.poly(v)).collect();
             let is_affine = |offset: &Poly| {
                 let subscript = at(offset, &counted);
                 Subscript::of(&subscript, outer.levels.len()).is_some()
                     && subscript.is_invariant_in(op)
             };
             // A shifted subscript cannot be a home, so the reader must have another.
-            let sets_mapped =
-                |op: &Op| op.is("hpf.element") && usage.touch(*op, op.operand(0)).writes;
-            (offsets.iter().all(is_affine) && op.walk().iter().any(sets_mapped)).then_some(())?;
+            let sets_mapped = |op: &hpf::Element| usage.touch(**op, op.array()).writes;
+            (offsets.iter().all(is_affine) && op.all().iter().any(sets_mapped)).then_some(())?;
             elements.push((
                 user,
                 offsets

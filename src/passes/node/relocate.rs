@@ -6,9 +6,10 @@ use crate::analysis::mapping::{self, Owners, WIDEST_HALO, mapping_of};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::sweep::{Element, Sweep};
 use crate::analysis::usage::Usage;
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Op, Value, arith, fir, hlfir, hpf};
 use crate::passes::build::{self, Loops};
-use crate::passes::{optimised, simplify};
+use crate::passes::simplify;
+use crate::remark::optimised;
 use indexmap::IndexSet;
 use std::collections::HashMap;
 
@@ -35,14 +36,12 @@ impl<'a> Tree<'a> {
         let mut pending = vec![top];
         while let Some(op) = pending.pop() {
             if let Some(leaf) = sweep.references.iter().find(|r| r.op == op) {
-                (op.is("fir.load")
-                    && leaf.is_certain
-                    && op.operand(0).def_named("hpf.element").is_some())
-                .then_some(())?;
+                (leaf.is_certain && op.cast::<fir::Load>()?.memref().is_from(hpf::Element))
+                    .then_some(())?;
                 leaves.push(leaf);
                 continue;
             }
-            let is_arithmetic = op.is_effect_free() || op.is("hlfir.no_reassoc");
+            let is_arithmetic = op.is_effect_free() || op.is(hlfir::NoReassoc);
             (is_arithmetic && op.regions().is_empty() && op.results().len() == 1).then_some(())?;
             for operand in op.operands() {
                 if operand.is_defined_in(sweep.loops[0]) {
@@ -53,7 +52,7 @@ impl<'a> Tree<'a> {
         }
         let is_own = |op: &Op| {
             let mut users = op.result().users().into_iter();
-            *op == top || op.is("arith.constant") || users.all(|user| ops.contains(&user))
+            *op == top || op.is(arith::Constant) || users.all(|user| ops.contains(&user))
         };
         ops.iter().all(is_own).then_some(Self { ops, leaves })
     }
@@ -143,9 +142,7 @@ fn relocate(usage: &Usage, nest: Op) -> Option<()> {
             Some(leaf) => b.load(build::element(b, leaf.array, &at(leaf))),
             None => {
                 let copy = b.copy(op);
-                for (position, operand) in op.operands().into_iter().enumerate() {
-                    copy.set_operand(position, copies.get(&operand).copied().unwrap_or(operand));
-                }
+                copy.map_operands(|operand| copies.get(&operand).copied().unwrap_or(operand));
                 copy.result()
             }
         };
@@ -157,14 +154,12 @@ fn relocate(usage: &Usage, nest: Op) -> Option<()> {
     );
 
     let b = Builder::before(top);
-    let indices: Vec<_> = first
+    let element = first
         .op
-        .operand(0)
-        .def()?
-        .operands()
-        .drain(1..)
-        .map(Poly::of)
-        .collect();
+        .to::<fir::Load>()
+        .memref()
+        .def_as::<hpf::Element>()?;
+    let indices: Vec<_> = element.indices().into_iter().map(Poly::of).collect();
     top.replace_with(&[b.load(build::element(b, temporary, &indices))]);
     simplify::sweep(nest);
     optimised(

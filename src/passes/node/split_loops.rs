@@ -5,8 +5,8 @@ use super::is_loop;
 use crate::analysis::mapping::WIDEST_HALO;
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Compare, Op, Value};
-use crate::passes::optimised;
+use crate::ir::{Builder, Compare, Op, Value, arith, hpf};
+use crate::remark::optimised;
 use std::cell::Cell;
 
 /// A larger body gains little beside the time to compile it three times.
@@ -16,8 +16,11 @@ const FEWEST_TRIPS: i64 = 16;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let is_innermost = |op: &Op| is_loop(*op) && !op.walk()[1..].iter().copied().any(is_loop);
-    let regions = function.find("hpf.parallel").into_iter();
-    let loops: Vec<_> = regions.flat_map(Op::walk).filter(is_innermost).collect();
+    let regions = function.all::<hpf::Parallel>().into_iter();
+    let loops: Vec<_> = regions
+        .flat_map(|region| region.walk())
+        .filter(is_innermost)
+        .collect();
     loops.into_iter().filter_map(split).count() > 0
 }
 
@@ -79,12 +82,9 @@ impl Interior {
     }
 
     /// The outcome of a comparison, if it is the same throughout.
-    fn decide(&self, test: Op) -> Option<bool> {
-        test.operand(0)
-            .ty()
-            .integer_bits()
-            .filter(|&bits| bits >= 32)?;
-        let lead = Poly::of(test.operand(0)) - Poly::of(test.operand(1));
+    fn decide(&self, test: arith::Cmpi) -> Option<bool> {
+        test.lhs().ty().integer_bits().filter(|&bits| bits >= 32)?;
+        let lead = Poly::of(test.lhs()) - Poly::of(test.rhs());
         match Compare::of(test)? {
             Compare::Ge => self.compare(&lead),
             Compare::Gt => self.compare(&(lead - 1)),
@@ -99,7 +99,7 @@ impl Interior {
 }
 
 fn split(each: Op) -> Option<()> {
-    let [lower, upper, step] = [0, 1, 2].map(|position| Poly::of(each.operand(position)));
+    let [lower, upper, step] = each.loop_bounds().map(Poly::of);
     let (ops, whole) = (each.walk(), Range::new(lower, upper));
     let is_long = whole
         .length()
@@ -108,34 +108,30 @@ fn split(each: Op) -> Option<()> {
     (step.is(1) && is_long && each.results().is_empty() && ops.len() <= MOST_OPS).then_some(())?;
     let interior = Interior {
         each,
-        index: Atom::Value(each.body().arguments()[0]),
+        index: Atom::Value(each.loop_index()),
         whole,
         margins: Default::default(),
     };
     let mut subscripts = Vec::new();
-    for &op in ops.iter().filter(|op| op.is("hpf.element")) {
-        for position in 1..op.operands().len() {
-            let old = Poly::of(op.operand(position));
+    for element in each.all::<hpf::Element>() {
+        for index in element.indices_use() {
+            let old = Poly::of(index.value());
             let new = interior.simplify(&old);
-            subscripts.extend((new != old).then_some((op, position, new)));
+            subscripts.extend((new != old).then_some((index, new)));
         }
     }
     // The comparisons inside a subscript go with it.
     let decides = |test: Value| {
         test.users().iter().any(|user| {
-            !user.is("arith.andi")
-                || user
-                    .result()
-                    .users()
-                    .iter()
-                    .any(|op| !op.is("arith.select"))
+            !user.is(arith::Andi) || user.result().users().iter().any(|op| !op.is(arith::Select))
         })
     };
-    let tests = ops
-        .iter()
-        .filter(|op| op.is("arith.cmpi") && decides(op.result()));
+    let tests = each
+        .all::<arith::Cmpi>()
+        .into_iter()
+        .filter(|test| decides(test.result()));
     let outcomes: Vec<_> = tests
-        .filter_map(|&test| Some((test, interior.decide(test)?)))
+        .filter_map(|test| Some((test, interior.decide(test)?)))
         .collect();
     let [below, above] = interior.margins.map(Cell::into_inner);
     (below + above > 0).then_some(())?;
@@ -145,8 +141,9 @@ fn split(each: Op) -> Option<()> {
     let b = Builder::before(each);
     let set_bounds = |op: Op, from: &Poly, to: &Poly| {
         let b = Builder::before(op);
-        op.set_operand(0, from.build(b));
-        op.set_operand(1, to.build(b));
+        let [lower, upper, _] = op.loop_uses();
+        lower.set(from.build(b));
+        upper.set(to.build(b));
     };
     if below > 0 {
         set_bounds(b.copy(each), &lower, &upper.minimum(&first - 1));
@@ -159,8 +156,8 @@ fn split(each: Op) -> Option<()> {
         );
     }
     set_bounds(each, &first, &last);
-    for (op, position, subscript) in subscripts {
-        op.set_operand(position, subscript.build(Builder::before(op)));
+    for (index, subscript) in subscripts {
+        index.set(subscript.build(Builder::before(index.op)));
     }
     for (test, holds) in outcomes {
         test.replace_with(&[Builder::before(test).boolean(holds)]);

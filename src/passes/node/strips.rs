@@ -3,15 +3,15 @@
 //! A *column* is a value of the last subscript.
 
 use super::{conflict, is_loop};
-use crate::analysis::independence::{index, reorders_freely};
+use crate::analysis::independence::reorders_freely;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::calls::Callee;
 use crate::analysis::memory::{self, Footprint};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
 use crate::analysis::usage::Usage;
-use crate::ir::{Builder, Compare, Op, Value};
-use crate::passes::optimised;
+use crate::ir::{Builder, Compare, Is, Op, Value, hpf};
+use crate::remark::optimised;
 use indexmap::IndexSet;
 
 /// The elements of all arrays in one strip: 256 KiB of double precision.
@@ -22,7 +22,7 @@ const NARROWEST: i64 = 8;
 pub(in crate::passes) fn run(function: Op) -> bool {
     let (usage, mut is_changed) = (Usage::default(), false);
     let mut done = IndexSet::new();
-    for region in function.find("hpf.parallel") {
+    for region in function.all::<hpf::Parallel>().into_iter().map(Op::from) {
         if !done.contains(&region)
             && let Some(group) = Group::from(&usage, region)
         {
@@ -53,8 +53,13 @@ struct Member {
     layout: Mapping,
 }
 
-fn column(element: Op) -> Poly {
-    index(element, element.operands().len() - 2)
+fn column(element: hpf::Element) -> Poly {
+    Poly::of(
+        *element
+            .indices()
+            .last()
+            .expect("an element has a subscript"),
+    )
 }
 
 impl Member {
@@ -64,17 +69,17 @@ impl Member {
                 || Callee::of(op) == Some(Callee::Pure) && !memory::enters_program(op)
         };
         let takes_whole = |op: Op| {
-            !op.is("hpf.element") && op.operands().iter().any(|v| v.ty().as_mapped().is_some())
+            !op.is(hpf::Element) && op.operands().iter().any(|v| v.ty().as_mapped().is_some())
         };
         (region
             .walk()
             .into_iter()
             .all(|op| is_pure(op) && !takes_whole(op)))
         .then_some(())?;
-        let elements = region.find("hpf.element");
-        let writes = |op: &Op| usage.touch(*op, op.operand(0)).writes;
+        let elements = region.all::<hpf::Element>();
+        let writes = |op: &hpf::Element| usage.touch(**op, op.array()).writes;
         let anchor = *elements.iter().find(|op| writes(op)).or(elements.first())?;
-        let layout = Mapping::of(mapping_of(anchor.operand(0))?)?;
+        let layout = Mapping::of(mapping_of(anchor.array())?)?;
         let last = layout
             .bounds
             .len()
@@ -88,8 +93,8 @@ impl Member {
             let mut ops = region.body().ops();
             ops.retain(|op| !op.regions().is_empty() || !op.is_effect_free());
             let op = *ops.first().filter(|&&op| ops.len() == 1 && is_loop(op))?;
-            let (stride, base) = own.linear_in(&Atom::Value(op.body().arguments()[0]))?;
-            let [start, end, step] = [0, 1, 2].map(|position| Poly::of(op.operand(position)));
+            let (stride, base) = own.linear_in(&Atom::Value(op.loop_index()))?;
+            let [start, end, step] = op.loop_bounds().map(Poly::of);
             let is_fixed = [&start, &end, &base]
                 .iter()
                 .all(|p| p.is_invariant_in(region));
@@ -104,8 +109,8 @@ impl Member {
             };
             each = Some((op, base));
         }
-        let reference = |op: &Op| Reference {
-            array: op.operand(0),
+        let reference = |op: &hpf::Element| Reference {
+            array: op.array(),
             writes: writes(op),
             distance: (column(*op) - &own).constant(),
         };
@@ -151,11 +156,15 @@ struct Group {
 
 /// Whether an op uses scalars alone.
 fn is_scalar(op: Op) -> bool {
-    op.walk().into_iter().all(|op| match op.name() {
-        "fir.load" | "fir.store" | "fir.if" | "fir.result" | "hlfir.no_reassoc" => true,
-        "comm.reduce_begin" | "comm.reduce" => true,
-        "hlfir.assign" => op.operand(0).ty().is_trivial() && op.operand(1).ty().rank() == 0,
-        name => name != "hpf.element" && op.regions().is_empty() && op.is_effect_free(),
+    op.walk().into_iter().all(|op| match op.view() {
+        Is::FirLoad(_)
+        | Is::FirStore(_)
+        | Is::FirIf(_)
+        | Is::FirResult(_)
+        | Is::HlfirNoReassoc(_) => true,
+        Is::CommReduceBegin(_) | Is::CommReduce(_) => true,
+        Is::HlfirAssign(op) => op.rhs().ty().is_trivial() && op.lhs().ty().rank() == 0,
+        _ => !op.is(hpf::Element) && op.regions().is_empty() && op.is_effect_free(),
     })
 }
 
@@ -188,7 +197,7 @@ impl Group {
                 if is_held { &mut after } else { &mut before }.push(op);
                 continue;
             }
-            let next = (op.is("hpf.parallel") && !is_held).then(|| Member::of(usage, op));
+            let next = (op.is(hpf::Parallel) && !is_held).then(|| Member::of(usage, op));
             if !next.flatten().is_some_and(|next| group.take(next)) {
                 break;
             }
@@ -270,9 +279,14 @@ impl Group {
                 b.when(is_in_strip).take(member.region);
                 continue;
             };
-            let is_downwards = usize::from(!member.may_run[0]);
-            each.set_operand(is_downwards, (part.lower - base).build(b));
-            each.set_operand(1 - is_downwards, (part.upper - base).build(b));
+            let [first, last, _] = each.loop_uses();
+            let (lower, upper) = if member.may_run[0] {
+                (first, last)
+            } else {
+                (last, first)
+            };
+            lower.set((part.lower - base).build(b));
+            upper.set((part.upper - base).build(b));
             b.take(member.region);
         }
         let message = format!(

@@ -6,8 +6,8 @@ use crate::analysis::memory;
 use crate::analysis::section::{Range, Symbols};
 use crate::analysis::sweep::Sweep;
 use crate::analysis::usage::Usage;
-use crate::ir::{Builder, Op, Value};
-use crate::passes::optimised;
+use crate::ir::{Builder, Op, Value, fir, hpf};
+use crate::remark::optimised;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
@@ -18,10 +18,11 @@ pub(in crate::passes) fn run(function: Op) -> bool {
     for (nest, (sweep, section)) in &moves {
         let (read, write) = sweep.as_copy().expect("only a copy is moved");
         let (b, mut symbols) = (Builder::before(*nest), Symbols::default());
-        (b.op("hpf.move").attr("ranges", symbols.ranges(section)))
-            .flag("all", sweep.box_of(write).as_ref() != Some(section))
-            .operands(&[read.array, write.array])
-            .operands(&symbols.build(b))
+        (b.op::<hpf::Move>().ranges(symbols.ranges(section)))
+            .all_(sweep.box_of(write).as_ref() != Some(section))
+            .from(read.array)
+            .to_(write.array)
+            .symbols(&symbols.build(b))
             .build();
         let [from, to] = [read.array, write.array].map(memory::name);
         optimised(
@@ -39,13 +40,13 @@ fn spoiled(usage: &Usage, nest: Op) -> Option<(Sweep, Vec<Range>)> {
     let sweep = Sweep::of(&usage.memory, nest)?;
     let (read, write) = sweep.as_copy()?;
     let (source, layout, copied) = (read.array, &read.layout, sweep.box_of(write)?);
-    let is_own = |array: Value| array.def_named("hpf.allocate").is_some();
+    let is_own = |array: Value| array.is_from(hpf::Allocate);
     let is_in_place = layout.is_like(&write.layout) && read.subscripts == write.subscripts;
     // A loop whose iterations move whole arrays could not be shared out.
-    let is_whole_step = nest.enclosing("fir.do_loop").is_none_or(|outer| {
+    let is_whole_step = nest.enclosing::<fir::DoLoop>().is_none_or(|outer| {
         copied
             .iter()
-            .all(|range| range.lower.is_invariant_in(outer) && range.upper.is_invariant_in(outer))
+            .all(|range| range.lower.is_invariant_in(*outer) && range.upper.is_invariant_in(*outer))
     });
     (is_in_place && is_whole_step && is_own(source) && is_own(write.array)).then_some(())?;
     let has_thin_rim = |section: &Vec<Range>| {

@@ -9,9 +9,9 @@ use crate::analysis::dependence::{Reference, common_loops, may_depend};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Owners;
 use crate::analysis::memory;
-use crate::analysis::nest::{NEW, is_named_by};
+use crate::analysis::nest::is_new_in;
 use crate::analysis::slice::is_clean_up;
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Op, Value, fir, hlfir};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashSet;
 
@@ -120,8 +120,8 @@ impl<'a> Splitter<'a> {
             let is_set_whole = references.iter().any(|r| liveness.is_overwritten_by(r.op));
             // Neither loads of a descriptor, nor the uses of a function's result, which is declared
             // after its call, are references to the variable. So no dependence would order them.
-            let is_declared_later = variable.def_named("fir.alloca").is_some()
-                && memory::declaration(variable).is_some();
+            let is_declared_later =
+                variable.is_from(fir::Alloca) && memory::declaration(variable).is_some();
             if is_made_here || (is_set_whole && !liveness.is_exposed_in(root)) {
                 recomputed.insert(variable, liveness);
             } else if is_declared_later || survey.reshapes(variable) {
@@ -135,7 +135,7 @@ impl<'a> Splitter<'a> {
     fn statement(&self, op: Op) -> Op {
         let around = op.ancestors().take_while(|&op| op != self.survey.nest.root);
         around
-            .filter(|op| !matches!(op.name(), "fir.do_loop" | "fir.if"))
+            .filter(|op| !matches!(op.code(), fir::DoLoop | fir::If))
             .last()
             .unwrap_or(op)
     }
@@ -203,8 +203,8 @@ impl<'a> Splitter<'a> {
                 continue;
             }
             pending.extend(op.parent());
-            let parts = match op.name() {
-                "fir.do_loop" | "fir.if" => op
+            let parts = match op.code() {
+                fir::DoLoop | fir::If => op
                     .blocks()
                     .iter()
                     .filter_map(|block| block.terminator())
@@ -216,8 +216,9 @@ impl<'a> Splitter<'a> {
                 pending.extend(part.operands().into_iter().filter_map(Value::def));
                 // Loading a descriptor or declaring a temporary touches no data, but needs whatever
                 // filled it.
-                if part.is("fir.load") || part.is("hlfir.declare") {
-                    pending.extend(self.reaching(memory::root(part.operand(0)), op));
+                if let fir::Load | hlfir::Declare = part.code() {
+                    let variable = memory::root(part.to::<fir::Derivation>().source());
+                    pending.extend(self.reaching(variable, op));
                 }
                 pending.extend(
                     part.result_users()
@@ -257,7 +258,7 @@ impl<'a> Splitter<'a> {
                 }
             }
             op = op.block().parent();
-            if op.is("fir.do_loop") && op != self.survey.nest.root {
+            if op.is(fir::DoLoop) && op != self.survey.nest.root {
                 found.extend(within(op));
             }
         }
@@ -307,7 +308,7 @@ impl<'a> Splitter<'a> {
                 && (nest
                     .levels
                     .iter()
-                    .any(|level| is_named_by(level.op, NEW, variable))
+                    .any(|level| is_new_in(level.op, variable))
                     || references.iter().any(|r| {
                         r.element.is_none()
                             || r.loops

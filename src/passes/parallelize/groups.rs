@@ -11,8 +11,7 @@ use super::summary::Summary;
 use super::survey::{Survey, Use};
 use crate::analysis::dependence::{common_loops, may_depend};
 use crate::analysis::memory;
-use crate::analysis::nest::REDUCTION;
-use crate::ir::Value;
+use crate::ir::{Value, hpf};
 use indexmap::{IndexMap, IndexSet};
 
 /// The references that must see each other's writes, and so share a summary.
@@ -22,7 +21,7 @@ pub(super) struct Groups<'a> {
     leaders: Vec<usize>,
     is_local: Vec<bool>,
     /// The arrays with indirect writes, each with its operator if the nest only accumulates into it.
-    scattered: IndexMap<Value, Option<&'static str>>,
+    scattered: IndexMap<Value, Option<hpf::Operator>>,
 }
 
 impl<'a> Groups<'a> {
@@ -40,7 +39,7 @@ impl<'a> Groups<'a> {
         for (used, is_local) in self.uses.iter().zip(&self.is_local) {
             let (array, reference) = (used.array, &used.reference);
             let is_total = !reference.loops.iter().any(|&number| used.follows(number));
-            let is_scattered = used.is_indirect(&survey.nest) || reference.op.has(REDUCTION);
+            let is_scattered = used.is_indirect(&survey.nest) || reference.op.has(hpf::REDUCTION);
             if !reference.touch.writes || *is_local || array.ty().as_mapped().is_none() {
                 continue;
             }

@@ -1,10 +1,12 @@
 //! Lifts the parts of subscripts and loop bounds that do not change out of a nest.
 
-use crate::analysis::dependence::{base_of, element_of, indices};
+use crate::analysis::dependence::{base_of, element_of};
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::{self, Footprint, Memory};
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Builder, Compare, Flag, Form, Op, Type, Value};
+use crate::ir::{
+    Builder, Compare, Dialect, Flag, Form, Is, Op, Type, Value, arith, fir, hlfir, hpf,
+};
 use crate::passes::build;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -25,7 +27,7 @@ pub(super) fn invariants(memory: &Memory, root: Op) {
         loads: RefCell::default(),
     };
     for op in root.walk() {
-        if op.is("hpf.element") || op.is("fir.do_loop") {
+        if op.is(hpf::Element) || op.is(fir::DoLoop) {
             let integers = op
                 .operands()
                 .into_iter()
@@ -50,11 +52,11 @@ impl Hoister<'_> {
             return true;
         }
         let Some(op) = value.def() else { return false };
-        let can_move = match op.name() {
-            "fir.load" => self.is_safe_to_load(op.operand(0)),
-            "hlfir.designate" | "hpf.element" => true,
-            "arith.divsi" | "arith.remsi" => expression(value).is_some(),
-            name => op.is_effect_free() && op.regions().is_empty() && !name.starts_with("hlfir."),
+        let can_move = match op.view() {
+            Is::FirLoad(op) => self.is_safe_to_load(op.memref()),
+            Is::HlfirDesignate(_) | Is::HpfElement(_) => true,
+            Is::ArithDivsi(_) | Is::ArithRemsi(_) => expression(value).is_some(),
+            _ => op.is_effect_free() && op.regions().is_empty() && op.dialect() != Dialect::Hlfir,
         };
         can_move
             && op
@@ -70,7 +72,10 @@ impl Hoister<'_> {
             None => address == root || is_component(address, root),
         };
         is_sure
-            && !memory::declared_with(root, &[Flag::Optional, Flag::Pointer, Flag::Volatile])
+            && !memory::declared_with(
+                root,
+                &[Flag::Optional, Flag::Pointer, Flag::FortranVolatile],
+            )
             && !self.footprint.touch(self.memory, root).writes
     }
 
@@ -81,15 +86,14 @@ impl Hoister<'_> {
         };
         let b = Builder::before(self.root).located(op.location());
         let element = op
-            .is("fir.load")
-            .then(|| element_of(op.operand(0)))
-            .flatten();
-        for position in 0..op.operands().len() {
-            self.lift(op.operand(position));
+            .cast::<fir::Load>()
+            .and_then(|load| element_of(load.memref()));
+        for operand in op.operand_uses() {
+            self.lift(operand.value());
         }
         let lifted = match (element, expression(value)) {
             (Some(element), _) => {
-                let at = indices(element).into_iter().map(Poly::of).collect();
+                let at = element.indices().into_iter().map(Poly::of).collect();
                 let mut loads = self.loads.borrow_mut();
                 *(loads.entry((base_of(element), at))).or_insert_with(|| guarded_load(b, element))
             }
@@ -107,28 +111,28 @@ impl Hoister<'_> {
 
 fn is_component(address: Value, root: Value) -> bool {
     let op = address
-        .def_named("hlfir.designate")
+        .def_as::<hlfir::Designate>()
         .filter(|op| op.operands().len() == 1);
-    op.is_some_and(|op| op.operand(0) == root || is_component(op.operand(0), root))
+    op.is_some_and(|op| op.memref() == root || is_component(op.memref(), root))
 }
 
 /// Loads an element that the nest may never have reached, or gives 0 if there is no such element.
-fn guarded_load(b: Builder, element: Op) -> Value {
-    let array = element.operand(0);
+fn guarded_load(b: Builder, element: hpf::Pick) -> Value {
+    let array = element.array();
     let bounds = match mapping_of(array).and_then(Mapping::of) {
         Some(layout) => layout.bounds,
         None => build::bounds(b, array),
     };
     let mut exists = b.boolean(true);
-    if array.ty().form() == Form::Box && array.def_named("hlfir.declare").is_none() {
+    if array.ty().form() == Form::Box && array.def_as::<hlfir::Declare>().is_none() {
         let address = b.convert(b.address(array), Type::index());
         exists = b.compare(Compare::Ne, address, b.index(0));
     }
-    for (index, range) in indices(element).into_iter().zip(bounds) {
+    for (index, range) in element.indices().into_iter().zip(bounds) {
         let index = Poly::of(index);
         let room = (&index - range.lower).minimum(range.upper - index).build(b);
         exists = b.binary(
-            "arith.andi",
+            arith::Andi,
             exists,
             b.compare(Compare::Ge, room, b.index(0)),
         );
@@ -136,6 +140,6 @@ fn guarded_load(b: Builder, element: Op) -> Value {
     let ty = element.result().ty().element();
     let (op, inside, outside) = b.branch(exists, &[ty]);
     inside.give(&[inside.load(inside.copy(element).result())]);
-    outside.give(&[outside.op("fir.zero_bits").value(ty)]);
+    outside.give(&[outside.zero(ty)]);
     op.result()
 }

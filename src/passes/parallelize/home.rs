@@ -8,7 +8,7 @@ use crate::analysis::mapping::{Axis, Mapping, Owners, mapping_of};
 use crate::analysis::memory;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::{Range, Subscript};
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Op, Value, fir};
 use crate::passes::build;
 use indexmap::IndexMap;
 
@@ -105,7 +105,7 @@ impl Home {
             .last()
             .map_or(nest.root, |&number| nest.levels[number].op);
         let is_simple =
-            |op: Op| matches!(op.name(), "fir.do_loop" | "fir.if") && op.results().is_empty();
+            |op: Op| matches!(op.code(), fir::DoLoop | fir::If) && op.results().is_empty();
         let around = std::iter::once(scope).chain(scope.ancestors());
         if !around
             .take_while(|&op| nest.root.contains(op))

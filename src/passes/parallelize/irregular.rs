@@ -9,15 +9,16 @@ use super::privatisation::is_covered;
 use super::recurrence::follows_write;
 use super::survey::Survey;
 use super::variables::is_made_in;
-use crate::analysis::dependence::{base_of, element_of, element_type, indices};
+use crate::analysis::dependence::{base_of, element_of, element_type};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::lookup::Lookup;
 use crate::analysis::memory::{self, Memory};
-use crate::analysis::nest::{INDEPENDENT, NEW, is_named_by};
+use crate::analysis::nest::is_new_in;
 use crate::analysis::poly::Poly;
 use crate::analysis::slice::Slice;
-use crate::ir::{Attr, Op, Value};
-use crate::passes::{remark, simplify};
+use crate::ir::{Op, Value, fir, hpf};
+use crate::passes::simplify;
+use crate::remark;
 use std::collections::{HashMap, HashSet};
 
 /// What an inspector must not do, as found while the nest is still loops.
@@ -31,12 +32,12 @@ pub(super) struct Hazards {
 impl Hazards {
     pub(super) fn of(survey: &Survey, plan: &Plan) -> Self {
         let (root, variables) = (survey.nest.root, &plan.variables);
-        let function = root.enclosing("func.func").expect("code is in a function");
+        let function = root.function().expect("code is in a function");
         let lasts = |&variable: &Value| {
             let mut loops = survey.nest.levels.iter().map(|level| level.op);
             let is_private = is_made_in(variable, root)
-                || loops.any(|op| is_named_by(op, NEW, variable))
-                || root.has(INDEPENDENT) && variable.ty().rank() > 0
+                || loops.any(|op| is_new_in(op, variable))
+                || root.has(hpf::INDEPENDENT) && variable.ty().rank() > 0
                 || is_covered(&survey.nest, &survey.written[&variable], 0)
                 || !Liveness::new(survey.memory, variable, function).is_exposed_in(root);
             !is_private
@@ -54,25 +55,30 @@ impl Hazards {
     /// Gives the irregular accesses of a region their method.
     pub(super) fn choose(&self, memory: &Memory, region: Op) {
         share_loads(memory, region);
-        let mut accesses = region.body().ops();
-        accesses.retain(|op| op.has("irregular"));
+        let mut accesses = region.body().all::<hpf::Access>();
+        accesses.retain(|access| access.irregular().is_some());
         let Some(reason) = self.obstacle(memory, region, &accesses) else {
             return;
         };
         for access in accesses {
-            access.set_attr("irregular", Attr::string("shared"));
-            let name = memory::quoted(access.operand(0));
+            access.set_irregular(hpf::Irregular::Shared);
+            let name = memory::quoted(access.array());
             let message = format!("this loop has {name} in shared memory, because {reason}");
-            remark(region.module(), access.location(), "shared", &message);
+            remark::tell(
+                region.module(),
+                access.location(),
+                remark::Kind::Shared,
+                &message,
+            );
         }
     }
 
-    fn obstacle(&self, memory: &Memory, region: Op, accesses: &[Op]) -> Option<String> {
+    fn obstacle(&self, memory: &Memory, region: Op, accesses: &[hpf::Access]) -> Option<String> {
         for &access in accesses {
             // It goes through the subscripts of other irregular elements, so it shows any cycle.
             let slice = Slice::of(memory, region, &Lookup::all(access));
-            if slice.ops.contains(&access) {
-                let name = memory::quoted(access.operand(0));
+            if slice.ops.contains(&*access) {
+                let name = memory::quoted(access.array());
                 return Some(format!("elements of {name} decide which others are used"));
             }
             for used in slice.accesses(memory) {
@@ -95,16 +101,16 @@ impl Hazards {
 fn share_loads(memory: &Memory, region: Op) {
     let footprint = memory.footprint(region);
     let mut known: HashMap<_, Vec<Value>> = HashMap::new();
-    for load in region.find("fir.load") {
-        let (address, value) = (load.operand(0), load.result());
+    for load in region.all::<fir::Load>() {
+        let (address, value) = (load.memref(), load.result());
         let Some(element) = element_of(address).filter(|op| op.result() == address) else {
             continue;
         };
         if value.ty().integer_bits().is_some()
-            && value.ty() == element_type(element.operand(0))
+            && value.ty() == element_type(element.array())
             && !footprint.touch(memory, memory::root(address)).writes
         {
-            let at: Vec<_> = indices(element).into_iter().map(Poly::of).collect();
+            let at: Vec<_> = element.indices().into_iter().map(Poly::of).collect();
             let earlier = known.entry((base_of(element), at)).or_default();
             match earlier.iter().find(|earlier| earlier.dominates(load)) {
                 Some(&earlier) => load.replace_with(&[earlier]),

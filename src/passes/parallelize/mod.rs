@@ -19,11 +19,11 @@ mod summary;
 mod survey;
 mod variables;
 
-use super::{remark, simplify};
+use super::simplify;
 use crate::analysis::concrete;
 use crate::analysis::memory::Memory;
-use crate::analysis::nest::{INDEPENDENT, ON_HOME};
-use crate::ir::{Op, Result};
+use crate::ir::{Op, Result, fir, hpf};
+use crate::remark;
 use home::Home;
 use plan::Plan;
 use std::collections::HashMap;
@@ -54,9 +54,13 @@ pub(super) fn run(module: Op) -> Result<()> {
     };
     for function in functions {
         pass.enter(function);
-        for hint in function.walk().into_iter().filter(|op| op.has(ON_HOME)) {
-            if hint.enclosing("fir.do_loop").is_some() {
-                remark(module, hint.location(), "hint", UNFOLLOWED);
+        for hint in function
+            .walk()
+            .into_iter()
+            .filter(|op| op.has(hpf::ON_HOME))
+        {
+            if hint.enclosing::<fir::DoLoop>().is_some() {
+                remark::tell(module, hint.location(), remark::Kind::Hint, UNFOLLOWED);
             }
             hint.erase();
         }
@@ -69,15 +73,15 @@ pub(super) fn run(module: Op) -> Result<()> {
 }
 
 fn has_elements(op: Op) -> bool {
-    op.walk().iter().any(|op| op.is("hpf.element"))
+    op.walk().iter().any(|op| op.is(hpf::Element))
 }
 
 impl Parallelizer {
     fn enter(&mut self, op: Op) {
         for inner in op.blocks().into_iter().flat_map(|block| block.ops()) {
-            match inner.name() {
-                "hpf.parallel" => {}
-                "fir.do_loop" if has_elements(inner) => self.nest(inner),
+            match inner.code() {
+                hpf::Parallel => {}
+                fir::DoLoop if has_elements(inner) => self.nest(inner),
                 _ => self.enter(inner),
             }
         }
@@ -163,7 +167,7 @@ impl Parallelizer {
             .uses
             .iter()
             .filter(|used| !used.owners.is_everyone(self.ranks));
-        let is_promised = survey.nest.root.has(INDEPENDENT);
+        let is_promised = survey.nest.root.has(hpf::INDEPENDENT);
         let gains =
             |used: &Use| used.follows_root(survey) || is_promised && used.is_indirect(&survey.nest);
         if !spread.clone().any(gains) {

@@ -6,7 +6,7 @@ use crate::analysis::memory;
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Form, Op, Value};
+use crate::ir::{Builder, Form, Op, Value, fir};
 use crate::passes::build;
 
 /// A range of indices in each dimension.
@@ -58,7 +58,7 @@ pub(super) fn sets_alike(nest: &Nest, references: &[Reference], number: usize) -
 /// The references that set an entire element under the name `base`.
 fn stores(references: &[Reference], base: Value) -> impl Iterator<Item = &Reference> {
     references.iter().filter(move |write| {
-        let only_writes = write.is_entire && !write.touch.reads && !write.op.is("fir.call");
+        let only_writes = write.is_entire && !write.touch.reads && !write.op.is(fir::Call);
         only_writes && write.element.map(base_of) == Some(base)
     })
 }
@@ -82,7 +82,7 @@ fn line(nest: &Nest, op: Op) -> impl Iterator<Item = Op> {
 
 /// A store, and the loops of the nest in which no condition guards it.
 fn statements(nest: &Nest, store: Op) -> impl Iterator<Item = Op> {
-    line(nest, store).take_while(move |&op| op == store || op.is("fir.do_loop"))
+    line(nest, store).take_while(move |&op| op == store || op.is(fir::DoLoop))
 }
 
 /// What `write` has set before `read`, in one iteration of the loops around both.

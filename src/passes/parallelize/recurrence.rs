@@ -12,7 +12,7 @@ use crate::analysis::independence::is_private;
 use crate::analysis::mapping::WIDEST_HALO;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
-use crate::ir::Value;
+use crate::ir::{Value, fir};
 
 fn writes_of<'a>(survey: &'a Survey, used: &'a Use) -> impl Iterator<Item = &'a Use> {
     (survey.uses.iter()).filter(|other| other.array == used.array && other.reference.touch.writes)
@@ -104,7 +104,7 @@ pub(super) fn tile(
     let can_tile = |&number: &usize| {
         let level = &nest.levels[number];
         let variable = Atom::Variable(number);
-        let step = Poly::of(level.op.operand(2));
+        let step = Poly::of(level.op.to::<fir::Loop>().step());
         // Its own axis gains nothing: the next rank along it needs the last tile.
         let crosses_another = |read: &&Use| {
             let axes = home

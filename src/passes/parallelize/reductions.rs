@@ -4,14 +4,24 @@
 //! do not come from it, and is then stored where it came from.
 
 use super::survey::Survey;
-use super::variables::LastValue;
+use crate::ir::hpf::Operator;
+
 use crate::analysis::dependence::{Reference, element_type};
 use crate::analysis::memory::{self, Access};
-use crate::analysis::nest::RESTARTS;
 use crate::analysis::poly::Poly;
-use crate::ir::{Block, Compare, Form, Op, Type, Value};
+use crate::ir::{
+    Block, Compare, Form, Is, Op, Type, Use, Value, arith, complex, fir, hlfir, hpf, math,
+};
 use crate::passes::build::is_reducible;
 use std::collections::HashSet;
+
+/// Variables whose values after the region come from the rank that wins.
+pub(super) struct LastValue {
+    pub variables: Vec<Value>,
+    pub writes: Vec<Op>,
+    /// Without one, the rank that wrote last wins.
+    pub contest: Option<Contest>,
+}
 
 /// `IF (x > best) best = x`, or its like.
 pub(super) struct Contest {
@@ -27,19 +37,20 @@ pub(super) struct Contest {
 }
 
 /// The operator of `hpf.reduction`, if these references to one variable make a reduction.
-pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<&'static str> {
+pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<Operator> {
     let mut operators = HashSet::new();
     let mut seen = HashSet::new();
     for load in references.iter().filter(|reference| reference.touch.reads) {
-        let ty = load.op.is("fir.load").then(|| load.op.result().ty())?;
+        let ty = load.op.is(fir::Load).then(|| load.op.result().ty())?;
         (is_reducible(ty) && ty == element_type(memory::root(load.address))).then_some(())?;
         let mut pending = load.op.result().uses();
-        while let Some((user, position)) = pending.pop() {
+        while let Some(operand) = pending.pop() {
+            let user = operand.op;
             // An op with two such operands would count the variable twice.
             seen.insert(user).then_some(())?;
-            match user.name() {
-                "fir.store" | "hlfir.assign" => {
-                    is_same(survey, user.operand(1), load.address).then_some(())?;
+            match user.view() {
+                Is::FirStore(_) | Is::HlfirAssign(_) => {
+                    is_same(survey, user.to::<fir::Write>().target(), load.address).then_some(())?;
                     continue;
                 }
                 _ if order(user).is_some() => {
@@ -52,15 +63,21 @@ pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<&'st
                         let contest = Contest::of(survey, load).filter(|c| {
                             c.unordered.is_none() && writers(survey, c.branch) == [c.store]
                         })?;
-                        operators.insert(if contest.is_max { "max" } else { "min" });
+                        operators.insert(if contest.is_max {
+                            Operator::Max
+                        } else {
+                            Operator::Min
+                        });
                         seen.insert(contest.store);
                     }
                     continue;
                 }
-                "hlfir.no_reassoc" => {}
-                "fir.convert" if keeps_meaning(user.operand(0).ty(), user.result().ty()) => {}
-                "arith.select" if position > 0 => drop(operators.insert(selected(survey, user)?)),
-                _ => drop(operators.insert(combines(user, position)?)),
+                Is::HlfirNoReassoc(_) => {}
+                Is::FirConvert(user) if keeps_meaning(user.value().ty(), user.result().ty()) => {}
+                Is::ArithSelect(select) if operand != select.condition_use() => {
+                    operators.insert(selected(survey, user)?);
+                }
+                _ => drop(operators.insert(combines(operand)?)),
             }
             pending.extend(user.result().uses());
         }
@@ -83,50 +100,51 @@ fn keeps_meaning(from: Type, to: Type) -> bool {
     kind(from) == kind(to)
 }
 
-/// The operator by which an op adds something to its operand at `position`.
-fn combines(op: Op, position: usize) -> Option<&'static str> {
-    let is_logical = op.operand(0).ty() == Type::integer(1);
-    Some(match (op.name(), position) {
-        ("arith.addi" | "arith.addf" | "fir.addc" | "complex.add", _) => "sum",
-        ("arith.subi" | "arith.subf" | "fir.subc" | "complex.sub", 0) => "sum",
-        ("arith.muli" | "arith.mulf" | "fir.mulc" | "complex.mul", _) | ("arith.divf", 0) => {
-            "product"
+/// The operator by which an op adds something to this operand.
+fn combines(operand: Use) -> Option<Operator> {
+    let op = operand.op.cast::<arith::Binary>()?;
+    let is_logical = op.lhs().ty() == Type::integer(1);
+    Some(match (op.code(), operand == op.lhs_use()) {
+        (arith::Addi | arith::Addf | fir::Addc | complex::Add, _) => Operator::Sum,
+        (arith::Subi | arith::Subf | fir::Subc | complex::Sub, true) => Operator::Sum,
+        (arith::Muli | arith::Mulf | fir::Mulc | complex::Mul, _) | (arith::Divf, true) => {
+            Operator::Product
         }
-        ("arith.maxsi" | "arith.maxnumf", _) => "max",
-        ("arith.minsi" | "arith.minnumf", _) => "min",
-        ("arith.andi", _) => "and",
-        ("arith.ori", _) => "or",
-        ("arith.xori", _) => "xor",
-        _ if is_logical && Compare::of(op) == Some(Compare::Ne) => "xor",
-        _ if is_logical && Compare::of(op) == Some(Compare::Eq) => "eqv",
+        (arith::Maxsi | arith::Maxnumf, _) => Operator::Max,
+        (arith::Minsi | arith::Minnumf, _) => Operator::Min,
+        (arith::Andi, _) => Operator::And,
+        (arith::Ori, _) => Operator::Or,
+        (arith::Xori, _) => Operator::Xor,
+        _ if is_logical && Compare::of(op) == Some(Compare::Ne) => Operator::Xor,
+        _ if is_logical && Compare::of(op) == Some(Compare::Eq) => Operator::Eqv,
         _ => return None,
     })
 }
 
 /// Whether a comparison holds if its first operand is the greater, and whether it is strict.
 fn order(op: Op) -> Option<(bool, bool)> {
-    match (op.name(), op.integer("predicate")?) {
-        ("arith.cmpf", 2) | ("arith.cmpi", 4) => Some((true, true)),
-        ("arith.cmpf", 3) | ("arith.cmpi", 5) => Some((true, false)),
-        ("arith.cmpf", 4) | ("arith.cmpi", 2) => Some((false, true)),
-        ("arith.cmpf", 5) | ("arith.cmpi", 3) => Some((false, false)),
+    use arith::CmpFPredicate::{Oge, Ogt, Ole, Olt};
+    match (op.cast().map(arith::Cmpf::predicate), Compare::of(op)) {
+        (Some(Ogt), _) | (_, Some(Compare::Gt)) => Some((true, true)),
+        (Some(Oge), _) | (_, Some(Compare::Ge)) => Some((true, false)),
+        (Some(Olt), _) | (_, Some(Compare::Lt)) => Some((false, true)),
+        (Some(Ole), _) | (_, Some(Compare::Le)) => Some((false, false)),
         _ => None,
     }
 }
 
 /// The operator, if `op` selects the greater or the lesser of two values.
-fn selected(survey: &Survey, op: Op) -> Option<&'static str> {
-    let test = op.is("arith.select").then(|| op.operand(0).def())??;
-    let (is_greater, _) = order(test)?;
-    let matches = |first: usize| {
-        is_same(survey, test.operand(first), op.operand(1))
-            && is_same(survey, test.operand(1 - first), op.operand(2))
+fn selected(survey: &Survey, op: Op) -> Option<Operator> {
+    let select = op.cast::<arith::Select>()?;
+    let test = select.condition().def_as::<arith::Binary>()?;
+    let (is_greater, _) = order(*test)?;
+    let picks = |winner, loser| {
+        is_same(survey, winner, select.true_value()) && is_same(survey, loser, select.false_value())
     };
-    let first = (0..2).find(|&first| matches(first))?;
-    Some(if is_greater == (first == 0) {
-        "max"
-    } else {
-        "min"
+    let is_straight = picks(test.lhs(), test.rhs());
+    (is_straight || picks(test.rhs(), test.lhs())).then_some(match is_greater == is_straight {
+        true => Operator::Max,
+        false => Operator::Min,
     })
 }
 
@@ -158,8 +176,7 @@ fn is_written_between(survey: &Survey, address: Value, ends: [Op; 2]) -> bool {
         let [a, b] = ends.map(|end| ops.iter().position(|&op| op == end).unwrap_or(0));
         // A loop around one end brings its later ops between them too.
         let loops = ends[1].ancestors().chain(ends[0].ancestors());
-        let apart =
-            loops.filter(|op| !op.is("fir.if") && !ends.iter().all(|&end| op.contains(end)));
+        let apart = loops.filter(|op| !op.is(fir::If) && !ends.iter().all(|&end| op.contains(end)));
         ops = ops[a.min(b)..a.max(b)]
             .iter()
             .copied()
@@ -185,8 +202,8 @@ fn is_same(survey: &Survey, one: Value, other: Value) -> bool {
     let is_steady = |access: &Access| {
         !access.touch.writes && !is_written_between(survey, access.address, [a, b])
     };
-    let is_function = (a.regions().is_empty() || a.is("fir.if"))
-        && !matches!(a.name(), "fir.alloca" | "fir.allocmem")
+    let is_function = (a.regions().is_empty() || a.is(fir::If))
+        && !matches!(a.code(), fir::Alloca | fir::Allocmem)
         && (!memory::is_call(a) || memory.summary(a).uses_only_arguments())
         && memory.accesses(a).iter().all(is_steady);
     let position = |op: Op, value| op.results().iter().position(|&result| result == value);
@@ -196,13 +213,9 @@ fn is_same(survey: &Survey, one: Value, other: Value) -> bool {
         parts.flat_map(Op::operands).collect::<Vec<_>>()
     };
     let (left, right) = (inputs(a), inputs(b));
-    (a.name(), one.ty(), left.len(), position(a, one))
-        == (b.name(), other.ty(), right.len(), position(b, other))
+    a.is_like(b)
+        && (one.ty(), left.len(), position(a, one)) == (other.ty(), right.len(), position(b, other))
         && is_function
-        && a.attr_names()
-            .into_iter()
-            .chain(b.attr_names())
-            .all(|name| a.attr(name) == b.attr(name))
         && left
             .into_iter()
             .zip(right)
@@ -216,41 +229,43 @@ impl Contest {
             [only] => Some(only),
             _ => None,
         };
-        let (mut test, mut position) =
-            only_user(load.op.is("fir.load").then(|| load.op.result())?)?;
-        let is_by_size = test.is("math.absf");
+        let mut best = only_user(load.op.is(fir::Load).then(|| load.op.result())?)?;
+        let is_by_size = best.op.is(math::Absf);
         if is_by_size {
-            (test, position) = only_user(test.result())?;
+            best = only_user(best.op.result())?;
         }
-        let (mut is_greater, mut is_strict) = order(test)?;
-        let mut rival = test.operand(1 - position);
+        let (mut is_greater, mut is_strict) = order(best.op)?;
+        let test = best.op.to::<arith::Binary>();
+        let is_first = best == test.lhs_use();
+        let mut rival = if is_first { test.rhs() } else { test.lhs() };
         if is_by_size {
-            rival = rival.def_named("math.absf")?.operand(0);
+            rival = rival.def_as::<math::Absf>()?.operand();
         }
-        let (mut branch, mut is_negated) = (only_user(test.result())?.0, false);
+        let (mut branch, mut is_negated) = (only_user(test.result())?.op, false);
         // `IF (x <= best) GOTO` and CYCLE leave a negated test.
-        let negates =
-            |op: Op| op.is("arith.xori") && op.operand(1).constant().is_some_and(|bit| bit != 0);
-        while matches!(branch.name(), "fir.convert" | "hlfir.no_reassoc") || negates(branch) {
+        let negates = |op: Op| {
+            op.cast::<arith::Xori>()
+                .and_then(|op| op.rhs().constant())
+                .is_some_and(|bit| bit != 0)
+        };
+        while matches!(branch.code(), fir::Convert | hlfir::NoReassoc) || negates(branch) {
             if negates(branch) {
                 (is_greater, is_strict, is_negated) = (!is_greater, !is_strict, !is_negated);
             }
-            branch = only_user(branch.result())?.0;
+            branch = only_user(branch.result())?.op;
         }
-        (branch.is("fir.if") && branch.results().is_empty()).then_some(())?;
-        let takes_over = |op: &Op| {
-            matches!(op.name(), "fir.store" | "hlfir.assign")
-                && is_same(survey, op.operand(1), load.address)
-                && is_same(survey, op.operand(0), rival)
+        (branch.is(fir::If) && branch.results().is_empty()).then_some(())?;
+        let takes_over = |op: &fir::Write| {
+            is_same(survey, op.target(), load.address) && is_same(survey, op.value(), rival)
         };
-        let store = branch.body().ops().into_iter().find(takes_over)?;
+        let store = *branch.body().all().into_iter().find(takes_over)?;
         let contest = Self {
             branch,
             store,
-            is_max: is_greater == (position == 1),
+            is_max: is_greater != is_first,
             is_strict,
             is_by_size,
-            unordered: (is_negated && test.is("arith.cmpf")).then_some(rival),
+            unordered: (is_negated && test.is(arith::Cmpf)).then_some(rival),
         };
         (!is_written_between(survey, load.address, [load.op, branch])).then_some(contest)
     }
@@ -266,11 +281,8 @@ pub(super) fn contest_with_companions(
         .filter(|_| load.address.ty().element().complex_part().is_none())?;
     let writes = writers(survey, contest.branch);
     let variable = |&op: &Op| {
-        let is_store = matches!(op.name(), "fir.store" | "hlfir.assign")
-            && op.block() == contest.branch.body();
-        let root = is_store
-            .then(|| op.operand(1))
-            .filter(|address| address.ty().rank() == 0)?;
+        let root = op.cast::<fir::Write>()?.target();
+        (op.block() == contest.branch.body() && root.ty().rank() == 0).then_some(())?;
         let count = survey.written.get(&root)?.len();
         (count == 1 || op == contest.store).then_some(root)
     };
@@ -290,7 +302,7 @@ pub(super) fn contest_with_companions(
 /// Marks where a nest takes the MAX or MIN of a real scalar and another value, in the order of
 /// arguments in which flang lets a NaN displace the scalar.
 pub(super) fn mark_restarts(survey: &Survey, variable: Value) -> Option<()> {
-    let name = variable.def()?.attr("uniq_name")?;
+    let name = variable.def()?.variable_name()?;
     (variable.ty().rank() == 0 && variable.ty().element().real_bits().is_some()).then_some(())?;
     let loads = survey
         .written
@@ -298,9 +310,10 @@ pub(super) fn mark_restarts(survey: &Survey, variable: Value) -> Option<()> {
         .iter()
         .filter(|r| r.touch.reads);
     let mut pending: Vec<_> = loads.flat_map(|load| load.op.result().uses()).collect();
-    while let Some((user, position)) = pending.pop() {
-        if user.is("arith.select") && position == 1 {
-            user.set_attr(RESTARTS, name);
+    while let Some(operand) = pending.pop() {
+        let user = operand.op;
+        if user.cast().map(arith::Select::true_value_use) == Some(operand) {
+            user.set(hpf::RESTARTS, name);
         }
         if order(user).is_none() {
             pending.extend(user.results().into_iter().flat_map(Value::uses));

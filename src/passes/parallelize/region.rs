@@ -3,16 +3,16 @@
 use super::home::Home;
 use super::irregular::Hazards;
 use super::plan::Plan;
-use super::reductions::{Contest, mark_restarts};
+use super::reductions::{Contest, LastValue, mark_restarts};
 use super::summary::{Summary, renumber};
 use super::survey::Survey;
-use super::variables::LastValue;
-use crate::analysis::dependence::indices;
+
 use crate::analysis::memory;
-use crate::analysis::nest::{Level, Nest, ON_HOME, TILE};
+use crate::analysis::nest::{Level, Nest};
 use crate::analysis::poly::Poly;
-use crate::ir::{Attr, Builder, Compare, Op, Type, Value};
-use crate::passes::{build, remark};
+use crate::ir::{Builder, Compare, Op, Type, Value, arith, fir, hlfir, hpf, math};
+use crate::passes::build;
+use crate::remark;
 use indexmap::IndexMap;
 
 pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
@@ -43,41 +43,52 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
         access(region, views.get(&summary.array).copied(), summary, tile);
     }
     if let Some(number) = tile {
-        nest.levels[number].op.set_attr(TILE, Attr::unit());
+        nest.levels[number].op.mark(hpf::TILE);
     } else if let Some(carried) = summaries.iter().find(|summary| summary.is_carried) {
         let (name, location) = (memory::name(carried.array), carried.elements[0].location());
         let message =
             format!("ranks take turns in this loop, because it is a recurrence in '{name}'");
-        remark(region.module(), location, "serial", &message);
+        remark::tell(region.module(), location, remark::Kind::Serial, &message);
     }
     for hint in &survey.hints {
         let (op, element) = (hint.reference.op, hint.element);
         if hint.owners != home.owners {
-            remark(region.module(), op.location(), "hint", super::UNFOLLOWED);
+            remark::tell(
+                region.module(),
+                op.location(),
+                remark::Kind::Hint,
+                super::UNFOLLOWED,
+            );
         }
         op.erase();
         element.erase();
     }
     for (variable, operator) in variables.reductions {
-        if matches!(operator, "max" | "min") {
+        if matches!(operator, hpf::Operator::Max | hpf::Operator::Min) {
             mark_restarts(survey, variable);
         }
         inside
-            .op("hpf.reduction")
-            .attr("op", Attr::string(operator))
-            .operands(&[variable])
+            .op::<hpf::Reduction>()
+            .op(operator)
+            .variable(variable)
             .build();
     }
     for last in &variables.last_values {
         let keys = keys(before, nest, &home, last);
-        for key in &keys {
-            inside.op("hpf.last_value").operands(key).build();
+        for &[variable, key] in &keys {
+            inside
+                .op::<hpf::LastValue>()
+                .variable(variable)
+                .key(key)
+                .build();
         }
         if let Some(branch) = again.filter(|_| meets_nan(last)) {
             let b = Builder::before(branch);
             let first = b.load(b.coordinate(keys[0][1], b.index(0)));
             let has_met = b.compare(Compare::Eq, first, b.integer(first.ty(), MET_NAN));
-            branch.set_operand(0, b.binary("arith.ori", branch.operand(0), has_met));
+            branch
+                .condition_use()
+                .set(b.binary(arith::Ori, branch.condition(), has_met));
         }
     }
     inside.take(nest.root);
@@ -99,7 +110,7 @@ fn meets_nan(last: &LastValue) -> bool {
 }
 
 /// Builds a branch after a nest that runs it again in serial order, from the same values.
-fn repetition(survey: &Survey) -> Op {
+fn repetition(survey: &Survey) -> fir::If {
     let root = survey.nest.root;
     let (before, after) = (Builder::before(root), Builder::after(root));
     let inside = after.when(after.boolean(false));
@@ -113,10 +124,10 @@ fn repetition(survey: &Survey) -> Op {
     let copy = inside.copy(root);
     copy.walk()
         .into_iter()
-        .filter(|op| op.has(ON_HOME))
+        .filter(|op| op.has(hpf::ON_HOME))
         .for_each(Op::erase);
     copy.mark_unlikely();
-    inside.block().parent()
+    inside.block().parent().to()
 }
 
 fn open(b: Builder, home: &Home) -> Op {
@@ -126,7 +137,7 @@ fn open(b: Builder, home: &Home) -> Op {
         .map(|s| renumber(s, &home.axes))
         .collect();
     let ranges: Vec<_> = home.axes.values().cloned().collect();
-    build::parallel(b, home.mapping, &subscripts, &ranges)
+    *build::parallel(b, home.mapping, &subscripts, &ranges)
 }
 
 fn view(region: Op, name: &str, variable: Value) -> Value {
@@ -134,7 +145,11 @@ fn view(region: Op, name: &str, variable: Value) -> Value {
     let bounds = build::bounds(b, variable);
     let mapping = build::replicate(b, name, &bounds);
     let ty = variable.ty().element().mapped(bounds.len());
-    let view = b.op("hpf.view").operands(&[variable, mapping]).value(ty);
+    let view = b
+        .op::<hpf::View>()
+        .variable(variable)
+        .mapping(mapping)
+        .result(ty);
     build::free(Builder::after(region), view);
     view
 }
@@ -152,40 +167,39 @@ fn access(region: Op, view: Option<Value>, summary: &Summary, tile: Option<usize
         Builder::at_end(region.body(), location),
         Builder::before(region),
     );
-    let draft = build::section(b, "hpf.access", mode, array, subscripts, ranges, values);
-    let mut draft = (draft.flag("local", summary.is_local)).flag("carried", summary.is_carried);
     let tile = summary
         .numbers
         .iter()
         .position(|&number| Some(number) == tile);
-    if let Some(variable) = tile.filter(|_| summary.is_carried) {
-        draft = draft.attr("tile", Attr::i64(variable as i64));
-    }
-    if summary.is_irregular {
-        draft = draft.attr("irregular", Attr::string("inspected"));
-    }
-    if let Some(operator) = summary.operator {
-        draft = draft.attr("op", Attr::string(operator));
-    }
-    let access = draft.value(array.ty());
+    let access = build::section(b, hpf::Access, array, subscripts, ranges, values)
+        .mode(*mode)
+        .local(summary.is_local)
+        .carried(summary.is_carried)
+        .tile(tile.filter(|_| summary.is_carried).map(|at| at as i64))
+        .irregular(summary.is_irregular.then_some(hpf::Irregular::Inspected))
+        .op(summary.operator)
+        .result(array.ty());
     for &element in elements {
         if view.is_some() {
-            let subscripts: Vec<_> = indices(element).into_iter().map(Poly::of).collect();
+            let subscripts: Vec<_> = element.indices().into_iter().map(Poly::of).collect();
             let b = Builder::before(element);
             let mut address = build::element(b, access, &subscripts);
-            if build::picks_part(element) {
-                address = build::part(b, address, element);
+            if let Some(part) = element
+                .cast()
+                .filter(|&op| hlfir::Designate::picks_part(op))
+            {
+                address = build::part(b, address, part);
             }
             element.replace_with(&[address]);
         } else {
-            element.set_operand(0, access);
+            element.array_use().set(access);
         }
     }
     if summary.is_widened {
         let name = memory::quoted(summary.array);
         let message =
             format!("a subscript of {name} is not linear, so each rank gets all that it may name");
-        remark(region.module(), location, "widened", &message);
+        remark::tell(region.module(), location, remark::Kind::Widened, &message);
     }
 }
 
@@ -193,17 +207,20 @@ fn access(region: Op, view: Option<Value>, summary: &Summary, tile: Option<usize
 fn share_out(level: &Level, axis: usize) {
     let (old, limits) = (level.op, level.limits());
     let b = Builder::before(old);
-    let operands = [
-        limits.lower.build(b),
-        limits.upper.build(b),
-        b.index(level.step),
-    ];
-    let draft = b.op("hpf.for").attr("axis", Attr::i64(axis as i64));
-    let draft = draft.flag(TILE, old.has(TILE));
-    let body =
-        draft.operands(&operands).regions(1).build().regions()[0].add_block(&[Type::index()]);
+    let draft = b
+        .op::<hpf::For>()
+        .axis(axis as i64)
+        .lower_bound(limits.lower.build(b))
+        .upper_bound(limits.upper.build(b))
+        .step(b.index(level.step));
+    let body = draft
+        .with(hpf::TILE, old.get(hpf::TILE))
+        .build()
+        .region()
+        .add_block(&[Type::index()]);
     let b = Builder::at_end(body, old.location());
-    old.body().arguments()[0].replace_with(level.index_at(&Poly::of(body.arguments()[0])).build(b));
+    old.loop_index()
+        .replace_with(level.index_at(&Poly::of(body.arguments()[0])).build(b));
     b.take_body(old.body());
     old.erase();
 }
@@ -259,9 +276,9 @@ fn stamp(nest: &Nest, home: &Home, write: Op, contest: Option<&Contest>) -> Vec<
     }
     let mut words = vec![1.into()];
     if let Some(contest) = contest {
-        let (b, mut value) = (Builder::before(write), write.operand(0));
+        let (b, mut value) = (Builder::before(write), write.to::<fir::Write>().value());
         if contest.is_by_size {
-            value = b.op("math.absf").operands(&[value]).value(value.ty());
+            value = b.op::<math::Absf>().operand(value).result(value.ty());
         }
         let rank = ordered(b, value);
         words.push(if contest.is_max { rank } else { -rank - 1 });
@@ -279,9 +296,9 @@ fn ordered(b: Builder, number: Value) -> Poly {
     let bits = match number.ty().real_bits() {
         Some(bits) => {
             let integer = Type::integer(bits);
-            let bits = b.op("arith.bitcast").operands(&[number]).value(integer);
+            let bits = b.op::<arith::Bitcast>().in_(number).result(integer);
             let magnitude = b.binary(
-                "arith.andi",
+                arith::Andi,
                 bits,
                 b.integer(
                     integer,
@@ -291,7 +308,7 @@ fn ordered(b: Builder, number: Value) -> Poly {
             let is_negative = b.compare(Compare::Lt, bits, b.integer(integer, 0));
             b.select(
                 is_negative,
-                b.binary("arith.subi", b.integer(integer, 0), magnitude),
+                b.binary(arith::Subi, b.integer(integer, 0), magnitude),
                 magnitude,
             )
         }

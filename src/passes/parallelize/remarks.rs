@@ -6,9 +6,8 @@ use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory;
 use crate::analysis::memory::calls::io_step;
 use crate::analysis::poly::Poly;
-use crate::ir::{Block, Op, Type, Value};
-use crate::passes::auto::AUTO;
-use crate::passes::remark;
+use crate::ir::{Block, Is, Op, Type, Value, fir, func, hpf};
+use crate::remark;
 use indexmap::IndexSet;
 
 /// The loops of a function: counted ones, and those that branches make.
@@ -17,7 +16,7 @@ pub(super) struct Loops(Vec<IndexSet<Block>>);
 fn blocks_around(block: Block) -> impl Iterator<Item = Block> {
     let outer = |block: &Block| {
         Some(block.parent())
-            .filter(|op| !op.is("func.func"))
+            .filter(|op| !op.is(func::Func))
             .map(Op::block)
     };
     std::iter::successors(Some(block), outer)
@@ -37,7 +36,7 @@ impl Loops {
     pub(super) fn of(function: Op) -> Self {
         let mut loops = Vec::new();
         for op in function.walk() {
-            if matches!(op.name(), "fir.do_loop" | "fir.iterate_while") {
+            if matches!(op.code(), fir::DoLoop | fir::IterateWhile) {
                 loops.push(IndexSet::from([op.body()]));
             }
             let branching = op
@@ -63,19 +62,19 @@ impl Loops {
 }
 
 pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
-    if function.module().has(AUTO) {
+    if function.module().has(hpf::AUTO) {
         on_outer_loops(pass, function);
     }
     let loops = Loops::of(function);
     let regions_in = |body: &IndexSet<Block>| -> Vec<_> {
         body.iter()
             .flat_map(|block| block.ops())
-            .flat_map(|op| op.find("hpf.parallel"))
+            .flat_map(|op| op.all::<hpf::Parallel>())
             .collect()
     };
     for op in function.walk() {
-        let is_element = op.is("hpf.element") && op.enclosing("hpf.parallel").is_none();
-        if !(op.is("hpf.parallel")
+        let is_element = op.is(hpf::Element) && op.enclosing::<hpf::Parallel>().is_none();
+        if !(op.is(hpf::Parallel)
             || is_element && is_distributed(pass, op) && !is_transferred(op.result()))
         {
             continue;
@@ -91,10 +90,10 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             String::as_str,
         );
         // Beside an inner loop, one element more costs little. So does reading one beside a whole array.
-        let is_bulk = |other: Op| match other.name() {
-            "fir.do_loop" => has_elements(other),
-            "hlfir.assign" => other.operand(1).ty().rank() > 0 && !is_set(pass, op),
-            name => matches!(name, "hpf.stream" | "hpf.pack"),
+        let is_bulk = |other: Op| match other.view() {
+            Is::FirDoLoop(_) => has_elements(other),
+            Is::HlfirAssign(other) => other.lhs().ty().rank() > 0 && !is_set(pass, op),
+            _ => matches!(other.code(), hpf::Stream | hpf::Pack),
         };
         let mut inside = body.iter().flat_map(|block| block.ops()).flat_map(Op::walk);
         if is_element && inside.any(is_bulk) {
@@ -104,35 +103,50 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
         if regions.is_empty() {
             let message =
                 format!("this loop runs in serial order, one element at a time, because {reason}");
-            remark(function.module(), op.location(), "fallback", &message);
+            remark::tell(
+                function.module(),
+                op.location(),
+                remark::Kind::Fallback,
+                &message,
+            );
         } else if !is_element
             && regions
                 .iter()
-                .all(|region| region.find("hpf.for").is_empty())
+                .all(|region| region.all::<hpf::For>().is_empty())
         {
             let message =
                 format!("ranks take turns in the loop around this statement, because {reason}");
-            remark(function.module(), op.location(), "serial", &message);
+            remark::tell(
+                function.module(),
+                op.location(),
+                remark::Kind::Serial,
+                &message,
+            );
         }
     }
 }
 
 /// Gives its reason to each loop that stays serial around parallel ones.
 fn on_outer_loops(pass: &Parallelizer, function: Op) {
-    for op in function.find("fir.do_loop") {
+    for op in function.all::<fir::DoLoop>() {
         if let Some(reason) = pass
             .reasons
-            .get(&op)
-            .filter(|_| !op.find("hpf.parallel").is_empty())
+            .get(&*op)
+            .filter(|_| !op.all::<hpf::Parallel>().is_empty())
         {
             let message = format!("this loop keeps its order, because {reason}");
-            remark(function.module(), op.location(), "ordered", &message);
+            remark::tell(
+                function.module(),
+                op.location(),
+                remark::Kind::Ordered,
+                &message,
+            );
         }
     }
 }
 
 fn is_distributed(pass: &Parallelizer, element: Op) -> bool {
-    let layout = mapping_of(element.operand(0)).and_then(Mapping::of);
+    let layout = mapping_of(element.to::<hpf::Element>().array()).and_then(Mapping::of);
     layout.is_none_or(|layout| !layout.owners(&[]).is_everyone(pass.ranks))
 }
 

@@ -4,31 +4,30 @@ use super::home::Home;
 use super::plan::Plan;
 use super::survey::{self, Survey};
 use super::{Parallelizer, region, remarks};
-use crate::analysis::dependence::{element_of, indices};
-use crate::ir::{Builder, Op, Value};
+use crate::analysis::dependence::element_of;
+use crate::ir::{Builder, Op, Value, fir, hpf};
 use indexmap::IndexSet;
 
 pub(super) fn place_all(pass: &Parallelizer, function: Op) {
     let loops = remarks::Loops::of(function);
-    for store in function.walk() {
-        let is_store = matches!(store.name(), "hlfir.assign" | "fir.store");
-        let element = is_store.then(|| element_of(store.operand(1))).flatten();
-        if element.is_some_and(|op| op.is("hpf.element"))
-            && store.enclosing("hpf.parallel").is_none()
+    for store in function.all::<fir::Write>() {
+        let element = element_of(store.target());
+        if element.is_some_and(|op| op.is(hpf::Element))
+            && store.enclosing::<hpf::Parallel>().is_none()
         {
-            place(pass, &loops, store);
+            place(pass, &loops, *store);
         }
     }
 }
 
 fn place(pass: &Parallelizer, loops: &remarks::Loops, store: Op) {
     let ops = computation(pass, store);
-    let elements: Vec<_> = ops.iter().flat_map(|op| op.find("hpf.element")).collect();
+    let elements: Vec<_> = ops.iter().flat_map(|op| op.all::<hpf::Element>()).collect();
     if elements.len() < 2 {
         return;
     }
     // Connections that change in each iteration would cost more than broadcasts do.
-    let is_steady = !elements.iter().any(|&element| loops.any_varies(element));
+    let is_steady = !elements.iter().any(|&element| loops.any_varies(*element));
     let b = Builder::after(store);
     let inside = b.when(b.boolean(true));
     ops.into_iter().rev().for_each(|op| _ = inside.take(op));
@@ -57,7 +56,7 @@ fn place(pass: &Parallelizer, loops: &remarks::Loops, store: Op) {
 fn computation(pass: &Parallelizer, store: Op) -> IndexSet<Op> {
     let only_reads = |&op: &Op| {
         survey::check_ops(&pass.memory, op).is_ok()
-            && op.find("fir.do_loop").is_empty()
+            && op.all::<fir::DoLoop>().is_empty()
             && !pass
                 .memory
                 .footprint(op)
@@ -72,7 +71,10 @@ fn computation(pass: &Parallelizer, store: Op) -> IndexSet<Op> {
         let is_inside = |user: &Op| chosen.iter().any(|op| op.contains(*user));
         if !users.is_empty() && users.iter().all(is_inside) && !subscripts.contains(&op) {
             chosen.insert(op);
-            let values = op.find("hpf.element").into_iter().flat_map(indices);
+            let values = op
+                .all::<hpf::Element>()
+                .into_iter()
+                .flat_map(hpf::Element::indices);
             subscripts.extend(values.filter_map(Value::def));
         }
     }

@@ -7,7 +7,8 @@ use crate::analysis::memory;
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::{Range, Subscript};
-use crate::ir::{Op, Value};
+use crate::ir::hpf::Mode;
+use crate::ir::{Value, hpf};
 use indexmap::{IndexMap, IndexSet};
 
 /// The length that the cost takes a range to have, if it is known only at run time.
@@ -20,7 +21,7 @@ const IRREGULAR_COST: f64 = 4.0;
 /// The operands of an `hpf.access`.
 pub(super) struct Summary {
     pub array: Value,
-    pub mode: &'static str,
+    pub mode: Mode,
     pub subscripts: Vec<Poly>,
     /// The axes come first.
     pub ranges: Vec<Range>,
@@ -33,8 +34,8 @@ pub(super) struct Summary {
     /// Whether only the run tells which of the elements are used.
     pub is_irregular: bool,
     /// The operator by which the references only accumulate into the array.
-    pub operator: Option<&'static str>,
-    pub elements: IndexSet<Op>,
+    pub operator: Option<hpf::Operator>,
+    pub elements: IndexSet<hpf::Pick>,
     /// An estimate of the elements that move.
     pub cost: f64,
 }
@@ -89,9 +90,9 @@ impl Summary {
                 .push(variables.add(hull.map_or(bounds.clone(), |hull| hull.intersection(bounds))));
         }
         let mode = match uses {
-            _ if uses.iter().all(|used| !used.reference.touch.writes) => "read",
-            [only] if is_exact && variables.sets_all(only) => "write",
-            _ => "update",
+            _ if uses.iter().all(|used| !used.reference.touch.writes) => Mode::Read,
+            [only] if is_exact && variables.sets_all(only) => Mode::Write,
+            _ => Mode::Update,
         };
         if let [only] = uses {
             nest.guards(only.reference.op)
@@ -105,7 +106,7 @@ impl Summary {
             variables.volume(&subscripts)
         };
         let shifts = first.layout.owners(&subscripts).shifts_from(&home.owners);
-        if mode != "read" {
+        if mode != Mode::Read {
             cost *= 2.0;
         } else if shifts.is_some_and(|shifts| shifts.iter().all(|shift| shift.constant().is_some()))
         {
@@ -135,7 +136,7 @@ impl Summary {
         survey: &Survey,
         home: &Home,
         uses: &[&Use],
-        operator: Option<&'static str>,
+        operator: Option<hpf::Operator>,
     ) -> Self {
         let (first, axes) = (uses[0], home.axes.len());
         let bounds = first.layout.bounds.iter();
@@ -147,7 +148,7 @@ impl Summary {
         };
         Self {
             array: first.array,
-            mode: if writes { "update" } else { "read" },
+            mode: if writes { Mode::Update } else { Mode::Read },
             subscripts: (axes..axes + bounds.len()).map(Poly::variable).collect(),
             ranges: home.axes.values().chain(bounds).cloned().collect(),
             is_local: false,
@@ -165,7 +166,7 @@ impl Summary {
     pub(super) fn can_absorb(&self, other: &Self) -> bool {
         (self.array, self.mode, self.is_local) == (other.array, other.mode, other.is_local)
             && self.is_carried == other.is_carried
-            && (self.mode == "read" || self.is_local)
+            && (self.mode == Mode::Read || self.is_local)
             && (&self.subscripts, &self.ranges) == (&other.subscripts, &other.ranges)
     }
 }

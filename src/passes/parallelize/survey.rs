@@ -6,9 +6,9 @@ use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::{Mapping, Owners, mapping_of};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::memory::{calls, storage};
-use crate::analysis::nest::{Nest, ON_HOME};
+use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Op, Value};
+use crate::ir::{Dialect, Op, Value, hpf};
 use indexmap::IndexMap;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -19,7 +19,7 @@ pub(super) struct Use {
     pub array: Value,
     pub layout: Rc<Mapping>,
     pub owners: Owners,
-    pub element: Op,
+    pub element: hpf::Pick,
     pub reference: Reference,
 }
 
@@ -113,7 +113,7 @@ pub(super) fn check_ops(memory: &Memory, root: Op) -> Verdict<()> {
                     "it calls a procedure that sets variables other than its arguments".into(),
                 );
             }
-        } else if op.name().starts_with("hpf.") && !op.is_effect_free() {
+        } else if op.dialect() == Dialect::Hpf && !op.is_effect_free() {
             return Err("it needs a whole mapped array in each iteration".into());
         }
     }
@@ -150,7 +150,7 @@ impl<'a> Survey<'a> {
             }
         }
         let hints = uses
-            .extract_if(.., |used: &mut Use| used.reference.op.has(ON_HOME))
+            .extract_if(.., |used: &mut Use| used.reference.op.has(hpf::ON_HOME))
             .collect();
         Ok(Self {
             hints,
@@ -170,11 +170,7 @@ impl<'a> Survey<'a> {
 
     /// Where what the nest writes in a variable may be read.
     pub(super) fn liveness(&self, root: Value) -> Liveness {
-        let function = self
-            .nest
-            .root
-            .enclosing("func.func")
-            .expect("code is in a function");
+        let function = self.nest.root.function().expect("code is in a function");
         match self.reshapes(root) {
             true => Liveness::with_descriptor(self.memory, root, function),
             false => Liveness::new(self.memory, root, function),

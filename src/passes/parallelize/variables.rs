@@ -3,30 +3,22 @@
 use super::Verdict;
 use super::home::Home;
 use super::privatisation::{is_covered, sets_alike};
-use super::reductions::{self, Contest};
+use super::reductions::{self, LastValue};
 use super::survey::{Survey, Use};
 use crate::analysis::dependence::{Reference, base_of};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Mapping;
-use crate::analysis::memory::{self, exposure};
-use crate::analysis::nest::{INDEPENDENT, NEW, Nest, is_named_by};
-use crate::ir::{Builder, Flag, Form, Op, Value};
+use crate::analysis::memory::{self, loans};
+use crate::analysis::nest::{Nest, is_new_in};
+use crate::ir::{Builder, Flag, Form, Op, Value, fir, hlfir, hpf};
 use crate::passes::build;
 use indexmap::IndexMap;
 use std::rc::Rc;
 
-/// Variables whose values after the region come from the rank that wins.
-pub(super) struct LastValue {
-    pub variables: Vec<Value>,
-    pub writes: Vec<Op>,
-    /// Without one, the rank that wrote last wins.
-    pub contest: Option<Contest>,
-}
-
 /// Any other variable is private: the ranks' copies differ afterwards, and nothing reads them.
 #[derive(Default)]
 pub(super) struct Variables {
-    pub reductions: Vec<(Value, &'static str)>,
+    pub reductions: Vec<(Value, hpf::Operator)>,
     pub last_values: Vec<LastValue>,
     /// The references to arrays whose elements are sent to all ranks as they were written.
     pub shared: Vec<Use>,
@@ -46,8 +38,7 @@ struct Variable<'a> {
 
 /// Whether a variable is made inside `scope`, and so ends there.
 pub(super) fn is_made_in(variable: Value, scope: Op) -> bool {
-    let is_storage =
-        |op: Op| matches!(op.name(), "fir.alloca" | "fir.allocmem" | "hlfir.associate");
+    let is_storage = |op: Op| matches!(op.code(), fir::Alloca | fir::Allocmem | hlfir::Associate);
     variable.is_defined_in(scope) && memory::origin(variable).def().is_some_and(is_storage)
 }
 
@@ -134,8 +125,8 @@ fn whole(survey: &Survey, root: Value) -> Option<Value> {
     let variable = contents(survey, root)?;
     let root = name_outside(survey, root)?;
     let is_described = root
-        .def_named("hlfir.declare")
-        .is_some_and(|op| op.operand(0).ty().form() == Form::Box);
+        .def_as::<hlfir::Declare>()
+        .is_some_and(|op| op.memref().ty().form() == Form::Box);
     (!is_described && !memory::declared_with(root, &[Flag::Pointer])).then_some(variable)
 }
 
@@ -146,7 +137,7 @@ fn name_outside(survey: &Survey, root: Value) -> Option<Value> {
             memory::derived_from(op)?.def()
         });
         steps
-            .find(|&op| op.is("hlfir.declare") && !survey.nest.root.contains(op))
+            .find(|&op| op.is(hlfir::Declare) && !survey.nest.root.contains(op))
             .map_or(root, Op::result)
     };
     let mut names = survey.written[&root].iter().map(name);
@@ -163,7 +154,7 @@ fn contents(survey: &Survey, root: Value) -> Option<Value> {
     if root.is_defined_in(nest.root)
         || is_reshaped
         // An address means nothing on another rank.
-        || ty.holds_addresses() || exposure::holds_c_address(ty) || memory::declared_with(root, &[Flag::CrayPointer])
+        || ty.holds_addresses() || loans::holds_c_address(ty) || memory::declared_with(root, &[Flag::CrayPointer])
         || ty.bytes(nest.root.module()).is_none()
         || memory::declared_with(root, &[Flag::Optional])
         || memory::is_assumed_size(root)
@@ -195,7 +186,7 @@ impl Variable<'_> {
                 .all(|reference| op.contains(reference.op))
         };
         let mut loops = nest.levels.iter().map(|level| level.op);
-        let new_in = loops.rfind(|&op| is_named_by(op, NEW, self.root) && holds_all(op));
+        let new_in = loops.rfind(|&op| is_new_in(op, self.root) && holds_all(op));
         let is_live = new_in.is_none()
             && !self.root.is_defined_in(nest.root)
             && self.liveness.is_read_after(nest.root, None);
@@ -262,7 +253,7 @@ impl Variable<'_> {
                 .references
                 .iter()
                 .filter(|reference| reference.touch.writes);
-            op.has(INDEPENDENT)
+            op.has(hpf::INDEPENDENT)
                 && self
                     .references
                     .iter()

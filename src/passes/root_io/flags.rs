@@ -3,7 +3,7 @@
 use crate::analysis::concrete;
 use crate::analysis::memory::calls::entry_name;
 use crate::analysis::section::Range;
-use crate::ir::{Attr, Builder, Op, Value};
+use crate::ir::{Builder, Op, Value, comm, hpf};
 use crate::passes::build;
 
 /// Whether a call is that of IEEE_GET_FLAG.
@@ -15,9 +15,7 @@ pub(super) fn is_test(call: Op) -> bool {
 pub(super) fn combine(call: Op) {
     let uses = call.result().uses();
     let all = of_any_rank(Builder::after(call), call.result());
-    for (user, position) in uses {
-        user.set_operand(position, all);
-    }
+    uses.into_iter().for_each(|at| at.set(all));
 }
 
 /// The bits that are set in an integer on any rank.
@@ -29,8 +27,10 @@ pub(super) fn of_any_rank(b: Builder, own: Value) -> Value {
     );
     let flags = b.local(own.ty());
     b.store(own, flags);
-    (b.op("comm.reduce").attr("op", Attr::string("or")))
-        .operands(&[flags, b.index(1), everyone])
+    (b.op::<comm::Reduce>().op(hpf::Operator::Or))
+        .values(flags)
+        .count(b.index(1))
+        .home(everyone)
         .build();
     b.load(flags)
 }

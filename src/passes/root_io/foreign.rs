@@ -11,9 +11,10 @@ use crate::analysis::memory::loans::{Loan, Loans, may_hold};
 use crate::analysis::memory::storage::{self, Storage};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::symbol::MAIN;
-use crate::ir::{Builder, Flag, Op, Value};
+use crate::ir::{Builder, Flag, Op, Value, fir, hlfir, llvmir};
 use crate::passes::build::rebuild;
 use crate::passes::runtime::{Runtime, pointer, words};
+use ccopt_runtime::abi;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashSet;
 
@@ -77,11 +78,11 @@ impl Outside {
         for loan in &self.loans.variables {
             match (storage::span(loan.variable), loan.variable.block().parent()) {
                 (Some(span), _) if loan.call.is_none() => {
-                    let path: Vec<_> = loan.path.iter().map(|op| op.text("component")).collect();
+                    let path: Vec<_> = loan.path.iter().map(|op| op.component()).collect();
                     statics.entry((span, path)).or_insert(loan);
                 }
                 (_, holder) => locals
-                    .entry(holder.enclosing("func.func").unwrap_or(holder))
+                    .entry(holder.function().unwrap_or(holder))
                     .or_default()
                     .push(loan),
             }
@@ -89,19 +90,14 @@ impl Outside {
         if let Some(main) = module.lookup(MAIN) {
             let b = Builder::before(Builder::at_start(main.body(), main.location()).anchor());
             for global in &self.loans.named {
-                let (name, ty) = (
-                    global.text("sym_name"),
-                    global.attr("type").and_then(|ty| ty.as_type()),
+                let (name, ty) = (global.sym_name(), global.type_());
+                statics.retain(|(span, _), _| span.global != name);
+                let address = b.address_of(name, ty.reference());
+                runtime.call(
+                    b,
+                    abi::LEND,
+                    &words![address, ty.bytes(module).unwrap_or(0)],
                 );
-                if let Some((name, ty)) = name.zip(ty) {
-                    statics.retain(|(span, _), _| span.global != name);
-                    let address = outputs::global(b, name, ty.reference());
-                    runtime.call(
-                        b,
-                        "ccopt_lend",
-                        &words![address, ty.bytes(module).unwrap_or(0)],
-                    );
-                }
             }
             for loan in statics.values() {
                 lend(runtime, b, rebuild(b, loan.variable), &loan.path);
@@ -119,33 +115,28 @@ impl Outside {
         for (calls, loans) in locals {
             lend_around(runtime, &calls, &loans);
         }
-        for call in module.find("fir.call") {
-            self.lend_target(runtime, call);
+        for call in module.all::<fir::Call>() {
+            self.lend_target(runtime, *call);
         }
     }
 
     fn lend_target(&self, runtime: &Runtime, call: Op) -> Option<()> {
         let (b, name) = match entry_name(call)? {
-            "PointerAllocate" | "PointerAllocateSource" => {
-                (Builder::after(call), "ccopt_lend_target")
-            }
+            "PointerAllocate" | "PointerAllocateSource" => (Builder::after(call), abi::LEND_TARGET),
             "PointerDeallocate" | "PointerDeallocatePolymorphic" => {
-                (Builder::before(call), "ccopt_reclaim_target")
+                (Builder::before(call), abi::RECLAIM_TARGET)
             }
             _ => return None,
         };
-        let descriptor = call.operand(0);
-        let ty = descriptor
-            .def_named("fir.convert")
-            .map_or(descriptor, |cast| cast.operand(0))
-            .ty();
+        let [descriptor] = call.arguments();
+        let ty = memory::uncast(descriptor).ty();
         let is_lent = self
             .loans
             .targets
             .iter()
             .any(|&element| may_hold(ty, element));
         // A pointer of another type may have the same target.
-        (is_lent || name == "ccopt_reclaim_target" && !self.loans.targets.is_empty())
+        (is_lent || name == abi::RECLAIM_TARGET && !self.loans.targets.is_empty())
             .then(|| runtime.call(b, name, &words![b.convert(descriptor, pointer())]))
     }
 }
@@ -170,7 +161,7 @@ fn lend_outputs(loans: &mut Loans, memory: &Memory, op: Op) {
         let is_own = matches!(
             Storage::of(root),
             Storage::Local | Storage::Dummy(_) | Storage::Mapped
-        ) && !memory::declared_with(root, &[Flag::HostAssociated]);
+        ) && !memory::declared_with(root, &[Flag::HostAssoc]);
         let is_cookie = root.def().is_some_and(|op| calls::entry(op).is_some());
         if is_own && memory::pointer_behind(access.address).is_none()
             || is_cookie
@@ -178,10 +169,7 @@ fn lend_outputs(loans: &mut Loans, memory: &Memory, op: Op) {
         {
             continue;
         }
-        let typed = memory::steps(access.address)
-            .take_while(|op| op.is("fir.convert"))
-            .last();
-        let ty = typed.map_or(access.address, |cast| cast.operand(0)).ty();
+        let ty = memory::uncast(access.address).ty();
         if ty.is_descriptor()
             || ty.element().holds_addresses()
             || ty.has(crate::ir::Trait::Procedure)
@@ -195,24 +183,24 @@ fn lend_outputs(loans: &mut Loans, memory: &Memory, op: Op) {
     }
 }
 
-fn lend(runtime: &Runtime, b: Builder, variable: Value, path: &[Op]) {
-    let component = |outer: Value, &op: &Op| {
+fn lend(runtime: &Runtime, b: Builder, variable: Value, path: &[hlfir::Designate]) {
+    let component = |outer: Value, &op: &hlfir::Designate| {
         // The component may be one of a parent type.
-        let object = b.convert(b.address(outer), op.operand(0).ty().element().reference());
+        let object = b.convert(b.address(outer), op.memref().ty().element().reference());
         let copy = b.copy(op);
-        copy.set_operand(0, object);
+        copy.memref_use().set(object);
         copy.result()
     };
     let variable = path.iter().fold(variable, component);
     if variable.ty().is_descriptor() {
         runtime.call(
             b,
-            "ccopt_lend_allocatable",
+            abi::LEND_ALLOCATABLE,
             &words![b.convert(variable, pointer())],
         );
     } else {
         let (address, bytes) = log::memory(b, variable);
-        runtime.call(b, "ccopt_lend", &words![address, bytes]);
+        runtime.call(b, abi::LEND, &words![address, bytes]);
     }
 }
 
@@ -223,16 +211,16 @@ fn lend_around(runtime: &Runtime, calls: &[Op], loans: &[&Loan]) {
         for (loan, ends) in loans.iter().zip(&ends) {
             let is_live =
                 loan.variable.dominates(call) && !ends.iter().any(|end| end.dominates(call));
-            let path: Vec<_> = loan.path.iter().map(|op| op.text("component")).collect();
+            let path: Vec<_> = loan.path.iter().map(|op| op.component()).collect();
             if loan.call.map_or(is_live, |own| own == call) && lent.insert((loan.variable, path)) {
                 lend(runtime, Builder::before(call), loan.variable, &loan.path);
             }
         }
         if !lent.is_empty() {
-            let last = outputs::saved_result(call).unwrap_or(call);
+            let last = outputs::saved_result(call).map_or(call, Op::from);
             runtime.call(
                 Builder::after(last),
-                "ccopt_reclaim",
+                abi::RECLAIM,
                 &words![lent.len() as i64],
             );
         }
@@ -247,17 +235,17 @@ fn ends_of(variable: Value) -> Vec<Value> {
     let mut ends: Vec<_> = made
         .result_users()
         .into_iter()
-        .filter(|op| op.is("fir.freemem"))
+        .filter(|op| op.is(fir::Freemem))
         .collect();
-    if made.is("fir.alloca") {
+    if made.is(fir::Alloca) {
         let saves = made
-            .enclosing("func.func")
-            .map(|function| function.find("llvm.intr.stacksave"));
+            .function()
+            .map(|function| function.all::<llvmir::IntrStacksave>());
         let earlier = saves
             .into_iter()
             .flatten()
             .filter(|save| save.result().dominates(made));
-        ends.extend(earlier.flat_map(Op::result_users));
+        ends.extend(earlier.flat_map(|save| save.result_users()));
     }
     ends.into_iter()
         .map(|end| Builder::after(end).anchor().result())

@@ -4,35 +4,36 @@ use super::flags;
 use crate::analysis::concrete;
 use crate::analysis::memory::calls::{self, Callee};
 use crate::analysis::memory::{self, Memory};
-use crate::ir::{Builder, Compare, Op, Type};
-use crate::passes::import::LOCAL;
-use crate::passes::remark;
+use crate::ir::{Builder, Compare, Op, Type, fir, hpf};
 use crate::passes::runtime::Runtime;
+use crate::remark;
+use ccopt_runtime::abi;
 use indexmap::IndexSet;
 
 /// Lets each rank act as rank 0 within such a call. If it may print, the ranks take turns.
 pub(super) fn isolate(runtime: &Runtime, module: Op) {
     let memory = Memory::default();
-    let is_loud = |call: &Op| call.has(LOCAL) && memory.summary(*call).collective.is_some();
-    for call in Vec::from_iter(module.find("fir.call").into_iter().filter(is_loud)) {
+    let is_loud =
+        |&call: &fir::Call| call.has(hpf::LOCAL) && memory.summary(*call).collective.is_some();
+    for call in Vec::from_iter(module.all::<fir::Call>().into_iter().filter(is_loud)) {
         let mut b = Builder::before(call);
-        if does_io(call) {
+        if does_io(*call) {
             let last = (concrete::rank_count(module) - 1).build(b);
             let (_, turn, inside) = b.do_loop(b.index(0), last, b.index(1));
-            let rank = inside.op("hpf.rank").value(Type::index());
+            let rank = inside.op::<hpf::Rank>().result(Type::index());
             b = inside.when(inside.compare(Compare::Eq, rank, turn));
             // No rank goes on until all have come this far.
             flags::of_any_rank(inside, inside.integer(Type::integer(8), 0));
-            remark(
+            remark::tell(
                 module,
                 call.location(),
-                "serial",
+                remark::Kind::Serial,
                 "ranks take turns in this HPF_LOCAL procedure, because it may do input or output",
             );
             b.take(call);
         }
-        runtime.call(Builder::before(call), "ccopt_enter_local", &[]);
-        runtime.call(Builder::after(call), "ccopt_leave_local", &[]);
+        runtime.call(Builder::before(call), abi::ENTER_LOCAL, &[]);
+        runtime.call(Builder::after(call), abi::LEAVE_LOCAL, &[]);
     }
 }
 

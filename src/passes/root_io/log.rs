@@ -1,6 +1,6 @@
 //! The bytes that rank 0 writes as it runs a stretch, and that the others read in the same order.
 
-use crate::ir::{Attr, Builder, Compare, Form, Type, Value};
+use crate::ir::{Builder, Compare, Form, Type, Value, arith, comm, fir, llvmir};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {
@@ -26,26 +26,28 @@ fn bytes_type() -> Type {
 }
 
 fn allocate(b: Builder, bytes: Value) -> Value {
-    b.op("fir.allocmem")
-        .attr("in_type", Attr::of_type(bytes_type()))
-        .segments(&[&[], &[bytes]])
-        .value(bytes_type().heap())
+    b.op::<fir::Allocmem>()
+        .in_type(bytes_type())
+        .shape(&[bytes])
+        .result(bytes_type().heap())
 }
 
 fn free(b: Builder, block: Value) {
-    b.op("fir.freemem").operands(&[block]).build();
+    b.op::<fir::Freemem>().heapref(block).build();
 }
 
 fn copy(b: Builder, to: Value, from: Value, bytes: Value) {
     let [to, from] = [to, from].map(|address| b.convert(address, Type::raw_pointer()));
-    b.op("llvm.intr.memcpy")
-        .operands(&[to, from, b.convert(bytes, Type::integer(64))])
-        .attr("isVolatile", Attr::integer(Type::integer(1), 0))
+    b.op::<llvmir::IntrMemcpy>()
+        .dst(to)
+        .src(from)
+        .len(b.convert(bytes, Type::integer(64)))
+        .is_volatile(false)
         .build();
 }
 
 pub(super) fn broadcast(b: Builder, address: Value, bytes: Value) {
-    b.op("comm.broadcast").operands(&[address, bytes]).build();
+    b.op::<comm::Broadcast>().data(address).bytes(bytes).build();
 }
 
 impl Log {
@@ -93,7 +95,7 @@ impl Log {
     fn reserve(&self, b: Builder, used: Value, needed: Value) {
         if let Storage::Growing { address, capacity } = self.storage {
             let b = b.when(b.compare(Compare::Gt, needed, b.load(capacity)));
-            let size = b.binary("arith.addi", needed, used);
+            let size = b.binary(arith::Addi, needed, used);
             let (old, new) = (b.load(address), allocate(b, size));
             copy(b, new, old, used);
             free(b, old);
@@ -105,7 +107,7 @@ impl Log {
     /// Copies the memory at `address` to the log, or back.
     pub(super) fn bytes(&self, b: Builder, side: Side, address: Value, bytes: Value) {
         let start = b.load(self.cursor);
-        let end = b.binary("arith.addi", start, bytes);
+        let end = b.binary(arith::Addi, start, bytes);
         if side == Side::Record {
             self.reserve(b, start, end);
         }
@@ -140,7 +142,7 @@ impl Log {
 }
 
 fn is_present(b: Builder, variable: Value) -> Value {
-    (b.op("fir.is_present").operands(&[variable])).value(Type::integer(1))
+    (b.op::<fir::IsPresent>().val(variable)).result(Type::integer(1))
 }
 
 fn if_present(b: Builder, variable: Value) -> Builder {
@@ -157,7 +159,7 @@ pub(super) fn memory(b: Builder, variable: Value) -> (Value, Value) {
     let (choice, then, otherwise) = b.branch(is_present(b, variable), &[address, Type::index()]);
     let (first, bytes) = memory_present(then, variable);
     then.give(&[then.convert(first, address), bytes]);
-    let null = otherwise.op("fir.zero_bits").value(address);
+    let null = otherwise.zero(address);
     otherwise.give(&[null, otherwise.index(0)]);
     (choice.results()[0], choice.results()[1])
 }
@@ -165,11 +167,11 @@ pub(super) fn memory(b: Builder, variable: Value) -> (Value, Value) {
 fn memory_present(b: Builder, variable: Value) -> (Value, Value) {
     let element = match variable.ty().element().bytes(b.module()) {
         Some(bytes) => b.index(bytes),
-        None => (b.op("fir.box_elesize").operands(&[b.boxed(variable)])).value(Type::index()),
+        None => (b.op::<fir::BoxElesize>().val(b.boxed(variable))).result(Type::index()),
     };
     let extents = b.extents(variable).into_iter();
     let bytes = extents.fold(element, |bytes, extent| {
-        b.binary("arith.muli", bytes, b.convert(extent.length, Type::index()))
+        b.binary(arith::Muli, bytes, b.convert(extent.length, Type::index()))
     });
     (b.address(variable), bytes)
 }

@@ -21,7 +21,8 @@ use super::runtime::Runtime;
 use crate::analysis::memory::calls::{Callee, io_statement, io_step};
 use crate::analysis::memory::exposure;
 use crate::analysis::symbol::MAIN;
-use crate::ir::{Builder, Diagnostic, Op, Result};
+use crate::ir::{Builder, Diagnostic, Dialect, Op, Result, comm, hpf};
+use ccopt_runtime::abi;
 use foreign::Outside;
 use indexmap::IndexSet;
 use outputs::Effects;
@@ -55,7 +56,7 @@ fn obstacle(module: Op, outside: &mut Outside) -> Option<Diagnostic> {
 pub(super) fn run(module: Op) -> Result<()> {
     let (runtime, mut outside) = (&Runtime::new(module), Outside::of(module));
     let is_shared_out =
-        |op: &Op| op.name().starts_with("comm.") || op.is("hpf.allocate") || op.is("hpf.parallel");
+        |op: &Op| op.dialect() == Dialect::Comm || op.is(hpf::Allocate) || op.is(hpf::Parallel);
     match (
         obstacle(module, &mut outside),
         module.walk().iter().any(is_shared_out),
@@ -65,7 +66,7 @@ pub(super) fn run(module: Op) -> Result<()> {
             if let Some(main) = module.lookup(MAIN) {
                 runtime.call(
                     Builder::at_start(main.body(), main.location()),
-                    "ccopt_leave_to_root",
+                    abi::LEAVE_TO_ROOT,
                     &[],
                 );
             }
@@ -86,7 +87,7 @@ pub(super) fn run(module: Op) -> Result<()> {
     for function in module.functions() {
         let mut calls = root_calls(function, outside.is_watched())?;
         for test in function
-            .find("fir.call")
+            .walk()
             .into_iter()
             .filter(|&call| flags::is_test(call))
         {
@@ -106,7 +107,7 @@ pub(super) fn run(module: Op) -> Result<()> {
 fn root_calls(function: Op, is_watched: bool) -> Result<RootCalls> {
     let on_root = internal_on_root(function);
     let mut calls = RootCalls::new();
-    for call in function.find("fir.call") {
+    for call in function.walk() {
         let is_root = match Callee::of(call) {
             Some(Callee::ExternalIo | Callee::RootOnly | Callee::Foreign) => true,
             Some(Callee::InternalIo) => io_statement(call).is_some_and(|s| on_root.contains(&s)),
@@ -115,12 +116,12 @@ fn root_calls(function: Op, is_watched: bool) -> Result<RootCalls> {
         if !is_root {
             continue;
         }
-        if call.enclosing("hpf.parallel").is_some() {
+        if call.enclosing::<hpf::Parallel>().is_some() {
             return Err(call.error("this runs on rank 0 alone, so it cannot be in a parallel loop"));
         }
 
         // A chunk has its data on rank 0 alone, and the stream delivers what is read into it.
-        let effects = match call.enclosing("comm.stream") {
+        let effects = match call.enclosing::<comm::Stream>() {
             Some(_) => Effects::default(),
             None => Effects::of(call, is_watched)?,
         };
@@ -133,8 +134,10 @@ fn root_calls(function: Op, is_watched: bool) -> Result<RootCalls> {
 fn internal_on_root(function: Op) -> HashSet<Op> {
     let (mut open, mut found) = (Vec::new(), HashSet::new());
     for op in function.walk() {
-        if op.is("comm.stream")
-            || (op.is("comm.element") && op.text("mode") == Some("collect"))
+        if op.is(comm::Stream)
+            || op
+                .cast::<comm::Element>()
+                .is_some_and(|op| op.mode() == comm::Audience::Collect)
             || io_step(op).is_some() && !exposure::callbacks(op).is_empty()
         {
             found.extend(open.last());

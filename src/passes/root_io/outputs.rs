@@ -6,7 +6,7 @@ use crate::analysis::memory::storage::Storage;
 use crate::analysis::memory::{self, exposure};
 use crate::analysis::poly::Poly;
 use crate::analysis::symbol::Symbol;
-use crate::ir::{Attr, Builder, Flag, Form, Op, Result, Trait, Type, Value};
+use crate::ir::{Flag, Form, Is, Op, Result, Trait, Type, Value, fir, hlfir};
 
 /// An array of more bytes than this, or of an unknown size, is not copied into a log.
 const BULK: i64 = 4096;
@@ -83,7 +83,7 @@ impl Effects {
             ));
         }
         if let Some(saved) = saved_result(call) {
-            outputs.push(Output::Variable(saved.operand(1)));
+            outputs.push(Output::Variable(saved.memref()));
         }
         Ok(Self {
             outputs,
@@ -102,8 +102,8 @@ impl Effects {
     /// Whether it sets a part of an array that is chosen within `repeated`.
     pub(super) fn fills_array_in(&self, repeated: Op) -> bool {
         let is_chosen = |value: Value| {
-            let mut parts = origins(value).filter_map(|value| value.def_named("hlfir.designate"));
-            parts.any(|part| repeated.contains(part) && part.operand(0).ty().rank() > 0)
+            let mut parts = origins(value).filter_map(|value| value.def_as::<hlfir::Designate>());
+            parts.any(|part| repeated.contains(part) && part.memref().ty().rank() > 0)
         };
         self.outputs.iter().any(|output| match output {
             Output::Bytes(value, _) | Output::Variable(value) => is_chosen(*value),
@@ -113,9 +113,8 @@ impl Effects {
 }
 
 /// The op that puts an array or a structure that `call` returns into memory.
-pub(super) fn saved_result(call: Op) -> Option<Op> {
-    let users = call.results().first()?.users();
-    users.into_iter().find(|user| user.is("fir.save_result"))
+pub(super) fn saved_result(call: Op) -> Option<fir::SaveResult> {
+    call.results().first()?.users_as().pop()
 }
 
 fn can_copy(ty: Type) -> bool {
@@ -139,19 +138,20 @@ fn cannot_share(call: Op, why: &str) -> crate::ir::Diagnostic {
 }
 
 fn of_entry(call: Op, entry: Entry) -> Result<Vec<Output>> {
+    let arguments = call.operands();
     let (address, size) = match (entry.sets, entry.step()) {
         (_, Some("InputNamelist")) => return namelist(call),
         (_, Some("EndIoStatement")) => return internal_unit(call),
-        (Sets::Item(position), _) => return variable(call, call.operand(position), false),
-        (Sets::Bytes(position, size), _) => (call.operand(position), size),
+        (Sets::Item(position), _) => return variable(call, arguments[position], false),
+        (Sets::Bytes(position, size), _) => (arguments[position], size),
         (Sets::Nothing, _) | (_, Some(_)) => return Ok(Vec::new()),
         _ => return of_arguments(call, false),
     };
     let bytes = match size {
         Size::Fixed(bytes) => bytes.into(),
-        Size::Given(factors) => (factors.iter()).fold(1.into(), |bytes: Poly, &at| {
-            bytes * Poly::of(call.operand(at))
-        }),
+        Size::Given(factors) => {
+            (factors.iter()).fold(1.into(), |bytes: Poly, &at| bytes * Poly::of(arguments[at]))
+        }
         Size::Named(parts) => {
             let bits = entry
                 .name
@@ -169,46 +169,42 @@ fn internal_unit(end: Op) -> Result<Vec<Output>> {
         let name = io_step(*begin).unwrap_or_default();
         name.contains("Internal") && name.ends_with("Output")
     };
-    match io_statement(end).filter(writes) {
+    match io_statement(end).filter(writes).map(Op::arguments) {
         None => Ok(Vec::new()),
-        Some(begin) if begin.operand(0).ty().form() == Form::Box => {
-            variable(end, begin.operand(0), false)
-        }
-        Some(begin) => Ok(vec![Output::Bytes(
-            begin.operand(0),
-            Poly::of(begin.operand(1)),
-        )]),
+        Some([unit, _]) if unit.ty().form() == Form::Box => variable(end, unit, false),
+        Some([unit, length]) => Ok(vec![Output::Bytes(unit, Poly::of(length))]),
     }
 }
 
 /// The items of a namelist group. flang builds a table of their descriptors, on the stack or, if
 /// all the items are static, in globals.
 fn namelist(call: Op) -> Result<Vec<Output>> {
-    let (mut pending, mut items) = (vec![call.operand(1)], Vec::new());
+    let [_, group] = call.arguments();
+    let (mut pending, mut items) = (vec![group], Vec::new());
     while let Some(value) = pending.pop() {
         let Some(op) = value.def() else { continue };
         let held = value.ty().loaded();
-        let is_item = held.is_some_and(|ty| ty.form() == Form::Box) && !op.is("fir.convert");
+        let is_item = held.is_some_and(|ty| ty.form() == Form::Box) && !op.is(fir::Convert);
         if is_item && holds_addresses(value.ty()) {
             return Err(cannot_share(
                 call,
                 "may set a pointer or an allocatable component",
             ));
         }
-        match (op.name(), op.text("symbol")) {
-            ("fir.address_of", Some(name)) if is_item => {
+        match (op.code(), op.mentioned()) {
+            (fir::AddressOf, Some(name)) if is_item => {
                 items.push(Output::Global(name, value.ty()));
             }
-            ("fir.address_of", Some(name)) if !name.contains("nonTbpDefinedIoTable") => {
-                let ends = op.lookup(name).map(|global| global.find("fir.has_value"));
-                pending.extend(ends.into_iter().flatten().map(|end| end.operand(0)));
+            (fir::AddressOf, Some(name)) if !name.contains("nonTbpDefinedIoTable") => {
+                let ends = op.lookup(name).map(|global| global.all::<fir::HasValue>());
+                pending.extend(ends.into_iter().flatten().map(|end| end.resval()));
             }
             _ if is_item => items.push(Output::Variable(value)),
-            ("fir.alloca", _) => {
-                let stores = value.users().into_iter().filter(|op| op.is("fir.store"));
-                pending.extend(stores.map(|store| store.operand(0)));
+            (fir::Alloca, _) => {
+                let stores = value.users_as::<fir::Store>().into_iter();
+                pending.extend(stores.map(|store| store.value()));
             }
-            ("fir.convert" | "fir.insert_value", _) => pending.extend(op.operands()),
+            (fir::Convert | fir::InsertValue, _) => pending.extend(op.operands()),
             _ => {}
         }
     }
@@ -244,32 +240,35 @@ fn origins(value: Value) -> impl Iterator<Item = Value> {
     std::iter::successors(Some(value), |value| {
         let op = value.def()?;
         let is_view = matches!(
-            op.name(),
-            "fir.convert"
-                | "fir.embox"
-                | "fir.rebox"
-                | "fir.emboxchar"
-                | "fir.unboxchar"
-                | "fir.box_addr"
-                | "hlfir.designate"
-                | "hlfir.declare"
-                | "hlfir.copy_in"
+            op.code(),
+            fir::Convert
+                | fir::Embox
+                | fir::Rebox
+                | fir::Emboxchar
+                | fir::Unboxchar
+                | fir::BoxAddr
+                | hlfir::Designate
+                | hlfir::Declare
+                | hlfir::CopyIn
         );
-        is_view.then(|| op.operand(0))
+        is_view.then(|| op.to::<fir::Derivation>().source())
     })
 }
 
 /// Whether the program may change what the value refers to.
 fn is_definable(value: Value) -> bool {
     let mut makers = origins(value).filter_map(Value::def);
-    !makers.any(|op| match op.name() {
-        "fir.absent" | "fir.zero_bits" | "hlfir.associate" | "arith.constant" => true,
-        "hlfir.declare" => {
+    !makers.any(|op| match op.view() {
+        Is::FirAbsent(_) | Is::FirZeroBits(_) | Is::HlfirAssociate(_) | Is::ArithConstant(_) => {
+            true
+        }
+        Is::HlfirDeclare(_) => {
             (op.has_flag(Flag::IntentIn) && !op.has_flag(Flag::Pointer))
                 || op.has_flag(Flag::Parameter)
         }
-        "fir.address_of" => (op.text("symbol").and_then(|name| op.lookup(name)))
-            .is_some_and(|global| global.has("constant")),
+        Is::FirAddressOf(op) => op
+            .lookup(op.symbol())
+            .is_some_and(|global| global.has(fir::Global::CONSTANT)),
         _ => false,
     })
 }
@@ -291,26 +290,27 @@ fn variable(call: Op, argument: Value, sequences: bool) -> Result<Vec<Output>> {
 fn found_behind(argument: Value, sequences: bool) -> Value {
     let is_cast = |value: &Value| {
         let Some(op) = value.def() else { return false };
-        match op.name() {
-            "fir.convert" | "fir.box_addr" | "fir.emboxchar" => op.operand(0).ty().is_address(),
-            "hlfir.designate" => {
-                let is_element = value.ty().rank() == 0 && !op.has("component");
+        match op.view() {
+            Is::FirConvert(_) | Is::FirBoxAddr(_) | Is::FirEmboxchar(_) => {
+                op.to::<fir::Derivation>().source().ty().is_address()
+            }
+            Is::HlfirDesignate(op) => {
+                let is_element = value.ty().rank() == 0 && op.component().is_none();
                 sequences
                     && is_element
                     && argument.ty().form() != Form::Box
-                    && op.operand(0).ty().rank() > 0
+                    && op.memref().ty().rank() > 0
             }
             _ => false,
         }
     };
     let is_sized_character = |value: &Value| {
-        (value.def_named("fir.emboxchar"))
-            .is_some_and(|op| op.operand(0).def_named("fir.alloca").is_some())
+        (value.def_as::<fir::Emboxchar>()).is_some_and(|op| op.memref().is_from(fir::Alloca))
     };
     let mut found = origins(argument)
         .find(|value| !is_cast(value) || is_sized_character(value))
         .unwrap_or(argument);
-    if let Some(declare) = found.def_named("hlfir.declare") {
+    if let Some(declare) = found.def_as::<hlfir::Declare>() {
         found = declare.result();
     }
     found
@@ -336,19 +336,9 @@ fn check_plain(call: Op, variable: Value, may_allocate: bool) -> Result<()> {
 
 /// Whether a descriptor, a declaration or the type gives the variable's extents.
 fn has_known_size(variable: Value) -> bool {
-    let Some(op) = variable.def().filter(|op| op.is("hlfir.declare")) else {
-        let has_shape = variable.def_named("hlfir.designate").is_some();
-        let is_fixed = variable.ty().extents().iter().all(Option::is_some);
-        return has_shape || is_fixed || variable.ty().form() == Form::Box;
-    };
-    let shapes = op.segments().swap_remove(1).into_iter();
-    let mut extents = shapes.filter_map(Value::def).flat_map(Op::operands);
-    !extents.any(|extent| extent.def_named("fir.assumed_size_extent").is_some())
-}
-
-/// Builds the address of a global.
-pub(super) fn global(b: Builder, name: &str, ty: Type) -> Value {
-    b.op("fir.address_of")
-        .attr("symbol", Attr::symbol(name))
-        .value(ty)
+    if variable.is_from(hlfir::Declare) {
+        return !memory::is_assumed_size(variable);
+    }
+    let is_fixed = variable.ty().extents().iter().all(Option::is_some);
+    variable.is_from(hlfir::Designate) || is_fixed || variable.ty().form() == Form::Box
 }

@@ -4,7 +4,7 @@
 use super::RootCalls;
 use crate::analysis::memory::calls::{io_statement, io_step};
 use crate::analysis::memory::entries::EXTENSIONS;
-use crate::ir::{Attr, Builder, Op};
+use crate::ir::{Builder, Op, comm, fir, func};
 use indexmap::IndexMap;
 
 /// The steps that have such a function.
@@ -19,14 +19,14 @@ fn step(call: Op) -> Option<&'static str> {
 /// The calls of all such statements.
 pub(super) fn find(function: Op, calls: &RootCalls) -> Vec<Op> {
     let mut statements = IndexMap::<_, Vec<_>>::new();
-    for call in function.find("fir.call") {
+    for call in function.walk() {
         if let Some(begin) = io_statement(call).filter(|_| calls.contains_key(&call)) {
             statements.entry(begin).or_default().push(call);
         }
     }
     statements.retain(|_, calls| {
         calls.iter().all(|&call| step(call).is_some())
-            && (calls.iter()).any(|call| call.enclosing("comm.stream").is_some())
+            && (calls.iter()).any(|call| call.enclosing::<comm::Stream>().is_some())
     });
     let is_defined = |name| {
         let found = function.lookup(&format!("_QP{name}"));
@@ -45,7 +45,7 @@ pub(super) fn divert(call: Op) {
         && let Some(declaration) = call.callee().and_then(|name| call.lookup(name))
     {
         let copy = Builder::after(declaration).copy(declaration);
-        copy.set_attr("sym_name", Attr::string(&name));
+        copy.set(func::Func::SYM_NAME, &name);
     }
-    call.set_attr("callee", Attr::symbol(&name));
+    call.set(fir::Call::CALLEE, &name);
 }

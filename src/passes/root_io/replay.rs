@@ -4,8 +4,9 @@ use super::RootCalls;
 use super::log::{self, Log, Side};
 use super::outputs::{self, Effects, Output};
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Builder, Compare, Op, Type, Value};
+use crate::ir::{Builder, Compare, Op, Type, Value, fir, hpf};
 use crate::passes::runtime::{Runtime, words};
+use ccopt_runtime::abi;
 use std::collections::HashMap;
 
 /// A log of at most so many bytes is on the stack.
@@ -13,13 +14,15 @@ const MOST_ON_STACK: i64 = 1 << 16;
 
 pub(super) fn rewrite(runtime: &Runtime, stretch: &[Op], calls: &RootCalls) {
     let before = Builder::before(stretch[0]);
-    let rank = before.op("hpf.rank").value(Type::index());
+    let rank = before.op::<hpf::Rank>().result(Type::index());
     let is_root = before.compare(Compare::Eq, rank, before.index(0));
     let is_other = before.compare(Compare::Ne, rank, before.index(0));
     let root = before.when(is_root);
     let guard = root.block().parent();
     let last = stretch[stretch.len() - 1];
-    let saved = last.callee().and_then(|_| outputs::saved_result(last));
+    let saved = last
+        .callee()
+        .and_then(|_| outputs::saved_result(last).map(Op::from));
     for &op in stretch.iter().chain(&saved) {
         root.take(op);
     }
@@ -30,7 +33,7 @@ pub(super) fn rewrite(runtime: &Runtime, stretch: &[Op], calls: &RootCalls) {
 
     let between = Builder::after(guard);
     let replica = between.copy(guard);
-    replica.set_operand(0, is_other);
+    replica.to::<fir::If>().condition_use().set(is_other);
     let twins: Vec<_> = guard.walk().into_iter().zip(replica.walk()).collect();
     let mut copies = HashMap::new();
     for &(op, twin) in &twins {
@@ -77,7 +80,7 @@ fn defined(op: Op) -> Vec<Value> {
 /// Gives a value of the stretch to its users outside `guard`, through a variable.
 fn pass_out(value: Value, guard: Op, inside: Builder, after: Builder) {
     let mut uses = value.uses();
-    uses.retain(|&(user, _)| !guard.contains(user));
+    uses.retain(|at| !guard.contains(at.op));
     if uses.is_empty() {
         return;
     }
@@ -89,9 +92,7 @@ fn pass_out(value: Value, guard: Op, inside: Builder, after: Builder) {
     let variable = inside.local(stored);
     inside.store(inside.convert(value, stored), variable);
     let loaded = after.convert(after.load(variable), value.ty());
-    for (user, position) in uses {
-        user.set_operand(position, loaded);
-    }
+    uses.into_iter().for_each(|at| at.set(loaded));
 }
 
 /// The most that a call adds to the log of the stretch in `guard`, if that is a constant.
@@ -105,7 +106,7 @@ fn logged_bytes(call: Op, effects: &Effects, guard: Op) -> Option<i64> {
         bytes += output.bytes(module)?;
     }
     let mut around = call.ancestors().take_while(|&op| op != guard);
-    (bytes == 0 || around.all(|op| op.is("fir.if"))).then_some(bytes)
+    (bytes == 0 || around.all(|op| op.is(fir::If))).then_some(bytes)
 }
 
 /// Logs or replays the effects of a call, with `copies` in place of the values that they name.
@@ -118,7 +119,7 @@ fn transfer(
     effects: &Effects,
     copies: &HashMap<Value, Value>,
 ) -> Option<Value> {
-    let b = Builder::after(outputs::saved_result(call).unwrap_or(call));
+    let b = Builder::after(outputs::saved_result(call).map_or(call, Op::from));
     let here = |value: Value| copies.get(&value).copied().unwrap_or(value);
     for output in effects.outputs.iter().filter(|o| o.bulk().is_none()) {
         match output {
@@ -132,23 +133,18 @@ fn transfer(
             Output::Changes => {
                 let size = b.local(Type::index());
                 if side == Side::Record {
-                    runtime.call(Builder::before(call), "ccopt_leave", &[]);
-                    b.store(runtime.integer(b, "ccopt_return", &[]), size);
+                    runtime.call(Builder::before(call), abi::LEAVE, &[]);
+                    b.store(runtime.ask(b, abi::RETURN, &[]), size);
                 }
                 log.variable(b, side, size);
                 let size = b.load(size);
-                log.bytes(
-                    b,
-                    side,
-                    runtime.handle(b, "ccopt_changes", &words![size]),
-                    size,
-                );
+                log.bytes(b, side, runtime.ask(b, abi::CHANGES, &words![size]), size);
                 if side == Side::Replay {
-                    runtime.call(b, "ccopt_follow", &[]);
+                    runtime.call(b, abi::FOLLOW, &[]);
                 }
             }
             Output::Variable(variable) => log.variable(b, side, here(*variable)),
-            Output::Global(name, ty) => log.variable(b, side, outputs::global(b, name, *ty)),
+            Output::Global(name, ty) => log.variable(b, side, b.address_of(name, *ty)),
         }
     }
     effects.result.then(|| {
@@ -167,7 +163,7 @@ fn remove_call(call: Op, result: Option<Value>) {
         saved.erase();
     }
     let b = Builder::before(call);
-    let nothing = |value: Value| b.op("fir.zero_bits").value(value.ty());
+    let nothing = |value: Value| b.zero(value.ty());
     let results = call.results().into_iter().filter(|value| value.is_used());
     let values: Vec<_> = results
         .map(|value| result.unwrap_or_else(|| nothing(value)))

@@ -3,7 +3,8 @@
 use super::RootCalls;
 use crate::analysis::memory;
 use crate::analysis::memory::calls::{Callee, io_statement};
-use crate::ir::{Block, Builder, Op};
+use crate::ir::{Block, Builder, Is, Op, fir};
+use ccopt_runtime::abi;
 use std::collections::HashSet;
 
 /// Consecutive ops of a block, of which the first and the last hold a call for rank 0.
@@ -30,7 +31,7 @@ struct Cutter<'a> {
 }
 
 fn is_loop(op: Op) -> bool {
-    op.is("fir.do_loop") || op.is("fir.iterate_while")
+    op.is(fir::DoLoop) || op.is(fir::IterateWhile)
 }
 
 impl Cutter<'_> {
@@ -48,7 +49,7 @@ impl Cutter<'_> {
             if self.calls.get(&op).is_some_and(|sets| sets.is_bulky()) {
                 self.close(&mut open);
                 self.found.push(vec![op]);
-            } else if holds && self.is_quiet(op) && (op.is("fir.call") || can_store_results(op)) {
+            } else if holds && self.is_quiet(op) && (op.is(fir::Call) || can_store_results(op)) {
                 open.push(op);
             } else if holds {
                 self.close(&mut open);
@@ -79,22 +80,22 @@ impl Cutter<'_> {
 
     /// Whether rank 0 can run the op before the others do, without keeping them waiting for long.
     fn is_quiet(&self, op: Op) -> bool {
-        let is_quiet_here = |inner: Op| match inner.name() {
-            "fir.call" => match self.calls.get(&inner) {
+        let is_quiet_here = |inner: Op| match inner.view() {
+            Is::FirCall(_) => match self.calls.get(&inner) {
                 // An array is broadcast from where it is, unless a loop reads it in pieces.
                 Some(sets) => !sets.is_bulky(),
                 None => {
                     matches!(Callee::of(inner), Some(Callee::Pure | Callee::InternalIo))
                         && !memory::enters_program(inner)
-                        && inner.callee() != Some("ccopt_enter_local")
-                        && inner.callee() != Some("ccopt_leave_local")
+                        && inner.callee() != Some(abi::ENTER_LOCAL.name)
+                        && inner.callee() != Some(abi::LEAVE_LOCAL.name)
                 }
             },
-            "fir.dispatch" | "func.call" | "scf.execute_region" => false,
+            Is::FirDispatch(_) | Is::FuncCall(_) | Is::ScfExecuteRegion(_) => false,
             _ if memory::runs_code(inner) => false,
-            "hlfir.assign" => inner.operand(1).ty().rank() == 0,
+            Is::HlfirAssign(inner) => inner.lhs().ty().rank() == 0,
             _ if is_loop(inner) => self.holders.contains(&inner) && self.has_bounded_log(inner),
-            name => !["hpf.", "comm."].iter().any(|d| name.starts_with(d)),
+            _ => !memory::involves_ranks(inner),
         };
         op.walk().into_iter().all(is_quiet_here)
     }
@@ -102,7 +103,7 @@ impl Cutter<'_> {
     /// Whether a loop logs no more than one statement transfers, or than arrays hold. A loop that
     /// reads a file of any length into one scalar must not be logged whole.
     fn has_bounded_log(&self, repeated: Op) -> bool {
-        let calls = repeated.find("fir.call");
+        let calls = repeated.walk();
         let is_implied = |&call: &Op| io_statement(call).is_some_and(|s| !repeated.contains(s));
         let effects = || calls.iter().filter_map(|call| self.calls.get(call));
         calls.iter().any(is_implied)

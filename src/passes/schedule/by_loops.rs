@@ -9,6 +9,7 @@ use super::groups::Groups;
 use crate::analysis::outline::{Node, Outline};
 use crate::ir::Op;
 use ccopt_network::Rank;
+use ccopt_network::collective::Algorithm;
 use std::collections::{BTreeSet, HashSet};
 
 #[derive(Default)]
@@ -87,8 +88,8 @@ fn is_light(groups: &Groups, segments: &[Segment], site: usize) -> bool {
     let is_tree = |&member: &usize| {
         groups.sites[member]
             .op
-            .text("algorithm")
-            .is_some_and(|own| own != "flat")
+            .algorithm()
+            .is_some_and(|own| own != Algorithm::Flat)
     };
     groups
         .members(&[site])
@@ -102,8 +103,12 @@ fn point_to_point(groups: &Groups, site: usize) -> BTreeSet<(Rank, Rank)> {
         .members(&[site])
         .into_iter()
         .map(|member| &groups.sites[member]);
-    let direct =
-        members.filter(|member| member.op.text("algorithm").is_none_or(|own| own == "flat"));
+    let direct = members.filter(|member| {
+        member
+            .op
+            .algorithm()
+            .is_none_or(|own| own == Algorithm::Flat)
+    });
     let connections = direct.flat_map(|member| member.load.connections().connections());
     connections
         .map(|connection| (connection.src, connection.dst))

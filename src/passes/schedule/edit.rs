@@ -8,7 +8,7 @@ use super::install;
 use super::load::Load;
 use crate::analysis::cost::largest_message;
 use crate::analysis::program;
-use crate::ir::{Op, Result};
+use crate::ir::{Op, Result, phase};
 use crate::passes::{Options, lower_scd, option};
 use indexmap::IndexMap;
 
@@ -27,10 +27,10 @@ impl Phases {
             let missing = "this site has no phase: run --schedule-tdm or --schedule-ocs first";
             let name = site
                 .op
-                .text("phase.in")
+                .get(phase::IN)
                 .ok_or_else(|| site.op.error(missing))?;
             members.entry(name).or_default().push(number);
-            if let Some(late) = Load::each_time(site.op).filter(|_| site.op.has("phase.late")) {
+            if let Some(late) = Load::each_time(site.op).filter(|_| site.op.has(phase::LATE)) {
                 site.load = late;
             }
         }
@@ -49,7 +49,7 @@ impl Phases {
         let sites = self.members.get(name).cloned();
         sites.ok_or_else(|| {
             let all = program::phases(self.module).into_iter();
-            let all: Vec<_> = all.filter_map(|phase| phase.text("sym_name")).collect();
+            let all: Vec<_> = all.filter_map(|phase| phase.symbol_name()).collect();
             let all = all.join(", ");
             (self.module).error(format!(
                 "no phase with sites is named `{name}`; there are: {all}"

@@ -3,7 +3,7 @@
 use super::groups::Groups;
 use crate::analysis::cost::Model;
 use crate::analysis::{concrete, program};
-use crate::ir::{Op, Result};
+use crate::ir::{Op, Result, phase};
 use ccopt_network::Pattern;
 use std::collections::HashMap;
 
@@ -30,7 +30,7 @@ pub(in crate::passes) fn site_times(module: Op) -> Result<HashMap<Op, (f64, f64)
         let exchanges = site.load.exchanges(site.op);
         let sizes = exchanges.iter().flat_map(Pattern::connections);
         let bytes: f64 = sizes.map(|c| c.bytes as f64).sum();
-        (site.op, (time, bytes / f64::from(model.ranks)))
+        (*site.op, (time, bytes / f64::from(model.ranks)))
     });
     Ok(timed.collect())
 }
@@ -41,14 +41,14 @@ pub(crate) fn forecast(module: Op) -> Result<Vec<Forecast>> {
         sites, frequencies, ..
     } = Groups::new(module, model)?;
     let mut entries = frequencies.runs.clone();
-    let phase = |site: usize| sites[site].op.text("phase.in");
+    let phase = |site: usize| sites[site].op.get(phase::IN);
     for (from, next) in frequencies.next.iter().enumerate() {
         for (&to, times) in next.iter().filter(|(to, _)| phase(**to) == phase(from)) {
             entries[to] -= times;
         }
     }
     let forecasts = sites.iter().enumerate().map(|(at, site)| Forecast {
-        site: site.op.integer("site").unwrap_or_default() as usize,
+        site: site.op.site().unwrap_or_default() as usize,
         runs: frequencies.runs[at],
         entries: entries[at].max(0.0),
         exchanges: site.load.exchanges(site.op),

@@ -5,8 +5,9 @@ use super::load::Load;
 use crate::analysis::collective::Collectives;
 use crate::analysis::cost::Model;
 use crate::analysis::outline::{Node, Outline};
-use crate::analysis::site::{self, Class};
-use crate::ir::{Op, Result, Value};
+use crate::analysis::site::{self};
+use crate::ir::comm::Class;
+use crate::ir::{Location, Op, Result, Value, comm};
 use ccopt_network::collective::Algorithm;
 use ccopt_network::{Pattern, Rank};
 use indexmap::IndexSet;
@@ -14,10 +15,17 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 pub(super) struct Site {
-    pub op: Op,
+    pub op: comm::Site,
     pub load: Load,
     /// The values that a set-up of its SCDs needs.
     pub inputs: IndexSet<Value>,
+}
+
+/// A set-up of the group that `leader` leads, for the code at `location`.
+#[derive(Clone, Copy)]
+pub(super) struct Setup {
+    pub leader: usize,
+    pub location: Location,
 }
 
 /// One way to run some sites in one phase.
@@ -49,23 +57,24 @@ impl Groups {
     /// Gives each site a group of its own.
     pub(super) fn new(module: Op, model: Model) -> Result<Self> {
         let (mut sites, mut collectives) = (Vec::new(), Collectives::default());
-        for op in site::sites(module) {
-            let algorithm = op.text("algorithm").and_then(|name| name.parse().ok());
-            let way = algorithm.and_then(|way| collectives.decompose(op, way, model.ranks));
+        for op in module.all::<comm::Site>() {
+            let way = op
+                .algorithm()
+                .and_then(|way| collectives.decompose(op, way, model.ranks));
             let load = match way {
                 Some(decomposition) => Load::Collective(decomposition),
                 None => Load::of(op, model.ranks)?,
             };
             if !load.connections().is_empty() {
-                let inputs = site::inputs(&site::scds(op));
+                let inputs = site::inputs(&site::scds(*op));
                 sites.push(Site { op, load, inputs });
             }
         }
         let outline = Rc::new(Outline::of(module));
         // Phases are numbered by their first sites.
         let order = outline.run_order();
-        sites.sort_by_key(|site| order.get_index_of(&site.op).unwrap_or(order.len()));
-        let numbers = sites.iter().map(|site| site.op).zip(0..).collect();
+        sites.sort_by_key(|site| order.get_index_of(&*site.op).unwrap_or(order.len()));
+        let numbers = sites.iter().map(|site| *site.op).zip(0..).collect();
         Ok(Self {
             frequencies: Frequencies::of(&outline, &numbers),
             leaders: (0..sites.len()).collect(),
@@ -128,13 +137,13 @@ impl Groups {
     pub(super) fn can_share(&self, members: &[usize]) -> bool {
         let inputs = self.inputs(members);
         let ops = members.iter().map(|&site| self.sites[site].op);
-        let stage = |op: Op| op.integer("stage");
+
         let persistent = ops
             .clone()
-            .filter(|&op| Class::of(op).ok() == Some(Class::Persistent));
-        let known_at = persistent.filter_map(stage).max();
+            .filter(|&op| site::class(op).ok() == Some(Class::Persistent));
+        let known_at = persistent.filter_map(comm::Site::stage).max();
         ops.into_iter()
-            .all(|op| stage(op) >= known_at && inputs.iter().all(|input| input.dominates(op)))
+            .all(|op| op.stage() >= known_at && inputs.iter().all(|input| input.dominates(op)))
     }
 
     /// The sites that some code may run, in their order.
@@ -188,7 +197,7 @@ impl Groups {
             arrivals += runs - inside.map(|(_, times)| times).sum::<f64>();
             let Site { op, inputs, .. } = &self.sites[site];
             for &input in inputs.iter().filter(|_| load.is_late()) {
-                renewals = renewals.max(runs * self.outline.freshness(input, *op));
+                renewals = renewals.max(runs * self.outline.freshness(input, **op));
             }
             time += runs * self.model.time(load.steps(), degree);
         }

@@ -5,8 +5,9 @@ use super::load::Load;
 use super::place;
 use crate::analysis::configuration;
 use crate::analysis::cost::sized;
-use crate::analysis::site::{self, Class, pattern_attr};
-use crate::ir::{Attr, Builder, Op, Result, Type};
+use crate::analysis::site::{self, pattern_attr};
+use crate::ir::comm::Class;
+use crate::ir::{Builder, Dialect, Op, Result, Type, comm, phase};
 use ccopt_network::{Configuration, ConfigurationError, Pattern, ocs, tdm};
 use std::collections::{BTreeMap, HashMap};
 
@@ -28,14 +29,11 @@ pub(super) fn phases(module: Op, groups: &Groups) -> Result<()> {
         let schedule = scheduler.schedule(number);
         let schedule = schedule.map_err(|cause| location.error(cause.to_string()))?;
         let class = record(groups, members, name)?;
-        let phase = (start.located(location).op("phase.phase"))
-            .attr("sym_name", Attr::string(name))
-            .attr("pattern_class", Attr::string(class.name()))
-            .attr("pattern", pattern_attr(&scheduler.patterns[number]));
-        let attributes = configuration::attributes(&schedule, &groups.model.network).into_iter();
-        attributes
-            .fold(phase, |phase, (key, value)| phase.attr(key, value))
-            .build();
+        let phase = (start.located(location).op::<phase::Phase>())
+            .sym_name(name)
+            .pattern_class(class)
+            .pattern(pattern_attr(&scheduler.patterns[number]));
+        configuration::write(phase.build(), &schedule, &groups.model.network);
         for (&before, &setup) in own {
             place::build(groups, before, setup, name);
         }
@@ -48,7 +46,7 @@ pub(super) fn phases(module: Op, groups: &Groups) -> Result<()> {
 
 fn clear(module: Op) {
     for op in module.walk() {
-        if op.name().starts_with("phase.") {
+        if op.dialect() == Dialect::Phase {
             let mut unused = op.operands();
             op.erase();
             // The copies that were made for a set-up go with it.
@@ -63,8 +61,8 @@ fn clear(module: Op) {
                 }
             }
         } else if site::is_site(op) {
-            op.remove_attr("phase.in");
-            op.remove_attr("phase.late");
+            op.remove(phase::IN);
+            op.remove(phase::LATE);
         }
     }
 }
@@ -72,7 +70,7 @@ fn clear(module: Op) {
 /// `p0`, `p1`, …, less those that the module uses already.
 fn fresh_names(module: Op, count: usize) -> Vec<String> {
     let symbols = module.body().ops().into_iter();
-    let taken: Vec<_> = symbols.filter_map(|op| op.text("sym_name")).collect();
+    let taken: Vec<_> = symbols.filter_map(|op| op.symbol_name()).collect();
     let names = (0..).map(|number| format!("p{number}"));
     names
         .filter(|name| !taken.contains(&name.as_str()))
@@ -84,14 +82,14 @@ fn fresh_names(module: Op, count: usize) -> Vec<String> {
 fn record(groups: &Groups, members: &[usize], name: &str) -> Result<Class> {
     let mut class = Class::Static;
     for site in members.iter().map(|&site| &groups.sites[site]) {
-        site.op.set_attr("phase.in", Attr::symbol(name));
+        site.op.set(phase::IN, name);
         match &site.load {
             Load::Collective(decomposition) => decomposition.record(site.op),
-            Load::Late(..) if site.op.has("pattern") && !site.op.is("comm.call") => {
-                site.op.set_attr("phase.late", Attr::unit());
+            Load::Late(..) if site.op.pattern().is_some() && !site.op.is(comm::Call) => {
+                site.op.mark(phase::LATE);
                 class = Class::Dynamic;
             }
-            Load::Late(..) => class = class.max(Class::of(site.op)?),
+            Load::Late(..) => class = class.max(site::class(site.op)?),
             Load::Compiled(..) => {}
         }
     }

@@ -5,9 +5,11 @@ use crate::analysis::concrete::Bindings;
 use crate::analysis::cost::Step;
 use crate::analysis::outline::Counted;
 use crate::analysis::poly::Poly;
-use crate::analysis::section;
-use crate::analysis::site::{self, Class};
-use crate::ir::{Op, Result, Type, Value};
+use crate::analysis::section::Range;
+use crate::ir::comm::Class;
+
+use crate::analysis::site::{self};
+use crate::ir::{Op, Result, Type, Value, comm, hpf};
 use ccopt_network::{Pattern, Rank};
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -27,18 +29,19 @@ pub(super) enum Load {
 
 impl Load {
     /// The load of a site that is not a collective.
-    pub(super) fn of(site: Op, ranks: u32) -> Result<Self> {
+    pub(super) fn of(site: comm::Site, ranks: u32) -> Result<Self> {
         let ring = || {
             (0..ranks)
                 .map(|rank| (Rank(rank), Rank((rank + 1) % ranks), 1))
                 .collect()
         };
-        if (site.is("comm.call") || site::is_irregular(site)) && Class::of(site)? != Class::Static {
-            let possible = site::pattern(site).filter(|pattern| !pattern.is_empty());
+        if (site.is(comm::Call) || site::is_irregular(*site)) && site::class(site)? != Class::Static
+        {
+            let possible = site::pattern(*site).filter(|pattern| !pattern.is_empty());
             return Ok(Self::late(possible.unwrap_or_else(ring)));
         }
-        let Some(pattern) = site::pattern(site) else {
-            if Class::of(site)? == Class::Static || site::scds(site).is_empty() {
+        let Some(pattern) = site::pattern(*site) else {
+            if site::class(site)? == Class::Static || site::scds(*site).is_empty() {
                 return Err(site::not_lowered(site));
             }
             return Ok(Self::late(sample(site).unwrap_or_else(ring)));
@@ -52,10 +55,8 @@ impl Load {
     }
 
     /// The load of a site that is set up for each run, if its SCDs change from run to run.
-    pub(super) fn each_time(site: Op) -> Option<Self> {
-        (!site.has("broadcast"))
-            .then(|| sample(site))?
-            .map(Self::late)
+    pub(super) fn each_time(site: comm::Site) -> Option<Self> {
+        (!site.broadcast()).then(|| sample(site))?.map(Self::late)
     }
 
     fn late(likely: Pattern) -> Self {
@@ -75,7 +76,7 @@ impl Load {
     }
 
     /// The messages of one likely run of the site that has this load.
-    pub(super) fn exchanges(&self, site: Op) -> Vec<Pattern> {
+    pub(super) fn exchanges(&self, site: comm::Site) -> Vec<Pattern> {
         match self {
             Self::Compiled(pattern, _) => vec![one_run(site, pattern).into_owned()],
             Self::Late(pattern, _) => vec![Pattern::clone(pattern)],
@@ -92,17 +93,17 @@ impl Load {
 }
 
 /// The part of a site's pattern that one likely run uses.
-fn one_run<'a>(site: Op, pattern: &'a Pattern) -> Cow<'a, Pattern> {
-    match site.is("comm.element") {
+fn one_run<'a>(site: comm::Site, pattern: &'a Pattern) -> Cow<'a, Pattern> {
+    match site.is(comm::Element) {
         true => Cow::Owned(pattern.connections().iter().take(1).copied().collect()),
         false => sample(site).map_or(Cow::Borrowed(pattern), Cow::Owned),
     }
 }
 
 /// The connections of a likely run of a site whose SCDs depend on run-time values.
-fn sample(site: Op) -> Option<Pattern> {
+fn sample(site: comm::Site) -> Option<Pattern> {
     let mut bindings = Bindings::default();
-    let scds: Vec<_> = site::scds(site)
+    let scds: Vec<_> = site::scds(*site)
         .into_iter()
         .filter_map(Value::def)
         .collect();
@@ -110,12 +111,7 @@ fn sample(site: Op) -> Option<Pattern> {
         let values = polys.iter().flat_map(Poly::values);
         bindings.0.extend(values.map(|value| (value, number)));
     };
-    let ends = |op, name| {
-        section::ranges(op, name)
-            .into_iter()
-            .map(|r| r.upper)
-            .collect()
-    };
+    let ends = |ranges: Vec<Range>| ranges.into_iter().map(|r| r.upper).collect();
     let mappings: Vec<_> = scds.iter().flat_map(|&scd| definitions(scd)).collect();
     for &op in scds.iter().chain(&mappings) {
         let indices = op
@@ -124,9 +120,12 @@ fn sample(site: Op) -> Option<Pattern> {
             .filter(|v| v.ty() == Type::index());
         assume(indices.map(Poly::of).collect(), 1);
     }
-    scds.iter()
-        .for_each(|&op| assume(ends(op, "ranges"), LIKELY_END));
-    (mappings.iter()).for_each(|&op| assume(ends(op, "bounds"), LIKELY_EXTENT));
+    for scd in scds.iter().filter_map(|op| op.cast::<comm::Scd>()) {
+        assume(ends(scd.ranges().read()), LIKELY_END);
+    }
+    for mapping in mappings.iter().filter_map(|op| op.cast::<hpf::Placement>()) {
+        assume(ends(mapping.bounds().read()), LIKELY_EXTENT);
+    }
     if bindings.0.is_empty() {
         return None;
     }
@@ -138,7 +137,7 @@ fn sample(site: Op) -> Option<Pattern> {
         let index = first.saturating_add(last.min(LIKELY_END).saturating_sub(first) / 3);
         bindings.0.insert(counted.index, index);
     }
-    site::connections_with(site, &bindings).filter(|pattern| !pattern.is_empty())
+    site::connections_with(*site, &bindings).filter(|pattern| !pattern.is_empty())
 }
 
 /// The ops that define the mappings which `op` uses, and their targets.

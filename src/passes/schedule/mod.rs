@@ -17,7 +17,7 @@ mod place_calls;
 pub(super) mod ranks;
 
 use super::{Options, lower_scd, option};
-use crate::ir::{Attr, Op, Result};
+use crate::ir::{Op, Result, comm, phase};
 use groups::Groups;
 
 /// The kind of network that a pass is for.
@@ -29,9 +29,9 @@ pub(super) enum Switching {
 
 pub(super) fn run(module: Op, options: Options, switching: Switching) -> Result<()> {
     let mut model = lower_scd::target(module, options)?;
-    if switching == Switching::Ocs && !module.has("phase.network") {
+    if switching == Switching::Ocs && !module.has(phase::NETWORK) {
         let switch = format!("ocs:{}", model.ranks);
-        module.set_attr("phase.network", Attr::string(&switch));
+        module.set(phase::NETWORK, &switch);
         model = lower_scd::target(module, options)?;
     }
     let name = model.network.name();
@@ -56,4 +56,13 @@ pub(super) fn run(module: Op, options: Options, switching: Switching) -> Result<
     let mut groups = Groups::new(module, model)?;
     policy(&mut groups);
     install::phases(module, &groups)
+}
+
+/// Whether a module needs phases for that kind of network. Over MPI it needs none.
+pub(super) fn is_for(module: Op, switching: Switching) -> bool {
+    let network = crate::analysis::program::named_network(module)
+        .ok()
+        .flatten();
+    let is_ocs = network.is_some_and(|network| network.ocs().is_some());
+    !module.has(comm::MPI) && is_ocs == (switching == Switching::Ocs)
 }

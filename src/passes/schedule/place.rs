@@ -4,20 +4,13 @@
 //! the loop. A want becomes a `phase.setup` unless every path to it has that phase current already.
 //! A procedure relies on no caller, and nothing is known after a call.
 
-use super::groups::Groups;
+use super::groups::{Groups, Setup};
 use crate::analysis::outline::{Node, is_branch};
 use crate::analysis::site;
-use crate::ir::{Attr, Block, Builder, Location, Op, Region};
+use crate::ir::{Block, Builder, Dialect, Op, Region, comm, func, phase, scf};
 use crate::passes::build::available;
 use indexmap::IndexMap;
 use std::collections::HashMap;
-
-/// A set-up of the group that `leader` leads, for the code at `location`.
-#[derive(Clone, Copy)]
-pub(super) struct Setup {
-    pub leader: usize,
-    pub location: Location,
-}
 
 /// The leader of the group that is current on every path, if there is one.
 type Current = Option<usize>;
@@ -33,7 +26,7 @@ pub(super) fn setups(groups: &Groups) -> IndexMap<Op, Setup> {
     if let Some(main) = groups
         .outline
         .main()
-        .filter(|main| main.module().has("comm.sequence"))
+        .filter(|main| main.module().has(comm::SEQUENCE))
     {
         return super::place_calls::setups(groups, main);
     }
@@ -44,7 +37,7 @@ pub(super) fn setups(groups: &Groups) -> IndexMap<Op, Setup> {
     };
     for (procedure, body) in &groups.outline.procedures {
         Node::walk(body).into_iter().for_each(|n| placement.want(n));
-        placement.region(procedure.regions()[0], None);
+        placement.region(procedure.region(), None);
     }
     placement.needed
 }
@@ -121,12 +114,12 @@ impl Placement<'_> {
             {
                 self.needed.insert(op, want);
             }
-            if !outline.is_relevant(op) || op.is("func.func") {
+            if !outline.is_relevant(op) || op.is(func::Func) {
                 continue;
             }
             current = if outline.is_call(op) {
                 None
-            } else if is_branch(op) || op.is("scf.execute_region") {
+            } else if is_branch(op) || op.is(scf::ExecuteRegion) {
                 let arms = op.regions().into_iter();
                 arms.map(|arm| self.region(arm, current))
                     .reduce(meet)
@@ -163,7 +156,7 @@ pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
         let inputs = groups.inputs(&members);
         let is_passable = |op: &Op| {
             !groups.outline.is_relevant(*op)
-                && !op.name().starts_with("phase.")
+                && op.dialect() != Dialect::Phase
                 && !op.results().iter().any(|result| inputs.contains(result))
         };
         while let Some(earlier) = before.previous().filter(is_passable) {
@@ -173,13 +166,13 @@ pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
     let late = members.iter().map(|&site| &groups.sites[site]);
     let scds = late
         .filter(|site| site.load.is_late())
-        .flat_map(|site| site::scds(site.op));
+        .flat_map(|site| site::scds(*site.op));
     let mut built = IndexMap::new();
     let scds: Vec<_> = scds.map(|scd| available(scd, before, &mut built)).collect();
     (Builder::before(before).located(setup.location))
-        .op("phase.setup")
-        .attr("phase", Attr::symbol(name))
-        .operands(&scds)
+        .op::<phase::Setup>()
+        .phase(name)
+        .scds(&scds)
         .build();
 }
 
@@ -187,8 +180,8 @@ pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
 pub(super) fn flush(groups: &Groups) {
     if let Some(main) = groups.outline.main() {
         let ends = main.blocks().into_iter().filter_map(Block::terminator);
-        for end in ends.filter(|end| end.is("func.return")) {
-            Builder::before(end).op("phase.flush").build();
+        for end in ends.filter(|end| end.is(func::Return)) {
+            Builder::before(end).op::<phase::Flush>().build();
         }
     }
 }

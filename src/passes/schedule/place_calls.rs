@@ -3,8 +3,7 @@
 //! Its ranks go their own ways, and all its callers are known. So a set-up goes before the
 //! outermost call, loop or branch that has no other phase, where the most ranks pass it.
 
-use super::groups::Groups;
-use super::place::Setup;
+use super::groups::{Groups, Setup};
 use crate::analysis::outline::is_branch;
 use crate::ir::{Block, Op};
 use indexmap::IndexMap;

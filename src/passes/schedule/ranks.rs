@@ -3,8 +3,9 @@
 use super::by_cost;
 use super::groups::Groups;
 use crate::analysis::cost::Model;
-use crate::ir::{Attr, Op, Result};
-use crate::passes::{Options, lower_scd, remark};
+use crate::ir::{Op, Result, phase};
+use crate::passes::{Options, lower_scd};
+use crate::remark;
 use ccopt_network::{Pattern, placement};
 
 pub(in crate::passes) fn place(module: Op, options: Options) -> Result<()> {
@@ -20,12 +21,12 @@ pub(in crate::passes) fn place(module: Op, options: Options) -> Result<()> {
         placed = None;
     }
     let message = placement::outcome(&given, placed.as_ref(), &traffic);
-    let first = groups.sites.first().map_or(module, |site| site.op);
-    remark(module, first.location(), "placement", &message);
+    let first = groups.sites.first().map_or(module, |site| *site.op);
+    remark::tell(module, first.location(), remark::Kind::Placement, &message);
     if let Some(nodes) = placed.and_then(|network| network.parameters().remove("placement")) {
-        let spec = (module.text("phase.network")).map_or_else(|| given.name(), str::to_owned);
+        let spec = (module.get(phase::NETWORK)).map_or_else(|| given.name(), str::to_owned);
         let spec = format!("{spec},placement={nodes}");
-        module.set_attr("phase.network", Attr::string(&spec));
+        module.set(phase::NETWORK, &spec);
     }
     Ok(())
 }

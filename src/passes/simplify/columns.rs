@@ -7,7 +7,7 @@
 use crate::analysis::bounds::Bounds;
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Op, Value};
+use crate::ir::{Builder, Op, Value, fir, hpf};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -16,11 +16,11 @@ type Known = RefCell<HashMap<Atom, Option<Poly>>>;
 
 pub(in crate::passes) fn keep_to_columns(function: Op) {
     let divides = |atom: &Atom| matches!(atom, Atom::Apply(Function::FloorDivide, ..));
-    let runs_on = |element: &Op| {
-        let mut later = element.operands().into_iter().skip(2).map(Poly::of);
+    let runs_on = |element: &hpf::Element| {
+        let mut later = element.indices().into_iter().skip(1).map(Poly::of);
         later.any(|subscript| subscript.atoms().iter().any(divides))
     };
-    let mut elements = function.find("hpf.element");
+    let mut elements = function.all::<hpf::Element>();
     elements.retain(runs_on);
     for element in elements {
         simplify(element);
@@ -30,46 +30,44 @@ pub(in crate::passes) fn keep_to_columns(function: Op) {
     }
 }
 
-fn simplify(element: Op) {
-    let (loops, known) = (Loops::around(element), Known::default());
-    for (position, subscript) in element.operands().into_iter().enumerate().skip(1) {
-        let old = Poly::of(subscript);
+fn simplify(element: hpf::Element) {
+    let (loops, known) = (Loops::around(*element), Known::default());
+    for at in element.indices_use() {
+        let old = Poly::of(at.value());
         let new = loops.simplified(&old, &known);
         if new != old {
-            element.set_operand(position, new.build(Builder::before(element)));
+            at.set(new.build(Builder::before(element)));
         }
     }
 }
 
 /// Makes a loop in which an element runs through whole columns a loop over those, and one over each.
-fn split_loop(element: Op) -> Option<()> {
-    let around = element.ancestors().take_while(|op| op.is("fir.do_loop"));
+fn split_loop(element: hpf::Element) -> Option<()> {
+    let around = element.ancestors().take_while(|op| op.is(fir::DoLoop));
     let (flat, [rows, columns]) = around
         .into_iter()
         .find_map(|each| Some((each, whole_columns(each, element)?)))?;
-    let (b, first) = (Builder::before(flat), Poly::of(flat.operand(0)));
+    let (b, first) = (
+        Builder::before(flat),
+        Poly::of(flat.to::<fir::DoLoop>().lower_bound()),
+    );
     let (one, counts) = (b.index(1), [&columns, &rows].map(|count| count.build(b)));
     let (outer, column, b) = b.do_loop(one, counts[0], one);
     let (inner, row, b) = b.do_loop(one, counts[1], one);
-    for name in flat.attr_names() {
-        let value = flat.attr(name)?;
-        [outer, inner]
-            .iter()
-            .for_each(|op| op.set_attr(name, value));
-    }
+    [outer, inner].iter().for_each(|op| op.copy_marks(flat));
     let index = first + (Poly::of(column) - 1) * rows + Poly::of(row) - 1;
-    flat.body().arguments()[0].replace_with(index.build(b));
+    flat.loop_index().replace_with(index.build(b));
     b.take_body(flat.body());
     flat.erase();
     Some(())
 }
 
 /// The length and the number of the columns that a loop takes an element through.
-fn whole_columns(each: Op, element: Op) -> Option<[Poly; 2]> {
-    let [first, last, step] = [0, 1, 2].map(|at| Poly::of(each.operand(at)));
+fn whole_columns(each: Op, element: hpf::Element) -> Option<[Poly; 2]> {
+    let [first, last, step] = each.loop_bounds().map(Poly::of);
     (step.is(1) && each.results().is_empty()).then_some(())?;
-    let index = Atom::Value(each.body().arguments()[0]);
-    let subscripts = element.operands().into_iter().skip(1).map(Poly::of);
+    let index = Atom::Value(each.loop_index());
+    let subscripts = element.indices().into_iter().map(Poly::of);
     subscripts.flat_map(|at| at.atoms()).find_map(|atom| {
         let Atom::Apply(Function::Modulo, offset, rows) = atom else {
             return None;
@@ -98,16 +96,18 @@ impl Loops {
             indices: Vec::new(),
             bounds: Bounds::new(element),
         };
-        let around: Vec<_> = (element.ancestors().filter(|op| op.is("fir.do_loop"))).collect();
+        let around: Vec<_> = (element.ancestors().filter(|op| op.is(fir::DoLoop))).collect();
         for each in around.into_iter().rev() {
-            let [first, last, step] = [0, 1, 2].map(|at| loops.inside(&Poly::of(each.operand(at))));
+            let [first, last, step] = each
+                .loop_bounds()
+                .map(|bound| loops.inside(&Poly::of(bound)));
             let range = match step.constant() {
                 Some(step @ 1..) => Range::new(&first, last_trip(&first, last, step)),
                 Some(..=-1) => Range::new(last, first),
                 _ => continue,
             };
             loops.bounds.add(loops.indices.len(), range);
-            loops.indices.push(each.body().arguments()[0]);
+            loops.indices.push(each.loop_index());
         }
         loops
     }

@@ -2,35 +2,30 @@
 
 use crate::analysis::liveness::Liveness;
 use crate::analysis::memory::{self, Memory};
-use crate::analysis::nest::ON_HOME;
-use crate::ir::Op;
+use crate::ir::{Op, fir, hlfir, hpf};
 use std::collections::HashMap;
 
 /// Erases the ops in `scope` whose results are unused and which write nothing.
 pub(in crate::passes) fn sweep(scope: Op) {
     for op in scope.walk().into_iter().skip(1).rev() {
         // The last of an expression's users comes later in the walk, or is its `hlfir.destroy`.
-        let is_copy = op.is("hlfir.as_expr") && op.operands().len() == 1;
-        if is_copy || (op.is("hlfir.elemental") && op.has("unordered")) {
+        let is_copy = op.is(hlfir::AsExpr) && op.operands().len() == 1;
+        if is_copy || (op.is(hlfir::Elemental) && op.has(hlfir::Elemental::UNORDERED)) {
             let users = op.result().users();
-            if users.iter().all(|user| user.is("hlfir.destroy")) {
+            if users.iter().all(|user| user.is(hlfir::Destroy)) {
                 users.into_iter().for_each(Op::erase);
                 op.erase();
             }
-        } else if op.is("fir.allocmem")
-            && op
-                .result()
-                .users()
-                .iter()
-                .all(|user| user.is("fir.freemem"))
+        } else if op.is(fir::Allocmem)
+            && op.result().users().iter().all(|user| user.is(fir::Freemem))
         {
             op.result()
                 .users()
                 .into_iter()
                 .chain([op])
                 .for_each(Op::erase);
-        } else if op.is_dead() && !op.has(ON_HOME)
-            || op.is("fir.dummy_scope") && !op.result().is_used()
+        } else if op.is_dead() && !op.has(hpf::ON_HOME)
+            || op.is(fir::DummyScope) && !op.result().is_used()
         {
             op.erase();
         }
@@ -41,16 +36,15 @@ pub(in crate::passes) fn sweep(scope: Op) {
 pub(in crate::passes) fn sweep_stores(function: Op) {
     let memory = Memory::default();
     let mut variables = HashMap::new();
-    for op in function.walk() {
-        let is_store = op.is("fir.store") || op.is("hlfir.assign");
-        if !is_store || op.operand(0).ty().integer_bits().is_none() {
+    for op in function.all::<fir::Write>() {
+        if op.value().ty().integer_bits().is_none() {
             continue;
         }
-        let root = memory::root(op.operand(1));
-        if root.ty().loaded() == Some(op.operand(0).ty()) && !memory.is_aliased(root) {
+        let root = memory::root(op.target());
+        if root.ty().loaded() == Some(op.value().ty()) && !memory.is_aliased(root) {
             let liveness = variables.entry(root);
             let liveness = liveness.or_insert_with(|| Liveness::new(&memory, root, function));
-            if !liveness.is_read_after(op, None) {
+            if !liveness.is_read_after(*op, None) {
                 op.erase();
             }
         }

@@ -4,18 +4,18 @@
 use super::forward_scalars;
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::{Atom, Function, Poly};
-use crate::ir::{Builder, Compare, Op, Value};
+use crate::ir::{Builder, Compare, Op, Value, fir, hpf};
 
 /// It needs scalars to be followed to their values, and leaves them so.
 pub(in crate::passes) fn substitute_counters(function: Op) {
     let memory = Memory::default();
-    let mut loops = function.find("fir.do_loop");
-    loops.retain(|op| !op.find("hpf.element").is_empty());
+    let mut loops = function.all::<fir::DoLoop>();
+    loops.retain(|op| !op.all::<hpf::Element>().is_empty());
     loops.sort_by_key(|op| std::cmp::Reverse(op.ancestors().count()));
     // What an inner loop leaves in a counter is the step of the loop around it.
     for level in loops.chunk_by(|a, b| a.ancestors().count() == b.ancestors().count()) {
         let loads = level.iter().flat_map(|each| each.body().ops());
-        let loads: Vec<_> = loads.filter(|op| op.is("fir.load")).collect();
+        let loads: Vec<_> = loads.filter_map(Op::cast::<fir::Load>).collect();
         let counters = loads
             .into_iter()
             .filter_map(|load| substitute(Carried::of(&memory, load)?));
@@ -27,15 +27,15 @@ pub(in crate::passes) fn substitute_counters(function: Op) {
 
 /// An integer variable that each iteration loads, and then sets.
 struct Carried {
-    load: Op,
-    stores: Vec<Op>,
+    load: fir::Load,
+    stores: Vec<fir::Write>,
     /// What the iteration leaves in it.
     next: Poly,
 }
 
 impl Carried {
-    fn of(memory: &Memory, load: Op) -> Option<Self> {
-        let (each, variable, old) = (load.parent()?, load.operand(0), load.result());
+    fn of(memory: &Memory, load: fir::Load) -> Option<Self> {
+        let (each, variable, old) = (load.parent()?, load.memref(), load.result());
         let is_plain = matches!(old.ty().integer_bits(), Some(32 | 64))
             && memory::root(variable) == variable
             && !variable.is_defined_in(each)
@@ -45,18 +45,16 @@ impl Carried {
         let uses = memory::terminal_uses(variable)
             .into_iter()
             .map(|used| used.0);
-        let stores: Vec<_> = uses.filter(|&op| op != load && each.contains(op)).collect();
-        let advances = |op: &Op| {
-            matches!(op.name(), "fir.store" | "hlfir.assign")
-                && op.operand(0).ty() == old.ty()
-                && op.block() == each.body()
-                && load.is_before(*op)
+        let stores = uses.filter(|&op| op != *load && each.contains(op));
+        let stores: Vec<fir::Write> = stores.map(Op::cast).collect::<Option<_>>()?;
+        let advances = |op: &fir::Write| {
+            op.value().ty() == old.ty() && op.block() == each.body() && load.is_before(*op)
         };
         stores.iter().all(advances).then_some(())?;
         let last = stores
             .iter()
             .find(|a| !stores.iter().any(|b| a.is_before(*b)))?;
-        let next = Poly::of(last.operand(0));
+        let next = Poly::of(last.value());
         Some(Self { load, stores, next })
     }
 
@@ -64,15 +62,15 @@ impl Carried {
     fn replace(self, value: &Poly) {
         let b = Builder::before(self.load);
         (self.load).replace_with(&[b.convert(value.build(b), self.load.result().ty())]);
-        self.stores.into_iter().for_each(Op::erase);
+        self.stores.into_iter().for_each(|op| op.erase());
     }
 }
 
 fn substitute(counter: Carried) -> Option<()> {
     let load = counter.load;
-    let (each, variable, old) = (load.parent()?, load.operand(0), load.result());
-    let [first, limit, stride] = [0, 1, 2].map(|position| Poly::of(each.operand(position)));
-    let index = each.body().arguments()[0];
+    let (each, variable, old) = (load.parent()?, load.memref(), load.result());
+    let [first, limit, stride] = each.loop_bounds().map(Poly::of);
+    let index = each.loop_index();
     let step = unclamped(&(&counter.next - Poly::of(old)), index, &first, &stride);
     let (growth, rest) = step.linear_in(&Atom::Value(index))?;
     (growth.is_invariant_in(each) && rest.is_invariant_in(each)).then_some(())?;
@@ -93,10 +91,10 @@ fn substitute(counter: Carried) -> Option<()> {
 
 /// The variables of a loop that hold a function of its last index, and are used in subscripts.
 fn trailing(memory: &Memory, each: Op) -> Vec<Carried> {
-    let index = Atom::Value(each.body().arguments()[0]);
+    let index = Atom::Value(each.loop_index());
     let is_subscript = |value: Value| {
-        let elements = each.find("hpf.element").into_iter();
-        let mut subscripts = elements.flat_map(|element| element.operands().split_off(1));
+        let elements = each.all::<hpf::Element>().into_iter();
+        let mut subscripts = elements.flat_map(|element| element.indices());
         subscripts.any(|subscript| Poly::of(subscript).uses(&Atom::Value(value)))
     };
     let trails = |carried: &Carried| {
@@ -105,19 +103,23 @@ fn trailing(memory: &Memory, each: Op) -> Vec<Carried> {
         };
         carried.next.linear_in(&index).is_some_and(is_linear) && is_subscript(carried.load.result())
     };
-    let loads = each.body().ops().into_iter().filter(|op| op.is("fir.load"));
+    let loads = each
+        .body()
+        .ops()
+        .into_iter()
+        .filter_map(Op::cast::<fir::Load>);
     let carried = loads.filter_map(|load| Carried::of(memory, load));
     carried.filter(trails).collect()
 }
 
 /// Runs the first iteration apart if variables trail the index, as `jm` does in `jm = j`. Only that
 /// iteration sees their values from before the loop.
-fn peel(memory: &Memory, each: Op) -> Option<()> {
-    let [first, limit, stride] = [0, 1, 2].map(|position| Poly::of(each.operand(position)));
-    let is_simple = |op: &Op| !op.name().starts_with("hpf.") || op.is("hpf.element");
+fn peel(memory: &Memory, each: fir::DoLoop) -> Option<()> {
+    let [first, limit, stride] = each.loop_bounds().map(Poly::of);
+    let is_simple = |op: &Op| !memory::involves_ranks(*op) || op.is(hpf::Element);
     let step = stride.constant()?;
     let is_wanted = each.results().is_empty()
-        && !trailing(memory, each).is_empty()
+        && !trailing(memory, *each).is_empty()
         && each.walk().iter().all(is_simple);
     is_wanted.then_some(())?;
 
@@ -128,16 +130,16 @@ fn peel(memory: &Memory, each: Op) -> Option<()> {
         _ => b.when(b.compare(Compare::Gt, trips.build(b), b.index(0))),
     };
     let once = unless_empty(b).copy(each);
-    (once.body().arguments()[0]).replace_with(each.operand(0));
+    (once.loop_index()).replace_with(each.lower_bound());
     Builder::before(once).take_body(once.body());
     once.erase();
 
-    each.set_operand(0, (&first + step).build(b));
-    let index = each.body().arguments()[0];
-    for carried in trailing(memory, each) {
+    each.lower_bound_use().set((&first + step).build(b));
+    let index = each.loop_index();
+    for carried in trailing(memory, *each) {
         let next = carried.next.clone();
         let at = |value: Poly| next.substitute(&Atom::Value(index), &value);
-        let (variable, ty) = (carried.load.operand(0), carried.load.result().ty());
+        let (variable, ty) = (carried.load.memref(), carried.load.result().ty());
         carried.replace(&at(Poly::of(index) - step));
         let ran = unless_empty(Builder::after(each));
         let last = at(&first + (&trips - 1) * step).build(ran);

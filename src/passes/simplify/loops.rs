@@ -4,16 +4,15 @@
 //! jumps out of it, it becomes a loop again, around an `scf.execute_region`.
 
 use crate::analysis::cfg::{Graph, reached_from};
-use crate::analysis::nest::INDEPENDENT;
 use crate::analysis::poly::Poly;
-use crate::ir::{Attr, Block, Builder, Compare, Op, Region, Value};
+use crate::ir::{Block, Builder, Compare, Op, Region, Value, arith, cf, fir, func, hpf, scf};
 use indexmap::IndexSet;
 
 pub(in crate::passes) fn raise_loops(function: Op) {
-    for op in function.find("fir.do_loop") {
+    for op in function.all::<fir::DoLoop>() {
         drop_counter(op);
     }
-    let region = function.regions()[0];
+    let region = function.region();
     merge_blocks(region);
     // An inner loop's header comes after the outer one's.
     for header in Graph::of(region).order.into_iter().rev() {
@@ -32,19 +31,18 @@ fn final_value(b: Builder, bounds: [Value; 3]) -> Value {
 }
 
 /// Replaces the copy of the DO variable that a loop carries by the loop's own index.
-fn drop_counter(op: Op) {
-    let ([lower, upper, step, first], &[index, counter]) = (
-        match op.operands()[..] {
-            [a, b, c, d] => [a, b, c, d],
-            _ => return,
-        },
-        &op.body().arguments()[..],
-    ) else {
+fn drop_counter(op: fir::DoLoop) {
+    let [lower, upper, step] = op.loop_bounds();
+    let (&[first], &[index, counter]) = (&op.init_args()[..], &op.body().arguments()[..]) else {
         return;
     };
-    let stores = |op: Op| op.is("fir.store") && op.operand(0) == counter;
-    if first.def_named("fir.convert").map(|op| op.operand(0)) != Some(lower)
+    let stores = |op: Op| {
+        op.cast::<fir::Store>()
+            .is_some_and(|op| op.value() == counter)
+    };
+    if first.def_as::<fir::Convert>().map(|op| op.value()) != Some(lower)
         || op.results().len() != 1
+        || !op.reduce_operands().is_empty()
         || !op.body().first().is_some_and(stores)
     {
         return;
@@ -63,7 +61,7 @@ fn merge_blocks(region: Region) {
     let mut merged = IndexSet::new();
     for &block in &graph.order {
         while !merged.contains(&block)
-            && let Some(branch) = block.terminator().filter(|op| op.is("cf.br"))
+            && let Some(branch) = block.terminator().filter(|op| op.is(cf::Br))
             && let [next] = branch.successors()[..]
             && graph.predecessors(next).len() == 1
             && next.arguments().is_empty()
@@ -97,24 +95,27 @@ struct Counted {
 
 impl Counted {
     fn at(header: Block) -> Option<Self> {
-        let branch = header.terminator().filter(|op| op.is("cf.cond_br"))?;
-        let test = branch.operand(0).def()?;
+        let branch = header.terminator()?.cast::<cf::CondBr>()?;
+        let test = branch.condition().def_as::<arith::Cmpi>()?;
         Compare::of(test).filter(|&predicate| predicate == Compare::Gt)?;
-        let count = test.operand(0).def_named("fir.load")?.operand(0);
+        let count = test.lhs().def_as::<fir::Load>()?.memref();
         count
-            .def_named("fir.alloca")
+            .def_as::<fir::Alloca>()
             .filter(|_| header.ops().len() == 4)?;
-        let mut stores = count.users();
-        stores.retain(|op| op.is("fir.store"));
-        let stored = |name| (stores.iter()).find_map(|s| Some((*s, s.operand(0).def_named(name)?)));
-        let ((start, trips), (_, decrement)) = (stored("arith.divsi")?, stored("arith.subi")?);
-        let repeat = decrement.operand(0).def_named("fir.load")?;
-        let span = trips.operand(0).def_named("arith.addi")?.operand(0);
-        let span = span.def_named("arith.subi")?;
+        let stores = count.users_as::<fir::Store>();
+        let stored = |code| {
+            let store = stores.iter().find(|store| store.value().is_from(code))?;
+            Some((**store, store.value().def_as::<arith::Binary>()?))
+        };
+        let ((start, trips), (_, decrement)) = (stored(arith::Divsi)?, stored(arith::Subi)?);
+        let repeat = *decrement.lhs().def_as::<fir::Load>()?;
+        let span = trips.lhs().def_as::<arith::Addi>()?.lhs();
+        let span = span.def_as::<arith::Subi>()?;
         let set = start.block().terminator()?.previous();
         let variable = set
-            .filter(|op| op.is("fir.store") && *op != start)?
-            .operand(1);
+            .filter(|&op| op != start)?
+            .cast::<fir::Store>()?
+            .memref();
 
         let [entry, exit] = branch.successors()[..] else {
             return None;
@@ -125,7 +126,7 @@ impl Counted {
             let from = graph.predecessors(block);
             from.iter()
                 .all(|from| body.contains(from) || *from == header)
-                && block.terminator().is_some_and(|end| !end.is("func.return"))
+                && block.terminator().is_some_and(|end| !end.is(func::Return))
         };
         let is_closed = !body.contains(&exit)
             && !body.contains(&start.block())
@@ -138,7 +139,7 @@ impl Counted {
             start,
             repeat,
             variable,
-            bounds: [span.operand(1), span.operand(0), trips.operand(1)],
+            bounds: [span.rhs(), span.lhs(), trips.rhs()],
             body,
         })
     }
@@ -156,9 +157,11 @@ impl Counted {
         let latch = self.repeat.block();
         let counting: Vec<_> = std::iter::successors(Some(self.repeat), |op| op.next()).collect();
         counting.into_iter().chain([self.start]).for_each(Op::erase);
-        Builder::at_end(latch, b.location()).op("scf.yield").build();
-        let holder = inside.op("scf.execute_region").regions(1).build();
-        let region = holder.regions()[0];
+        Builder::at_end(latch, b.location())
+            .op::<scf::Yield>()
+            .build();
+        let holder = inside.op::<scf::ExecuteRegion>().build();
+        let region = holder.region();
         self.body.iter().for_each(|block| block.move_to(region));
         self.header.erase();
         merge_blocks(region);
@@ -171,13 +174,11 @@ impl Counted {
 }
 
 /// Turns a DO CONCURRENT into independent DO loops, if its local variables are simple.
-pub(in crate::passes) fn raise_concurrent(op: Op) {
-    let Some(nest) = op.body().ops().pop() else {
+pub(in crate::passes) fn raise_concurrent(op: fir::DoConcurrent) {
+    let Some(nest) = op.body().all::<fir::DoConcurrentLoop>().pop() else {
         return;
     };
-    let [lowers, uppers, steps, locals, reductions] = &nest.segments()[..] else {
-        return;
-    };
+    let (locals, reductions) = (nest.local_vars(), nest.reduce_vars());
     let size = |local: &Value| local.ty().loaded().filter(|ty| !ty.is_address());
     let sizes = locals
         .iter()
@@ -189,8 +190,8 @@ pub(in crate::passes) fn raise_concurrent(op: Op) {
         return;
     }
     let mut b = Builder::before(op);
-    for setup in op.body().ops().into_iter().filter(|&setup| setup != nest) {
-        if setup.is("fir.alloca") {
+    for setup in op.body().ops().into_iter().filter(|&setup| setup != *nest) {
+        if setup.is(fir::Alloca) {
             b.at_entry()
         } else {
             b
@@ -198,16 +199,21 @@ pub(in crate::passes) fn raise_concurrent(op: Op) {
         .take(setup);
     }
     let mut arguments = nest.body().arguments().into_iter();
-    for ((&lower, &upper), &step) in lowers.iter().zip(uppers).zip(steps) {
+    for ((lower, upper), step) in nest
+        .lower_bound()
+        .into_iter()
+        .zip(nest.upper_bound())
+        .zip(nest.step())
+    {
         let (each, index, body) = b.do_loop(lower, upper, step);
-        each.set_attr(INDEPENDENT, Attr::unit());
+        each.mark(hpf::INDEPENDENT);
         arguments
             .by_ref()
             .take(1)
             .for_each(|old| old.replace_with(index));
         b = body;
     }
-    let kinds = nest.attr("local_syms").map(|names| names.to_string());
+    let kinds = nest.local_syms().map(|names| names.to_string());
     for ((&outer, ty), old) in locals.iter().zip(types).zip(arguments.by_ref()) {
         let local = b.local(ty);
         if kinds
@@ -220,7 +226,7 @@ pub(in crate::passes) fn raise_concurrent(op: Op) {
     }
     arguments
         .zip(reductions)
-        .for_each(|(old, &outer)| old.replace_with(outer));
+        .for_each(|(old, outer)| old.replace_with(outer));
     b.take_body(nest.body());
     op.erase();
 }

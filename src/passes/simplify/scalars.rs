@@ -7,14 +7,14 @@
 use crate::analysis::cfg::Graph;
 use crate::analysis::memory::{self, Footprint, Memory};
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Block, Builder, Flag, Op, Region, Value};
+use crate::ir::{Block, Builder, Dialect, Flag, Is, Op, Region, Value, arith, fir, scf};
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 pub(in crate::passes) fn forward_scalars(function: Op) {
     let memory = Memory::default();
-    Forwarder { memory: &memory }.region(function.regions()[0], &State::new());
+    Forwarder { memory: &memory }.region(function.region(), &State::new());
     share_opaque_values(function);
 }
 
@@ -77,38 +77,37 @@ impl Forwarder<'_> {
                     since: Place::After(op),
                 })
             };
-            let variable = |position| {
-                let address = op.operand(position);
+            let variable = |address| {
                 Some(memory::root(address))
                     .filter(|root| state.contains_key(root) && memory::is_whole(address))
             };
-            match op.name() {
-                "hlfir.declare" | "fir.alloca" if self.is_followed(op.result()) => {
+            match op.view() {
+                Is::HlfirDeclare(_) | Is::FirAlloca(_) if self.is_followed(op.result()) => {
                     state.insert(op.result(), after(None));
                 }
-                "hlfir.associate"
+                Is::HlfirAssociate(op)
                     if self.is_followed(op.result())
-                        && op.result().ty().loaded() == Some(op.operand(0).ty()) =>
+                        && op.result().ty().loaded() == Some(op.source().ty()) =>
                 {
-                    state.insert(op.result(), after(Some(op.operand(0))));
+                    state.insert(op.result(), after(Some(op.source())));
                 }
-                "fir.load" => {
-                    if let Some(root) = variable(0) {
+                Is::FirLoad(load) => {
+                    if let Some(root) = variable(load.memref()) {
                         op.replace_with(&[state[&root].load(root, op)]);
                     }
                 }
-                "fir.store" | "hlfir.assign"
-                    if let Some(root) = variable(1)
-                        && root.ty().loaded() == Some(op.operand(0).ty()) =>
+                _ if let Some(op) = op.cast::<fir::Write>()
+                    && let Some(root) = variable(op.target())
+                    && root.ty().loaded() == Some(op.value().ty()) =>
                 {
-                    state.insert(root, after(Some(op.operand(0))));
+                    state.insert(root, after(Some(op.value())));
                 }
-                name => {
+                _ => {
                     let footprint = self.memory.footprint(op);
                     for region in op.regions() {
                         let mut inside = state.clone();
                         if let Some(entry) = region.entry()
-                            && !matches!(name, "fir.if" | "scf.execute_region")
+                            && !matches!(op.code(), fir::If | scf::ExecuteRegion)
                         {
                             self.forget(&mut inside, &footprint, Place::Start(entry));
                         }
@@ -132,7 +131,7 @@ impl Forwarder<'_> {
             Place::Start(block) => block,
         };
         // WHERE and FORALL allow only their own ops in their bodies.
-        let takes_loads = !block.parent().name().starts_with("hlfir.");
+        let takes_loads = block.parent().dialect() != Dialect::Hlfir;
         for root in candidates {
             if footprint.touch(self.memory, root).writes
                 && state.remove(&root).is_some()
@@ -165,10 +164,10 @@ fn share_opaque_values(function: Op) {
             result.ty().integer_bits().is_some_and(|bits| bits > 1)
                 && Poly::of(*result) == Atom::Value(*result).into()
         };
-        let is_function = matches!(op.name().split('.').next(), Some("arith" | "math"))
-            || matches!(op.name(), "fir.box_dims" | "fir.convert");
+        let is_function = matches!(op.dialect(), Dialect::Arith | Dialect::Math)
+            || matches!(op.code(), fir::BoxDims | fir::Convert);
         // The test of signs in a MODULO must stay with its own remainder.
-        let is_kept = op.is("arith.constant") || op.is("arith.xori");
+        let is_kept = op.is(arith::Constant) || op.is(arith::Xori);
         if !is_function || is_kept || !op.results().iter().all(is_opaque) {
             continue;
         }
@@ -178,7 +177,7 @@ fn share_opaque_values(function: Op) {
             .map(|operand| (Poly::of(operand), operand.ty()))
             .collect();
         let earlier = known
-            .entry((op.name(), operands, op.result().ty()))
+            .entry((op.code(), operands, op.result().ty()))
             .or_default();
         match earlier
             .iter()

@@ -1,5 +1,6 @@
 //! The elements of shared memory that one reference of compiled code reaches without a call.
 
+use crate::abi::{span, window};
 use std::rc::Rc;
 
 use ccopt_mapping::{Interval, Rank};
@@ -9,12 +10,12 @@ use crate::array::Shape;
 /// The words of `ccopt_window`, with a span for each dimension of its array.
 pub struct Window<'a> {
     first: &'a mut i64,
-    spans: &'a mut [[i64; 3]],
+    spans: &'a mut [[i64; span::WORDS as usize]],
 }
 
 impl<'a> Window<'a> {
     pub fn words(rank: usize) -> usize {
-        1 + 3 * rank
+        window::SPANS as usize + span::WORDS as usize * rank
     }
 
     pub fn new(words: &'a mut [i64]) -> Option<Self> {

@@ -1,7 +1,7 @@
 //! The effect model, against a run in which each statement is tried on each variable.
 
 use super::Memory;
-use crate::ir::Op;
+use crate::ir::{Op, hlfir};
 use std::path::Path;
 use std::process::Command;
 
@@ -83,7 +83,7 @@ fn what_a_statement_changes_the_model_says_it_may_write() {
         .unwrap()
         .lookup(crate::analysis::symbol::MAIN)
         .unwrap();
-    let (memory, declares) = (Memory::default(), main.find("hlfir.declare"));
+    let (memory, declares) = (Memory::default(), main.all::<hlfir::Declare>());
     for ((statement, spared), values) in STATEMENTS.into_iter().zip(printed.lines()) {
         let line = 1 + source.lines().position(|line| line == statement).unwrap();
         let mut ops = main.walk();

@@ -1,0 +1,5 @@
+//! Prints `ccopt.h`.
+
+fn main() {
+    print!("{}", ccopt_runtime::abi::header());
+}

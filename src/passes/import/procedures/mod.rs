@@ -1,0 +1,330 @@
+//! `--copy-procedures`: decides which calls are replaced by the body of their procedure.
+//!
+//! A procedure that takes or shares mapped arrays is copied to each call, where their mappings and
+//! sizes are known. One that only has mapped arrays of its own, or static ones that never move, is
+//! compiled once.
+
+pub(super) mod splice;
+mod wrappers;
+
+use super::setbacks::Setbacks;
+use super::{mapped, obstacles};
+use crate::analysis::dependence::takes_array;
+use crate::analysis::memory::{self, Access, Memory};
+use crate::analysis::symbol::{MAIN, Symbol};
+use crate::analysis::variable::{is_in_interface, storage};
+use crate::ir::{Builder, Dialect, Flag, Is, Op, Result, Value, fir, func, hlfir, hpf};
+
+use ccopt_directives::{ExtrinsicKind, INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX};
+use indexmap::{IndexMap, IndexSet};
+use std::collections::{HashMap, HashSet};
+
+/// The most ops that copies of procedures may add to a program.
+const MOST_OPS: usize = 5_000_000;
+
+/// The largest procedure that is copied only to show what it does with a work array.
+const MOST_OPS_FOR_WORK_ARRAY: usize = 3_000;
+
+/// What a procedure does, itself or through those that it calls.
+#[derive(Clone, Copy, Default)]
+struct Traits {
+    is_recursive: bool,
+    uses_static: bool,
+    /// It uses mapped variables of its host, or static ones that move.
+    needs_caller: bool,
+    /// It has a directive for a dummy or for its result.
+    prescribes: bool,
+    extrinsic: Option<ExtrinsicKind>,
+}
+
+struct Expander<'a> {
+    /// An untouched copy of each procedure.
+    originals: HashMap<&'static str, Op>,
+    /// The stubs that hold the directives of HPF_LOCAL interfaces.
+    interfaces: &'a [Op],
+    traits: HashMap<&'static str, Traits>,
+    copied: HashSet<&'static str>,
+    wrappers: HashMap<String, Op>,
+    added: usize,
+    /// The number of the last `hpf.instance`.
+    ends: i64,
+}
+
+pub(in crate::passes) fn run(module: Op, setbacks: &mut Setbacks) -> Result<()> {
+    let mut functions = module.functions();
+    let is_generated = |op: Op, prefix| Symbol::of_op(op).name.starts_with(prefix);
+    functions.retain(|&op| !is_generated(op, MODULE_DIRECTIVES_PREFIX));
+    let interfaces =
+        Vec::from_iter(functions.extract_if(.., |op| is_generated(*op, INTERFACE_PREFIX)));
+    if mapped::is_marked_in(module) {
+        obstacles::of_uses(&expand(module, &functions, &interfaces)?, setbacks);
+    }
+    interfaces.into_iter().for_each(Op::erase);
+    Ok(())
+}
+
+/// Expands the calls of all procedures. Returns those that remain.
+fn expand(module: Op, functions: &[Op], interfaces: &[Op]) -> Result<Vec<Op>> {
+    let original = |&function: &Op| {
+        (
+            function.symbol_name().unwrap_or_default(),
+            Builder::at_end(module.body(), function.location()).copy(function),
+        )
+    };
+    let mut expander = Expander {
+        traits: traits(functions),
+        originals: functions.iter().map(original).collect(),
+        interfaces,
+        copied: HashSet::new(),
+        wrappers: HashMap::new(),
+        added: 0,
+        ends: 0,
+    };
+    let by_name: IndexMap<_, _> = functions
+        .iter()
+        .map(|&function| (function.symbol_name().unwrap_or_default(), function))
+        .collect();
+    let named_in = |op: Op| -> Vec<_> {
+        let names = op.walk().into_iter().filter_map(Op::mentioned);
+        names
+            .filter_map(|name| by_name.get(name).copied())
+            .collect()
+    };
+    let tables = module
+        .body()
+        .ops()
+        .into_iter()
+        .filter(|op| !op.is(func::Func));
+    let mut kept: IndexSet<_> = by_name
+        .get(MAIN)
+        .copied()
+        .into_iter()
+        .chain(tables.flat_map(named_in))
+        .collect();
+    let mut done = 0;
+    loop {
+        while let Some(&function) = kept.get_index(done) {
+            expander.function(function)?;
+            kept.extend(named_in(function));
+            kept.extend(expander.wrappers.values().copied());
+            done += 1;
+        }
+        // Code that ccopt does not see may call the others.
+        let stands_alone = |&(&name, function): &(&&str, &Op)| {
+            let is_expanded = expander.copied.contains(name) && !function.has(fir::BINDC_NAME);
+            !kept.contains(function) && !is_expanded && !function.has(fir::HOST_SYMBOL)
+        };
+        let Some((_, &next)) = by_name.iter().find(stands_alone) else {
+            break;
+        };
+        kept.insert(next);
+    }
+    expander.originals.into_values().for_each(Op::erase);
+    functions
+        .iter()
+        .filter(|function| !kept.contains(*function))
+        .for_each(|function| function.erase());
+    Ok(kept.into_iter().collect())
+}
+
+fn traits(functions: &[Op]) -> HashMap<&'static str, Traits> {
+    let mut own = HashMap::new();
+    for &function in functions {
+        let directives = function.all::<hpf::Directive>();
+        let mut subjects = directives
+            .iter()
+            .filter(|op| op.maps())
+            .filter_map(|op| op.variable()?.def_as());
+        let mut traits = Traits {
+            prescribes: subjects.any(is_in_interface),
+            extrinsic: directives.iter().find_map(|op| op.model()),
+            ..Traits::default()
+        };
+        for declare in function
+            .all::<hlfir::Declare>()
+            .into_iter()
+            .filter(|&op| mapped::maps(op) && mapped::is_used(op))
+        {
+            let is_static = storage(declare).is_some();
+            traits.uses_static |= is_static;
+            traits.needs_caller |=
+                declare.has_flag(Flag::HostAssoc) || is_static && mapped::is_changing(declare);
+        }
+        let callees: IndexSet<_> = function.walk().into_iter().filter_map(Op::callee).collect();
+        own.insert(
+            function.symbol_name().unwrap_or_default(),
+            (traits, callees),
+        );
+    }
+    let with_callees =
+        |(&name, (traits, callees)): (&&'static str, &(Traits, IndexSet<&'static str>))| {
+            let (mut traits, mut reached, mut next) = (*traits, callees.clone(), 0);
+            while let Some(&callee) = reached.get_index(next) {
+                if let Some((inner, callees)) = own.get(callee) {
+                    traits.uses_static |= inner.uses_static;
+                    traits.needs_caller |= inner.needs_caller;
+                    reached.extend(callees);
+                }
+                next += 1;
+            }
+            (
+                name,
+                Traits {
+                    is_recursive: reached.contains(name),
+                    ..traits
+                },
+            )
+        };
+    own.iter().map(with_callees).collect()
+}
+
+impl Expander<'_> {
+    fn function(&mut self, function: Op) -> Result<()> {
+        // Called as it stands, a procedure is given ordinary arrays and returns one.
+        let declares = function.all::<hlfir::Declare>().into_iter();
+        for declare in declares.filter(|&op| is_in_interface(op) && !op.has_flag(Flag::HostAssoc)) {
+            declare.mark(hpf::PLAIN);
+        }
+        self.calls(function.walk(), &mut HashSet::new())
+    }
+
+    /// Expands the calls among some ops. `parallel` collects the INDEPENDENT loops.
+    fn calls(&mut self, ops: Vec<Op>, parallel: &mut HashSet<Op>) -> Result<()> {
+        for op in ops {
+            match op.view() {
+                _ if op.is_erased() => {}
+                Is::HpfDirectiveIndependent(_) => {
+                    parallel.extend(op.to::<hpf::Directive>().loops().next().map(Op::from))
+                }
+                Is::FirCall(call) => self.call(*direct(call), parallel)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, call: Op, parallel: &mut HashSet<Op>) -> Result<()> {
+        let Some((&name, &callee)) = call
+            .callee()
+            .and_then(|name| self.originals.get_key_value(name))
+        else {
+            return Ok(());
+        };
+        let is_per_element = |op: Op| {
+            parallel.contains(&op)
+                || op.is(fir::DoConcurrent)
+                || op.dialect() == Dialect::Hlfir && !op.is(hlfir::EvalInMem)
+        };
+        let is_in_loop = call.ancestors().any(is_per_element);
+        let is_mapped = |&address: &Value| {
+            (mapped::is_given(address) || mapped::reaches(address)) && takes_array(call, address)
+        };
+        let mapped: Vec<_> = call.operands().iter().map(is_mapped).collect();
+        let (traits, takes_mapped) = (self.traits[name], mapped.contains(&true));
+        let mut captured = call.operands().into_iter().flat_map(memory::captures);
+        let is_wanted = takes_mapped
+            || captured.any(|(_, address)| address.ty().rank() > 0 && mapped::reaches(address))
+            || traits.needs_caller
+            || if is_in_loop {
+                traits.uses_static
+            } else {
+                traits.prescribes || self.sets_work_array(call, callee)
+            };
+        if !is_wanted || name == MAIN || call.has(hpf::LOCAL) {
+            return Ok(());
+        }
+        if traits.is_recursive && !call.has(hpf::ENTERS) {
+            if takes_mapped {
+                wrappers::call_recursive(call, callee, &mapped, &mut self.wrappers);
+            }
+            return Ok(());
+        }
+        let stub = match traits.extrinsic.unwrap_or(ExtrinsicKind::Hpf) {
+            ExtrinsicKind::Serial if !is_in_loop && !traits.needs_caller => {
+                call.mark(hpf::SERIAL);
+                return Ok(());
+            }
+            ExtrinsicKind::Local if !is_in_loop && !traits.uses_static => {
+                wrappers::local_stub(callee, self.interfaces)?
+            }
+            _ => None,
+        };
+        let instance = splice::inline(call, stub.unwrap_or(callee));
+        stub.inspect(|stub| stub.erase());
+        self.copied.insert(name);
+        self.added += instance.ops.len();
+        if self.added > MOST_OPS {
+            let message = format!(
+                "copying the procedures that use mapped arrays to their calls takes over {MOST_OPS} operations"
+            );
+            return Err(instance.end.error(message));
+        }
+        self.ends += 2;
+        instance.end.set(hpf::INSTANCE, self.ends);
+        instance
+            .result
+            .inspect(|(_, end)| end.set(hpf::INSTANCE, self.ends - 1));
+        for &op in instance.ops.iter().filter(|op| !op.is_erased()) {
+            if op.is(hlfir::Declare) {
+                let is_result = instance.result.is_some_and(|(variable, _)| variable == op);
+                op.set(hpf::INSTANCE, self.ends - i64::from(is_result));
+                let is_returned = op.has_flag(Flag::Allocatable)
+                    && callee.all::<hlfir::Declare>().into_iter().any(|own| {
+                        own.variable_name() == op.variable_name() && is_in_interface(own)
+                    });
+                // Each iteration has variables of its own, on the rank that runs it.
+                if (is_in_loop || is_returned) && !op.has_flag(Flag::HostAssoc) {
+                    op.mark(hpf::PLAIN);
+                }
+            } else if op.cast::<hpf::Directive>().is_some() {
+                op.set(hpf::SCOPE, name);
+                op.put(fir::HOST_SYMBOL, callee.get(fir::HOST_SYMBOL));
+            }
+        }
+        self.calls(instance.ops, parallel)
+    }
+
+    /// Whether a call, in a loop over mapped arrays, sets an ordinary array that may be private to
+    /// an iteration. Only the body of the procedure can show that.
+    fn sets_work_array(&self, call: Op, callee: Op) -> bool {
+        let memory = Memory::default();
+        let is_set = |access: Access| access.touch.writes && takes_array(call, access.address);
+        let uses_mapped = |each: Op| {
+            let mut operands = each.walk().into_iter().flat_map(Op::operands);
+            operands.any(|value| value.ty().rank() > 0 && mapped::reaches(value))
+        };
+        let nearest = call.ancestors().find(|op| op.is(fir::DoLoop));
+        nearest.is_some_and(uses_mapped)
+            && callee.walk().len() <= MOST_OPS_FOR_WORK_ARRAY
+            && memory.is_self_contained(callee)
+            && memory.accesses(call).into_iter().any(is_set)
+    }
+}
+
+/// Makes a call of a dummy procedure direct, if its actual is in sight.
+fn direct(call: fir::Call) -> fir::Call {
+    let target = || {
+        let mut actuals = call.args();
+        let step = |value: &Value| {
+            memory::calls::procedure_step(value.def().filter(|op| op.operands().len() == 1)?)
+        };
+        let address = std::iter::successors(Some(actuals.remove(0)), step).last()?;
+        let name = address.def_as::<fir::AddressOf>()?.symbol();
+        let inputs = call.lookup(name)?.get(func::Func::FUNCTION_TYPE)?.inputs();
+        let fits = |(actual, ty): (&Value, &crate::ir::Type)| actual.ty().form() == ty.form();
+        (inputs.len() == actuals.len() && actuals.iter().zip(&inputs).all(fits))
+            .then_some((name, actuals, inputs))
+    };
+    let Some((name, actuals, inputs)) = call.callee().is_none().then(target).flatten() else {
+        return call;
+    };
+    let b = Builder::before(call);
+    let actuals: Vec<_> = actuals
+        .into_iter()
+        .zip(inputs)
+        .map(|(actual, ty)| b.convert(actual, ty))
+        .collect();
+    let new = b.call(name, &actuals, &call.result_types());
+    call.replace_with(&new.results());
+    new
+}

@@ -1,0 +1,294 @@
+//! Mapped arrays at the boundaries of procedures: dummies, and the calls that remain.
+
+use super::Lowering;
+use crate::analysis::concrete;
+use crate::analysis::mapping::{Mapping, at, mapping_of};
+use crate::analysis::memory::calls::{entry, io_end};
+use crate::analysis::memory::{self, Memory, variable_behind};
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Dialect, Form, Op, Result, Type, Use, Value, fir, hlfir, hpf};
+use crate::passes::build;
+use crate::passes::import::variables::{self, pass};
+use crate::passes::import::view::{View, first_of_sequence};
+use crate::remark;
+
+impl Lowering {
+    /// Checks a dummy that stands on a mapped actual.
+    pub(super) fn dummy(&mut self, declare: hlfir::Declare) -> Result<()> {
+        let variable = declare.result();
+        if self.views.array(*declare).is_some() || !self.views.is_distributed(variable) {
+            return Ok(());
+        }
+        let (b, actual) = (Builder::after(declare), variable_behind(declare.memref()));
+        let [own, other] = [variable, actual].map(|array| array.ty().element());
+        let is_alike = match own.as_character().zip(other.as_character()) {
+            Some(((own, _), (other, _))) => {
+                own == other
+                    && Poly::of(b.length(variable)).maximum(0)
+                        == Poly::of(b.length(actual)).maximum(0)
+            }
+            None => own == other && variable.ty().rank() > 0,
+        };
+        let reason = || {
+            format!(
+                "the dummy {} has another type, length or rank; declare it like its actual",
+                memory::quoted(variable.def().map_or(variable, Op::result))
+            )
+        };
+        is_alike
+            .then_some(())
+            .ok_or_else(|| declare.error(reason()))
+    }
+
+    /// Lets a dummy be its actual, if the mapping of its copy has the same owners.
+    pub(super) fn spare_copy(&mut self, allocation: Op) {
+        let Some((copy, dummy)) = self.copies.remove(&allocation) else {
+            return;
+        };
+        let owners =
+            |view: View| Some(Mapping::of(mapping_of(view.base)?)?.owners(&view.subscripts));
+        let ranks = concrete::ranks(allocation).unwrap_or(1).into();
+        let both =
+            owners(self.views.view(dummy.result())).zip(owners(self.views.view(copy.result())));
+        if both
+            .is_some_and(|(actual, own)| actual.covers(&own, ranks) && own.covers(&actual, ranks))
+        {
+            let is_step = |op: &Op| op.has(hpf::PASSES) || op.is(hpf::Release);
+            copy.result_users()
+                .into_iter()
+                .filter(is_step)
+                .chain([allocation])
+                .for_each(Op::erase);
+            copy.replace_with(&dummy.results());
+        }
+    }
+
+    /// The mapping that puts an index space of those bounds where an array's elements are.
+    fn beside(&self, b: Builder, name: &str, bounds: &[Range], variable: Value) -> Value {
+        let view = self.views.view(variable);
+        let Some(target) = mapping_of(view.base) else {
+            return build::replicate(b, name, bounds);
+        };
+        let position =
+            |(dimension, range): (usize, &Range)| Poly::variable(dimension) - &range.lower + 1;
+        let positions: Vec<_> = bounds.iter().enumerate().map(position).collect();
+        let subscripts: Vec<_> = view
+            .subscripts
+            .iter()
+            .map(|subscript| Some(at(subscript, &positions)))
+            .collect();
+        match view.is_section() {
+            true => build::align(b, name, bounds, target, &subscripts),
+            false => build::spread_evenly(b, name, bounds),
+        }
+    }
+
+    pub(super) fn resolve_mapping(&mut self, op: hpf::Beside) {
+        let (b, bounds) = (Builder::before(op), op.bounds().read());
+        op.replace_with(&[self.beside(b, op.name(), &bounds, op.variable())]);
+    }
+
+    /// Deals with the mapped operands of an op that is not lowered to elements.
+    pub(super) fn pass_arguments(&mut self, op: Op) -> Result<()> {
+        let is_mapped = |&at: &Use| {
+            let variable = variable_behind(at.value());
+            variable.ty().rank() > 0 && self.views.is_distributed(variable)
+                || first_of_sequence(at)
+                    .is_some_and(|element| self.views.is_distributed(element.memref()))
+        };
+        let mapped: Vec<_> = op.operand_uses().filter(is_mapped).collect();
+        if let Some(end) = io_end(op) {
+            op.operand_uses().for_each(|at| lend_element(at, end));
+        }
+        if op.has(hpf::HANDLES) {
+            self.pass_handles(op)
+        } else if op.has(hpf::LOCAL) {
+            mapped.into_iter().try_for_each(|at| self.pass_part(at))
+        } else if variables::is_inquiry(op) {
+            Ok(())
+        } else {
+            mapped.into_iter().try_for_each(|at| self.pass_whole(at))
+        }
+    }
+
+    /// Copies a variable to `copy` before `op`, and back if `op` may set it.
+    fn copy_around(
+        &mut self,
+        op: Op,
+        after: Builder,
+        variable: Value,
+        copy: Value,
+        is_set: bool,
+    ) -> Result<()> {
+        self.assign(Builder::before(op).assign(variable, copy))?;
+        let is_variable = variable.ty().is_address()
+            && memory::root(variable)
+                .def_as::<hlfir::Associate>()
+                .is_none();
+        match is_set && is_variable {
+            true => self.assign(after.assign(copy, variable)),
+            false => Ok(()),
+        }
+    }
+
+    /// Gives `op` a copy that starts at 1 and lies beside the variable. Returns its array, and the
+    /// variable that stands for that.
+    pub(super) fn mapped_copy(
+        &mut self,
+        op: Op,
+        after: Builder,
+        variable: Value,
+        is_set: bool,
+    ) -> Result<(Value, Value)> {
+        has_known_size(op, variable)?;
+        let (b, ty) = (Builder::before(op), variable.ty().element());
+        let bounds = build::from_one(&self.views.extents(b, variable));
+        let mapping = self.beside(b, "an argument", &bounds, variable);
+        let array = build::allocate(b, mapping, ty.mapped(bounds.len()));
+        let copy = variables::stand_in(b, ty, &bounds);
+        self.views.bind(*copy, array);
+        self.copy_around(op, after, variable, copy.result(), is_set)?;
+        build::free(after, array);
+        Ok((array, copy.result()))
+    }
+
+    /// Gives every rank an ordinary copy of an operand.
+    fn pass_whole(&mut self, at: Use) -> Result<()> {
+        let (op, b, operand) = (at.op, Builder::before(at.op), at.value());
+        let first = first_of_sequence(at);
+        let variable = first.map_or(variable_behind(operand), |element| element.memref());
+        has_known_size(op, variable)?;
+        let is_set = may_set(at);
+        let bounds = self.views.bounds(b, variable);
+        let ty = variable.ty().element();
+        let copy = build::plain_array(
+            b,
+            ty,
+            &bounds,
+            ty.as_character().map(|_| b.length(variable)),
+        );
+        // An HLFIR op may read its operand until its result is destroyed.
+        let destroy = op
+            .result_users()
+            .into_iter()
+            .find(|user| user.is(hlfir::Destroy));
+        let after = Builder::after(io_end(op).unwrap_or(op)).anchor();
+        self.copy_around(op, Builder::before(after), variable, copy, is_set)?;
+        build::release(Builder::after(destroy.unwrap_or(after)), copy);
+        let copy = first.map_or(copy, |element| {
+            let own = b.copy(element);
+            own.memref_use().set(copy);
+            own.result()
+        });
+        at.set(if op.dialect() == Dialect::Hlfir {
+            copy
+        } else {
+            pass(b, copy, operand.ty())
+        });
+        if !op.has(hpf::SERIAL) {
+            let message = format!(
+                "every rank gets a whole copy of a mapped array that is {}",
+                variables::purpose(op)
+            );
+            remark::tell(op.module(), op.location(), remark::Kind::Fallback, &message);
+        }
+        Ok(())
+    }
+
+    /// Passes each rank's own elements to an HPF_LOCAL procedure.
+    fn pass_part(&mut self, at: Use) -> Result<()> {
+        let (call, b, operand) = (at.op, Builder::before(at.op), at.value());
+        let view = self.views.view(variable_behind(operand));
+        if !view.is_section() || !view.parts.is_empty() {
+            return Err(call.error(
+                "an HPF_LOCAL procedure needs whole elements of a section; pass it the whole array",
+            ));
+        }
+        let is_set = may_set(at);
+        let ranges = build::from_one(&view.extents());
+        let draft = |b, code| build::section(b, code, view.base, &view.subscripts, &ranges, b);
+        let (_, element) = view.base.ty().as_mapped().expect("the array is mapped");
+        let part = draft(b, hpf::Pack).result(element.sequence(&vec![None; ranges.len()]).boxed());
+        at.set(b.convert(part, operand.ty()));
+        draft(Builder::after(call), hpf::Unpack)
+            .part(part)
+            .stores(is_set)
+            .build();
+        Ok(())
+    }
+
+    /// Passes copies that start at 1 to the entry of a recursive procedure.
+    fn pass_handles(&mut self, call: Op) -> Result<()> {
+        let (b, after) = (
+            Builder::before(call),
+            Builder::before(Builder::after(call).anchor()),
+        );
+        let mut actuals = call.operands();
+        for position in call
+            .get(hpf::HANDLES)
+            .into_iter()
+            .flatten()
+            .map(|position| position as usize)
+        {
+            let variable = variable_behind(actuals[position]);
+            let extents = self.views.extents(b, variable);
+            let (array, _) = self.mapped_copy(call, after, variable, true)?;
+            let unused = actuals[position].ty();
+            actuals[position] = match unused.form() {
+                Form::Box => b.op::<fir::Absent>().result(unused),
+                _ => b.op::<fir::Undefined>().result(unused),
+            };
+            actuals.push(b.op::<hpf::Handle>().array(array).result(Type::integer(64)));
+            actuals.extend(extents.iter().map(|extent| extent.maximum(0).build(b)));
+        }
+        let entry = call.callee().expect("the call is of an entry");
+        call.replace_with(&b.call(entry, &actuals, &call.result_types()).results());
+        Ok(())
+    }
+}
+
+/// Checks that an op can be given a copy of an array.
+fn has_known_size(op: Op, variable: Value) -> Result<()> {
+    let reason = || {
+        format!(
+            "the dummy {} has no size, and is passed on here; give it its last extent",
+            memory::quoted(variable)
+        )
+    };
+    (!memory::is_assumed_size(variable))
+        .then_some(())
+        .ok_or_else(|| op.error(reason()))
+}
+
+fn may_set(at: Use) -> bool {
+    let op = at.op;
+    if io_end(op).is_some() {
+        return entry(op).is_some_and(|entry| entry.may_set(at.position()));
+    }
+    let accesses = Memory::default().accesses(op);
+    (accesses.iter()).any(|access| access.address == at.value() && access.touch.writes)
+}
+
+/// Gives an I/O statement an ordinary copy of a mapped element that is its unit or its format.
+fn lend_element(at: Use, end: Op) {
+    let (b, after, operand) = (Builder::before(at.op), Builder::after(end), at.value());
+    let names_part = |op: &Op| matches!(op.code(), hlfir::Designate | hpf::Element);
+    let uncast = |value: &Value| memory::derived_from(value.def().filter(|op| !names_part(op))?);
+    let text = std::iter::successors(Some(operand), uncast)
+        .last()
+        .unwrap_or(operand);
+    let ty = text.ty().element();
+    let is_mapped = memory::root(text).ty().as_mapped().is_some();
+    if !is_mapped || text.ty().rank() > 0 || ty.as_character().is_none() {
+        return;
+    }
+    let array = build::plain_array(b, ty, &[Range::new(1, 1)], Some(b.length(text)));
+    let copy = build::element_at(b, array, &[1.into()]);
+    b.assign(text, copy);
+    if may_set(at) {
+        after.assign(copy, text);
+    }
+    build::release(after, array);
+    at.set(pass(b, copy, operand.ty()));
+}

@@ -1,0 +1,274 @@
+//! ALLOCATE and DEALLOCATE of mapped arrays.
+//!
+//! flang's descriptor goes on holding the bounds and the allocation status, with one element of
+//! memory behind it.
+
+use super::mapper::{Mapper, Placed};
+use super::placement::{Key, Placement};
+use super::slots::arrays_behind;
+use crate::analysis::memory::calls::entry_name;
+use crate::analysis::memory::{self, Memory, variable_behind};
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Compare, Flag, Form, Is, Op, Type, Value, arith, fir, hlfir, hpf};
+use crate::passes::build;
+use crate::passes::import::{mapped, variables};
+
+fn entry(op: Op) -> Option<&'static str> {
+    entry_name(op)?.strip_prefix("Allocatable")
+}
+
+/// The `fir.allocmem` whose memory `op` stores in a descriptor.
+fn stored_memory(op: Op) -> Option<fir::Allocmem> {
+    let embox = op.cast::<fir::Store>()?.value().def_as::<fir::Embox>()?;
+    embox.memref().def_as()
+}
+
+/// The descriptor that a call of an `Allocatable` entry is about.
+fn descriptor_of(call: Op) -> Value {
+    let [descriptor] = call.arguments();
+    descriptor
+}
+
+/// The descriptor that `op` fills, if it carries out an ALLOCATE statement.
+pub(in crate::passes::import) fn allocated_by(op: Op) -> Option<Value> {
+    match entry(op) {
+        Some("Allocate" | "AllocateSource") => Some(descriptor_of(op)),
+        _ => stored_memory(op).map(|_| op.to::<fir::Store>().memref()),
+    }
+}
+
+pub(super) fn is_allocated(b: Builder, descriptor: Value) -> Value {
+    let address = b.convert(b.address(b.load(descriptor)), Type::index());
+    b.compare(Compare::Ne, address, b.index(0))
+}
+
+/// Makes a descriptor say that its array has those bounds, with `memory` behind it.
+pub(super) fn describe(b: Builder, descriptor: Value, memory: Value, bounds: &[Range]) {
+    let ty = descriptor
+        .ty()
+        .loaded()
+        .expect("an allocatable is a reference to a descriptor");
+    let pairs = bounds
+        .iter()
+        .flat_map(|range| [range.lower.build(b), range.length().maximum(0).build(b)]);
+    let shape = b.shape_shift(&pairs.collect::<Vec<_>>());
+    b.store(
+        b.op::<fir::Embox>().memref(memory).shape(shape).result(ty),
+        descriptor,
+    );
+}
+
+/// Takes out the guards of the ALLOCATE statements that never find their array allocated, so that
+/// its mapping is known after them.
+pub(super) fn drop_idle_guards(guards: Vec<fir::If>) {
+    let memory = Memory::default();
+    for guard in guards {
+        let either = guard.condition().def_as::<arith::Ori>();
+        let test = either.and_then(|op| op.lhs().def_as::<arith::Cmpi>());
+        let handle = test.expect("a guard tests the handle first").lhs();
+        if arrays_behind(&memory, handle).is_some_and(|arrays| arrays.iter().all(Option::is_none)) {
+            Builder::before(guard).take_body(guard.body());
+            guard.erase();
+        }
+    }
+}
+
+impl Mapper<'_> {
+    /// Gives or takes distributed storage, if `op` does so for a mapped variable's descriptor.
+    pub(super) fn follow_allocation(&mut self, op: Op) {
+        let address = match op.view() {
+            _ if let Some(write) = op.cast::<fir::Write>() => write.target(),
+            Is::FirFreemem(op) => op.heapref(),
+            _ if entry(op).is_some() => descriptor_of(op),
+            _ => return,
+        };
+        let declare = memory::root(address).def_as::<hlfir::Declare>();
+        let Some(declare) =
+            declare.filter(|&op| op.has_flag(Flag::Allocatable) && mapped::maps(op))
+        else {
+            return;
+        };
+        if let Some(memory) = stored_memory(op) {
+            let bounds = build::bounds(Builder::before(op), op.to::<fir::Store>().value());
+            let one = Builder::before(memory).index(1);
+            memory.shape_use().into_iter().for_each(|at| at.set(one));
+            let at = Builder::after(op).anchor();
+            let array = self.give_storage(at, declare, bounds);
+            return self.found.slots.set(Builder::before(at), declare, array);
+        }
+        match (op.view(), entry(op)) {
+            (Is::FirFreemem(_), _) | (_, Some("Deallocate" | "DeallocatePolymorphic")) => {
+                self.deallocate(op, declare)
+            }
+            (_, Some("Allocate" | "AllocateSource")) => self.allocate_for_runtime(op, declare),
+            (Is::HlfirAssign(op), _) if op.realloc() => self.assign_whole(op, declare),
+            _ => {}
+        }
+    }
+
+    fn deallocate(&mut self, op: Op, declare: hlfir::Declare) {
+        let (b, descriptor) = (Builder::before(op), declare.result());
+        let inside = b.when(is_allocated(b, descriptor));
+        build::free(inside, inside.load(descriptor));
+        self.found.slots.clear(b, declare);
+        // After `IF (ALLOCATED(a)) DEALLOCATE(a)` it has no storage on either path.
+        let asks = |branch: &fir::If| {
+            let uncast = |value: &Value| Some(value.def_as::<fir::Cast>()?.source());
+            let test = std::iter::successors(Some(branch.condition()), uncast).last();
+            let test = test.and_then(Value::def_as::<arith::Cmpi>).filter(|&op| {
+                Compare::of(op) == Some(Compare::Ne) && op.rhs().constant() == Some(0)
+            });
+            let address = test.and_then(|test| uncast(&test.lhs()));
+            address.is_some_and(|address| {
+                address.ty().form() == Form::Heap && memory::root(address) == descriptor
+            })
+        };
+        let may_allocate = |op: Op| {
+            allocated_by(op).is_some()
+                || op.has(hlfir::Assign::REALLOC)
+                || memory::enters_program(op)
+        };
+        if let Some(branch) = op
+            .parent()
+            .and_then(Op::cast)
+            .filter(|outer: &fir::If| outer.body() == op.block() && asks(outer))
+            && !branch.walk().into_iter().any(may_allocate)
+        {
+            self.found.slots.clear(Builder::after(branch), declare);
+        }
+        (self.entities.get_mut(&Key::of(declare)).into_iter())
+            .for_each(|entity| entity.history.clear());
+    }
+
+    /// Allocates an array before `at`, by the variable's directive.
+    pub(super) fn give_storage(
+        &mut self,
+        at: Op,
+        declare: hlfir::Declare,
+        bounds: Vec<Range>,
+    ) -> Value {
+        let (key, b) = (Key::of(declare), Builder::before(at));
+        let name = memory::name(declare.result());
+        self.entity(key, name, Some(declare));
+        let (mut placement, root) = match &self.entities[&key].recipe {
+            Some(recipe) => self.place(key, at, recipe, bounds.clone()),
+            None => (
+                Placement::replicated(name, at.location(), bounds.clone()).into(),
+                key,
+            ),
+        };
+        if !placement.is_available_at(at) {
+            placement = Placement::replicated(name, at.location(), bounds).into();
+        }
+        let array = placement.allocate(b, declare);
+        let since = Some(b.anchor());
+        self.entities[&key].history.push(Placed {
+            since,
+            placement,
+            root,
+        });
+        array
+    }
+
+    /// An ALLOCATE that flang leaves to its runtime, for its STAT, SOURCE, MOLD or derived type.
+    ///
+    /// The call stays. It allocates the descriptor's one element, which gets the default value, or
+    /// else it fails as the serial program's would, with the same STAT and ERRMSG.
+    fn allocate_for_runtime(&mut self, call: Op, declare: hlfir::Declare) {
+        let (b, descriptor) = (Builder::before(call), declare.result());
+        let bounds = requested_bounds(call, descriptor);
+        // The second is the source, or else the stream of CUDA Fortran.
+        let [_, second, status] = call.argument_uses();
+        let source =
+            (entry(call) == Some("AllocateSource")).then(|| variable_behind(second.value()));
+        let has_status = status.value().constant() != Some(0);
+        let slot = self.found.slots.slot(b, declare);
+        let at = b.anchor();
+        let array = self.give_storage(at, declare, bounds.clone());
+        let was_free = build::negate(b, is_allocated(b, descriptor));
+        let mut fits = was_free;
+        if has_status {
+            array.def().inspect(|op| op.mark(hpf::Allocate::MAY_FAIL));
+            fits = b.binary(
+                arith::Andi,
+                fits,
+                b.op::<hpf::HasStorage>()
+                    .array(array)
+                    .result(Type::integer(1)),
+            );
+        }
+        let (small, one) = (b.when(fits), vec![Range::new(1, 1); bounds.len()]);
+        let address = small.address(small.load(descriptor));
+        describe(small, descriptor, address, &one);
+        if source.is_some() {
+            let ty = descriptor.ty().element();
+            let length = ty
+                .as_character()
+                .and_then(|(_, length)| length)
+                .map(|length| b.index(length));
+            let blank = b.declare(b.local(ty), ".tmp.ccopt", &[], length);
+            second.set(variables::pass(b, blank, second.value().ty()));
+        }
+
+        let b = Builder::before(Builder::after(call).anchor());
+        let done = b.when(fits);
+        let first = done.address(done.load(descriptor));
+        describe(done, descriptor, first, &bounds);
+        if has_status {
+            let is_free = b.compare(Compare::Eq, b.load(slot), b.integer(Type::integer(64), 0));
+            let (guard, free, taken) = b.branch(b.binary(arith::Ori, is_free, was_free), &[]);
+            self.found.slots.set(free, declare, array);
+            build::free(taken, array);
+            self.found.guards.push(guard.to());
+        } else {
+            self.found.slots.set(b, declare, array);
+        }
+        let (b, ty) = (
+            if has_status { b.when(fits) } else { b },
+            descriptor.ty().element(),
+        );
+        let default = || {
+            b.declare(
+                b.convert(memory_of(b, descriptor), ty.reference()),
+                ".tmp.ccopt",
+                &[],
+                None,
+            )
+        };
+        if let Some(value) = source.or_else(|| (ty.form() == Form::Record).then(default)) {
+            b.assign(value, b.load(descriptor));
+        }
+    }
+}
+
+/// The address of the one element behind a descriptor, as a number. That is no use of the array.
+fn memory_of(b: Builder, descriptor: Value) -> Value {
+    b.convert(b.address(b.load(descriptor)), Type::index())
+}
+
+/// The bounds that the calls before an ALLOCATE's own give to a descriptor.
+fn requested_bounds(call: Op, descriptor: Value) -> Vec<Range> {
+    let mut bounds = vec![Range::new(1, 0); descriptor.ty().rank()];
+    let earlier = std::iter::successors(call.previous(), |op| op.previous());
+    let own =
+        earlier.filter(|&op| entry(op).is_some() && memory::root(descriptor_of(op)) == descriptor);
+    let steps: Vec<_> = own
+        .take_while(|&op| matches!(entry(op), Some("SetBounds" | "ApplyMold")))
+        .collect();
+    for step in steps.into_iter().rev() {
+        if entry(step) == Some("ApplyMold") {
+            let [_, mold] = step.arguments().map(variable_behind);
+            if mold.ty().rank() > 0 {
+                bounds = build::bounds(Builder::before(call), mold);
+            }
+        } else if let [_, dimension, lower, upper] = step.arguments()
+            && let Some(range) = dimension
+                .constant()
+                .and_then(|d| bounds.get_mut(d as usize))
+        {
+            *range = Range::new(Poly::of(lower), Poly::of(upper));
+        }
+    }
+    bounds
+}

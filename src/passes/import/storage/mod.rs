@@ -1,0 +1,138 @@
+//! `--bind-storage`: applies the mapping directives, and gives each mapped variable its array.
+
+pub(super) mod allocation;
+mod mapper;
+mod placement;
+mod reallocation;
+mod remap;
+pub(super) mod scope;
+mod shapes;
+mod slots;
+mod statics;
+
+use super::intrinsics::{self, ordered};
+use super::setbacks::Setbacks;
+use super::{mapped, variables};
+use crate::analysis::concrete;
+use crate::analysis::symbol::{MAIN, Symbol};
+use crate::analysis::variable::{self, storage};
+use crate::ir::{Builder, Flag, Op, Result, Value, fir, hlfir, hpf};
+use crate::passes::{build, simplify};
+use ccopt_directives::MODULE_DIRECTIVES_PREFIX;
+use mapper::{Found, Mapper};
+use std::collections::HashMap;
+
+pub(in crate::passes) fn run(module: Op, setbacks: &mut Setbacks) -> Result<()> {
+    let is_of_module = |function: &Op| {
+        Symbol::of_op(*function)
+            .name
+            .starts_with(MODULE_DIRECTIVES_PREFIX)
+    };
+    let (of_modules, mut functions): (Vec<_>, Vec<_>) =
+        module.functions().into_iter().partition(is_of_module);
+    // The first directive for a static array is followed, and a host's come before its procedures'.
+    functions.sort_by_key(|op| (op.has(fir::HOST_SYMBOL), op.symbol_name() != Some(MAIN)));
+    let mut mapper = Mapper::new(module, concrete::ranks(module)?, setbacks);
+    for &function in &of_modules {
+        mapper.apply_all(function)?;
+        intrinsics::check_mappings(function)?;
+    }
+    let apply = |function| Ok((function, mapper.apply_all(function)?));
+    let mut prepared: Vec<_> = functions.into_iter().map(apply).collect::<Result<_>>()?;
+    for (function, found) in &mut prepared {
+        find_storage(*function, found, &mut mapper);
+    }
+    mapper.statics.mark_globals(module);
+    of_modules.into_iter().for_each(Op::erase);
+    if setbacks.is_empty() {
+        (prepared.into_iter()).for_each(|(function, found)| bind(function, found, setbacks));
+    }
+    Ok(())
+}
+
+/// Follows handles to their arrays, and says which array each variable stands for.
+fn bind(function: Op, mut found: Found, setbacks: &mut Setbacks) {
+    if found.arrays.is_empty() && found.slots.is_empty() {
+        return;
+    }
+    intrinsics::forward_indices(function);
+    function
+        .all()
+        .into_iter()
+        .for_each(simplify::raise_concurrent);
+    ordered::evaluate_in_place(function);
+    allocation::drop_idle_guards(found.guards);
+    simplify::forward_scalars(function);
+    found.arrays.extend(found.slots.resolve());
+    shapes::check(found.assignments, setbacks);
+    for (declare, array) in found.arrays.into_iter().filter(|(op, _)| !op.is_erased()) {
+        let made = array.def().filter(|_| !array.dominates(declare));
+        let draft = Builder::after(made.unwrap_or(*declare)).op::<hpf::StandsFor>();
+        let dummy = found.dummies.get(&declare).map(|dummy| dummy.result());
+        draft
+            .variable(declare.result())
+            .array(array)
+            .dummy(dummy)
+            .build();
+    }
+}
+
+/// Finds the arrays of the variables that no directive in the function gave any.
+fn find_storage(function: Op, found: &mut Found, mapper: &mut Mapper) {
+    let (mut sources, mut statics) = (Vec::new(), HashMap::<_, Value>::new());
+    if function.symbol_name() == Some(MAIN) {
+        let b = Builder::at_start(function.body(), function.location());
+        let b = found.slots.after_statics(b);
+        for first in mapper.statics.remapped() {
+            let array = first.placement.allocate(b, first.declare);
+            array.def().inspect(|op| op.mark(hpf::Allocate::ZEROED));
+            found.slots.set(b, first.declare, array);
+        }
+        for [mapped, value] in mapper.statics.initial_values(b) {
+            b.assign(value.result(), mapped.result());
+            sources.push(value);
+        }
+    }
+    for declare in function.all::<hlfir::Declare>() {
+        let (b, variable) = (Builder::after(declare), declare.result());
+        if let Some(position) = declare.get(hpf::GIVEN) {
+            let handle = function.body().arguments()[position as usize];
+            let mapping = build::inherit(b, "an argument", &build::bounds(b, variable), handle);
+            let ty = variable.ty().element().mapped(variable.ty().rank());
+            found
+                .arrays
+                .insert(declare, build::bind(b, handle, mapping, ty));
+        } else if !mapper::is_own(declare) || sources.contains(&declare) {
+            continue;
+        } else if declare.has_flag(Flag::HostAssoc)
+            && mapped::maps(declare)
+            && storage(declare).is_none()
+        {
+            variables::retire(*declare)
+                .unwrap_or_else(|cause| mapper.setbacks.replicate(declare, cause));
+        } else if found.slots.has(declare)
+            || declare.has_flag(Flag::Allocatable) && mapped::maps(declare)
+        {
+            found.slots.watch(declare);
+        } else if let Some(first) = mapper.statics.find(declare) {
+            if first.is_remapped {
+                found.slots.watch(declare);
+                continue;
+            }
+            // The effect model tells the mapped arrays of a function apart by their values.
+            let known = statics.get(&storage(declare));
+            if let Some(&array) = known.filter(|array| array.dominates(declare)) {
+                found.arrays.insert(declare, array);
+                continue;
+            }
+            let array = first.placement.allocate(b, declare);
+            statics.insert(storage(declare), array);
+            let op = array.def_as::<hpf::Allocate>().expect("it was just built");
+            op.set_key(variable::key(declare).as_deref());
+            if !first.shadow.is_empty() {
+                op.set_halo(&first.shadow);
+            }
+            found.arrays.insert(declare, array);
+        }
+    }
+}
