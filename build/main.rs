@@ -29,6 +29,8 @@ fn main() {
         fs::write(out.join(name).with_extension("rs"), text).expect("OUT_DIR is writable");
     }
 
+    bind_shim(&llvm, &out);
+
     // Both libraries are the same in every profile, so debug, release and clippy builds share one
     // directory beside theirs: OUT_DIR is <target>/<profile>/build/<package>/out.
     let target = out.ancestors().nth(4).expect("cargo's layout");
@@ -53,6 +55,21 @@ fn llvm_prefix() -> String {
         "{prefix} lacks the libraries of flang 22 (Debian's libflang-22-dev); see docs/install.md"
     );
     prefix
+}
+
+fn bind_shim(llvm: &str, out: &Path) {
+    let bindings = bindgen::builder()
+        .header("dialects/Shim/Shim.h")
+        .clang_args(["-xc++", &format!("-I{llvm}/include")])
+        .allowlist_item("shim::.*")
+        .allowlist_recursively(false)
+        .disable_name_namespacing()
+        .rustified_enum(".*")
+        .layout_tests(false)
+        .generate();
+    let bindings = bindings.expect("Shim.h compiles");
+    let written = bindings.write_to_file(out.join("shim.rs"));
+    written.expect("OUT_DIR is writable");
 }
 
 fn build_dialects(llvm: &str, directory: &Path) {

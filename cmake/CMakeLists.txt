@@ -1,4 +1,4 @@
-# The ODS dialects and the C++ shim, as one static library for build.rs.
+# The ODS dialects and the C++ shim, as one static library for the build script.
 cmake_minimum_required(VERSION 3.20)
 project(CcoptDialects C CXX)
 
@@ -13,7 +13,7 @@ include(AddLLVM)
 include(AddMLIR)
 
 set(CMAKE_CXX_STANDARD 17)
-# The library is glue, and optimising MLIR's templates doubles the build time.
+# Most of the library is glue, and optimising MLIR's templates doubles the build time.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
 set(dialects "${CMAKE_CURRENT_SOURCE_DIR}/../dialects")
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${FLANG_INCLUDE_DIR})
@@ -34,6 +34,8 @@ endforeach()
 add_public_tablegen_target(CcoptGenerated)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${dialects}/*.cpp")
+# Passes call these for nearly every op that they look at.
+set_source_files_properties("${dialects}/Shim/Fortran.cpp" "${dialects}/Shim/Ir.cpp" PROPERTIES COMPILE_OPTIONS -O1)
 add_library(CcoptDialects STATIC ${sources})
 add_dependencies(CcoptDialects CcoptGenerated)
 target_compile_definitions(CcoptDialects PRIVATE FLANG_LITTLE_ENDIAN=1)

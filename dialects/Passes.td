@@ -101,7 +101,11 @@ def BindStorage : Pass<"bind-storage", "::mlir::ModuleOp"> {
     Directives become mappings and `hpf.allocate`s, and `hpf.stands_for` ties each
     variable to its array. An allocatable or remapped variable keeps a handle. Where
     all paths give that handle one mapping, the mapping is known.
+
+    To compare shapes and mappings, it first follows integer variables to their values,
+    unless `disable` names `forward-scalars`.
   }];
+  let options = [disableOption];
 }
 
 def ExpandIntrinsics : Pass<"expand-intrinsics", "::mlir::ModuleOp"> {
@@ -129,7 +133,7 @@ def ForwardScalars : Pass<"forward-scalars", "::mlir::ModuleOp"> {
   let description = [{
     A load becomes the value that was stored last, and two computations of one
     integer become one. A counter that each iteration advances gets a closed form.
-    Without this pass, few subscripts can be compared, so few DO loops are parallel.
+    With this pass disabled, few subscripts can be compared, so few DO loops are parallel.
   }];
 }
 

@@ -23,6 +23,9 @@ config.substitutions.append(
 config.substitutions.append(
     ("%emit-hlfir", "flang -fc1 -emit-hlfir -mmlir -mlir-print-debuginfo")
 )
+config.substitutions.append(
+    ("%show", "%python " + os.path.join(config.test_source_root, "example.py"))
+)
 # Debian's Python is the one that has SciPy and Selenium.
 config.substitutions.append(("%python", "/usr/bin/python3 -B"))
 

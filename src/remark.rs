@@ -2,30 +2,29 @@
 //! through printing and parsing.
 
 pub(crate) use crate::ir::hpf::RemarkKind as Kind;
-use crate::ir::{Builder, Location, Op, hpf};
+use crate::ir::{Builder, List, Location, Op, hpf};
 
-/// Tells the user something about a place, once, unless its code hardly ever runs.
-pub(crate) fn tell(
-    module: Op,
-    location: Location,
-    kind: Kind,
-    message: &str,
-) -> Option<hpf::Remark> {
-    let repeats =
-        |op: &hpf::Remark| op.message() == message && op.location().label() == location.label();
-    (!location.is_unlikely() && !all(module).iter().any(repeats)).then(|| {
-        let draft = Builder::at_end(module.body(), location).op::<hpf::Remark>();
+/// Tells the user something about an op, once, unless its code hardly ever runs.
+pub(crate) fn tell(op: impl Into<Op>, kind: Kind, message: &str) {
+    let op = op.into();
+    tell_at(op.module(), op.location(), kind, message);
+}
+
+/// The same for any place. Gives the remark, if it is new.
+pub(crate) fn tell_at(module: Op, at: Location, kind: Kind, message: &str) -> Option<hpf::Remark> {
+    let repeats = |op: hpf::Remark| op.message() == message && op.location().label() == at.label();
+    (!at.is_unlikely() && !all(module).any(repeats)).then(|| {
+        let draft = Builder::at_end(module.body(), at).op::<hpf::Remark>();
         draft.kind(kind).message(message).build()
     })
 }
 
 /// Tells the user what an optimisation did at an op.
 pub(crate) fn optimised(op: impl Into<Op>, pass: &str, message: &str) {
-    let (op, message) = (op.into(), format!("{message} [{pass}]"));
-    tell(op.module(), op.location(), Kind::Optimised, &message);
+    tell(op, Kind::Optimised, &format!("{message} [{pass}]"));
 }
 
-pub(crate) fn all(module: Op) -> Vec<hpf::Remark> {
+pub(crate) fn all(module: Op) -> List<hpf::Remark> {
     module.body().all()
 }
 

@@ -1,5 +1,7 @@
 // FIR's types and flang's HLFIR helpers, which have no C API.
 
+#include "Shim/Shim.h"
+
 #include "flang/Optimizer/Builder/FIRBuilder.h"
 #include "flang/Optimizer/Builder/HLFIRTools.h"
 #include "flang/Optimizer/Builder/Runtime/Stop.h"
@@ -11,56 +13,44 @@
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
-
-/// Where to build: before `before` or, if that is null, at the end of `block`.
-struct CcoptPlace {
-  MlirBlock block;
-  MlirOperation before;
-  MlirLocation location;
-};
+using shim::Form, shim::Place;
 
 namespace {
 
-/// In the order of `Form` in src/ir/types.rs.
-enum Form { Other, Reference, Heap, Pointer, Box, Sequence, Expression, Character, Logical, Record, BoxChar };
-
-fir::FirOpBuilder builderAt(CcoptPlace place) {
+fir::FirOpBuilder builderAt(Place place) {
   Block *block = unwrap(place.block);
   Operation *before = unwrap(place.before);
   OpBuilder builder(block, before ? before->getIterator() : block->end());
   return fir::FirOpBuilder(builder, block->getParentOp());
 }
 
-hlfir::Entity entityAt(CcoptPlace place, fir::FirOpBuilder &builder, MlirValue value) {
+hlfir::Entity entityAt(Place place, fir::FirOpBuilder &builder, MlirValue value) {
   return hlfir::derefPointersAndAllocatables(unwrap(place.location), builder,
                                              hlfir::Entity(unwrap(value)));
 }
 
 } // namespace
 
-extern "C" {
-
-int ccoptTypeForm(MlirType type) {
+Form shim::ccoptTypeForm(MlirType type) {
   return llvm::TypeSwitch<Type, Form>(unwrap(type))
-      .Case([](fir::ReferenceType) { return Reference; })
-      .Case([](fir::HeapType) { return Heap; })
-      .Case([](fir::PointerType) { return Pointer; })
-      .Case([](fir::BaseBoxType) { return Box; })
-      .Case([](fir::SequenceType) { return Sequence; })
-      .Case([](hlfir::ExprType) { return Expression; })
-      .Case([](fir::CharacterType) { return Character; })
-      .Case([](fir::LogicalType) { return Logical; })
-      .Case([](fir::RecordType) { return Record; })
-      .Case([](fir::BoxCharType) { return BoxChar; })
-      .Default(Other);
+      .Case([](fir::ReferenceType) { return Form::Reference; })
+      .Case([](fir::HeapType) { return Form::Heap; })
+      .Case([](fir::PointerType) { return Form::Pointer; })
+      .Case([](fir::BaseBoxType) { return Form::Box; })
+      .Case([](fir::SequenceType) { return Form::Sequence; })
+      .Case([](hlfir::ExprType) { return Form::Expression; })
+      .Case([](fir::CharacterType) { return Form::Character; })
+      .Case([](fir::LogicalType) { return Form::Logical; })
+      .Case([](fir::RecordType) { return Form::Record; })
+      .Case([](fir::BoxCharType) { return Form::BoxChar; })
+      .Default(Form::Other);
 }
 
-MlirType ccoptTypePointee(MlirType type) { return wrap(fir::dyn_cast_ptrOrBoxEleTy(unwrap(type))); }
-MlirType ccoptTypeDirectPointee(MlirType type) { return wrap(fir::dyn_cast_ptrEleTy(unwrap(type))); }
-MlirType ccoptTypeElement(MlirType type) { return wrap(hlfir::getFortranElementType(unwrap(type))); }
+MlirType shim::ccoptTypePointee(MlirType type) { return wrap(fir::dyn_cast_ptrOrBoxEleTy(unwrap(type))); }
+MlirType shim::ccoptTypeDirectPointee(MlirType type) { return wrap(fir::dyn_cast_ptrEleTy(unwrap(type))); }
+MlirType shim::ccoptTypeElement(MlirType type) { return wrap(hlfir::getFortranElementType(unwrap(type))); }
 
-/// The rank of a Fortran entity. Its extents, with -1 for unknown, go to `extents`.
-unsigned ccoptTypeShape(MlirType type, int64_t *extents) {
+unsigned shim::ccoptTypeShape(MlirType type, int64_t *extents) {
   auto array = dyn_cast<fir::SequenceType>(hlfir::getFortranElementOrSequenceType(unwrap(type)));
   if (!array)
     return 0;
@@ -69,8 +59,7 @@ unsigned ccoptTypeShape(MlirType type, int64_t *extents) {
   return array.getDimension();
 }
 
-/// The size of a type in an array, or -1 if it is not a constant.
-int64_t ccoptTypeBytes(MlirType type, MlirOperation module) {
+int64_t shim::ccoptTypeBytes(MlirType type, MlirOperation module) {
   auto top = cast<ModuleOp>(unwrap(module));
   if (fir::hasDynamicSize(unwrap(type)))
     return -1;
@@ -79,7 +68,7 @@ int64_t ccoptTypeBytes(MlirType type, MlirOperation module) {
   return size ? llvm::alignTo(size->first, std::max<unsigned>(size->second, 1)) : -1;
 }
 
-bool ccoptTypeHoldsAddresses(MlirType type) {
+bool shim::ccoptTypeHoldsAddresses(MlirType type) {
   auto record = dyn_cast<fir::RecordType>(fir::unwrapSequenceType(unwrap(type)));
   return record && llvm::any_of(record.getTypeList(), [](auto &component) {
            return isa<fir::BaseBoxType, fir::BoxProcType>(component.second) ||
@@ -87,8 +76,7 @@ bool ccoptTypeHoldsAddresses(MlirType type) {
          });
 }
 
-/// The bits are in the order of `Trait` in src/ir/types.rs.
-unsigned ccoptTypeTraits(MlirType handle) {
+unsigned shim::ccoptTypeTraits(MlirType handle) {
   Type type = unwrap(handle), held = fir::unwrapRefType(type);
   auto box = dyn_cast<fir::BaseBoxType>(held);
   return fir::isPointerType(type) | fir::isPolymorphicType(type) << 1 |
@@ -96,50 +84,46 @@ unsigned ccoptTypeTraits(MlirType handle) {
          fir::isa_volatile_type(type) << 3 | (box && box.isAssumedRank()) << 4;
 }
 
-MlirStringRef ccoptRecordName(MlirType type) { return wrap(cast<fir::RecordType>(unwrap(type)).getName()); }
+MlirStringRef shim::ccoptRecordName(MlirType type) { return wrap(cast<fir::RecordType>(unwrap(type)).getName()); }
 
-/// The type of a component of a derived type, or null past the last.
-MlirType ccoptRecordComponent(MlirType type, unsigned position) {
+MlirType shim::ccoptRecordComponent(MlirType type, unsigned position) {
   auto record = cast<fir::RecordType>(unwrap(type));
   return wrap(position < record.getNumFields() ? record.getType(position) : Type());
 }
 
-/// The length of a character type, or -1 if it is not a constant.
-int64_t ccoptCharacterLength(MlirType type) {
+int64_t shim::ccoptCharacterLength(MlirType type) {
   return std::max<int64_t>(cast<fir::CharacterType>(unwrap(type)).getLen(), -1);
 }
 
-unsigned ccoptCharacterKind(MlirType type) { return cast<fir::CharacterType>(unwrap(type)).getFKind(); }
+unsigned shim::ccoptCharacterKind(MlirType type) { return cast<fir::CharacterType>(unwrap(type)).getFKind(); }
 
-MlirType ccoptReferenceType(MlirType type) { return wrap(fir::ReferenceType::get(unwrap(type))); }
-MlirType ccoptHeapType(MlirType type) { return wrap(fir::HeapType::get(unwrap(type))); }
-MlirType ccoptBoxType(MlirType type) { return wrap(fir::BoxType::get(unwrap(type))); }
-MlirType ccoptShapeType(MlirContext context, unsigned rank) { return wrap(fir::ShapeType::get(unwrap(context), rank)); }
-MlirType ccoptBoxCharType(MlirContext context, unsigned kind) { return wrap(fir::BoxCharType::get(unwrap(context), kind)); }
-MlirType ccoptLogicalType(MlirContext context, unsigned kind) { return wrap(fir::LogicalType::get(unwrap(context), kind)); }
+MlirType shim::ccoptReferenceType(MlirType type) { return wrap(fir::ReferenceType::get(unwrap(type))); }
+MlirType shim::ccoptHeapType(MlirType type) { return wrap(fir::HeapType::get(unwrap(type))); }
+MlirType shim::ccoptBoxType(MlirType type) { return wrap(fir::BoxType::get(unwrap(type))); }
+MlirType shim::ccoptShapeType(MlirContext context, unsigned rank) { return wrap(fir::ShapeType::get(unwrap(context), rank)); }
+MlirType shim::ccoptBoxCharType(MlirContext context, unsigned kind) { return wrap(fir::BoxCharType::get(unwrap(context), kind)); }
+MlirType shim::ccoptLogicalType(MlirContext context, unsigned kind) { return wrap(fir::LogicalType::get(unwrap(context), kind)); }
 
-MlirType ccoptCharacterType(MlirContext context, unsigned kind, int64_t length) {
+MlirType shim::ccoptCharacterType(MlirContext context, unsigned kind, int64_t length) {
   return wrap(fir::CharacterType::get(unwrap(context), kind,
                                       length < 0 ? fir::CharacterType::unknownLen() : length));
 }
 
-MlirType ccoptSequenceType(MlirType element, const int64_t *extents, size_t rank) {
+MlirType shim::ccoptSequenceType(MlirType element, const int64_t *extents, size_t rank) {
   SmallVector<int64_t> shape(extents, extents + rank);
   llvm::replace(shape, int64_t(-1), fir::SequenceType::getUnknownExtent());
   return wrap(fir::SequenceType::get(shape, unwrap(element)));
 }
 
-/// The attributes of a declared variable, as the bits of `fir.var_attrs`.
-unsigned ccoptVariableFlags(MlirOperation op) {
+unsigned shim::ccoptVariableFlags(MlirOperation op) {
   auto flags = unwrap(op)->getAttrOfType<fir::FortranVariableFlagsAttr>("fortran_attrs");
   return flags ? static_cast<unsigned>(flags.getFlags()) : 0;
 }
 
-bool ccoptVariableIsContiguous(MlirValue variable) { return hlfir::isSimplyContiguous(unwrap(variable)); }
-bool ccoptVariableMayBeAbsent(MlirValue variable) { return hlfir::Entity(unwrap(variable)).mayBeOptional(); }
+bool shim::ccoptVariableIsContiguous(MlirValue variable) { return hlfir::isSimplyContiguous(unwrap(variable)); }
+bool shim::ccoptVariableMayBeAbsent(MlirValue variable) { return hlfir::Entity(unwrap(variable)).mayBeOptional(); }
 
-/// Writes the lower bound and the extent of each dimension of an entity.
-void ccoptBuildBounds(CcoptPlace place, MlirValue value, MlirValue *out) {
+void shim::ccoptBuildBounds(Place place, MlirValue value, MlirValue *out) {
   auto builder = builderAt(place);
   Location location = unwrap(place.location);
   hlfir::Entity entity = entityAt(place, builder, value);
@@ -151,20 +135,19 @@ void ccoptBuildBounds(CcoptPlace place, MlirValue value, MlirValue *out) {
   }
 }
 
-MlirValue ccoptBuildLength(CcoptPlace place, MlirValue value) {
+MlirValue shim::ccoptBuildLength(Place place, MlirValue value) {
   auto builder = builderAt(place);
   return wrap(hlfir::genCharLength(unwrap(place.location), builder, entityAt(place, builder, value)));
 }
 
-/// The element of an array at indices that count from 1.
-MlirValue ccoptBuildElementAt(CcoptPlace place, MlirValue value, const MlirValue *indices, size_t rank) {
+MlirValue shim::ccoptBuildElementAt(Place place, MlirValue value, const MlirValue *indices, size_t rank) {
   auto builder = builderAt(place);
   SmallVector<Value> storage;
   return wrap(hlfir::getElementAt(unwrap(place.location), builder, entityAt(place, builder, value),
                                   unwrapList(rank, indices, storage)));
 }
 
-MlirValue ccoptBuildShapeShift(CcoptPlace place, const MlirValue *pairs, size_t length) {
+MlirValue shim::ccoptBuildShapeShift(Place place, const MlirValue *pairs, size_t length) {
   auto builder = builderAt(place);
   SmallVector<Value> storage;
   auto type = fir::ShapeShiftType::get(builder.getContext(), length / 2);
@@ -173,23 +156,22 @@ MlirValue ccoptBuildShapeShift(CcoptPlace place, const MlirValue *pairs, size_t 
                   .getResult());
 }
 
-void ccoptBuildFatalError(CcoptPlace place, MlirStringRef message) {
+void shim::ccoptBuildFatalError(Place place, MlirStringRef message) {
   auto builder = builderAt(place);
   fir::runtime::genReportFatalUserError(builder, unwrap(place.location), unwrap(message));
 }
 
-MlirValue ccoptBuildAddress(CcoptPlace place, MlirValue variable) {
+MlirValue shim::ccoptBuildAddress(Place place, MlirValue variable) {
   auto builder = builderAt(place);
   return wrap(hlfir::genVariableRawAddress(unwrap(place.location), builder, entityAt(place, builder, variable)));
 }
 
-MlirValue ccoptBuildBox(CcoptPlace place, MlirValue variable) {
+MlirValue shim::ccoptBuildBox(Place place, MlirValue variable) {
   auto builder = builderAt(place);
   return wrap(hlfir::genVariableBox(unwrap(place.location), builder, entityAt(place, builder, variable)));
 }
 
-/// Declares `address` as a variable. `bounds` has `rank` lower bounds, then as many extents.
-MlirValue ccoptBuildDeclare(CcoptPlace place, MlirValue address, MlirStringRef name,
+MlirValue shim::ccoptBuildDeclare(Place place, MlirValue address, MlirStringRef name,
                             const MlirValue *bounds, size_t rank, MlirValue length) {
   auto builder = builderAt(place);
   Location location = unwrap(place.location);
@@ -201,16 +183,13 @@ MlirValue ccoptBuildDeclare(CcoptPlace place, MlirValue address, MlirStringRef n
   return wrap(hlfir::DeclareOp::create(builder, location, unwrap(address), unwrap(name), shape, lengths).getBase());
 }
 
-/// Gives a value storage, until the matching `hlfir.end_associate`.
-MlirOperation ccoptBuildAssociate(CcoptPlace place, MlirValue value) {
+MlirOperation shim::ccoptBuildAssociate(Place place, MlirValue value) {
   auto builder = builderAt(place);
   hlfir::Entity entity(unwrap(value));
   return wrap(hlfir::genAssociateExpr(unwrap(place.location), builder, entity, entity.getType(), ".tmp.ccopt").getOperation());
 }
 
-/// A copy of a variable's value, as an `!hlfir.expr`.
-MlirValue ccoptBuildAsExpression(CcoptPlace place, MlirValue variable) {
+MlirValue shim::ccoptBuildAsExpression(Place place, MlirValue variable) {
   auto builder = builderAt(place);
   return wrap(hlfir::AsExprOp::create(builder, unwrap(place.location), unwrap(variable)).getResult());
-}
 }

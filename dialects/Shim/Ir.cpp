@@ -1,5 +1,7 @@
 // What Rust needs of MLIR's core and of our types that the C API lacks.
 
+#include "Shim/Shim.h"
+
 #include "Comm/Comm.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
@@ -9,31 +11,26 @@
 using namespace mlir;
 using namespace ccopt;
 
-extern "C" {
-
-/// Unlinks an op and drops its operands, but keeps its memory.
-void ccoptOperationRetire(MlirOperation op) {
+void shim::ccoptOperationRetire(MlirOperation op) {
   unwrap(op)->dropAllReferences();
   unwrap(op)->remove();
 }
 
-/// Parses and verifies IR. `name` stands for it in messages.
-MlirOperation ccoptParseModule(MlirContext context, MlirStringRef text, MlirStringRef name) {
+MlirOperation shim::ccoptParseModule(MlirContext context, MlirStringRef text, MlirStringRef name) {
   return wrap(parseSourceString<ModuleOp>(unwrap(text), unwrap(context), unwrap(name)).release().getOperation());
 }
 
-bool ccoptOperationIsMemoryEffectFree(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
+bool shim::ccoptOperationIsMemoryEffectFree(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
 
-bool ccoptOperationIsTerminator(MlirOperation op) {
+bool shim::ccoptOperationIsTerminator(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
 }
 
-bool ccoptOperationIsTriviallyDead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
+bool shim::ccoptOperationIsTriviallyDead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
 
-MlirOperation ccoptOperationGetPrevious(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
+MlirOperation shim::ccoptOperationGetPrevious(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
 
-/// Bit 0: the op may read through that operand. Bit 1: it may write.
-int ccoptOperandEffects(MlirOperation op, MlirValue operand) {
+int shim::ccoptOperandEffects(MlirOperation op, MlirValue operand) {
   auto interface = dyn_cast<MemoryEffectOpInterface>(unwrap(op));
   if (!interface)
     return 3;
@@ -47,11 +44,11 @@ int ccoptOperandEffects(MlirOperation op, MlirValue operand) {
   return bits;
 }
 
-bool ccoptValueDominates(MlirValue value, MlirOperation op) {
+bool shim::ccoptValueDominates(MlirValue value, MlirOperation op) {
   return DominanceInfo().properlyDominates(unwrap(value), unwrap(op));
 }
 
-void ccoptReplaceOurTypes(MlirOperation op, MlirType with) {
+void shim::ccoptReplaceOurTypes(MlirOperation op, MlirType with) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](Type type) -> std::optional<Type> {
     if (isa<hpf::ArrayType, hpf::MappingType, comm::ScdType>(type))
@@ -62,18 +59,16 @@ void ccoptReplaceOurTypes(MlirOperation op, MlirType with) {
                                         /*replaceTypes=*/true);
 }
 
-MlirType ccoptProcessorsType(MlirContext context) { return wrap(hpf::ProcessorsType::get(unwrap(context))); }
-MlirType ccoptMappingType(MlirContext context) { return wrap(hpf::MappingType::get(unwrap(context))); }
-MlirType ccoptScdType(MlirContext context) { return wrap(comm::ScdType::get(unwrap(context))); }
+MlirType shim::ccoptProcessorsType(MlirContext context) { return wrap(hpf::ProcessorsType::get(unwrap(context))); }
+MlirType shim::ccoptMappingType(MlirContext context) { return wrap(hpf::MappingType::get(unwrap(context))); }
+MlirType shim::ccoptScdType(MlirContext context) { return wrap(comm::ScdType::get(unwrap(context))); }
 
-MlirType ccoptMappedType(unsigned rank, MlirType element) {
+MlirType shim::ccoptMappedType(unsigned rank, MlirType element) {
   return wrap(hpf::ArrayType::get(unwrap(element).getContext(), rank, unwrap(element)));
 }
 
-/// The element type of an `!hpf.array`, or null for any other type.
-MlirType ccoptMappedTypeParts(MlirType type, unsigned *rank) {
+MlirType shim::ccoptMappedTypeParts(MlirType type, unsigned *rank) {
   auto array = dyn_cast<hpf::ArrayType>(unwrap(type));
   *rank = array ? array.getRank() : 0;
   return wrap(array ? array.getElementType() : Type());
-}
 }

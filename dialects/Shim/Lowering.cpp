@@ -1,5 +1,7 @@
 // flang's pipeline from HLFIR to the LLVM dialect.
 
+#include "Shim/Shim.h"
+
 #include "flang/Optimizer/Passes/Pipelines.h"
 #include "flang/Optimizer/Support/InitFIR.h"
 #include "mlir/CAPI/IR.h"
@@ -9,19 +11,12 @@
 
 using namespace mlir;
 
-/// `Lowering` in src/ir/program.rs.
-struct CcoptLowering {
-  unsigned level, framePointer, complexRange, dwarfVersion;
-  bool debugLines, debugVariables, stackArrays, loopVersioning, underscoring;
-  bool noInfinities, noNans, approximateFunctions, noSignedZeros, unsafeMath;
-};
-
 namespace {
 
 /// A constant-size array with more elements than this goes on the heap.
 constexpr size_t largestStackArray = 8192;
 
-MLIRToLLVMPassPipelineConfig configure(const CcoptLowering &lowering) {
+MLIRToLLVMPassPipelineConfig configure(const shim::Lowering &lowering) {
   using Level = llvm::OptimizationLevel;
   using namespace llvm::codegenoptions;
   const Level levels[] = {Level::O0, Level::O1, Level::O2, Level::O3};
@@ -30,24 +25,24 @@ MLIRToLLVMPassPipelineConfig configure(const CcoptLowering &lowering) {
   using Options = Fortran::frontend::CodeGenOptions;
   const Options::ComplexRangeKind ranges[] = {Options::CX_Full, Options::CX_Improved,
                                               Options::CX_Basic};
-  MLIRToLLVMPassPipelineConfig config(levels[lowering.level]);
-  config.AliasAnalysis = lowering.level > 0;
-  config.FramePointerKind = frames[lowering.framePointer];
-  config.ComplexRange = ranges[lowering.complexRange];
-  config.DwarfVersion = lowering.dwarfVersion;
-  config.DebugInfo = lowering.debugVariables ? FullDebugInfo
-                     : lowering.debugLines   ? DebugLineTablesOnly
+  MLIRToLLVMPassPipelineConfig config(levels[int(lowering.level)]);
+  config.AliasAnalysis = lowering.level != shim::Level::O0;
+  config.FramePointerKind = frames[int(lowering.frame_pointer)];
+  config.ComplexRange = ranges[int(lowering.complex_range)];
+  config.DwarfVersion = lowering.dwarf_version;
+  config.DebugInfo = lowering.debug_variables ? FullDebugInfo
+                     : lowering.debug_lines   ? DebugLineTablesOnly
                                              : NoDebugInfo;
-  config.StackArrays = lowering.stackArrays;
-  config.LoopVersioning = lowering.loopVersioning;
+  config.StackArrays = lowering.stack_arrays;
+  config.LoopVersioning = lowering.loop_versioning;
   config.Underscoring = lowering.underscoring;
-  config.NoInfsFPMath = lowering.noInfinities;
-  config.NoNaNsFPMath = lowering.noNans;
-  config.ApproxFuncFPMath = lowering.approximateFunctions;
-  config.NoSignedZerosFPMath = lowering.noSignedZeros;
-  config.UnsafeFPMath = lowering.unsafeMath;
+  config.NoInfsFPMath = lowering.no_infinities;
+  config.NoNaNsFPMath = lowering.no_nans;
+  config.ApproxFuncFPMath = lowering.approximate_functions;
+  config.NoSignedZerosFPMath = lowering.no_signed_zeros;
+  config.UnsafeFPMath = lowering.unsafe_math;
   fir::registerDefaultInlinerPass(config);
-  if (!lowering.stackArrays)
+  if (!lowering.stack_arrays)
     config.registerFIROptEarlyEPCallbacks([](PassManager &passes, Level) {
       passes.addNestedPass<func::FuncOp>(fir::createMemoryAllocationOpt({false, largestStackArray}));
     });
@@ -64,7 +59,7 @@ bool hasCircularShift(Operation *module) {
 
 } // namespace
 
-extern "C" bool ccoptLowerOrderedAssignments(MlirOperation op) {
+bool shim::ccoptLowerOrderedAssignments(MlirOperation op) {
   Operation *module = unwrap(op);
   PassManager passes(module->getName());
   passes.addPass(hlfir::createLowerHLFIROrderedAssignments());
@@ -72,7 +67,7 @@ extern "C" bool ccoptLowerOrderedAssignments(MlirOperation op) {
   return succeeded(passes.run(module));
 }
 
-extern "C" bool ccoptLowerToLlvmDialect(MlirOperation op, const CcoptLowering *lowering,
+bool shim::ccoptLowerToLlvmDialect(MlirOperation op, const shim::Lowering *lowering,
                                         MlirStringRef source) {
   Operation *module = unwrap(op);
   fir::support::registerLLVMTranslation(*module->getContext());

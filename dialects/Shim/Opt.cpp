@@ -1,5 +1,7 @@
 // Hosts the Rust passes in mlir-opt's driver, and registers every dialect.
 
+#include "Shim/Shim.h"
+
 #include "Phase/Phase.h"
 #include "Shim/Registry.h"
 #include "mlir/CAPI/IR.h"
@@ -14,19 +16,10 @@
 #include <list>
 
 using namespace mlir;
-
-/// A pass of Passes.td. `options` alternates names and help.
-struct CcoptPass {
-  MlirStringRef name, summary;
-  const MlirStringRef *options;
-  size_t length;
-};
+using shim::Runner;
 
 namespace {
 
-/// Runs the Rust pass of that name. `options` alternates names and values.
-using Runner = bool (*)(MlirStringRef name, MlirOperation module, const MlirStringRef *options,
-                        size_t length);
 Runner runner;
 
 void registerDialects(DialectRegistry &registry) {
@@ -36,7 +29,7 @@ void registerDialects(DialectRegistry &registry) {
 
 class RustPass : public OperationPass<ModuleOp> {
 public:
-  explicit RustPass(const CcoptPass &pass) : OperationPass(TypeID::getFromOpaquePointer(&pass)), pass(pass) {
+  explicit RustPass(const shim::Pass &pass) : OperationPass(TypeID::getFromOpaquePointer(&pass)), pass(pass) {
     for (size_t at = 0; at < pass.length; at += 2)
       options.emplace_back(*this, unwrap(pass.options[at]), llvm::cl::desc(unwrap(pass.options[at + 1])));
   }
@@ -57,26 +50,23 @@ public:
   }
 
 private:
-  const CcoptPass &pass;
+  const shim::Pass &pass;
   std::list<Option<std::string>> options;
 };
 
 } // namespace
 
-extern "C" {
-
-void ccoptLoadDialects(MlirContext context) {
+void shim::ccoptLoadDialects(MlirContext context) {
   DialectRegistry registry;
   registerDialects(registry);
   unwrap(context)->appendDialectRegistry(registry);
   unwrap(context)->loadAllAvailableDialects();
 }
 
-/// `read` gives the text to parse for that of the input.
-int ccoptOptMain(int argc, char **argv, const CcoptPass *passes, size_t count, Runner run,
+int shim::ccoptOptMain(int argc, char **argv, const shim::Pass *passes, size_t count, Runner run,
                  MlirStringRef (*read)(MlirStringRef)) {
   runner = run;
-  for (const CcoptPass &pass : ArrayRef(passes, count))
+  for (const shim::Pass &pass : ArrayRef(passes, count))
     registerPass([&pass] { return std::make_unique<RustPass>(pass); });
   ccopt::registerFlangPasses();
   DialectRegistry registry;
@@ -98,5 +88,4 @@ int ccoptOptMain(int argc, char **argv, const CcoptPass *passes, size_t count, R
     return EXIT_FAILURE;
   output->keep();
   return EXIT_SUCCESS;
-}
 }

@@ -1,13 +1,13 @@
 // The attributes that are tables of integers, for Rust.
 
+#include "Shim/Shim.h"
+
 #include "Phase/Phase.h"
 #include "mlir/CAPI/IR.h"
 
 using namespace mlir;
+using shim::Table;
 using namespace ccopt;
-
-/// Numbered as `ir::Table` is.
-enum class Table : int { Pattern, Slots, Timetable, Crosspoints };
 
 template <typename Attr> static ArrayRef<int64_t> numbersOf(Attribute attribute, bool *found) {
   auto table = dyn_cast<Attr>(attribute);
@@ -29,20 +29,16 @@ template <typename Use> static auto withClass(Table table, Use use) {
   }
 }
 
-extern "C" {
-
-MlirAttribute ccoptTableGet(MlirContext context, Table table, const int64_t *numbers, size_t length) {
+MlirAttribute shim::ccoptTableGet(MlirContext context, Table table, const int64_t *numbers, size_t length) {
   return withClass(table, [&](auto null) {
     return wrap(Attribute(decltype(null)::get(unwrap(context), ArrayRef(numbers, length))));
   });
 }
 
-/// Returns false if the attribute is not of that kind.
-bool ccoptTableNumbers(MlirAttribute attribute, Table table, const int64_t **numbers, size_t *length) {
+bool shim::ccoptTableNumbers(MlirAttribute attribute, Table table, const int64_t **numbers, size_t *length) {
   bool found;
   auto all = withClass(table, [&](auto null) { return numbersOf<decltype(null)>(unwrap(attribute), &found); });
   *numbers = all.data();
   *length = all.size();
   return found;
-}
 }

@@ -2,12 +2,16 @@
 
 use crate::ir::{Block, Region};
 use indexmap::IndexSet;
+use petgraph::algo::dominators::{Dominators, simple_fast};
+use petgraph::graphmap::DiGraphMap;
 use std::collections::HashMap;
 
 pub(crate) struct Graph {
     /// The blocks that can be reached, in reverse postorder.
     pub order: IndexSet<Block>,
     predecessors: HashMap<Block, Vec<Block>>,
+    /// By positions in `order`.
+    dominators: Dominators<usize>,
 }
 
 impl Graph {
@@ -26,8 +30,15 @@ impl Graph {
                 stack.push((next, next.successors()));
             }
         }
+        let order: IndexSet<_> = finished.into_iter().rev().collect();
+        let at = |block: &Block| order.get_index_of(block).unwrap_or_default();
+        let branches =
+            |from: &Block| Vec::from_iter(from.successors().iter().map(|to| (at(from), at(to))));
+        let mut graph = DiGraphMap::<_, ()>::from_edges(order.iter().flat_map(branches));
+        let entry = graph.add_node(0);
         Self {
-            order: finished.into_iter().rev().collect(),
+            dominators: simple_fast(&graph, entry),
+            order,
             predecessors,
         }
     }
@@ -37,47 +48,27 @@ impl Graph {
         self.predecessors.get(&block).map_or(&[], Vec::as_slice)
     }
 
-    /// The position in `order` of each block's immediate dominator (Cooper, Harvey and Kennedy).
-    pub(crate) fn dominators(&self) -> Vec<usize> {
-        let mut dominators = vec![None; self.order.len()];
-        dominators[0] = Some(0);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (position, &block) in self.order.iter().enumerate().skip(1) {
-                let meet = |mut a: usize, mut b: usize| {
-                    while a != b {
-                        (a, b) = (a.min(b), dominators[a.max(b)].unwrap_or(0));
-                    }
-                    a
-                };
-                let found = (self.predecessors(block).iter())
-                    .filter_map(|from| self.order.get_index_of(from))
-                    .filter(|&from| dominators[from].is_some())
-                    .reduce(meet);
-                changed |= std::mem::replace(&mut dominators[position], found) != found;
-            }
-        }
-        dominators
+    /// The position in `order` of each block's immediate dominator.
+    pub(crate) fn dominators(&self) -> impl Iterator<Item = usize> {
+        (0..self.order.len()).map(|at| self.dominators.immediate_dominator(at).unwrap_or(0))
+    }
+
+    /// Whether every path to `block` passes `first`.
+    pub(crate) fn dominates(&self, first: Block, block: Block) -> bool {
+        let at = self.order.get_index_of(&block);
+        let mut above = at
+            .and_then(|at| self.dominators.dominators(at))
             .into_iter()
-            .map(Option::unwrap_or_default)
-            .collect()
+            .flatten();
+        above.any(|at| self.order[at] == first)
     }
 
     /// The blocks of each natural loop, with its header first.
     pub(crate) fn loops(&self) -> Vec<IndexSet<Block>> {
-        let dominators = self.dominators();
         let mut loops = Vec::new();
-        for (position, &header) in self.order.iter().enumerate() {
-            let is_dominated = |block: &&Block| {
-                let up = |&at: &usize| (at != 0).then(|| dominators[at]);
-                std::iter::successors(self.order.get_index_of(*block), up).any(|at| at == position)
-            };
-            let latches: Vec<_> = self
-                .predecessors(header)
-                .iter()
-                .filter(is_dominated)
-                .copied()
-                .collect();
+        for &header in &self.order {
+            let mut latches = self.predecessors(header).to_vec();
+            latches.retain(|&block| self.dominates(header, block));
             if !latches.is_empty() {
                 let body = closure(&latches, header, |block| self.predecessors(block).to_vec());
                 loops.push(std::iter::once(header).chain(body).collect());

@@ -34,8 +34,7 @@ pub(crate) fn reorders_freely(memory: &Memory, region: Op, each: Op) -> bool {
 
 /// Whether some dimension has one subscript throughout, which differs in each iteration.
 fn is_pinned(region: Op, each: Op, array: Value, rank: usize) -> bool {
-    let mut elements = array.users();
-    elements.retain(|&op| region.contains(op));
+    let elements = array.users().only(|&op| region.contains(op));
     let variable = Atom::Value(each.loop_index());
     let pins = |dimension| {
         let first = index(elements[0], dimension);

@@ -1,8 +1,7 @@
 //! Whether the value of a variable may still be read.
 
 use super::memory::{self, Access, Memory};
-use super::symbol::MAIN;
-use super::symbol::Symbol;
+use super::symbol::{MAIN, Symbol};
 use crate::ir::{Block, Flag, Is, Op, Value, arith, comm, fir, func, hlfir, hpf, scf};
 use std::collections::{HashMap, HashSet};
 
@@ -74,10 +73,7 @@ impl Liveness {
                 uses.insert(op, First::Reads);
             }
         }
-        let loads = function
-            .walk()
-            .into_iter()
-            .filter_map(memory::descriptor_read);
+        let loads = function.walk().filter_map(memory::descriptor_read);
         for load in loads.filter(|load| memory::root(load.address) == root) {
             uses.extend((!only_frees(load.op.to())).then_some((load.op, First::Reads)));
         }
@@ -112,7 +108,7 @@ impl Liveness {
 
     /// Whether what the variable holds after `start` may be read, or still be there at `end`.
     pub(crate) fn is_read_or_kept(&self, start: Op, end: Op) -> bool {
-        let ops = std::iter::successors(start.next(), |op| op.next()).take_while(|&op| op != end);
+        let ops = start.later().take_while(|&op| op != end);
         ops.map(|op| self.first_in(op))
             .find(|&first| first != First::Neither)
             != Some(First::Overwrites)
@@ -179,7 +175,7 @@ impl Liveness {
         if !self.holders.contains(&op) {
             return First::Neither;
         }
-        let entries = op.regions().into_iter().map(|region| region.entry());
+        let entries = op.regions().map(|region| region.entry());
         let firsts: Vec<_> = entries
             .map(|entry| entry.map_or(First::Neither, |block| self.follow(block, block.first())))
             .collect();
@@ -223,7 +219,7 @@ fn only_frees(load: fir::Load) -> bool {
         };
         branch.is(fir::If)
             && branch.results().is_empty()
-            && branch.walk().into_iter().all(is_part)
+            && branch.walk().all(is_part)
             && !branch.all::<fir::Freemem>().is_empty()
     };
     let users = |op: Op| op.result_users().into_iter();

@@ -22,8 +22,9 @@ impl Lookup {
     /// The lookups for the elements of an `hpf.access`, in the order of the program.
     pub(crate) fn all(access: hpf::Access) -> Vec<Self> {
         let region = access.block().parent();
-        let mut elements = region.all::<hpf::Element>();
-        elements.retain(|op| op.array() == access.result());
+        let elements = region
+            .all::<hpf::Element>()
+            .only(|op| op.array() == access.result());
         let mut all: Vec<Self> = Vec::new();
         for element in elements {
             let own = Self::single(element);
@@ -50,7 +51,7 @@ impl Lookup {
     fn single(element: hpf::Element) -> Self {
         Self {
             before: *element,
-            indices: element.indices().into_iter().map(Poly::of).collect(),
+            indices: Poly::each(&element.indices()),
             count: 1.into(),
             is_guess: false,
             elements: vec![element],
@@ -102,7 +103,7 @@ impl Lookup {
 
 /// Whether `first` has run, with the same values around it, whenever `later` runs.
 fn is_sure_before(first: Op, later: Op) -> bool {
-    let line = std::iter::once(later).chain(later.ancestors());
+    let line = later.outwards();
     line.take_while(|op| !op.is(hpf::Parallel))
         .any(|op| op.block() == first.block() && (op == first || first.is_before(op)))
 }

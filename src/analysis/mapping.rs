@@ -58,6 +58,11 @@ pub(crate) struct Mapping {
 }
 
 impl Mapping {
+    /// That of a mapped array.
+    pub(crate) fn of_array(array: Value) -> Option<Self> {
+        Self::of(mapping_of(array)?)
+    }
+
     /// `None` if the mapping is not defined in sight.
     pub(crate) fn of(value: Value) -> Option<Self> {
         let op = value.def_as::<hpf::Placement>()?;
@@ -161,11 +166,8 @@ impl Owners {
 
     /// Whether each of the `other` ranks is one of these.
     pub(crate) fn covers(&self, other: &Self, ranks: i64) -> bool {
-        let size: Option<i64> = other
-            .axes
-            .iter()
-            .map(|axis| axis.processors.constant())
-            .product();
+        let extents = other.axes.iter().map(|axis| axis.processors.constant());
+        let size: Option<i64> = extents.product();
         let is_among = size.is_some() && !other.everyone && self.replicas() >= size;
         let is_beside = |shifts: Vec<Poly>| shifts.iter().all(|shift| shift.is(0));
         self.is_everyone(ranks) || is_among || self.shifts_from(other).is_some_and(is_beside)
@@ -261,11 +263,8 @@ fn aligned_axes(op: hpf::Align) -> Option<Vec<Axis>> {
         let is_kept = |cell: &Poly| {
             (cell.variables().iter()).all(|&dimension| !replicated.contains(&(dimension as i64)))
         };
-        axis.cell = axis
-            .cell
-            .take()
-            .filter(is_kept)
-            .map(|cell| at(&cell, &subscripts));
+        let kept = axis.cell.take().filter(is_kept);
+        axis.cell = kept.map(|cell| at(&cell, &subscripts));
     }
     Some(axes)
 }

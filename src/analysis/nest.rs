@@ -67,8 +67,7 @@ impl Level {
     }
 
     fn in_values(&self) -> (Poly, Poly, Range, i64) {
-        let operands = self.op.loop_bounds().map(Poly::of);
-        count(operands, self.counts_trips)
+        count(self.op.loop_bounds().map(Poly::of), self.counts_trips)
     }
 
     /// The variable's bounds, in the program's values.
@@ -115,13 +114,13 @@ impl Nest {
     }
 
     fn level(&self, op: Op) -> Level {
-        let operands = op.loop_bounds().map(|bound| self.poly(bound));
+        let [lower, upper, step] = op.loop_bounds().map(|bound| self.poly(bound));
         // Counting a fixed loop's trips keeps the gaps out of its sections.
-        let counts_trips = match operands[2].constant() {
+        let counts_trips = match step.constant() {
             Some(1) => false,
-            step => step.is_none_or(|step| step == 0) || self.is_fixed(&operands[0]),
+            step => step.is_none_or(|step| step == 0) || self.is_fixed(&lower),
         };
-        let (first, stride, bounds, step) = count(operands, counts_trips);
+        let (first, stride, bounds, step) = count([lower, upper, step], counts_trips);
         let known = self.bounds(op);
         let hull = known.lower(&bounds.lower).zip(known.upper(&bounds.upper));
         Level {

@@ -138,7 +138,7 @@ impl Outline {
     /// Whether `op` is in the innermost loop around `site`.
     pub(crate) fn repeats_with(&self, op: Op, site: Op) -> bool {
         let loops = |op: Op| Some(&self.places.get(&op.block())?.loops);
-        let line = std::iter::once(op).chain(op.ancestors());
+        let line = op.outwards();
         let own = line.take_while(|op| !op.is(func::Func)).find_map(loops);
         (own.zip(loops(site)))
             .is_some_and(|(own, around)| !around.is_empty() && own.starts_with(around))
@@ -152,7 +152,7 @@ impl Outline {
 
     fn find_relevant(&mut self, module: Op) {
         let named = |function: Op| Some((function.symbol_name()?, function));
-        let functions: HashMap<_, _> = module.functions().into_iter().filter_map(named).collect();
+        let functions: HashMap<_, _> = module.functions().filter_map(named).collect();
         let (mut pending, mut addressed) = (Vec::new(), HashSet::new());
         let mut callers = HashMap::<Option<Op>, Vec<Op>>::new();
         for op in module.walk() {
@@ -238,7 +238,7 @@ impl Outline {
         let enters = |from: &Block| {
             !inside.contains(from) && from.successors().iter().any(|to| inside.contains(to))
         };
-        let outside = blocks[0].region().blocks().into_iter().filter(enters);
+        let outside = blocks[0].region().blocks().filter(enters);
         let entries: Vec<_> = outside.filter_map(Block::terminator).collect();
         let targets: HashSet<_> = entries.iter().flat_map(|op| op.successors()).collect();
         let header = blocks.iter().position(|block| targets.contains(block));
@@ -273,7 +273,7 @@ impl Outline {
             } else {
                 let trips = trips(op);
                 let place = place.inside(op.body(), trips);
-                let regions = op.regions().into_iter();
+                let regions = op.regions();
                 nodes.push(Node::Loop(Loop {
                     entries: vec![op],
                     location: op.location(),

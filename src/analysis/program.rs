@@ -1,9 +1,7 @@
 //! What a scheduled module tells the runtime and the report.
 
-use super::site;
-use super::{concrete, configuration};
-use crate::ir::Keyword;
-use crate::ir::{Location, Op, Result, comm, phase};
+use super::{concrete, configuration, site};
+use crate::ir::{Keyword, Location, Op, Result, comm, phase};
 use ccopt_network::{Configuration, Network, Pattern};
 use ccopt_runtime::{Phase, Program, Site};
 
@@ -51,7 +49,7 @@ pub(crate) fn named_network(module: Op) -> Result<Option<Network>> {
 
 /// The `phase.phase` ops, in the order of their numbers.
 pub(crate) fn phases(module: Op) -> Vec<phase::Phase> {
-    module.body().all()
+    module.body().all().collect()
 }
 
 /// The number of the phase that has that name.
@@ -120,7 +118,7 @@ pub(crate) fn summary(module: Op, network: &Network) -> Result<Summary> {
 fn numbered_sites(module: Op) -> Result<Vec<comm::Site>> {
     let mut sites = module.all::<comm::Site>();
     sites.sort_by_key(|site| site.site());
-    for (number, &site) in (0..).zip(&sites) {
+    for (number, &site) in (0..).zip(sites.iter()) {
         let given = site.site().ok_or_else(|| site::not_lowered(site))?;
         if given != number {
             return Err(site.error(format!(
@@ -128,5 +126,5 @@ fn numbered_sites(module: Op) -> Result<Vec<comm::Site>> {
             )));
         }
     }
-    Ok(sites)
+    Ok(sites.collect())
 }

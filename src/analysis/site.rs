@@ -39,11 +39,10 @@ pub(crate) fn scds(site: Op) -> Vec<Value> {
 
 /// The `pattern` of a site or a phase.
 pub(crate) fn pattern(op: Op) -> Option<Pattern> {
-    let rows = op
+    let (rows, _) = op
         .get(comm::Site::PATTERN)?
         .as_table(Table::Pattern)?
-        .as_chunks()
-        .0;
+        .as_chunks();
     let connection = |&[src, dst, bytes]: &[i64; 3]| (rank(src), rank(dst), bytes as u64);
     Some(rows.iter().map(connection).collect())
 }

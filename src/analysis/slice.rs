@@ -33,10 +33,10 @@ pub(crate) struct Slice {
 impl Slice {
     pub(crate) fn of(memory: &Memory, region: Op, lookups: &[Lookup]) -> Self {
         let mut writers: HashMap<Value, Vec<Op>> = HashMap::new();
-        for access in region.walk().into_iter().flat_map(|op| memory.accesses(op)) {
+        for access in region.walk().flat_map(|op| memory.accesses(op)) {
             let root = memory::root(access.address);
             let is_after_region = access.op.is(hpf::LastValue);
-            if access.touch.writes && root.ty().as_mapped().is_none() && !is_after_region {
+            if access.touch.writes && !root.is_mapped() && !is_after_region {
                 writers.entry(root).or_default().push(access.op);
             }
         }
@@ -90,7 +90,7 @@ impl Slice {
         if outer.is(scf::ExecuteRegion) {
             let entry = outer.body();
             let is_entered_again = |block: crate::ir::Block| block.successors().contains(&entry);
-            if op.block() != entry || outer.blocks().into_iter().any(is_entered_again) {
+            if op.block() != entry || outer.blocks().any(is_entered_again) {
                 self.take_entire(outer);
             }
         }
@@ -115,10 +115,7 @@ impl Slice {
 
     fn take_entire(&mut self, op: Op) {
         if self.entire.insert(op) {
-            let ends = op
-                .blocks()
-                .into_iter()
-                .filter_map(|block| block.terminator());
+            let ends = op.blocks().filter_map(|block| block.terminator());
             self.pending.extend(ends);
         }
     }

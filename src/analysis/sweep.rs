@@ -3,7 +3,7 @@
 //! Variable `k` counts the trips of loop `k` from 0, so the subscripts of two sweeps compare.
 
 use super::dependence::Reference;
-use super::mapping::{Mapping, mapping_of};
+use super::mapping::Mapping;
 use super::memory::calls::Callee;
 use super::memory::{self, Memory, Touch};
 use super::nest::Nest;
@@ -86,9 +86,9 @@ impl Sweep {
             })
         };
         let (mut references, mut scalars) = (Vec::<Element>::new(), Vec::new());
-        for access in root.walk().into_iter().flat_map(|op| memory.accesses(op)) {
+        for access in root.walk().flat_map(|op| memory.accesses(op)) {
             let array = memory::root(access.address);
-            if array.ty().as_mapped().is_none() {
+            if !array.is_mapped() {
                 (!access.touch.writes || array.ty().rank() == 0).then_some(())?;
                 scalars.extend(access.touch.writes.then_some(array));
                 continue;
@@ -99,7 +99,7 @@ impl Sweep {
                 .filter(|&op| root.contains(op) && !array.is_defined_in(root))?;
             let layout = match references.iter().find(|other| other.array == array) {
                 Some(other) => other.layout.clone(),
-                None => Mapping::of(mapping_of(array)?)?.into(),
+                None => Mapping::of_array(array)?.into(),
             };
             references.push(Element {
                 array,
@@ -154,11 +154,7 @@ impl Sweep {
 
     /// Whether it may read an element that the same iteration has not set.
     pub(crate) fn reads_old(&self, array: Value) -> bool {
-        let own: Vec<_> = self
-            .references
-            .iter()
-            .filter(|r| r.array == array)
-            .collect();
+        let own = Vec::from_iter(self.references.iter().filter(|r| r.array == array));
         own.iter().enumerate().any(|(position, read)| {
             let sets =
                 |r: &&Element| r.touch.writes && r.is_certain && r.subscripts == read.subscripts;

@@ -4,7 +4,7 @@
 //! a handle.
 
 use super::liveness::{First, Liveness};
-use super::mapping::{Mapping, mapping_of};
+use super::mapping::Mapping;
 use super::memory::{self, Memory, Touch, enters_program};
 use super::section::Range;
 use super::site;
@@ -42,7 +42,7 @@ fn is_bound(array: Value) -> bool {
 }
 
 fn has_handle(array: Value) -> bool {
-    array.users().iter().any(|user| user.is(hpf::Handle))
+    array.users().any(|user| user.is(hpf::Handle))
 }
 
 /// Whether two values are one array.
@@ -108,7 +108,7 @@ impl Usage {
         self.written.borrow_mut().insert(op, unknown.clone());
         let mut written = HashSet::new();
         for array in op.operands() {
-            if array.ty().as_mapped().is_some() && self.touch(op, array).writes {
+            if array.is_mapped() && self.touch(op, array).writes {
                 written.insert(Written::Array(array));
                 written.extend(key(array).map(Written::Static));
                 written.extend(is_bound(array).then_some(Written::Bound));
@@ -120,7 +120,7 @@ impl Usage {
             let inner = callee.map_or(unknown, |function| self.written(function));
             written.extend(inner.iter().filter(|w| !matches!(w, Written::Array(_))));
         }
-        for inner in op.blocks().into_iter().flat_map(|block| block.ops()) {
+        for inner in op.blocks().flat_map(|block| block.ops()) {
             written.extend(self.written(inner).iter());
         }
         let written = Rc::new(written);
@@ -133,7 +133,7 @@ impl Usage {
         let is_reachable = is_bound(array) || has_handle(array);
         let is_other = |other: Value| {
             other != array
-                && other.ty().as_mapped().is_some()
+                && other.is_mapped()
                 && (is_same(other, array)
                     || is_reachable && is_bound(other)
                     || is_bound(array) && has_handle(other))
@@ -144,13 +144,9 @@ impl Usage {
                     || (function.module().all::<hpf::Allocate>().iter())
                         .any(|op| is_other(op.result())));
         let reads = |op: Op, other: Value| is_other(other) && self.touch(op, other).reads;
-        let mut ops = if is_shared {
-            function.walk()
-        } else {
-            Vec::new()
-        };
-        ops.retain(|&op| enters_program(op) || op.operands().into_iter().any(|v| reads(op, v)));
-        ops
+        let ops = is_shared.then(|| function.walk()).into_iter().flatten();
+        ops.filter(|&op| enters_program(op) || op.operands().into_iter().any(|v| reads(op, v)))
+            .collect()
     }
 
     /// Whether nothing reads what a section of `array` holds after `op`.
@@ -163,7 +159,7 @@ impl Usage {
             let mut values = range.lower.values().into_iter().chain(range.upper.values());
             values.all(|value| value.block() == function.body() || value.dominates(made))
         };
-        let bounds = mapping_of(array).and_then(Mapping::of).map(|m| m.bounds);
+        let bounds = Mapping::of_array(array).map(|m| m.bounds);
         let section = match (section.iter().all(is_steady), &bounds) {
             (true, _) => section,
             (false, Some(bounds)) => bounds,

@@ -38,7 +38,7 @@ pub(crate) fn key(declare: hlfir::Declare) -> Option<String> {
 pub(crate) fn is_in_interface(declare: hlfir::Declare) -> bool {
     let is_returned = |(user, _): (Op, Value)| {
         user.is(func::Return)
-            || user.is(fir::Load) && user.result().users().iter().any(|op| op.is(func::Return))
+            || user.is(fir::Load) && user.result().users().any(|op| op.is(func::Return))
     };
     let variable = declare.result();
     memory::origin(variable).def().is_none()

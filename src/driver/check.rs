@@ -2,8 +2,10 @@
 
 use super::output;
 use anyhow::{Context, Result, bail, ensure};
-use ccopt_network::{Configuration, Connection, Network, Parameter, Pattern, Picoseconds};
-use ccopt_network::{Workload, ocs, read_switch_table, read_within, tdm};
+use ccopt_network::{
+    Configuration, Connection, Network, Parameter, Pattern, Picoseconds, Workload, ocs,
+    read_switch_table, read_within, tdm,
+};
 use clap::Args;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

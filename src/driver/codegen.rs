@@ -99,12 +99,11 @@ pub(super) fn lower<'a>(
     // flang's own optimisations assume that a Cray pointee is no other variable.
     if hlfir
         .all::<hlfir::Declare>()
-        .iter()
         .any(|op| op.has_flag(Flag::CrayPointee))
     {
         lowering.level = Level::O0;
     }
-    hlfir.walk().into_iter().for_each(Op::remove_marks);
+    hlfir.walk().for_each(Op::remove_marks);
     let module = info_span!("flang's pipeline")
         .in_scope(|| hlfir.lower(&lowering, context))
         .map_err(|fault| fault.internal("flang's pipeline"))?;

@@ -89,10 +89,7 @@ pub(super) fn split(words: Vec<OsString>) -> Result<(Flags, Vec<OsString>)> {
             Some(flag) => check(flag).map(|()| WITH_VALUE.contains(&flag).into())?,
             None => 0,
         };
-        let group: Vec<_> = [word]
-            .into_iter()
-            .chain(words.by_ref().take(more))
-            .collect();
+        let group = Vec::from_iter([word].into_iter().chain(words.by_ref().take(more)));
         let word = &group[0];
         if is_flangs(word) {
             // To the linker, `-x` would make sources of the objects.

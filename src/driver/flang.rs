@@ -260,11 +260,8 @@ impl<'a> Flang<'a> {
             MacroFlag::Define(text) => format!("-D{text}"),
             MacroFlag::Undefine(name) => format!("-U{name}"),
         }));
-        command
-            .arg("-c")
-            .arg(flags::operand(source))
-            .arg("-o")
-            .arg(object);
+        command.arg("-c").arg(flags::operand(source));
+        command.arg("-o").arg(object);
         tell(&complete(self.session, &mut command)?);
         Ok(())
     }

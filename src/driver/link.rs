@@ -92,7 +92,7 @@ pub(super) fn program(flang: &Flang, compiled: &Compiled, settings: &Settings) -
     );
     // An internal procedure that is passed is called through code on the stack.
     let is_closure = |op: fir::Emboxproc| op.host().is_some();
-    let has_trampolines = matches!(compiled.code, Code::Hlfir(module) if module.all::<fir::Emboxproc>().into_iter().any(is_closure));
+    let has_trampolines = matches!(compiled.code, Code::Hlfir(module) if module.all::<fir::Emboxproc>().any(is_closure));
     let code = &codegen::object(flang, &compiled.code)?;
     let session = flang.session;
     let executable = session.directory().join("program");

@@ -47,10 +47,10 @@ pub(super) fn modules(modules: &[Op]) -> Result<Op> {
     let (&whole, rest) = (modules.split_first())
         .context("there is no Fortran source, nor an object of `ccopt-fc -c`, among the files")?;
     let named = |op: Op| Some((op.symbol_name()?, op));
-    let mut symbols: HashMap<_, _> = whole.body().ops().into_iter().filter_map(named).collect();
+    let mut symbols: HashMap<_, _> = whole.body().ops().filter_map(named).collect();
     let mut retyped = HashSet::new();
     for (number, &module) in rest.iter().enumerate() {
-        for (name, op) in module.body().ops().into_iter().filter_map(named) {
+        for (name, op) in module.body().ops().filter_map(named) {
             let Some(&earlier) = symbols.get(name) else {
                 continue;
             };
@@ -68,7 +68,7 @@ pub(super) fn modules(modules: &[Op]) -> Result<Op> {
             }
         }
         let end = Builder::at_end(whole.body(), whole.location());
-        let moved = module.body().ops().into_iter().map(|op| end.take(op));
+        let moved = module.body().ops().map(|op| end.take(op));
         symbols.extend(moved.filter_map(named));
     }
     for call in whole.all::<fir::Call>() {
@@ -128,10 +128,7 @@ fn check_interface(call: Op, actuals: &[Value], callee: Op) -> Result<(), Render
         Some(format!("its dummy {} {what}", memory::quoted(declare)))
     };
     let is_scalar = |ty: Type| ty.rank() == 0 && ty.form() != Form::Box;
-    let returned = callee
-        .all::<func::Return>()
-        .into_iter()
-        .flat_map(|end| end.operands());
+    let returned = callee.all::<func::Return>().flat_map(|end| end.operands());
     let has_other_result = returned
         .take(1)
         .zip(call.results())

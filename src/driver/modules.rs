@@ -33,10 +33,7 @@ pub(super) fn order<T>(files: Vec<T>, interface: fn(&T) -> &Interface) -> Result
                 .any(|module| pending.contains(module))
         };
         let Some(position) = waiting.iter().position(is_ready) else {
-            let names: Vec<_> = waiting
-                .iter()
-                .map(|file| &*interface(file).source)
-                .collect();
+            let names = Vec::from_iter(waiting.iter().map(|file| &*interface(file).source));
             let names = names.join(", ");
             bail!("these files use each other's modules, so none can be compiled first: {names}");
         };

@@ -54,12 +54,8 @@ impl Mpi {
     /// The words of the command that one of the MPI's compilers stands for.
     fn words(flang: &Flang, compiler: &Path) -> Result<Vec<String>> {
         let mut command = Command::new(compiler);
-        let shown = flang.session.run(
-            command
-                .arg("-show")
-                .stdin(Stdio::null())
-                .stdout(Stdio::piped()),
-        );
+        command.arg("-show").stdin(Stdio::null());
+        let shown = flang.session.run(command.stdout(Stdio::piped()));
         let name = compiler.display();
         let shown = shown.with_context(|| {
             format!("cannot run {name}; install an MPI (Debian's libopenmpi-dev), or name its C compiler with --mpicc")
@@ -74,11 +70,8 @@ impl Mpi {
 
     pub(super) fn include_directories(&self, flang: &Flang) -> Result<Vec<PathBuf>> {
         let words = Self::words(flang, &self.mpicc)?;
-        Ok(words
-            .iter()
-            .filter_map(|word| word.strip_prefix("-I"))
-            .map(PathBuf::from)
-            .collect())
+        let directories = words.iter().filter_map(|word| word.strip_prefix("-I"));
+        Ok(directories.map(PathBuf::from).collect())
     }
 
     /// What a program that calls MPI from Fortran links. The libraries of the modules are for
@@ -136,11 +129,8 @@ impl Mpi {
         );
         let beside = || self.beside("mpirun");
         let mut command = Command::new(launcher.mpirun.clone().unwrap_or_else(beside));
-        command.envs(
-            OVERSUBSCRIBE
-                .into_iter()
-                .filter(|(name, _)| std::env::var_os(name).is_none()),
-        );
+        let is_unset = |(name, _): &(&str, &str)| std::env::var_os(name).is_none();
+        command.envs(OVERSUBSCRIBE.into_iter().filter(is_unset));
         command.arg("-n").arg(ranks.to_string()).arg(program);
         Ok(command)
     }

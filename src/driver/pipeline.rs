@@ -4,9 +4,8 @@ use super::compiled::{Code, Compiled, Goal, text};
 use super::error::{Rendered, tell};
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Part, Ranks};
-use super::mpi_program;
 use super::settings::{Fallback, HLFIR, Phases, Settings};
-use super::{foreign, link, merge, modules};
+use super::{foreign, link, merge, modules, mpi_program};
 use crate::analysis::concrete;
 use crate::analysis::symbol::MAIN;
 use crate::ir::{Op, comm, hpf, phase};
@@ -203,7 +202,7 @@ fn forbid_fallbacks(module: Op) -> Result<(), Rendered> {
     let error = |op: hpf::Remark| {
         Rendered::from(op.error(format!("{} [--fallback=error]", op.message()))).0
     };
-    let remarks = remark::all(module).into_iter().filter(is_fallback);
+    let remarks = remark::all(module).filter(is_fallback);
     let errors: String = remarks.map(error).collect();
     if errors.is_empty() {
         Ok(())

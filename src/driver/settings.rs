@@ -57,7 +57,7 @@ pub(super) struct Tuning {
     /// The size of a block of shared memory [default: 128]
     #[arg(long, value_name = "BYTES", value_parser = BLOCKS)]
     pub block: Option<String>,
-    /// Leave out these optimisations
+    /// Leave out these passes. `all` is every one but forward-scalars and drop-dead-stores
     #[arg(long, value_name = "PASS,…", value_delimiter = ',', value_parser = PossibleValuesParser::new(pipeline::switches()))]
     disable: Vec<String>,
     /// Put ranks that exchange much on nodes that are close together

@@ -1,6 +1,8 @@
-//! Builtin attributes.
+//! Builtin attributes, and those of our dialects that are tables of integers.
 
-use super::{Type, bytes, context::current, ffi, handle, name, printed_by, string_ref};
+use super::{
+    Table, Type, bytes, context::current, ffi, handle, name, printed_by, shim, string_ref,
+};
 use mlir_sys::*;
 
 handle!(Attr, MlirAttribute);
@@ -96,6 +98,21 @@ impl Attr {
 
     pub(super) fn as_type(self) -> Option<Type> {
         ffi!(mlirAttributeIsAType(self.0)).then(|| Type(ffi!(mlirTypeAttrGetValue(self.0))))
+    }
+
+    /// A table of whole rows.
+    pub(crate) fn table(table: Table, numbers: &[i64]) -> Self {
+        let (first, length) = (numbers.as_ptr(), numbers.len());
+        Self(ffi!(shim::ccoptTableGet(current(), table, first, length)))
+    }
+
+    pub(crate) fn as_table(self, table: Table) -> Option<&'static [i64]> {
+        let (mut at, mut length) = (std::ptr::null(), 0);
+        let found = ffi!(shim::ccoptTableNumbers(self.0, table, &mut at, &mut length));
+        found.then(|| match length {
+            0 => &[],
+            _ => ffi!(std::slice::from_raw_parts(at, length)),
+        })
     }
 
     /// A dense array of `i64`, `i32` or `i1`.

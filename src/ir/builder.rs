@@ -125,7 +125,7 @@ impl Builder {
 
     /// Moves the ops of a block here, except its terminator.
     pub(crate) fn take_body(self, block: Block) {
-        for op in block.ops().into_iter().filter(|op| !op.is_terminator()) {
+        for op in block.ops().filter(|op| !op.is_terminator()) {
             self.take(op);
         }
     }

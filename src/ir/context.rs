@@ -55,10 +55,7 @@ extern "C" fn run_pass(
     CURRENT.set(ffi!(mlirOperationGetContext(module)));
     Op::forget_symbols();
     let words = ffi!(std::slice::from_raw_parts(words, length));
-    let options: Vec<_> = words
-        .chunks(2)
-        .map(|pair| (name(pair[0]), name(pair[1])))
-        .collect();
+    let options = Vec::from_iter(words.chunks(2).map(|pair| (name(pair[0]), name(pair[1]))));
     let run = RUNNER.get().expect("opt_main sets the runner");
     run(name(pass), Op(module), &options)
         .map_err(Diagnostic::emit)
@@ -89,14 +86,14 @@ pub(crate) fn opt_main(
     let arguments: Vec<_> = arguments
         .filter_map(|argument| CString::new(argument.into_vec()).ok())
         .collect();
-    let mut pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-    pointers.push(std::ptr::null());
+    let mut pointers = Vec::from_iter(arguments.iter().map(|word| word.as_ptr().cast_mut()));
+    pointers.push(std::ptr::null_mut());
     ffi!(shim::ccoptOptMain(
         arguments.len() as i32,
-        pointers.as_ptr(),
+        pointers.as_mut_ptr(),
         passes.as_ptr(),
         passes.len(),
-        run_pass,
-        read_input
+        Some(run_pass),
+        Some(read_input)
     ))
 }

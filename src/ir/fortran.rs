@@ -62,6 +62,12 @@ impl hlfir::Declare {
     }
 }
 
+impl hlfir::Associate {
+    pub(crate) fn original_base(self) -> Value {
+        self.results()[1]
+    }
+}
+
 impl hlfir::CopyIn {
     pub(crate) fn was_copied(self) -> Value {
         self.results()[1]
@@ -153,9 +159,7 @@ impl Builder {
         length: Option<Value>,
     ) -> Value {
         let lowers = extents.iter().map(|extent| extent.lower.0);
-        let bounds: Vec<_> = lowers
-            .chain(extents.iter().map(|extent| extent.length.0))
-            .collect();
+        let bounds = Vec::from_iter(lowers.chain(extents.iter().map(|extent| extent.length.0)));
         Value(ffi!(shim::ccoptBuildDeclare(
             self.place(),
             address.0,
@@ -175,6 +179,12 @@ impl Builder {
         let results = associate.results();
         let draft = self.op::<hlfir::EndAssociate>();
         draft.var(results[1]).must_free(results[2]).build();
+    }
+
+    /// The length, if the entity is of a character type.
+    pub(crate) fn any_length(self, entity: Value) -> Option<Value> {
+        entity.ty().element().as_character()?;
+        Some(self.length(entity))
     }
 
     /// A copy of a variable's value, as an `!hlfir.expr`.

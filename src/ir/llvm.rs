@@ -174,6 +174,11 @@ impl Shape {
 }
 
 impl Item {
+    /// What a cast, a load, a GEP or a conditional branch works on.
+    pub(crate) fn base(self) -> Item {
+        self.operands()[0]
+    }
+
     fn some(raw: LLVMValueRef) -> Option<Self> {
         (!raw.is_null()).then_some(Self(raw))
     }
@@ -393,10 +398,7 @@ pub(crate) struct Inserter(LLVMBuilderRef, Unit);
 
 impl Inserter {
     pub(crate) fn call(&self, callee: Item, result: Shape, arguments: &[Item]) -> Item {
-        let mut types: Vec<_> = arguments
-            .iter()
-            .map(|argument| argument.shape().0)
-            .collect();
+        let mut types = Vec::from_iter(arguments.iter().map(|argument| argument.shape().0));
         let mut values: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
         let count = values.len() as u32;
         let ty = ffi!(LLVMFunctionType(result.0, types.as_mut_ptr(), count, 0));

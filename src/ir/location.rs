@@ -77,11 +77,7 @@ const UNLIKELY: &str = "unlikely";
 impl Op {
     /// Marks code that hardly ever runs, and all that passes make of it, by its locations.
     pub(crate) fn mark_unlikely(self) {
-        for op in self
-            .walk()
-            .into_iter()
-            .filter(|op| !op.location().is_unlikely())
-        {
+        for op in self.walk().filter(|op| !op.location().is_unlikely()) {
             let name = super::string_ref(UNLIKELY);
             op.set_location(Location(ffi!(mlirLocationNameGet(
                 context::current(),

@@ -11,12 +11,12 @@ mod context;
 mod draft;
 mod fortran;
 pub(crate) mod key;
+mod list;
 pub(crate) mod llvm;
 mod location;
 mod op;
 mod program;
-mod shim;
-mod table;
+
 mod text;
 mod types;
 mod value;
@@ -31,6 +31,12 @@ mod dialects {
     include!(concat!(env!("OUT_DIR"), "/views.rs"));
 }
 
+#[allow(dead_code, reason = "generated")]
+mod shim {
+    use mlir_sys::*;
+    include!(concat!(env!("OUT_DIR"), "/shim.rs"));
+}
+
 pub(crate) use affine::{Affine, AffineList, Expressions};
 pub(crate) use attribute::Attr;
 pub(crate) use builder::{Builder, Compare};
@@ -40,11 +46,11 @@ pub(crate) use dialects::*;
 pub(crate) use draft::Draft;
 pub(crate) use fortran::Extent;
 pub(crate) use key::{Key, Keyword};
+pub(crate) use list::List;
 pub(crate) use location::{Diagnostic, Location, Result};
 pub(crate) use op::{Block, Op, Region};
-pub(crate) use program::{ComplexRange, FramePointer, Level, Lowering};
-pub(crate) use table::Table;
-pub(crate) use types::{Form, Trait, Type};
+pub(crate) use shim::{ComplexRange, Form, FramePointer, Level, Lowering, Table, Trait};
+pub(crate) use types::Type;
 pub(crate) use value::{Use, Value};
 pub(crate) use view::{Code, Dialect, Typed};
 

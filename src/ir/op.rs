@@ -1,8 +1,8 @@
 //! Ops, blocks and regions.
 
 use super::{
-    Attr, Diagnostic, Is, Location, Type, Use, Value, builtin, ffi, fir, func, handle, hlfir, name,
-    printed_by, shim, string_ref,
+    Attr, Diagnostic, Is, List, Location, Type, Use, Value, builtin, ffi, fir, func, handle, hlfir,
+    name, printed_by, shim, string_ref,
 };
 use mlir_sys::*;
 use std::cell::RefCell;
@@ -121,7 +121,7 @@ impl Op {
         ));
     }
 
-    pub(crate) fn regions(self) -> Vec<Region> {
+    pub(crate) fn regions(self) -> List<Region> {
         (0..ffi!(mlirOperationGetNumRegions(self.0)))
             .map(|i| Region(ffi!(mlirOperationGetRegion(self.0, i))))
             .collect()
@@ -133,11 +133,8 @@ impl Op {
     }
 
     /// The blocks of all regions.
-    pub(crate) fn blocks(self) -> Vec<Block> {
-        self.regions()
-            .into_iter()
-            .flat_map(Region::blocks)
-            .collect()
+    pub(crate) fn blocks(self) -> List<Block> {
+        self.regions().flat_map(Region::blocks).collect()
     }
 
     /// The first block of the first region that has one.
@@ -172,6 +169,21 @@ impl Op {
     /// The ops around this one, innermost first.
     pub(crate) fn ancestors(self) -> impl Iterator<Item = Op> {
         successors(self.parent(), |op| op.parent())
+    }
+
+    /// This op, and then its ancestors.
+    pub(crate) fn outwards(self) -> impl Iterator<Item = Op> {
+        successors(Some(self), |op| op.parent())
+    }
+
+    /// The ops that follow this one in its block.
+    pub(crate) fn later(self) -> impl Iterator<Item = Op> {
+        successors(self.next(), |op| op.next())
+    }
+
+    /// The ops before this one in its block, nearest first.
+    pub(crate) fn earlier(self) -> impl Iterator<Item = Op> {
+        successors(self.previous(), |op| op.previous())
     }
 
     /// The function or global that a call, an address or an entry of a type's table names.
@@ -222,16 +234,16 @@ impl Op {
     }
 
     /// This op and all in its regions, each before those that it holds.
-    pub(crate) fn walk(self) -> Vec<Op> {
+    pub(crate) fn walk(self) -> List<Op> {
         fn visit(op: Op, found: &mut Vec<Op>) {
             found.push(op);
-            for inner in op.blocks().into_iter().flat_map(Block::ops) {
+            for inner in op.blocks().flat_map(Block::ops) {
                 visit(inner, found);
             }
         }
         let mut found = Vec::new();
         visit(self, &mut found);
-        found
+        found.into_iter().collect()
     }
 
     /// The function or global of that name in this module.
@@ -257,15 +269,18 @@ impl Op {
     }
 
     /// The functions of this module that have a body.
-    pub(crate) fn functions(self) -> Vec<Op> {
-        let mut ops = self.module().body().ops();
-        ops.retain(|op| op.is(func::Func) && !op.blocks().is_empty());
-        ops
+    pub(crate) fn functions(self) -> List<Op> {
+        (self.module().body().ops()).only(|op| op.is(func::Func) && !op.blocks().is_empty())
     }
 
     /// The name of the procedure that a direct `fir.call` calls.
     pub(crate) fn callee(self) -> Option<&'static str> {
         self.cast::<fir::Call>()?.callee()
+    }
+
+    /// The procedure that a direct `fir.call` calls.
+    pub(crate) fn called(self) -> Option<Op> {
+        self.lookup(self.callee()?)
     }
 
     pub(crate) fn is_terminator(self) -> bool {
@@ -308,7 +323,7 @@ impl Op {
 }
 
 impl Block {
-    pub(crate) fn ops(self) -> Vec<Op> {
+    pub(crate) fn ops(self) -> List<Op> {
         successors(self.first(), |op| op.next()).collect()
     }
 
@@ -320,6 +335,11 @@ impl Block {
         Op::nullable(ffi!(mlirBlockGetTerminator(self.0)))
     }
 
+    /// What the block gives to the op around it.
+    pub(crate) fn given(self) -> Vec<Value> {
+        self.terminator().map(Op::operands).unwrap_or_default()
+    }
+
     /// The blocks to which this one branches.
     pub(crate) fn successors(self) -> Vec<Block> {
         self.terminator().map(Op::successors).unwrap_or_default()
@@ -329,6 +349,11 @@ impl Block {
         (0..ffi!(mlirBlockGetNumArguments(self.0)))
             .map(|i| Value(ffi!(mlirBlockGetArgument(self.0, i))))
             .collect()
+    }
+
+    /// The argument of a block that has one.
+    pub(crate) fn argument(self) -> Value {
+        self.arguments()[0]
     }
 
     /// The op whose region holds this block.
@@ -348,18 +373,22 @@ impl Block {
 
     /// Takes the block and its ops out of the program.
     pub(crate) fn erase(self) {
-        self.ops().into_iter().for_each(Op::erase);
+        self.ops().for_each(Op::erase);
         ffi!(mlirBlockDetach(self.0));
     }
 }
 
 impl Region {
-    pub(crate) fn blocks(self) -> Vec<Block> {
+    pub(crate) fn blocks(self) -> List<Block> {
         let first = Block::nullable(ffi!(mlirRegionGetFirstBlock(self.0)));
         successors(first, |block| {
             Block::nullable(ffi!(mlirBlockGetNextInRegion(block.0)))
         })
         .collect()
+    }
+
+    pub(crate) fn ops(self) -> List<Op> {
+        self.blocks().flat_map(Block::ops).collect()
     }
 
     pub(crate) fn entry(self) -> Option<Block> {

@@ -10,61 +10,6 @@ use mlir_sys::*;
 use std::ffi::c_void;
 use std::path::Path;
 
-/// The settings that flang's driver gives its pipeline. `CcoptLowering` in `Lowering.cpp`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Lowering {
-    pub level: Level,
-    pub frame_pointer: FramePointer,
-    pub complex_range: ComplexRange,
-    pub dwarf_version: u32,
-    pub debug_lines: bool,
-    pub debug_variables: bool,
-    pub stack_arrays: bool,
-    pub loop_versioning: bool,
-    pub underscoring: bool,
-    pub no_infinities: bool,
-    pub no_nans: bool,
-    pub approximate_functions: bool,
-    pub no_signed_zeros: bool,
-    pub unsafe_math: bool,
-}
-
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Level {
-    O0,
-    O1,
-    O2,
-    O3,
-}
-
-#[repr(u32)]
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum FramePointer {
-    None,
-    NonLeaf,
-    All,
-}
-
-/// How carefully complex numbers are divided.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum ComplexRange {
-    Full,
-    Improved,
-    Basic,
-}
-
-unsafe extern "C" {
-    fn ccoptLowerOrderedAssignments(module: MlirOperation) -> bool;
-    fn ccoptLowerToLlvmDialect(
-        module: MlirOperation,
-        lowering: &Lowering,
-        source: MlirStringRef,
-    ) -> bool;
-}
-
 /// Runs `action`. If it fails, gives the first error that MLIR reported meanwhile.
 fn diagnosed<T>(action: impl FnOnce() -> Option<T>) -> Result<T> {
     unsafe extern "C" fn keep(reported: MlirDiagnostic, first: *mut c_void) -> MlirLogicalResult {
@@ -114,7 +59,7 @@ impl Op {
     /// Adds to this module a copy of all that another holds.
     pub(crate) fn append_copies(self, other: Self) {
         let b = super::Builder::at_end(self.body(), self.location());
-        other.body().ops().into_iter().for_each(|op| _ = b.copy(op));
+        other.body().ops().for_each(|op| _ = b.copy(op));
     }
 
     pub(crate) fn verify(self) -> Result<()> {
@@ -154,20 +99,20 @@ impl Op {
     /// Has flang make loops of a module's WHEREs, FORALLs and assignments with vector subscripts.
     /// Handles into those must not be used after.
     pub(crate) fn lower_ordered_assignments(self) -> Result<()> {
-        diagnosed(|| ffi!(ccoptLowerOrderedAssignments(self.0)).then_some(()))
+        diagnosed(|| ffi!(shim::ccoptLowerOrderedAssignments(self.0)).then_some(()))
     }
 
     /// Takes a module of HLFIR through flang's pipeline. Handles into it must not be used after.
     pub(crate) fn lower<'a>(
         self,
-        lowering: &Lowering,
+        lowering: &shim::Lowering,
         context: &'a Context,
     ) -> Result<inkwell::module::Module<'a>> {
         let (source, ..) = self.location().source().unwrap_or_default();
         let source = string_ref(&source);
         Self::forget_symbols();
         diagnosed(|| {
-            ffi!(ccoptLowerToLlvmDialect(self.0, lowering, source)).then_some(())?;
+            ffi!(shim::ccoptLowerToLlvmDialect(self.0, lowering, source)).then_some(())?;
             let module = ffi!(mlirTranslateModuleToLLVMIR(self.0, context.raw().cast()));
             (!module.is_null()).then(|| ffi!(inkwell::module::Module::new(module.cast())))
         })

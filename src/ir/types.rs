@@ -1,35 +1,10 @@
 //! Builtin types, FIR's, and ours.
 
-use super::{Op, context::current, ffi, handle, printed_by, shim};
+use super::{Form, Op, Trait, context::current, ffi, handle, printed_by, shim};
 use mlir_sys::*;
 
 handle!(Type, MlirType);
 printed_by!(Type, mlirTypePrint);
-
-/// The outermost constructor of a FIR type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
-    Other,
-    Reference,
-    Heap,
-    Pointer,
-    Box,
-    Sequence,
-    Expression,
-    Character,
-    Logical,
-    Record,
-    BoxChar,
-}
-
-/// What the type of a variable, or of its descriptor's address, may say of it.
-#[derive(Clone, Copy)]
-pub(crate) enum Trait {
-    Pointer,
-    Polymorphic,
-    Procedure,
-    Volatile,
-}
 
 impl Type {
     pub(crate) fn index() -> Self {
@@ -147,12 +122,7 @@ impl Type {
     }
 
     pub(crate) fn form(self) -> Form {
-        use Form::*;
-        let forms = [
-            Other, Reference, Heap, Pointer, Box, Sequence, Expression, Character, Logical, Record,
-            BoxChar,
-        ];
-        forms[ffi!(shim::ccoptTypeForm(self.0)) as usize]
+        ffi!(shim::ccoptTypeForm(self.0))
     }
 
     /// Whether a value of this type denotes memory.

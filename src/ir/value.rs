@@ -1,6 +1,6 @@
 //! SSA values and their uses.
 
-use super::{Block, Op, Type, arith, ffi, handle, printed_by, shim};
+use super::{Block, List, Op, Type, arith, ffi, handle, printed_by, shim};
 use mlir_sys::*;
 
 handle!(Value, MlirValue);
@@ -37,6 +37,11 @@ impl Use {
 impl Value {
     pub(crate) fn ty(self) -> Type {
         Type(ffi!(mlirValueGetType(self.0)))
+    }
+
+    /// Whether it is an `!hpf.array`.
+    pub(crate) fn is_mapped(self) -> bool {
+        self.ty().as_mapped().is_some()
     }
 
     /// The op whose result this is.
@@ -80,7 +85,7 @@ impl Value {
     }
 
     /// One op for each use.
-    pub(crate) fn users(self) -> Vec<Op> {
+    pub(crate) fn users(self) -> List<Op> {
         self.uses().into_iter().map(|operand| operand.op).collect()
     }
 

@@ -7,7 +7,7 @@
 //! - the constant `fir::DoLoop`, a [`Code`], for `op.is(…)` and for patterns.
 //! - a builder, `b.op::<fir::DoLoop>()`, with a method for each operand and attribute.
 
-use super::{Block, Op, Use, Value, dialects::LAYOUTS, ffi};
+use super::{Block, List, Op, Use, Value, dialects::LAYOUTS, ffi};
 use mlir_sys::mlirOperationGetTypeID;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -162,8 +162,8 @@ impl Op {
     }
 
     /// The ops of [`Op::walk`] that have that type.
-    pub(crate) fn all<T: Typed>(self) -> Vec<T> {
-        self.walk().into_iter().filter_map(T::of).collect()
+    pub(crate) fn all<T: Typed>(self) -> List<T> {
+        self.walk().filter_map(T::of).collect()
     }
 
     /// The innermost op of that type around this one.
@@ -206,8 +206,8 @@ impl Op {
 
 impl Block {
     /// The block's own ops that have that type.
-    pub(crate) fn all<T: Typed>(self) -> Vec<T> {
-        self.ops().into_iter().filter_map(T::of).collect()
+    pub(crate) fn all<T: Typed>(self) -> List<T> {
+        self.ops().filter_map(T::of).collect()
     }
 }
 
@@ -222,7 +222,7 @@ impl Value {
     }
 
     /// The users that have that type, once for each use.
-    pub(crate) fn users_as<T: Typed>(self) -> Vec<T> {
-        self.users().into_iter().filter_map(T::of).collect()
+    pub(crate) fn users_as<T: Typed>(self) -> List<T> {
+        self.users().filter_map(T::of).collect()
     }
 }

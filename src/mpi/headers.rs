@@ -108,11 +108,7 @@ pub(crate) fn mpi_f08(constants: &Constants) -> Result<String, std::fmt::Error> 
             .map(move |name| (ty, format!("MPI_{name}")))
     };
     let datatypes = ccopt_mpi::datatype_names().map(|name| ("MPI_Datatype", name));
-    let mut handles: Vec<_> = HANDLES
-        .into_iter()
-        .flat_map(listed)
-        .chain(datatypes)
-        .collect();
+    let mut handles = Vec::from_iter(HANDLES.into_iter().flat_map(listed).chain(datatypes));
     handles.retain(|handle| constants.contains_key(&handle.1));
     for (_, name) in &handles {
         writeln!(text, "use ccopt_mpif, only: old_{name} => {name}")?;

@@ -129,9 +129,8 @@ impl Marks {
         }
         if let Some(modelled) = Modelled::of(call) {
             let positions = 0..modelled.arguments.len();
-            let arguments: Vec<_> = positions
-                .map(|at| modelled.argument(at, unit, &inserter))
-                .collect();
+            let arguments =
+                Vec::from_iter(positions.map(|at| modelled.argument(at, unit, &inserter)));
             let action = Action::Mpi(modelled.call, modelled.language, tag);
             match modelled.call.effect {
                 Effect::Abort => inserter.tell(ABORT, &[]),

@@ -32,20 +32,14 @@ impl Names {
                 .filter(|callee| entries::name_of(callee).is_some())
             {
                 let line = op.location().source().map_or(0, |source| source.1);
-                let read = op
-                    .operands()
-                    .get(1)
-                    .copied()
-                    .filter(|_| op.operands().len() > 1);
-                let read = read.filter(|_| {
-                    ["Input", "Inquire", "Get"]
-                        .iter()
-                        .any(|own| callee.contains(own))
-                });
-                let read = if callee.contains("Inquire") {
-                    op.operands().get(2).copied()
-                } else {
-                    read
+                let read = match op.operands()[..] {
+                    [_statement, _keyword, variable, ..] if callee.contains("Inquire") => {
+                        Some(variable)
+                    }
+                    [_, variable, ..] if callee.contains("Input") || callee.contains("Get") => {
+                        Some(variable)
+                    }
+                    _ => None,
                 };
                 let name = read
                     .and_then(declared)
@@ -136,20 +130,17 @@ fn declared(value: Value) -> Option<String> {
         Is::HlfirDesignate(op) if op.has(hlfir::Designate::COMPONENT) => {
             op.component().map(str::to_owned)
         }
-        _ => declared(*op.operands().first()?),
+        _ => declared(op.cast::<fir::Derivation>()?.source()),
     }
 }
 
 /// The Fortran variable that a result goes to.
 fn assigned(value: Value) -> Option<String> {
-    value
-        .users()
-        .into_iter()
-        .find_map(|user| match user.code() {
-            fir::Store | hlfir::Assign => declared(user.to::<fir::Write>().target()),
-            fir::Convert | hlfir::NoReassoc => assigned(user.result()),
-            _ => None,
-        })
+    value.users().find_map(|user| match user.code() {
+        fir::Store | hlfir::Assign => declared(user.to::<fir::Write>().target()),
+        fir::Convert | hlfir::NoReassoc => assigned(user.result()),
+        _ => None,
+    })
 }
 
 /// The C variable, or member, that a pointer is to. clang names values after them.
@@ -161,7 +152,7 @@ pub(super) fn pointed(pointer: Item) -> Option<String> {
         {
             Some(name)
         }
-        Some(Opcode::LLVMGetElementPtr | Opcode::LLVMLoad) => pointed(pointer.operands()[0]),
+        Some(Opcode::LLVMGetElementPtr | Opcode::LLVMLoad) => pointed(pointer.base()),
         // A static variable has its function's name before its own.
         _ => name
             .trim_end_matches(".addr")
@@ -179,7 +170,7 @@ fn stored(value: Item) -> Option<String> {
         .users()
         .into_iter()
         .find_map(|user| match user.opcode()? {
-            LLVMStore => pointed(user.operands()[1]),
+            LLVMStore if let [_value, address] = user.operands()[..] => pointed(address),
             LLVMTrunc | LLVMSExt | LLVMZExt | LLVMFPTrunc | LLVMFPExt | LLVMFPToSI | LLVMSIToFP
             | LLVMSelect => stored(user),
             LLVMPHI if user.name().starts_with("cond") => stored(user),

@@ -179,7 +179,7 @@ pub(crate) fn setups(module: Op, prediction: &Prediction) -> Setups {
     let phase = |name: Option<&str>| program::phase_number(&phases, name?);
     let mut is_exact = !prediction.outline.shares_code;
     for setup in module.all::<phase::Setup>() {
-        let mut later = std::iter::successors(setup.next(), |op| op.next());
+        let mut later = setup.later();
         let first = later.find(|op| !op.is(arith::Constant) && !op.is(fir::Undefined));
         let point = first.and_then(|op| op.get(comm::POINT));
         is_exact &= point.is_some();
@@ -189,7 +189,7 @@ pub(crate) fn setups(module: Op, prediction: &Prediction) -> Setups {
                 .zip(phase(Some(setup.phase()))),
         );
     }
-    for site in module.all::<comm::Site>().into_iter().filter(|_| !is_exact) {
+    for site in module.all::<comm::Site>().filter(|_| !is_exact) {
         let tag = site
             .site()
             .map(|number| prediction.sites[number as usize].tag);

@@ -1,10 +1,9 @@
 //! Builds the `hpf` ops and loop nests that several passes need.
 
-use crate::analysis::concrete;
 use crate::analysis::mapping::Format;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{Range, Symbols};
-use crate::analysis::site;
+use crate::analysis::{concrete, site};
 
 use crate::ir::{
     Attr, Builder, Code, Compare, Draft, Extent, Form, Op, Type, Value, arith, fir, hlfir, hpf,
@@ -86,13 +85,8 @@ pub(super) fn replicate(b: Builder, name: &str, bounds: &[Range]) -> Value {
 pub(super) fn spread_evenly(b: Builder, name: &str, bounds: &[Range]) -> Value {
     let mut formats = vec![(Format::Collapsed, Poly::from(1)); bounds.len() - 1];
     formats.push((Format::Block, 1.into()));
-    distribute(
-        b,
-        name,
-        bounds,
-        &formats,
-        &[concrete::rank_count(b.module())],
-    )
+    let ranks = concrete::rank_count(b.module());
+    distribute(b, name, bounds, &formats, &[ranks])
 }
 
 pub(super) fn allocate(b: Builder, mapping: Value, ty: Type) -> Value {
@@ -242,10 +236,7 @@ pub(super) struct Loops {
 impl Loops {
     pub(super) fn new(b: Builder, ranges: &[Range]) -> Self {
         let one = b.index(1);
-        let bounds: Vec<_> = ranges
-            .iter()
-            .map(|r| (r.lower.build(b), r.upper.build(b)))
-            .collect();
+        let bounds = Vec::from_iter(ranges.iter().map(|r| (r.lower.build(b), r.upper.build(b))));
         let mut loops = Self {
             ops: Vec::new(),
             indices: Vec::new(),
@@ -327,12 +318,8 @@ pub(super) fn available(value: Value, op: Op, built: &mut IndexMap<Value, Value>
         None => Poly::of(value).build(b),
         Some(original) => {
             // A modulus is not 0 where the site runs, but the copy may run elsewhere too.
-            let moduli: Vec<_> = original
-                .cast()
-                .into_iter()
-                .flat_map(site::wraps)
-                .map(|w| w.modulus)
-                .collect();
+            let wraps = original.cast().into_iter().flat_map(site::wraps);
+            let moduli: Vec<_> = wraps.map(|wrap| wrap.modulus).collect();
             let operand = |operand: Value| match Poly::of(operand) {
                 poly if moduli.contains(&poly) => {
                     let (modulus, one) = (poly.build(b), b.index(1));

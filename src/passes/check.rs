@@ -4,8 +4,7 @@
 
 use super::build::{self, Loops};
 use super::runtime::{Runtime, words};
-use super::simplify;
-use super::{directives, import};
+use super::{directives, import, simplify};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Dialect, Form, Is, Op, Result, Value, fir, hlfir, hpf};
@@ -17,10 +16,7 @@ pub(super) fn run(module: Op) -> Result<()> {
     let runtime = &Runtime::new(module);
     let mut checked = Vec::new();
     directives::read(module)?;
-    module
-        .functions()
-        .into_iter()
-        .for_each(simplify::raise_loops);
+    module.functions().for_each(simplify::raise_loops);
     // flang would take a library function in a WHERE for an elemental one.
     import::intrinsics::run(module)?;
     for directive in module.all::<hpf::Directive>() {
@@ -34,13 +30,9 @@ pub(super) fn run(module: Op) -> Result<()> {
     let mut ops: IndexSet<_> = checked.iter().flat_map(|(each, _)| each.walk()).collect();
     let mut next = 0;
     while let Some(&op) = ops.get_index(next) {
-        let callee = op.callee().and_then(|name| op.lookup(name));
-        ops.extend(
-            callee
-                .filter(|function| !ops.contains(function))
-                .map(Op::walk)
-                .unwrap_or_default(),
-        );
+        let callee = op.called();
+        let new = callee.filter(|function| !ops.contains(function));
+        ops.extend(new.into_iter().flat_map(Op::walk));
         next += 1;
     }
     let memory = Memory::default();

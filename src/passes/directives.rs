@@ -15,9 +15,12 @@ pub(super) fn read(module: Op) -> Result<()> {
     for call in module.all::<fir::Call>() {
         if call.callee().is_some_and(is_marker) {
             let [spec] = call.arguments();
-            let mut steps = std::iter::successors(spec.def(), |op| op.operands().first()?.def());
+            let mut steps = std::iter::successors(spec.def(), |op| match op.operands()[..] {
+                [source, ..] => source.def(),
+                [] => None,
+            });
             let global = steps.find_map(|op| op.lookup(op.mentioned()?));
-            let literal = global.and_then(|global| global.all::<fir::StringLit>().pop());
+            let literal = global.and_then(|global| global.all::<fir::StringLit>().last());
             let text = literal.and_then(|op| op.get(fir::StringLit::VALUE));
             let marker = Marker::decode(text.unwrap_or_default().trim_end_matches('\0'));
             Call(call).build(marker.map_err(|error| call.error(error.to_string()))?)?;
@@ -25,21 +28,12 @@ pub(super) fn read(module: Op) -> Result<()> {
             texts.extend(global);
         }
     }
-    let used: std::collections::HashSet<_> = module
-        .walk()
-        .into_iter()
-        .filter_map(Op::mentioned)
-        .collect();
+    let used: std::collections::HashSet<_> = module.walk().filter_map(Op::mentioned).collect();
     let is_spent = |op: &Op| {
         op.symbol_name()
             .is_some_and(|name| (is_marker(name) || texts.contains(op)) && !used.contains(name))
     };
-    module
-        .body()
-        .ops()
-        .into_iter()
-        .filter(is_spent)
-        .for_each(Op::erase);
+    module.body().ops().filter(is_spent).for_each(Op::erase);
     Ok(())
 }
 
@@ -346,7 +340,7 @@ impl hpf::Directive {
     pub(super) fn loops(self) -> impl Iterator<Item = fir::DoLoop> {
         let is_statement =
             |op: &Op| matches!(op.code(), fir::DoLoop | hlfir::Forall | fir::DoConcurrent);
-        let next = std::iter::successors(self.next(), |op| op.next()).find(is_statement);
+        let next = self.later().find(is_statement);
         std::iter::successors(next.and_then(Op::cast), |op: &fir::DoLoop| {
             op.body().all().first().copied()
         })

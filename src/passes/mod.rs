@@ -42,6 +42,13 @@ fn option<'a>(options: Options<'a>, name: &str) -> Option<&'a str> {
     found.map(|(_, value)| *value)
 }
 
+/// The passes that the option `disable` names.
+fn disabled(options: Options<'_>) -> impl Iterator<Item = &str> {
+    option(options, "disable")
+        .unwrap_or_default()
+        .split_terminator(',')
+}
+
 /// Every pass, in the order of the pipeline.
 #[rustfmt::skip]
 static PASSES: &[Pass] = &[
@@ -52,7 +59,7 @@ static PASSES: &[Pass] = &[
     Pass(FIND_MAPPED, Always, Import(|module, _, _| import::census::run(module))),
     Pass(COPY_PROCEDURES, Always, Import(|module, _, s| import::procedures::run(module, s))),
     Pass(MARK_LOOPS, Always, Import(|module, _, _| import::mark_loops::run(module))),
-    Pass(BIND_STORAGE, Always, Import(|module, _, s| import::storage::run(module, s))),
+    Pass(BIND_STORAGE, Always, Import(import::storage::run)),
     Pass(EXPAND_INTRINSICS, Always, Import(|module, _, _| import::intrinsics::run(module))),
     Pass(LOWER_STATEMENTS, Always, Import(|module, _, s| import::statements::run(module, s))),
     Pass(FORWARD_SCALARS, Optional, Import(|module, _, _| import::tidy::forward_scalars(module))),

@@ -2,7 +2,7 @@
 
 use super::definitions::{EMIT_SPMD, IMPORT_HPF};
 use super::import::{self, Setbacks};
-use super::{Options, PASSES, option, simplify};
+use super::{Options, PASSES, disabled, option, simplify};
 use crate::analysis::memory::exposure;
 use crate::analysis::poly;
 use crate::ir::{Definition, Op, Result, phase};
@@ -55,12 +55,6 @@ pub(crate) fn switches() -> impl Iterator<Item = &'static str> {
     passes.map(|pass| pass.0.name).chain([ALL])
 }
 
-fn disabled(options: Options<'_>) -> impl Iterator<Item = &str> {
-    option(options, "disable")
-        .unwrap_or_default()
-        .split_terminator(',')
-}
-
 /// Runs the pass of that name on a module.
 pub(crate) fn run_one(name: &str, module: Op, options: Options) -> Result<()> {
     let pass = PASSES.iter().find(|pass| pass.0.name == name);
@@ -110,7 +104,7 @@ impl Pass {
             Body::Plain(run) => run(module),
             Body::Module(run) => run(module, options),
             Body::Function(optimise) => {
-                let changed = module.functions().into_iter().filter(|&op| optimise(op));
+                let changed = module.functions().filter(|&op| optimise(op));
                 changed.for_each(simplify::sweep);
                 Ok(())
             }

@@ -1,12 +1,10 @@
 //! The SCDs of an exchange, each with its arrays.
 
 use super::build::{self, available};
-use crate::analysis::mapping::Mapping;
-use crate::analysis::mapping::Owners;
-use crate::analysis::memory;
+use crate::analysis::mapping::{Mapping, Owners};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{Range, Symbols};
-use crate::analysis::site;
+use crate::analysis::{memory, site};
 use crate::ir::{Builder, Code, Op, Value, comm, hpf};
 use ccopt_mapping::{Direction, Landing};
 use indexmap::{IndexMap, IndexSet};
@@ -101,7 +99,7 @@ impl Transfer {
     /// Frees its buffer, if it has one, at another place.
     pub(super) fn free_at(&self, b: Builder) {
         if self.place != self.array {
-            let frees = self.place.users().into_iter().filter(|op| op.is(hpf::Free));
+            let frees = self.place.users().filter(|op| op.is(hpf::Free));
             frees.for_each(Op::erase);
             build::free(b, self.place);
         }

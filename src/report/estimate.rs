@@ -66,9 +66,7 @@ impl Report {
         run.journal.sites = vec![Picoseconds(0); self.sites.len()];
         for (number, phase) in self.phases.iter().enumerate() {
             let own = sites.iter();
-            let own: Vec<_> = own
-                .filter(|s| self.sites[s.site].phase == Some(number))
-                .collect();
+            let own = Vec::from_iter(own.filter(|s| self.sites[s.site].phase == Some(number)));
             let sent = own.iter().flat_map(|site| &site.exchanges);
             let sent = sent
                 .flat_map(Pattern::connections)

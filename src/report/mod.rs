@@ -17,8 +17,7 @@ pub(crate) use export::schedule::{NamedSchedule, write as write_schedules};
 pub(crate) use format::{Format, Writer};
 
 use crate::analysis::{concrete, program};
-use crate::ir::Keyword;
-use crate::ir::{Location, Op, Result, comm};
+use crate::ir::{Keyword, Location, Op, Result, comm};
 use crate::remark;
 use ccopt_network::sim::{Baseline, BaselineTime, Journal, Time};
 use ccopt_network::{Configuration, Network, Parameter, Pattern, Picoseconds, Rank};
@@ -224,7 +223,7 @@ impl Report {
         });
         let mut remarks = remark::all(module);
         remarks.sort_by_key(|op| op.location().source());
-        let remarks = remarks.into_iter().map(|op| {
+        let remarks = remarks.map(|op| {
             let (kind, message) = (op.kind().word(), op.message());
             Remark {
                 location: op.location().label(),

@@ -317,7 +317,7 @@ fn misses_zero(gap: &Poly) -> bool {
 
 /// Whether `first` may run before `later` in one iteration of the loops around both.
 fn may_precede(first: Op, later: Op) -> bool {
-    let line = |op: Op| std::iter::once(op).chain(op.ancestors());
+    let line = |op: Op| op.outwards();
     let Some(scope) = first.ancestors().find(|op| op.contains(later)) else {
         return true;
     };

@@ -129,11 +129,7 @@ pub(crate) fn terminal_uses(value: Value) -> Vec<(Op, Value)> {
             if user.has(hpf::OWN) {
                 continue;
             } else if is_derived(operand) {
-                pending.extend(
-                    user.results()
-                        .into_iter()
-                        .filter(|&result| is_memory(result)),
-                );
+                pending.extend(user.results().into_iter().filter(|&own| is_memory(own)));
             } else {
                 found.push((user, address));
             }
@@ -149,12 +145,12 @@ pub(super) fn is_null(address: Value) -> bool {
 }
 
 pub(super) fn is_memory(value: Value) -> bool {
-    value.ty().is_address() || value.ty().as_mapped().is_some()
+    value.ty().is_address() || value.is_mapped()
 }
 
 /// The variable as which a procedure with a body declares an argument.
 pub(crate) fn dummy(call: Op, address: Value) -> Option<Value> {
-    let function = call.lookup(call.callee()?)?;
+    let function = call.called()?;
     let position = call.operands().iter().position(|&a| a == address)?;
     declaration(*function.region().entry()?.arguments().get(position)?)
 }
@@ -163,11 +159,7 @@ pub(crate) fn dummy(call: Op, address: Value) -> Option<Value> {
 pub(crate) fn declaration(argument: Value) -> Option<Value> {
     let mut pending = vec![argument];
     while let Some(value) = pending.pop() {
-        for user in value
-            .users()
-            .into_iter()
-            .filter(|&user| derived_from(user).is_some())
-        {
+        for user in value.users().filter(|&user| derived_from(user).is_some()) {
             if user.is(hlfir::Declare) {
                 return Some(user.result());
             }
@@ -190,7 +182,7 @@ pub(crate) fn captured_at(address: Value) -> Option<(Value, i64)> {
 
 /// The addresses on such a list, with their positions.
 pub(crate) fn captures(list: Value) -> Vec<(i64, Value)> {
-    let places = list.users_as::<fir::CoordinateOf>().into_iter();
+    let places = list.users_as::<fir::CoordinateOf>();
     let stores = places.flat_map(|op| op.result().users_as::<fir::Store>());
     stores
         .filter_map(|store| Some((captured_at(store.memref())?.1, store.value())))
@@ -229,7 +221,7 @@ pub(crate) fn escapes_by(op: Op, address: Value) -> bool {
     match op.view() {
         Is::FirStore(op) => op.value() == address,
         // ALLOCATED and ASSOCIATED only compare it.
-        Is::FirConvert(_) => !op.result().users().iter().all(|user| user.is(arith::Cmpi)),
+        Is::FirConvert(_) => !op.result().users().all(|user| user.is(arith::Cmpi)),
         Is::FirInsertValue(_)
         | Is::CfBr(_)
         | Is::CfCondBr(_)

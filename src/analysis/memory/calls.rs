@@ -9,7 +9,7 @@ impl Callee {
     /// `None` unless `call` is a direct call of a procedure that has no body in the module.
     pub(crate) fn of(call: Op) -> Option<Self> {
         let Some(entry) = entry(call) else {
-            return Self::of_procedure(call.lookup(call.callee()?)?);
+            return Self::of_procedure(call.called()?);
         };
         let is_internal =
             |begin: Op| io_step(begin).is_some_and(|step| step.starts_with("BeginInternal"));
@@ -92,7 +92,7 @@ pub(crate) fn io_statement(call: Op) -> Option<Op> {
 pub(crate) fn constructor_start(call: Op) -> Option<Op> {
     entry_name(call).filter(|name| name.starts_with("PushArrayConstructor"))?;
     let [vector] = call.arguments();
-    let mut users = vector.users().into_iter();
+    let mut users = vector.users();
     users.find(|&op| entry_name(op) == Some("InitArrayConstructorVector"))
 }
 

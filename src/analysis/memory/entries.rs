@@ -307,10 +307,7 @@ mod tests {
             .map(|file| file.unwrap().path())
         {
             let text = std::fs::read_to_string(file).unwrap_or_default();
-            let code: Vec<_> = text
-                .lines()
-                .map(|line| line.split("//").next().unwrap())
-                .collect();
+            let code = Vec::from_iter(text.lines().map(|line| line.split("//").next().unwrap()));
             for entry in pattern.captures_iter(&code.join(" ")) {
                 let family = if &entry[1] == "IO" { "io" } else { "" };
                 found.push((format!("{family}{}", &entry[2]), entry[3].to_owned()));

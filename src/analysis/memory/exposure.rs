@@ -73,11 +73,9 @@ impl Exposure {
             }
         }
         let loans = Loans::of(module);
-        exposure.named = loans
+        exposure
             .named
-            .iter()
-            .filter_map(|op| op.symbol_name())
-            .collect();
+            .extend(loans.named.iter().filter_map(|op| op.symbol_name()));
         exposure.callbacks = loans
             .procedures
             .iter()
@@ -171,11 +169,7 @@ impl Exposure {
 
     /// Those of flang's runtime that it runs for objects of these types.
     fn specials(&self, runs: Runs, types: impl Iterator<Item = Type>) -> Vec<&'static str> {
-        let mut found: Vec<_> = self
-            .specials
-            .iter()
-            .filter(|special| special.runs == runs)
-            .collect();
+        let mut found = Vec::from_iter(self.specials.iter().filter(|special| special.runs == runs));
         if !found.is_empty() {
             let types: Vec<_> = types.flat_map(Type::with_components).collect();
             let fits = |special: &Special, ty: &Type| {

@@ -76,10 +76,7 @@ impl Loans {
             .filter(|(_, calls)| is_foreign(&calls[0]))
             .collect();
         callees.sort_by_key(|(name, _)| **name);
-        let foreign: Vec<_> = callees
-            .into_iter()
-            .flat_map(|(_, calls)| calls.clone())
-            .collect();
+        let foreign = Vec::from_iter(callees.into_iter().flat_map(|(_, calls)| calls.clone()));
         let is_pure =
             |&op: &Op| Callee::of_procedure(op) == Some(Callee::Pure) && calls::is_users(op);
         let symbols = module.body().ops();
@@ -144,7 +141,7 @@ impl Loans {
         let is_dereferenced = |cast: &fir::Convert| {
             is_word(cast.value())
                 && is_address(cast.result().ty())
-                && !cast.result().users().into_iter().all(calls::is_call)
+                && !cast.result().users().all(calls::is_call)
         };
         let follows_addresses = casts.iter().any(is_dereferenced)
             || self
@@ -311,10 +308,7 @@ impl Loans {
                     .def()
                     .filter(|op| op.is(fir::If) || op.is(arith::Select)) =>
             {
-                let ends = op
-                    .blocks()
-                    .into_iter()
-                    .filter_map(|block| block.terminator());
+                let ends = op.blocks().filter_map(|block| block.terminator());
                 for choice in ends
                     .chain([op])
                     .flat_map(Op::operands)

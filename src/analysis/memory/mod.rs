@@ -19,8 +19,7 @@ pub(crate) use address::*;
 pub(crate) use calls::is_call;
 pub(crate) use summary::Summary;
 
-use crate::ir::Use;
-use crate::ir::{Form, Op, Trait, Type, Value, arith, comm, fir, hlfir, hpf};
+use crate::ir::{Form, Op, Trait, Type, Use, Value, arith, comm, fir, hlfir, hpf};
 use exposure::Exposure;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -237,7 +236,7 @@ impl Memory {
         }
         let aliased = self.is_aliased(root);
         let named: HashSet<_> = terminal_uses(root).into_iter().map(|(op, _)| op).collect();
-        let ops = scope.walk().into_iter();
+        let ops = scope.walk();
         ops.filter(|&op| runs_code(op) || (aliased && !named.contains(&op)))
             .map(|op| (op, self.footprint_of(&[op]).unnamed(self, root)))
             .filter(|(_, touch)| touch.any())

@@ -56,7 +56,7 @@ impl Storage {
         }
         let source = origin(root);
         match source.def().map(Op::code) {
-            _ if root.ty().as_mapped().is_some() => Self::Mapped,
+            _ if root.is_mapped() => Self::Mapped,
             Some(
                 fir::Alloca
                 | fir::Allocmem
@@ -101,7 +101,7 @@ pub(crate) fn is_constant(root: Value) -> bool {
 /// Whether two roots, perhaps of different procedures, overlap in one global.
 pub(crate) fn overlap(one: Value, other: Value) -> bool {
     // The global of a mapped array's name holds only its initial value.
-    let is_alike = one.ty().as_mapped().is_some() == other.ty().as_mapped().is_some();
+    let is_alike = one.is_mapped() == other.is_mapped();
     is_alike
         && span(one)
             .zip(span(other))

@@ -109,6 +109,10 @@ impl Poly {
         Atom::Variable(position).into()
     }
 
+    pub(crate) fn each(values: &[Value]) -> Vec<Self> {
+        values.iter().copied().map(Self::of).collect()
+    }
+
     /// The expression that an integer value computes.
     pub(crate) fn of(value: Value) -> Self {
         read::read(value, 0, &mut HashMap::new())

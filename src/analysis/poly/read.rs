@@ -86,12 +86,8 @@ pub(super) fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>)
 
 fn read_op(op: Op, read: &mut dyn FnMut(Value) -> Poly) -> Option<Poly> {
     use Function::*;
-    let bits = op
-        .results()
-        .first()?
-        .ty()
-        .integer_bits()
-        .filter(|&b| (8..=64).contains(&b))?;
+    let bits = op.results().first()?.ty().integer_bits();
+    let bits = bits.filter(|bits| (8..=64).contains(bits))?;
     match op.view() {
         Is::HpfExtent(op) => {
             let (axis, axes) = (op.axis() as usize, op.axes() as usize);

@@ -28,10 +28,7 @@ impl Body<'_> {
             String::new()
         };
         let (unit, results) = (self.translator.unit, self.width(call.shape()));
-        let values: Vec<_> = arguments
-            .iter()
-            .map(|&argument| self.one(argument))
-            .collect();
+        let values = Vec::from_iter(arguments.iter().map(|&argument| self.one(argument)));
         let first = arguments
             .first()
             .and_then(|first| first.integer())

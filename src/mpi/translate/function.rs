@@ -19,11 +19,8 @@ pub(super) struct Body<'a> {
 /// The blocks that can run, each before those that it dominates.
 fn order(function: Item) -> Vec<Item> {
     let successors = |block: Item| {
-        block
-            .instructions()
-            .last()
-            .map(|end| end.successors())
-            .unwrap_or_default()
+        let end = block.instructions().pop();
+        end.map(Item::successors).unwrap_or_default()
     };
     let (mut order, mut seen) = (
         vec![function.blocks()[0]],
@@ -31,11 +28,8 @@ fn order(function: Item) -> Vec<Item> {
     );
     for at in 0.. {
         let Some(&block) = order.get(at) else { break };
-        order.extend(
-            successors(block)
-                .into_iter()
-                .filter(|&next| seen.insert(next)),
-        );
+        let targets = successors(block).into_iter();
+        order.extend(targets.filter(|&next| seen.insert(next)));
     }
     order
 }
@@ -67,10 +61,7 @@ pub(super) fn translate(translator: &mut Translator, function: Item, is_main: bo
         let value = body.emit(action, &[], 1);
         body.values.insert(parameter, value);
     }
-    let mut blocks: Vec<_> = order
-        .iter()
-        .map(|&block| body.block(block, &numbers))
-        .collect();
+    let mut blocks = Vec::from_iter(order.iter().map(|&block| body.block(block, &numbers)));
     for (block, source) in blocks.iter_mut().zip(&order) {
         for phi in source
             .instructions()
@@ -114,10 +105,8 @@ impl Body<'_> {
     }
 
     fn define(&mut self, value: Item) -> Vec<Operand> {
-        let registers: Vec<_> = self
-            .fresh(self.width(value.shape()))
-            .map(Operand::Register)
-            .collect();
+        let registers =
+            Vec::from_iter(self.fresh(self.width(value.shape())).map(Operand::Register));
         self.values.insert(value, registers.clone());
         registers
     }
@@ -197,9 +186,10 @@ impl Body<'_> {
             let (count, operands) = (self.instructions.len(), instruction.operands());
             let own = match instruction.opcode() {
                 Some(Opcode::LLVMBr) => Some(match instruction.successors()[..] {
-                    [then, otherwise] => {
-                        End::Branch(self.one(operands[0]), [numbers[&then], numbers[&otherwise]])
-                    }
+                    [then, otherwise] => End::Branch(
+                        self.one(instruction.base()),
+                        [numbers[&then], numbers[&otherwise]],
+                    ),
                     _ => End::Jump(numbers[&instruction.successors()[0]]),
                 }),
                 Some(Opcode::LLVMRet) => Some(End::Return(
@@ -237,65 +227,60 @@ impl Body<'_> {
     fn instruction(&mut self, instruction: Item, operands: &[Item]) -> Option<Vec<Operand>> {
         use Opcode::*;
         let (unit, shape) = (self.translator.unit, instruction.shape());
-        Some(match instruction.opcode()? {
-            LLVMPHI => self.define(instruction),
-            LLVMCall => self.call(instruction)?,
-            LLVMAlloca => {
+        Some(match (instruction.opcode()?, operands) {
+            (LLVMPHI, _) => self.define(instruction),
+            (LLVMCall, _) => self.call(instruction)?,
+            (LLVMAlloca, &[count]) => {
                 let each = unit.bytes(instruction.held());
-                let bytes = operands[0].integer().map_or(Operand::Unknown, |count| {
+                let bytes = count.integer().map_or(Operand::Unknown, |count| {
                     Operand::Number(count.saturating_mul(each))
                 });
                 self.emit(Action::Allocate { on_heap: false }, &[bytes], 1)
             }
-            LLVMGetElementPtr => {
-                let mut pointer = self.one(operands[0]);
+            (LLVMGetElementPtr, &[base, ..]) => {
+                let mut pointer = self.one(base);
                 for (index, stride, within) in self.translator.steps(instruction) {
                     let index = index.map_or(Operand::Number(1), |index| self.one(index));
                     pointer = self.offset(pointer, index, stride, within);
                 }
                 vec![pointer]
             }
-            LLVMLoad => {
-                let (start, scalars) = (self.one(operands[0]), self.translator.scalars(shape)?);
+            (LLVMLoad, &[address]) => {
+                let (start, scalars) = (self.one(address), self.translator.scalars(shape)?);
                 let load = |(offset, ty)| {
                     let pointer = self.offset(start, Operand::Number(offset), 1, None);
                     self.emit(Action::Load(ty), &[pointer], 1)[0]
                 };
                 scalars.into_iter().map(load).collect()
             }
-            LLVMStore => self.store(operands[0], self.one(operands[1])),
-            LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMVAArg => {
+            (LLVMStore, &[value, address]) => self.store(value, self.one(address)),
+            (LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMVAArg, &[address, ..]) => {
                 let action = Action::Foreign(Foreign::Library { links: false });
-                self.emit(action, &[self.one(operands[0])], self.width(shape))
+                self.emit(action, &[self.one(address)], self.width(shape))
             }
-            LLVMSelect => {
-                let (condition, pairs) = (
-                    self.one(operands[0]),
-                    self.all(operands[1]).into_iter().zip(self.all(operands[2])),
-                );
+            (LLVMSelect, &[condition, then, otherwise]) => {
+                let condition = self.one(condition);
+                let pairs = self.all(then).into_iter().zip(self.all(otherwise));
                 pairs
                     .map(|(a, b)| self.emit(Action::Select, &[condition, a, b], 1)[0])
                     .collect()
             }
-            LLVMExtractValue => {
-                self.all(operands[0])[self.part(instruction, operands[0].shape())?].to_vec()
+            (LLVMExtractValue, &[whole]) => {
+                self.all(whole)[self.part(instruction, whole.shape())?].to_vec()
             }
-            LLVMInsertValue => {
-                let mut all = self.all(operands[0]);
-                all.splice(self.part(instruction, shape)?, self.all(operands[1]));
+            (LLVMInsertValue, &[whole, part]) => {
+                let mut all = self.all(whole);
+                all.splice(self.part(instruction, shape)?, self.all(part));
                 all
             }
-            LLVMFreeze | LLVMAddrSpaceCast => self.all(operands[0]),
-            LLVMBitCast => scalar(unit, shape)
-                .and(scalar(unit, operands[0].shape()))
-                .map(|_| self.all(operands[0]))?,
-            opcode => {
-                let (from, to) = (
-                    scalar(unit, operands.first()?.shape())?,
-                    scalar(unit, shape)?,
-                );
-                let mut values: Vec<_> =
-                    operands.iter().map(|&operand| self.one(operand)).collect();
+            (LLVMFreeze | LLVMAddrSpaceCast, &[value]) => self.all(value),
+            (LLVMBitCast, &[value]) => scalar(unit, shape)
+                .and(scalar(unit, value.shape()))
+                .map(|_| self.all(value))?,
+            (opcode, _) => {
+                let from = scalar(unit, operands.first()?.shape())?;
+                let to = scalar(unit, shape)?;
+                let mut values = Vec::from_iter(operands.iter().map(|&operand| self.one(operand)));
                 let (operator, is_swapped) = operator(instruction, opcode, to)?;
                 if is_swapped {
                     values.reverse();
@@ -327,11 +312,7 @@ impl Body<'_> {
         self.translator.scalars(shape)?;
         let mut start = 0;
         for index in instruction.indices() {
-            let members: Vec<_> = self
-                .translator
-                .members(shape)
-                .take(index as usize + 1)
-                .collect();
+            let members = Vec::from_iter(self.translator.members(shape).take(index as usize + 1));
             let (last, before) = members.split_last()?;
             start += before
                 .iter()

@@ -4,8 +4,7 @@ mod call;
 mod function;
 
 use super::headers::Constants;
-use super::mark::Marks;
-use super::mark::scalar;
+use super::mark::{Marks, scalar};
 use super::names::Source;
 use crate::ir::llvm::{Item, Kind, Opcode, Shape, Unit};
 use ccopt_mpi::program::{
@@ -157,11 +156,8 @@ impl Translator {
             return None;
         }
         for (start, member) in self.members(shape) {
-            all.extend(
-                self.scalars(member)?
-                    .into_iter()
-                    .map(|(offset, ty)| (start + offset, ty)),
-            );
+            let own = self.scalars(member)?.into_iter();
+            all.extend(own.map(|(offset, ty)| (start + offset, ty)));
             (all.len() <= MOST_SCALARS).then_some(())?;
         }
         Some(all)
@@ -170,12 +166,11 @@ impl Translator {
     /// What a `getelementptr` adds: each index, its stride, and the bytes of the array that it is in.
     fn steps(&self, address: Item) -> Vec<(Option<Item>, i64, Option<i64>)> {
         let (mut shape, operands) = (address.held(), address.operands());
-        let mut steps = Vec::from_iter(
-            operands
-                .get(1)
-                .map(|&first| (Some(first), self.unit.bytes(shape), None)),
-        );
-        for &index in operands.iter().skip(2) {
+        let [_base, first, ref inner @ ..] = operands[..] else {
+            return Vec::new();
+        };
+        let mut steps = vec![(Some(first), self.unit.bytes(shape), None)];
+        for &index in inner {
             match self.unit.kind(shape) {
                 Kind::Record(members) => {
                     let member = members[index.integer().unwrap_or(0) as usize];
@@ -213,14 +208,14 @@ impl Translator {
             (Some(&number), _) if value.is_function() => Operand::Function(number),
             (Some(&number), _) => Operand::Global(number, 0),
             (_, Some(Opcode::LLVMIntToPtr | Opcode::LLVMPtrToInt | Opcode::LLVMBitCast)) => {
-                self.constant(value.operands()[0])
+                self.constant(value.base())
             }
             (_, Some(Opcode::LLVMGetElementPtr)) => {
                 let step = |(index, stride, _): (Option<Item>, i64, _)| {
                     Some(index.map_or(Some(1), Item::integer)? * stride)
                 };
                 match (
-                    self.constant(value.operands()[0]),
+                    self.constant(value.base()),
                     self.steps(value).into_iter().map(step).sum::<Option<i64>>(),
                 ) {
                     (Operand::Global(global, offset), Some(added)) => {

@@ -6,7 +6,7 @@
 use super::arrays::Arrays;
 use super::choice::number_of;
 use super::estimate::Trips;
-use crate::analysis::mapping::{Mapping, WIDEST_HALO, mapping_of};
+use crate::analysis::mapping::{Mapping, WIDEST_HALO};
 use crate::analysis::nest::{Level, Nest};
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
@@ -55,9 +55,7 @@ impl Graph {
             let number = number_of(arrays, array)
                 .unwrap_or_else(|| arrays.all.len() + self.temporaries.insert_full(array).0);
             let innermost = element.enclosing::<fir::DoLoop>().map_or(root, Op::from);
-            let bounds = mapping_of(array)
-                .and_then(Mapping::of)
-                .map(|layout| layout.bounds);
+            let bounds = Mapping::of_array(array).map(|layout| layout.bounds);
             for (dimension, &index) in element.indices().iter().enumerate() {
                 let (node, subscript) = ((number, dimension), unwrapped(&nest.poly(index)));
                 let (weight, is_uneven) = self.nodes.entry(node).or_default();
@@ -168,7 +166,7 @@ fn is_uneven(nest: &Nest, number: usize) -> bool {
 /// The groups of a program in which all arrays are mapped, the most used first.
 pub(super) fn groups(survey: Op, arrays: &mut Arrays) -> Vec<Group> {
     let mut graph = Graph::default();
-    let loops = survey.all::<fir::DoLoop>().into_iter();
+    let loops = survey.all::<fir::DoLoop>();
     for root in loops.filter(|op| op.enclosing::<fir::DoLoop>().is_none()) {
         graph.add_nest(arrays, *root);
     }

@@ -47,11 +47,7 @@ impl Arrays {
     pub(super) fn of(module: Op) -> Result<Self> {
         let mut found = IndexMap::new();
         let identity = |declare: hlfir::Declare| storage(declare).ok_or(declare);
-        for declare in module
-            .functions()
-            .into_iter()
-            .flat_map(|op| op.all::<hlfir::Declare>())
-        {
+        for declare in module.functions().flat_map(|op| op.all::<hlfir::Declare>()) {
             if is_users(declare) {
                 let array = found.entry(identity(declare)).or_insert_with(|| Array {
                     declares: Vec::new(),

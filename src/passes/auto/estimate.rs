@@ -7,11 +7,11 @@ use super::choice::number_of;
 use super::phases;
 use crate::analysis::cfg::Graph;
 use crate::analysis::concrete::Bindings;
-use crate::analysis::mapping::{Mapping, Owners, mapping_of};
+use crate::analysis::mapping::{Mapping, Owners};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
 use crate::analysis::symbol::MAIN;
-use crate::ir::{Block, Dialect, Is, Op, Result, comm, fir, hpf};
+use crate::ir::{Block, Dialect, Is, Op, Result, Value, comm, fir, hpf};
 use crate::passes::schedule::forecast::site_times;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
@@ -55,16 +55,14 @@ fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
     let extent = |element: hpf::Element| {
         let indices = element.indices().into_iter();
         let dimension = indices.map(Poly::of).position(|poly| poly.uses(&index))?;
-        let layout = mapping_of(element.array()).and_then(Mapping::of);
+        let layout = Mapping::of_array(element.array());
         let known = layout.and_then(|layout| layout.bounds[dimension].length().constant());
         Some(known.unwrap_or(LIKELY_EXTENT))
     };
-    let trips = each
-        .all::<hpf::Element>()
-        .into_iter()
-        .filter_map(extent)
-        .min();
-    (first.unwrap_or(1), trips.unwrap_or(LIKELY_TRIPS).max(1))
+    // The loop over one strip will be taken to cover the whole extent.
+    let likely = if cuts_strips(each) { 1 } else { LIKELY_TRIPS };
+    let trips = each.all::<hpf::Element>().filter_map(extent).min();
+    (first.unwrap_or(1), trips.unwrap_or(likely).max(1))
 }
 
 /// Gives a loop's index the value that it has at a share of its way.
@@ -122,10 +120,7 @@ pub(super) fn of(module: Op, arrays: &Arrays) -> Result<Estimate> {
     };
     match module.lookup(MAIN) {
         Some(main) => walk.inside(main, 1.0),
-        None => module
-            .functions()
-            .into_iter()
-            .for_each(|op| walk.inside(op, 1.0)),
+        None => module.functions().for_each(|op| walk.inside(op, 1.0)),
     }
     Ok(walk.found)
 }
@@ -138,21 +133,18 @@ fn blocks(op: Op) -> Vec<(Block, f64)> {
             ..=1 => Vec::new(),
             _ => Graph::of(region).loops(),
         };
-        region.blocks().into_iter().map(move |block| {
+        region.blocks().map(move |block| {
             let depth = loops.iter().filter(|body| body.contains(&block)).count();
             (block, share * (LIKELY_TRIPS as f64).powi(depth as i32))
         })
     };
-    op.regions().into_iter().flat_map(of).collect()
+    op.regions().flat_map(of).collect()
 }
 
 impl Walk<'_> {
     fn inside(&mut self, op: Op, runs: f64) {
         for (block, share) in blocks(op) {
-            block
-                .ops()
-                .into_iter()
-                .for_each(|op| self.visit(op, runs * share));
+            block.ops().for_each(|op| self.visit(op, runs * share));
         }
     }
 
@@ -160,8 +152,8 @@ impl Walk<'_> {
         self.found.time += time;
         let (spent, used) = self.found.phases.entry(self.phase).or_default();
         *spent += time;
-        let operands = op.walk().into_iter().flat_map(Op::operands);
-        let arrays = operands.filter(|operand| operand.ty().as_mapped().is_some());
+        let operands = op.walk().flat_map(Op::operands);
+        let arrays = operands.filter(|operand| operand.is_mapped());
         let numbers: IndexSet<_> = arrays.filter_map(|v| number_of(self.arrays, v)).collect();
         if matches!(op.code(), comm::Element | hpf::Store) {
             (numbers.iter())
@@ -191,12 +183,18 @@ impl Walk<'_> {
             Is::CommInspect(op) if op.pattern_class() != Some(comm::Class::Dynamic) => {}
             Is::FirDoLoop(_) => {
                 let counted = count(&self.bindings, op);
-                bind(&mut self.bindings, op, counted, 0.5);
-                self.inside(op, runs * counted.1 as f64);
+                // The last strip may be short.
+                let lasts = i64::from(cuts_strips(op));
+                for (share, trips) in [(0.5, counted.1 - lasts), (1.0, lasts)] {
+                    if trips > 0 {
+                        bind(&mut self.bindings, op, counted, share);
+                        self.inside(op, runs * trips as f64);
+                    }
+                }
             }
             Is::FirCall(_) if let Some(phase) = phases::number(op) => self.phase = phase,
             Is::FirCall(_) => {
-                let callee = op.callee().and_then(|name| op.lookup(name));
+                let callee = op.called();
                 if let Some(callee) = callee.filter(|callee| !self.calls.contains(callee)) {
                     self.calls.push(callee);
                     self.inside(callee, runs);
@@ -211,8 +209,9 @@ impl Walk<'_> {
         let layout = Mapping::of(region.home());
         let home = layout.map(|layout| layout.owners(&region.subscripts().read()));
         let (serial, mut own) = (self.work(*region, None), self.work(*region, home.as_ref()));
-        if region.parent().is_some_and(|op| op.is(comm::Pipeline)) {
-            let is_tiled = region.walk().iter().any(|op| op.has(hpf::TILE));
+        if let Some(pipeline) = region.parent().and_then(Op::cast::<comm::Pipeline>) {
+            let mut scds = pipeline.scds().into_iter().filter_map(Value::def_as);
+            let is_tiled = scds.any(|scd: comm::Scd| scd.tile().is_some());
             own = if is_tiled {
                 own + serial * FILLING
             } else {
@@ -230,8 +229,7 @@ impl Walk<'_> {
     fn work(&mut self, op: Op, home: Option<&Owners>) -> f64 {
         let body = |walk: &mut Self| {
             let ops = blocks(op).into_iter();
-            let ops =
-                ops.flat_map(|(block, share)| block.ops().into_iter().map(move |op| (op, share)));
+            let ops = ops.flat_map(|(block, share)| block.ops().map(move |op| (op, share)));
             ops.map(|(op, share)| share * walk.work(op, home))
                 .sum::<f64>()
         };
@@ -252,7 +250,7 @@ impl Walk<'_> {
                 trips * shares.iter().map(at).fold(0.0, f64::max)
             }
             Is::FirCall(_) => {
-                let callee = op.callee().and_then(|name| op.lookup(name));
+                let callee = op.called();
                 let Some(callee) = callee.filter(|callee| !callee.blocks().is_empty()) else {
                     return CALL;
                 };
@@ -293,7 +291,8 @@ impl Walk<'_> {
             return (trips as f64, false);
         };
         let share = trips as f64 / axis.processors.constant().unwrap_or(1) as f64;
-        if is_strip(each) {
+        let mut around = each.ancestors().filter(|op| op.is(fir::DoLoop));
+        if around.any(|outer| takes_strip(each, outer)) {
             return (share, false);
         }
         match self.bindings.number(&axis.block).filter(|_| !axis.cyclic) {
@@ -306,16 +305,17 @@ impl Walk<'_> {
     }
 }
 
-/// Whether a loop takes one strip in each trip of a loop in which no rank waits for another.
-fn is_strip(each: Op) -> bool {
+/// Whether a loop takes one strip of its range in each trip of `outer`, and ranks do not meet between.
+fn takes_strip(each: Op, outer: Op) -> bool {
     let [first, last, _] = each.loop_bounds().map(Poly::of);
-    let region = each.enclosing::<hpf::Parallel>();
-    region
-        .and_then(|region| region.parent())
-        .is_some_and(|outer| {
-            outer.is(fir::DoLoop)
-                && !first.is_invariant_in(outer)
-                && !last.is_invariant_in(outer)
-                && outer.all::<comm::Site>().is_empty()
-        })
+    let index = Atom::Value(outer.loop_index());
+    first.uses(&index)
+        && last.uses(&index)
+        && outer
+            .all::<comm::Site>()
+            .all(|site| site.is(comm::Pipeline))
+}
+
+fn cuts_strips(outer: Op) -> bool {
+    (outer.all::<fir::Loop>()).any(|inner| takes_strip(*inner, outer))
 }

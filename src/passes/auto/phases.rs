@@ -33,19 +33,12 @@ pub(super) fn time_loops(module: Op) -> Vec<Vec<Op>> {
             .filter(|&&op| is_phase(op))
             .filter_map(|op| op.next());
         // The loop sets its variable first.
-        ops.get(1)
-            .copied()
-            .into_iter()
-            .chain(ends)
-            .collect::<Vec<_>>()
+        Vec::from_iter(ops.get(1).copied().into_iter().chain(ends))
     };
-    let mut loops = module.all::<fir::DoLoop>();
-    loops.retain(|op| op.parent().is_some_and(|op| op.is(func::Func)));
-    loops
-        .into_iter()
-        .map(places)
-        .filter(|places| places.len() > 2)
-        .collect()
+    let loops = module
+        .all::<fir::DoLoop>()
+        .only(|op| op.parent().is_some_and(|op| op.is(func::Func)));
+    loops.map(places).filter(|own| own.len() > 2).collect()
 }
 
 /// Numbers some places of a trial, from 0.

@@ -25,12 +25,8 @@ fn formats<'a>(formats: impl IntoIterator<Item = &'a Format>) -> String {
 
 pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
     let say = |location: Location, directive: String| {
-        remark::tell(
-            module,
-            location,
-            remark::Kind::Mapping,
-            &format!("!HPF$ {directive}"),
-        );
+        let message = format!("!HPF$ {directive}");
+        remark::tell_at(module, location, remark::Kind::Mapping, &message);
     };
     let mut templates = IndexSet::new();
     for (&number, mapping) in &search.choice.mappings {
@@ -77,13 +73,10 @@ pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
             Some((dimension, 0)) => format!("i{}", dimension + 1),
             Some((dimension, offset)) => format!("i{}{offset:+}", dimension + 1),
         });
+        let (source, along) = (list(source), list(subscripts));
         say(
             location,
-            format!(
-                "ALIGN {name}{} WITH {target}{}",
-                list(source),
-                list(subscripts)
-            ),
+            format!("ALIGN {name}{source} WITH {target}{along}"),
         );
     }
     for remap in &search.choice.remaps {
@@ -100,12 +93,7 @@ pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
     for array in arrays.all.iter().filter(|array| array.directive.is_none()) {
         if let Some(reason) = &array.obstacle {
             let message = format!("'{}' is left on every rank, because {reason}", array.name());
-            remark::tell(
-                module,
-                array.declares[0].location(),
-                remark::Kind::Unmapped,
-                &message,
-            );
+            remark::tell(array.declares[0], remark::Kind::Unmapped, &message);
         }
     }
     if let Some((best, _)) = &search.best {
@@ -116,12 +104,8 @@ pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
 /// The first statement that starts at or after an op, or else the end of its loop.
 fn next_line(op: Op) -> Location {
     let line = |op: Op| op.location().source().map(|(_, line, _)| line);
-    let passed = op
-        .previous()
-        .into_iter()
-        .flat_map(Op::walk)
-        .filter_map(line)
-        .max();
+    let before = op.previous().map(Op::walk).unwrap_or_default();
+    let passed = before.filter_map(line).max();
     let mut later = std::iter::successors(Some(op), |op| op.next());
     match (later.find(|&op| line(op) > passed), op.location().source()) {
         (Some(next), _) => next.location(),
@@ -150,33 +134,22 @@ fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
             memory::involves_ranks(*op)
                 || memory::is_call(*op)
                     && op
-                        .callee()
-                        .and_then(|name| op.lookup(name))
+                        .called()
                         .is_some_and(|f| !f.all::<hpf::Parallel>().is_empty())
         };
-        let ops = if op.is(fir::DoLoop) {
-            op.walk()
-        } else {
-            Vec::new()
-        };
+        let ops = op
+            .cast::<fir::DoLoop>()
+            .map_or_else(Default::default, |op| op.walk());
         if ops.iter().any(|op| op.is(hlfir::Designate)) && !ops.iter().any(is_ours) {
             let reason = ops
                 .iter()
                 .find_map(|op| reasons.get(&op.location().label()));
             let reason = reason.map_or("no mapping of its arrays gains anything", String::as_str);
-            remark::tell(
-                module,
-                op.location(),
-                remark::Kind::Serial,
-                &format!("every rank runs all of this loop, because {reason}"),
-            );
+            let message = format!("every rank runs all of this loop, because {reason}");
+            remark::tell_at(module, op.location(), remark::Kind::Serial, &message);
         } else if !op.is(hpf::Parallel) {
-            pending.extend(
-                op.callee()
-                    .and_then(|name| op.lookup(name))
-                    .filter(|&f| seen.insert(f)),
-            );
-            pending.extend(op.blocks().into_iter().flat_map(|block| block.ops()));
+            pending.extend(op.called().filter(|&f| seen.insert(f)));
+            pending.extend(op.blocks().flat_map(|block| block.ops()));
         }
     }
 }

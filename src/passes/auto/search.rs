@@ -139,20 +139,14 @@ impl<'a> Search<'a> {
             let Some((_, best)) = &self.best else { return };
             let time =
                 |estimate: &Estimate, phase| estimate.phases.get(&phase).map_or(0.0, |own| own.0);
-            let gains: Vec<_> = numbers
-                .clone()
-                .map(|n| time(best, n) - time(estimate, n))
-                .collect();
+            let gains = Vec::from_iter(numbers.clone().map(|n| time(best, n) - time(estimate, n)));
             let stretches =
                 (0..gains.len()).flat_map(|from| (from + 1..=gains.len()).map(move |to| from..to));
             let gain =
                 |stretch: &std::ops::Range<usize>| gains[stretch.clone()].iter().sum::<f64>();
             let stretch = stretches.max_by(|a, b| gain(a).total_cmp(&gain(b)));
-            let is_new = self
-                .choice
-                .remaps
-                .iter()
-                .all(|remap| !places.contains(&remap.before));
+            let mut remaps = self.choice.remaps.iter();
+            let is_new = remaps.all(|remap| !places.contains(&remap.before));
             let least = MARGIN * best.shared_work;
             let Some(stretch) = stretch.filter(|own| gain(own) > least && is_new) else {
                 continue;
@@ -230,12 +224,8 @@ impl<'a> Search<'a> {
                 .iter()
                 .any(|(axis, _)| axis.members.contains_key(number))
         };
-        let members: Vec<_> = group
-            .arrays
-            .iter()
-            .copied()
-            .filter(|n| all[*n].is_free() && has_any(n))
-            .collect();
+        let mut members = group.arrays.clone();
+        members.retain(|n| all[*n].is_free() && has_any(n));
         let along = |number: usize| -> Vec<_> {
             layout
                 .iter()
@@ -278,13 +268,8 @@ impl<'a> Search<'a> {
                 .iter()
                 .zip(formats)
                 .map(|(hull, format)| Some(((*hull)?, format)));
-            Some((
-                number,
-                Mapping::Align(
-                    Target::Template(template.collect::<Option<_>>()?),
-                    along(number),
-                ),
-            ))
+            let target = Target::Template(template.collect::<Option<_>>()?);
+            Some((number, Mapping::Align(target, along(number))))
         };
         let place = |number| {
             distributed(number)
@@ -295,12 +280,8 @@ impl<'a> Search<'a> {
 
         // Bounds that only the run knows give no template, so the widest array stands for one.
         let held = |&&target: &&usize| self.beside(group, target, &open).len();
-        let target = open
-            .iter()
-            .rev()
-            .filter(|&&n| distributed(n).is_some())
-            .max_by_key(held);
-        if let Some(&target) = target {
+        let targets = open.iter().rev().filter(|&&n| distributed(n).is_some());
+        if let Some(&target) = targets.max_by_key(held) {
             mappings.extend(distributed(target));
             mappings.extend(self.beside(group, target, &open));
         }

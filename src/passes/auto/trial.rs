@@ -5,9 +5,8 @@ use super::choice::{Choice, Mapping};
 use super::estimate::{self, Estimate};
 use super::phases;
 use crate::analysis::concrete;
-use crate::analysis::mapping::ANY_RANKS;
+use crate::analysis::mapping::{ANY_RANKS, Format};
 
-use crate::analysis::mapping::Format;
 use crate::analysis::variable::identity;
 use crate::ir::{Op, Result, hpf, phase};
 use crate::passes::Options;
@@ -71,7 +70,7 @@ impl<'a> Trials<'a> {
 
     fn copy(&self, arrays: &Arrays, choice: &Choice) -> Op {
         let (original, module) = (self.original, self.original.copy_module());
-        let twins: HashMap<_, _> = original.walk().into_iter().zip(module.walk()).collect();
+        let twins: HashMap<_, _> = original.walk().zip(module.walk()).collect();
         let numbered = Choice {
             is_numbered: true,
             ..choice.clone()
@@ -89,14 +88,9 @@ impl<'a> Trials<'a> {
         _ = Pipeline::new(&options)
             .after(CHOOSE_MAPPINGS)
             .run_through(module, IMPORT_HPF)?;
-        let all = remark::all(module)
-            .into_iter()
-            .filter_map(|op| Some((op.get(hpf::MAPPED)?, op)));
-        Ok((
-            module,
-            all.filter(|(name, _)| !self.replicated.contains_key(name))
-                .collect(),
-        ))
+        let all = remark::all(module).filter_map(|op| Some((op.get(hpf::MAPPED)?, op)));
+        let new = all.filter(|(name, _)| !self.replicated.contains_key(name));
+        Ok((module, new.collect()))
     }
 
     /// The program with as many arrays mapped as can be, and why each of the others cannot.

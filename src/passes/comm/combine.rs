@@ -14,7 +14,7 @@ const MOST_BUFFERS: usize = 8;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
-    let exchanges = function.all::<comm::Exchange>().into_iter();
+    let exchanges = function.all::<comm::Exchange>();
     exchanges.filter_map(|op| join(&usage, op)).count() > 0
 }
 

@@ -13,7 +13,7 @@ use crate::remark::optimised;
 use ccopt_mapping::Landing;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
-    let exchanges = function.all::<comm::Exchange>().into_iter();
+    let exchanges = function.all::<comm::Exchange>();
     exchanges.filter_map(relay).count() > 0
 }
 

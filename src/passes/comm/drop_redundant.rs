@@ -14,7 +14,7 @@ const MOST_HELD: usize = 16;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
-    let exchanges = function.all::<comm::Exchange>().into_iter();
+    let exchanges = function.all::<comm::Exchange>();
     exchanges.filter(|&op| thin_out(&usage, op)).count() > 0
 }
 
@@ -89,12 +89,8 @@ fn valid_at(usage: &Usage, op: Op, transfer: &Transfer) -> Vec<(Op, Transfer)> {
             if usage.may_write(op, transfer.array) {
                 return found;
             }
-            found.extend(
-                Transfer::fetches(op)
-                    .into_iter()
-                    .filter(is_like)
-                    .map(|t| (op, t)),
-            );
+            let alike = Transfer::fetches(op).into_iter().filter(is_like);
+            found.extend(alike.map(|transfer| (op, transfer)));
             reached = op;
         }
         let outer = at.block().parent();

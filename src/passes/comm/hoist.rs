@@ -2,7 +2,7 @@
 
 use super::earlier;
 use crate::analysis::cfg::Graph;
-use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::mapping::Mapping;
 use crate::analysis::poly::Poly;
 use crate::analysis::usage::Usage;
 use crate::ir::{Builder, Compare, Op, Value, cf, comm, fir, func, hpf};
@@ -26,7 +26,7 @@ struct Target {
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
-    let exchanges = function.all::<comm::Exchange>().into_iter();
+    let exchanges = function.all::<comm::Exchange>();
     exchanges
         .filter(|&op| hoist(&usage, op, MOST_CALLS))
         .count()
@@ -37,12 +37,7 @@ fn hoist(usage: &Usage, op: comm::Exchange, calls: usize) -> bool {
     let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
     let (transfers, mut staying) = (Transfer::fetches(*op), Vec::new());
     for &transfer in &transfers {
-        let target = target(
-            usage,
-            *op,
-            &transfer,
-            &transfer.inputs().into_iter().collect::<Vec<_>>(),
-        );
+        let target = target(usage, *op, &transfer, &Vec::from_iter(transfer.inputs()));
         if let Some(callers) = callers(usage, &target, &transfer, calls) {
             groups.entry((target, callers)).or_default().push(transfer);
         } else if target.before != *op {
@@ -75,11 +70,8 @@ fn hoist(usage: &Usage, op: comm::Exchange, calls: usize) -> bool {
                 };
                 Transfer::new(rebuild(b, t.scd.result()), array, array)
             };
-            hoist(
-                usage,
-                build(b, &group.iter().map(moved).collect::<Vec<_>>()),
-                calls - 1,
-            );
+            let transfers: Vec<_> = group.iter().map(moved).collect();
+            hoist(usage, build(b, &transfers), calls - 1);
         }
         if callers.is_empty() {
             let moved: Vec<_> = group.iter().map(|t| t.before(before)).collect();
@@ -107,7 +99,7 @@ fn target(usage: &Usage, op: Op, transfer: &Transfer, inputs: &[Value]) -> Targe
         spans: Vec::new(),
     };
     // A buffer is made even if the loop does not run, so it needs a mapping that is surely there.
-    let layout = mapping_of(transfer.array).and_then(Mapping::of);
+    let layout = Mapping::of_array(transfer.array);
     let is_halo = transfer.place == transfer.array;
     while let Some(outer) = target.before.parent().filter(|op| op.is(fir::DoLoop)) {
         let [first, last, step] = outer.loop_bounds().map(Poly::of);
@@ -129,12 +121,8 @@ fn target(usage: &Usage, op: Op, transfer: &Transfer, inputs: &[Value]) -> Targe
             .extend(span.constant().is_none().then_some(span));
     }
     let values = |span: &Poly| span.values();
-    let needed: Vec<_> = target
-        .spans
-        .iter()
-        .flat_map(values)
-        .chain(inputs.iter().copied())
-        .collect();
+    let mut needed: Vec<_> = target.spans.iter().flat_map(values).collect();
+    needed.extend(inputs);
     while is_halo
         && transfer.array.is_from(hpf::Allocate)
         && let Some(entry) = entry_of_cycle(usage, target.before, transfer.array)
@@ -156,12 +144,7 @@ fn entry_of_cycle(usage: &Usage, op: Op, array: Value) -> Option<Op> {
     let body = loops.min_by_key(|body| body.len())?;
     let (latches, entries): (Vec<_>, Vec<_>) =
         (graph.predecessors(body[0]).iter().copied()).partition(|from| body.contains(from));
-    let dominators = graph.dominators();
-    let passes_block = |latch| {
-        let up = |&at: &usize| (at != 0).then(|| dominators[at]);
-        std::iter::successors(graph.order.get_index_of(latch), up)
-            .any(|at| graph.order[at] == block)
-    };
+    let passes_block = |&latch| graph.dominates(block, latch);
     let mut ops = body.iter().flat_map(|block| block.ops());
     let is_steady = latches.iter().all(passes_block) && !ops.any(|op| usage.may_write(op, array));
     let [entry] = entries[..] else { return None };
@@ -186,12 +169,7 @@ fn callers(usage: &Usage, at: &Target, transfer: &Transfer, depth: usize) -> Opt
         && !earlier(at.before).any(|op| usage.may_write(op, transfer.array));
     let name = function.symbol_name().filter(|_| can_leave)?;
     let is_named = |op: &Op| op.mentioned() == Some(name);
-    let calls: Vec<_> = function
-        .module()
-        .walk()
-        .into_iter()
-        .filter(is_named)
-        .collect();
+    let calls: Vec<_> = function.module().walk().filter(is_named).collect();
     let gains = |&call: &Op| {
         let target = target(usage, call, transfer, &[]);
         target.before != call || callers(usage, &target, transfer, depth - 1).is_some()

@@ -18,5 +18,5 @@ const REACH: usize = 2000;
 
 /// The ops before one in its block, nearest first.
 fn earlier(op: Op) -> impl Iterator<Item = Op> {
-    std::iter::successors(op.previous(), |op| op.previous()).take(REACH)
+    op.earlier().take(REACH)
 }

@@ -13,13 +13,13 @@ use crate::remark::optimised;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
-    let exchanges = function.all::<comm::Exchange>().into_iter();
+    let exchanges = function.all::<comm::Exchange>();
     exchanges.filter_map(|op| overlap(&usage, op)).count() > 0
 }
 
 /// Whether an op computes, and does nothing that all ranks do together.
 fn is_local(usage: &Usage, op: Op) -> bool {
-    op.walk().into_iter().all(|op| {
+    op.walk().all(|op| {
         op.dialect() != Dialect::Comm
             && (!memory::runs_code(op) || usage.memory.summary(op).collective.is_none())
     })
@@ -37,7 +37,7 @@ fn overlap(usage: &Usage, op: comm::Exchange) -> Option<()> {
         .filter(|op| op.is(hpf::Parallel))
         .take_while(|&region| inputs.iter().all(|input| input.dominates(region)))
         .last();
-    let mut later = std::iter::successors(op.next(), |op| op.next());
+    let mut later = op.later();
     let region = later.find(|op| !op.is_effect_free()).filter(is_passable);
     let split = (region.and_then(Op::cast::<hpf::Parallel>))
         .and_then(|region| Some((region, margins(usage, region, &transfers)?)));
@@ -74,18 +74,12 @@ fn margins(usage: &Usage, region: hpf::Parallel, transfers: &[Transfer]) -> Opti
                 .map(|_| poly)
         };
         let layout = Mapping::of(transfer.scd.array())?;
-        let subscripts = element
-            .indices()
-            .iter()
-            .enumerate()
-            .map(|(dimension, index)| {
-                if layout.is_spread(dimension) {
-                    subscript(index)
-                } else {
-                    Some(0.into())
-                }
-            })
-            .collect::<Option<Vec<_>>>()?;
+        let along = |(dimension, index)| match layout.is_spread(dimension) {
+            true => subscript(&index),
+            false => Some(0.into()),
+        };
+        let subscripts = element.indices().into_iter().enumerate().map(along);
+        let subscripts: Vec<_> = subscripts.collect::<Option<_>>()?;
         let shifts = layout.owners(&subscripts).shifts_from(&home)?;
         for (axis, shift) in home
             .axes
@@ -100,11 +94,7 @@ fn margins(usage: &Usage, region: hpf::Parallel, transfers: &[Transfer]) -> Opti
         }
     }
     let is_cut = |op: &hpf::For| margins[op.axis() as usize] > 0;
-    let cut: Vec<_> = region
-        .all::<hpf::For>()
-        .into_iter()
-        .filter(is_cut)
-        .collect();
+    let cut: Vec<_> = region.all::<hpf::For>().filter(is_cut).collect();
     let is_free = |&each: &hpf::For| reorders_freely(&usage.memory, *region, *each);
     (!cut.is_empty() && cut.iter().all(is_free)).then_some(margins)
 }

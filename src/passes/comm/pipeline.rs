@@ -14,12 +14,12 @@ const TILES_A_RANK: i64 = 7;
 const NARROWEST: i64 = 64;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
-    let pipelines = function.all::<comm::Pipeline>().into_iter();
+    let pipelines = function.all::<comm::Pipeline>();
     pipelines.filter_map(tile).count() > 0
 }
 
 fn tile(op: comm::Pipeline) -> Option<()> {
-    let each = op.walk().into_iter().find(|op| op.has(hpf::TILE))?;
+    let each = op.walk().find(|op| op.has(hpf::TILE))?;
     each.remove(hpf::TILE);
     let transfers = Transfer::all(*op);
     let variables: Option<Vec<_>> = transfers.iter().map(|t| t.scd.tile()).collect();

@@ -15,7 +15,7 @@ pub(in crate::passes) fn run(function: Op) -> bool {
     let ranks = concrete::ranks(function)
         .ok()
         .filter(|ranks| !matches!(ranks, 1 | 2));
-    let exchanges = function.all::<comm::Exchange>().into_iter();
+    let exchanges = function.all::<comm::Exchange>();
     exchanges
         .filter_map(|op| recognise(op, ranks?.into()))
         .count()
@@ -53,11 +53,7 @@ fn sender(transfer: &Transfer, ranks: i64) -> Option<Owners> {
     if transfer.scd.direction() == Direction::Store {
         return (users.is_one_rank() && owners.is_everyone(ranks)).then_some(users);
     }
-    let named: Vec<_> = transfer
-        .subscripts()
-        .iter()
-        .flat_map(Poly::variables)
-        .collect();
+    let named = Vec::from_iter(transfer.subscripts().iter().flat_map(Poly::variables));
     let is_free = |cell: &Poly| matches!(cell.variables()[..], [v] if !named.contains(&v));
     let goes_to_all = users.everyone
         || users.spans(ranks) && users.axes.iter().flat_map(|axis| &axis.cell).all(is_free);

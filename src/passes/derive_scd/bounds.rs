@@ -1,14 +1,14 @@
 //! Tests the subscripts that come from data, where no inspector and no shared memory does.
 
 use super::elements::unless_outside;
-use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::mapping::Mapping;
 use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Value, hpf};
 use crate::passes::build;
 
 pub(super) fn check(access: hpf::Access) {
     let (array, region) = (access.array(), access.block().parent());
-    let Some(layout) = mapping_of(array).and_then(Mapping::of) else {
+    let Some(layout) = Mapping::of_array(array) else {
         return;
     };
     let is_data = |value: &Value| value.def().is_some_and(|op| region.contains(op));

@@ -41,8 +41,9 @@ pub(super) fn derive(region: hpf::Parallel, after: Builder) -> Result<()> {
 /// The ranks then combine their values only if they take that branch.
 fn delay(region: Op, variable: Value) -> Option<Op> {
     variable.def_as::<fir::Alloca>()?;
-    let mut users = variable.users();
-    users.retain(|&op| !region.contains(op) && !op.is(comm::ReduceBegin));
+    let users = variable
+        .users()
+        .only(|&op| !region.contains(op) && !op.is(comm::ReduceBegin));
     let [store, load] = [fir::Store, fir::Load].map(|name| users.iter().find(|op| op.is(name)));
     let (&store, &load) = store.zip(load).filter(|_| users.len() == 2)?;
     let readers = load.result().users();

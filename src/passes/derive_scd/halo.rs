@@ -37,11 +37,9 @@ pub(super) fn land(access: hpf::Access, section: &Section, runners: &Owners) -> 
     }
 
     let mut known = Bounds::new(*access);
-    section
-        .ranges
-        .iter()
-        .enumerate()
-        .for_each(|(variable, range)| known.add(variable, range.clone()));
+    for (variable, range) in section.ranges.iter().enumerate() {
+        known.add(variable, range.clone());
+    }
     let mut widths = vec![0; 2 * layout.bounds.len()];
     let axes = layout.axes.iter().filter(|axis| !axis.processors.is(1));
     for (axis, shift) in axes
@@ -103,7 +101,7 @@ fn widen(allocation: hpf::Allocate, mut widths: Vec<i64>) {
     }
     let mut allocations = vec![allocation];
     if let Some(key) = allocation.key() {
-        allocations = allocation.module().all::<hpf::Allocate>();
+        allocations = allocation.module().all::<hpf::Allocate>().collect();
         allocations.retain(|other| other.key() == Some(key));
     }
     allocations.into_iter().for_each(|op| op.set_halo(&widths));

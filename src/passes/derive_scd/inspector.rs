@@ -62,12 +62,7 @@ fn inspect(
 
     let (_, element) = array.ty().as_mapped().expect("the array is mapped");
     let message = key.explanation(array);
-    remark::tell(
-        region.module(),
-        b.location(),
-        remark::Kind::Inspected,
-        &message,
-    );
+    remark::tell_at(b.module(), b.location(), remark::Kind::Inspected, &message);
     let [values, versions] = key.build(memory, b);
     let draft = (b.op::<comm::Inspect>())
         .array(array)
@@ -125,8 +120,8 @@ fn copy_slice(b: Builder, region: Op, array: Value, lookups: &[Lookup], slice: &
     };
     let notes: Vec<_> = (0..).zip(lookups).flat_map(note).collect();
     let copy = b.copy(region);
-    let twins: HashMap<_, _> = copy.walk().into_iter().zip(region.walk()).collect();
-    for op in copy.walk().into_iter().skip(1).rev() {
+    let twins: HashMap<_, _> = copy.walk().zip(region.walk()).collect();
+    for op in copy.walk().skip(1).rev() {
         let original = twins[&op];
         if slice.ops.contains(&original) || notes.contains(&original) {
             op.remove(hpf::Element::MARKS);

@@ -177,7 +177,7 @@ impl Counter {
     fn watch(&self, memory: &Memory, function: Op, root: Value, site: Op) {
         let mut writers = Vec::new();
         if memory::global(root).is_some() && !memory.is_aliased(root) {
-            for op in function.module().functions().into_iter().flat_map(Op::walk) {
+            for op in function.module().functions().flat_map(Op::walk) {
                 let accesses = memory.accesses(op);
                 let mut written = accesses.iter().filter(|access| access.touch.writes);
                 let sets = written.any(|a| storage::overlap(memory::root(a.address), root));
@@ -188,7 +188,7 @@ impl Counter {
             }
         } else {
             let sets = |op: &Op| memory.footprint_of(&[*op]).touch(memory, root).writes;
-            writers.extend(function.walk().into_iter().filter(sets));
+            writers.extend(function.walk().filter(sets));
             // Each call has other variables, and other actuals.
             let made = root.def().filter(|op| op.block() != function.body());
             writers.extend(made.or(function.body().first()));
@@ -200,7 +200,7 @@ impl Counter {
             while let Some(outer) = op.parent().filter(|outer| {
                 outer.dialect() == Dialect::Hlfir
                     || outer.dialect() == Dialect::Comm
-                    || outer.is(fir::DoLoop) && !outer.walk().into_iter().any(may_inspect)
+                    || outer.is(fir::DoLoop) && !outer.walk().any(may_inspect)
             }) {
                 op = outer;
             }

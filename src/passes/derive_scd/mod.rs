@@ -50,10 +50,11 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let sharing = Sharing::of(module, options)?;
     let memory = Memory::default();
     for function in module.functions() {
-        let mut ops = function.walk();
-        ops.retain(|op| matches!(op.code(), hpf::Parallel | hpf::Element | hpf::Stream));
-        ops.retain(|op| op.enclosing::<hpf::Parallel>().is_none());
-        for &op in &ops {
+        let ops = function
+            .walk()
+            .only(|op| matches!(op.code(), hpf::Parallel | hpf::Element | hpf::Stream));
+        let ops = ops.only(|op| op.enclosing::<hpf::Parallel>().is_none());
+        for &op in ops.iter() {
             let ranks = concrete::ranks(module)?.into();
             match op.view() {
                 Is::HpfParallel(op) => region::derive(&memory, ranks, sharing, op)?,
@@ -123,11 +124,7 @@ impl Scd<'_> {
             .bytes(bytes)
             .flagged(flagged);
         if self.tracked.iter().any(Option::is_some) {
-            let words: Vec<_> = self
-                .tracked
-                .iter()
-                .map(|v| v.map_or(-1, |v| v as i64))
-                .collect();
+            let words = Vec::from_iter(self.tracked.iter().map(|v| v.map_or(-1, |v| v as i64)));
             draft = draft.tracked(&words);
         }
         let draft = draft.array(self.section.mapping).home(self.home.mapping);

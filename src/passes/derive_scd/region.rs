@@ -29,7 +29,7 @@ pub(super) fn derive(
     let home = Section::of(region)?;
     let runners = home.layout.owners(&home.subscripts);
     let mut exchanges = Exchanges::default();
-    let mut accesses = region.body().all::<hpf::Access>();
+    let mut accesses = region.body().all::<hpf::Access>().to_vec();
     // A rank that waits for its turn in a pipeline would answer no miss.
     let is_forced = sharing.is_forced && !accesses.iter().any(|op| op.carried());
     let is_inspected =
@@ -50,12 +50,7 @@ pub(super) fn derive(
             if access.irregular() != Some(hpf::Irregular::Shared) {
                 let name = memory::quoted(array);
                 let message = format!("this loop has {name} in shared memory [--comm=dsm]");
-                remark::tell(
-                    region.module(),
-                    access.location(),
-                    remark::Kind::Shared,
-                    &message,
-                );
+                remark::tell(access, remark::Kind::Shared, &message);
             }
             cached.push(access);
             continue;
@@ -133,7 +128,7 @@ impl Exchanges {
         };
         let mode = access.mode();
         let mut needs_values = mode == hpf::Mode::Read;
-        for &element in &elements {
+        for &element in elements.iter() {
             if mode == hpf::Mode::Update {
                 let (reads, writes) = effects(memory, element);
                 needs_values |= reads;
@@ -166,11 +161,7 @@ fn index_buffer(element: hpf::Element, section: &Section, tracked: &[Option<usiz
     let b = Builder::before(element);
     for (dimension, subscript) in section.subscripts.iter().enumerate() {
         let form = Subscript::of(subscript, section.ranges.len()).expect("a subscript is affine");
-        let factors: Vec<_> = form
-            .variables()
-            .into_iter()
-            .map(|v| &form.coefficients[v])
-            .collect();
+        let factors = Vec::from_iter(form.variables().into_iter().map(|v| &form.coefficients[v]));
         let mut index = match tracked[dimension] {
             axis @ Some(_) if tracked[..dimension].contains(&axis) => b.index(0),
             Some(axis) => axis_at(element, axis).expect("a tracked axis is around its elements"),

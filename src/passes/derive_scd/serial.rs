@@ -15,14 +15,14 @@ use ccopt_mapping::{Direction, Landing};
 pub(super) fn element(memory: &Memory, ranks: i64, op: hpf::Element) -> Result<()> {
     let (array, indices) = (op.array(), &op.indices());
     let uses = memory::terminal_uses(op.result()).into_iter();
-    let accesses: Vec<_> = uses
-        .flat_map(|(user, address)| {
+    let mut accesses = Vec::new();
+    for (user, address) in uses {
+        accesses.extend(
             memory
                 .accesses(user)
-                .into_iter()
-                .filter(move |a| a.address == address)
-        })
-        .collect();
+                .extract_if(.., |own| own.address == address),
+        );
+    }
     if let Some(access) = accesses
         .iter()
         .find(|&&a| memory::is_call(a.op) && takes_array(a.op, a.address))
@@ -32,7 +32,7 @@ pub(super) fn element(memory: &Memory, ranks: i64, op: hpf::Element) -> Result<(
             "'{name}' is mapped, so one of its elements cannot be passed as an array"
         )));
     }
-    let layout = mapping_of(array).and_then(Mapping::of);
+    let layout = Mapping::of_array(array);
     if (layout.as_ref()).is_some_and(|layout| layout.owners(&[]).is_everyone(ranks)) {
         return Ok(());
     }
@@ -90,7 +90,7 @@ fn stays_with(memory: &Memory, ranks: i64, owners: &Owners, op: Op) -> bool {
             // The key of an inspection must be alike on all ranks.
             let region = user.enclosing::<hpf::Parallel>().map(|op| op.body());
             let is_irregular = |op: Op| op.has(hpf::Access::IRREGULAR);
-            !region.is_some_and(|body| body.ops().into_iter().any(is_irregular))
+            !region.is_some_and(|body| body.ops().any(is_irregular))
                 && !user.is(hpf::Access)
                 && runners.is_ok_and(|own| owners.covers(&own, ranks))
         }
@@ -105,13 +105,11 @@ fn stays_with(memory: &Memory, ranks: i64, owners: &Owners, op: Op) -> bool {
         | arith::Subf
         | arith::Mulf
         | arith::Divf
-        | arith::Negf => {
-            is_real(op.result().ty()) && op.result().users().into_iter().all(is_theirs)
-        }
+        | arith::Negf => is_real(op.result().ty()) && op.result().users().all(is_theirs),
         hlfir::Assign | fir::Store => {
             let variable = op.to::<fir::Write>().target();
             let is_later = |user: Op| {
-                let line = std::iter::once(user).chain(user.ancestors());
+                let line = user.outwards();
                 line.take_while(|outer| !outer.is(func::Func))
                     .any(|outer| outer.block() == op.block() && op.is_before(outer))
             };
@@ -148,9 +146,7 @@ fn read_on_owners(b: Builder, array: Value, subscripts: &[Poly], copy: Value) {
 /// Whether what an op reads goes nowhere but to rank 0's output.
 fn is_only_printed(op: Op) -> bool {
     match op.code() {
-        fir::Load | fir::Convert | fir::ExtractValue => {
-            op.result().users().into_iter().all(is_only_printed)
-        }
+        fir::Load | fir::Convert | fir::ExtractValue => op.result().users().all(is_only_printed),
         _ => {
             io_step(op).is_some_and(|step| step.starts_with("Output"))
                 && !memory::enters_program(op)

@@ -2,7 +2,7 @@
 
 use super::ownership::{along, cell, cell_stride, hold, opaque};
 use super::{arrays, shared};
-use crate::analysis::mapping::{Axis, Mapping, mapping_of};
+use crate::analysis::mapping::{Axis, Mapping};
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Block, Builder, Compare, Op, Type, Value, comm, fir, func, hpf};
 use crate::passes::runtime::{Runtime, field, field_of_type, pointer};
@@ -92,7 +92,7 @@ fn known_slots(array: Value, dimension: usize) -> Option<Slots> {
         return Some(Slots::Dense);
     }
     let Some(buffer) = array.def_as::<comm::Buffer>() else {
-        let mapping = Mapping::of(mapping_of(array)?)?;
+        let mapping = Mapping::of_array(array)?;
         return Some(slots_like(&mapping, dimension, &Poly::variable(0)));
     };
     let scd = buffer.scd().def_as::<comm::Scd>()?;

@@ -24,15 +24,10 @@ pub(super) fn allocate(runtime: &Runtime, op: hpf::Allocate) -> Result<()> {
     let allocate = |b, zeroed: bool| {
         let (place, halo) = (runtime.place(b), list(b, halo.clone()));
         let arguments = words![place, op.mapping(), bytes, halo, zeroed];
-        runtime.ask(
-            b,
-            if op.may_fail() {
-                abi::TRY_ALLOCATE
-            } else {
-                abi::ALLOCATE
-            },
-            &arguments,
-        )
+        match op.may_fail() {
+            true => runtime.ask(b, abi::TRY_ALLOCATE, &arguments),
+            false => runtime.ask(b, abi::ALLOCATE, &arguments),
+        }
     };
     let b = Builder::before(op);
     let array = match op.key() {
@@ -77,12 +72,8 @@ pub(super) fn free(runtime: &Runtime, op: hpf::Free) {
 
 pub(super) fn store(runtime: &Runtime, op: hpf::Store) {
     let b = Builder::before(op);
-    let arguments = words![
-        runtime.place(b),
-        op.array(),
-        list(b, op.indices()),
-        op.value()
-    ];
+    let (place, indices) = (runtime.place(b), list(b, op.indices()));
+    let arguments = words![place, op.array(), indices, op.value()];
     runtime.call(b, abi::STORE_ELEMENT, &arguments);
     op.erase();
 }
@@ -103,11 +94,8 @@ pub(super) fn handle(op: hpf::Handle) {
 
 pub(super) fn bind(runtime: &Runtime, op: hpf::Bind) -> Result<()> {
     let b = Builder::before(op);
-    let arguments = words![
-        b.convert(op.handle(), pointer()),
-        op.mapping(),
-        element_bytes(*op)?
-    ];
+    let handle = b.convert(op.handle(), pointer());
+    let arguments = words![handle, op.mapping(), element_bytes(*op)?];
     op.replace_with(&[runtime.ask(b, abi::BIND, &arguments)]);
     Ok(())
 }

@@ -122,7 +122,7 @@ pub(super) fn stream(runtime: &Runtime, op: comm::Stream) -> Result<()> {
         let b = b.when(goes_on);
         let element = arrays::parts(op.array()).1;
         let chunk = arrays::describe(b, b.load(address), element, &[length]);
-        let argument = op.body().arguments()[0];
+        let argument = op.body().argument();
         argument.replace_with(b.convert(chunk, argument.ty()));
         b.take_all(op.body());
         goes_on
@@ -218,7 +218,7 @@ fn met_nan(reduce: comm::Reduce) -> Option<Value> {
         op.cast::<comm::ReduceBegin>()
             .is_some_and(|op| op.values() == reduce.values())
     };
-    let earlier = || std::iter::successors(reduce.previous(), |op| op.previous());
+    let earlier = || reduce.earlier();
     let begin = earlier().find(begins)?;
     let mut selects: Vec<_> = earlier()
         .take_while(|&op| op != begin)

@@ -8,16 +8,11 @@ use crate::ir::{Builder, Dialect, Op, Type, complex, fir, func, hlfir, llvmir};
 
 pub(super) fn keep_guarded(module: Op) {
     let can_tell = |&call: &Op| matches!(entry_name(call), Some("fetestexcept" | "feenableexcept"));
-    if !module
-        .all::<fir::Call>()
-        .into_iter()
-        .any(|call| can_tell(&call))
-    {
+    if !module.all::<fir::Call>().any(|call| can_tell(&call)) {
         return;
     }
     for op in module
         .functions()
-        .into_iter()
         .flat_map(Op::walk)
         .filter(|&op| may_raise(op) && is_guarded(op))
     {
@@ -60,9 +55,7 @@ fn may_raise(op: Op) -> bool {
 }
 
 fn is_guarded(op: Op) -> bool {
-    let mut line = std::iter::once(op)
-        .chain(op.ancestors())
-        .take_while(|op| !op.is(func::Func));
+    let mut line = op.outwards().take_while(|op| !op.is(func::Func));
     line.any(|op| {
         matches!(op.code(), fir::If | hlfir::Where)
             || op.block().region().entry() != Some(op.block())

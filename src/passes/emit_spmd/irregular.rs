@@ -17,7 +17,7 @@ pub(super) fn touch_written(runtime: &Runtime, ops: &[Op]) {
     let (usage, mut written) = (Usage::default(), IndexSet::new());
     let is_stored = |array: &Value| {
         let made = array.def().map(Op::code);
-        array.ty().as_mapped().is_some() && matches!(made, None | Some(hpf::Allocate | hpf::Bind))
+        array.is_mapped() && matches!(made, None | Some(hpf::Allocate | hpf::Bind))
     };
     for &op in ops.iter().filter(|op| !op.is(hpf::Free)) {
         for array in op.operands().into_iter().filter(is_stored) {
@@ -48,13 +48,12 @@ pub(super) fn borrowers(module: Op) -> Vec<Op> {
         let may_move = |op: &Op| {
             !READERS.contains(&op.code()) && op.operands().iter().any(|v| v.ty() == array.ty())
         };
-        let mut users = buffer.users();
-        users.retain(|&user| user != *gather);
-        for op in std::iter::successors(gather.next(), |op| op.next()) {
+        let mut users = buffer.users().only(|&user| user != *gather);
+        for op in gather.later() {
             if users.is_empty() || usage.may_write(op, array) || op.walk().iter().any(may_move) {
                 break;
             }
-            users.retain(|&user| user != op && !op.contains(user));
+            users = users.only(|&user| !op.contains(user));
         }
         found.extend(buffer.def().filter(|_| users.is_empty()));
     }
@@ -94,13 +93,14 @@ pub(super) fn inspect(runtime: &Runtime, op: comm::Inspect, borrows: bool) -> Re
         None => b.load(value),
     };
     let key = values.iter().copied().chain(versions.iter().map(version));
+    let (values, versions, key) = (values.len() as i64, versions.len() as i64, list(b, key));
     let arguments = words![
         site(op)?,
         op.array(),
         op.references(),
-        values.len() as i64,
-        versions.len() as i64,
-        list(b, key),
+        values,
+        versions,
+        key
     ];
     let kept = runtime.ask(b, abi::INSPECT_BEGIN, &arguments);
     let (uses, combines) = uses(op.to(), borrows)?;
@@ -123,13 +123,8 @@ fn note_in_batches(runtime: &Runtime, inspect: Op, notes: &[comm::Note]) {
     let (batch, filled) = (scratch(start, room * width), start.local(Type::index()));
     start.store(start.index(0), filled);
     let hand_over = |b: Builder| {
-        let arguments = words![
-            runtime.place(b),
-            first.reference(),
-            batch,
-            b.load(filled),
-            first.guess(),
-        ];
+        let (place, count) = (runtime.place(b), b.load(filled));
+        let arguments = words![place, first.reference(), batch, count, first.guess()];
         runtime.call(b, abi::NOTE, &arguments);
         b.store(b.index(0), filled);
     };

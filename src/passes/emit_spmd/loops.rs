@@ -17,9 +17,7 @@ pub(super) fn lower(runtime: &Runtime, region: hpf::Parallel) -> Result<()> {
     let mut home = Home::of(runtime, region)?;
     let b = b.when(home.is_here(b));
     let ranges = region.ranges().read().into_iter().enumerate();
-    let mut axes: Vec<_> = ranges
-        .map(|(axis, range)| home.owned(b, axis, range))
-        .collect();
+    let mut axes = Vec::from_iter(ranges.map(|(axis, range)| home.owned(b, axis, range)));
     let has_point = |owned: &Owned| {
         if !owned.is_tested() {
             return owned.any;

@@ -2,6 +2,7 @@
 
 use crate::analysis::mapping::{self, Format};
 use crate::analysis::poly::Poly;
+use crate::analysis::section::Range;
 use crate::analysis::section::Subscript;
 use crate::ir::{Builder, Op, Result, hpf};
 use crate::passes::runtime::{Runtime, ends, list, pointer, words};
@@ -50,13 +51,8 @@ pub(super) fn distribute(runtime: &Runtime, op: hpf::Distribute) -> Result<()> {
     for ((range, format), size) in (bounds.into_iter().zip(formats)).zip(op.sizes().read()) {
         let extent = (format != Format::Collapsed).then(|| extents.next());
         let extent = extent.flatten().unwrap_or_else(|| 1.into());
-        items.extend(words![
-            range.lower,
-            range.upper,
-            format as i64,
-            size,
-            extent
-        ]);
+        let Range { lower, upper } = range;
+        items.extend(words![lower, upper, format as i64, size, extent]);
     }
     let b = Builder::before(op);
     let arguments = words![runtime.place(b), rank, list(b, items)];

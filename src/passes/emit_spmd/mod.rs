@@ -22,8 +22,9 @@ use crate::ir::{Is, Op, Result, comm, fir, hpf, phase};
 use crate::passes::runtime::{self, Runtime};
 
 pub(super) fn run(module: Op) -> Result<()> {
-    let mut ops = module.walk();
-    ops.retain(|&op| memory::involves_ranks(op) || op.cast::<hpf::Directive>().is_some());
+    let ops = module
+        .walk()
+        .only(|&op| memory::involves_ranks(op) || op.cast::<hpf::Directive>().is_some());
     let is_underived = |op: &&Op| {
         matches!(
             op.code(),
@@ -48,7 +49,7 @@ pub(super) fn run(module: Op) -> Result<()> {
     }
     let phases: Vec<_> = ops.iter().filter(|op| op.is(phase::Phase)).collect();
     let phases = (phases.iter().filter_map(|op| op.symbol_name()).zip(0..)).collect();
-    ops.retain(|op| !op.is_erased());
+    let mut ops = ops.only(|op| !op.is_erased());
     // A stable sort: users first, then what they use.
     ops.sort_by_key(|op| match op.code() {
         comm::Inspect | comm::Share | comm::ReduceBegin => 1,
@@ -104,10 +105,7 @@ pub(super) fn run(module: Op) -> Result<()> {
     division::expand(module);
     run::extents(runtime, module);
     exceptions::keep_guarded(module);
-    module
-        .all::<fir::DoLoop>()
-        .into_iter()
-        .for_each(loops::specialise);
+    module.all::<fir::DoLoop>().for_each(loops::specialise);
 
     module.replace_our_types(runtime::pointer());
     module.remove_marks();

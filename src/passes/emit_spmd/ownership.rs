@@ -175,15 +175,10 @@ impl<'a> Home<'a> {
 
     fn runs(&self, b: Builder, constraint: &Constraint, range: &Range) -> Runs {
         let out = scratch(b, runs::WORDS as usize);
-        let arguments = words![
-            self.mapping,
-            constraint.dimension as i64,
-            range.lower.clone(),
-            range.upper.clone(),
-            constraint.subscript.stride.clone(),
-            constraint.subscript.offset.clone(),
-            out,
-        ];
+        let (Range { lower, upper }, dimension) = (range.clone(), constraint.dimension as i64);
+        let subscript = &constraint.subscript;
+        let (stride, offset) = (subscript.stride.clone(), subscript.offset.clone());
+        let arguments = words![self.mapping, dimension, lower, upper, stride, offset, out];
         self.runtime.call(b, abi::OWNED_RUNS, &arguments);
         let [count, base, pitch, width, divisor, step] = [
             runs::RUNS,

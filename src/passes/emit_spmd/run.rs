@@ -4,8 +4,7 @@ use crate::analysis::memory::calls::Callee;
 use crate::analysis::symbol::MAIN;
 use crate::ir::{Builder, Op, Result, comm, fir, func, hpf};
 use crate::passes::runtime::{Runtime, words};
-use ccopt_runtime::Program;
-use ccopt_runtime::abi;
+use ccopt_runtime::{Program, abi};
 use std::collections::{HashMap, HashSet};
 
 /// The calls that start the ranks on the simulator, and over MPI.
@@ -22,10 +21,10 @@ pub(super) fn start_and_finish(runtime: &Runtime, module: Op, program: &Program)
             let b = Builder::at_start(function.body(), function.location());
             let arguments = words![runtime.text(b, &description), description.len() as i64];
             runtime.call(b, STARTS[usize::from(module.has(comm::MPI))], &arguments);
-            ends.extend(function.all::<func::Return>().into_iter().map(Op::from));
+            ends.extend(function.all::<func::Return>().map(Op::from));
         }
         if !partial.contains(&function) {
-            ends.extend(function.walk().into_iter().filter(|&call| {
+            ends.extend(function.walk().filter(|&call| {
                 Callee::of(call) == Some(Callee::Stop)
                     && call.enclosing::<hpf::Parallel>().is_none()
             }));
@@ -40,11 +39,11 @@ pub(super) fn start_and_finish(runtime: &Runtime, module: Op, program: &Program)
 /// The functions that some ranks may run while others do not.
 fn called_in_parallel(module: Op) -> HashSet<Op> {
     let named = |function: Op| (function.symbol_name(), function);
-    let functions: HashMap<_, _> = module.functions().into_iter().map(named).collect();
+    let functions: HashMap<_, _> = module.functions().map(named).collect();
     let mut found = HashSet::new();
-    let mut pending = Vec::from_iter(module.all::<hpf::Parallel>().into_iter().map(Op::from));
+    let mut pending = Vec::from_iter(module.all::<hpf::Parallel>().map(Op::from));
     while let Some(caller) = pending.pop() {
-        let calls = caller.all::<fir::Call>().into_iter();
+        let calls = caller.all::<fir::Call>();
         let callees = calls.filter_map(|call| functions.get(&call.callee()).copied());
         pending.extend(callees.filter(|&callee| found.insert(callee)));
     }
@@ -59,7 +58,7 @@ pub(super) fn rank(runtime: &Runtime, op: Op) {
 pub(super) fn extents(runtime: &Runtime, module: Op) {
     for function in module.functions() {
         let is_start = |op: &Op| STARTS.iter().any(|start| op.callee() == Some(start.name));
-        let start = function.body().ops().into_iter().find(is_start);
+        let start = function.body().ops().find(is_start);
         let mut known = HashMap::new();
         for op in function.all::<hpf::Extent>() {
             let b = start.map_or_else(|| Builder::before(op).at_entry(), Builder::after);

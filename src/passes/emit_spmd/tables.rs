@@ -31,7 +31,7 @@ pub(super) fn widen(region: Op) {
 /// Tests the indirect ones against their bounds.
 pub(super) fn check(runtime: &Runtime, memory: &Memory, region: Op) {
     // An address may have been moved above the branch that guards its use.
-    for access in region.walk().into_iter().flat_map(|op| memory.accesses(op)) {
+    for access in region.walk().flat_map(|op| memory.accesses(op)) {
         if let Some(element) = element_of(access.address).filter(|op| op.is(hlfir::Designate))
             && !memory::is_call(access.op)
         {

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 pub(in crate::passes) fn run(module: Op) -> Result<()> {
     let (mut subjects, mut remapped, mut alignments) = (HashSet::new(), HashSet::new(), Vec::new());
-    let directives = module.all::<hpf::Directive>().into_iter();
+    let directives = module.all::<hpf::Directive>();
     for directive in directives.filter(|op| op.maps()) {
         let name = |variable, template: Option<&str>| match variable {
             Some(variable) => directive.declaration(variable).map(identity),
@@ -31,10 +31,7 @@ pub(in crate::passes) fn run(module: Op) -> Result<()> {
         remapped.insert(alignee.clone());
     }
     // Through a dummy, an ALLOCATE statement may name anything.
-    let descriptors = module
-        .walk()
-        .into_iter()
-        .filter_map(allocation::allocated_by);
+    let descriptors = module.walk().filter_map(allocation::allocated_by);
     let allocated: HashSet<_> = descriptors
         .filter_map(|descriptor| memory::root(descriptor).def_as())
         .map(|declare| (!is_in_interface(declare)).then(|| identity(declare)))

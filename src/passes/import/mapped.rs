@@ -5,10 +5,7 @@ use crate::ir::{Flag, Form, Op, Value, hlfir, hpf};
 
 /// Whether any variable has a mapping directive.
 pub(super) fn is_marked_in(module: Op) -> bool {
-    module
-        .all::<hlfir::Declare>()
-        .iter()
-        .any(|op| op.has(hpf::MAPPED))
+    module.all::<hlfir::Declare>().any(|op| op.has(hpf::MAPPED))
 }
 
 /// Removes the marks that no pass needs once statements are lowered.
@@ -27,7 +24,7 @@ pub(super) fn is_in(function: Op) -> bool {
 }
 
 pub(super) fn functions(module: Op) -> impl Iterator<Item = Op> {
-    module.functions().into_iter().filter(|&op| is_in(op))
+    module.functions().filter(|&op| is_in(op))
 }
 
 pub(super) fn maps(declare: hlfir::Declare) -> bool {
@@ -71,7 +68,7 @@ pub(super) fn reaches(array: Value) -> bool {
         return true;
     }
     let any_operand = |op: Op| {
-        let mut operands = op.walk().into_iter().flat_map(Op::operands);
+        let mut operands = op.walk().flat_map(Op::operands);
         operands.any(|value| {
             value != array && value.ty().rank() > 0 && !value.is_defined_in(op) && reaches(value)
         })

@@ -71,7 +71,7 @@ fn mark(directive: hpf::DirectiveIndependent) {
 /// subscript. Such an array stays mapped, since each rank may need only a few of its elements.
 fn mark_indirect_stores(each: Op, array: Value) -> bool {
     let memory = Memory::default();
-    let accesses = each.walk().into_iter().flat_map(|op| memory.accesses(op));
+    let accesses = each.walk().flat_map(|op| memory.accesses(op));
     let writes: Vec<_> = accesses.filter(|access| access.touch.writes).collect();
     let is_own = |access: &&Access| memory::root(access.address) == memory::root(array);
     // flang sets the variable of a DO loop with a plain store.
@@ -108,17 +108,9 @@ fn mark_indirect_stores(each: Op, array: Value) -> bool {
 /// Lets a loop work on an ordinary copy of a mapped array.
 fn replicate_in(op: Op, declare: hlfir::Declare, keeps_value: bool) -> Value {
     let (b, variable) = (Builder::before(op), declare.result());
-    let length = variable
-        .ty()
-        .element()
-        .as_character()
-        .map(|_| b.length(variable));
-    let copy = build::plain_array(
-        b,
-        variable.ty().element(),
-        &build::bounds(b, variable),
-        length,
-    );
+    let length = b.any_length(variable);
+    let bounds = build::bounds(b, variable);
+    let copy = build::plain_array(b, variable.ty().element(), &bounds, length);
     // A clause must not take the copy for the array.
     if let (Some(op), Some(name)) = (copy.def(), declare.variable_name()) {
         op.set(hlfir::Declare::UNIQ_NAME, &format!("{name}.copy"));

@@ -44,7 +44,7 @@ pub(super) fn run(
     }
     let original = module.copy_module();
     let restore = || {
-        module.body().ops().into_iter().for_each(Op::erase);
+        module.body().ops().for_each(Op::erase);
         module.append_copies(original);
     };
     while let Some(setbacks) = attempt(module, &passes[done..])? {

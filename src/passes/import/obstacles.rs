@@ -195,7 +195,7 @@ fn of_call(declare: hlfir::Declare, call: Op, address: Value, foreign: &[Op]) ->
         _ if call.has(hpf::HANDLES) && !declare.has_flag(Flag::Target) => None,
         // It would get a copy, which is gone when the call returns.
         _ if Callee::of(call) == Some(Callee::Foreign) => {
-            let library = |call: Op| call.lookup(call.callee()?)?.get(hpf::LIBRARY);
+            let library = |call: Op| call.called()?.get(hpf::LIBRARY);
             let takes_it = |other: Op| {
                 let mut roots = other
                     .operands()

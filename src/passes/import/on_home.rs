@@ -21,7 +21,7 @@ pub(super) fn mark(directive: hpf::DirectiveOnHome) {
         .for_each(|&index| loaded(index, &mut variables));
     // As a clause of INDEPENDENT, it stands before the loops that set its subscripts.
     let sets = |op: fir::DoLoop| {
-        let mut stores = op.body().all::<fir::Store>().into_iter();
+        let mut stores = op.body().all::<fir::Store>();
         stores.find(|op| variables.contains(&op.memref()))
     };
     let is_inside = directive

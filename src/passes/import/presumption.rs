@@ -24,13 +24,14 @@ pub(super) fn version(nest: Op, condition: Value) -> Op {
 }
 
 pub(super) fn specialise(function: Op) {
-    let mut presumed = function.all::<arith::IndexCastui>();
-    presumed.retain(|op| op.has(hpf::PRESUMED));
+    let presumed = function
+        .all::<arith::IndexCastui>()
+        .only(|op| op.has(hpf::PRESUMED));
     if presumed.is_empty() {
         return;
     }
     let mut nests = IndexMap::<Op, Vec<Value>>::new();
-    for &op in &presumed {
+    for &op in presumed.iter() {
         let is_nest = |each: &Op| {
             each.is(fir::DoLoop) && each.results().is_empty() && op.result().dominates(*each)
         };

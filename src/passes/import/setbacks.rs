@@ -88,7 +88,7 @@ impl Setbacks {
         }
         for (key, (name, cause)) in self.replicated {
             let message = format!("'{name}' stays on every rank, because {}", cause.message);
-            let told = remark::tell(module, cause.location, Kind::Replicated, &message);
+            let told = remark::tell_at(module, cause.location, Kind::Replicated, &message);
             told.inspect(|op| op.set(hpf::MAPPED, key));
         }
     }

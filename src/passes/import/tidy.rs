@@ -25,8 +25,7 @@ pub(in crate::passes) fn drop_dead_stores(module: Op) -> Result<()> {
 /// Erases the copies of arrays that loops overwrite before they are read.
 fn drop_dead_copies(function: Op) {
     let usage = Usage::default();
-    let mut copies = function.all::<fir::DoLoop>();
-    copies.retain(|op| op.has(hpf::REMAP));
+    let copies = function.all::<fir::DoLoop>().only(|op| op.has(hpf::REMAP));
     for &op in copies.iter().rev() {
         op.remove(hpf::REMAP);
         if let Some(sweep) = Sweep::of(&usage.memory, *op)

@@ -35,14 +35,10 @@ pub(super) fn stand_in(b: Builder, ty: Type, bounds: &[Range]) -> hlfir::Declare
 pub(super) fn contents(b: Builder, declare: hlfir::Declare) -> Value {
     let function = |op: Op| op.function().unwrap_or(op);
     let is_here = function(*declare) == function(b.block().parent());
-    loaded(
-        b,
-        if is_here {
-            declare.result()
-        } else {
-            build::rebuild(b, declare.result())
-        },
-    )
+    match is_here {
+        true => loaded(b, declare.result()),
+        false => loaded(b, build::rebuild(b, declare.result())),
+    }
 }
 
 /// What an allocatable variable holds, or any other itself.
@@ -65,14 +61,14 @@ pub(super) fn retire(op: Op) -> Result<()> {
         let list = op
             .cast::<fir::Store>()
             .and_then(|op| memory::captured_at(op.memref()));
-        list.is_some_and(|(list, _)| list.users().iter().all(|user| user.is(fir::CoordinateOf)))
+        list.is_some_and(|(list, _)| list.users().all(|user| user.is(fir::CoordinateOf)))
     };
     if let Some(user) = users.find(|&user| !is_inquiry(user) && !is_idle(user)) {
         return Err(user.error(format!("it is {}; use a copy of it there", purpose(user))));
     }
     let b = Builder::before(op);
-    if op.is(hlfir::Associate) {
-        let address = b.zero(op.results()[1].ty());
+    if let Some(associate) = op.cast::<hlfir::Associate>() {
+        let address = b.zero(associate.original_base().ty());
         let (variable, ty) = (op.result(), op.result().ty());
         let length = ty.element().as_character().map(|_| b.length(variable));
         let declared = b.declare(address, ".tmp.ccopt", &b.extents(variable), length);

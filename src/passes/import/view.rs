@@ -1,7 +1,7 @@
 //! Array variables and their sections, as subscripts of a whole array.
 
 use super::presumption;
-use crate::analysis::mapping::{Mapping, at, mapping_of};
+use crate::analysis::mapping::{Mapping, at};
 use crate::analysis::memory::{self, calls, variable_behind};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
@@ -36,7 +36,7 @@ impl View {
     }
 
     pub(super) fn is_mapped(&self) -> bool {
-        self.base.ty().as_mapped().is_some()
+        self.base.is_mapped()
     }
 
     pub(super) fn extents(&self) -> Vec<Poly> {
@@ -120,12 +120,7 @@ fn array_element(argument: Value) -> Option<hlfir::Designate> {
 /// The extents in a `fir.shape`.
 pub(super) fn shape_extents(shape: Value) -> Option<Vec<Poly>> {
     let extents = shape.def_as::<fir::Shape>()?.operands();
-    Some(
-        extents
-            .into_iter()
-            .map(|extent| Poly::of(extent).unclamped())
-            .collect(),
-    )
+    Some(Poly::each(&extents).iter().map(Poly::unclamped).collect())
 }
 
 /// The bounds of an ordinary array, in values that are there wherever the array is.
@@ -152,7 +147,7 @@ impl Views {
     pub(super) fn of(function: Op) -> Result<Self> {
         let mut views = Self::default();
         for op in function.all::<hpf::StandsFor>() {
-            let is_known = mapping_of(op.array()).and_then(Mapping::of).is_some();
+            let is_known = Mapping::of_array(op.array()).is_some();
             let declare = op
                 .variable()
                 .def_as::<hlfir::Declare>()
@@ -184,7 +179,7 @@ impl Views {
         };
         let known = self.known.borrow().get(&op).cloned().filter(is_current);
         let view = known.unwrap_or_else(|| {
-            let mapping = mapping_of(array).and_then(Mapping::of);
+            let mapping = Mapping::of_array(array);
             let whole = View::whole(array, mapping.expect("the array was allocated here").bounds);
             match op.is(hlfir::Declare) {
                 true => View {
@@ -228,7 +223,7 @@ impl Views {
                     .filter(is_outer)
                     .any(|v| self.is_distributed(v))
         };
-        !self.arrays.is_empty() && scope.walk().into_iter().any(uses)
+        !self.arrays.is_empty() && scope.walk().any(uses)
     }
 
     /// The array variable that `value` is, or describes to a procedure.
@@ -316,11 +311,8 @@ impl Views {
                 let holds = Poly::of(*holds);
                 let either =
                     |(likely, general): (Poly, Poly)| &holds * (likely - &general) + general;
-                in_section()
-                    .into_iter()
-                    .zip(by_offset(&own, &other, &skipped))
-                    .map(either)
-                    .collect()
+                let both = std::iter::zip(in_section(), by_offset(&own, &other, &skipped));
+                both.map(either).collect()
             }
             _ => by_offset(&own, &other, &skipped),
         };
@@ -363,11 +355,8 @@ impl Views {
             });
             let asked = |dimension| {
                 let draft = b.op::<hlfir::GetExtent>().shape(shape);
-                Poly::of(
-                    draft
-                        .dim(Attr::integer(Type::index(), dimension))
-                        .result(Type::index()),
-                )
+                let draft = draft.dim(Attr::integer(Type::index(), dimension));
+                Poly::of(draft.result(Type::index()))
             };
             (0..)
                 .zip(known)

@@ -19,7 +19,7 @@ impl Guard {
     pub(super) const ALWAYS: Self = Self::All(Vec::new());
 
     pub(super) fn of(site: Op) -> Self {
-        let inner = [site].into_iter().chain(site.ancestors());
+        let inner = site.outwards();
         let condition = |op: Op| {
             let branch = op.parent()?.cast::<fir::Branch>()?;
             let is_then = op.block().region() == branch.region();

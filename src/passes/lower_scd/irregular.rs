@@ -47,6 +47,6 @@ fn is_written(outline: &Outline, site: Op, variable: Value) -> bool {
         }),
     };
     let function = site.function().unwrap_or(site);
-    let mut ops = function.walk().into_iter();
+    let mut ops = function.walk();
     ops.any(|op| outline.repeats_with(op, site) && writes(op))
 }

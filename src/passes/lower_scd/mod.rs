@@ -80,7 +80,7 @@ pub(super) fn target(module: Op, options: Options) -> Result<Model> {
             (extents.iter()).try_fold(first, |size, n| Some(size.saturating_mul(n.constant()?)))
         };
         let nodes = program::named_network(module)?.map(|network| network.nodes().into());
-        let grids = module.all::<hpf::Processors>().into_iter();
+        let grids = module.all::<hpf::Processors>();
         let ranks = nodes.or(grids.filter_map(size).max());
         module.set(hpf::RANKS, ranks.unwrap_or(DEFAULT_RANKS));
     }
@@ -160,7 +160,7 @@ fn first_owners(site: comm::Element, ranks: u32, is_broadcast: bool) -> Result<(
     if is_broadcast && array.copies() == ranks {
         return Ok((Vec::new(), true));
     }
-    let indices = site.indices().into_iter().map(Poly::of).collect();
+    let indices = Poly::each(&site.indices());
     let references = [Reference::of_element(array, indices)];
     // Owners send to a rank past the last, so that a pattern can hold them all.
     let mut evaluate = |scds: Vec<Scd>| {

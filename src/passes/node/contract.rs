@@ -28,11 +28,7 @@ pub(in crate::passes) fn run(function: Op) -> bool {
         let Some(sweep) = Sweep::of(&usage.memory, nest) else {
             continue;
         };
-        let own: Vec<_> = sweep
-            .references
-            .iter()
-            .filter(|r| r.array == array)
-            .collect();
+        let own = Vec::from_iter(sweep.references.iter().filter(|r| r.array == array));
         // Without a write, the nest would have no home.
         let has_other = sweep.references.iter().any(|r| r.array != array);
         let section = sweep
@@ -72,8 +68,9 @@ fn forward(sweep: &Sweep) -> Vec<&Element> {
             && is_element(load.memref())
             && write.subscripts == read.subscripts
             && store.value().ty() == read.op.result().ty()
-            && std::iter::once(read.op)
-                .chain(read.op.ancestors())
+            && read
+                .op
+                .outwards()
                 .any(|op| op.parent() == write.op.parent() && op.block() == write.op.block())
         {
             read.op.replace_with(&[store.value()]);

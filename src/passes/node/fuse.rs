@@ -24,12 +24,8 @@ const MOST_PASSED: usize = 8;
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
     let nests = sweeps(&usage, function).into_iter();
-    nests
-        .filter_map(|nest| {
-            fuse_upwards(&usage.memory, nest).or_else(|| fuse_in_place(&usage, nest))
-        })
-        .count()
-        > 0
+    let fuse = |nest| fuse_upwards(&usage.memory, nest).or_else(|| fuse_in_place(&usage, nest));
+    nests.filter_map(fuse).count() > 0
 }
 
 /// A sweep whose iterations are independent, and whose writes have one home.
@@ -59,13 +55,12 @@ impl Statement {
             && writes().all(|write| owners(write) == owners(first))
             && !nest
                 .walk()
-                .iter()
                 .any(|op| op.has(hpf::NEW) || op.has(hpf::ON_HOME))
             && (sweep.loops.iter().all(|op| op.has(hpf::INDEPENDENT))
                 || meet_in_step(&sweep, &sweep));
         let home = owners(first);
         let is_carried = |&scalar: &Value| {
-            let mut accesses = nest.walk().into_iter().flat_map(|op| memory.accesses(op));
+            let mut accesses = nest.walk().flat_map(|op| memory.accesses(op));
             let first = accesses.find(|access| memory::root(access.address) == scalar);
             scalar.ty().element().real_bits().is_some() && first.is_some_and(|a| a.touch.reads)
         };
@@ -133,8 +128,8 @@ fn fuse_upwards(memory: &Memory, nest: Op) -> Option<()> {
     // The ops between that the nest needs before it, nearest first.
     let (mut support, mut passed) = (Vec::<Op>::new(), 0);
     let mut footprints = vec![memory.footprint(nest)];
-    let mut needed: HashSet<_> = nest.walk().into_iter().flat_map(Op::operands).collect();
-    for op in std::iter::successors(nest.previous(), |op| op.previous()) {
+    let mut needed: HashSet<_> = nest.walk().flat_map(Op::operands).collect();
+    for op in nest.earlier() {
         let is_simple = |op: Op| {
             op.is_effect_free()
                 || matches!(
@@ -147,14 +142,14 @@ fn fuse_upwards(memory: &Memory, nest: Op) -> Option<()> {
                 )
         };
         let is_sweep = op.is(fir::DoLoop) && Sweep::of(memory, op).is_some();
-        (is_sweep || op.walk().into_iter().all(is_simple)).then_some(())?;
+        (is_sweep || op.walk().all(is_simple)).then_some(())?;
         let own = memory.footprint(op);
         let meets =
             |others: &[Footprint], chosen| others.iter().any(|f| conflict(memory, &own, f, chosen));
         if is_sweep {
             if let Some(first) = Statement::of(memory, op).filter(|first| first.can_take(&later))
                 && !meets(&footprints[1..], |_| true)
-                && !meets(&footprints[..1], |root| root.ty().as_mapped().is_none())
+                && !meets(&footprints[..1], |root| !root.is_mapped())
             {
                 support
                     .into_iter()
@@ -168,7 +163,7 @@ fn fuse_upwards(memory: &Memory, nest: Op) -> Option<()> {
         } else if op.results().iter().any(|result| needed.contains(result))
             || meets(&footprints, |_| true)
         {
-            needed.extend(op.walk().into_iter().flat_map(Op::operands));
+            needed.extend(op.walk().flat_map(Op::operands));
             footprints.push(own);
             support.push(op);
         }
@@ -226,7 +221,7 @@ fn join(first: &Sweep, later: &Sweep) {
         let index = own - &first.firsts[level] + &later.firsts[level];
         op.loop_index().replace_with(index.build(b));
         first.loops[level].mark(hpf::INDEPENDENT);
-        let ops = op.body().ops().into_iter();
+        let ops = op.body().ops();
         ops.filter(|op| !op.is_terminator() && !op.is(fir::DoLoop))
             .for_each(|op| _ = b.take(op));
     }

@@ -66,9 +66,9 @@ fn interchange(memory: &Memory, root: Op) -> Option<()> {
 
 fn runs_in_any_order(memory: &Memory, root: Op) -> bool {
     let nest = Nest::new(root);
-    let accesses = root.walk().into_iter().flat_map(|op| memory.accesses(op));
+    let accesses = root.walk().flat_map(|op| memory.accesses(op));
     let references: Vec<_> = accesses
-        .filter(|access| memory::root(access.address).ty().as_mapped().is_some())
+        .filter(|access| memory::root(access.address).is_mapped())
         .map(|access| Reference::new(&nest, access))
         .collect();
     let mut writes = references.iter().filter(|r| r.touch.writes);

@@ -17,7 +17,7 @@ const WIDTH: i64 = 8;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let usage = Usage::default();
-    let regions = function.all::<hpf::Parallel>().into_iter();
+    let regions = function.all::<hpf::Parallel>();
     regions
         .filter_map(|region| interleave(&usage, region))
         .count()
@@ -30,22 +30,14 @@ fn follows(element: Op, dimension: usize, each: Op) -> bool {
 
 /// The loops directly in a block's op.
 fn loops_in(op: Op) -> Vec<Op> {
-    op.body()
-        .ops()
-        .into_iter()
-        .filter(|&op| is_loop(op))
-        .collect()
+    op.body().ops().filter(|&op| is_loop(op)).collect()
 }
 
 fn interleave(usage: &Usage, region: hpf::Parallel) -> Option<()> {
     region.parent().filter(|op| !op.is(comm::Pipeline))?;
     let is_written = |op: &hpf::Element| usage.touch(**op, op.array()).writes;
-    let write = region
-        .all::<hpf::Element>()
-        .into_iter()
-        .rev()
-        .filter(is_written)
-        .max_by_key(|op| op.ancestors().count())?;
+    let writes = region.all::<hpf::Element>().rev().filter(is_written);
+    let write = writes.max_by_key(|op| op.ancestors().count())?;
     let mut around = write
         .ancestors()
         .take_while(|&op| op != *region)
@@ -105,15 +97,14 @@ fn interleave(usage: &Usage, region: hpf::Parallel) -> Option<()> {
 
 /// The ops directly in a loop that write, each of which can have a copy of the loop to itself.
 fn statements(memory: &Memory, each: Op) -> Vec<Op> {
-    let mut ops = each.body().ops();
-    ops.retain(|&op| {
+    let ops = each.body().ops().only(|&op| {
         memory
             .footprint(op)
             .roots
             .values()
             .any(|touch| touch.writes)
     });
-    ops
+    ops.collect()
 }
 
 /// Whether no value passes from one statement of a loop to another, except in mapped arrays, and
@@ -135,7 +126,7 @@ fn can_sink(memory: &Memory, each: Op) -> bool {
                 .all(|&(op, _)| inner.contains(op) || !each.contains(op))
         };
         !touch.writes
-            || root.ty().as_mapped().is_some()
+            || root.is_mapped()
             || loops_in(each)
                 .into_iter()
                 .filter(holder)
@@ -156,7 +147,7 @@ fn can_sink(memory: &Memory, each: Op) -> bool {
     loops_in(each).into_iter().all(is_steady)
         && statements.iter().all(|op| op.results().is_empty())
         && footprint.roots.iter().all(is_own)
-        && each.body().ops().into_iter().all(is_used_at_once)
+        && each.body().ops().all(is_used_at_once)
 }
 
 fn feeds_only(op: Op, statement: Op) -> bool {

@@ -24,15 +24,12 @@ fn sweeps(usage: &Usage, function: Op) -> Vec<Op> {
     let mut found: Vec<Op> = Vec::new();
     let loops = function
         .all::<hpf::Element>()
-        .into_iter()
         .filter_map(|op| op.enclosing::<fir::DoLoop>());
     for innermost in loops.map(Op::from) {
         if found.last().is_none_or(|last| !last.contains(innermost)) {
-            let around = std::iter::once(innermost).chain(innermost.ancestors());
-            let outermost = around
-                .take_while(|&op| Sweep::of(&usage.memory, op).is_some())
-                .last();
-            found.extend(outermost);
+            let around = Vec::from_iter(innermost.outwards().take_while(|op| op.is(fir::DoLoop)));
+            let is_sweep = |&op: &Op| Sweep::of(&usage.memory, op).is_some();
+            found.extend(around.into_iter().rfind(is_sweep));
         }
     }
     found
@@ -73,13 +70,13 @@ fn release_if_unread(usage: &Usage, function: Op, array: Value) {
         return;
     }
     for element in users.iter().filter(|op| op.is(hpf::Element)) {
-        let stores = element.result().users_as::<fir::Write>().into_iter();
+        let stores = element.result().users_as::<fir::Write>();
         stores
             .filter(|op| op.value().is_from(arith::Constant))
             .for_each(|op| op.erase());
     }
     crate::passes::simplify::sweep(function);
-    if array.users().iter().all(|op| op.is(hpf::Free)) {
-        array.users().into_iter().for_each(Op::erase);
+    if array.users().all(|op| op.is(hpf::Free)) {
+        array.users().for_each(Op::erase);
     }
 }

@@ -56,13 +56,13 @@ fn substitute(usage: &Usage, function: Op, nest: Op) -> Option<()> {
     };
     let (mut elements, mut last) = (Vec::new(), None);
     let users = copy.users();
-    for op in std::iter::successors(nest.next(), |op| op.next()).take_while(is_passable) {
+    for op in nest.later().take_while(is_passable) {
         for &user in users
             .iter()
             .filter(|&&user| op.contains(user) && !user.is(hpf::Handle))
         {
             let user = user.cast::<hpf::Element>().filter(|_| op.is(fir::DoLoop))?;
-            let indices: Vec<_> = user.indices().iter().copied().map(Poly::of).collect();
+            let indices = Poly::each(&user.indices());
             let outer = Nest::new(op);
             let counted: Vec<_> = user.indices().iter().map(|&v| outer.poly(v)).collect();
             let is_affine = |offset: &Poly| {

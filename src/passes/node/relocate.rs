@@ -51,7 +51,7 @@ impl<'a> Tree<'a> {
             }
         }
         let is_own = |op: &Op| {
-            let mut users = op.result().users().into_iter();
+            let mut users = op.result().users();
             *op == top || op.is(arith::Constant) || users.all(|user| ops.contains(&user))
         };
         ops.iter().all(is_own).then_some(Self { ops, leaves })
@@ -116,11 +116,7 @@ fn relocate(usage: &Usage, nest: Op) -> Option<()> {
     let body = sweep.loops[sweep.loops.len() - 1].body();
     let far = sweep.references.iter().filter(|r| owners(r) != home);
     (far.count() > 1).then_some(())?;
-    let mut trees = body
-        .ops()
-        .into_iter()
-        .rev()
-        .filter_map(|op| Tree::of(&sweep, op));
+    let mut trees = body.ops().rev().filter_map(|op| Tree::of(&sweep, op));
     let tree = trees.find(|tree| tree.gains(&sweep, &home))?;
     let (top, first) = (tree.ops[0], tree.leaves[0]);
 
@@ -137,7 +133,7 @@ fn relocate(usage: &Usage, nest: Op) -> Option<()> {
         subscripts.map(|s| mapping::at(s, &trips)).collect()
     };
     let (b, mut copies) = (loops.body, HashMap::new());
-    for op in nest.walk().into_iter().filter(|op| tree.ops.contains(op)) {
+    for op in nest.walk().filter(|op| tree.ops.contains(op)) {
         let copy = match tree.leaves.iter().find(|leaf| leaf.op == op) {
             Some(leaf) => b.load(build::element(b, leaf.array, &at(leaf))),
             None => {
@@ -159,7 +155,7 @@ fn relocate(usage: &Usage, nest: Op) -> Option<()> {
         .to::<fir::Load>()
         .memref()
         .def_as::<hpf::Element>()?;
-    let indices: Vec<_> = element.indices().into_iter().map(Poly::of).collect();
+    let indices = Poly::each(&element.indices());
     top.replace_with(&[b.load(build::element(b, temporary, &indices))]);
     simplify::sweep(nest);
     optimised(

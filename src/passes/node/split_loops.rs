@@ -16,7 +16,7 @@ const FEWEST_TRIPS: i64 = 16;
 
 pub(in crate::passes) fn run(function: Op) -> bool {
     let is_innermost = |op: &Op| is_loop(*op) && !op.walk()[1..].iter().copied().any(is_loop);
-    let regions = function.all::<hpf::Parallel>().into_iter();
+    let regions = function.all::<hpf::Parallel>();
     let loops: Vec<_> = regions
         .flat_map(|region| region.walk())
         .filter(is_innermost)
@@ -122,13 +122,12 @@ fn split(each: Op) -> Option<()> {
     }
     // The comparisons inside a subscript go with it.
     let decides = |test: Value| {
-        test.users().iter().any(|user| {
-            !user.is(arith::Andi) || user.result().users().iter().any(|op| !op.is(arith::Select))
+        test.users().any(|user| {
+            !user.is(arith::Andi) || user.result().users().any(|op| !op.is(arith::Select))
         })
     };
     let tests = each
         .all::<arith::Cmpi>()
-        .into_iter()
         .filter(|test| decides(test.result()));
     let outcomes: Vec<_> = tests
         .filter_map(|test| Some((test, interior.decide(test)?)))

@@ -4,7 +4,7 @@
 
 use super::{conflict, is_loop};
 use crate::analysis::independence::reorders_freely;
-use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::mapping::Mapping;
 use crate::analysis::memory::calls::Callee;
 use crate::analysis::memory::{self, Footprint};
 use crate::analysis::poly::{Atom, Poly};
@@ -22,7 +22,7 @@ const NARROWEST: i64 = 8;
 pub(in crate::passes) fn run(function: Op) -> bool {
     let (usage, mut is_changed) = (Usage::default(), false);
     let mut done = IndexSet::new();
-    for region in function.all::<hpf::Parallel>().into_iter().map(Op::from) {
+    for region in function.all::<hpf::Parallel>().map(Op::from) {
         if !done.contains(&region)
             && let Some(group) = Group::from(&usage, region)
         {
@@ -68,18 +68,13 @@ impl Member {
             !memory::runs_code(op)
                 || Callee::of(op) == Some(Callee::Pure) && !memory::enters_program(op)
         };
-        let takes_whole = |op: Op| {
-            !op.is(hpf::Element) && op.operands().iter().any(|v| v.ty().as_mapped().is_some())
-        };
-        (region
-            .walk()
-            .into_iter()
-            .all(|op| is_pure(op) && !takes_whole(op)))
-        .then_some(())?;
+        let takes_whole =
+            |op: Op| !op.is(hpf::Element) && op.operands().iter().any(|v| v.is_mapped());
+        (region.walk().all(|op| is_pure(op) && !takes_whole(op))).then_some(())?;
         let elements = region.all::<hpf::Element>();
         let writes = |op: &hpf::Element| usage.touch(**op, op.array()).writes;
         let anchor = *elements.iter().find(|op| writes(op)).or(elements.first())?;
-        let layout = Mapping::of(mapping_of(anchor.array())?)?;
+        let layout = Mapping::of_array(anchor.array())?;
         let last = layout
             .bounds
             .len()
@@ -90,8 +85,10 @@ impl Member {
         let own = column(anchor);
         let (mut each, mut columns, mut may_run) = (None, Range::new(&own, &own), [true; 2]);
         if !own.is_invariant_in(region) {
-            let mut ops = region.body().ops();
-            ops.retain(|op| !op.regions().is_empty() || !op.is_effect_free());
+            let ops = region
+                .body()
+                .ops()
+                .only(|op| !op.regions().is_empty() || !op.is_effect_free());
             let op = *ops.first().filter(|&&op| ops.len() == 1 && is_loop(op))?;
             let (stride, base) = own.linear_in(&Atom::Value(op.loop_index()))?;
             let [start, end, step] = op.loop_bounds().map(Poly::of);
@@ -156,7 +153,7 @@ struct Group {
 
 /// Whether an op uses scalars alone.
 fn is_scalar(op: Op) -> bool {
-    op.walk().into_iter().all(|op| match op.view() {
+    op.walk().all(|op| match op.view() {
         Is::FirLoad(_)
         | Is::FirStore(_)
         | Is::FirIf(_)
@@ -179,12 +176,10 @@ impl Group {
             after: Vec::new(),
         };
         let (mut before, mut after) = (Vec::new(), Vec::<Op>::new());
-        for op in std::iter::successors(region.next(), |op| op.next()) {
+        for op in region.later() {
             let own = memory.footprint(op);
-            let meets = |other: &Footprint| {
-                conflict(memory, &own, other, |root| root.ty().as_mapped().is_none())
-            };
-            let operands: Vec<_> = op.walk().into_iter().flat_map(Op::operands).collect();
+            let meets = |other: &Footprint| conflict(memory, &own, other, |root| !root.is_mapped());
+            let operands: Vec<_> = op.walk().flat_map(Op::operands).collect();
             let is_held = group.members.iter().any(|member| meets(&member.footprint))
                 || after.iter().any(|&late| {
                     meets(&memory.footprint(late))

@@ -63,7 +63,7 @@ fn spoiled(usage: &Usage, nest: Op) -> Option<(Sweep, Vec<Range>)> {
             })
     };
     let next_write = || {
-        let mut later = std::iter::successors(nest.next(), |op| op.next());
+        let mut later = nest.later();
         let next = Sweep::of(
             &usage.memory,
             later.find(|&op| usage.may_write(op, source))?,

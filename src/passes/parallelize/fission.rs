@@ -168,7 +168,6 @@ impl<'a> Splitter<'a> {
         }
         let in_order = root
             .walk()
-            .into_iter()
             .filter_map(|op| Some((op, stores.get(&op)?.clone())));
         let unit = |(op, owners)| Unit {
             slice: self.slice(vec![op]),
@@ -206,7 +205,6 @@ impl<'a> Splitter<'a> {
             let parts = match op.code() {
                 fir::DoLoop | fir::If => op
                     .blocks()
-                    .iter()
                     .filter_map(|block| block.terminator())
                     .chain([op])
                     .collect(),
@@ -251,7 +249,7 @@ impl<'a> Splitter<'a> {
         let within = |scope: Op| writes.clone().filter(move |&write| scope.contains(write));
         let (mut found, mut op) = (Vec::new(), reader);
         while op != self.survey.nest.root {
-            for earlier in std::iter::successors(op.previous(), |op| op.previous()) {
+            for earlier in op.earlier() {
                 found.extend(within(earlier));
                 if liveness.is_overwritten_by(earlier) {
                     return found;
@@ -287,10 +285,7 @@ impl<'a> Splitter<'a> {
                     .filter(|&unit| units[unit].slice.contains(&statement))
                     .collect()
             };
-            let holders: Vec<_> = references
-                .iter()
-                .map(|reference| holders(reference))
-                .collect();
+            let holders = Vec::from_iter(references.iter().map(|reference| holders(reference)));
             if self.recomputed.contains_key(&variable) {
                 let last = units
                     .iter()
@@ -304,7 +299,7 @@ impl<'a> Splitter<'a> {
                 continue;
             }
             // INDEPENDENT says nothing of scalars, reductions and work arrays.
-            let is_opaque = variable.ty().as_mapped().is_none()
+            let is_opaque = !variable.is_mapped()
                 && (nest
                     .levels
                     .iter()

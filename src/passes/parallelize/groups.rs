@@ -4,11 +4,10 @@
 //! The others are fetched before the region and stored after it, so what one of them takes from
 //! an earlier write must have been written on the same rank, into the same buffer.
 
-use super::Verdict;
 use super::home::Home;
-use super::reductions;
 use super::summary::Summary;
 use super::survey::{Survey, Use};
+use super::{Verdict, reductions};
 use crate::analysis::dependence::{common_loops, may_depend};
 use crate::analysis::memory;
 use crate::ir::{Value, hpf};
@@ -40,7 +39,7 @@ impl<'a> Groups<'a> {
             let (array, reference) = (used.array, &used.reference);
             let is_total = !reference.loops.iter().any(|&number| used.follows(number));
             let is_scattered = used.is_indirect(&survey.nest) || reference.op.has(hpf::REDUCTION);
-            if !reference.touch.writes || *is_local || array.ty().as_mapped().is_none() {
+            if !reference.touch.writes || *is_local || !array.is_mapped() {
                 continue;
             }
             if (is_scattered || is_total) && !self.scattered.contains_key(&array) {
@@ -128,7 +127,7 @@ impl<'a> Groups<'a> {
         // All irregular references to an array go through one set of copies.
         let mut irregular: IndexMap<Value, Vec<&Use>> = IndexMap::new();
         for (is_local, members) in self.members() {
-            let is_mapped = members[0].array.ty().as_mapped().is_some();
+            let is_mapped = members[0].array.is_mapped();
             if !is_local && self.scattered.contains_key(&members[0].array) {
                 irregular
                     .entry(members[0].array)

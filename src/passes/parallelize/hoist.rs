@@ -1,7 +1,7 @@
 //! Lifts the parts of subscripts and loop bounds that do not change out of a nest.
 
 use crate::analysis::dependence::{base_of, element_of};
-use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::mapping::Mapping;
 use crate::analysis::memory::{self, Footprint, Memory};
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{
@@ -93,7 +93,7 @@ impl Hoister<'_> {
         }
         let lifted = match (element, expression(value)) {
             (Some(element), _) => {
-                let at = element.indices().into_iter().map(Poly::of).collect();
+                let at = Poly::each(&element.indices());
                 let mut loads = self.loads.borrow_mut();
                 *(loads.entry((base_of(element), at))).or_insert_with(|| guarded_load(b, element))
             }
@@ -119,7 +119,7 @@ fn is_component(address: Value, root: Value) -> bool {
 /// Loads an element that the nest may never have reached, or gives 0 if there is no such element.
 fn guarded_load(b: Builder, element: hpf::Pick) -> Value {
     let array = element.array();
-    let bounds = match mapping_of(array).and_then(Mapping::of) {
+    let bounds = match Mapping::of_array(array) {
         Some(layout) => layout.bounds,
         None => build::bounds(b, array),
     };

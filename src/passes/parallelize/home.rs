@@ -62,11 +62,7 @@ impl Home {
         let layout = Mapping::of(mapping)
             .filter(|layout| !layout.is_opaque)
             .ok_or("leads to a mapping that is known only at run time")?;
-        let mut subscripts: Vec<_> = layout
-            .bounds
-            .iter()
-            .map(|range| range.lower.clone())
-            .collect();
+        let mut subscripts = Vec::from_iter(layout.bounds.iter().map(|range| range.lower.clone()));
         let (mut axes, mut spread) = (IndexMap::new(), Vec::new());
         for dimension in (0..given.len()).filter(|&dimension| layout.is_spread(dimension)) {
             let (subscript, bounds) = (&given[dimension], &layout.bounds[dimension]);
@@ -106,7 +102,7 @@ impl Home {
             .map_or(nest.root, |&number| nest.levels[number].op);
         let is_simple =
             |op: Op| matches!(op.code(), fir::DoLoop | fir::If) && op.results().is_empty();
-        let around = std::iter::once(scope).chain(scope.ancestors());
+        let around = scope.outwards();
         if !around
             .take_while(|&op| nest.root.contains(op))
             .all(is_simple)
@@ -150,8 +146,8 @@ impl Home {
             }
             known.add(number, range.clone());
         }
-        let blocks: Vec<_> = std::iter::once(op)
-            .chain(op.ancestors())
+        let blocks: Vec<_> = op
+            .outwards()
             .take_while(|&op| op != nest.root)
             .map(Op::block)
             .collect();

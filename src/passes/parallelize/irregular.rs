@@ -55,8 +55,10 @@ impl Hazards {
     /// Gives the irregular accesses of a region their method.
     pub(super) fn choose(&self, memory: &Memory, region: Op) {
         share_loads(memory, region);
-        let mut accesses = region.body().all::<hpf::Access>();
-        accesses.retain(|access| access.irregular().is_some());
+        let accesses = region
+            .body()
+            .all::<hpf::Access>()
+            .only(|access| access.irregular().is_some());
         let Some(reason) = self.obstacle(memory, region, &accesses) else {
             return;
         };
@@ -64,12 +66,7 @@ impl Hazards {
             access.set_irregular(hpf::Irregular::Shared);
             let name = memory::quoted(access.array());
             let message = format!("this loop has {name} in shared memory, because {reason}");
-            remark::tell(
-                region.module(),
-                access.location(),
-                remark::Kind::Shared,
-                &message,
-            );
+            remark::tell(access, remark::Kind::Shared, &message);
         }
     }
 
@@ -83,7 +80,7 @@ impl Hazards {
             }
             for used in slice.accesses(memory) {
                 let root = memory::root(used.address);
-                let is_mapped = root.ty().as_mapped().is_some();
+                let is_mapped = root.is_mapped();
                 if is_mapped && (used.touch.writes || self.stale.contains(&used.op))
                     || self.lasting.contains(&root)
                 {
@@ -110,7 +107,7 @@ fn share_loads(memory: &Memory, region: Op) {
             && value.ty() == element_type(element.array())
             && !footprint.touch(memory, memory::root(address)).writes
         {
-            let at: Vec<_> = element.indices().into_iter().map(Poly::of).collect();
+            let at = Poly::each(&element.indices());
             let earlier = known.entry((base_of(element), at)).or_default();
             match earlier.iter().find(|earlier| earlier.dominates(load)) {
                 Some(&earlier) => load.replace_with(&[earlier]),

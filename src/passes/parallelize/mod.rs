@@ -42,8 +42,7 @@ struct Parallelizer {
 }
 
 pub(super) fn run(module: Op) -> Result<()> {
-    let mut functions = module.functions();
-    functions.retain(|&function| has_elements(function));
+    let functions = module.functions().only(|&function| has_elements(function));
     if functions.is_empty() {
         return Ok(());
     }
@@ -54,13 +53,9 @@ pub(super) fn run(module: Op) -> Result<()> {
     };
     for function in functions {
         pass.enter(function);
-        for hint in function
-            .walk()
-            .into_iter()
-            .filter(|op| op.has(hpf::ON_HOME))
-        {
+        for hint in function.walk().filter(|op| op.has(hpf::ON_HOME)) {
             if hint.enclosing::<fir::DoLoop>().is_some() {
-                remark::tell(module, hint.location(), remark::Kind::Hint, UNFOLLOWED);
+                remark::tell(hint, remark::Kind::Hint, UNFOLLOWED);
             }
             hint.erase();
         }
@@ -73,12 +68,12 @@ pub(super) fn run(module: Op) -> Result<()> {
 }
 
 fn has_elements(op: Op) -> bool {
-    op.walk().iter().any(|op| op.is(hpf::Element))
+    op.walk().any(|op| op.is(hpf::Element))
 }
 
 impl Parallelizer {
     fn enter(&mut self, op: Op) {
-        for inner in op.blocks().into_iter().flat_map(|block| block.ops()) {
+        for inner in op.blocks().flat_map(|block| block.ops()) {
             match inner.code() {
                 hpf::Parallel => {}
                 fir::DoLoop if has_elements(inner) => self.nest(inner),

@@ -1,12 +1,11 @@
 //! Whether a nest may run under a home, and what it then moves.
 
-use super::Verdict;
 use super::groups::Groups;
 use super::home::Home;
-use super::recurrence;
 use super::summary::Summary;
 use super::survey::{Survey, Use};
 use super::variables::Variables;
+use super::{Verdict, recurrence};
 
 /// Nests rarely have more kinds of reference, and each costs a round of dependence tests.
 const MOST_HOMES: usize = 12;

@@ -76,7 +76,7 @@ fn whole(nest: &Nest, reference: &Reference) -> Option<(Value, Section)> {
 
 /// An op, and those of the nest around it.
 fn line(nest: &Nest, op: Op) -> impl Iterator<Item = Op> {
-    let outwards = std::iter::once(op).chain(op.ancestors());
+    let outwards = op.outwards();
     outwards.take_while(|&op| op != nest.root)
 }
 

@@ -57,7 +57,6 @@ pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<Oper
                     if !user
                         .result()
                         .users()
-                        .into_iter()
                         .all(|select| selected(survey, select).is_some())
                     {
                         let contest = Contest::of(survey, load).filter(|c| {
@@ -150,26 +149,25 @@ fn selected(survey: &Survey, op: Op) -> Option<Operator> {
 
 /// The ops in `scope` that write memory.
 fn writers(survey: &Survey, scope: Op) -> Vec<Op> {
-    let mut ops = scope.walk();
-    ops.retain(|&op| {
+    let ops = scope.walk().only(|&op| {
         survey
             .memory
             .accesses(op)
             .iter()
             .any(|access| access.touch.writes)
     });
-    ops
+    ops.collect()
 }
 
 /// Whether an op that stands between two others may write the variable at `address`.
 fn is_written_between(survey: &Survey, address: Value, ends: [Op; 2]) -> bool {
     let root = memory::root(address);
-    let mut around = std::iter::once(survey.nest.root).chain(survey.nest.root.ancestors());
+    let mut around = survey.nest.root.outwards();
     let scope = around.find(|op| ends.iter().all(|&end| op.contains(end)));
     let scope = scope.expect("both are in one function");
     let mut ops = scope.walk();
     let block = |end: Op| {
-        let mut around = std::iter::once(end).chain(end.ancestors()).map(Op::block);
+        let mut around = end.outwards().map(Op::block);
         around.find(|block| block.parent() == scope)
     };
     if block(ends[0]) == block(ends[1]) {
@@ -208,7 +206,7 @@ fn is_same(survey: &Survey, one: Value, other: Value) -> bool {
         && memory.accesses(a).iter().all(is_steady);
     let position = |op: Op, value| op.results().iter().position(|&result| result == value);
     let inputs = |op: Op| {
-        let ends = op.blocks().into_iter().filter_map(Block::terminator);
+        let ends = op.blocks().filter_map(Block::terminator);
         let parts = std::iter::once(op).chain(ends);
         parts.flat_map(Op::operands).collect::<Vec<_>>()
     };
@@ -258,7 +256,7 @@ impl Contest {
         let takes_over = |op: &fir::Write| {
             is_same(survey, op.target(), load.address) && is_same(survey, op.value(), rival)
         };
-        let store = *branch.body().all().into_iter().find(takes_over)?;
+        let store = *branch.body().all().find(takes_over)?;
         let contest = Self {
             branch,
             store,

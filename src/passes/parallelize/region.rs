@@ -48,17 +48,12 @@ pub(super) fn build(survey: &Survey, plan: Plan) -> Op {
         let (name, location) = (memory::name(carried.array), carried.elements[0].location());
         let message =
             format!("ranks take turns in this loop, because it is a recurrence in '{name}'");
-        remark::tell(region.module(), location, remark::Kind::Serial, &message);
+        remark::tell_at(region.module(), location, remark::Kind::Serial, &message);
     }
     for hint in &survey.hints {
         let (op, element) = (hint.reference.op, hint.element);
         if hint.owners != home.owners {
-            remark::tell(
-                region.module(),
-                op.location(),
-                remark::Kind::Hint,
-                super::UNFOLLOWED,
-            );
+            remark::tell(op, remark::Kind::Hint, super::UNFOLLOWED);
         }
         op.erase();
         element.erase();
@@ -123,7 +118,6 @@ fn repetition(survey: &Survey) -> fir::If {
     }
     let copy = inside.copy(root);
     copy.walk()
-        .into_iter()
         .filter(|op| op.has(hpf::ON_HOME))
         .for_each(Op::erase);
     copy.mark_unlikely();
@@ -131,11 +125,7 @@ fn repetition(survey: &Survey) -> fir::If {
 }
 
 fn open(b: Builder, home: &Home) -> Op {
-    let subscripts: Vec<_> = home
-        .subscripts
-        .iter()
-        .map(|s| renumber(s, &home.axes))
-        .collect();
+    let subscripts = Vec::from_iter(home.subscripts.iter().map(|s| renumber(s, &home.axes)));
     let ranges: Vec<_> = home.axes.values().cloned().collect();
     *build::parallel(b, home.mapping, &subscripts, &ranges)
 }
@@ -181,7 +171,7 @@ fn access(region: Op, view: Option<Value>, summary: &Summary, tile: Option<usize
         .result(array.ty());
     for &element in elements {
         if view.is_some() {
-            let subscripts: Vec<_> = element.indices().into_iter().map(Poly::of).collect();
+            let subscripts = Poly::each(&element.indices());
             let b = Builder::before(element);
             let mut address = build::element(b, access, &subscripts);
             if let Some(part) = element
@@ -199,7 +189,7 @@ fn access(region: Op, view: Option<Value>, summary: &Summary, tile: Option<usize
         let name = memory::quoted(summary.array);
         let message =
             format!("a subscript of {name} is not linear, so each rank gets all that it may name");
-        remark::tell(region.module(), location, remark::Kind::Widened, &message);
+        remark::tell_at(region.module(), location, remark::Kind::Widened, &message);
     }
 }
 
@@ -220,7 +210,7 @@ fn share_out(level: &Level, axis: usize) {
         .add_block(&[Type::index()]);
     let b = Builder::at_end(body, old.location());
     old.loop_index()
-        .replace_with(level.index_at(&Poly::of(body.arguments()[0])).build(b));
+        .replace_with(level.index_at(&Poly::of(body.argument())).build(b));
     b.take_body(old.body());
     old.erase();
 }

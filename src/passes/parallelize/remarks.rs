@@ -2,7 +2,7 @@
 
 use super::{Parallelizer, has_elements};
 use crate::analysis::cfg::Graph;
-use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
 use crate::analysis::memory::calls::io_step;
 use crate::analysis::poly::Poly;
@@ -39,10 +39,7 @@ impl Loops {
             if matches!(op.code(), fir::DoLoop | fir::IterateWhile) {
                 loops.push(IndexSet::from([op.body()]));
             }
-            let branching = op
-                .regions()
-                .into_iter()
-                .filter(|region| region.blocks().len() > 1);
+            let branching = op.regions().filter(|region| region.blocks().len() > 1);
             loops.extend(branching.flat_map(|region| Graph::of(region).loops()));
         }
         loops.sort_by_key(IndexSet::len);
@@ -103,12 +100,7 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
         if regions.is_empty() {
             let message =
                 format!("this loop runs in serial order, one element at a time, because {reason}");
-            remark::tell(
-                function.module(),
-                op.location(),
-                remark::Kind::Fallback,
-                &message,
-            );
+            remark::tell(op, remark::Kind::Fallback, &message);
         } else if !is_element
             && regions
                 .iter()
@@ -116,12 +108,7 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
         {
             let message =
                 format!("ranks take turns in the loop around this statement, because {reason}");
-            remark::tell(
-                function.module(),
-                op.location(),
-                remark::Kind::Serial,
-                &message,
-            );
+            remark::tell(op, remark::Kind::Serial, &message);
         }
     }
 }
@@ -135,18 +122,13 @@ fn on_outer_loops(pass: &Parallelizer, function: Op) {
             .filter(|_| !op.all::<hpf::Parallel>().is_empty())
         {
             let message = format!("this loop keeps its order, because {reason}");
-            remark::tell(
-                function.module(),
-                op.location(),
-                remark::Kind::Ordered,
-                &message,
-            );
+            remark::tell(op, remark::Kind::Ordered, &message);
         }
     }
 }
 
 fn is_distributed(pass: &Parallelizer, element: Op) -> bool {
-    let layout = mapping_of(element.to::<hpf::Element>().array()).and_then(Mapping::of);
+    let layout = Mapping::of_array(element.to::<hpf::Element>().array());
     layout.is_none_or(|layout| !layout.owners(&[]).is_everyone(pass.ranks))
 }
 

@@ -66,15 +66,14 @@ fn computation(pass: &Parallelizer, store: Op) -> IndexSet<Op> {
     };
     let mut chosen = IndexSet::from([store]);
     let mut subscripts: IndexSet<Op> = IndexSet::new();
-    for op in std::iter::successors(store.previous(), |op| op.previous()).take_while(only_reads) {
+    for op in store.earlier().take_while(only_reads) {
         let users = op.result_users();
         let is_inside = |user: &Op| chosen.iter().any(|op| op.contains(*user));
-        if !users.is_empty() && users.iter().all(is_inside) && !subscripts.contains(&op) {
+        // A region needs its arrays and their mappings before it starts.
+        let stays = subscripts.contains(&op) || op.is(hpf::Bind);
+        if !users.is_empty() && users.iter().all(is_inside) && !stays {
             chosen.insert(op);
-            let values = op
-                .all::<hpf::Element>()
-                .into_iter()
-                .flat_map(hpf::Element::indices);
+            let values = op.all::<hpf::Element>().flat_map(hpf::Element::indices);
             subscripts.extend(values.filter_map(Value::def));
         }
     }

@@ -3,12 +3,11 @@
 use super::Verdict;
 use crate::analysis::dependence::Reference;
 use crate::analysis::liveness::Liveness;
-use crate::analysis::mapping::{Mapping, Owners, mapping_of};
-use crate::analysis::memory::{self, Memory};
-use crate::analysis::memory::{calls, storage};
+use crate::analysis::mapping::{Mapping, Owners};
+use crate::analysis::memory::{self, Memory, calls, storage};
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Dialect, Op, Value, hpf};
+use crate::ir::{Dialect, List, Op, Value, hpf};
 use indexmap::IndexMap;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -66,9 +65,9 @@ impl Use {
                 let parts = if value.def().is_some() {
                     op.walk()
                 } else {
-                    vec![op]
+                    List::from_iter([op])
                 };
-                pending.extend(parts.into_iter().flat_map(Op::operands));
+                pending.extend(parts.flat_map(Op::operands));
             }
         }
         false
@@ -124,7 +123,7 @@ impl<'a> Survey<'a> {
     pub(super) fn of(memory: &'a Memory, ranks: i64, root: Op) -> Verdict<Self> {
         let nest = Nest::new(root);
         let mut accesses: IndexMap<_, Vec<_>> = IndexMap::new();
-        for access in root.walk().into_iter().flat_map(|op| memory.accesses(op)) {
+        for access in root.walk().flat_map(|op| memory.accesses(op)) {
             accesses
                 .entry(memory::root(access.address))
                 .or_default()
@@ -134,8 +133,9 @@ impl<'a> Survey<'a> {
         for (array, accesses) in accesses {
             let references = accesses.iter().map(|&access| Reference::new(&nest, access));
             let name = memory::name(array);
-            if array.ty().as_mapped().is_some() {
-                let layout = mapping_of(array).and_then(Mapping::of).map(Rc::new);
+            if array.is_mapped() {
+                let layout = Mapping::of_array(array).map(Rc::new);
+                let layout = layout.filter(|_| !array.is_defined_in(root));
                 let layout =
                     layout.ok_or_else(|| format!("the mapping of '{name}' is not known"))?;
                 for reference in references {

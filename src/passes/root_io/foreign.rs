@@ -105,12 +105,8 @@ impl Outside {
         }
         let memory = Memory::default();
         let leaves = |&op: &Op| memory::runs_code(op) && memory.summary(op).leaves_program;
-        let with_calls = |(function, loans): (Op, _)| {
-            (
-                Vec::from_iter(function.walk().into_iter().filter(leaves)),
-                loans,
-            )
-        };
+        let with_calls =
+            |(function, loans): (Op, _)| (Vec::from_iter(function.walk().filter(leaves)), loans);
         let locals: Vec<_> = locals.into_iter().map(with_calls).collect();
         for (calls, loans) in locals {
             lend_around(runtime, &calls, &loans);

@@ -15,7 +15,7 @@ pub(super) fn isolate(runtime: &Runtime, module: Op) {
     let memory = Memory::default();
     let is_loud =
         |&call: &fir::Call| call.has(hpf::LOCAL) && memory.summary(*call).collective.is_some();
-    for call in Vec::from_iter(module.all::<fir::Call>().into_iter().filter(is_loud)) {
+    for call in Vec::from_iter(module.all::<fir::Call>().filter(is_loud)) {
         let mut b = Builder::before(call);
         if does_io(*call) {
             let last = (concrete::rank_count(module) - 1).build(b);
@@ -25,8 +25,7 @@ pub(super) fn isolate(runtime: &Runtime, module: Op) {
             // No rank goes on until all have come this far.
             flags::of_any_rank(inside, inside.integer(Type::integer(8), 0));
             remark::tell(
-                module,
-                call.location(),
+                call,
                 remark::Kind::Serial,
                 "ranks take turns in this HPF_LOCAL procedure, because it may do input or output",
             );

@@ -161,7 +161,9 @@ pub(super) fn memory(b: Builder, variable: Value) -> (Value, Value) {
     then.give(&[then.convert(first, address), bytes]);
     let null = otherwise.zero(address);
     otherwise.give(&[null, otherwise.index(0)]);
-    (choice.results()[0], choice.results()[1])
+    <[_; 2]>::try_from(choice.results())
+        .expect("it has two")
+        .into()
 }
 
 fn memory_present(b: Builder, variable: Value) -> (Value, Value) {

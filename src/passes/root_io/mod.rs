@@ -48,7 +48,7 @@ pub(super) fn survey(module: Op) -> Survey {
 }
 
 fn obstacle(module: Op, outside: &mut Outside) -> Option<Diagnostic> {
-    let mut functions = module.functions().into_iter();
+    let mut functions = module.functions();
     (outside.loans.obstacle.take())
         .or_else(|| functions.find_map(|function| root_calls(function, true).err()))
 }
@@ -86,11 +86,7 @@ pub(super) fn run(module: Op) -> Result<()> {
     local::isolate(runtime, module);
     for function in module.functions() {
         let mut calls = root_calls(function, outside.is_watched())?;
-        for test in function
-            .walk()
-            .into_iter()
-            .filter(|&call| flags::is_test(call))
-        {
+        for test in function.walk().filter(|&call| flags::is_test(call)) {
             calls.remove(&test);
             flags::combine(test);
         }

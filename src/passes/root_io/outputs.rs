@@ -114,7 +114,7 @@ impl Effects {
 
 /// The op that puts an array or a structure that `call` returns into memory.
 pub(super) fn saved_result(call: Op) -> Option<fir::SaveResult> {
-    call.results().first()?.users_as().pop()
+    call.results().first()?.users_as().last()
 }
 
 fn can_copy(ty: Type) -> bool {
@@ -201,7 +201,7 @@ fn namelist(call: Op) -> Result<Vec<Output>> {
             }
             _ if is_item => items.push(Output::Variable(value)),
             (fir::Alloca, _) => {
-                let stores = value.users_as::<fir::Store>().into_iter();
+                let stores = value.users_as::<fir::Store>();
                 pending.extend(stores.map(|store| store.value()));
             }
             (fir::Convert | fir::InsertValue, _) => pending.extend(op.operands()),

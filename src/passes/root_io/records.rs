@@ -42,7 +42,7 @@ pub(super) fn find(function: Op, calls: &RootCalls) -> Vec<Op> {
 pub(super) fn divert(call: Op) {
     let name = format!("ccopt_io_{}", step(call).unwrap_or_default());
     if call.lookup(&name).is_none()
-        && let Some(declaration) = call.callee().and_then(|name| call.lookup(name))
+        && let Some(declaration) = call.called()
     {
         let copy = Builder::after(declaration).copy(declaration);
         copy.set(func::Func::SYM_NAME, &name);

@@ -34,7 +34,7 @@ pub(super) fn rewrite(runtime: &Runtime, stretch: &[Op], calls: &RootCalls) {
     let between = Builder::after(guard);
     let replica = between.copy(guard);
     replica.to::<fir::If>().condition_use().set(is_other);
-    let twins: Vec<_> = guard.walk().into_iter().zip(replica.walk()).collect();
+    let twins: Vec<_> = guard.walk().zip(replica.walk()).collect();
     let mut copies = HashMap::new();
     for &(op, twin) in &twins {
         copies.extend(defined(op).into_iter().zip(defined(twin)));
@@ -64,7 +64,7 @@ pub(super) fn rewrite(runtime: &Runtime, stretch: &[Op], calls: &RootCalls) {
         log.share(sharing);
         log.release(between);
     }
-    for op in replica.walk().into_iter().rev() {
+    for op in replica.walk().rev() {
         if op.is_dead() {
             op.erase();
         }
@@ -73,7 +73,7 @@ pub(super) fn rewrite(runtime: &Runtime, stretch: &[Op], calls: &RootCalls) {
 
 /// The results of an op, and the arguments of its blocks.
 fn defined(op: Op) -> Vec<Value> {
-    let arguments = op.blocks().into_iter().flat_map(|block| block.arguments());
+    let arguments = op.blocks().flat_map(|block| block.arguments());
     op.results().into_iter().chain(arguments).collect()
 }
 

@@ -37,14 +37,14 @@ fn is_loop(op: Op) -> bool {
 impl Cutter<'_> {
     fn cut_regions(&mut self, op: Op) {
         if self.holders.contains(&op) {
-            op.blocks().into_iter().for_each(|block| self.cut(block));
+            op.blocks().for_each(|block| self.cut(block));
         }
     }
 
     /// Goes backwards, so that the users of an op have been placed when it is reached.
     fn cut(&mut self, block: Block) {
         let (mut open, mut constants) = (Vec::new(), Vec::new());
-        for op in block.ops().into_iter().rev() {
+        for op in block.ops().rev() {
             let holds = self.holders.contains(&op);
             if self.calls.get(&op).is_some_and(|sets| sets.is_bulky()) {
                 self.close(&mut open);
@@ -97,7 +97,7 @@ impl Cutter<'_> {
             _ if is_loop(inner) => self.holders.contains(&inner) && self.has_bounded_log(inner),
             _ => !memory::involves_ranks(inner),
         };
-        op.walk().into_iter().all(is_quiet_here)
+        op.walk().all(is_quiet_here)
     }
 
     /// Whether a loop logs no more than one statement transfers, or than arrays hold. A loop that
@@ -120,7 +120,7 @@ fn can_store_results(op: Op) -> bool {
 fn is_used_only_by(op: Op, stretch: &[Op]) -> bool {
     let last = stretch[0];
     let is_within = |user: Op| {
-        let mut around = [user].into_iter().chain(user.ancestors());
+        let mut around = user.outwards();
         let here = around.find(|outer| outer.parent().is_some() && outer.block() == op.block());
         here.is_some_and(|here| !last.is_before(here))
     };

@@ -26,10 +26,7 @@ pub(super) fn choose(groups: &mut Groups) {
     for sites in candidates.iter().chain(&candidates) {
         let leaders: BTreeSet<_> = sites.iter().map(|&site| groups.leader(site)).collect();
         let parts: Vec<_> = leaders.iter().map(|leader| &current[leader]).collect();
-        let key: Vec<_> = parts
-            .iter()
-            .map(|p| (p.members[0], p.members.len()))
-            .collect();
+        let key = Vec::from_iter(parts.iter().map(|p| (p.members[0], p.members.len())));
         if parts.len() < 2 || !tried.insert(key) {
             continue;
         }
@@ -87,10 +84,7 @@ fn pays(groups: &Groups, parts: &[&Trial], merged: &Trial) -> bool {
             .map(runs)
             .any(|n| n > 1.5 * part.entries)
     };
-    let grown: Vec<_> = parts
-        .iter()
-        .filter(|p| p.connections != merged.connections)
-        .collect();
+    let grown = Vec::from_iter(parts.iter().filter(|p| p.connections != merged.connections));
     match grown.iter().any(|part| repeats(part)) {
         true => gain > groups.model.barrier() + error,
         false if grown.is_empty() => gain >= -error,

@@ -19,10 +19,7 @@ pub(super) fn phases(module: Op, groups: &Groups) -> Result<()> {
     let names = fresh_names(module, all.len());
     let start = Builder::at_start(module.body(), module.location());
     for (number, (members, name)) in all.iter().zip(&names).enumerate() {
-        let own: Vec<_> = setups
-            .iter()
-            .filter(|(_, s)| s.leader == members[0])
-            .collect();
+        let own = Vec::from_iter(setups.iter().filter(|(_, s)| s.leader == members[0]));
         // The first loop that a phase serves is a better name for it than its first site.
         let named = own.iter().min_by_key(|(op, _)| site::is_site(**op));
         let location = named.map_or(groups.sites[members[0]].op.location(), |s| s.1.location);
@@ -69,7 +66,7 @@ fn clear(module: Op) {
 
 /// `p0`, `p1`, …, less those that the module uses already.
 fn fresh_names(module: Op, count: usize) -> Vec<String> {
-    let symbols = module.body().ops().into_iter();
+    let symbols = module.body().ops();
     let taken: Vec<_> = symbols.filter_map(|op| op.symbol_name()).collect();
     let names = (0..).map(|number| format!("p{number}"));
     names

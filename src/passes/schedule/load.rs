@@ -103,10 +103,7 @@ fn one_run<'a>(site: comm::Site, pattern: &'a Pattern) -> Cow<'a, Pattern> {
 /// The connections of a likely run of a site whose SCDs depend on run-time values.
 fn sample(site: comm::Site) -> Option<Pattern> {
     let mut bindings = Bindings::default();
-    let scds: Vec<_> = site::scds(*site)
-        .into_iter()
-        .filter_map(Value::def)
-        .collect();
+    let scds = Vec::from_iter(site::scds(*site).into_iter().filter_map(Value::def));
     let mut assume = |polys: Vec<Poly>, number| {
         let values = polys.iter().flat_map(Poly::values);
         bindings.0.extend(values.map(|value| (value, number)));

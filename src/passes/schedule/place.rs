@@ -120,7 +120,7 @@ impl Placement<'_> {
             current = if outline.is_call(op) {
                 None
             } else if is_branch(op) || op.is(scf::ExecuteRegion) {
-                let arms = op.regions().into_iter();
+                let arms = op.regions();
                 arms.map(|arm| self.region(arm, current))
                     .reduce(meet)
                     .flatten()
@@ -135,7 +135,7 @@ impl Placement<'_> {
 
     /// Follows an op that may run its regions any number of times, in any order.
     fn repeated(&mut self, op: Op, current: Current) -> Current {
-        let regions = op.regions().into_iter();
+        let regions = op.regions();
         let after = regions.fold(current, |all, body| meet(all, self.region(body, current)));
         match after == current {
             true => current,
@@ -179,7 +179,7 @@ pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
 /// Ends the last phase where the main program returns.
 pub(super) fn flush(groups: &Groups) {
     if let Some(main) = groups.outline.main() {
-        let ends = main.blocks().into_iter().filter_map(Block::terminator);
+        let ends = main.blocks().filter_map(Block::terminator);
         for end in ends.filter(|end| end.is(func::Return)) {
             Builder::before(end).op::<phase::Flush>().build();
         }

@@ -29,7 +29,8 @@ pub(super) fn setups(groups: &Groups, main: Op) -> IndexMap<Op, Setup> {
 impl Placement<'_> {
     /// The leaders of the groups that running an op may need.
     fn leaders(&self, op: Op) -> BTreeSet<usize> {
-        let (mut pending, mut seen, mut leaders) = (op.walk(), HashSet::new(), BTreeSet::new());
+        let (mut pending, mut seen, mut leaders) =
+            (op.walk().to_vec(), HashSet::new(), BTreeSet::new());
         while let Some(inner) = pending.pop() {
             leaders.extend(
                 self.groups
@@ -50,7 +51,6 @@ impl Placement<'_> {
     fn block(&mut self, block: Block, mut current: Option<usize>) {
         for op in block
             .ops()
-            .into_iter()
             .filter(|&op| self.groups.outline.is_relevant(op))
         {
             match Vec::from_iter(self.leaders(op))[..] {

@@ -22,7 +22,7 @@ pub(in crate::passes) fn place(module: Op, options: Options) -> Result<()> {
     }
     let message = placement::outcome(&given, placed.as_ref(), &traffic);
     let first = groups.sites.first().map_or(module, |site| *site.op);
-    remark::tell(module, first.location(), remark::Kind::Placement, &message);
+    remark::tell(first, remark::Kind::Placement, &message);
     if let Some(nodes) = placed.and_then(|network| network.parameters().remove("placement")) {
         let spec = (module.get(phase::NETWORK)).map_or_else(|| given.name(), str::to_owned);
         let spec = format!("{spec},placement={nodes}");

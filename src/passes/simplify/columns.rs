@@ -20,8 +20,7 @@ pub(in crate::passes) fn keep_to_columns(function: Op) {
         let mut later = element.indices().into_iter().skip(1).map(Poly::of);
         later.any(|subscript| subscript.atoms().iter().any(divides))
     };
-    let mut elements = function.all::<hpf::Element>();
-    elements.retain(runs_on);
+    let elements = function.all::<hpf::Element>().only(runs_on);
     for element in elements {
         simplify(element);
         while split_loop(element).is_some() {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 /// Erases the ops in `scope` whose results are unused and which write nothing.
 pub(in crate::passes) fn sweep(scope: Op) {
-    for op in scope.walk().into_iter().skip(1).rev() {
+    for op in scope.walk().skip(1).rev() {
         // The last of an expression's users comes later in the walk, or is its `hlfir.destroy`.
         let is_copy = op.is(hlfir::AsExpr) && op.operands().len() == 1;
         if is_copy || (op.is(hlfir::Elemental) && op.has(hlfir::Elemental::UNORDERED)) {
@@ -16,14 +16,8 @@ pub(in crate::passes) fn sweep(scope: Op) {
                 users.into_iter().for_each(Op::erase);
                 op.erase();
             }
-        } else if op.is(fir::Allocmem)
-            && op.result().users().iter().all(|user| user.is(fir::Freemem))
-        {
-            op.result()
-                .users()
-                .into_iter()
-                .chain([op])
-                .for_each(Op::erase);
+        } else if op.is(fir::Allocmem) && op.result().users().all(|user| user.is(fir::Freemem)) {
+            op.result().users().chain([op]).for_each(Op::erase);
         } else if op.is_dead() && !op.has(hpf::ON_HOME)
             || op.is(fir::DummyScope) && !op.result().is_used()
         {

@@ -9,8 +9,9 @@ use crate::ir::{Builder, Compare, Op, Value, fir, hpf};
 /// It needs scalars to be followed to their values, and leaves them so.
 pub(in crate::passes) fn substitute_counters(function: Op) {
     let memory = Memory::default();
-    let mut loops = function.all::<fir::DoLoop>();
-    loops.retain(|op| !op.all::<hpf::Element>().is_empty());
+    let mut loops = function
+        .all::<fir::DoLoop>()
+        .only(|op| !op.all::<hpf::Element>().is_empty());
     loops.sort_by_key(|op| std::cmp::Reverse(op.ancestors().count()));
     // What an inner loop leaves in a counter is the step of the loop around it.
     for level in loops.chunk_by(|a, b| a.ancestors().count() == b.ancestors().count()) {
@@ -93,7 +94,7 @@ fn substitute(counter: Carried) -> Option<()> {
 fn trailing(memory: &Memory, each: Op) -> Vec<Carried> {
     let index = Atom::Value(each.loop_index());
     let is_subscript = |value: Value| {
-        let elements = each.all::<hpf::Element>().into_iter();
+        let elements = each.all::<hpf::Element>();
         let mut subscripts = elements.flat_map(|element| element.indices());
         subscripts.any(|subscript| Poly::of(subscript).uses(&Atom::Value(value)))
     };
@@ -103,11 +104,7 @@ fn trailing(memory: &Memory, each: Op) -> Vec<Carried> {
         };
         carried.next.linear_in(&index).is_some_and(is_linear) && is_subscript(carried.load.result())
     };
-    let loads = each
-        .body()
-        .ops()
-        .into_iter()
-        .filter_map(Op::cast::<fir::Load>);
+    let loads = each.body().ops().filter_map(Op::cast::<fir::Load>);
     let carried = loads.filter_map(|load| Carried::of(memory, load));
     carried.filter(trails).collect()
 }

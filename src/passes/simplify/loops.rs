@@ -67,17 +67,13 @@ fn merge_blocks(region: Region) {
             && next.arguments().is_empty()
         {
             let b = Builder::before(branch);
-            next.ops().into_iter().for_each(|op| _ = b.take(op));
+            next.ops().for_each(|op| _ = b.take(op));
             branch.erase();
             merged.insert(next);
         }
     }
     let is_gone = |block: &Block| merged.contains(block) || !graph.order.contains(block);
-    region
-        .blocks()
-        .into_iter()
-        .filter(is_gone)
-        .for_each(Block::erase);
+    region.blocks().filter(is_gone).for_each(Block::erase);
 }
 
 /// A DO loop that counts its trips down in a temporary.
@@ -175,7 +171,7 @@ impl Counted {
 
 /// Turns a DO CONCURRENT into independent DO loops, if its local variables are simple.
 pub(in crate::passes) fn raise_concurrent(op: fir::DoConcurrent) {
-    let Some(nest) = op.body().all::<fir::DoConcurrentLoop>().pop() else {
+    let Some(nest) = op.body().all::<fir::DoConcurrentLoop>().last() else {
         return;
     };
     let (locals, reductions) = (nest.local_vars(), nest.reduce_vars());
@@ -190,7 +186,7 @@ pub(in crate::passes) fn raise_concurrent(op: fir::DoConcurrent) {
         return;
     }
     let mut b = Builder::before(op);
-    for setup in op.body().ops().into_iter().filter(|&setup| setup != *nest) {
+    for setup in op.body().ops().filter(|&setup| setup != *nest) {
         if setup.is(fir::Alloca) {
             b.at_entry()
         } else {

@@ -55,7 +55,7 @@ impl Forwarder<'_> {
                 .for_each(|&block| drop(self.block(block, before.clone())));
         }
         let footprint = |block: Block| {
-            let ops: Vec<_> = block.ops().into_iter().flat_map(Op::walk).collect();
+            let ops: Vec<_> = block.ops().flat_map(Op::walk).collect();
             (block, self.memory.footprint_of(&ops))
         };
         let footprints: HashMap<_, _> = graph.order.iter().copied().map(footprint).collect();

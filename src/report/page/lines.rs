@@ -83,10 +83,7 @@ pub(super) fn marks(report: &Report) -> Vec<Mark<'_>> {
 }
 
 pub(super) fn costliest<'a>(marks: &'a [Mark]) -> Vec<&'a Mark<'a>> {
-    let mut marks: Vec<_> = marks
-        .iter()
-        .filter(|mark| mark.bytes > 0 || mark.time > 0)
-        .collect();
+    let mut marks = Vec::from_iter(marks.iter().filter(|mark| mark.bytes > 0 || mark.time > 0));
     marks.sort_by_key(|mark| Reverse((mark.time, mark.bytes)));
     marks.truncate(COSTLIEST);
     marks

@@ -86,8 +86,9 @@ fn what_a_statement_changes_the_model_says_it_may_write() {
     let (memory, declares) = (Memory::default(), main.all::<hlfir::Declare>());
     for ((statement, spared), values) in STATEMENTS.into_iter().zip(printed.lines()) {
         let line = 1 + source.lines().position(|line| line == statement).unwrap();
-        let mut ops = main.walk();
-        ops.retain(|op| op.location().label() == format!("program.f90:{line}"));
+        let ops = main
+            .walk()
+            .only(|op| op.location().label() == format!("program.f90:{line}"));
         let footprint = memory.footprint_of(&ops);
         assert!(values.contains('1'), "{statement} changes nothing");
         for (name, value) in VARIABLES.into_iter().zip(values.split_whitespace()) {

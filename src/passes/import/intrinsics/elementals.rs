@@ -16,10 +16,7 @@ pub(super) fn replace(
 ) -> Value {
     let b = Builder::before(op);
     let ty = op.result().ty();
-    let extents: Vec<_> = extents
-        .iter()
-        .map(|extent| extent.maximum(0).build(b))
-        .collect();
+    let extents = Vec::from_iter(extents.iter().map(|extent| extent.maximum(0).build(b)));
     let shape = b.shape(&extents);
     let length = ty.element().as_character().map(|_| b.length(source));
     answer_for_descriptor(op, &extents, length);
@@ -31,7 +28,7 @@ pub(super) fn replace(
     let region = elemental.def().expect("it was just built").region();
     let body = region.add_block(&vec![Type::index(); extents.len()]);
     let b = Builder::at_end(body, op.location());
-    let positions: Vec<_> = body.arguments().into_iter().map(Poly::of).collect();
+    let positions = Poly::each(&body.arguments());
     let mut value = value_of(b, element(b, &positions));
     if value.ty().is_trivial() {
         value = b.convert(value, ty.element());
@@ -43,9 +40,8 @@ pub(super) fn replace(
 
 /// The op after which an array expression is no longer read, if there is just one.
 pub(super) fn end_of(op: Op) -> Option<Op> {
-    let mut ends = op.result().users();
-    ends.retain(|user| user.is(hlfir::Destroy));
-    ends.pop().filter(|_| ends.is_empty())
+    let mut ends = op.result().users().only(|user| user.is(hlfir::Destroy));
+    ends.next().filter(|_| ends.is_empty())
 }
 
 /// Answers the inquiries about the descriptor in which the runtime would have returned `op`'s array.
@@ -86,7 +82,10 @@ pub(in crate::passes::import) fn sized_type(b: Builder, entity: Value) -> Type {
 
 /// Replaces an inquiry about an elemental by what the elemental was given.
 pub(in crate::passes::import) fn fold_inquiry(op: Op) -> Option<Value> {
-    let source = op.operands().first()?.def()?;
+    let [entity, ..] = op.operands()[..] else {
+        return None;
+    };
+    let source = entity.def()?;
     let answer = match (op.view(), source.view()) {
         (Is::HlfirShapeOf(_), Is::HlfirElemental(source)) => Some(source.shape()),
         (Is::HlfirShapeOf(_), Is::HlfirAsExpr(copy)) => {
@@ -173,9 +172,7 @@ pub(super) fn expand_shift(op: Op, views: &Views) {
     let (shift, boundary) = (settled(shift), boundary.map(settled));
     let extents = views.extents(b, array);
     let dim = Dimension::of(b, dim.as_ref());
-    let chosen: Vec<_> = (0..extents.len())
-        .map(|d| dim.is(b, Compare::Eq, d))
-        .collect();
+    let chosen = Vec::from_iter((0..extents.len()).map(|d| dim.is(b, Compare::Eq, d)));
     let across = dim.remover(b, extents.len());
     replace(op, &extents, array, |b, positions| {
         let shift = Poly::of(value_of(b, element_at(b, shift, &across(positions))));
@@ -253,12 +250,7 @@ pub(super) fn expand_transpose(op: Op, views: &Views) {
 
 /// An operand of `op` whose elements will each be read many times, and so are computed first.
 pub(super) fn computed(op: Op, operand: Value) -> Value {
-    let ends: Vec<_> = op
-        .result()
-        .users()
-        .into_iter()
-        .filter(|u| u.is(hlfir::Destroy))
-        .collect();
+    let ends = Vec::from_iter(op.result().users().filter(|u| u.is(hlfir::Destroy)));
     if operand.ty().is_address() || operand.ty().rank() == 0 || ends.is_empty() {
         return operand;
     }

@@ -18,7 +18,7 @@ pub(in crate::passes) fn run(module: Op) -> Result<()> {
     for function in module.functions() {
         forward_indices(function);
         let views = Views::of(function)?;
-        (function.walk().into_iter()).try_for_each(|op| expand(op, &views))?;
+        (function.walk()).try_for_each(|op| expand(op, &views))?;
         check_mappings(function)?;
         if !super::mapped::is_in(function) {
             simplify::sweep(function);
@@ -30,18 +30,14 @@ pub(in crate::passes) fn run(module: Op) -> Result<()> {
 /// Finds the faults of the mappings that are constant, whether or not anything uses them.
 pub(super) fn check_mappings(function: Op) -> Result<()> {
     let is_mapping = |op: &Op| op.is(hpf::Distribute) || op.is(hpf::Align);
-    let mut mappings = function.walk().into_iter().filter(is_mapping);
+    let mut mappings = function.walk().filter(is_mapping);
     mappings.try_for_each(|op| concrete::mapping(op.result()).map(drop))
 }
 
 /// Replaces the loads of FORALL indices by the indices.
 pub(super) fn forward_indices(function: Op) {
     for name in function.all::<hlfir::ForallIndex>() {
-        let loads = name
-            .result()
-            .users()
-            .into_iter()
-            .filter(|user| user.is(fir::Load));
+        let loads = name.result().users().filter(|user| user.is(fir::Load));
         loads.for_each(|load| load.replace_with(&[name.index()]));
     }
 }

@@ -73,7 +73,7 @@ pub(super) fn dissolve(arguments: &[Value]) {
     for &argument in arguments {
         let mut value = argument;
         while let Some(op) = value.def().filter(|op| op.is_dead())
-            && let Some(&source) = op.operands().first()
+            && let [source, ..] = op.operands()[..]
         {
             value = source;
             op.erase();
@@ -92,5 +92,5 @@ pub(super) fn dissolve(arguments: &[Value]) {
 pub(super) fn result_of(call: Op) -> Option<Op> {
     let [descriptor] = call.arguments().map(memory::origin);
     let is_it = |op: hlfir::AsExpr| memory::origin(op.var()) == descriptor;
-    std::iter::successors(call.next(), |op| op.next()).find(|op| op.cast().is_some_and(is_it))
+    call.later().find(|op| op.cast().is_some_and(is_it))
 }

@@ -23,31 +23,21 @@ pub(in crate::passes::import) fn has_effects(elemental: Op) -> bool {
     !elemental.has(hlfir::Elemental::UNORDERED)
         && elemental
             .walk()
-            .into_iter()
             .any(|op| memory::is_call(op) && !op.is_pure() && acts(op))
 }
 
 /// Makes each such expression loops that fill an ordinary array, where that can hold its values.
 pub(in crate::passes::import) fn evaluate_in_place(function: Op) {
     for elemental in function.all::<hlfir::Elemental>() {
-        let (ty, in_construct) = (
-            elemental.result().ty(),
-            elemental
-                .parent()
-                .is_some_and(|op| op.dialect() == Dialect::Hlfir),
-        );
+        let ty = elemental.result().ty();
+        let in_construct = elemental.block().parent().dialect() == Dialect::Hlfir;
         let is_plain = ty.element().is_trivial() || ty.element().as_character().is_some();
         let end = super::elementals::end_of(*elemental)
             .filter(|_| is_plain && !in_construct && has_effects(*elemental));
         let Some(end) = end else { continue };
         let b = Builder::before(elemental);
         let bounds = from_one(&Views::default().extents(b, elemental.result()));
-        let array = build::plain_array(
-            b,
-            ty.element(),
-            &bounds,
-            elemental.typeparams().first().copied(),
-        );
+        let array = build::plain_array(b, ty.element(), &bounds, elemental.typeparams().pop());
         let Loops { body, indices, .. } = Loops::new(b, &bounds);
         let value = value_of(body, inline(body, *elemental, &build_all(body, &indices)));
         body.assign(value, element_at(body, array, &indices));

@@ -50,11 +50,11 @@ pub(super) fn expand_dot_product(op: hlfir::DotProduct, views: &Views) {
 pub(super) fn expand_matmul(op: hlfir::Matmul, views: &Views) {
     let b = Builder::before(op);
     let [left, right] = [op.lhs(), op.rhs()].map(|side| views.extents(b, side));
-    let operands = [op.lhs(), op.rhs()].map(|side| elementals::computed(*op, side));
+    let operands @ [model, _] = [op.lhs(), op.rhs()].map(|side| elementals::computed(*op, side));
     let rows = left.len() - 1;
     let extents = [&left[..rows], &right[1..]].concat();
     let ty = op.result().ty().element();
-    elementals::replace(*op, &extents, operands[0], |b, positions| {
+    elementals::replace(*op, &extents, model, |b, positions| {
         inner_product(b, &right[0], ty, &|b, k| {
             let (row, column) = positions.split_at(rows);
             let k = std::slice::from_ref(k);

@@ -2,7 +2,7 @@
 
 use super::elementals::{self, Dimension};
 use super::optional;
-use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::mapping::Mapping;
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Attr, Builder, Compare, Op, Type, Value, arith, fir, hlfir};
 use crate::passes::build::{self, Loops, element_at, from_one, is_reducible, truth, value_of};
@@ -101,14 +101,8 @@ impl Reduction {
             }
             elementals::replace(op, &kept, self.array, |b, positions| {
                 let place = &|along: &[Poly]| insert(positions, &along[0]);
-                self.reduce(
-                    b,
-                    &Line {
-                        extents: vec![length],
-                        place,
-                    },
-                    ty.element(),
-                )[0]
+                let extents = vec![length];
+                self.reduce(b, &Line { extents, place }, ty.element())[0]
             });
             return;
         }
@@ -132,11 +126,7 @@ impl Reduction {
     /// Whether the elements of a line lie on several ranks, in each mapped array that they come from.
     fn is_across_ranks(&self, dim: &Dimension, views: &Views) -> bool {
         let operands = match self.array.def_as::<hlfir::Elemental>() {
-            Some(elemental) => elemental
-                .walk()
-                .into_iter()
-                .flat_map(Op::operands)
-                .collect(),
+            Some(elemental) => elemental.walk().flat_map(Op::operands).collect(),
             None => vec![self.array],
         };
         let is_source = |array: &Value| {
@@ -146,7 +136,7 @@ impl Reduction {
         };
         let is_spread = |array: Value| {
             let view = views.view(array);
-            let owners = Mapping::of(mapping_of(view.base)?)?.owners(&view.subscripts);
+            let owners = Mapping::of_array(view.base)?.owners(&view.subscripts);
             let mut cells = owners.axes.iter().flat_map(|axis| &axis.cell);
             let along = Atom::Variable(dim.constant()?);
             Some(cells.any(|cell| cell.uses(&along)))
@@ -165,23 +155,16 @@ impl Reduction {
         };
         let end = elementals::end_of(op).filter(|_| is_simple)?;
         let across = dim.remover(b, extents.len());
-        let totals = filled(
-            b,
-            &across(extents),
-            identity(b, self.kind, widened(self.kind, ty)),
-        );
+        let start = identity(b, self.kind, widened(self.kind, ty));
+        let totals = filled(b, &across(extents), start);
         let loops = Loops::new(b, &from_one(extents));
         let (mut inner, at) = (loops.body, &loops.indices);
         if let Some(mask) = self.mask {
             inner = inner.when(optional::flag(inner, mask, at, true));
         }
         let element = value_of(inner, element_at(inner, self.array, at));
-        add_to(
-            inner,
-            self.kind,
-            element_at(inner, totals, &across(at)),
-            element,
-        );
+        let total = element_at(inner, totals, &across(at));
+        add_to(inner, self.kind, total, element);
         elementals::replace(op, &across(extents), totals, |b, at| {
             element_at(b, totals, at)
         });
@@ -205,11 +188,7 @@ impl Reduction {
         };
         let element = self.array.ty().element();
         let best = self.accumulate(b, line, extreme, element, &|_, element, _| element);
-        let lengths: Vec<_> = line
-            .extents
-            .iter()
-            .map(|extent| extent.maximum(1))
-            .collect();
+        let lengths = Vec::from_iter(line.extents.iter().map(|extent| extent.maximum(1)));
         let count = lengths
             .iter()
             .fold(Poly::from(1), |count, length| count * length);
@@ -263,11 +242,8 @@ impl Reduction {
         some.give(&[found]);
         let seen = none.load(seen);
         let is = |value| none.compare(Compare::Eq, seen, none.integer(word, value));
-        let otherwise = none.select(
-            is(NAN),
-            real(none, ty, f64::NAN),
-            huge(none, ty, self.kind == Kind::Max),
-        );
+        let limit = huge(none, ty, self.kind == Kind::Max);
+        let otherwise = none.select(is(NAN), real(none, ty, f64::NAN), limit);
         none.give(&[none.select(is(NUMBER), found, otherwise)]);
         op.result()
     }
@@ -354,16 +330,9 @@ pub(super) fn identity(b: Builder, kind: Kind, ty: Type) -> Value {
     match (kind, ty.integer_bits(), ty.complex_part()) {
         (All | Any | Parity, ..) => b.convert(b.boolean(kind == All), ty),
         (Max | Min, Some(bits), _) => {
-            let least = b.binary(
-                arith::Shli,
-                b.integer(ty, 1),
-                b.integer(ty, (bits - 1).into()),
-            );
-            b.binary(
-                arith::Xori,
-                least,
-                b.integer(ty, if kind == Max { 0 } else { -1 }),
-            )
+            let sign = b.integer(ty, (bits - 1).into());
+            let least = b.binary(arith::Shli, b.integer(ty, 1), sign);
+            b.binary(arith::Xori, least, b.integer(ty, -i64::from(kind != Max)))
         }
         (Max, ..) => real(b, ty, f64::NEG_INFINITY),
         (Min, ..) => real(b, ty, f64::INFINITY),

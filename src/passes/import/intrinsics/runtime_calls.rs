@@ -67,7 +67,7 @@ pub(super) fn expand(call: Op, views: &Views) {
 
 /// Keeps the expression that `source` is alive for as long as `op`'s result.
 fn outlive(source: Value, op: Op) -> bool {
-    let destroyed = |value: Value| value.users().into_iter().find(|op| op.is(hlfir::Destroy));
+    let destroyed = |value: Value| value.users().find(|op| op.is(hlfir::Destroy));
     match (destroyed(source), destroyed(op.result())) {
         _ if source.ty().is_address() => memory::origin(source).def_as::<fir::Allocmem>().is_none(),
         (Some(early), Some(late)) => Builder::after(late).take(early) == early,
@@ -138,24 +138,15 @@ fn expand_norm(call: Op, views: &Views) {
         // Infinity is not divided by itself.
         let size = size(b, at);
         let is_largest = equal(b, size, scale);
-        let scaled = b.binary(
-            arith::Divf,
-            b.select(is_largest, one, size),
-            b.select(is_largest, one, scale),
-        );
+        let [dividend, divisor] = [size, scale].map(|own| b.select(is_largest, one, own));
+        let scaled = b.binary(arith::Divf, dividend, divisor);
         (b, b.binary(arith::Mulf, scaled, scaled))
     });
-    let norm = b.binary(
-        arith::Mulf,
-        scale,
-        b.op::<math::Sqrt>().operand(squares).result(ty),
-    );
+    let root = b.op::<math::Sqrt>().operand(squares).result(ty);
+    let norm = b.binary(arith::Mulf, scale, root);
     // flang's runtime does divide one infinity by another.
-    let has_two = b.binary(
-        arith::Andi,
-        equal(b, scale, infinity),
-        negate(b, equal(b, squares, one)),
-    );
+    let is_infinite = equal(b, scale, infinity);
+    let has_two = b.binary(arith::Andi, is_infinite, negate(b, equal(b, squares, one)));
     let norm = b.select(has_two, real(b, ty, f64::NAN), norm);
     call.replace_with(&[b.convert(norm, call.result().ty())]);
     dissolve(&operands);

@@ -51,7 +51,7 @@ struct Expander<'a> {
 }
 
 pub(in crate::passes) fn run(module: Op, setbacks: &mut Setbacks) -> Result<()> {
-    let mut functions = module.functions();
+    let mut functions = Vec::from_iter(module.functions());
     let is_generated = |op: Op, prefix| Symbol::of_op(op).name.starts_with(prefix);
     functions.retain(|&op| !is_generated(op, MODULE_DIRECTIVES_PREFIX));
     let interfaces =
@@ -85,22 +85,14 @@ fn expand(module: Op, functions: &[Op], interfaces: &[Op]) -> Result<Vec<Op>> {
         .map(|&function| (function.symbol_name().unwrap_or_default(), function))
         .collect();
     let named_in = |op: Op| -> Vec<_> {
-        let names = op.walk().into_iter().filter_map(Op::mentioned);
+        let names = op.walk().filter_map(Op::mentioned);
         names
             .filter_map(|name| by_name.get(name).copied())
             .collect()
     };
-    let tables = module
-        .body()
-        .ops()
-        .into_iter()
-        .filter(|op| !op.is(func::Func));
-    let mut kept: IndexSet<_> = by_name
-        .get(MAIN)
-        .copied()
-        .into_iter()
-        .chain(tables.flat_map(named_in))
-        .collect();
+    let tables = module.body().ops().filter(|op| !op.is(func::Func));
+    let mut kept = IndexSet::<_>::from_iter(by_name.get(MAIN).copied());
+    kept.extend(tables.flat_map(named_in));
     let mut done = 0;
     loop {
         while let Some(&function) = kept.get_index(done) {
@@ -142,7 +134,6 @@ fn traits(functions: &[Op]) -> HashMap<&'static str, Traits> {
         };
         for declare in function
             .all::<hlfir::Declare>()
-            .into_iter()
             .filter(|&op| mapped::maps(op) && mapped::is_used(op))
         {
             let is_static = storage(declare).is_some();
@@ -150,7 +141,7 @@ fn traits(functions: &[Op]) -> HashMap<&'static str, Traits> {
             traits.needs_caller |=
                 declare.has_flag(Flag::HostAssoc) || is_static && mapped::is_changing(declare);
         }
-        let callees: IndexSet<_> = function.walk().into_iter().filter_map(Op::callee).collect();
+        let callees: IndexSet<_> = function.walk().filter_map(Op::callee).collect();
         own.insert(
             function.symbol_name().unwrap_or_default(),
             (traits, callees),
@@ -181,11 +172,11 @@ fn traits(functions: &[Op]) -> HashMap<&'static str, Traits> {
 impl Expander<'_> {
     fn function(&mut self, function: Op) -> Result<()> {
         // Called as it stands, a procedure is given ordinary arrays and returns one.
-        let declares = function.all::<hlfir::Declare>().into_iter();
+        let declares = function.all::<hlfir::Declare>();
         for declare in declares.filter(|&op| is_in_interface(op) && !op.has_flag(Flag::HostAssoc)) {
             declare.mark(hpf::PLAIN);
         }
-        self.calls(function.walk(), &mut HashSet::new())
+        self.calls(function.walk().collect(), &mut HashSet::new())
     }
 
     /// Expands the calls among some ops. `parallel` collects the INDEPENDENT loops.
@@ -269,7 +260,7 @@ impl Expander<'_> {
                 let is_result = instance.result.is_some_and(|(variable, _)| variable == op);
                 op.set(hpf::INSTANCE, self.ends - i64::from(is_result));
                 let is_returned = op.has_flag(Flag::Allocatable)
-                    && callee.all::<hlfir::Declare>().into_iter().any(|own| {
+                    && callee.all::<hlfir::Declare>().any(|own| {
                         own.variable_name() == op.variable_name() && is_in_interface(own)
                     });
                 // Each iteration has variables of its own, on the rank that runs it.
@@ -290,7 +281,7 @@ impl Expander<'_> {
         let memory = Memory::default();
         let is_set = |access: Access| access.touch.writes && takes_array(call, access.address);
         let uses_mapped = |each: Op| {
-            let mut operands = each.walk().into_iter().flat_map(Op::operands);
+            let mut operands = each.walk().flat_map(Op::operands);
             operands.any(|value| value.ty().rank() > 0 && mapped::reaches(value))
         };
         let nearest = call.ancestors().find(|op| op.is(fir::DoLoop));
@@ -319,11 +310,8 @@ fn direct(call: fir::Call) -> fir::Call {
         return call;
     };
     let b = Builder::before(call);
-    let actuals: Vec<_> = actuals
-        .into_iter()
-        .zip(inputs)
-        .map(|(actual, ty)| b.convert(actual, ty))
-        .collect();
+    let pairs = actuals.into_iter().zip(inputs);
+    let actuals: Vec<_> = pairs.map(|(actual, ty)| b.convert(actual, ty)).collect();
     let new = b.call(name, &actuals, &call.result_types());
     call.replace_with(&new.results());
     new

@@ -32,7 +32,6 @@ pub(super) fn inline(call: Op, callee: Op) -> Instance {
         let earlier = holder
             .body()
             .ops()
-            .into_iter()
             .filter(|op| !op.is(fir::SaveResult) && !op.is_terminator());
         earlier.for_each(|op| _ = b.take(op));
     }
@@ -40,15 +39,15 @@ pub(super) fn inline(call: Op, callee: Op) -> Instance {
     let copy = Builder::before(callee).copy(callee);
     let entry = copy.body();
     let mut variables = copy.all::<hlfir::Declare>();
-    variables = variables.into_iter().map(without_scope).collect();
+    variables = variables.map(without_scope).collect();
     let is_passed = |declare: &&hlfir::Declare| memory::origin(declare.result()).def().is_none();
     let dummies: Vec<_> = variables.iter().filter(is_passed).copied().collect();
     let result = array_result(copy);
     for (dummy, actual) in entry.arguments().into_iter().zip(call.operands()) {
         dummy.replace_with(b.convert(actual, dummy.ty()));
     }
-    let ops = copy.walk().split_off(1);
-    let allocations: Vec<_> = entry.all::<fir::Alloca>();
+    let ops = Vec::from_iter(copy.walk().skip(1));
+    let allocations: Vec<_> = entry.all::<fir::Alloca>().collect();
     b.take_body(entry);
     let values = take_branches(b, copy, call);
     let end = b.anchor();
@@ -106,11 +105,12 @@ fn without_scope(declare: hlfir::Declare) -> hlfir::Declare {
 fn array_result(function: Op) -> Option<Op> {
     let mut variable = None;
     for end in function.all::<func::Return>() {
+        let is_array = |value: &Value| value.ty().form() == Form::Sequence;
         let load = end
             .operands()
-            .first()?
-            .def_as::<fir::Load>()
-            .filter(|op| op.result().ty().form() == Form::Sequence)?;
+            .pop()
+            .filter(is_array)?
+            .def_as::<fir::Load>()?;
         variable = memory::root(load.memref()).def();
         Builder::before(end).op::<func::Return>().build();
         end.erase();
@@ -125,11 +125,7 @@ fn take_branches(b: Builder, function: Op, call: Op) -> Vec<Value> {
     if first.is(func::Return) {
         return first.operands();
     }
-    let types = call
-        .results()
-        .into_iter()
-        .map(Value::ty)
-        .filter(|ty| ty.form() != Form::Sequence);
+    let types = (call.result_types().into_iter()).filter(|ty| ty.form() != Form::Sequence);
     let holder = b
         .op::<scf::ExecuteRegion>()
         .results(&types.collect::<Vec<_>>())
@@ -157,30 +153,16 @@ fn give_array(call: Op, holder: Option<Op>, variable: Op) -> Op {
             return b.anchor();
         };
         let (b, result) = (Builder::before(save), variable.result());
-        let length = result
-            .ty()
-            .element()
-            .as_character()
-            .map(|_| b.length(result));
-        b.assign(
-            result,
-            b.declare(
-                save.to::<fir::SaveResult>().memref(),
-                ".tmp.ccopt",
-                &b.extents(result),
-                length,
-            ),
-        );
+        let length = b.any_length(result);
+        let (address, extents) = (save.to::<fir::SaveResult>().memref(), b.extents(result));
+        b.assign(result, b.declare(address, ".tmp.ccopt", &extents, length));
         let end = b.anchor();
         save.erase();
         return end;
     };
     let expression = (b.op::<hlfir::AsExpr>().var(variable.result())).result(holder.result().ty());
     holder.replace_with(&[expression]);
-    let destroy = expression
-        .users()
-        .into_iter()
-        .find(|op| op.is(hlfir::Destroy));
+    let destroy = expression.users().find(|op| op.is(hlfir::Destroy));
     destroy
         .map_or(Builder::at_end(b.block(), b.location()), Builder::after)
         .anchor()
@@ -292,7 +274,7 @@ fn join_static(declare: hlfir::Declare) {
     let overlaps = |&other: &hlfir::Declare| {
         other != declare && storage(other).is_some() && overlap(other.result(), declare.result())
     };
-    let others: Vec<_> = entry.block().all().into_iter().filter(overlaps).collect();
+    let others: Vec<_> = entry.block().all().filter(overlaps).collect();
     let is_same = |other: &&hlfir::Declare| {
         let bounds = |op: hlfir::Declare| build::bounds(b, op.result());
         let is_descriptor = other.has_flag(Flag::Allocatable) || other.has_flag(Flag::Pointer);
@@ -346,14 +328,14 @@ fn fold_presence(op: Op) {
             }])
         }
         Is::FirIf(op) if let Some(holds) = truth(op.condition()) => {
-            let taken = op.regions()[usize::from(!holds)].entry();
+            let taken = if holds {
+                op.then_region()
+            } else {
+                op.else_region()
+            }
+            .entry();
             taken.inspect(|&block| Builder::before(op).take_body(block));
-            op.replace_with(
-                &taken
-                    .and_then(|block| block.terminator())
-                    .map(Op::operands)
-                    .unwrap_or_default(),
-            );
+            op.replace_with(&taken.map_or(Vec::new(), |block| block.given()));
         }
         _ => {}
     }

@@ -63,20 +63,10 @@ pub(super) fn call_recursive(
     for (position, ty) in arrays {
         let handle = body.arguments().len() - extras.len();
         extras.next();
-        let extents: Vec<_> = extras
-            .by_ref()
-            .take(ty.rank())
-            .map(|length| Extent {
-                lower: b.index(1),
-                length,
-            })
-            .collect();
+        let (lower, lengths) = (b.index(1), extras.by_ref().take(ty.rank()));
+        let extents: Vec<_> = lengths.map(|length| Extent { lower, length }).collect();
         let nowhere = b.zero(ty.element().sequence(&vec![None; ty.rank()]).reference());
-        let length = ty
-            .element()
-            .as_character()
-            .and_then(|(_, n)| n)
-            .map(|n| b.index(n));
+        let length = (ty.element().as_character()).and_then(|(_, n)| Some(b.index(n?)));
         let variable = b.declare(nowhere, "an argument", &extents, length);
         variable
             .def()
@@ -108,7 +98,6 @@ pub(super) fn local_stub(callee: Op, interfaces: &[Op]) -> Result<Option<Op>> {
     let is_described = |dummy: &Value| dummy.ty().rank() == 0 || dummy.ty().form() == Form::Box;
     let has_result = callee
         .all::<func::Return>()
-        .iter()
         .any(|end| !end.operands().is_empty());
     if has_result || !callee.body().arguments().iter().all(is_described) {
         return Ok(None);
@@ -120,13 +109,13 @@ pub(super) fn local_stub(callee: Op, interfaces: &[Op]) -> Result<Option<Op>> {
             && !op.executable()
             && !matches!(op.code(), hpf::DirectiveIndependent | hpf::DirectiveOnHome)
     };
-    let last = stub.all().into_iter().take_while(is_specification).last();
+    let last = stub.all().take_while(is_specification).last();
     let statements: Vec<_> =
         std::iter::successors(last.and_then(|op| op.next()), |op| op.next()).collect();
     statements.into_iter().rev().for_each(Op::erase);
     stub.blocks()[1..].iter().for_each(|block| block.erase());
     let b = Builder::at_end(entry, callee.location());
-    let actual = |dummy: Value| match dummy.users().into_iter().find(|op| op.is(hlfir::Declare)) {
+    let actual = |dummy: Value| match dummy.users().find(|op| op.is(hlfir::Declare)) {
         Some(declare) if dummy.ty().rank() > 0 => b.convert(declare.result(), dummy.ty()),
         _ => dummy,
     };

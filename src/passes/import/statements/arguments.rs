@@ -46,8 +46,7 @@ impl Lowering {
         let Some((copy, dummy)) = self.copies.remove(&allocation) else {
             return;
         };
-        let owners =
-            |view: View| Some(Mapping::of(mapping_of(view.base)?)?.owners(&view.subscripts));
+        let owners = |view: View| Some(Mapping::of_array(view.base)?.owners(&view.subscripts));
         let ranks = concrete::ranks(allocation).unwrap_or(1).into();
         let both =
             owners(self.views.view(dummy.result())).zip(owners(self.views.view(copy.result())));
@@ -55,11 +54,8 @@ impl Lowering {
             .is_some_and(|(actual, own)| actual.covers(&own, ranks) && own.covers(&actual, ranks))
         {
             let is_step = |op: &Op| op.has(hpf::PASSES) || op.is(hpf::Release);
-            copy.result_users()
-                .into_iter()
-                .filter(is_step)
-                .chain([allocation])
-                .for_each(Op::erase);
+            let steps = copy.result_users().into_iter().filter(is_step);
+            steps.chain([allocation]).for_each(Op::erase);
             copy.replace_with(&dummy.results());
         }
     }
@@ -162,12 +158,7 @@ impl Lowering {
         let is_set = may_set(at);
         let bounds = self.views.bounds(b, variable);
         let ty = variable.ty().element();
-        let copy = build::plain_array(
-            b,
-            ty,
-            &bounds,
-            ty.as_character().map(|_| b.length(variable)),
-        );
+        let copy = build::plain_array(b, ty, &bounds, b.any_length(variable));
         // An HLFIR op may read its operand until its result is destroyed.
         let destroy = op
             .result_users()
@@ -191,7 +182,7 @@ impl Lowering {
                 "every rank gets a whole copy of a mapped array that is {}",
                 variables::purpose(op)
             );
-            remark::tell(op.module(), op.location(), remark::Kind::Fallback, &message);
+            remark::tell(op, remark::Kind::Fallback, &message);
         }
         Ok(())
     }
@@ -225,12 +216,8 @@ impl Lowering {
             Builder::before(Builder::after(call).anchor()),
         );
         let mut actuals = call.operands();
-        for position in call
-            .get(hpf::HANDLES)
-            .into_iter()
-            .flatten()
-            .map(|position| position as usize)
-        {
+        for position in call.get(hpf::HANDLES).unwrap_or_default() {
+            let position = position as usize;
             let variable = variable_behind(actuals[position]);
             let extents = self.views.extents(b, variable);
             let (array, _) = self.mapped_copy(call, after, variable, true)?;
@@ -279,7 +266,7 @@ fn lend_element(at: Use, end: Op) {
         .last()
         .unwrap_or(operand);
     let ty = text.ty().element();
-    let is_mapped = memory::root(text).ty().as_mapped().is_some();
+    let is_mapped = memory::root(text).is_mapped();
     if !is_mapped || text.ty().rank() > 0 || ty.as_character().is_none() {
         return;
     }

@@ -20,7 +20,7 @@ impl Lowering {
         {
             // flang's assignment still does the reallocation.
             let bounds = self.views.bounds(b, value);
-            let length = value.ty().element().as_character().map(|_| b.length(value));
+            let length = b.any_length(value);
             variable = build::plain_array(b, value.ty().element(), &bounds, length);
             build::release(Builder::after(op), variable);
             op.rhs_use().set(variable);
@@ -50,7 +50,7 @@ impl Lowering {
         let memory = Memory::default();
         let nest = Nest::new(root);
         let target = memory::root(store.to::<hlfir::Assign>().lhs());
-        let accesses = root.walk().into_iter().flat_map(|op| memory.accesses(op));
+        let accesses = root.walk().flat_map(|op| memory.accesses(op));
         let (writes, reads): (Vec<_>, Vec<_>) = accesses
             .filter(|access| memory.may_alias(memory::root(access.address), target))
             .partition(|access| access.op == store && access.touch.writes);
@@ -67,7 +67,7 @@ impl Lowering {
                 .any(|(op, _)| memory::is_call(*op));
         let reads = reads.into_iter().map(|read| Reference::new(&nest, read));
         let (stale, fresh): (Vec<_>, Vec<_>) = reads.partition(is_stale);
-        if target.ty().as_mapped().is_none() {
+        if !target.is_mapped() {
             write_to_copy(root, store, is_aliased || !stale.is_empty())?;
         } else if is_aliased {
             return Err(
@@ -123,11 +123,7 @@ impl Lowering {
             build::free(Builder::after(span), copy);
             copy
         });
-        let varying: Vec<_> = section
-            .iter()
-            .filter(|r| r.lower != r.upper)
-            .cloned()
-            .collect();
+        let varying = Vec::from_iter(section.iter().filter(|r| r.lower != r.upper).cloned());
         let loops = Loops::new(Builder::before(nest.root), &varying).independent();
         let mut indices = loops.indices.into_iter();
         let index = |r: &Range| {
@@ -153,21 +149,25 @@ impl Lowering {
 /// Makes a nest write a copy of an ordinary array, if it must or the array is not a plain variable.
 fn write_to_copy(root: Op, store: Op, must: bool) -> Result<()> {
     let target = store.to::<hlfir::Assign>().lhs();
-    let mut parts = memory::steps(target).filter_map(Op::cast::<hlfir::Designate>);
-    let element = parts.find(|op| op.memref().ty().rank() > 0);
+    let parts = memory::steps(target).filter_map(Op::cast::<hlfir::Designate>);
+    let parts: Vec<_> = parts.filter(|op| op.memref().ty().rank() > 0).collect();
     // An allocatable's descriptor does not change in the statement.
-    if let Some(load) = element.and_then(|op| op.memref().def_as::<fir::Load>())
-        && root.contains(load)
-        && !load.memref().is_defined_in(root)
+    for load in parts
+        .iter()
+        .filter_map(|op| op.memref().def_as::<fir::Load>())
     {
-        Builder::before(root).take(load);
+        if root.contains(load) && !load.memref().is_defined_in(root) {
+            Builder::before(root).take(load);
+        }
     }
-    let is_plain = element.is_some() && element_of(target).map(Op::from) == element.map(Op::from);
+    let is_plain = parts
+        .first()
+        .is_some_and(|op| element_of(target) == op.cast());
     let usable = |op: &hlfir::Designate| {
         let array = op.memref();
         !array.is_defined_in(root) && !array.ty().element().holds_addresses()
     };
-    let Some(element) = element.filter(usable) else {
+    let Some(element) = parts.into_iter().find(usable) else {
         return match must {
             true => Err(store.error(
                 "this statement may overwrite what it reads, in a variable that cannot be copied; assign to a temporary first",

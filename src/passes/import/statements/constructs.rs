@@ -76,7 +76,7 @@ impl Construct<'_> {
     }
 
     fn body(&mut self, op: Op, frames: &mut Vec<Frame>) -> Result<()> {
-        let body = op.regions().pop().and_then(Region::entry);
+        let body = op.regions().last().and_then(Region::entry);
         for inner in body.map(|block| block.ops()).unwrap_or_default() {
             // ELSEWHERE comes last in the branch to which it is the alternative.
             if let (hlfir::Elsewhere, Some(Frame::Mask(mask))) = (inner.code(), frames.last_mut()) {
@@ -96,12 +96,7 @@ impl Construct<'_> {
                 .and_then(|op| self.lowering.views.array(op))
                 .unwrap_or(root)
         };
-        let ops: Vec<_> = region
-            .blocks()
-            .into_iter()
-            .flat_map(|b| b.ops())
-            .flat_map(Op::walk)
-            .collect();
+        let ops: Vec<_> = region.ops().flat_map(Op::walk).collect();
         let is_own = |op: &Op| {
             memory::is_call(*op)
                 && op.callee().is_none_or(|name| {
@@ -110,13 +105,13 @@ impl Construct<'_> {
         };
         let read = memory.footprint_of(&ops).roots;
         let mut assignments = op.all::<hlfir::RegionAssign>();
-        assignments.pop();
+        assignments.next_back();
         let changes = |assignment: &hlfir::RegionAssign| {
             let target = assignment
                 .lhs_region()
                 .entry()
                 .and_then(|block| block.terminator());
-            let target = target.and_then(|end| end.all::<hlfir::Yield>().pop());
+            let target = target.and_then(|end| end.all::<hlfir::Yield>().last());
             let target = target.map(|end| identity(end.entity()));
             ops.iter().any(is_own)
                 || read

@@ -11,10 +11,12 @@ use super::mapped;
 use super::setbacks::Setbacks;
 use super::variables::{self, pass};
 use super::view::{Views, first_element, first_of_sequence};
+use crate::analysis::mapping::at;
 use crate::analysis::memory::calls::entry_name;
 use crate::analysis::memory::{self, variable_behind};
 use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Dialect, Is, Op, Result, Value, fir, hlfir, hpf};
+use crate::analysis::section::Range;
+use crate::ir::{Builder, Dialect, Form, Is, Op, Result, Value, fir, hlfir, hpf};
 use crate::passes::build::{self, Loops, element_at, from_one, value_of};
 use crate::passes::simplify;
 
@@ -27,12 +29,8 @@ pub(in crate::passes) fn run(module: Op, setbacks: &mut Setbacks) -> Result<()> 
             setbacks.blame(fault, Some(function))?;
         }
     }
-    let used: HashSet<_> = module
-        .walk()
-        .into_iter()
-        .filter_map(Op::mentioned)
-        .collect();
-    for op in module.walk().into_iter().filter(|op| !op.is(hpf::Remark)) {
+    let used: HashSet<_> = module.walk().filter_map(Op::mentioned).collect();
+    for op in module.walk().filter(|op| !op.is(hpf::Remark)) {
         if op
             .cast::<fir::Global>()
             .is_some_and(|op| op.has(hpf::MAPPED) && !used.contains(op.sym_name()))
@@ -60,7 +58,7 @@ fn lower_function(function: Op, views: Views) -> Result<()> {
     }
     lowering.lower(function)?;
     simplify::sweep(function);
-    for op in function.all::<hlfir::Associate>().into_iter().rev() {
+    for op in function.all::<hlfir::Associate>().rev() {
         if lowering.views.array(*op).is_some() {
             variables::retire(*op)?;
             simplify::sweep(function);
@@ -125,7 +123,6 @@ impl Lowering {
             Is::HlfirCopyIn(op) if self.views.is_distributed(op.var()) || goes_by_handle(op) => {
                 op.was_copied()
                     .users()
-                    .into_iter()
                     .filter(|user| user.is(hlfir::CopyOut))
                     .for_each(Op::erase);
                 op.replace_with(&[op.var(), Builder::before(op).boolean(false)]);
@@ -147,8 +144,7 @@ impl Lowering {
             _ if op.dialect() == Dialect::Hlfir && !op.is(hlfir::EvalInMem) => {}
             _ => op
                 .blocks()
-                .into_iter()
-                .try_for_each(|block| self.lower_all(block.ops()))?,
+                .try_for_each(|block| self.lower_all(block.ops().collect()))?,
         }
         Ok(())
     }
@@ -213,9 +209,9 @@ impl Lowering {
     /// Makes a scalar of an array or a section an element of the whole array.
     fn designate(&mut self, op: hlfir::Designate) {
         let array = op.memref();
-        let is_section = array.def_as::<hlfir::Designate>().is_some_and(|section| {
-            section.memref().ty().rank() > 0 && array.ty().element().is_trivial()
-        });
+        let (section, ty) = (array.def_as::<hlfir::Designate>(), array.ty().element());
+        let is_section = section.is_some_and(|section| section.memref().ty().rank() > 0)
+            && (ty.is_trivial() || ty.form() == Form::Character);
         let is_mapped = self.views.is_distributed(array);
         if op.result().ty().rank() > 0 || array.ty().rank() == 0 || !(is_mapped || is_section) {
             return;
@@ -347,12 +343,21 @@ impl Lowering {
             view = self.views.view(copy);
         }
         let ranges = from_one(&view.extents());
+        // Under sequence association, one subscript may have several positions that are always 1.
+        if !view.is_section() {
+            let fixed = |(at, range): (usize, &Range)| match range.upper.is(1) {
+                true => 1.into(),
+                false => Poly::variable(at),
+            };
+            let positions: Vec<_> = ranges.iter().enumerate().map(fixed).collect();
+            (view.subscripts.iter_mut()).for_each(|own| *own = at(own, &positions));
+        }
         let (inner, piece) = match view.base.ty().as_mapped() {
             Some((_, ty)) if view.parts.is_empty() && view.is_section() => {
                 let draft = build::section(b, hpf::Stream, view.base, &view.subscripts, &ranges, b);
                 let region = draft.mode(mode).build().region();
                 let body = region.add_block(&[ty.sequence(&[None]).boxed()]);
-                (Builder::at_end(body, call.location()), body.arguments()[0])
+                (Builder::at_end(body, call.location()), body.argument())
             }
             _ => {
                 let loops = Loops::new(b, &ranges);
@@ -392,12 +397,7 @@ fn read_before_elementals(element: Value) {
             && ty.bytes(elemental.module()).is_some()
             && memory::root(variable) == memory::root(element)
         {
-            let copy = b.declare(
-                b.local(ty),
-                ".tmp.ccopt",
-                &[],
-                ty.as_character().map(|_| b.length(variable)),
-            );
+            let copy = b.declare(b.local(ty), ".tmp.ccopt", &[], b.any_length(variable));
             b.assign(variable, copy);
             name.replace_in(elemental, pass(b, copy, name.ty()));
         }

@@ -91,7 +91,7 @@ impl Opening {
     pub(super) fn copy(&mut self, region: Region) -> Op {
         let block = region.entry().expect("the region yields a value");
         let mut ops = block.ops();
-        let end = ops.pop().expect("the region has a terminator");
+        let end = ops.next_back().expect("the region has a terminator");
         for op in ops {
             if op.is(hlfir::ExactlyOnce) {
                 let value = self.evaluate(op.region());
@@ -100,7 +100,7 @@ impl Opening {
                 self.copy_op(op);
             }
         }
-        let cleanup = end.regions().pop().and_then(Region::entry);
+        let cleanup = end.regions().last().and_then(Region::entry);
         let cleanup = cleanup.map(|block| block.ops()).unwrap_or_default();
         let before_cleanup = self.b.anchor();
         for op in cleanup.into_iter().filter(|op| !op.is_terminator()) {
@@ -141,14 +141,10 @@ impl Opening {
         self.loops.push(each);
         self.b = body;
         let block = op.body_region().entry().expect("a FORALL has a body");
-        let argument = block.arguments()[0];
+        let argument = block.argument();
         let index = body.convert(index.build(body), argument.ty());
         self.copies.insert(argument, index);
-        for name in block
-            .ops()
-            .into_iter()
-            .filter(|op| op.is(hlfir::ForallIndex))
-        {
+        for name in block.ops().filter(|op| op.is(hlfir::ForallIndex)) {
             if name.result().is_used() {
                 let variable = body.local(argument.ty());
                 body.store(index, variable);

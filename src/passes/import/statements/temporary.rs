@@ -44,7 +44,7 @@ impl Lowering {
         })?;
         let before = Builder::before(root);
         let beside = |element| aligned(before, &nest, &numbers, &bounds, element);
-        let mapping = (mapping.or_else(|| root.all::<hpf::Element>().into_iter().find_map(beside)))
+        let mapping = (mapping.or_else(|| root.all::<hpf::Element>().find_map(beside)))
             .unwrap_or_else(|| build::spread_evenly(before, NAME, &bounds));
         let array = build::allocate(before, mapping, ty.mapped(loops.len()));
         let placeholder = slot.def().expect("it was just built");
@@ -57,11 +57,8 @@ impl Lowering {
 /// The subscripts of the present iteration of some loops, in an array from [`Lowering::keep`].
 pub(super) fn place_in(loops: &[Op]) -> Vec<Poly> {
     let nest = Nest::new(loops[0]);
-    loops
-        .iter()
-        .rev()
-        .map(|&op| nest.levels[nest.number(op)].variable())
-        .collect()
+    let variable = |&op: &Op| nest.levels[nest.number(op)].variable();
+    loops.iter().rev().map(variable).collect()
 }
 
 /// A mapping that puts each iteration with the element that it reads, if there is one.

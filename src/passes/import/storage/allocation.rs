@@ -133,7 +133,7 @@ impl Mapper<'_> {
             .parent()
             .and_then(Op::cast)
             .filter(|outer: &fir::If| outer.body() == op.block() && asks(outer))
-            && !branch.walk().into_iter().any(may_allocate)
+            && !branch.walk().any(may_allocate)
         {
             self.found.slots.clear(Builder::after(branch), declare);
         }
@@ -190,13 +190,8 @@ impl Mapper<'_> {
         let mut fits = was_free;
         if has_status {
             array.def().inspect(|op| op.mark(hpf::Allocate::MAY_FAIL));
-            fits = b.binary(
-                arith::Andi,
-                fits,
-                b.op::<hpf::HasStorage>()
-                    .array(array)
-                    .result(Type::integer(1)),
-            );
+            let draft = b.op::<hpf::HasStorage>().array(array);
+            fits = b.binary(arith::Andi, fits, draft.result(Type::integer(1)));
         }
         let (small, one) = (b.when(fits), vec![Range::new(1, 1); bounds.len()]);
         let address = small.address(small.load(descriptor));
@@ -229,12 +224,8 @@ impl Mapper<'_> {
             descriptor.ty().element(),
         );
         let default = || {
-            b.declare(
-                b.convert(memory_of(b, descriptor), ty.reference()),
-                ".tmp.ccopt",
-                &[],
-                None,
-            )
+            let address = b.convert(memory_of(b, descriptor), ty.reference());
+            b.declare(address, ".tmp.ccopt", &[], None)
         };
         if let Some(value) = source.or_else(|| (ty.form() == Form::Record).then(default)) {
             b.assign(value, b.load(descriptor));
@@ -250,7 +241,7 @@ fn memory_of(b: Builder, descriptor: Value) -> Value {
 /// The bounds that the calls before an ALLOCATE's own give to a descriptor.
 fn requested_bounds(call: Op, descriptor: Value) -> Vec<Range> {
     let mut bounds = vec![Range::new(1, 0); descriptor.ty().rank()];
-    let earlier = std::iter::successors(call.previous(), |op| op.previous());
+    let earlier = call.earlier();
     let own =
         earlier.filter(|&op| entry(op).is_some() && memory::root(descriptor_of(op)) == descriptor);
     let steps: Vec<_> = own

@@ -74,7 +74,7 @@ pub(super) struct Mapper<'a> {
 
 impl<'a> Mapper<'a> {
     pub(super) fn new(module: Op, ranks: u32, setbacks: &'a mut Setbacks) -> Self {
-        let ends = module.all::<fir::Undefined>().into_iter();
+        let ends = module.all::<fir::Undefined>();
         Self {
             setbacks,
             ends: ends
@@ -102,7 +102,7 @@ impl<'a> Mapper<'a> {
                 None => {}
             }
         }
-        (function.all::<hpf::Directive>().into_iter()).for_each(|op| directives::erase(*op));
+        (function.all::<hpf::Directive>()).for_each(|op| directives::erase(*op));
         Ok(std::mem::take(&mut self.found))
     }
 
@@ -161,7 +161,7 @@ impl<'a> Mapper<'a> {
             }
         };
         // An array that stays on every rank is still a template for those that are aligned with it.
-        let is_template = declare.is_none_or(|op| mapped::is_replicated(op));
+        let is_template = declare.is_none_or(mapped::is_replicated);
         if rank == 0
             || declare.is_some_and(|op| !is_template && !mapped::maps(op) || !self.can_map(op))
         {
@@ -402,10 +402,7 @@ impl<'a> Mapper<'a> {
         });
         let is_needed = Liveness::new(&memory, dummy.result(), function).is_read_or_kept(at, end);
         let copy = Builder::after(dummy).copy(dummy);
-        dummy
-            .results()
-            .into_iter()
-            .zip(copy.results())
+        std::iter::zip(dummy.results(), copy.results())
             .for_each(|(old, new)| old.replace_with(new));
         dummy.mark(hpf::PLAIN);
         copy.mark(hpf::OWN);

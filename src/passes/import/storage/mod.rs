@@ -17,19 +17,19 @@ use crate::analysis::concrete;
 use crate::analysis::symbol::{MAIN, Symbol};
 use crate::analysis::variable::{self, storage};
 use crate::ir::{Builder, Flag, Op, Result, Value, fir, hlfir, hpf};
-use crate::passes::{build, simplify};
+use crate::passes::definitions::FORWARD_SCALARS;
+use crate::passes::{Options, build, disabled, simplify};
 use ccopt_directives::MODULE_DIRECTIVES_PREFIX;
 use mapper::{Found, Mapper};
 use std::collections::HashMap;
 
-pub(in crate::passes) fn run(module: Op, setbacks: &mut Setbacks) -> Result<()> {
+pub(in crate::passes) fn run(module: Op, options: Options, setbacks: &mut Setbacks) -> Result<()> {
     let is_of_module = |function: &Op| {
         Symbol::of_op(*function)
             .name
             .starts_with(MODULE_DIRECTIVES_PREFIX)
     };
-    let (of_modules, mut functions): (Vec<_>, Vec<_>) =
-        module.functions().into_iter().partition(is_of_module);
+    let (of_modules, mut functions): (Vec<_>, Vec<_>) = module.functions().partition(is_of_module);
     // The first directive for a static array is followed, and a host's come before its procedures'.
     functions.sort_by_key(|op| (op.has(fir::HOST_SYMBOL), op.symbol_name() != Some(MAIN)));
     let mut mapper = Mapper::new(module, concrete::ranks(module)?, setbacks);
@@ -45,24 +45,26 @@ pub(in crate::passes) fn run(module: Op, setbacks: &mut Setbacks) -> Result<()> 
     mapper.statics.mark_globals(module);
     of_modules.into_iter().for_each(Op::erase);
     if setbacks.is_empty() {
-        (prepared.into_iter()).for_each(|(function, found)| bind(function, found, setbacks));
+        let forwards = !disabled(options).any(|name| name == FORWARD_SCALARS.name);
+        for (function, found) in prepared {
+            bind(function, found, forwards, setbacks);
+        }
     }
     Ok(())
 }
 
 /// Follows handles to their arrays, and says which array each variable stands for.
-fn bind(function: Op, mut found: Found, setbacks: &mut Setbacks) {
+fn bind(function: Op, mut found: Found, forwards: bool, setbacks: &mut Setbacks) {
     if found.arrays.is_empty() && found.slots.is_empty() {
         return;
     }
     intrinsics::forward_indices(function);
-    function
-        .all()
-        .into_iter()
-        .for_each(simplify::raise_concurrent);
+    function.all().for_each(simplify::raise_concurrent);
     ordered::evaluate_in_place(function);
     allocation::drop_idle_guards(found.guards);
-    simplify::forward_scalars(function);
+    if forwards {
+        simplify::forward_scalars(function);
+    }
     found.arrays.extend(found.slots.resolve());
     shapes::check(found.assignments, setbacks);
     for (declare, array) in found.arrays.into_iter().filter(|(op, _)| !op.is_erased()) {

@@ -122,11 +122,7 @@ impl Placement {
 
     /// The values of the program on which it depends.
     fn values(&self) -> Vec<Value> {
-        let mut polys: Vec<_> = self
-            .bounds
-            .iter()
-            .flat_map(|range| [&range.lower, &range.upper])
-            .collect();
+        let mut polys = Vec::from_iter(self.bounds.iter().flat_map(|r| [&r.lower, &r.upper]));
         let values = match &self.rule {
             Rule::Distribute { formats, grid } => {
                 polys.extend(formats.iter().map(|(_, k)| k).chain(grid));
@@ -138,11 +134,7 @@ impl Placement {
             }
             Rule::Beside(variable) => vec![*variable],
         };
-        polys
-            .into_iter()
-            .flat_map(Poly::values)
-            .chain(values)
-            .collect()
+        Vec::from_iter(polys.into_iter().flat_map(Poly::values).chain(values))
     }
 
     /// Whether it can be built in any procedure.
@@ -203,10 +195,7 @@ pub(super) fn distribution(
     ranks: u32,
 ) -> Result<Recipe> {
     let name = op.name();
-    let mut formats: Vec<_> = formats(op.formats())
-        .into_iter()
-        .zip(op.sizes().read())
-        .collect();
+    let mut formats = Vec::from_iter(formats(op.formats()).into_iter().zip(op.sizes().read()));
     if formats.is_empty() {
         formats = vec![(Format::Block, 1.into()); rank];
     }

@@ -22,7 +22,6 @@ fn reads(value: Value, variable: Value) -> bool {
         Some(op) if value.ty().rank() > 0 => {
             let operands = op
                 .walk()
-                .into_iter()
                 .filter(|inner| inner.enclosing::<fir::If>() == op.enclosing::<fir::If>())
                 .flat_map(Op::operands);
             operands
@@ -47,12 +46,8 @@ impl Mapper<'_> {
         let allowed = op.get(hpf::RESHAPES).unwrap_or(least).max(least);
         if !bounds.is_empty() {
             let is_own = |(dimension, range): (i64, &Range)| {
-                let asked = range
-                    .length()
-                    .unclamped()
-                    .values()
-                    .pop()
-                    .and_then(|extent| extent.def_as::<fir::BoxDims>());
+                let extent = range.length().unclamped().values().pop();
+                let asked = extent.and_then(Value::def_as::<fir::BoxDims>);
                 asked.is_some_and(|op| {
                     let is_whole = op
                         .val()
@@ -92,12 +87,8 @@ impl Mapper<'_> {
                 .op::<fir::Freemem>()
                 .heapref(inside.address(inside.load(descriptor)))
                 .build();
-            let element = build::heap_memory(
-                b,
-                descriptor.ty().element(),
-                &vec![b.index(1); bounds.len()],
-                None,
-            );
+            let ones = vec![b.index(1); bounds.len()];
+            let element = build::heap_memory(b, descriptor.ty().element(), &ones, None);
             describe(b, descriptor, element, &bounds);
             let array = self.give_storage(b.anchor(), declare, bounds);
             self.found.slots.set(b, declare, array);
@@ -111,11 +102,8 @@ impl Mapper<'_> {
 fn kept_if_conforming(b: Builder, descriptor: Value, bounds: Vec<Range>) -> Vec<Range> {
     // The test of its status keeps this load a use of the descriptor, and not of the mapped array.
     let current = b.load(descriptor);
-    let mut conforms = b.compare(
-        Compare::Ne,
-        b.convert(b.address(current), Type::index()),
-        b.index(0),
-    );
+    let address = b.convert(b.address(current), Type::index());
+    let mut conforms = b.compare(Compare::Ne, address, b.index(0));
     let own = build::bounds(b, current);
     for (own, new) in own.iter().zip(&bounds) {
         let [own, new] = [own, new].map(|range| range.length().maximum(0).build(b));

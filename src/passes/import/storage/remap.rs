@@ -24,7 +24,7 @@ impl Mapper<'_> {
         {
             let has_ended =
                 (entity.end).is_some_and(|end| !end.is_erased() && end.result().dominates(at));
-            let can_move = entity.declare.is_none_or(|declare| mapped::remaps(declare));
+            let can_move = entity.declare.is_none_or(mapped::remaps);
             let is_here = |declare: hlfir::Declare| {
                 matches!(other, Key::Static(_))
                     || declare.function() == at.function() && declare.result().dominates(at)

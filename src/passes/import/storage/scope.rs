@@ -61,12 +61,7 @@ pub(in crate::passes::import) fn processor_extents(
     ranks: Option<u32>,
 ) -> Result<Vec<Poly>> {
     let name = directive.name();
-    let extents: Vec<_> = directive
-        .bounds()
-        .read()
-        .iter()
-        .map(Range::length)
-        .collect();
+    let extents = Vec::from_iter(directive.bounds().read().iter().map(Range::length));
     let known = extents.iter().filter_map(Poly::constant);
     let count = known.clone().fold(1, i64::saturating_mul);
     let problem = if let Some(extent) = known.min().filter(|&extent| extent < 1) {

@@ -1,7 +1,7 @@
 //! Checks that an assignment to an allocatable array has allowed for the shapes that it may meet.
 
 use super::slots::arrays_behind;
-use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::mapping::Mapping;
 use crate::analysis::memory::Memory;
 use crate::analysis::poly::Poly;
 use crate::ir::hpf::Reshaping;
@@ -37,7 +37,7 @@ impl Assignment {
         let handle = pairs.remove(0).def_as::<fir::Convert>();
         let handle = handle.expect("the handle is converted").value();
         let need = |array: Option<Value>| {
-            let Some(layout) = array.and_then(mapping_of).and_then(Mapping::of) else {
+            let Some(layout) = array.and_then(Mapping::of_array) else {
                 return if self.reads_array {
                     Reshaping::None
                 } else {

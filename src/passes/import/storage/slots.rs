@@ -149,9 +149,7 @@ impl Slots {
 
 fn declare_again(b: Builder, declare: hlfir::Declare, array: Value) -> hlfir::Declare {
     if declare.has_flag(Flag::Allocatable) {
-        let layout = mapping_of(array)
-            .and_then(Mapping::of)
-            .expect("every array has a mapping");
+        let layout = Mapping::of_array(array).expect("every array has a mapping");
         let new = variables::stand_in(b, declare.result().ty().element(), &layout.bounds);
         new.set_uniq_name(declare.uniq_name());
         return new;
@@ -178,27 +176,16 @@ fn array_of(memory: &Memory, b: Builder, handle: Value, declare: hlfir::Declare)
             Key::Static(_) => variables::loaded(b, rebuild(b, variable)),
             Key::Local(_) => variables::loaded(b, variable),
         };
-        build::inherit(
-            b,
-            memory::name(declare.result()),
-            &build::bounds(b, variable),
-            handle,
-        )
+        let bounds = build::bounds(b, variable);
+        build::inherit(b, memory::name(declare.result()), &bounds, handle)
     });
-    build::bind(
-        b,
-        handle,
-        mapping,
-        variable.ty().element().mapped(variable.ty().rank()),
-    )
+    let ty = variable.ty();
+    build::bind(b, handle, mapping, ty.element().mapped(ty.rank()))
 }
 
 /// The mapping of every array whose handle a load may give.
 fn agreed_mapping(memory: &Memory, b: Builder, load: fir::Load) -> Option<Value> {
-    let arrays: Vec<_> = arrays_behind(memory, load.result())?
-        .into_iter()
-        .flatten()
-        .collect();
+    let arrays = Vec::from_iter(arrays_behind(memory, load.result())?.into_iter().flatten());
     let mappings: Vec<_> = arrays
         .iter()
         .map(|&array| mapping_of(array))
@@ -251,14 +238,10 @@ fn is_constant(value: Value) -> bool {
 fn reaching(memory: &Memory, load: fir::Load) -> Option<Vec<Value>> {
     let slot = load.memref();
     let sets = |op: Op| memory.footprint(op).touch(memory, slot).writes;
-    let exits = |op: Op| {
-        op.blocks()
-            .into_iter()
-            .filter(|block| block.successors().is_empty())
-    };
+    let exits = |op: Op| op.blocks().filter(|block| block.successors().is_empty());
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     let mut pending: Vec<(Block, Option<Op>)> = vec![(load.block(), load.previous())];
-    let last = |block: Block| (block, block.ops().pop());
+    let last = |block: Block| (block, block.ops().last());
     while let Some((block, start)) = pending.pop() {
         if !seen.insert((block, start)) {
             continue;
@@ -273,13 +256,8 @@ fn reaching(memory: &Memory, load: fir::Load) -> Option<Vec<Value>> {
                 pending.extend((!runs_one).then(|| (block, op.previous())));
             }
             None if block.region().entry() != Some(block) => {
-                pending.extend(
-                    Graph::of(block.region())
-                        .predecessors(block)
-                        .iter()
-                        .copied()
-                        .map(last),
-                );
+                let graph = Graph::of(block.region());
+                pending.extend(graph.predecessors(block).iter().copied().map(last));
             }
             None if block.parent().is(func::Func) => {
                 (memory::global(slot).is_none() || block.parent().symbol_name() == Some(MAIN))

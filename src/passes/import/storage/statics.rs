@@ -57,12 +57,8 @@ impl Statics {
                 "the directive at {} maps the storage of '{name}' in another way, and is the one followed",
                 first.location.label()
             );
-            remark::tell(
-                declare.module(),
-                placement.location,
-                remark::Kind::Mismatch,
-                &message,
-            );
+            let (module, at) = (declare.module(), placement.location);
+            remark::tell_at(module, at, remark::Kind::Mismatch, &message);
         }
     }
 

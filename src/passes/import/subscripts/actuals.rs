@@ -39,12 +39,7 @@ fn in_actual(element: hlfir::Designate) -> Option<hlfir::Designate> {
     (assumes_shape || leading(&own) == leading(&outer)).then_some(())?;
     let skipped = start.map_or_else(Poly::default, |start| start - &outer[0].lower);
     let position = |(index, range): (Value, Range)| Poly::of(index) - range.lower + &skipped + 1;
-    let positions: Vec<_> = element
-        .indices()
-        .into_iter()
-        .zip(own)
-        .map(position)
-        .collect();
+    let positions = Vec::from_iter(element.indices().into_iter().zip(own).map(position));
     build::element_at(b, actual, &positions).def_as()
 }
 

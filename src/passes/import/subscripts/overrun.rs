@@ -3,7 +3,7 @@
 //! Such an element is found by its offset in array element order. That is right for any element,
 //! but few loops over it are parallel. So it is kept for the loops that look like such a sweep.
 
-use crate::analysis::mapping::{Mapping, mapping_of};
+use crate::analysis::mapping::Mapping;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Range;
 use crate::ir::{Builder, Compare, Op, fir, hpf};
@@ -40,7 +40,7 @@ pub(super) fn follow(function: Op) {
 }
 
 fn bounds(element: hpf::Element) -> Vec<Range> {
-    let layout = mapping_of(element.array()).and_then(Mapping::of);
+    let layout = Mapping::of_array(element.array());
     layout.map(|layout| layout.bounds).unwrap_or_default()
 }
 
@@ -113,13 +113,8 @@ fn range(element: hpf::Element, subscript: &Poly) -> Option<(Op, Range)> {
 /// Carries what a subscript has too much or too little into those after it.
 fn flatten(element: hpf::Element, dimension: usize) {
     let (b, bounds, mut carry) = (Builder::before(element), bounds(element), Poly::default());
-    for (position, (index, range)) in element
-        .indices_use()
-        .into_iter()
-        .zip(&bounds)
-        .enumerate()
-        .skip(dimension)
-    {
+    let indices = element.indices_use().into_iter().zip(&bounds);
+    for (position, (index, range)) in indices.enumerate().skip(dimension) {
         let offset = Poly::of(index.value()) - &range.lower + carry;
         carry = offset.floor_divide(range.length());
         let offset = if position + 1 < bounds.len() {
@@ -140,7 +135,7 @@ fn branch(nest: Op, doubts: &[Doubt]) {
         .reduce(|a, b| a.minimum(b));
     let fits = b.compare(Compare::Ge, room.unwrap_or_default().build(b), b.index(0));
     let copy = presumption::version(nest, fits);
-    for (op, twin) in nest.all::<hpf::Element>().into_iter().zip(copy.all()) {
+    for (op, twin) in nest.all::<hpf::Element>().zip(copy.all()) {
         let own = doubts.iter().filter(|doubt| doubt.element == op);
         own.map(|doubt| doubt.dimension)
             .min()

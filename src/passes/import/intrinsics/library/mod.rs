@@ -101,12 +101,8 @@ impl Function {
 /// Publishes a value in a variable that every other iteration leaves at zero.
 fn publish(b: Builder, variable: Value, value: Value) {
     let is_logical = value.ty().form() == Form::Logical;
-    add_to(
-        b,
-        if is_logical { Kind::Any } else { Kind::Sum },
-        variable,
-        value,
-    );
+    let kind = if is_logical { Kind::Any } else { Kind::Sum };
+    add_to(b, kind, variable, value);
 }
 
 fn equals(b: Builder, value: Value, constant: i64) -> Value {

@@ -46,12 +46,7 @@ fn optional(b: Builder, address: Value, otherwise: Value) -> Value {
         };
     };
     let (op, present, absent) = b.branch(branch.condition(), &[otherwise.ty()]);
-    let [own] = branch
-        .body()
-        .terminator()
-        .expect("a branch has an end")
-        .operands()[..]
-    else {
+    let [own] = branch.body().given()[..] else {
         unreachable!("the branch gives one address")
     };
     present.take_body(branch.body());
@@ -66,7 +61,8 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
     let (b, end) = (Builder::before(elemental), elementals::end_of(elemental)?);
     // Characters are copied by the numbers of their elements. The call starts with their result.
     let is_text = call.result().ty().element().as_character().is_some();
-    let operands = &call.operands()[2 * usize::from(is_text)..];
+    let skipped = 2 * usize::from(is_text);
+    let operands = &call.operands()[skipped..];
     let ty = if is_text {
         Type::integer(64)
     } else {
@@ -137,28 +133,17 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
         insert(&fill.indices[1..], &fill.indices[0])
     });
     let copy = inline(fill.body, elemental, &build_all(fill.body, &source));
-    let own = fill
-        .body
-        .block()
-        .ops()
-        .into_iter()
-        .rfind(|op| op.callee() == call.callee())?;
-    let (before, arguments) = (
-        Builder::before(own),
-        &own.operands()[2 * usize::from(is_text)..],
-    );
-    let mut value = crate::analysis::memory::variable_behind(arguments[0]);
+    let mut ops = fill.body.block().ops();
+    let own = ops.rfind(|op| op.callee() == call.callee())?;
+    let (before, arguments) = (Builder::before(own), &own.operands()[skipped..]);
+    let [array, ..] = *arguments else { return None };
+    let mut value = crate::analysis::memory::variable_behind(array);
     let texts = match is_text {
         true => {
             let ty = Some(elementals::sized_type(before, value))
                 .filter(|ty| ty.bytes(own.module()).is_some())?;
-            Some(Temporary::new(
-                Builder::before(fill.ops[0]),
-                is_mapped,
-                ty,
-                &lines,
-                end,
-            ))
+            let b = Builder::before(fill.ops[0]);
+            Some(Temporary::new(b, is_mapped, ty, &lines, end))
         }
         false => None,
     };
@@ -167,7 +152,7 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
         value = number_of(before, &fill.indices, &lines);
         copy.def().into_iter().for_each(Op::erase);
     } else {
-        value = value_of(before, argument(arguments[0]));
+        value = value_of(before, argument(array));
     }
     scan.fill(own, value, arguments, &places, &fill.indices);
     match dim {
@@ -287,24 +272,15 @@ impl Scan {
     fn take(&self, b: Builder, value: Value, segment: Value, may_continue: Value) -> Value {
         let is_same = b.compare(Compare::Eq, segment, b.load(self.segment));
         let continues = b.binary(arith::Andi, is_same, may_continue);
-        let before = b.select(
-            continues,
-            b.load(self.total),
-            self.function.empty(b, value.ty()),
-        );
+        let (total, empty) = (b.load(self.total), self.function.empty(b, value.ty()));
+        let before = b.select(continues, total, empty);
         let (_, old, new) = b.branch(continues, &[]);
         self.function
             .on_results()
             .inspect(|&kind| add_to(old, kind, self.total, value));
         new.store(value, self.total);
-        new.store(
-            new.binary(
-                arith::Addi,
-                new.load(self.count),
-                new.integer(Type::integer(64), 1),
-            ),
-            self.count,
-        );
+        let (count, one) = (new.load(self.count), new.integer(Type::integer(64), 1));
+        new.store(new.binary(arith::Addi, count, one), self.count);
         b.store(segment, self.segment);
         before
     }

@@ -18,31 +18,23 @@ type Visit<'a> = &'a dyn Fn(Builder, Value, Value, &[Poly]);
 pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> {
     let holder = call.parent().filter(|op| op.is(hlfir::EvalInMem))?;
     let (b, end) = (Builder::before(holder), elementals::end_of(holder)?);
-    let earlier: Vec<_> = call
-        .block()
-        .ops()
-        .into_iter()
-        .take_while(|&op| op != call)
-        .collect();
+    let earlier: Vec<_> = call.block().ops().take_while(|&op| op != call).collect();
     earlier.into_iter().for_each(|op| _ = b.take(op));
-    let operands = call.operands();
     let [array, base] = call.arguments().map(variable_behind);
     let (ty, rank) = (base.ty().element(), base.ty().rank());
-    let indices: Vec<_> = operands[2..2 + rank]
-        .iter()
-        .copied()
-        .map(variable_behind)
-        .collect();
-    let mask = operands
-        .get(2 + rank)
-        .copied()
-        .filter(|&mask| !is_absent(mask));
+    let [_array, _base, ref rest @ ..] = call.operands()[..] else {
+        return None;
+    };
+    let mut rest = rest.iter().copied();
+    let indices: Vec<_> = rest.by_ref().take(rank).map(variable_behind).collect();
+    let mask = rest.next().filter(|&mask| !is_absent(mask));
     let conforms = |other: Value| [0, array.ty().rank()].contains(&other.ty().rank());
     let mut others = indices.iter().copied().chain(mask.map(variable_behind));
     (array.ty().rank() > 0 && others.all(conforms)).then_some(())?;
     let (extents, shape) = (views.extents(b, array), views.extents(b, base));
 
-    let is_mapped = operands
+    let is_mapped = call
+        .operands()
         .iter()
         .any(|&v| views.is_distributed(variable_behind(v)));
     let filled = |value: Value| {
@@ -75,7 +67,7 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
         }
         visit(b, value, number_of(b, at, &extents), &place);
         // An index may be the same for all elements, and the loop is still a reduction.
-        let stores = loops.ops[0].all::<fir::Store>().into_iter();
+        let stores = loops.ops[0].all::<fir::Store>();
         stores.for_each(|store| store.set(hpf::REDUCTION, ""));
     };
     // Of the elements that COPY_SCATTER sends to one place, the last wins.
@@ -93,13 +85,8 @@ pub(super) fn expand(function: Function, call: Op, views: &Views) -> Option<()> 
         let (own, total) = (|b| element_at(b, base, at), b.load(totals.at(b, at)));
         let Some(kind) = function.on_results() else {
             let winner = |b| element_at(b, array, &positions_of(total, &extents));
-            return elementals::choose(
-                b,
-                equals(b, total, 0),
-                elementals::sized_type(b, base),
-                own,
-                winner,
-            );
+            let (is_untouched, ty) = (equals(b, total, 0), elementals::sized_type(b, base));
+            return elementals::choose(b, is_untouched, ty, own, winner);
         };
         let result = b.local(ty);
         b.store(value_of(b, own(b)), result);

@@ -1,5 +1,5 @@
 ! Each kind of statement becomes loops over elements.
-! RUN: ccopt analyze -n 4 %s --emit import-hpf | ccopt-opt | FileCheck %s
+! RUN: ccopt analyze -n 4 %s --emit expand-intrinsics | ccopt-opt --lower-statements | FileCheck %s
 program statements
   real :: a(0:9), b(10)
   integer :: i

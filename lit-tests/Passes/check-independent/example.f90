@@ -1,0 +1,56 @@
+! RUN: %show %s hlfir --check-independent
+real :: a(20)
+!HPF$ INDEPENDENT
+do i = 1, 20
+  a(i) = 0
+end do
+end
+!| func.func @_QQmain() {
+!|-  %0 = hlfir.as_expr %1
+!|-  %2 = hlfir.associate %0 typeparams %c64 {adapt.valuebyref}
+!|-  %3 = fir.emboxchar %2, %c64
+!|-  fir.call @_QPccopt_hpf_…(%3) proc_attrs<pure>
+!|-  hlfir.end_associate %2, %2
+!|-  %4 = fir.do_loop %arg0 = %c1 to %c20 step %c1 iter_args(%arg1 = %c1) -> (i32) {
+!|-    fir.store %arg1 to %i
+!|+  fir.call @ccopt_check_begin(%5)
+!|+  fir.do_loop %arg0 = %c1 to %c20 step %c1 {
+!|+    fir.call @ccopt_check_iteration(%arg0)
+!|+    fir.call @ccopt_check(%6, %7, %i, %c1, %c1, %c2)
+!|+    fir.store %arg0 to %i
+!|+    fir.call @ccopt_check(%8, %9, %i, %c1, %c1, %c0)
+!|     %10 = fir.load %i
+!|     %11 = hlfir.designate %a (%10)
+!|+    fir.call @ccopt_check(%12, %13, %11, %c1, %c1, %c1)
+!|     hlfir.assign %cst to %11
+!|-    %14 = fir.load %i
+!|-    %15 = arith.addi %14, %c1 overflow<nsw>
+!|-    fir.result %15
+!|   }
+!|-  fir.store %4 to %i
+!|+  fir.call @ccopt_check_end()
+!|+  fir.store %c21 to %i
+!|   return
+!| …
+!|   %16 = fir.zero_bits !fir.array<20xf32>
+!|-  fir.has_value %16
+!|-}
+!|-func.func private @_QPccopt_hpf_…(!fir.boxchar<1>) attributes {fir.proc_attrs = #fir.proc_attrs<pure>}
+!|-  %17 = fir.string_lit "{\22Independent\22:{\22loops\22:1,\22indices\22:[],\22new\22:[],\22reduction\22:[]}}"(64)
+!|   fir.has_value %16
+!| …
+!| }
+!|+  %18 = fir.string_lit "i\00"(2)
+!|+  fir.has_value %18
+!|+}
+!|+  %19 = fir.string_lit "<stdin>:25\00"(11)
+!|+  fir.has_value %19
+!|+}
+!|+  %20 = fir.string_lit "<stdin>:27\00"(11)
+!|+  fir.has_value %20
+!|+}
+!|+  %21 = fir.string_lit "a\00"(2)
+!|+  fir.has_value %21
+!|+}
+!|+  %22 = fir.string_lit "<stdin>:30\00"(11)
+!| …
