@@ -24,6 +24,11 @@ class MarkTable<string prefix> {
       "\n") # "\n";
 }
 
+defvar onSites =
+    ["comm.exchange", "comm.pipeline", "comm.stream", "comm.element", "comm.broadcast",
+     "comm.reduce", "comm.select", "comm.inspect", "comm.gather", "comm.scatter", "comm.cached",
+     "comm.call"];
+
 def NamesAttr : AnyAttrOf<[StrAttr, UnitAttr], "string or unit attribute">;
 
 def PositiveAttr : ConfinedAttr<I64Attr, [IntPositive]> {

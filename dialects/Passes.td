@@ -46,6 +46,8 @@ def ImportHpf : Pass<"import-hpf", "::mlir::ModuleOp"> {
     A pass may meet a use of a mapped array that it does not understand. The array
     then gets the mark `hpf.replicated` and a remark, and the passes run again from
     `--copy-procedures`. A pass that runs alone gives an error instead.
+
+    Given the output of one of these passes, it goes on with the next.
   }];
   let options = [ranksOption, disableOption];
 }
@@ -102,8 +104,8 @@ def BindStorage : Pass<"bind-storage", "::mlir::ModuleOp"> {
     variable to its array. An allocatable or remapped variable keeps a handle. Where
     all paths give that handle one mapping, the mapping is known.
 
-    To compare shapes and mappings, it first follows integer variables to their values,
-    unless `disable` names `forward-scalars`.
+    To compare shapes and mappings, it first does the work of `--forward-scalars`, unless
+    its own option `disable` names that pass.
   }];
   let options = [disableOption];
 }

@@ -48,10 +48,7 @@ class Family<string moduleName, list<string> ops, string text> {
   list<list<string>> synonyms = [];
 }
 
-def Site : Family<"comm",
-    ["comm.exchange", "comm.pipeline", "comm.stream", "comm.element", "comm.broadcast",
-     "comm.reduce", "comm.select", "comm.inspect", "comm.gather", "comm.scatter", "comm.cached",
-     "comm.call"],
+def Site : Family<"comm", onSites,
     "An op that moves data">;
 def Transfer : Family<"comm", ["comm.exchange", "comm.pipeline"], "A site with a list of SCDs">;
 def Placement : Family<"hpf", ["hpf.distribute", "hpf.align", "hpf.inherit", "hpf.beside"],

@@ -23,7 +23,7 @@ NOISE = re.compile(
     r"|_QQcl|func\.func private @_[FQ]\w*\(.*[^{]$|func\.func private @ccopt|^#"
     r"|hpf\.remark \"(optimised|ordered)"
 )
-GLOBALS = re.compile(r"^  fir\.global .*(\{\n(    .*\n)*  \})?\n", re.MULTILINE)
+GLOBALS = re.compile(r"^  fir\.global (.*\{\n(    .*\n)*  \}|.*)\n", re.MULTILINE)
 TYPES = re.compile(r" +: +(?!\d)(?:[^{)]|\)(?= ->)|\)$|\{(?=\S))*?( \{)?$")
 INNER_TYPES = re.compile(r" : (i64|![^()]*(?=\)))| fastmath<contract>")
 CONSTANT = re.compile(r"(%c-?\d+|%cst|%true|%false)(_i\d+)?(_\d+)?\b")
@@ -55,6 +55,7 @@ def abridged(ir: str) -> list[str]:
             names[value] = f"%{variable[1]}.array"
         elif line.startswith("module"):
             marks = re.findall(r'(?:hpf|comm|phase)\.\w+(?: = (?:"[^"]*"|\d+))?', line)
+            marks = [mark for mark in marks if not mark.startswith("hpf.stage")]
             line = f"module attributes {{{', '.join(marks)}}} {{"
         line = re.sub(r"(%\d+)(#\d|:\d\b)?", lambda own: names.get(own[1], own[1]), line)
         if found := re.search(r" = fir.convert (\S+)", line):

@@ -20,6 +20,10 @@ using namespace ccopt::comm;
 #define GET_OP_CLASSES
 #include "CommOps.cpp.inc"
 
+LogicalResult CommDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned, NamedAttribute attribute) {
+  return op->emitError() << "an argument takes no marks, but has " << attribute.getName().strref();
+}
+
 LogicalResult CommDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
   return hpf::verifyMark(op, attribute);
 }

@@ -38,6 +38,7 @@ def Comm_Dialect : Dialect {
     - `roots`, the ranks that may broadcast. Without it, all may.
   }] # MarkTable<"Comm">.text;
   let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
   let dependentDialects = ["::ccopt::hpf::HpfDialect"];
   let useDefaultTypePrinterParser = 1;
   let useDefaultAttributePrinterParser = 1;

@@ -39,6 +39,10 @@ LogicalResult hpf::verifyMark(Operation *op, NamedAttribute mark) {
   return success(ccoptVerifyMark(wrap(op), wrap(mark.getName().getValue()), wrap(mark.getValue())));
 }
 
+LogicalResult HpfDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned, NamedAttribute attribute) {
+  return op->emitError() << "an argument takes no marks, but has " << attribute.getName().strref();
+}
+
 LogicalResult HpfDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
   return hpf::verifyMark(op, attribute);
 }

@@ -26,6 +26,7 @@ def Hpf_Dialect : Dialect {
   }] # MarkTable<"Hpf">.text;
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
 }
 
 class Hpf_Type<string name, string typeMnemonic> : TypeDef<Hpf_Dialect, name> {

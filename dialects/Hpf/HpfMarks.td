@@ -10,6 +10,8 @@ defvar onDeclarations = ["hlfir.declare"];
 def Hpf_Ranks : Mark<"hpf.ranks", PositiveAttr, onModule, "The number of ranks">;
 def Hpf_AnyRanks : Mark<"hpf.any_ranks", UnitAttr, onModule,
     "The program learns its number of ranks at start-up">;
+def Hpf_Stage : Mark<"hpf.stage", StrAttr, onModule,
+    "The last pass of import that ran, until `--lower-statements` has">;
 def Hpf_Auto : Mark<"hpf.auto", UnitAttr, onModule,
     "ccopt chose the mappings, so each serial loop gets a remark with the reason">;
 def Hpf_Wraps : Mark<"hpf.wraps", UnitAttr, onModule, "Integers may wrap, as under `-fwrapv`">;

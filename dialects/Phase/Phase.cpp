@@ -30,6 +30,10 @@ void PhaseDialect::initialize() {
   addInterfaces<RowAliases<SlotsAttr, TimetableAttr, CrosspointsAttr>>();
 }
 
+LogicalResult PhaseDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned, NamedAttribute attribute) {
+  return op->emitError() << "an argument takes no marks, but has " << attribute.getName().strref();
+}
+
 LogicalResult PhaseDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
   return hpf::verifyMark(op, attribute);
 }

@@ -5,8 +5,8 @@ include "mlir/IR/SymbolInterfaces.td"
 
 def Phase_Network : Mark<"phase.network", StrAttr, onModule,
     "The network, as in `torus:8x8,degree=4`">;
-def Phase_In : Mark<"phase.in", FlatSymbolRefAttr, [], "The phase of a site">;
-def Phase_Late : Mark<"phase.late", UnitAttr, [],
+def Phase_In : Mark<"phase.in", FlatSymbolRefAttr, onSites, "The phase of a site">;
+def Phase_Late : Mark<"phase.late", UnitAttr, onSites,
     "The site's SCDs are set up each time that it runs, although its pattern is known">;
 
 def Phase_Dialect : Dialect {
@@ -20,6 +20,7 @@ def Phase_Dialect : Dialect {
   let dependentDialects = ["::ccopt::comm::CommDialect"];
   let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
 }
 
 def Phase_SlotsAttr : TableAttr<Phase_Dialect, "Slots", "slots"> {

@@ -42,7 +42,7 @@ passes=$(printf '%s\n' "$passes" | with_examples)
 cat -s >"$out/passes.md" <<END
 # Passes
 
-[Architecture](../architecture.md) has the order of the passes. Each example is a test, with 4 ranks. Its lines of IR
+[Commands](../commands.md#stages) has the order of the passes. Each example is a test, with 4 ranks. Its lines of IR
 are abridged: they have no types, conversions or constants, and variables go by their Fortran names.
 
 $passes

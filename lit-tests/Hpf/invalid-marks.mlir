@@ -36,3 +36,15 @@ module attributes {comm.mpo} {}
 
 // expected-error @+1 {{there is no mark phase.net}}
 module attributes {phase.net = "torus:4"} {}
+
+// -----
+
+// expected-error @+1 {{an argument takes no marks, but has hpf.independent}}
+func.func private @on_an_argument(i32 {hpf.independent})
+
+// -----
+
+func.func @no_site() {
+  // expected-error @+1 {{phase.in belongs on comm.exchange or}}
+  return {phase.in = @p0}
+}

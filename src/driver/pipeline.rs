@@ -173,6 +173,7 @@ fn import(
     }
     module.put(comm::MPI, is_mpi.then_some(()));
     module.put(comm::PROFILE, settings.mpi.profile.then_some(()));
+    module.put(hpf::RANKS, loaded.ranks.map(i64::from));
     let takes_any = is_mpi && goal == Goal::Build && loaded.assumed.is_none();
     let text = loaded.ranks.map(|ranks| ranks.to_string());
     let text = text.as_deref().or(takes_any.then_some("any"));

@@ -1,11 +1,11 @@
 //! Runs the passes of the table: one alone, or all in their order.
 
-use super::definitions::{EMIT_SPMD, IMPORT_HPF};
+use super::definitions::*;
 use super::import::{self, Setbacks};
 use super::{Options, PASSES, disabled, option, simplify};
 use crate::analysis::memory::exposure;
-use crate::analysis::poly;
-use crate::ir::{Definition, Op, Result, phase};
+use crate::analysis::{poly, program};
+use crate::ir::{Definition, Op, Result, hpf, phase};
 use std::ops::ControlFlow::{self, Break, Continue};
 
 /// For the option `disable`: every optimisation.
@@ -37,7 +37,7 @@ pub(super) enum Body {
     Imports,
 }
 
-pub(crate) fn definitions() -> impl Iterator<Item = Definition> {
+pub(crate) fn definitions() -> impl Iterator<Item = Definition> + Clone {
     PASSES.iter().map(|pass| pass.0)
 }
 
@@ -65,20 +65,58 @@ pub(crate) fn run_one(name: &str, module: Op, options: Options) -> Result<()> {
             "cannot disable `{unknown}`; expected some of {known}"
         )));
     }
+    check_order(module, pass)?;
     let mut setbacks = Setbacks::default();
     pass.run(module, options, &mut setbacks)?;
     setbacks.refuse()
 }
 
+/// The passes that each need the one before. Between them, `hpf.stage` names the last that ran.
+fn chained() -> impl Iterator<Item = Definition> + Clone {
+    let passes = definitions().skip_while(|&pass| pass != READ_DIRECTIVES);
+    passes.take_while(|&pass| pass != FORWARD_SCALARS)
+}
+
+fn check_order(module: Op, pass: &Pass) -> Result<()> {
+    let last = module.get(hpf::STAGE);
+    let done = last.and_then(|last| chained().position(|own| own.name == last));
+    let next = chained()
+        .nth(done.map_or(0, |done| done + 1))
+        .unwrap_or(READ_DIRECTIVES);
+    let is_free = match pass.0 {
+        IMPORT_HPF | HPF_PIPELINE => true,
+        CHECK_INDEPENDENT | CHOOSE_MAPPINGS => done < Some(1),
+        own => own == next || last.is_none() && !chained().any(|other| other == own),
+    };
+    let (own, next) = (pass.0.name, next.name);
+    let message =
+        || format!("--{own} cannot run yet or again: the next pass of import is --{next}");
+    is_free.then_some(()).ok_or_else(|| module.error(message()))
+}
+
 /// `--hpf-pipeline`.
 pub(super) fn run_all(module: Op, options: Options) -> Result<()> {
-    if let Some(until) = option(options, "until").filter(|&own| !stages().any(|known| known == own))
-    {
-        return Err(module.error(format!("the pipeline has no pass named {until}")));
+    let (mut options, mut nodes) = (options.to_vec(), None);
+    for (name, value) in &mut options {
+        match (*name, *value) {
+            ("until", "schedule") => *value = SCHEDULE_OCS.name,
+            ("until", last) if !stages().any(|known| known == last) => {
+                return Err(module.error(format!("the pipeline has no pass named {last}")));
+            }
+            ("auto" | "check" | "place", truth) if truth.parse::<bool>().is_err() => {
+                return Err(module.error(format!("`{name}` must be true or false, but is {truth}")));
+            }
+            // The trials of `--choose-mappings` need it too.
+            ("network", spec) => {
+                module.set(phase::NETWORK, spec);
+                nodes = program::named_network(module)?.map(|network| network.nodes().to_string());
+            }
+            _ => {}
+        }
     }
-    // The trials of `--choose-mappings` need it too.
-    option(options, "network").inspect(|network| module.set(phase::NETWORK, network));
-    let options = Vec::from_iter(options.iter().copied().filter(|own| own.0 != "network"));
+    options.retain(|own| own.0 != "network");
+    let nodes = nodes.as_deref().filter(|_| !module.has(hpf::RANKS));
+    options.extend(nodes.map(|nodes| ("ranks", nodes)));
     Pipeline::new(&options)
         .run_through(module, EMIT_SPMD)
         .map(drop)
@@ -108,17 +146,20 @@ impl Pass {
                 changed.for_each(simplify::sweep);
                 Ok(())
             }
-            Body::Import(run) => run(module, options, setbacks),
+            Body::Import(run) => {
+                let is_followed = chained().any(|own| own == self.0) && self.0 != LOWER_STATEMENTS;
+                module.put(hpf::STAGE, is_followed.then_some(self.0.name));
+                run(module, options, setbacks)
+            }
             Body::Imports => run_imports(module, options),
         }
     }
 }
 
 fn run_imports(module: Op, options: Options) -> Result<()> {
-    let passes: Vec<_> = PASSES
-        .iter()
-        .filter(|pass| matches!(pass.2, Body::Import(_)))
-        .collect();
+    let mut passes = Vec::from_iter(PASSES.iter().filter(|own| matches!(own.2, Body::Import(_))));
+    let done = (passes.iter()).position(|pass| module.get(hpf::STAGE) == Some(pass.0.name));
+    passes.drain(..done.map_or(0, |done| done + 1));
     let last = passes
         .iter()
         .position(|pass| option(options, "until") == Some(pass.0.name));

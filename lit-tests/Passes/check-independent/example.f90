@@ -31,26 +31,6 @@ end
 !|+  fir.call @ccopt_check_end()
 !|+  fir.store %c21 to %i
 !|   return
-!| …
-!|   %16 = fir.zero_bits !fir.array<20xf32>
-!|-  fir.has_value %16
-!|-}
-!|-func.func private @_QPccopt_hpf_…(!fir.boxchar<1>) attributes {fir.proc_attrs = #fir.proc_attrs<pure>}
-!|-  %17 = fir.string_lit "{\22Independent\22:{\22loops\22:1,\22indices\22:[],\22new\22:[],\22reduction\22:[]}}"(64)
-!|   fir.has_value %16
-!| …
 !| }
-!|+  %18 = fir.string_lit "i\00"(2)
-!|+  fir.has_value %18
-!|+}
-!|+  %19 = fir.string_lit "<stdin>:25\00"(11)
-!|+  fir.has_value %19
-!|+}
-!|+  %20 = fir.string_lit "<stdin>:27\00"(11)
-!|+  fir.has_value %20
-!|+}
-!|+  %21 = fir.string_lit "a\00"(2)
-!|+  fir.has_value %21
-!|+}
-!|+  %22 = fir.string_lit "<stdin>:30\00"(11)
-!| …
+!|-func.func private @_QPccopt_hpf_…(!fir.boxchar<1>) attributes {fir.proc_attrs = #fir.proc_attrs<pure>}
+!| func.func @main(%arg0: i32, %arg1: !llvm.ptr, %arg2: !llvm.ptr) -> i32 {

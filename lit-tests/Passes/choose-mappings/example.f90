@@ -2,8 +2,8 @@
 real :: a(100000)
 a = 2 * a
 end
-!|-module attributes {} {
-!|+module attributes {hpf.auto} {
+!|-module attributes {hpf.ranks = 4} {
+!|+module attributes {hpf.auto, hpf.ranks = 4} {
 !|   func.func @_QQmain() {
 !|+    hpf.directive.distribute "a" (%a) as (block)
 !|     %0 = hlfir.elemental %1 unordered {

@@ -1,4 +1,8 @@
 ! RUN: ccopt analyze -n 4 %s --emit find-mapped | ccopt-opt --copy-procedures | FileCheck %s
+! RUN: ccopt analyze -n 4 %s --emit copy-procedures | ccopt-opt --hpf-pipeline
+! RUN: ccopt analyze -n 4 %s --emit copy-procedures | sed 's/handles = array<i64: 0>/handles = array<i64: 9>/' \
+! RUN:   | not ccopt-opt --mark-loops --bind-storage --expand-intrinsics --lower-statements 2>&1 | FileCheck %s --check-prefix EDITED
+! EDITED: hpf.handles must name array arguments
 ! CHECK-LABEL: func.func @_QQmain
 real :: a(20), plain(20)
 !HPF$ DISTRIBUTE a(BLOCK)

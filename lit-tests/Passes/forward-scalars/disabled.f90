@@ -1,14 +1,18 @@
 ! RUN: ccopt run -n 3 %s 2>&1 | FileCheck %s --implicit-check-not=fallback
 ! RUN: ccopt run -n 3 %s --disable forward-scalars,drop-dead-stores 2>&1 | FileCheck %s --check-prefixes CHECK,OFF
-! CHECK: 110
+! CHECK: 150
 ! OFF: fallback
 integer :: a(20), i, k
-!HPF$ DISTRIBUTE a(BLOCK)
+integer, allocatable :: h(:)
+!HPF$ DISTRIBUTE (BLOCK) :: a, h
 a = 0
 k = 0
 do i = 1, 10
   k = k + 2
   a(k) = k
 end do
-print *, sum(a)
+allocate (h(k))
+h = 2
+h = h + a
+print *, sum(h)
 end

@@ -3,8 +3,7 @@ real :: a(20), b(20)
 !HPF$ DISTRIBUTE (BLOCK) :: a, b
 a(2:) = b(:19)
 end
-!|-module attributes {} {
-!|+module attributes {hpf.ranks = 4} {
+!| module attributes {hpf.ranks = 4} {
 !|+  phase.phase @p0 static #comm.pattern<0 -> 1 : 4, 1 -> 2 : 4, 2 -> 3 : 4> degree 1 lower_bound 1 optimal #phase.slots<[0, 1] in 0, [1, 0, 2] in 0, [2, 3] in 0>
 !|   func.func @_QQmain() {
 !|-    hpf.directive.distribute "a" (%a) as (block)

@@ -22,10 +22,6 @@ end
 !|+      hlfir.assign %cst to %9
 !|+    }
 !|     return
-!| …
-!|     %10 = fir.zero_bits !fir.array<20xf32>
-!|-    fir.has_value %10
-!|-  }
+!|   }
 !|-  func.func private @_QPccopt_hpf_…(!fir.boxchar<1>, !fir.class<!fir.array<*:none>>) attributes {fir.proc_attrs = #fir.proc_attrs<pure>}
-!|-    %11 = fir.string_lit "{\22Distribute\22:{\22object\22:{\22Array\22:{\22name\22:\22a\22,\22variable\22:0}},\22formats\22:[{\22Block\22:null}],\22onto\22:null,\22descriptive\22:false,\22executable\22:false}}"(139)
-!|     fir.has_value %10
+!|   func.func @main(%arg0: i32, %arg1: !llvm.ptr, %arg2: !llvm.ptr) -> i32 {

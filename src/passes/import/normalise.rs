@@ -6,7 +6,7 @@ use super::storage::scope;
 use crate::analysis::concrete;
 use crate::analysis::mapping::ANY_RANKS;
 use crate::analysis::symbol::Symbol;
-use crate::ir::{Builder, Op, Result, fir, hpf};
+use crate::ir::{Builder, Op, Result, comm, fir, hpf};
 use crate::passes::{Options, option, simplify};
 use ccopt_directives::NUMBER_OF_PROCESSORS;
 
@@ -14,7 +14,10 @@ const DEFAULT_RANKS: u32 = 4;
 
 pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
     match choose_ranks(module, option(options, "ranks"))? {
-        ANY_RANKS => module.mark(hpf::ANY_RANKS),
+        // Only a program that runs over MPI can learn them at start-up.
+        ANY_RANKS => [hpf::ANY_RANKS, comm::MPI]
+            .into_iter()
+            .for_each(|mark| module.mark(mark)),
         ranks => module.set(hpf::RANKS, ranks.into()),
     }
     for call in module.all::<fir::Call>() {

@@ -12,4 +12,4 @@ pub(super) use columns::{Loops, keep_to_columns};
 pub(super) use dead::{sweep, sweep_stores};
 pub(super) use induction::substitute_counters;
 pub(super) use loops::{raise_concurrent, raise_loops};
-pub(super) use scalars::forward_scalars;
+pub(super) use scalars::{forward_scalars, forward_some};

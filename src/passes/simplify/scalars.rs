@@ -13,9 +13,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 pub(in crate::passes) fn forward_scalars(function: Op) {
-    let memory = Memory::default();
-    Forwarder { memory: &memory }.region(function.region(), &State::new());
+    forward_some(function, &|_| true);
     share_opaque_values(function);
+}
+
+pub(in crate::passes) fn forward_some(function: Op, is_chosen: &dyn Fn(Value) -> bool) {
+    let memory = &Memory::default();
+    Forwarder { memory, is_chosen }.region(function.region(), &State::new());
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +38,7 @@ type State = HashMap<Value, Rc<Contents>>;
 
 struct Forwarder<'a> {
     memory: &'a Memory,
+    is_chosen: &'a dyn Fn(Value) -> bool,
 }
 
 impl Forwarder<'_> {
@@ -41,6 +46,7 @@ impl Forwarder<'_> {
         root.ty()
             .loaded()
             .is_some_and(|ty| ty.integer_bits().is_some())
+            && (self.is_chosen)(root)
             && memory::root(root) == root
             && !memory::declared_with(root, &[Flag::Optional])
             && !self.memory.is_aliased(root)

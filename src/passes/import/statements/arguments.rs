@@ -218,7 +218,10 @@ impl Lowering {
         let mut actuals = call.operands();
         for position in call.get(hpf::HANDLES).unwrap_or_default() {
             let position = position as usize;
-            let variable = variable_behind(actuals[position]);
+            let variable = actuals.get(position).copied().map(variable_behind);
+            let variable = variable.filter(|own| own.ty().rank() > 0);
+            let variable =
+                variable.ok_or_else(|| call.error("hpf.handles must name array arguments"))?;
             let extents = self.views.extents(b, variable);
             let (array, _) = self.mapped_copy(call, after, variable, true)?;
             let unused = actuals[position].ty();

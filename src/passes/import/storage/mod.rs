@@ -62,8 +62,10 @@ fn bind(function: Op, mut found: Found, forwards: bool, setbacks: &mut Setbacks)
     function.all().for_each(simplify::raise_concurrent);
     ordered::evaluate_in_place(function);
     allocation::drop_idle_guards(found.guards);
-    if forwards {
-        simplify::forward_scalars(function);
+    match forwards {
+        true => simplify::forward_scalars(function),
+        // A handle must be loaded before the expression that uses its array.
+        false => simplify::forward_some(function, &|root| found.slots.is_slot(root)),
     }
     found.arrays.extend(found.slots.resolve());
     shapes::check(found.assignments, setbacks);
@@ -98,7 +100,12 @@ fn find_storage(function: Op, found: &mut Found, mapper: &mut Mapper) {
     for declare in function.all::<hlfir::Declare>() {
         let (b, variable) = (Builder::after(declare), declare.result());
         if let Some(position) = declare.get(hpf::GIVEN) {
-            let handle = function.body().arguments()[position as usize];
+            let Some(&handle) = function.body().arguments().get(position as usize) else {
+                mapper
+                    .setbacks
+                    .replicate(declare, declare.error("hpf.given names no argument"));
+                continue;
+            };
             let mapping = build::inherit(b, "an argument", &build::bounds(b, variable), handle);
             let ty = variable.ty().element().mapped(variable.ty().rank());
             found

@@ -64,9 +64,7 @@ impl Slots {
     /// The first place, from the start of a function, at which its static slots can be set.
     pub(super) fn after_statics(&self, start: Builder) -> Builder {
         let ops = start.block().ops();
-        let is_static = |op: &&Op| {
-            op.is(hlfir::Declare) && self.slots.values().any(|&slot| slot == op.result())
-        };
+        let is_static = |op: &&Op| op.is(hlfir::Declare) && self.is_slot(op.result());
         let place = ops
             .iter()
             .rfind(is_static)
@@ -76,6 +74,10 @@ impl Slots {
 
     pub(super) fn has(&self, declare: hlfir::Declare) -> bool {
         self.slots.contains_key(&Key::of(declare))
+    }
+
+    pub(super) fn is_slot(&self, root: Value) -> bool {
+        self.slots.values().any(|&slot| slot == root)
     }
 
     pub(super) fn is_empty(&self) -> bool {
