@@ -31,9 +31,7 @@ pub(super) fn phases(module: Op, groups: &Groups) -> Result<()> {
             .pattern_class(class)
             .pattern(pattern_attr(&scheduler.patterns[number]));
         configuration::write(phase.build(), &schedule, &groups.model.network);
-        for (&before, &setup) in own {
-            place::build(groups, before, setup, name);
-        }
+        place::build(groups, members, &own, name);
     }
     if !all.is_empty() {
         place::flush(groups);

@@ -7,9 +7,9 @@
 use super::groups::{Groups, Setup};
 use crate::analysis::outline::{Node, is_branch};
 use crate::analysis::site;
-use crate::ir::{Block, Builder, Dialect, Op, Region, comm, func, phase, scf};
+use crate::ir::{Block, Builder, Dialect, Op, Region, Value, comm, func, phase, scf};
 use crate::passes::build::available;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
 
 /// The leader of the group that is current on every path, if there is one.
@@ -148,12 +148,46 @@ fn meet(a: Current, b: Current) -> Current {
     a.filter(|_| a == b)
 }
 
-/// Builds a set-up of the phase `name` for the op `before`.
-pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
-    let members = groups.members(&[setup.leader]);
+/// Builds the set-ups of the phase `name`, each for the op that it goes before.
+pub(super) fn build(groups: &Groups, members: &[usize], setups: &[(&Op, &Setup)], name: &str) {
+    let inputs = groups.inputs(members);
+    let late = members.iter().map(|&site| &groups.sites[site]);
+    let late = late.filter(|site| site.load.is_late());
+    let mut scds = Vec::from_iter(late.flat_map(|site| site::scds(*site.op)));
+    // A copy of every SCD at every set-up would grow with the square of the sites.
+    if let Some(first) = earliest(&inputs).filter(|_| setups.len() > 1) {
+        let mut built = IndexMap::new();
+        scds.iter_mut()
+            .for_each(|scd| *scd = available(*scd, first, &mut built));
+    }
+    for &(&user, setup) in setups {
+        let (before, mut built) = (start(groups, user, &inputs), IndexMap::new());
+        let own = Vec::from_iter(scds.iter().map(|&scd| available(scd, before, &mut built)));
+        (Builder::before(before).located(setup.location))
+            .op::<phase::Setup>()
+            .phase(name)
+            .scds(&own)
+            .build();
+    }
+}
+
+/// The first op that has all of these values.
+fn earliest(inputs: &IndexSet<Value>) -> Option<Op> {
+    let after = |input: &Value| {
+        input
+            .def()
+            .map_or_else(|| input.block().ops().next(), Op::next)
+    };
+    let later = |best: Option<Op>, input: &Value| {
+        best.filter(|&op| input.dominates(op))
+            .or_else(|| after(input))
+    };
+    inputs.iter().fold(None, later)
+}
+
+/// The op that a set-up goes before. Circuits are slow to move, so they start as soon as the network is free.
+fn start(groups: &Groups, mut before: Op, inputs: &IndexSet<Value>) -> Op {
     if groups.model.network.ocs().is_some() {
-        // Circuits are slow to move, so they start as soon as the network is free.
-        let inputs = groups.inputs(&members);
         let is_passable = |op: &Op| {
             !groups.outline.is_relevant(*op)
                 && op.dialect() != Dialect::Phase
@@ -163,17 +197,7 @@ pub(super) fn build(groups: &Groups, mut before: Op, setup: Setup, name: &str) {
             before = earlier;
         }
     }
-    let late = members.iter().map(|&site| &groups.sites[site]);
-    let scds = late
-        .filter(|site| site.load.is_late())
-        .flat_map(|site| site::scds(*site.op));
-    let mut built = IndexMap::new();
-    let scds: Vec<_> = scds.map(|scd| available(scd, before, &mut built)).collect();
-    (Builder::before(before).located(setup.location))
-        .op::<phase::Setup>()
-        .phase(name)
-        .scds(&scds)
-        .build();
+    before
 }
 
 /// Ends the last phase where the main program returns.
