@@ -72,7 +72,7 @@ fn check(flag: &str) -> Result<()> {
     let cause = match flag {
         "-S" | "-emit-llvm" => "`ccopt build --emit=llvm` prints the code of the whole program",
         "-shared" | "-r" => "communication is compiled for a whole program; use a static library",
-        "-fopenmp" | "-fopenacc" | "-fcoarray" => "a program has one kind of parallelism, HPF",
+        "-fopenacc" | "-fcoarray" => "a program has one kind of parallelism, HPF",
         _ => return Ok(()),
     };
     bail!("{flag} is not supported: {cause}")
@@ -92,8 +92,11 @@ pub(super) fn split(words: Vec<OsString>) -> Result<(Flags, Vec<OsString>)> {
         let group = Vec::from_iter([word].into_iter().chain(words.by_ref().take(more)));
         let word = &group[0];
         if is_flangs(word) {
-            // To the linker, `-x` would make sources of the objects.
-            if !word.as_encoded_bytes().starts_with(b"-x") {
+            // To the linker, `-x` would make sources of the objects, and `-fopenmp` would add threads.
+            if !["-x", "-fopenmp"]
+                .iter()
+                .any(|start| word.as_encoded_bytes().starts_with(start.as_bytes()))
+            {
                 flags.link.extend_from_slice(&group);
             }
             flags.compile.extend(group);

@@ -130,6 +130,12 @@ impl<'a> Flang<'a> {
         let mut value = || rest.next().unwrap_or_default();
         match word.as_str() {
             "-emit-obj" => {}
+            "-fopenmp" => {
+                source.openmp = true;
+                source
+                    .macros
+                    .insert(0, MacroFlag::Define(super::openmp::VERSION.into()));
+            }
             "-I" => source
                 .include_dirs
                 .push(path::absolute(Path::new(".").join(value()))?),

@@ -70,7 +70,7 @@ pub(super) struct Part {
 }
 
 impl Unit {
-    fn new(path: &Path, options: &Options, ranks: Ranks) -> Result<Self, Rendered> {
+    pub(super) fn new(path: &Path, options: &Options, ranks: Ranks) -> Result<Self, Rendered> {
         let source = relative(path).display().to_string();
         let _span = tracing::info_span!("preprocess", file = source).entered();
         let rewrite = |ranks| {

@@ -24,6 +24,7 @@ mod modules;
 mod mpi;
 mod mpi_program;
 mod object;
+mod openmp;
 mod output;
 mod patterns;
 mod pipeline;

@@ -122,7 +122,8 @@ fn read_fortran(
     flang.source.include_dirs.extend_from_slice(includes);
     // MPI takes buffers of any type.
     flang.silence("incompatible-implicit-interfaces");
-    let (parts, warnings) = frontend::load(&flang, &sources, Ranks::new(None))?;
+    let (mut parts, warnings) = frontend::load(&flang, &sources, Ranks::new(None))?;
+    parts.extend(super::openmp::library(&flang, &parts)?);
     tell(&warnings);
     let parts = modules::order(parts, |part| &part.interface)?;
     let hlfir = merge::modules(&Vec::from_iter(parts.iter().map(|part| part.module)))?;

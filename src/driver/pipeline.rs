@@ -60,6 +60,7 @@ fn load(
         .map(|part| part.interface.flags.clone())
         .unwrap_or_default();
     parts.extend(sources);
+    parts.extend(super::openmp::library(flang, &parts)?);
     let main = parts.iter().find(is_main).or(parts.first());
     let title = main.and_then(|part| Path::new(&part.interface.source).file_name());
     let title = title.unwrap_or_default().display().to_string();

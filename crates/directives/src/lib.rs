@@ -66,6 +66,8 @@ pub struct Options {
     pub fixed_line_length: Option<usize>,
     /// Also read Fortran D's directives, which have no sentinel.
     pub fortran_d: bool,
+    /// Read the lines that OpenMP's sentinel `!$` makes conditional.
+    pub openmp: bool,
     /// The value of `NUMBER_OF_PROCESSORS()`, if it is known.
     pub ranks: Option<u32>,
     /// [`Rewritten::defines`] of the files whose modules this one uses.

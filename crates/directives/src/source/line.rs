@@ -160,3 +160,17 @@ pub fn included_name(text: &[u8]) -> Option<&[u8]> {
         .eq(*b"include")
         .then_some(name)
 }
+
+/// A line of OpenMP's conditional compilation, with blanks in place of its sentinel.
+pub fn conditional(line: &[u8], form: Form) -> Option<Vec<u8>> {
+    let start = comment_start(line, form)?;
+    let rest = line[start..].strip_prefix(b"$")?;
+    let is_code = match form {
+        Form::Free => matches!(rest.first(), Some(b' ' | b'\t' | b'&')),
+        Form::Fixed => {
+            let mut label = rest.iter().take(3).take_while(|&&b| b != b'\t');
+            b"!cC*".contains(&line[0]) && label.all(|b| matches!(b, b' ' | b'0'..=b'9'))
+        }
+    };
+    is_code.then(|| [&line[..start - 1], b"  ", rest].concat())
+}

@@ -116,6 +116,12 @@ impl Reader<'_> {
                 line: index as u32,
                 column: line::indent(line) as u32,
             };
+            let enabled = self
+                .options
+                .openmp
+                .then(|| line::conditional(line, self.form))
+                .flatten();
+            let line = enabled.as_deref().unwrap_or(line);
             let kind = line::classify(line, self.form, self.limit);
             self.record(line, &mut next);
             let mut whole = line.to_vec();
