@@ -66,7 +66,8 @@ def Normalise : Pass<"normalise", "::mlir::ModuleOp"> {
   let description = [{
     Sets `hpf.ranks`, and replaces NUMBER_OF_PROCESSORS(). Counted loops that flang
     left as branches become `fir.do_loop`s again, and no loop carries its variable.
-    A function is left with one declaration of each variable.
+    A function is left with one declaration of each variable. In a program with
+    directives, calls of type-bound procedures become direct.
   }];
   let options = [ranksOption];
 }
@@ -131,7 +132,7 @@ def LowerStatements : Pass<"lower-statements", "::mlir::ModuleOp"> {
 }
 
 def ForwardScalars : Pass<"forward-scalars", "::mlir::ModuleOp"> {
-  let summary = "Follow integer variables to their values";
+  let summary = "Follow integer variables and components to their values";
   let description = [{
     A load becomes the value that was stored last, and two computations of one
     integer become one. A counter that each iteration advances gets a closed form.
@@ -145,7 +146,8 @@ def SimplifySubscripts : Pass<"simplify-subscripts", "::mlir::ModuleOp"> {
     A dummy argument in sequence association is subscripted by quotients and
     remainders of an offset. The pass removes those where loop bounds show that the
     offset keeps to a column. If only the run can tell, the loop nest gets a version
-    for each case.
+    for each case. A loop whose index is divided by a small constant in a
+    distributed subscript is unrolled by that constant.
   }];
 }
 
@@ -221,8 +223,9 @@ def Parallelize : Pass<"parallelize", "::mlir::ModuleOp"> {
 
     An access is `irregular` unless each subscript in a distributed dimension is
     affine, a remainder of an affine expression, or has bounds that no data
-    decides. A loop that cannot be partitioned keeps its serial order and gets a
-    `fallback` remark.
+    decides. A loop that does output reads copies of its elements, which parallel
+    loops make in chunks. Any other loop that cannot be partitioned keeps its serial
+    order and gets a `fallback` remark.
   }];
 }
 

@@ -100,6 +100,7 @@ unsigned shim::ccoptCharacterKind(MlirType type) { return cast<fir::CharacterTyp
 MlirType shim::ccoptReferenceType(MlirType type) { return wrap(fir::ReferenceType::get(unwrap(type))); }
 MlirType shim::ccoptHeapType(MlirType type) { return wrap(fir::HeapType::get(unwrap(type))); }
 MlirType shim::ccoptBoxType(MlirType type) { return wrap(fir::BoxType::get(unwrap(type))); }
+MlirType shim::ccoptDescriptionType(MlirType type) { return wrap(fir::TypeDescType::get(unwrap(type))); }
 MlirType shim::ccoptShapeType(MlirContext context, unsigned rank) { return wrap(fir::ShapeType::get(unwrap(context), rank)); }
 MlirType shim::ccoptBoxCharType(MlirContext context, unsigned kind) { return wrap(fir::BoxCharType::get(unwrap(context), kind)); }
 MlirType shim::ccoptLogicalType(MlirContext context, unsigned kind) { return wrap(fir::LogicalType::get(unwrap(context), kind)); }

@@ -116,6 +116,7 @@ unsigned ccoptCharacterKind(MlirType type);
 MlirType ccoptReferenceType(MlirType type);
 MlirType ccoptHeapType(MlirType type);
 MlirType ccoptBoxType(MlirType type);
+MlirType ccoptDescriptionType(MlirType type);
 MlirType ccoptShapeType(MlirContext context, unsigned rank);
 MlirType ccoptBoxCharType(MlirContext context, unsigned kind);
 MlirType ccoptLogicalType(MlirContext context, unsigned kind);

@@ -1,6 +1,6 @@
 //! The branches between the blocks of one region.
 
-use crate::ir::{Block, Region};
+use crate::ir::{Block, Region, fir, func, scf};
 use indexmap::IndexSet;
 use petgraph::algo::dominators::{Dominators, simple_fast};
 use petgraph::graphmap::DiGraphMap;
@@ -83,6 +83,17 @@ impl Graph {
             self.predecessors(b).to_vec()
         })
     }
+}
+
+/// Whether a block may run more than once in one call of its function.
+pub(crate) fn repeats(block: Block) -> bool {
+    let (parent, entry) = (block.parent(), block.region().entry().unwrap_or(block));
+    closure(&block.successors(), entry, Block::successors).contains(&block)
+        || match parent.code() {
+            func::Func => false,
+            fir::If | scf::ExecuteRegion => repeats(parent.block()),
+            _ => true,
+        }
 }
 
 /// The blocks that `start` leads to without passing `barrier`, itself included.

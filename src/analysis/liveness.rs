@@ -251,6 +251,18 @@ fn starts_undefined(declare: Op) -> bool {
     is_users && first().is_some_and(|op| op.is(fir::Alloca) || op.is(fir::Allocmem))
 }
 
+/// Whether a call is sure to set a scalar argument before it reads it.
+pub(crate) fn is_set_by_callee(memory: &Memory, access: &Access) -> bool {
+    let mut same = access
+        .op
+        .operands()
+        .into_iter()
+        .filter(|&operand| operand == access.address);
+    memory::is_call(access.op)
+        && same.nth(1).is_none()
+        && first_in_callee(memory, access) == First::Overwrites
+}
+
 /// What a procedure does first with an argument.
 fn first_in_callee(memory: &Memory, access: &Access) -> First {
     let is_scalar = |dummy: &Value| dummy.ty().rank() == 0 && access.address.ty().rank() == 0;

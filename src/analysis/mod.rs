@@ -20,10 +20,12 @@ pub(crate) mod outline;
 pub(crate) mod poly;
 pub(crate) mod program;
 pub(crate) mod section;
+pub(crate) mod share;
 pub(crate) mod site;
 pub(crate) mod slice;
 
 pub(crate) mod sweep;
 pub(crate) mod symbol;
+pub(crate) mod trips;
 pub(crate) mod usage;
 pub(crate) mod variable;

@@ -2,7 +2,7 @@
 
 use super::concrete::{self, Bindings};
 use super::mapping::{Format, formats};
-use super::poly::Poly;
+use super::poly::{Atom, Poly};
 use super::section::{Subscript, Wrap};
 use crate::ir::{Attr, Is, Op, Result, Table, Type, Value, comm};
 use ccopt_mapping::{ArrayId, Exchange, Scd};
@@ -117,6 +117,12 @@ pub(crate) fn wraps(scd: comm::Scd) -> Vec<Wrap> {
 
 fn is_movable(op: Op) -> bool {
     let is_fixed = |all: Vec<Poly>| all.iter().all(|poly| poly.constant().is_some());
+    let has_fixed_stride = |poly: &Poly| {
+        let stride = |&variable: &usize| poly.linear_in(&Atom::Variable(variable))?.0.constant();
+        poly.variables()
+            .iter()
+            .all(|variable| stride(variable).is_some())
+    };
     match op.view() {
         Is::CommScd(op) => wraps(op).iter().all(|wrap| wrap.scale.constant().is_some()),
         Is::HpfProcessors(op) => is_fixed(op.extents().read()),
@@ -125,6 +131,7 @@ fn is_movable(op: Op) -> bool {
         {
             true
         }
+        Is::HpfAlign(op) if op.subscripts().read().iter().all(has_fixed_stride) => true,
         Is::HpfDistribute(_) | Is::HpfAlign(_) => {
             matches!(concrete::mapping(op.result()), Ok(Some(_)))
         }

@@ -176,15 +176,26 @@ impl Usage {
                 _ => {}
             }
         }
-        let around: HashSet<_> = writers.iter().flat_map(|op| op.ancestors()).collect();
-        let refills = |sweep: Sweep| sweep.overwrites(array, section) && !sweep.reads_old(array);
-        for nest in around.into_iter().filter(|op| op.is(fir::DoLoop)) {
-            if Sweep::of(&self.memory, nest).is_some_and(refills) {
-                uses.retain(|&user, _| !nest.contains(user) || user.is(fir::DoLoop));
-                uses.insert(nest, First::Overwrites);
-            }
-        }
+        let around: HashSet<_> = writers
+            .iter()
+            .flat_map(|op| op.ancestors())
+            .filter(|op| op.is(fir::DoLoop))
+            .collect();
         let is_local = key(array).is_none() && !is_bound(array) && !has_handle(array);
-        !Liveness::of_uses(uses, is_local, function).is_read_after(op, None)
+        let is_dead = |refills: &dyn Fn(Op) -> bool| {
+            let nests: HashSet<_> = around
+                .iter()
+                .copied()
+                .filter(|&nest| refills(nest))
+                .collect();
+            let mut uses = uses.clone();
+            uses.retain(|&user, _| !user.ancestors().any(|op| nests.contains(&op)));
+            uses.extend(nests.into_iter().map(|nest| (nest, First::Overwrites)));
+            !Liveness::of_uses(uses, is_local, function).is_read_after(op, None)
+        };
+        let refills = |sweep: Sweep| sweep.overwrites(array, section) && !sweep.reads_old(array);
+        let is_refill = |nest| Sweep::of(&self.memory, nest).is_some_and(refills);
+        // Most answers are no even if every other nest refills the array, which is quick to see.
+        is_dead(&|nest| !nest.contains(op) || is_refill(nest)) && is_dead(&is_refill)
     }
 }

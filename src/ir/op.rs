@@ -235,14 +235,21 @@ impl Op {
 
     /// This op and all in its regions, each before those that it holds.
     pub(crate) fn walk(self) -> List<Op> {
-        fn visit(op: Op, found: &mut Vec<Op>) {
-            found.push(op);
-            for inner in op.blocks().flat_map(Block::ops) {
-                visit(inner, found);
-            }
+        unsafe extern "C" fn visit(
+            op: MlirOperation,
+            found: *mut std::ffi::c_void,
+        ) -> MlirWalkResult {
+            // SAFETY: `found` is the vector below, which nothing else uses during the walk.
+            unsafe { &mut *found.cast::<Vec<Op>>() }.push(Op(op));
+            MlirWalkResult_MlirWalkResultAdvance
         }
-        let mut found = Vec::new();
-        visit(self, &mut found);
+        let mut found = Vec::<Op>::new();
+        ffi!(mlirOperationWalk(
+            self.0,
+            Some(visit),
+            (&raw mut found).cast(),
+            MlirWalkOrder_MlirWalkPreOrder
+        ));
         found.into_iter().collect()
     }
 

@@ -70,6 +70,14 @@ impl Type {
         )))
     }
 
+    /// The address of the runtime's description of a derived type, or of any.
+    pub(crate) fn description(of: Option<Type>) -> Self {
+        let none = || ffi!(mlirNoneTypeGet(current()));
+        Self(ffi!(shim::ccoptDescriptionType(
+            of.map_or_else(none, |ty| ty.0)
+        )))
+    }
+
     /// `!llvm.ptr`
     pub(crate) fn raw_pointer() -> Self {
         Self(ffi!(mlirLLVMPointerTypeGet(current(), 0)))

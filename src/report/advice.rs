@@ -1,7 +1,7 @@
 //! How to mend what a remark complains of.
 
 /// The kinds of remark that cost time, and whose message does not end with its own cure.
-const COSTLY: [&str; 3] = ["fallback", "serial", "widened"];
+const COSTLY: [&str; 4] = ["fallback", "serial", "widened", "buffered"];
 
 const INDEPENDENT: &str = "If no iteration needs another's result, mark the loop INDEPENDENT. Otherwise distribute a \
      dimension along which the iterations do not depend on each other.";
@@ -12,7 +12,15 @@ const LINEAR: &str = "Make the subscript one loop index times a constant plus a 
 const DIRECT: &str = "Refer to the array by its own name, and map it in the procedure of the loop.";
 
 /// A phrase of a message, and what to do about it. The first that matches counts.
-const ADVICE: [(&str, &str); 17] = [
+const ADVICE: [(&str, &str); 19] = [
+    (
+        "flattened or reshaped",
+        "Declare a separate array with one dimension for each index, and give it that shape in every procedure.",
+    ),
+    (
+        "gains anything",
+        "Give its arrays DISTRIBUTE directives, and follow the remarks that they get.",
+    ),
     (
         "gets a whole copy",
         "Write the operation as a loop or an array assignment, or give ccopt the source of the \

@@ -9,6 +9,7 @@ mod export;
 mod format;
 mod mpi;
 mod page;
+mod share;
 mod text;
 mod workload;
 
@@ -39,6 +40,8 @@ pub(crate) struct Report {
     ranks: u32,
     network: String,
     parameters: BTreeMap<&'static str, Parameter>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    distributed: Option<share::Distributed>,
     sites: Vec<Site>,
     phases: Vec<Phase>,
     remarks: Vec<Remark>,
@@ -181,6 +184,7 @@ impl Report {
             ranks,
             network: network.name(),
             parameters: network.parameters(),
+            distributed: None,
             sites: Vec::new(),
             phases: Vec::new(),
             remarks: Vec::new(),
@@ -239,6 +243,7 @@ impl Report {
         }
         (report.sites, report.phases) = (sites.collect(), phases.collect());
         report.remarks = remarks.collect();
+        report.distributed = share::Distributed::of(module);
         report.add_calls(module);
         Ok(report)
     }

@@ -47,6 +47,7 @@ fn left_out(all: usize, most: usize, noun: &str) -> String {
 impl Report {
     pub(crate) fn summary(&self) -> String {
         self.heading()
+            + &self.distribution()
             + &self.phases(SHORT)
             + &self.calls(SHORT)
             + &self.times()
@@ -60,7 +61,7 @@ impl Report {
             .map(|(key, value)| format!("{key}={value}"));
         let parameters = format!("  {}\n", parameters.collect::<Vec<_>>().join(" "));
         let parts = [
-            self.heading() + &parameters,
+            self.heading() + &parameters + &self.distribution(),
             self.phases(usize::MAX),
             self.sites(),
             self.calls(usize::MAX),
@@ -71,11 +72,18 @@ impl Report {
         parts.join("\n")
     }
 
-    /// The statements and arrays that take the slow path, and the directives of `--auto`, for a tool that is otherwise silent.
+    /// How parallel the program is, the statements and arrays that take the slow path, and the directives of `--auto`, for a tool that is otherwise silent.
     pub(crate) fn fallbacks(&self) -> String {
         let is_shown = |remark: &&Remark| remark.is_fallback() || remark.kind == "mapping";
         let remarks = self.remarks.iter().filter(is_shown);
-        remarks.map(Remark::line).collect()
+        self.distribution() + &remarks.map(Remark::line).collect::<String>()
+    }
+
+    fn distribution(&self) -> String {
+        self.distributed
+            .as_ref()
+            .map(|own| own.lines())
+            .unwrap_or_default()
     }
 
     pub(super) fn heading(&self) -> String {

@@ -19,7 +19,7 @@ program remarks
   end do
   do i = 1, 20
     ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: {{.*}} it does input or output
-    k = k + sum(work(:, a(i)))
+    a(i) = k + sum(work(:, a(i)))
     print *, k
   end do
   do i = 1, 20
@@ -34,8 +34,14 @@ program remarks
     ! CHECK-DAG: remarks.f90:[[@LINE+1]]: serial: ranks take turns
     rows(i, :) = rows(21 - i, :) + 1
   end do
+  ! CHECK-DAG: remarks.f90:[[@LINE+1]]: buffered: {{.*}} 'b' is flattened or reshaped
+  do k = 0, 3
+    do i = 1, 5
+      b(i + 5 * k) = a(i + 5 * k)
+    end do
+  end do
   ! CHECK-DAG: remarks.f90:[[@LINE+1]]: widened: a subscript of 'a' is not linear
-  forall (i = 2:20) b(i) = a(i / 2)
+  forall (i = 5:20) b(i) = a(i / 5)
   ! CHECK-DAG: remarks.f90:[[@LINE+1]]: fallback: every rank gets a whole copy of a mapped array that is an argument of RESHAPE
   print *, reshape(b, [4, 5]), rows
 end

@@ -21,6 +21,8 @@ pub(crate) struct Reference {
     pub element: Option<hpf::Pick>,
     /// Whether all of the element is used, not a substring or a component.
     pub is_entire: bool,
+    /// Whether the op is sure to set all of the element, and does not read it first.
+    pub overwrites: bool,
     /// Empty if there is no element.
     pub subscripts: Vec<Poly>,
     /// The loops around it, outermost first.
@@ -79,15 +81,16 @@ impl Reference {
         let element = element_of(access.address).filter(|op| !runs_on && is_steady(op));
         let known = nest.bounds(access.op);
         let subscript = |index| natural_remainders(&nest.poly(index), &known);
+        let is_entire = element.is_some_and(|op| {
+            op.result() == access.address && op.result().ty().element() == element_type(op.array())
+        });
         Self {
             op: access.op,
             touch: access.touch,
             address: access.address,
             element,
-            is_entire: element.is_some_and(|op| {
-                op.result() == access.address
-                    && op.result().ty().element() == element_type(op.array())
-            }),
+            is_entire,
+            overwrites: is_entire && !access.touch.reads && !memory::is_call(access.op),
             subscripts: (element
                 .map(hpf::Pick::indices)
                 .unwrap_or_default()

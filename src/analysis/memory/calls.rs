@@ -116,3 +116,15 @@ pub(crate) fn procedure_step(op: Op) -> Option<Value> {
         _ => None,
     }
 }
+
+/// Whether what an op reads goes nowhere but to rank 0's output.
+pub(crate) fn is_only_printed(op: Op) -> bool {
+    match op.code() {
+        fir::Load | fir::Convert | fir::ExtractValue => op.result().users().all(is_only_printed),
+        _ => {
+            io_step(op).is_some_and(|step| step.starts_with("Output"))
+                && !super::enters_program(op)
+                && Callee::of(op) == Some(Callee::ExternalIo)
+        }
+    }
+}

@@ -264,9 +264,11 @@ fn row(name: &str) -> Option<usize> {
 impl Entry {
     /// `None` if the symbol is not one of the library's entries.
     pub(crate) fn named(symbol: &'static str) -> Option<Self> {
+        thread_local! { static KNOWN: std::cell::RefCell<HashMap<&'static str, Option<usize>>> = Default::default(); }
         let name = name_of(symbol)?;
+        let row = KNOWN.with_borrow_mut(|known| *known.entry(name).or_insert_with(|| row(name)));
         let unlisted = (Foreign, Sets::All, Runs::Nothing, "");
-        let (callee, sets, runs, _) = row(name).map_or(unlisted, |row| TABLE[row]);
+        let (callee, sets, runs, _) = row.map_or(unlisted, |row| TABLE[row]);
         Some(Self {
             name,
             callee,

@@ -88,6 +88,7 @@ pub(crate) fn holds_descriptor(address: Value) -> bool {
 pub(crate) struct Memory {
     summaries: RefCell<HashMap<&'static str, Rc<Summary>>>,
     scopes: RefCell<HashMap<Value, Rc<[Scope]>>>,
+    pointed_at: RefCell<HashSet<Value>>,
 }
 
 impl Memory {
@@ -169,10 +170,9 @@ impl Memory {
             CrayPointer,
             CrayPointee,
         ];
-        let is_aliased = declared_with(root, &flags)
+        let is_pointed_at = declared_with(root, &flags)
             || root.def().is_some_and(|op| op.has(hpf::ALIASED))
             || has_several_roots(root)
-            || root.ty().element().holds_addresses()
             || root.ty().has(Trait::Pointer)
             || root.ty().has(Trait::Polymorphic)
             || (root.def_as::<hlfir::Declare>())
@@ -182,6 +182,11 @@ impl Memory {
                 .any(|&(op, address)| escapes_by(op, address) && !is_capture(op))
             || matches!(storage, Storage::Static(span) if exposure.has_escaped(span))
             || storage == Storage::Unknown && !is_hosted && may_be_variable(root);
+        // The memory that an object's components point at counts as part of the object.
+        let is_aliased = is_pointed_at || root.ty().element().holds_addresses();
+        if is_pointed_at {
+            self.pointed_at.borrow_mut().insert(root);
+        }
         let scopes = [
             storage::span(root).map(Scope::Static),
             is_hosted.then_some(Scope::Host),
@@ -195,6 +200,11 @@ impl Memory {
 
     pub(crate) fn is_aliased(&self, root: Value) -> bool {
         self.scopes(root).contains(&Scope::Aliased)
+    }
+
+    /// Whether a pointer may reach a root's own bytes, and not only what its components point at.
+    pub(crate) fn is_pointed_at(&self, root: Value) -> bool {
+        self.is_aliased(root) && self.pointed_at.borrow().contains(&root)
     }
 
     pub(crate) fn may_alias(&self, one: Value, other: Value) -> bool {
@@ -318,6 +328,12 @@ impl Footprint {
     /// Whether the code may write variables that it does not name.
     pub(crate) fn writes_unnamed(&self) -> bool {
         self.reach.all.writes
+    }
+
+    /// Whether the code may write a root without naming it, other than through a pointer.
+    pub(crate) fn writes_without_pointers(&self, memory: &Memory, root: Value) -> bool {
+        let writes = |&scope: &Scope| scope != Scope::Aliased && self.reach.touch(scope).writes;
+        self.writes_unnamed() && memory.scopes(root).iter().any(writes)
     }
 
     fn unnamed(&self, memory: &Memory, root: Value) -> Touch {

@@ -338,6 +338,13 @@ impl Poly {
                     _ => value % divisor + if down { divisor } else { 0 },
                 });
             }
+            if let (FloorDivide, 2.., Some(quotient)) = (
+                function,
+                divisor,
+                (&left - left.offset()).exactly_divided(divisor),
+            ) {
+                return quotient + left.offset().div_euclid(divisor);
+            }
         }
         Atom::Apply(function, left, right).into()
     }

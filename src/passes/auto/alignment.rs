@@ -5,11 +5,11 @@
 
 use super::arrays::Arrays;
 use super::choice::number_of;
-use super::estimate::Trips;
 use crate::analysis::mapping::{Mapping, WIDEST_HALO};
 use crate::analysis::nest::{Level, Nest};
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
+use crate::analysis::trips::Trips;
 use crate::ir::{Op, Value, fir, hpf};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;

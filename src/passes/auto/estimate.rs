@@ -5,13 +5,13 @@
 use super::arrays::Arrays;
 use super::choice::number_of;
 use super::phases;
-use crate::analysis::cfg::Graph;
 use crate::analysis::concrete::Bindings;
 use crate::analysis::mapping::{Mapping, Owners};
-use crate::analysis::poly::{Atom, Poly};
+use crate::analysis::poly::Atom;
 use crate::analysis::section::Range;
 use crate::analysis::symbol::MAIN;
-use crate::ir::{Block, Dialect, Is, Op, Result, Value, comm, fir, hpf};
+use crate::analysis::trips::{LIKELY_EXTENT, bind, blocks, count, cuts_strips, takes_strip};
+use crate::ir::{Dialect, Is, Op, Result, Value, comm, fir, hpf};
 use crate::passes::schedule::forecast::site_times;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
@@ -22,9 +22,6 @@ const OP: f64 = 250.0;
 const BYTE: f64 = 200.0;
 const CALL: f64 = 20_000.0;
 const LOOKUP: f64 = 5_000.0;
-/// The trips of a loop whose bounds are unknown: over an array of unknown size, and any other.
-const LIKELY_EXTENT: i64 = 1024;
-const LIKELY_TRIPS: i64 = 100;
 /// The share of a pipeline's work that ranks wait for, to fill it.
 const FILLING: f64 = 1.0 / 32.0;
 
@@ -38,62 +35,6 @@ pub(super) struct Estimate {
     pub phases: HashMap<i64, (f64, IndexSet<usize>)>,
     /// The time that each array costs outside parallel regions.
     pub slow: IndexMap<usize, f64>,
-}
-
-/// The first index and the trips of a loop.
-fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
-    let [first, last, step] = each
-        .loop_bounds()
-        .map(|bound| bindings.number(&Poly::of(bound)));
-    if let (Some(first), Some(last), Some(step)) = (first, last, step.filter(|&step| step != 0)) {
-        return (
-            first,
-            (last.saturating_sub(first) / step).saturating_add(1).max(1),
-        );
-    }
-    let index = Atom::Value(each.loop_index());
-    let extent = |element: hpf::Element| {
-        let indices = element.indices().into_iter();
-        let dimension = indices.map(Poly::of).position(|poly| poly.uses(&index))?;
-        let layout = Mapping::of_array(element.array());
-        let known = layout.and_then(|layout| layout.bounds[dimension].length().constant());
-        Some(known.unwrap_or(LIKELY_EXTENT))
-    };
-    // The loop over one strip will be taken to cover the whole extent.
-    let likely = if cuts_strips(each) { 1 } else { LIKELY_TRIPS };
-    let trips = each.all::<hpf::Element>().filter_map(extent).min();
-    (first.unwrap_or(1), trips.unwrap_or(likely).max(1))
-}
-
-/// Gives a loop's index the value that it has at a share of its way.
-fn bind(bindings: &mut Bindings, each: Op, (first, trips): (i64, i64), share: f64) {
-    let step = bindings
-        .number(&Poly::of(each.to::<fir::Loop>().step()))
-        .unwrap_or(1);
-    let index = first.saturating_add(step.saturating_mul(((trips - 1) as f64 * share) as i64));
-    bindings.0.insert(each.loop_index(), index);
-}
-
-/// How often the body of each loop in a nest runs.
-pub(super) struct Trips(HashMap<Op, f64>);
-
-impl Trips {
-    pub(super) fn of(root: Op) -> Self {
-        let (mut runs, mut bindings) = (HashMap::new(), Bindings::default());
-        for each in root.all::<fir::DoLoop>() {
-            let counted = count(&bindings, *each);
-            bind(&mut bindings, *each, counted, 0.5);
-            let outer = each
-                .enclosing::<fir::DoLoop>()
-                .and_then(|op| runs.get(&*op));
-            runs.insert(*each, counted.1 as f64 * outer.unwrap_or(&1.0));
-        }
-        Self(runs)
-    }
-
-    pub(super) fn runs(&self, each: Op) -> f64 {
-        self.0[&each]
-    }
 }
 
 struct Walk<'a> {
@@ -123,22 +64,6 @@ pub(super) fn of(module: Op, arrays: &Arrays) -> Result<Estimate> {
         None => module.functions().for_each(|op| walk.inside(op, 1.0)),
     }
     Ok(walk.found)
-}
-
-/// How often each block of an op runs, for one run of its body.
-fn blocks(op: Op) -> Vec<(Block, f64)> {
-    let share = if op.is(fir::If) { 0.5 } else { 1.0 };
-    let of = |region: crate::ir::Region| {
-        let loops = match region.blocks().len() {
-            ..=1 => Vec::new(),
-            _ => Graph::of(region).loops(),
-        };
-        region.blocks().map(move |block| {
-            let depth = loops.iter().filter(|body| body.contains(&block)).count();
-            (block, share * (LIKELY_TRIPS as f64).powi(depth as i32))
-        })
-    };
-    op.regions().flat_map(of).collect()
 }
 
 impl Walk<'_> {
@@ -303,19 +228,4 @@ impl Walk<'_> {
             None => (share.ceil(), !axis.cyclic),
         }
     }
-}
-
-/// Whether a loop takes one strip of its range in each trip of `outer`, and ranks do not meet between.
-fn takes_strip(each: Op, outer: Op) -> bool {
-    let [first, last, _] = each.loop_bounds().map(Poly::of);
-    let index = Atom::Value(outer.loop_index());
-    first.uses(&index)
-        && last.uses(&index)
-        && outer
-            .all::<comm::Site>()
-            .all(|site| site.is(comm::Pipeline))
-}
-
-fn cuts_strips(outer: Op) -> bool {
-    (outer.all::<fir::Loop>()).any(|inner| takes_strip(*inner, outer))
 }

@@ -30,6 +30,9 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let groups = alignment::groups(survey, &mut arrays);
     let mut search = Search::new(&arrays, trials);
     groups.iter().for_each(|group| search.distribute(group));
+    if let Some(share) = search.keep_if_worthwhile() {
+        remarks::on_nothing(module, &share);
+    }
     search.choice.write(&arrays, &|op| op);
     remarks::explain(module, &arrays, &search);
     module.mark(hpf::AUTO);

@@ -5,6 +5,7 @@ use super::choice::{Mapping, NUMBER, Target};
 use super::search::Search;
 use crate::analysis::mapping::Format;
 use crate::analysis::memory;
+use crate::analysis::share::Share;
 use crate::analysis::symbol::MAIN;
 use crate::ir::{Location, Op, fir, hlfir, hpf};
 use crate::remark;
@@ -101,6 +102,19 @@ pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
     }
 }
 
+/// Says why the best mappings were dropped.
+pub(super) fn on_nothing(module: Op, share: &Share) {
+    let [work, memory] = [share.work, share.memory].map(|part| (100.0 * part).round());
+    let message = format!(
+        "no array is mapped, because the best mappings that were found distribute only {work}% of the work and {memory}% of the memory"
+    );
+    remark::tell(
+        module.lookup(MAIN).unwrap_or(module),
+        remark::Kind::Unmapped,
+        &message,
+    );
+}
+
 /// The first statement that starts at or after an op, or else the end of its loop.
 fn next_line(op: Op) -> Location {
     let line = |op: Op| op.location().source().map(|(_, line, _)| line);
@@ -118,8 +132,10 @@ fn next_line(op: Op) -> Location {
 fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
     let mut reasons = HashMap::new();
     for op in rejected.iter().flat_map(|&module| remark::all(module)) {
-        if let (remark::Kind::Fallback | remark::Kind::Serial, Some(reason)) =
-            (op.kind(), op.reason())
+        if let (
+            remark::Kind::Fallback | remark::Kind::Serial | remark::Kind::Buffered,
+            Some(reason),
+        ) = (op.kind(), op.reason())
         {
             let parts = reason.split(NUMBER);
             let plain = parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()));
@@ -140,7 +156,20 @@ fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
         let ops = op
             .cast::<fir::DoLoop>()
             .map_or_else(Default::default, |op| op.walk());
-        if ops.iter().any(|op| op.is(hlfir::Designate)) && !ops.iter().any(is_ours) {
+        // A time loop leaves the remarks to the loops of its procedures.
+        let calls = ops.iter().any(|op| {
+            op.called()
+                .is_some_and(|f| !f.all::<fir::DoLoop>().is_empty())
+        });
+        let is_over =
+            |pick: hpf::Pick| !calls || crate::analysis::trips::dimension_along(op, pick).is_some();
+        if ops
+            .iter()
+            .filter(|op| op.is(hlfir::Designate))
+            .filter_map(|op| op.cast())
+            .any(is_over)
+            && !ops.iter().any(is_ours)
+        {
             let reason = ops
                 .iter()
                 .find_map(|op| reasons.get(&op.location().label()));

@@ -6,6 +6,7 @@ use super::choice::{Choice, Mapping, Remap, Target};
 use super::estimate::Estimate;
 use super::trial::Trials;
 use crate::analysis::mapping::Format;
+use crate::analysis::share::Share;
 use crate::ir::{Op, hlfir};
 use indexmap::IndexMap;
 
@@ -15,6 +16,10 @@ const MOST_AXES: usize = 3;
 const MARGIN: f64 = 0.002;
 /// A short program may lose so many picoseconds, and is still shared out. Its user asked for that.
 const TOLERATED: f64 = 1e9;
+
+/// The least shares of the work and of the memory that are worth distributing.
+const LEAST_WORK: f64 = 0.1;
+const LEAST_MEMORY: f64 = 0.02;
 
 /// The axes that are distributed.
 type Layout<'a> = Vec<(&'a Axis, Format)>;
@@ -68,7 +73,38 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Drops mappings that leave nearly all the work, or the data, on every rank. Ranks would then exchange whole arrays for the sake of a few small ones, on the strength of guessed sizes.
+    pub(super) fn keep_if_worthwhile(&mut self) -> Option<Share> {
+        let is_ours = self
+            .arrays
+            .all
+            .iter()
+            .all(|array| array.directive.is_none());
+        let share = Share::of(
+            self.best
+                .as_ref()
+                .filter(|_| is_ours && !self.choice.mappings.is_empty())?
+                .0,
+        )?;
+        (share.work < LEAST_WORK || share.memory < LEAST_MEMORY).then_some(())?;
+        self.choice = Choice::default();
+        let plain = self.trials.run(self.arrays, &self.choice);
+        self.rejected
+            .extend(std::mem::replace(&mut self.best, plain).map(|old| old.0));
+        Some(share)
+    }
+
     pub(super) fn distribute(&mut self, group: &Group) {
+        let mut declares = group
+            .arrays
+            .iter()
+            .flat_map(|&n| &self.arrays.all[n].declares);
+        if declares.all(|op| {
+            op.function()
+                .is_some_and(|op| self.trials.unused.contains(&op))
+        }) {
+            return;
+        }
         let users = group
             .arrays
             .iter()

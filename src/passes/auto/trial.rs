@@ -7,13 +7,15 @@ use super::phases;
 use crate::analysis::concrete;
 use crate::analysis::mapping::{ANY_RANKS, Format};
 
+use crate::analysis::symbol::{MAIN, Symbol};
 use crate::analysis::variable::identity;
-use crate::ir::{Op, Result, hpf, phase};
+use crate::ir::{Op, Result, fir, func, hpf, phase};
 use crate::passes::Options;
 use crate::passes::definitions::{CHOOSE_MAPPINGS, IMPORT_HPF, LOWER_SCD};
 use crate::passes::pipeline::Pipeline;
 use crate::remark;
-use std::collections::HashMap;
+use indexmap::IndexSet;
+use std::collections::{HashMap, HashSet};
 
 /// The search stops when its copies have had so many ops in all, or are so many…
 const MOST_OPS: usize = 1_500_000;
@@ -32,6 +34,8 @@ pub(super) struct Trials<'a> {
     pub loops: Vec<Vec<Op>>,
     /// The arrays that stay on every rank although the user maps them.
     replicated: Replicated,
+    /// The procedures that the program never calls, which its trials leave out.
+    pub unused: HashSet<Op>,
     count: usize,
     ops: usize,
 }
@@ -51,11 +55,12 @@ impl<'a> Trials<'a> {
                 .copied()
                 .filter(|own| own.0 != "until")
                 .collect(),
+            unused: unused(original),
             count: 0,
             ops: 0,
         };
         let plain;
-        (plain, trials.replicated) = trials.import(arrays, &Choice::default())?;
+        (plain, trials.replicated) = trials.import(arrays, &Choice::default(), &HashSet::new())?;
         trials.ranks = match concrete::ranks(plain)? {
             ANY_RANKS => LIKELY_RANKS,
             // On one rank all mappings are alike, but mapped arrays get the node optimiser.
@@ -68,7 +73,7 @@ impl<'a> Trials<'a> {
         self.count >= MOST_TRIALS || self.count >= FEWEST_TRIALS && self.ops >= MOST_OPS
     }
 
-    fn copy(&self, arrays: &Arrays, choice: &Choice) -> Op {
+    fn copy(&self, arrays: &Arrays, choice: &Choice, unused: &HashSet<Op>) -> Op {
         let (original, module) = (self.original, self.original.copy_module());
         let twins: HashMap<_, _> = original.walk().zip(module.walk()).collect();
         let numbered = Choice {
@@ -77,12 +82,18 @@ impl<'a> Trials<'a> {
         };
         numbered.write(arrays, &|op| twins[&op]);
         phases::mark(module, self.loops.iter().flatten().map(|op| twins[op]));
+        unused.iter().for_each(|op| twins[op].erase());
         module
     }
 
     /// Also gives the arrays of the choice that stay on every rank.
-    fn import(&self, arrays: &Arrays, choice: &Choice) -> Result<(Op, Replicated)> {
-        let (module, ranks) = (self.copy(arrays, choice), self.ranks.to_string());
+    fn import(
+        &self,
+        arrays: &Arrays,
+        choice: &Choice,
+        unused: &HashSet<Op>,
+    ) -> Result<(Op, Replicated)> {
+        let (module, ranks) = (self.copy(arrays, choice, unused), self.ranks.to_string());
         let ranks = (self.ranks > 0).then_some(("ranks", &*ranks));
         let options = Vec::from_iter(ranks.into_iter().chain(self.options.iter().copied()));
         _ = Pipeline::new(&options)
@@ -106,7 +117,7 @@ impl<'a> Trials<'a> {
                 .mappings
                 .insert(number, Mapping::Distribute(vec![Format::Block; array.rank]));
         }
-        let (module, replicated) = self.import(arrays, &choice)?;
+        let (module, replicated) = self.import(arrays, &choice, &HashSet::new())?;
         let refusal = |&number: &usize| {
             let cause = replicated.get(&*identity(arrays.all[number].declares[0]))?;
             Some((
@@ -122,7 +133,7 @@ impl<'a> Trials<'a> {
         let _span = tracing::info_span!("trial").entered();
         self.count += 1;
         let (module, _) = self
-            .import(arrays, choice)
+            .import(arrays, choice, &self.unused)
             .ok()
             .filter(|(_, replicated)| replicated.is_empty())?;
         self.ops += module.walk().len();
@@ -135,4 +146,21 @@ impl<'a> Trials<'a> {
         _ = pipeline.run_through(module, LOWER_SCD).ok()?;
         Some((module, estimate::of(module, arrays).ok()?))
     }
+}
+
+fn unused(module: Op) -> HashSet<Op> {
+    let is_root = |op: &Op| {
+        !op.is(func::Func)
+            || op.has(fir::BINDC_NAME)
+            || matches!(op.symbol_name(), Some(MAIN | "main"))
+            || ccopt_directives::is_generated(Symbol::of_op(*op).name)
+    };
+    let mut used = IndexSet::<_>::from_iter(module.body().ops().filter(is_root));
+    let mut done = 0;
+    while let Some(&op) = used.get_index(done) {
+        used.extend(op.walk().filter_map(|op| module.lookup(op.mentioned()?)));
+        done += 1;
+    }
+    let all = module.functions().filter(|_| module.lookup(MAIN).is_some());
+    all.filter(|op| !used.contains(op)).collect()
 }

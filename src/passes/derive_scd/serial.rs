@@ -3,7 +3,7 @@
 use super::{Scd, Section};
 use crate::analysis::dependence::takes_array;
 use crate::analysis::mapping::{Mapping, Owners, mapping_of};
-use crate::analysis::memory::calls::{Callee, io_step};
+use crate::analysis::memory::calls::is_only_printed;
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::Poly;
 use crate::ir::{Builder, Op, Result, Type, Value, arith, comm, fir, func, hlfir, hpf};
@@ -141,18 +141,6 @@ fn read_on_owners(b: Builder, array: Value, subscripts: &[Poly], copy: Value) {
     let region = build::parallel(b, mapping, subscripts, &[]);
     let b = Builder::at_end(region.body(), b.location());
     b.store(b.load(build::element(b, array, subscripts)), copy);
-}
-
-/// Whether what an op reads goes nowhere but to rank 0's output.
-fn is_only_printed(op: Op) -> bool {
-    match op.code() {
-        fir::Load | fir::Convert | fir::ExtractValue => op.result().users().all(is_only_printed),
-        _ => {
-            io_step(op).is_some_and(|step| step.starts_with("Output"))
-                && !memory::enters_program(op)
-                && Callee::of(op) == Some(Callee::ExternalIo)
-        }
-    }
 }
 
 pub(super) fn stream(op: hpf::Stream) -> Result<()> {

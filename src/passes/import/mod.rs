@@ -5,6 +5,7 @@
 //! program as it was, and the passes run again. Marks only grow, so the attempts come to an end.
 
 pub(super) mod census;
+mod dispatch;
 mod host;
 pub(super) mod intrinsics;
 mod mapped;

@@ -1,8 +1,8 @@
 //! `--normalise`: settles the ranks, and leaves loops and variables one form each.
 
-use super::host;
 use super::procedures::splice;
 use super::storage::scope;
+use super::{dispatch, host};
 use crate::analysis::concrete;
 use crate::analysis::mapping::ANY_RANKS;
 use crate::analysis::symbol::Symbol;
@@ -27,6 +27,9 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
             let count = concrete::rank_count(module).build(b);
             call.replace_with(&[b.convert(count, call.result().ty())]);
         }
+    }
+    if !module.all::<hpf::Directive>().is_empty() {
+        dispatch::resolve(module);
     }
     for function in module.functions() {
         simplify::raise_loops(function);

@@ -73,10 +73,11 @@ impl Setbacks {
     /// Marks them on the program as it was before its procedures were copied.
     pub(super) fn record(self, module: Op) {
         for op in module.walk() {
-            if op
+            // A function's result is mapped only in the copies of the function, under its own name.
+            let key = op
                 .get(hpf::MAPPED)
-                .is_some_and(|key| self.replicated.contains_key(key))
-            {
+                .or(op.cast().map(hlfir::Declare::uniq_name));
+            if key.is_some_and(|key| self.replicated.contains_key(key)) {
                 op.mark(hpf::REPLICATED);
             } else if op.is(hlfir::Assign) {
                 let own = self.reshaped.iter().filter(|(at, _)| *at == op.location());

@@ -14,6 +14,7 @@ mod recurrence;
 mod reductions;
 mod region;
 mod remarks;
+mod staging;
 mod statement;
 mod summary;
 mod survey;
@@ -90,7 +91,10 @@ impl Parallelizer {
                 .for_each(|part| self.nest(part)),
             Err(reason) => {
                 self.reasons.insert(root, reason);
-                self.enter(root);
+                match staging::stage(root, self.ranks) {
+                    Some(copies) => copies.into_iter().for_each(|copy| self.nest(copy)),
+                    None => self.enter(root),
+                }
             }
         }
     }
@@ -176,6 +180,8 @@ impl Parallelizer {
         if !spread.all(|used| used.follows_root(survey)) && inner.any(has_axes) {
             return None;
         }
-        Plan::of(survey, Home::across(survey).ok()?).ok()
+        let plan = Plan::of(survey, Home::across(survey).ok()?).ok()?;
+        remarks::on_flat_subscripts(survey);
+        Some(plan)
     }
 }

@@ -57,10 +57,8 @@ pub(super) fn sets_alike(nest: &Nest, references: &[Reference], number: usize) -
 
 /// The references that set an entire element under the name `base`.
 fn stores(references: &[Reference], base: Value) -> impl Iterator<Item = &Reference> {
-    references.iter().filter(move |write| {
-        let only_writes = write.is_entire && !write.touch.reads && !write.op.is(fir::Call);
-        only_writes && write.element.map(base_of) == Some(base)
-    })
+    (references.iter())
+        .filter(move |write| write.overwrites && write.element.map(base_of) == Some(base))
 }
 
 /// The array that a reference lies in, and all its indices.

@@ -10,6 +10,7 @@ use super::variables::{Variables, is_made_in};
 use crate::analysis::dependence::{common_loops, may_depend, may_overwrite};
 use crate::analysis::independence::is_private;
 use crate::analysis::mapping::WIDEST_HALO;
+use crate::analysis::memory;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
 use crate::ir::{Value, fir};
@@ -117,7 +118,10 @@ pub(super) fn tile(
         };
         let is_own = |&root: &Value| {
             is_made_in(root, level.op)
-                || variables.reductions.iter().any(|&(other, _)| other == root)
+                || variables
+                    .reductions
+                    .iter()
+                    .any(|&(other, _)| memory::root(other) == root)
                 || survey.written[&root]
                     .iter()
                     .all(|r| level.op.contains(r.op))

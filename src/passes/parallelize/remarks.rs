@@ -113,6 +113,28 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
     }
 }
 
+/// Tells of a nest that is dealt out although it sets an array through one subscript of several indices.
+pub(super) fn on_flat_subscripts(survey: &super::survey::Survey) {
+    for used in survey
+        .uses
+        .iter()
+        .filter(|used| used.reference.touch.writes)
+    {
+        let mut cells = used
+            .owners
+            .axes
+            .iter()
+            .filter_map(|axis| axis.cell.as_ref());
+        if cells.any(|cell| cell.variables().len() > 1) {
+            let name = used.layout.name;
+            let message = format!(
+                "this loop works on copies of its elements, which is slow, because '{name}' is flattened or reshaped: a distributed subscript has several loop indices"
+            );
+            remark::tell(survey.nest.root, remark::Kind::Buffered, &message);
+        }
+    }
+}
+
 /// Gives its reason to each loop that stays serial around parallel ones.
 fn on_outer_loops(pass: &Parallelizer, function: Op) {
     for op in function.all::<fir::DoLoop>() {

@@ -248,9 +248,7 @@ impl Variables<'_> {
             }
             _ => false,
         };
-        reference.is_entire
-            && !reference.touch.reads
-            && !memory::is_call(reference.op)
+        reference.overwrites
             && reference.is_certain(self.nest)
             && reference
                 .loops

@@ -2,9 +2,9 @@
 
 use super::Verdict;
 use crate::analysis::dependence::Reference;
-use crate::analysis::liveness::Liveness;
+use crate::analysis::liveness::{Liveness, is_set_by_callee};
 use crate::analysis::mapping::{Mapping, Owners};
-use crate::analysis::memory::{self, Memory, calls, storage};
+use crate::analysis::memory::{self, Memory, Touch, calls, storage};
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Dialect, List, Op, Value, hpf};
@@ -131,7 +131,13 @@ impl<'a> Survey<'a> {
         }
         let (mut uses, mut written) = (Vec::new(), IndexMap::new());
         for (array, accesses) in accesses {
-            let references = accesses.iter().map(|&access| Reference::new(&nest, access));
+            let references = accesses.iter().map(|&access| {
+                let mut reference = Reference::new(&nest, access);
+                if reference.is_entire && is_set_by_callee(memory, &access) {
+                    (reference.touch, reference.overwrites) = (Touch::WRITE, true);
+                }
+                reference
+            });
             let name = memory::name(array);
             if array.is_mapped() {
                 let layout = Mapping::of_array(array).map(Rc::new);

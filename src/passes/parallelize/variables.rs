@@ -10,8 +10,11 @@ use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory::{self, loans};
 use crate::analysis::nest::{Nest, is_new_in};
+use crate::analysis::poly::Poly;
+use crate::analysis::section::Range;
 use crate::ir::{Builder, Flag, Form, Op, Value, fir, hlfir, hpf};
 use crate::passes::build;
+use crate::passes::simplify::Loops;
 use indexmap::IndexMap;
 use std::rc::Rc;
 
@@ -232,9 +235,8 @@ impl Variable<'_> {
             && !self.references.iter().all(is_apart)
             && let Some(operator) = reductions::operator(survey, self.references)
         {
-            variables
-                .reductions
-                .push((whole(survey, self.root)?, operator));
+            let variable = self.part(whole(survey, self.root)?);
+            variables.reductions.push((variable, operator));
             return Some(());
         }
         let are_writes_inside = self.writes.iter().all(|&op| self.home.scope.contains(op));
@@ -242,6 +244,46 @@ impl Variable<'_> {
             .then(|| self.share(variables))
             .flatten();
         shared.or_else(|| self.keep_last(variables).filter(|_| axes.is_empty()))
+    }
+
+    /// The contiguous part of an array that holds all references, where their last subscripts are
+    /// the same throughout the nest, as in `history(step)`.
+    fn part(&self, array: Value) -> Value {
+        let (nest, first) = (&self.survey.nest, &self.references[0]);
+        let is_named = |r: &Reference| {
+            r.element
+                .is_some_and(|op| Some(base_of(op)) == name_outside(self.survey, self.root))
+        };
+        let is_fixed = |&(at, own): &(usize, &Poly)| {
+            nest.is_fixed(own) && self.references.iter().all(|r| r.subscripts[at] == *own)
+        };
+        if !self.references.iter().all(is_named) {
+            return array;
+        }
+        let subscripts = first.subscripts.iter().enumerate().rev();
+        let Some((kept, _)) = subscripts.take_while(is_fixed).last() else {
+            return array;
+        };
+        let (b, known) = (Builder::before(nest.root), Loops::around(nest.root));
+        let mut bounds = build::bounds(b, array);
+        let (mut positions, mut count) = (vec![Poly::from(1); kept], Poly::from(1));
+        // If the nest never reaches them, the subscripts may be out of bounds. The part is then empty.
+        for (range, own) in bounds.drain(kept..).zip(&first.subscripts[kept..]) {
+            let rooms = [own - &range.lower, range.upper - own];
+            positions.push(&rooms[0] + 1);
+            for room in rooms.iter().filter(|room| !known.is_never_negative(room)) {
+                count = count.minimum(room + 1);
+            }
+        }
+        bounds.push(Range::new(1, count));
+        let start = b.address(build::element_at(b, array, &positions));
+        let ty = array.ty().element().sequence(&vec![None; bounds.len()]);
+        b.declare(
+            b.convert(start, ty.reference()),
+            ".tmp.ccopt",
+            &build::extents(b, &bounds),
+            None,
+        )
     }
 
     /// Whether this is a work array of INDEPENDENT loops that does not say NEW.

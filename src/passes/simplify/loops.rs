@@ -5,7 +5,9 @@
 
 use crate::analysis::cfg::{Graph, reached_from};
 use crate::analysis::poly::Poly;
-use crate::ir::{Block, Builder, Compare, Op, Region, Value, arith, cf, fir, func, hpf, scf};
+use crate::ir::{
+    Block, Builder, Compare, Op, Region, Value, arith, cf, fir, func, hlfir, hpf, scf,
+};
 use indexmap::IndexSet;
 
 pub(in crate::passes) fn raise_loops(function: Op) {
@@ -220,9 +222,14 @@ pub(in crate::passes) fn raise_concurrent(op: fir::DoConcurrent) {
         }
         old.replace_with(local);
     }
-    arguments
-        .zip(reductions)
-        .for_each(|(old, outer)| old.replace_with(outer));
+    for (old, outer) in arguments.zip(reductions) {
+        // The body declares each variable again.
+        let again = old.users_as::<hlfir::Declare>();
+        again
+            .only(|op| op.result_types() == [outer.ty(); 2])
+            .for_each(|op| op.replace_with(&[outer; 2]));
+        old.replace_with(outer);
+    }
     b.take_body(nest.body());
     op.erase();
 }

@@ -2,9 +2,11 @@
 
 mod allocations;
 mod columns;
+mod components;
 mod dead;
 mod induction;
 mod loops;
+mod quotients;
 mod scalars;
 
 pub(super) use allocations::forward_bounds;
@@ -12,4 +14,5 @@ pub(super) use columns::{Loops, keep_to_columns};
 pub(super) use dead::{sweep, sweep_stores};
 pub(super) use induction::substitute_counters;
 pub(super) use loops::{raise_concurrent, raise_loops};
+pub(super) use quotients::unroll_quotients;
 pub(super) use scalars::{forward_scalars, forward_some};

@@ -1,13 +1,15 @@
-//! Follows integer variables to their values, so that subscripts and bounds can be compared.
+//! Follows integer variables and components to their values, so that subscripts and bounds can be compared.
 //!
 //! A load becomes the value that was stored or loaded last. If there is none, one load is made at
 //! the earliest place that gives the same value, which lifts it out of loops that leave the
 //! variable alone.
 
+use super::components::{self, Variable, Writes};
 use crate::analysis::cfg::Graph;
-use crate::analysis::memory::{self, Footprint, Memory};
+use crate::analysis::memory::{self, Memory};
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Block, Builder, Dialect, Flag, Is, Op, Region, Value, arith, fir, scf};
+use crate::ir::{Block, Builder, Dialect, Flag, Is, Op, Region, Value, arith, fir, hlfir, scf};
+use indexmap::IndexMap;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -18,8 +20,19 @@ pub(in crate::passes) fn forward_scalars(function: Op) {
 }
 
 pub(in crate::passes) fn forward_some(function: Op, is_chosen: &dyn Fn(Value) -> bool) {
-    let memory = &Memory::default();
-    Forwarder { memory, is_chosen }.region(function.region(), &State::new());
+    let mut forwarder = Forwarder {
+        memory: &Memory::default(),
+        is_chosen,
+        components: HashMap::new(),
+    };
+    let loads = function.all::<fir::Load>();
+    for load in loads.filter(|op| op.result().ty().integer_bits().is_some()) {
+        if let Some((variable, steps)) = components::of(load.memref()) {
+            let own = forwarder.components.entry(variable.root).or_default();
+            own.entry(variable).or_insert(steps);
+        }
+    }
+    forwarder.region(function.region(), &State::new());
 }
 
 #[derive(Clone, Copy)]
@@ -34,22 +47,37 @@ struct Contents {
     since: Place,
 }
 
-type State = HashMap<Value, Rc<Contents>>;
+type State = HashMap<Variable, Rc<Contents>>;
 
 struct Forwarder<'a> {
     memory: &'a Memory,
     is_chosen: &'a dyn Fn(Value) -> bool,
+    /// The integer components of each object that are loaded, with the ops that pick them.
+    components: HashMap<Value, IndexMap<Variable, Vec<hlfir::Designate>>>,
 }
 
 impl Forwarder<'_> {
-    fn is_followed(&self, root: Value) -> bool {
-        root.ty()
+    /// The integers in a root that are followed: itself, or some of its components.
+    fn followed(&self, root: Value) -> Vec<Variable> {
+        let mut all = Vec::from_iter(
+            self.components
+                .get(&root)
+                .into_iter()
+                .flat_map(IndexMap::keys)
+                .cloned(),
+        );
+        let is_integer = root
+            .ty()
             .loaded()
-            .is_some_and(|ty| ty.integer_bits().is_some())
-            && (self.is_chosen)(root)
-            && memory::root(root) == root
-            && !memory::declared_with(root, &[Flag::Optional])
-            && !self.memory.is_aliased(root)
+            .is_some_and(|ty| ty.integer_bits().is_some());
+        all.extend(is_integer.then(|| Variable::whole(root)));
+        all.retain(|_| {
+            (self.is_chosen)(root)
+                && memory::root(root) == root
+                && !memory::declared_with(root, &[Flag::Optional])
+                && !self.memory.is_pointed_at(root)
+        });
+        all
     }
 
     fn region(&self, region: Region, before: &State) {
@@ -60,16 +88,16 @@ impl Forwarder<'_> {
                 .iter()
                 .for_each(|&block| drop(self.block(block, before.clone())));
         }
-        let footprint = |block: Block| {
+        let writes = |block: Block| {
             let ops: Vec<_> = block.ops().flat_map(Op::walk).collect();
-            (block, self.memory.footprint_of(&ops))
+            (block, Writes::of(self.memory, &ops))
         };
-        let footprints: HashMap<_, _> = graph.order.iter().copied().map(footprint).collect();
+        let writes: HashMap<_, _> = graph.order.iter().copied().map(writes).collect();
         let mut ends: Vec<State> = Vec::new();
         for (&block, dominator) in graph.order.iter().zip(graph.dominators()) {
             let mut state = ends.get(dominator).unwrap_or(before).clone();
             for between in graph.leading_to(block, graph.order[dominator]) {
-                self.forget(&mut state, &footprints[&between], Place::Start(block));
+                self.forget(&mut state, &writes[&between], Place::Start(block));
             }
             ends.push(self.block(block, state));
         }
@@ -83,43 +111,41 @@ impl Forwarder<'_> {
                     since: Place::After(op),
                 })
             };
-            let variable = |address| {
-                Some(memory::root(address))
-                    .filter(|root| state.contains_key(root) && memory::is_whole(address))
-            };
+            let known = |address| Variable::at(address).filter(|own| state.contains_key(own));
             match op.view() {
-                Is::HlfirDeclare(_) | Is::FirAlloca(_) if self.is_followed(op.result()) => {
-                    state.insert(op.result(), after(None));
+                Is::HlfirDeclare(_) | Is::FirAlloca(_) => {
+                    let variables = self.followed(op.result()).into_iter();
+                    state.extend(variables.map(|variable| (variable, after(None))));
                 }
                 Is::HlfirAssociate(op)
-                    if self.is_followed(op.result())
-                        && op.result().ty().loaded() == Some(op.source().ty()) =>
+                    if op.result().ty().loaded() == Some(op.source().ty())
+                        && self.followed(op.result()) == [Variable::whole(op.result())] =>
                 {
-                    state.insert(op.result(), after(Some(op.source())));
+                    state.insert(Variable::whole(op.result()), after(Some(op.source())));
                 }
                 Is::FirLoad(load) => {
-                    if let Some(root) = variable(load.memref()) {
-                        op.replace_with(&[state[&root].load(root, op)]);
+                    if let Some(variable) = known(load.memref()) {
+                        op.replace_with(&[self.load(&variable, &state[&variable], op)]);
                     }
                 }
                 _ if let Some(op) = op.cast::<fir::Write>()
-                    && let Some(root) = variable(op.target())
-                    && root.ty().loaded() == Some(op.value().ty()) =>
+                    && let Some(variable) = known(op.target())
+                    && op.target().ty().loaded() == Some(op.value().ty()) =>
                 {
-                    state.insert(root, after(Some(op.value())));
+                    state.insert(variable, after(Some(op.value())));
                 }
                 _ => {
-                    let footprint = self.memory.footprint(op);
+                    let writes = Writes::of(self.memory, &op.walk());
                     for region in op.regions() {
                         let mut inside = state.clone();
                         if let Some(entry) = region.entry()
                             && !matches!(op.code(), fir::If | scf::ExecuteRegion)
                         {
-                            self.forget(&mut inside, &footprint, Place::Start(entry));
+                            self.forget(&mut inside, &writes, Place::Start(entry));
                         }
                         self.region(region, &inside);
                     }
-                    self.forget(&mut state, &footprint, Place::After(op));
+                    self.forget(&mut state, &writes, Place::After(op));
                 }
             }
         }
@@ -127,10 +153,13 @@ impl Forwarder<'_> {
     }
 
     /// Drops what is known of the variables that some code writes.
-    fn forget(&self, state: &mut State, footprint: &Footprint, since: Place) {
-        let candidates: Vec<_> = match footprint.writes_unnamed() {
-            true => state.keys().copied().collect(),
-            false => footprint.roots.keys().copied().collect(),
+    fn forget(&self, state: &mut State, writes: &Writes, since: Place) {
+        let candidates: Vec<_> = match writes.footprint.writes_unnamed() {
+            true => state.keys().cloned().collect(),
+            false => writes
+                .roots()
+                .flat_map(|root| self.followed(root))
+                .collect(),
         };
         let block = match since {
             Place::After(op) => op.block(),
@@ -138,26 +167,34 @@ impl Forwarder<'_> {
         };
         // WHERE and FORALL allow only their own ops in their bodies.
         let takes_loads = block.parent().dialect() != Dialect::Hlfir;
-        for root in candidates {
-            if footprint.touch(self.memory, root).writes
-                && state.remove(&root).is_some()
+        for variable in candidates {
+            if writes.may_set(self.memory, &variable)
+                && state.remove(&variable).is_some()
                 && takes_loads
             {
                 let value = OnceCell::new();
-                state.insert(root, Rc::new(Contents { value, since }));
+                state.insert(variable, Rc::new(Contents { value, since }));
             }
         }
     }
-}
 
-impl Contents {
-    fn load(&self, root: Value, user: Op) -> Value {
-        *self.value.get_or_init(|| {
-            let b = match self.since {
+    fn load(&self, variable: &Variable, contents: &Contents, user: Op) -> Value {
+        *contents.value.get_or_init(|| {
+            let b = match contents.since {
                 Place::After(op) => Builder::after(op),
                 Place::Start(block) => Builder::at_start(block, user.location()),
             };
-            b.load(root)
+            let steps = self
+                .components
+                .get(&variable.root)
+                .and_then(|all| all.get(variable));
+            let pick = |object, &step| {
+                b.like::<hlfir::Designate>(step)
+                    .memref(object)
+                    .build()
+                    .result()
+            };
+            b.load(steps.into_iter().flatten().fold(variable.root, pick))
         })
     }
 }

@@ -113,6 +113,7 @@ pub(super) fn write(report: &Report, to: &mut dyn Write) -> io::Result<()> {
     let values = json!({
         "title": report.title,
         "heading": report.heading().trim_end(),
+        "distributed": report.distributed,
         "is_estimate": report.is_estimate,
         "is_mpi": report.network == MPI,
         "time": run.map(|run| &run.time_ps),

@@ -4,6 +4,7 @@
 //! sizes are known. One that only has mapped arrays of its own, or static ones that never move, is
 //! compiled once.
 
+mod results;
 pub(super) mod splice;
 mod wrappers;
 
@@ -22,8 +23,8 @@ use std::collections::{HashMap, HashSet};
 /// The most ops that copies of procedures may add to a program.
 const MOST_OPS: usize = 5_000_000;
 
-/// The largest procedure that is copied only to show what it does with a work array.
-const MOST_OPS_FOR_WORK_ARRAY: usize = 3_000;
+/// The largest procedure that is copied only to show what it does in each iteration of a loop.
+const MOST_OPS_FOR_LOOP: usize = 3_000;
 
 /// What a procedure does, itself or through those that it calls.
 #[derive(Clone, Copy, Default)]
@@ -219,7 +220,9 @@ impl Expander<'_> {
             || if is_in_loop {
                 traits.uses_static
             } else {
-                traits.prescribes || self.sets_work_array(call, callee)
+                traits.prescribes
+                    || self.sets_work_array(call, callee)
+                    || traits.uses_static && follows_index(call, callee)
             };
         if !is_wanted || name == MAIN || call.has(hpf::LOCAL) {
             return Ok(());
@@ -240,7 +243,12 @@ impl Expander<'_> {
             }
             _ => None,
         };
+        let partner =
+            results::partner(call).filter(|_| takes_mapped && !is_in_loop && stub.is_none());
         let instance = splice::inline(call, stub.unwrap_or(callee));
+        if let Some(((result, _), partner)) = instance.result.zip(partner) {
+            results::align(result, partner);
+        }
         stub.inspect(|stub| stub.erase());
         self.copied.insert(name);
         self.added += instance.ops.len();
@@ -286,7 +294,7 @@ impl Expander<'_> {
         };
         let nearest = call.ancestors().find(|op| op.is(fir::DoLoop));
         nearest.is_some_and(uses_mapped)
-            && callee.walk().len() <= MOST_OPS_FOR_WORK_ARRAY
+            && callee.walk().len() <= MOST_OPS_FOR_LOOP
             && memory.is_self_contained(callee)
             && memory.accesses(call).into_iter().any(is_set)
     }
@@ -315,4 +323,29 @@ fn direct(call: fir::Call) -> fir::Call {
     let new = b.call(name, &actuals, &call.result_types());
     call.replace_with(&new.results());
     new
+}
+
+/// Whether a small procedure reads an integer that the loop around its call changes. It may then
+/// use other mapped elements in each iteration, as an accessor does.
+fn follows_index(call: Op, callee: Op) -> bool {
+    let Some(each) = call
+        .enclosing::<fir::DoLoop>()
+        .filter(|_| callee.walk().len() <= MOST_OPS_FOR_LOOP)
+    else {
+        return false;
+    };
+    let memory = Memory::default();
+    let (own, all) = (memory.footprint(call), memory.footprint(*each));
+    let is_index = |root: Value| {
+        root.ty()
+            .loaded()
+            .is_some_and(|ty| ty.integer_bits().is_some())
+    };
+    let is_computed = |root: Value| {
+        root.def_as::<hlfir::Associate>()
+            .is_some_and(|op| op.source().constant().is_none())
+    };
+    all.roots.iter().any(|(&root, touch)| {
+        is_index(root) && (touch.writes || is_computed(root)) && own.touch(&memory, root).reads
+    })
 }

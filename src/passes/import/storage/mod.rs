@@ -67,7 +67,7 @@ fn bind(function: Op, mut found: Found, forwards: bool, setbacks: &mut Setbacks)
         // A handle must be loaded before the expression that uses its array.
         false => simplify::forward_some(function, &|root| found.slots.is_slot(root)),
     }
-    found.arrays.extend(found.slots.resolve());
+    found.arrays.extend(found.slots.resolve(function));
     shapes::check(found.assignments, setbacks);
     for (declare, array) in found.arrays.into_iter().filter(|(op, _)| !op.is_erased()) {
         let made = array.def().filter(|_| !array.dominates(declare));

@@ -5,7 +5,7 @@
 //! is known if every store that reaches them agrees, and is otherwise read at run time.
 
 use super::placement::Key;
-use crate::analysis::cfg::Graph;
+use crate::analysis::cfg::{self, Graph};
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::symbol::MAIN;
@@ -118,10 +118,17 @@ impl Slots {
     }
 
     /// Gives each use the declaration of its handle. Returns those, with their arrays.
-    pub(super) fn resolve(self) -> IndexMap<hlfir::Declare, Value> {
+    pub(super) fn resolve(mut self, function: Op) -> IndexMap<hlfir::Declare, Value> {
         let memory = Memory::default();
         let (mut epochs, mut arrays) = (HashMap::new(), IndexMap::new());
         let mut bound = HashMap::new();
+        // The mapping of an aligned array is known only once that of its target is.
+        let targets: HashMap<_, _> = function
+            .all::<hpf::Beside>()
+            .map(Op::from)
+            .zip(0..)
+            .collect();
+        (self.uses).sort_by_key(|(.., at)| targets.get(&at.op).copied().unwrap_or(usize::MAX));
         for (probe, declare, operand) in self.uses {
             let handle = probe.value();
             probe.erase();
@@ -134,6 +141,10 @@ impl Slots {
                 let at = Builder::after(made).anchor();
                 (array_of(&memory, Builder::before(at), handle, declare), at)
             });
+            if operand.op.is(hpf::Beside) {
+                operand.op.replace_with(mapping_of(array).as_slice());
+                continue;
+            }
             let epoch = *epochs
                 .entry((handle, declare))
                 .or_insert_with(|| declare_again(Builder::before(at), declare, array));
@@ -203,12 +214,8 @@ fn agreed_mapping(memory: &Memory, b: Builder, load: fir::Load) -> Option<Value>
         Some(position) => Some(mappings[position]),
         None if is_constant(mappings[0]) => Some(rebuild(b, mappings[0])),
         None => {
-            // What a function's first block computes is the same wherever the array was allocated.
-            let is_steady = |input: &Value| {
-                input.dominates(load)
-                    && input.block().parent().is(func::Func)
-                    && input.block().region().entry() == Some(input.block())
-            };
+            // What is computed once is the same wherever the array was allocated.
+            let is_steady = |input: &Value| input.dominates(load) && !cfg::repeats(input.block());
             let inputs = site::inputs(&mappings[..1]);
             inputs
                 .iter()

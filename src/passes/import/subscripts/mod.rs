@@ -12,6 +12,7 @@ pub(in crate::passes) fn run(module: Op) -> Result<()> {
         presumption::specialise(function);
         overrun::follow(function);
         simplify::keep_to_columns(function);
+        simplify::unroll_quotients(function);
         actuals::name_actuals(function);
         simplify::forward_bounds(function);
         simplify::sweep(function);

@@ -1,0 +1,144 @@
+//! How often loops and blocks are likely to run.
+
+use super::cfg::Graph;
+use super::concrete::Bindings;
+use super::mapping::Mapping;
+use super::memory;
+use super::poly::{Atom, Poly};
+use crate::ir::{Block, Op, Region, Value, comm, fir, hpf};
+use std::collections::HashMap;
+
+/// The trips of a loop whose bounds are unknown: over an array of unknown size, and any other.
+pub(crate) const LIKELY_EXTENT: i64 = 1024;
+const LIKELY_TRIPS: i64 = 100;
+
+/// The first index and the trips of a loop.
+pub(crate) fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
+    let [first, last, step] = each
+        .loop_bounds()
+        .map(|bound| bindings.number(&Poly::of(bound)));
+    if let (Some(first), Some(last), Some(step)) = (first, last, step.filter(|&step| step != 0)) {
+        return (
+            first,
+            (last.saturating_sub(first) / step).saturating_add(1).max(1),
+        );
+    }
+    let extent = |element: hpf::Pick| {
+        let dimension = dimension_along(each, element)?;
+        Some(
+            extents(element.array())
+                .get(dimension)
+                .copied()?
+                .unwrap_or(LIKELY_EXTENT),
+        )
+    };
+    // The loop over one strip will be taken to cover the whole extent.
+    let likely = if cuts_strips(each) { 1 } else { LIKELY_TRIPS };
+    let least = |mapped: bool| {
+        each.all::<hpf::Pick>()
+            .filter(|op| op.array().is_mapped() == mapped)
+            .filter_map(extent)
+            .min()
+    };
+    let trips = least(true).or_else(|| least(false));
+    (first.unwrap_or(1), trips.unwrap_or(likely).max(1))
+}
+
+/// Gives a loop's index the value that it has at a share of its way.
+pub(crate) fn bind(bindings: &mut Bindings, each: Op, (first, trips): (i64, i64), share: f64) {
+    let step = bindings
+        .number(&Poly::of(each.to::<fir::Loop>().step()))
+        .unwrap_or(1);
+    let index = first.saturating_add(step.saturating_mul(((trips - 1) as f64 * share) as i64));
+    bindings.0.insert(each.loop_index(), index);
+}
+
+/// How often the body of each loop in a nest runs.
+pub(crate) struct Trips(HashMap<Op, f64>);
+
+impl Trips {
+    pub(crate) fn of(root: Op) -> Self {
+        let (mut runs, mut bindings) = (HashMap::new(), Bindings::default());
+        for each in root.all::<fir::DoLoop>() {
+            let counted = count(&bindings, *each);
+            bind(&mut bindings, *each, counted, 0.5);
+            let outer = each
+                .enclosing::<fir::DoLoop>()
+                .and_then(|op| runs.get(&*op));
+            runs.insert(*each, counted.1 as f64 * outer.unwrap_or(&1.0));
+        }
+        Self(runs)
+    }
+
+    pub(crate) fn runs(&self, each: Op) -> f64 {
+        self.0[&each]
+    }
+}
+
+/// How often each block of an op runs, for one run of its body.
+pub(crate) fn blocks(op: Op) -> Vec<(Block, f64)> {
+    let share = if op.is(fir::If) { 0.5 } else { 1.0 };
+    let of = |region: Region| {
+        let loops = match region.blocks().len() {
+            ..=1 => Vec::new(),
+            _ => Graph::of(region).loops(),
+        };
+        region.blocks().map(move |block| {
+            let depth = loops.iter().filter(|body| body.contains(&block)).count();
+            (block, share * (LIKELY_TRIPS as f64).powi(depth as i32))
+        })
+    };
+    op.regions().flat_map(of).collect()
+}
+
+/// Whether a loop takes one strip of its range in each trip of `outer`, and ranks do not meet between.
+pub(crate) fn takes_strip(each: Op, outer: Op) -> bool {
+    let [first, last, _] = each.loop_bounds().map(Poly::of);
+    let index = Atom::Value(outer.loop_index());
+    first.uses(&index)
+        && last.uses(&index)
+        && outer
+            .all::<comm::Site>()
+            .all(|site| site.is(comm::Pipeline))
+}
+
+pub(crate) fn cuts_strips(outer: Op) -> bool {
+    (outer.all::<fir::Loop>()).any(|inner| takes_strip(*inner, outer))
+}
+
+/// The dimension in which a subscript follows a loop's index, or the variable that is set to it.
+pub(crate) fn dimension_along(each: Op, element: hpf::Pick) -> Option<usize> {
+    let counter = each.body().all::<fir::Store>().next().map(|op| op.memref());
+    let follows = |value: Value| {
+        value == each.loop_index()
+            || counter.is_some() && value.def_as().map(fir::Load::memref) == counter
+    };
+    Poly::each(&element.indices())
+        .iter()
+        .position(|poly| poly.values().into_iter().any(follows))
+}
+
+/// Those extents of an array that are constants in its type, in its mapping or in an ALLOCATE in sight.
+pub(crate) fn extents(array: Value) -> Vec<Option<i64>> {
+    if let Some(layout) = array
+        .is_mapped()
+        .then(|| Mapping::of_array(array))
+        .flatten()
+    {
+        return layout
+            .bounds
+            .iter()
+            .map(|range| range.length().constant())
+            .collect();
+    }
+    let stores = memory::root(array).users_as::<fir::Store>();
+    let mut allocations = stores
+        .filter_map(|op| op.value().def_as::<fir::Embox>()?.memref().def_as())
+        .chain(array.def_as());
+    let own = array.ty().extents();
+    let fits = |op: &fir::Allocmem| op.shape().len() == own.len();
+    match allocations.find(fits).filter(|_| own.contains(&None)) {
+        Some(op) => Poly::each(&op.shape()).iter().map(Poly::constant).collect(),
+        None => own,
+    }
+}
