@@ -8,6 +8,9 @@ defvar ranksOption =
            "The number of ranks, or `any`. Default: `hpf.ranks`, else the largest constant "
            "PROCESSORS arrangement, else 4">;
 
+defvar autoOption =
+    Option<"auto_", "auto", "std::string", "", "`true` if `--choose-mappings` is to run">;
+
 defvar disableOption =
     Option<"disable", "disable", "std::string", "",
            "The passes to leave out, with commas between, or `all` for every optimisation">;
@@ -21,6 +24,17 @@ def CheckIndependent : Pass<"check-independent", "::mlir::ModuleOp"> {
 
     It does not see into procedures without a source.
   }];
+}
+
+def SplitObjects : Pass<"split-objects", "::mlir::ModuleOp"> {
+  let summary = "Make a variable of each allocatable array in a static object";
+  let description = [{
+    The object is a scalar of the main program or of a module, and nothing uses it
+    whole. A procedure that takes it gets a copy that names the new variables. Each
+    of those gets the directives that the type has for its component. Without the
+    option `auto`, only such components are split off.
+  }];
+  let options = [autoOption];
 }
 
 def ChooseMappings : Pass<"choose-mappings", "::mlir::ModuleOp"> {
@@ -481,7 +495,7 @@ def HpfPipeline : Pass<"hpf-pipeline", "::mlir::ModuleOp"> {
   let options = [
     ranksOption, networkOption, disableOption, policyOption, commOption, blockOption,
     Option<"until", "until", "std::string", "", "The last pass to run">,
-    Option<"auto_", "auto", "std::string", "", "`true` runs `--choose-mappings`">,
+    autoOption,
     Option<"check", "check", "std::string", "", "`true` runs `--check-independent`">,
     Option<"place", "place", "std::string", "", "`true` runs `--place-ranks`">
   ];

@@ -99,6 +99,7 @@ fn the_pages_say_what_happens() {
         "README.md",
         "docs/tutorial.md",
         "docs/cluster.md",
+        "docs/porting.md",
         "docs/formats.md",
         "docs/designing.md",
         "docs/mpi.md",

@@ -27,6 +27,9 @@ const CODE_FLAGS: [&str; 9] = [
     "-fwrapv",
 ];
 
+/// As flang defines it.
+const OPENMP_MACRO: &str = "_OPENMP=201107";
+
 #[derive(Clone)]
 pub(super) struct Flang<'a> {
     pub session: &'a Session,
@@ -134,7 +137,7 @@ impl<'a> Flang<'a> {
                 source.openmp = true;
                 source
                     .macros
-                    .insert(0, MacroFlag::Define(super::openmp::VERSION.into()));
+                    .insert(0, MacroFlag::Define(OPENMP_MACRO.into()));
             }
             "-I" => source
                 .include_dirs

@@ -9,9 +9,6 @@ use crate::analysis::symbol::Symbol;
 use anyhow::Result;
 use std::collections::BTreeMap;
 
-/// The value of `_OPENMP`, which is flang's.
-pub(super) const VERSION: &str = "_OPENMP=201107";
-
 /// The type of a procedure's dummy `x` and of its result `r`, either of which may be empty, and its body.
 fn definition(name: &str) -> Option<[&'static str; 3]> {
     let (integer, logical, lock) = ("integer(4)", "logical(4)", "integer(8)");

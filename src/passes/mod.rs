@@ -53,6 +53,7 @@ fn disabled(options: Options<'_>) -> impl Iterator<Item = &str> {
 #[rustfmt::skip]
 static PASSES: &[Pass] = &[
     Pass(CHECK_INDEPENDENT, Asked("check"), Plain(check::run)),
+    Pass(SPLIT_OBJECTS, Always, Module(import::objects::run)),
     Pass(CHOOSE_MAPPINGS, Asked("auto"), Module(auto::run)),
     Pass(READ_DIRECTIVES, Always, Import(|module, _, _| directives::read(module))),
     Pass(NORMALISE, Always, Import(|module, options, _| import::normalise::run(module, options))),

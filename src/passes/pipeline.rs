@@ -85,7 +85,7 @@ fn check_order(module: Op, pass: &Pass) -> Result<()> {
         .unwrap_or(READ_DIRECTIVES);
     let is_free = match pass.0 {
         IMPORT_HPF | HPF_PIPELINE => true,
-        CHECK_INDEPENDENT | CHOOSE_MAPPINGS => done < Some(1),
+        CHECK_INDEPENDENT | SPLIT_OBJECTS | CHOOSE_MAPPINGS => done < Some(1),
         own => own == next || last.is_none() && !chained().any(|other| other == own),
     };
     let (own, next) = (pass.0.name, next.name);

@@ -19,6 +19,7 @@ pub use arrays::{Array, Specification, unmapped_arrays};
 pub use emit::with_real_names;
 pub use error::Error;
 pub use fortran::names::Module;
+pub use fortran::outline::components::{STAND_IN_PREFIX, stand_in};
 pub use library::{LIBRARY, LIBRARY_PREFIX, library};
 pub use marker::{
     AlignSource, AlignSubscript, Arg, Bounds, DecodeError, ExtrinsicKind, Format, Marker, Object,

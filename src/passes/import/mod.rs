@@ -11,6 +11,7 @@ pub(super) mod intrinsics;
 mod mapped;
 pub(super) mod mark_loops;
 pub(super) mod normalise;
+pub(super) mod objects;
 mod obstacles;
 mod on_home;
 mod presumption;

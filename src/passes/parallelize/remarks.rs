@@ -105,6 +105,7 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             && regions
                 .iter()
                 .all(|region| region.all::<hpf::For>().is_empty())
+            && !regions.iter().all(is_for_output)
         {
             let message =
                 format!("ranks take turns in the loop around this statement, because {reason}");
@@ -176,4 +177,9 @@ fn is_transferred(value: Value) -> bool {
                     && user.results().into_iter().all(is_transferred)
             }
         })
+}
+
+/// Whether a region fills a copy that a loop then writes out.
+fn is_for_output(region: &hpf::Parallel) -> bool {
+    Mapping::of(region.home()).is_some_and(|home| home.name == super::staging::NAME)
 }

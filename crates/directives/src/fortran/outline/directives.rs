@@ -48,7 +48,11 @@ impl Walk<'_> {
             ))
         };
         if self.state().open_types > 0 {
-            return misplaced("is not supported for the components of a derived type");
+            if directive.is_executable() {
+                return misplaced("is executable, so it cannot stand in a derived type");
+            }
+            self.state().definition.directives.push(directive);
+            return Ok(());
         } else if self.state().in_interface {
             return misplaced("must be inside one of the bodies of this interface block");
         } else if self.scope().contains.is_some() {

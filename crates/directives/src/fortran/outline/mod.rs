@@ -1,6 +1,7 @@
 //! Goes through the statements once to find the scoping units, where the specification part of each
 //! ends, and which of them each directive belongs to.
 
+pub mod components;
 mod directives;
 mod modules;
 
@@ -83,6 +84,7 @@ struct Open {
     in_interface: bool,
     /// A STRUCTURE may hold others.
     open_types: u32,
+    definition: components::Definition,
     /// The last statement was a SELECT.
     after_select: bool,
     /// The terminal label and the control of each enclosing DO.
@@ -179,7 +181,11 @@ impl<'a> Walk<'a> {
             match kind {
                 Kind::Type => state.open_types += 1,
                 Kind::EndType => state.open_types -= 1,
+                Kind::Declaration(entities) => state.definition.declare(&entities),
                 _ => {}
+            }
+            if state.open_types == 0 {
+                self.end_type()?;
             }
             return self.answer_in_statement(true);
         }
@@ -226,7 +232,10 @@ impl<'a> Walk<'a> {
             Kind::Declaration(_) | Kind::Format | Kind::EndType => {}
             Kind::Interface => self.state().in_interface = true,
             Kind::EndInterface => self.state().in_interface = false,
-            Kind::Type => self.state().open_types = 1,
+            Kind::Type => {
+                self.state().open_types = 1;
+                self.state().definition = components::Definition::new(&squeezed.code);
+            }
             Kind::Preamble => self.scope().declarations = item + 1,
             Kind::Use(statement) => self.use_module(&statement, squeezed),
             Kind::Listing => self.state().listings.push(item),

@@ -1,0 +1,309 @@
+//! `--split-objects`: makes each allocatable array of a static object a variable of its own.
+//!
+//! Later passes then map `grid%u` as they map an allocatable array of a module. A procedure that
+//! takes the object gets a copy for it, which names those variables.
+
+mod directives;
+mod uses;
+
+use super::dispatch;
+use crate::analysis::memory::exposure::Exposure;
+use crate::analysis::memory::storage::{Scope, Span};
+use crate::analysis::symbol::Symbol;
+use crate::ir::{Attr, Builder, Compare, Location, Op, Result, Type, Use, Value, fir, func, hlfir};
+use crate::passes::{self, Options, option};
+use indexmap::IndexMap;
+use std::collections::{HashMap, HashSet};
+use uses::{Parents, Path, Step};
+
+/// An array that has become a variable.
+struct Array {
+    symbol: String,
+    /// The type of a reference to its descriptor.
+    ty: Type,
+    flags: Option<Attr>,
+    /// That of its object.
+    location: Location,
+    /// The stand-in for its component, in the directives of its type.
+    stand_in: String,
+}
+
+impl Array {
+    fn declare(&self, function: Op) -> hlfir::Declare {
+        let b = Builder::at_start(function.body(), self.location);
+        let address = b.address_of(&self.symbol, self.ty);
+        let draft = b
+            .op::<hlfir::Declare>()
+            .memref(address)
+            .uniq_name(&self.symbol);
+        draft
+            .fortran_attrs(self.flags)
+            .results(&[self.ty; 2])
+            .build()
+    }
+}
+
+type Arrays = IndexMap<Path, Array>;
+
+pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
+    let wants_all = option(options, "auto") == Some("true");
+    let globals = module.body().all::<fir::Global>().only(|op| {
+        uses::is_object(op.type_().reference())
+            && Symbol::of_op(**op).is_users_variable()
+            && op.type_().holds_addresses()
+    });
+    if (!wants_all || globals.is_empty()) && !directives::has_stand_ins(module) {
+        return Ok(());
+    }
+    passes::directives::read(module)?;
+    dispatch::resolve(module);
+    let mut directed = directives::Directed::of(module);
+    let mut splitter = Splitter {
+        module,
+        parents: Parents::of(module),
+        declares: HashMap::new(),
+        copies: Vec::new(),
+    };
+    for (number, global) in globals.enumerate() {
+        let Survey {
+            mut picks,
+            obstacles,
+            ..
+        } = splitter.survey(global);
+        picks.retain(|path, &mut pick| {
+            let obstacle = obstacles.iter().find(|(part, _)| path.starts_with(part));
+            obstacle.inspect(|(_, op)| directed.note_obstacle(pick, *op));
+            obstacle.is_none() && (wants_all || directed.names(pick))
+        });
+        let arrays = Arrays::from_iter(
+            picks
+                .iter()
+                .map(|(path, &pick)| (path.clone(), define(global, number, path, pick))),
+        );
+        if !arrays.is_empty() {
+            let mut copies = HashMap::new();
+            for address in splitter.addresses(global) {
+                splitter.rewrite(address.result(), &Path::new(), &arrays, &mut copies);
+            }
+            directed.apply(&arrays);
+        }
+    }
+    splitter.drop_unused_copies();
+    directed.finish(module);
+    Ok(())
+}
+
+/// Adds the variable of an array. It is named as a module's, since flang takes it that a call cannot
+/// reach a procedure's own.
+fn define(object: fir::Global, number: usize, path: &Path, pick: hlfir::Designate) -> Array {
+    let symbol = format!(
+        "_QMccopt_object{number}E{}%{}",
+        Symbol::of_op(*object).name,
+        path.join("%")
+    );
+    let ty = pick.result().ty();
+    let boxed = ty.loaded().expect("it is a descriptor");
+    let draft = Builder::after(object)
+        .op::<fir::Global>()
+        .sym_name(&symbol)
+        .symref(&symbol);
+    let global = draft.type_(boxed).link_name("internal").build();
+    let b = Builder::at_end(global.region().add_block(&[]), object.location());
+    let empty = unallocated(b, ty);
+    b.op::<fir::HasValue>().resval(empty).build();
+    Array {
+        symbol,
+        ty,
+        flags: pick.fortran_attrs(),
+        location: object.location(),
+        stand_in: directives::stand_in(pick),
+    }
+}
+
+fn unallocated(b: Builder, ty: Type) -> Value {
+    let null = b.zero(ty.element().sequence(&vec![None; ty.rank()]).heap());
+    let shape = b
+        .op::<fir::Shape>()
+        .extents(&vec![b.index(0); ty.rank()])
+        .result(Type::shape(ty.rank()));
+    b.op::<fir::Embox>()
+        .memref(null)
+        .shape(shape)
+        .result(ty.loaded().expect("it is a descriptor"))
+}
+
+/// All that the program does with one object.
+#[derive(Default)]
+struct Survey {
+    picks: IndexMap<Path, hlfir::Designate>,
+    /// The parts whose arrays must stay in them, each with the op that is to blame.
+    obstacles: Vec<(Path, Op)>,
+    seen: HashSet<(Value, Path)>,
+    /// The procedures that cannot be copied for it: those that name it, or are being followed.
+    closed: Vec<Op>,
+}
+
+struct Splitter {
+    module: Op,
+    parents: Parents,
+    declares: HashMap<(Op, String), Value>,
+    copies: Vec<Op>,
+}
+
+impl Splitter {
+    fn addresses(&self, object: fir::Global) -> Vec<fir::AddressOf> {
+        let all = self.module.all::<fir::AddressOf>();
+        all.filter(|op| op.symbol() == object.sym_name()).collect()
+    }
+
+    fn survey(&self, object: fir::Global) -> Survey {
+        let (mut survey, exposure) = (Survey::default(), Exposure::of(self.module));
+        let storage = Scope::Static(Span::whole(object.sym_name()));
+        if exposure.has_lifecycle(object.type_())
+            || exposure.named().any(|scope| scope == storage)
+            || object.blocks().is_empty()
+        {
+            survey.obstacles.push((Path::new(), *object));
+        }
+        let mut addresses = self.addresses(object);
+        addresses.retain(|op| !self.parents.steps(op.result(), &Path::new()).is_empty());
+        survey
+            .closed
+            .extend(addresses.iter().filter_map(|op| op.function()));
+        for address in addresses {
+            self.follow(address.result(), &Path::new(), &mut survey);
+        }
+        survey
+    }
+
+    fn follow(&self, value: Value, path: &Path, survey: &mut Survey) {
+        if !survey.seen.insert((value, path.clone())) {
+            return;
+        }
+        for (path, step) in self.parents.steps(value, path) {
+            let obstacle = match step {
+                Step::Array(pick) => {
+                    let first = survey.picks.entry(path.clone()).or_insert(pick);
+                    (first.result().ty() != pick.result().ty()).then_some(*pick)
+                }
+                Step::Call(at) => match dummy(at) {
+                    Some((callee, dummy)) if !survey.closed.contains(&callee) => {
+                        survey.closed.push(callee);
+                        self.follow(dummy, &path, survey);
+                        survey.closed.pop();
+                        None
+                    }
+                    _ => Some(at.op),
+                },
+                Step::Destroy(_) => None,
+                Step::Whole(op) => Some(op),
+            };
+            survey.obstacles.extend(obstacle.map(|op| (path, op)));
+        }
+    }
+
+    /// `copies` has the procedures that were made for this object.
+    fn rewrite(
+        &mut self,
+        value: Value,
+        path: &Path,
+        arrays: &Arrays,
+        copies: &mut HashMap<(Value, Path), Op>,
+    ) {
+        for (path, step) in self.parents.steps(value, path) {
+            let within = Vec::from_iter(arrays.iter().filter(|(own, _)| own.starts_with(&path)));
+            match step {
+                _ if within.is_empty() => {}
+                Step::Array(pick) => pick.replace_with(&[self.variable(*pick, within[0].1)]),
+                Step::Destroy(op) => within.iter().for_each(|(_, array)| {
+                    deallocate(Builder::before(op), self.variable(op, array))
+                }),
+                Step::Call(at) => {
+                    let (callee, dummy) = dummy(at).expect("the survey has followed it");
+                    let key = (dummy, path);
+                    if !copies.contains_key(&key) {
+                        let copy = self.copy(callee);
+                        self.rewrite(
+                            dummy_of(copy, at).expect("it is a copy"),
+                            &key.1,
+                            arrays,
+                            copies,
+                        );
+                        copies.insert(key.clone(), copy);
+                    }
+                    at.op.set(
+                        fir::Call::CALLEE,
+                        copies[&key].symbol_name().unwrap_or_default(),
+                    );
+                    // It is not PURE if it sets a module's variable.
+                    at.op.to::<fir::Call>().set_procedure_attrs(None);
+                }
+                Step::Whole(_) => unreachable!("the arrays of such a part stay in it"),
+            }
+        }
+    }
+
+    fn copy(&mut self, callee: Op) -> Op {
+        let copy = Builder::after(callee).copy(callee);
+        let name = callee.symbol_name().unwrap_or_default();
+        copy.set(
+            func::Func::SYM_NAME,
+            &format!("{name}.object{}", self.copies.len()),
+        );
+        copy.remove(fir::BINDC_NAME);
+        for declare in copy
+            .body()
+            .all::<hlfir::Declare>()
+            .filter(|op| op.uniq_name().contains('%'))
+        {
+            self.declares
+                .insert((copy, declare.uniq_name().to_owned()), declare.result());
+        }
+        self.copies.push(copy);
+        copy
+    }
+
+    /// The declaration of an array in the function of `user`.
+    fn variable(&mut self, user: Op, array: &Array) -> Value {
+        let function = user.function().expect("a global's value uses no object");
+        let declare = || array.declare(function).result();
+        *self
+            .declares
+            .entry((function, array.symbol.clone()))
+            .or_insert_with(declare)
+    }
+
+    /// A copy for one argument is left behind when it is copied again for another.
+    fn drop_unused_copies(self) {
+        let mut copies = self.copies;
+        loop {
+            let used: HashSet<_> = self.module.walk().filter_map(Op::mentioned).collect();
+            let is_unused = |op: &mut Op| !used.contains(op.symbol_name().unwrap_or_default());
+            if copies.extract_if(.., is_unused).map(Op::erase).count() == 0 {
+                break;
+            }
+        }
+    }
+}
+
+/// The procedure of a call, and the dummy that takes one of its operands.
+fn dummy(at: Use) -> Option<(Op, Value)> {
+    let callee = at.op.called()?;
+    Some((callee, dummy_of(callee, at)?))
+}
+
+fn dummy_of(callee: Op, at: Use) -> Option<Value> {
+    let mut pairs = std::iter::zip(at.op.operand_uses(), callee.body().arguments());
+    Some(pairs.find(|(own, _)| *own == at)?.1)
+}
+
+/// `IF (ALLOCATED(variable)) DEALLOCATE(variable)`, as flang writes it.
+fn deallocate(b: Builder, variable: Value) {
+    let word = Type::integer(64);
+    let address = b.convert(b.address(b.load(variable)), word);
+    let b = b.when(b.compare(Compare::Ne, address, b.integer(word, 0)));
+    b.op::<fir::Freemem>()
+        .heapref(b.address(b.load(variable)))
+        .build();
+    b.store(unallocated(b, variable.ty()), variable);
+}

@@ -1,0 +1,129 @@
+//! Follows an object through a function, to its allocatable arrays and to the calls that take it.
+
+use crate::analysis::memory::calls::entry_name;
+use crate::analysis::symbol::Symbol;
+use crate::ir::{Flag, Form, Is, Op, Trait, Type, Use, Value, fir, hlfir};
+use crate::passes::import::variables::is_inquiry;
+use std::collections::HashMap;
+
+/// The components that lead from an object to a part of it. Parent components are left out.
+pub(super) type Path = Vec<&'static str>;
+
+/// What a function does with a part of an object.
+pub(super) enum Step {
+    /// It picks an allocatable array.
+    Array(hlfir::Designate),
+    /// It passes the part to a procedure that has a body.
+    Call(Use),
+    /// It deallocates all the arrays of the part.
+    Destroy(Op),
+    /// It uses the part in any other way, which may involve its arrays.
+    Whole(Op),
+}
+
+/// The type that each type extends.
+pub(super) struct Parents(HashMap<Type, Type>);
+
+impl Parents {
+    pub(super) fn of(module: Op) -> Self {
+        let types = module.body().all::<fir::TypeInfo>();
+        Self(
+            types
+                .filter_map(|op| Some((op.type_(), op.parent_type()?)))
+                .collect(),
+        )
+    }
+
+    fn is_picked_by(&self, op: hlfir::Designate) -> bool {
+        let parent = self
+            .0
+            .get(&op.memref().ty().element())
+            .and_then(|ty| ty.record_name());
+        parent.is_some_and(|name| Some(Symbol::of(name).name) == op.component())
+    }
+
+    /// The uses of `object`, which is the part at `path`, and those of its own parts.
+    pub(super) fn steps(&self, object: Value, path: &Path) -> Vec<(Path, Step)> {
+        let (mut found, mut pending) = (Vec::new(), vec![(object, path.clone())]);
+        while let Some((value, mut path)) = pending.pop() {
+            for at in value.uses() {
+                let op = at.op;
+                let step = match op.view() {
+                    Is::HlfirDesignate(pick) if self.is_picked_by(pick) => None,
+                    Is::HlfirDesignate(pick) if let Some(name) = pick.component() => {
+                        path.push(name);
+                        if is_array(pick) {
+                            found.push((path.clone(), Step::Array(pick)));
+                        } else if is_object(pick.result().ty()) && pick.operands().len() == 1 {
+                            pending.push((pick.result(), path.clone()));
+                        }
+                        path.pop();
+                        continue;
+                    }
+                    // A pointer may reach the arrays of a TARGET.
+                    Is::HlfirDeclare(_)
+                        if [Flag::Target, Flag::FortranVolatile, Flag::Asynchronous]
+                            .iter()
+                            .any(|&flag| op.has_flag(flag)) =>
+                    {
+                        Some(Step::Whole(op))
+                    }
+                    Is::HlfirDeclare(_)
+                    | Is::FirEmbox(_)
+                    | Is::FirRebox(_)
+                    | Is::FirBoxAddr(_)
+                    | Is::FirConvert(_)
+                        if op.result().ty().is_address() && op.result().ty().rank() == 0 =>
+                    {
+                        None
+                    }
+                    Is::FirCall(_) if entry_name(op) == Some("Destroy") => Some(Step::Destroy(op)),
+                    Is::FirCall(_)
+                        if op
+                            .called()
+                            .is_some_and(|callee| !callee.blocks().is_empty()) =>
+                    {
+                        Some(Step::Call(at))
+                    }
+                    _ if is_inquiry(op)
+                        || matches!(op.code(), fir::BoxTdesc | fir::SelectType)
+                        || initialises(at) =>
+                    {
+                        continue;
+                    }
+                    _ => Some(Step::Whole(op)),
+                };
+                match step {
+                    Some(step) => found.push((path.clone(), step)),
+                    None => pending.extend(op.results().into_iter().map(|own| (own, path.clone()))),
+                }
+            }
+        }
+        found
+    }
+}
+
+pub(super) fn is_object(ty: Type) -> bool {
+    ty.loaded().is_some_and(|ty| ty.form() == Form::Record)
+}
+
+/// Whether an op picks an allocatable array of numbers or logicals.
+pub(super) fn is_array(pick: hlfir::Designate) -> bool {
+    let ty = pick.result().ty();
+    pick.has_flag(Flag::Allocatable)
+        && ty.is_descriptor()
+        && ty.rank() > 0
+        && ty.element().is_trivial()
+        && !ty.has(Trait::Volatile)
+}
+
+/// Whether an op gives an object its default value, which it does only when no array of that is allocated.
+fn initialises(at: Use) -> bool {
+    let default = |op: fir::Copy| op.source().def_as::<fir::AddressOf>();
+    entry_name(at.op) == Some("Initialize")
+        || at
+            .op
+            .cast()
+            .and_then(default)
+            .is_some_and(|op| op.symbol().ends_with(".DerivedInit"))
+}
