@@ -27,12 +27,12 @@ def CheckIndependent : Pass<"check-independent", "::mlir::ModuleOp"> {
 }
 
 def SplitObjects : Pass<"split-objects", "::mlir::ModuleOp"> {
-  let summary = "Make a variable of each allocatable array in a static object";
+  let summary = "Make a variable of each allocatable array in an object";
   let description = [{
-    The object is a scalar of the main program or of a module, and nothing uses it
-    whole. A procedure that takes it gets a copy that names the new variables. Each
-    of those gets the directives that the type has for its component. Without the
-    option `auto`, only such components are split off.
+    The object is a scalar that is static, or local to a procedure that is called
+    once, and nothing uses it whole. A procedure that takes it gets a copy that names
+    the new variables. Each of those gets the directives that the type has for its
+    component. Without the option `auto`, only such components are split off.
   }];
   let options = [autoOption];
 }

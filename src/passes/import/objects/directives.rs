@@ -139,7 +139,7 @@ impl Directed {
                         ),
                         None => (
                             *pick,
-                            "its object is local, allocatable, a pointer or an element; make that a scalar of the main program or of a module",
+                            "its object is a pointer, an element, or local to a procedure that is called more than once; make that a scalar of the main program or of a module",
                         ),
                     };
                     let message = format!(

@@ -1,15 +1,15 @@
-//! `--split-objects`: makes each allocatable array of a static object a variable of its own.
+//! `--split-objects`: makes each allocatable array of an object a variable of its own.
 //!
 //! Later passes then map `grid%u` as they map an allocatable array of a module. A procedure that
 //! takes the object gets a copy for it, which names those variables.
 
+mod candidates;
 mod directives;
 mod uses;
 
 use super::dispatch;
-use crate::analysis::memory::exposure::Exposure;
-use crate::analysis::memory::storage::{Scope, Span};
-use crate::analysis::symbol::Symbol;
+use candidates::Object;
+
 use crate::ir::{Attr, Builder, Compare, Location, Op, Result, Type, Use, Value, fir, func, hlfir};
 use crate::passes::{self, Options, option};
 use indexmap::IndexMap;
@@ -47,12 +47,8 @@ type Arrays = IndexMap<Path, Array>;
 
 pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
     let wants_all = option(options, "auto") == Some("true");
-    let globals = module.body().all::<fir::Global>().only(|op| {
-        uses::is_object(op.type_().reference())
-            && Symbol::of_op(**op).is_users_variable()
-            && op.type_().holds_addresses()
-    });
-    if (!wants_all || globals.is_empty()) && !directives::has_stand_ins(module) {
+    let mut done = HashSet::new();
+    if (!wants_all || Object::next(module, &done).is_none()) && !directives::has_stand_ins(module) {
         return Ok(());
     }
     passes::directives::read(module)?;
@@ -64,12 +60,13 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
         declares: HashMap::new(),
         copies: Vec::new(),
     };
-    for (number, global) in globals.enumerate() {
+    while let Some(object) = Object::next(module, &done) {
+        done.insert(object.op);
         let Survey {
             mut picks,
             obstacles,
             ..
-        } = splitter.survey(global);
+        } = splitter.survey(&object);
         picks.retain(|path, &mut pick| {
             let obstacle = obstacles.iter().find(|(part, _)| path.starts_with(part));
             obstacle.inspect(|(_, op)| directed.note_obstacle(pick, *op));
@@ -78,12 +75,12 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
         let arrays = Arrays::from_iter(
             picks
                 .iter()
-                .map(|(path, &pick)| (path.clone(), define(global, number, path, pick))),
+                .map(|(path, &pick)| (path.clone(), define(&object, done.len(), path, pick))),
         );
         if !arrays.is_empty() {
             let mut copies = HashMap::new();
-            for address in splitter.addresses(global) {
-                splitter.rewrite(address.result(), &Path::new(), &arrays, &mut copies);
+            for address in object.addresses() {
+                splitter.rewrite(address, &Path::new(), &arrays, &mut copies);
             }
             directed.apply(&arrays);
         }
@@ -95,27 +92,23 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
 
 /// Adds the variable of an array. It is named as a module's, since flang takes it that a call cannot
 /// reach a procedure's own.
-fn define(object: fir::Global, number: usize, path: &Path, pick: hlfir::Designate) -> Array {
-    let symbol = format!(
-        "_QMccopt_object{number}E{}%{}",
-        Symbol::of_op(*object).name,
-        path.join("%")
-    );
+fn define(object: &Object, number: usize, path: &Path, pick: hlfir::Designate) -> Array {
+    let symbol = format!("_QMccopt_object{number}E{}%{}", object.name, path.join("%"));
     let ty = pick.result().ty();
     let boxed = ty.loaded().expect("it is a descriptor");
-    let draft = Builder::after(object)
+    let draft = Builder::at_end(object.op.module().body(), object.op.location())
         .op::<fir::Global>()
         .sym_name(&symbol)
         .symref(&symbol);
     let global = draft.type_(boxed).link_name("internal").build();
-    let b = Builder::at_end(global.region().add_block(&[]), object.location());
+    let b = Builder::at_end(global.region().add_block(&[]), object.op.location());
     let empty = unallocated(b, ty);
     b.op::<fir::HasValue>().resval(empty).build();
     Array {
         symbol,
         ty,
         flags: pick.fortran_attrs(),
-        location: object.location(),
+        location: object.op.location(),
         stand_in: directives::stand_in(pick),
     }
 }
@@ -151,27 +144,20 @@ struct Splitter {
 }
 
 impl Splitter {
-    fn addresses(&self, object: fir::Global) -> Vec<fir::AddressOf> {
-        let all = self.module.all::<fir::AddressOf>();
-        all.filter(|op| op.symbol() == object.sym_name()).collect()
-    }
-
-    fn survey(&self, object: fir::Global) -> Survey {
-        let (mut survey, exposure) = (Survey::default(), Exposure::of(self.module));
-        let storage = Scope::Static(Span::whole(object.sym_name()));
-        if exposure.has_lifecycle(object.type_())
-            || exposure.named().any(|scope| scope == storage)
-            || object.blocks().is_empty()
-        {
-            survey.obstacles.push((Path::new(), *object));
-        }
-        let mut addresses = self.addresses(object);
-        addresses.retain(|op| !self.parents.steps(op.result(), &Path::new()).is_empty());
+    fn survey(&self, object: &Object) -> Survey {
+        let mut survey = Survey::default();
         survey
-            .closed
-            .extend(addresses.iter().filter_map(|op| op.function()));
+            .obstacles
+            .extend(object.is_exposed().then(|| (Path::new(), object.op)));
+        let mut addresses = object.addresses();
+        addresses.retain(|&address| !self.parents.steps(address, &Path::new()).is_empty());
+        survey.closed.extend(
+            addresses
+                .iter()
+                .filter_map(|address| address.def()?.function()),
+        );
         for address in addresses {
-            self.follow(address.result(), &Path::new(), &mut survey);
+            self.follow(address, &Path::new(), &mut survey);
         }
         survey
     }

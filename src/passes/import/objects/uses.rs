@@ -2,7 +2,7 @@
 
 use crate::analysis::memory::calls::entry_name;
 use crate::analysis::symbol::Symbol;
-use crate::ir::{Flag, Form, Is, Op, Trait, Type, Use, Value, fir, hlfir};
+use crate::ir::{Flag, Form, Is, Op, Trait, Type, Use, Value, arith, fir, hlfir};
 use crate::passes::import::variables::is_inquiry;
 use std::collections::HashMap;
 
@@ -62,13 +62,19 @@ impl Parents {
                     }
                     // A pointer may reach the arrays of a TARGET.
                     Is::HlfirDeclare(_)
-                        if [Flag::Target, Flag::FortranVolatile, Flag::Asynchronous]
-                            .iter()
-                            .any(|&flag| op.has_flag(flag)) =>
+                        if [
+                            Flag::Target,
+                            Flag::Pointer,
+                            Flag::FortranVolatile,
+                            Flag::Asynchronous,
+                        ]
+                        .iter()
+                        .any(|&flag| op.has_flag(flag)) =>
                     {
                         Some(Step::Whole(op))
                     }
                     Is::HlfirDeclare(_)
+                    | Is::FirLoad(_)
                     | Is::FirEmbox(_)
                     | Is::FirRebox(_)
                     | Is::FirBoxAddr(_)
@@ -77,13 +83,29 @@ impl Parents {
                     {
                         None
                     }
-                    Is::FirCall(_) if entry_name(op) == Some("Destroy") => Some(Step::Destroy(op)),
+                    Is::FirCall(_)
+                        if matches!(
+                            entry_name(op),
+                            Some(
+                                "Destroy"
+                                    | "AllocatableDeallocate"
+                                    | "AllocatableDeallocatePolymorphic"
+                            )
+                        ) =>
+                    {
+                        Some(Step::Destroy(op))
+                    }
                     Is::FirCall(_)
                         if op
                             .called()
                             .is_some_and(|callee| !callee.blocks().is_empty()) =>
                     {
                         Some(Step::Call(at))
+                    }
+
+                    // ALLOCATED compares its address with zero.
+                    Is::FirConvert(_) if op.result().users().all(|user| user.is(arith::Cmpi)) => {
+                        continue;
                     }
                     _ if is_inquiry(op)
                         || matches!(op.code(), fir::BoxTdesc | fir::SelectType)
@@ -103,8 +125,11 @@ impl Parents {
     }
 }
 
+/// Whether a reference is to a scalar of a derived type, which may be allocatable.
 pub(super) fn is_object(ty: Type) -> bool {
-    ty.loaded().is_some_and(|ty| ty.form() == Form::Record)
+    ty.rank() == 0
+        && ty.element().form() == Form::Record
+        && ty.loaded().is_some_and(|ty| !ty.has(Trait::Pointer))
 }
 
 /// Whether an op picks an allocatable array of numbers or logicals.
@@ -120,10 +145,12 @@ pub(super) fn is_array(pick: hlfir::Designate) -> bool {
 /// Whether an op gives an object its default value, which it does only when no array of that is allocated.
 fn initialises(at: Use) -> bool {
     let default = |op: fir::Copy| op.source().def_as::<fir::AddressOf>();
-    entry_name(at.op) == Some("Initialize")
-        || at
-            .op
-            .cast()
-            .and_then(default)
-            .is_some_and(|op| op.symbol().ends_with(".DerivedInit"))
+    matches!(
+        entry_name(at.op),
+        Some("Initialize" | "AllocatableInitDerivedForAllocate" | "AllocatableAllocate")
+    ) || at
+        .op
+        .cast()
+        .and_then(default)
+        .is_some_and(|op| op.symbol().ends_with(".DerivedInit"))
 }
