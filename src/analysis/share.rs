@@ -170,8 +170,9 @@ fn size(array: Value) -> f64 {
 }
 
 /// Each array of the user's counts once, whenever it lives.
+/// Each array of the user's counts once, whenever it lives.
 fn distributed_memory(module: Op, functions: &[Op]) -> f64 {
-    let (mut arrays, mut plain) = (IndexMap::new(), Vec::new());
+    let (mut mapped, mut plain) = (IndexMap::new(), IndexMap::new());
     let bytes = |element: Type| element.bytes(module).unwrap_or(8) as f64;
     for op in functions.iter().flat_map(|op| op.walk()) {
         match op.view() {
@@ -180,42 +181,39 @@ fn distributed_memory(module: Op, functions: &[Op]) -> f64 {
                     && !layout.name.contains(' ') =>
             {
                 let (_, element) = op.result().ty().as_mapped().expect("it is mapped");
-                let count = elements(layout.bounds.iter().map(|range| range.length().constant()));
                 let is_spread = layout.axes.iter().any(|axis| axis.cell.is_some());
-                arrays.insert(layout.name.to_owned(), (is_spread, count * bytes(element)));
+                // A trial of `--auto` adds a number to each name.
+                let name = layout.name.split('#').next().unwrap_or_default();
+                mapped.insert(name, (is_spread, size(op.result()) * bytes(element)));
             }
-            Is::HlfirDeclare(own) if has_own_elements(own) => plain.push(own),
+            Is::HlfirDeclare(own) if has_own_elements(own) => {
+                _ = plain.insert(identity(own), op.result())
+            }
             // A component or a pointer gets its elements here. An allocatable variable is counted above.
             Is::FirAllocmem(own)
                 if let Some(name) = own.uniq_name().filter(|name| name.ends_with(".alloc"))
                     && !is_for_variable(own) =>
             {
-                arrays.insert(
-                    format!("{name} {}", op.location().label()),
-                    (false, size(op.result()) * bytes(op.result().ty().element())),
-                );
+                plain.insert(format!("{name} {}", op.location().label()), op.result());
             }
             _ => {}
         }
     }
     // A mapped array may still have its descriptor.
-    plain.retain(|own| !arrays.contains_key(memory::name(own.result())));
-    for own in plain {
-        arrays.insert(
-            identity(own),
-            (
-                false,
-                size(own.result()) * bytes(own.result().ty().element()),
-            ),
-        );
-    }
+    plain.retain(|_, array| !mapped.contains_key(memory::name(*array)));
+    let largest = mapped.values().map(|own| own.1).fold(0.0, f64::max);
+    // An array of unknown size is more likely a table than a field that outweighs the mapped ones.
+    let likely = |&array: &Value| match size(array) * bytes(array.ty().element()) {
+        guess if trips::extents(array).contains(&None) => guess.min(largest),
+        known => known,
+    };
     let sum = |all: bool| {
-        arrays
+        mapped
             .values()
             .filter(|own| all || own.0)
             .fold(0.0, |sum, own| sum + own.1)
     };
-    sum(false) / sum(true).max(1.0)
+    sum(false) / (sum(true) + plain.values().map(likely).sum::<f64>()).max(1.0)
 }
 
 fn has_own_elements(declare: hlfir::Declare) -> bool {

@@ -116,6 +116,9 @@ fn explain(nest: Op) -> (String, String) {
         )
     } else {
         let cure = match module.has(hpf::AUTO) {
+            _ if remark::all(module).any(|op| op.kind() == Kind::Replicated) => {
+                "Follow the `replicated` remarks on its arrays, or give them DISTRIBUTE directives."
+            }
             true => "Give its arrays DISTRIBUTE directives, and follow the remarks that they get.",
             false => "Give its arrays DISTRIBUTE directives, or use --auto.",
         };

@@ -53,6 +53,9 @@ contains
     class(field), intent(in) :: self
     total = sum(self%now)
   end function
+  subroutine clear(self)
+    type(field), intent(out) :: self
+  end subroutine
   subroutine twice(any)
     class(field) :: any
     call any%step()
@@ -71,6 +74,12 @@ program components
   call spare%start(9)
   call d%start(6)
   allocate(d%loss(0:6, 6), source=2)
+  call d%field%start(6)
+  call clear(d%field)
+  print *, allocated(d%now), allocated(d%loss)
+  call d%start(6)
+  print *, allocated(d%loss)
+  allocate(d%loss(0:6, 6), source=3)
   call twice(m%wind)
   call twice(d)
   call mix(m%field, m%wind)

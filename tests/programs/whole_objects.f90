@@ -36,6 +36,12 @@ contains
     self%v = self%v / 2
     if (times > 1) call halve(self, times - 1)
   end subroutine
+  recursive subroutine chain(self)
+    type(box) :: self, shorter
+    shorter%v = self%v(2:)
+    if (size(shorter%v) > 3) call chain(shorter)
+    print *, shorter%v
+  end subroutine
   subroutine both(self)
     type(box), intent(in) :: self
     print *, self%v + named%v
@@ -57,6 +63,7 @@ program whole_objects
   call halve(deep, 2)
   call both(named)
   call both(plain)
+  call chain(plain)
   last%v = plain%v
   call reset(last)
   call move_alloc(copied%v, moved%v)

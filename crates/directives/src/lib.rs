@@ -114,7 +114,7 @@ pub fn preprocess(path: &Path, options: &Options) -> Result<Rewritten, Error> {
             uses: outline.uses,
         })
     };
-    rewrite().map_err(|fault| source.locate(fault))
+    rewrite().map_err(|fault| source.locate(fortran::outline::components::in_users_terms(fault)))
 }
 
 /// Whether the pre-pass made up a procedure's name, which stands for a directive or an intrinsic.

@@ -106,7 +106,7 @@ pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
 pub(super) fn on_nothing(module: Op, share: &Share) {
     let [work, memory] = [share.work, share.memory].map(|part| (100.0 * part).round());
     let message = format!(
-        "no array is mapped, because the best mappings that were found distribute only {work}% of the work and {memory}% of the memory"
+        "no array is mapped, because the best mappings that were found distribute {work}% of the work and {memory}% of the memory"
     );
     remark::tell(
         module.lookup(MAIN).unwrap_or(module),

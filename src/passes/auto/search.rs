@@ -7,6 +7,7 @@ use super::estimate::Estimate;
 use super::trial::Trials;
 use crate::analysis::mapping::Format;
 use crate::analysis::share::Share;
+use crate::analysis::trips;
 use crate::ir::{Op, hlfir};
 use indexmap::IndexMap;
 
@@ -86,7 +87,11 @@ impl<'a> Search<'a> {
                 .filter(|_| is_ours && !self.choice.mappings.is_empty())?
                 .0,
         )?;
-        (share.work < LEAST_WORK || share.memory < LEAST_MEMORY).then_some(())?;
+        let is_counted = share
+            .serial
+            .first()
+            .is_some_and(|&(nest, _)| trips::are_constant(nest));
+        (share.work < LEAST_WORK && is_counted || share.memory < LEAST_MEMORY).then_some(())?;
         self.choice = Choice::default();
         let plain = self.trials.run(self.arrays, &self.choice);
         self.rejected

@@ -164,6 +164,19 @@ fn positions() {
             "must be followed by",
         ),
         ("!hpf$ redistribute a(block)\nreal z", "among declarations"),
+        (
+            "type grid\nreal n\n!hpf$ distribute n(block)\nend type",
+            "`n` is not an array component of the type `grid`",
+        ),
+        (
+            "type grid\n!hpf$ independent\nend type",
+            "cannot stand in a derived type",
+        ),
+        ("!hpf$ distribute g%u(block)", "goes in its type"),
+        (
+            "type grid\nreal, allocatable :: u(:)\n!hpf$ distribute u(block, *)\nend type",
+            "`grid%u` has rank 1",
+        ),
         ("a = &\n!hpf$ independent\n0", "continued statement"),
         (
             "end\n!hpf$ template g(3)\nsubroutine other",

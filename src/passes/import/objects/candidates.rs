@@ -33,18 +33,6 @@ impl Object {
         )
     }
 
-    /// One that is not among those `done`. Procedures are copied meanwhile, so each call looks again.
-    pub(super) fn next(module: Op, done: &HashSet<Op>) -> Option<Self> {
-        let new = |op: Op| Self::of(op).filter(|_| !done.contains(&op));
-        let local = || {
-            called_once(module)
-                .into_iter()
-                .flat_map(Op::walk)
-                .find_map(new)
-        };
-        module.body().ops().find_map(new).or_else(local)
-    }
-
     pub(super) fn addresses(&self) -> Vec<Value> {
         let Some(symbol) = self.op.symbol_name() else {
             return self.op.results();
@@ -65,6 +53,54 @@ impl Object {
                     .any(|scope| scope == Scope::Static(Span::whole(symbol)))
         };
         exposure.has_lifecycle(self.ty) || self.op.symbol_name().is_some_and(is_named)
+    }
+}
+
+pub(super) struct Objects {
+    module: Op,
+    /// The procedures of the source that run once. A copy of a recursive one has only one call too.
+    once: HashSet<&'static str>,
+    done: HashSet<Op>,
+}
+
+/// What comes between a procedure's symbol and the number of its copy.
+pub(super) const COPY: &str = ".object";
+
+impl Objects {
+    pub(super) fn of(module: Op) -> Self {
+        let once = called_once(module)
+            .into_iter()
+            .filter_map(Op::symbol_name)
+            .collect();
+        Self {
+            module,
+            once,
+            done: HashSet::new(),
+        }
+    }
+}
+
+impl Iterator for Objects {
+    type Item = Object;
+
+    /// Procedures are copied meanwhile, so each call looks again.
+    fn next(&mut self) -> Option<Object> {
+        let new = |op: Op| Object::of(op).filter(|_| !self.done.contains(&op));
+        let is_once = |op: &Op| {
+            op.symbol_name()
+                .and_then(|name| name.split(COPY).next())
+                .is_some_and(|name| self.once.contains(name))
+        };
+        let local = || {
+            called_once(self.module)
+                .into_iter()
+                .filter(is_once)
+                .flat_map(Op::walk)
+                .find_map(new)
+        };
+        let found = self.module.body().ops().find_map(new).or_else(local)?;
+        self.done.insert(found.op);
+        Some(found)
     }
 }
 

@@ -8,16 +8,17 @@ mod directives;
 mod uses;
 
 use super::dispatch;
-use candidates::Object;
+use candidates::{COPY, Object, Objects};
 
 use crate::ir::{Attr, Builder, Compare, Location, Op, Result, Type, Use, Value, fir, func, hlfir};
 use crate::passes::{self, Options, option};
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
-use uses::{Parents, Path, Step};
+use uses::{Parents, Part, Path, Step};
 
 /// An array that has become a variable.
 struct Array {
+    part: Part,
     symbol: String,
     /// The type of a reference to its descriptor.
     ty: Type,
@@ -47,8 +48,7 @@ type Arrays = IndexMap<Path, Array>;
 
 pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
     let wants_all = option(options, "auto") == Some("true");
-    let mut done = HashSet::new();
-    if (!wants_all || Object::next(module, &done).is_none()) && !directives::has_stand_ins(module) {
+    if (!wants_all || Objects::of(module).next().is_none()) && !directives::has_stand_ins(module) {
         return Ok(());
     }
     passes::directives::read(module)?;
@@ -60,14 +60,13 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
         declares: HashMap::new(),
         copies: Vec::new(),
     };
-    while let Some(object) = Object::next(module, &done) {
-        done.insert(object.op);
+    for (number, object) in Objects::of(module).enumerate() {
         let Survey {
             mut picks,
             obstacles,
             ..
         } = splitter.survey(&object);
-        picks.retain(|path, &mut pick| {
+        picks.retain(|path, &mut (_, pick)| {
             let obstacle = obstacles.iter().find(|(part, _)| path.starts_with(part));
             obstacle.inspect(|(_, op)| directed.note_obstacle(pick, *op));
             obstacle.is_none() && (wants_all || directed.names(pick))
@@ -75,12 +74,12 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
         let arrays = Arrays::from_iter(
             picks
                 .iter()
-                .map(|(path, &pick)| (path.clone(), define(&object, done.len(), path, pick))),
+                .map(|(path, (part, pick))| (path.clone(), define(&object, number, part, *pick))),
         );
         if !arrays.is_empty() {
             let mut copies = HashMap::new();
             for address in object.addresses() {
-                splitter.rewrite(address, &Path::new(), &arrays, &mut copies);
+                splitter.rewrite(address, &Part::default(), &arrays, &mut copies);
             }
             directed.apply(&arrays);
         }
@@ -92,8 +91,12 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
 
 /// Adds the variable of an array. It is named as a module's, since flang takes it that a call cannot
 /// reach a procedure's own.
-fn define(object: &Object, number: usize, path: &Path, pick: hlfir::Designate) -> Array {
-    let symbol = format!("_QMccopt_object{number}E{}%{}", object.name, path.join("%"));
+fn define(object: &Object, number: usize, part: &Part, pick: hlfir::Designate) -> Array {
+    let symbol = format!(
+        "_QMccopt_object{number}E{}%{}",
+        object.name,
+        part.path.join("%")
+    );
     let ty = pick.result().ty();
     let boxed = ty.loaded().expect("it is a descriptor");
     let draft = Builder::at_end(object.op.module().body(), object.op.location())
@@ -105,6 +108,7 @@ fn define(object: &Object, number: usize, path: &Path, pick: hlfir::Designate) -
     let empty = unallocated(b, ty);
     b.op::<fir::HasValue>().resval(empty).build();
     Array {
+        part: part.clone(),
         symbol,
         ty,
         flags: pick.fortran_attrs(),
@@ -128,10 +132,10 @@ fn unallocated(b: Builder, ty: Type) -> Value {
 /// All that the program does with one object.
 #[derive(Default)]
 struct Survey {
-    picks: IndexMap<Path, hlfir::Designate>,
+    picks: IndexMap<Path, (Part, hlfir::Designate)>,
     /// The parts whose arrays must stay in them, each with the op that is to blame.
     obstacles: Vec<(Path, Op)>,
-    seen: HashSet<(Value, Path)>,
+    seen: HashSet<(Value, Part)>,
     /// The procedures that cannot be copied for it: those that name it, or are being followed.
     closed: Vec<Op>,
 }
@@ -150,32 +154,36 @@ impl Splitter {
             .obstacles
             .extend(object.is_exposed().then(|| (Path::new(), object.op)));
         let mut addresses = object.addresses();
-        addresses.retain(|&address| !self.parents.steps(address, &Path::new()).is_empty());
+        addresses.retain(|&address| !self.parents.steps(address, &Part::default()).is_empty());
         survey.closed.extend(
             addresses
                 .iter()
                 .filter_map(|address| address.def()?.function()),
         );
         for address in addresses {
-            self.follow(address, &Path::new(), &mut survey);
+            self.follow(address, &Part::default(), &mut survey);
         }
         survey
     }
 
-    fn follow(&self, value: Value, path: &Path, survey: &mut Survey) {
-        if !survey.seen.insert((value, path.clone())) {
+    fn follow(&self, value: Value, part: &Part, survey: &mut Survey) {
+        if !survey.seen.insert((value, part.clone())) {
             return;
         }
-        for (path, step) in self.parents.steps(value, path) {
+        for (part, step) in self.parents.steps(value, part) {
             let obstacle = match step {
                 Step::Array(pick) => {
-                    let first = survey.picks.entry(path.clone()).or_insert(pick);
-                    (first.result().ty() != pick.result().ty()).then_some(*pick)
+                    // Two extensions of a type may give one name to different components.
+                    let (first, _) = survey
+                        .picks
+                        .entry(part.path.clone())
+                        .or_insert((part.clone(), pick));
+                    (*first != part).then_some(*pick)
                 }
                 Step::Call(at) => match dummy(at) {
                     Some((callee, dummy)) if !survey.closed.contains(&callee) => {
                         survey.closed.push(callee);
-                        self.follow(dummy, &path, survey);
+                        self.follow(dummy, &part, survey);
                         survey.closed.pop();
                         None
                     }
@@ -184,7 +192,7 @@ impl Splitter {
                 Step::Destroy(_) => None,
                 Step::Whole(op) => Some(op),
             };
-            survey.obstacles.extend(obstacle.map(|op| (path, op)));
+            survey.obstacles.extend(obstacle.map(|op| (part.path, op)));
         }
     }
 
@@ -192,12 +200,16 @@ impl Splitter {
     fn rewrite(
         &mut self,
         value: Value,
-        path: &Path,
+        part: &Part,
         arrays: &Arrays,
-        copies: &mut HashMap<(Value, Path), Op>,
+        copies: &mut HashMap<(Value, Part), Op>,
     ) {
-        for (path, step) in self.parents.steps(value, path) {
-            let within = Vec::from_iter(arrays.iter().filter(|(own, _)| own.starts_with(&path)));
+        for (part, step) in self.parents.steps(value, part) {
+            let within = Vec::from_iter(
+                arrays
+                    .iter()
+                    .filter(|(_, array)| self.parents.holds(&part, &array.part)),
+            );
             match step {
                 _ if within.is_empty() => {}
                 Step::Array(pick) => pick.replace_with(&[self.variable(*pick, within[0].1)]),
@@ -206,7 +218,7 @@ impl Splitter {
                 }),
                 Step::Call(at) => {
                     let (callee, dummy) = dummy(at).expect("the survey has followed it");
-                    let key = (dummy, path);
+                    let key = (dummy, part);
                     if !copies.contains_key(&key) {
                         let copy = self.copy(callee);
                         self.rewrite(
@@ -234,7 +246,7 @@ impl Splitter {
         let name = callee.symbol_name().unwrap_or_default();
         copy.set(
             func::Func::SYM_NAME,
-            &format!("{name}.object{}", self.copies.len()),
+            &format!("{name}{COPY}{}", self.copies.len()),
         );
         copy.remove(fir::BINDC_NAME);
         for declare in copy

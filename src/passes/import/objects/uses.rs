@@ -9,6 +9,16 @@ use std::collections::HashMap;
 /// The components that lead from an object to a part of it. Parent components are left out.
 pub(super) type Path = Vec<&'static str>;
 
+/// An object, or a component of one at any depth.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Part {
+    pub path: Path,
+    /// The type that declares each component of the path.
+    pub owners: Vec<Type>,
+    /// Its dynamic type, if that is known. As a parent component, it lacks those of the extension.
+    exact: Option<Type>,
+}
+
 /// What a function does with a part of an object.
 pub(super) enum Step {
     /// It picks an allocatable array.
@@ -42,22 +52,39 @@ impl Parents {
         parent.is_some_and(|name| Some(Symbol::of(name).name) == op.component())
     }
 
-    /// The uses of `object`, which is the part at `path`, and those of its own parts.
-    pub(super) fn steps(&self, object: Value, path: &Path) -> Vec<(Path, Step)> {
-        let (mut found, mut pending) = (Vec::new(), vec![(object, path.clone())]);
-        while let Some((value, mut path)) = pending.pop() {
+    /// Whether one part lies in another.
+    pub(super) fn holds(&self, outer: &Part, inner: &Part) -> bool {
+        let declares = |ty: &Type, owner: &Type| {
+            std::iter::successors(Some(*ty), |ty| self.0.get(ty).copied()).any(|ty| ty == *owner)
+        };
+        let mut both = outer.exact.iter().zip(inner.owners.get(outer.path.len()));
+        inner.path.starts_with(&outer.path) && both.all(|(ty, owner)| declares(ty, owner))
+    }
+
+    /// The uses of `object`, which is that part, and those of its own parts.
+    pub(super) fn steps(&self, object: Value, part: &Part) -> Vec<(Part, Step)> {
+        let (mut found, mut pending) = (Vec::new(), vec![(object, part.clone())]);
+        while let Some((value, mut part)) = pending.pop() {
+            let ty = value.ty();
+            if ty.element().form() == Form::Record && !ty.has(Trait::Polymorphic) {
+                part.exact = Some(ty.element());
+            }
             for at in value.uses() {
                 let op = at.op;
                 let step = match op.view() {
                     Is::HlfirDesignate(pick) if self.is_picked_by(pick) => None,
                     Is::HlfirDesignate(pick) if let Some(name) = pick.component() => {
-                        path.push(name);
+                        let mut inner = Part {
+                            exact: None,
+                            ..part.clone()
+                        };
+                        inner.path.push(name);
+                        inner.owners.push(ty.element());
                         if is_array(pick) {
-                            found.push((path.clone(), Step::Array(pick)));
+                            found.push((inner, Step::Array(pick)));
                         } else if is_object(pick.result().ty()) && pick.operands().len() == 1 {
-                            pending.push((pick.result(), path.clone()));
+                            pending.push((pick.result(), inner));
                         }
-                        path.pop();
                         continue;
                     }
                     // A pointer may reach the arrays of a TARGET.
@@ -116,8 +143,8 @@ impl Parents {
                     _ => Some(Step::Whole(op)),
                 };
                 match step {
-                    Some(step) => found.push((path.clone(), step)),
-                    None => pending.extend(op.results().into_iter().map(|own| (own, path.clone()))),
+                    Some(step) => found.push((part.clone(), step)),
+                    None => pending.extend(op.results().into_iter().map(|own| (own, part.clone()))),
                 }
             }
         }

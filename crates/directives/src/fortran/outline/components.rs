@@ -17,6 +17,14 @@ pub fn stand_in(ty: &str, component: &str) -> String {
 /// The start of the name of a [`stand_in`].
 pub const STAND_IN_PREFIX: &str = "ccopt_type_";
 
+/// A fault with `type%component` in the place of each stand-in.
+pub fn in_users_terms(mut fault: Fault) -> Fault {
+    let mut parts = fault.message.split(STAND_IN_PREFIX).map(str::to_owned);
+    let start = parts.next().unwrap_or_default();
+    fault.message = parts.fold(start, |text, part| text + &part.replacen("__", "%", 1));
+    fault
+}
+
 /// The derived type whose END has not been reached.
 #[derive(Default)]
 pub(super) struct Definition {

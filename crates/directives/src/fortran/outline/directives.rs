@@ -15,6 +15,10 @@ impl Walk<'_> {
         let form = self.source.lines[self.place().line as usize].form;
         let parsed = grammar::parse(answered.as_deref().unwrap_or(self.text()), form);
         self.directive(parsed.map_err(|mut fault| {
+            if fault.message.ends_with("found `%`") {
+                fault.message +=
+                    "; a component's directive goes in its type, without the object's name";
+            }
             if cut {
                 fault.message += " (the text past the last column of fixed form is ignored)";
             }
