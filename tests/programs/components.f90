@@ -59,6 +59,10 @@ contains
   subroutine twice(any)
     class(field) :: any
     call any%step()
+    select type (any)
+    class is (damped)
+      any%loss(:, any%n) = 0
+    end select
     call any%step()
   end subroutine
 end module

@@ -165,8 +165,9 @@ impl Forwarder<'_> {
             Place::After(op) => op.block(),
             Place::Start(block) => block,
         };
-        // WHERE and FORALL allow only their own ops in their bodies.
-        let takes_loads = block.parent().dialect() != Dialect::Hlfir;
+        // WHERE and FORALL allow only their own ops in their bodies, and nothing follows a branch.
+        let takes_loads = block.parent().dialect() != Dialect::Hlfir
+            && !matches!(since, Place::After(op) if op.is_terminator());
         for variable in candidates {
             if writes.may_set(self.memory, &variable)
                 && state.remove(&variable).is_some()
