@@ -57,7 +57,9 @@ def abridged(ir: str) -> list[str]:
             marks = re.findall(r'(?:hpf|comm|phase)\.\w+(?: = (?:"[^"]*"|\d+))?', line)
             marks = [mark for mark in marks if not mark.startswith("hpf.stage")]
             line = f"module attributes {{{', '.join(marks)}}} {{"
-        line = re.sub(r"(%\d+)(#\d|:\d\b)?", lambda own: names.get(own[1], own[1]), line)
+        line = re.sub(
+            r"(%\d+)(#\d|:\d\b)?", lambda own: names.get(own[1], own[1]), line
+        )
         if found := re.search(r" = fir.convert (\S+)", line):
             names[value] = found[1]
         elif line and not NOISE.search(line):
@@ -72,7 +74,9 @@ def abridged(ir: str) -> list[str]:
 def numbering() -> Callable[[str], str]:
     """Numbers values in the order in which they are first shown."""
     numbers: dict[str, int] = {}
-    return lambda line: TEMPORARY.sub(lambda m: f"%{numbers.setdefault(m[0], len(numbers))}", line)
+    return lambda line: TEMPORARY.sub(
+        lambda m: f"%{numbers.setdefault(m[0], len(numbers))}", line
+    )
 
 
 def difference(before: list[str], after: list[str]) -> list[str]:
@@ -93,7 +97,9 @@ def difference(before: list[str], after: list[str]) -> list[str]:
         for tag, start, end, first, last in group:
             if tag != "equal":
                 rows += [("-", as_after(line)) for line in before[start:end]]
-            rows += [(" " if tag == "equal" else "+", line) for line in after[first:last]]
+            rows += [
+                (" " if tag == "equal" else "+", line) for line in after[first:last]
+            ]
     rows = rows if len(rows) <= MOST_LINES else [*rows[:MOST_LINES], (" ", "")]
     number = numbering()
     lines = textwrap.dedent("\n".join(line for _, line in rows)).split("\n")
@@ -114,7 +120,11 @@ def main() -> None:
         program = [line for line in lines if not line.startswith(MARK)]
         Path(file).write_text("\n".join(program + made) + "\n")
     elif made != (kept := [line for line in lines if line.startswith(MARK)]):
-        sys.exit("\n".join(difflib.unified_diff(kept, made, "expected", "found", lineterm="")))
+        sys.exit(
+            "\n".join(
+                difflib.unified_diff(kept, made, "expected", "found", lineterm="")
+            )
+        )
 
 
 if __name__ == "__main__":
