@@ -24,6 +24,7 @@ pub(in crate::passes) fn run(function: Op) -> bool {
         return false;
     }
     simplify::sweep(function);
+    let mut homes = IndexSet::new();
     for &(nest, array) in &forwarded {
         let Some(sweep) = Sweep::of(&usage.memory, nest) else {
             continue;
@@ -31,6 +32,7 @@ pub(in crate::passes) fn run(function: Op) -> bool {
         let own = Vec::from_iter(sweep.references.iter().filter(|r| r.array == array));
         // Without a write, the nest would have no home.
         let has_other = sweep.references.iter().any(|r| r.array != array);
+        homes.extend((!has_other).then_some(array));
         let section = sweep
             .box_of(own[0])
             .filter(|_| own.iter().all(|r| r.subscripts == own[0].subscripts));
@@ -49,7 +51,10 @@ pub(in crate::passes) fn run(function: Op) -> bool {
     }
     simplify::sweep(function);
     let arrays: IndexSet<_> = forwarded.into_iter().map(|(_, array)| array).collect();
-    for array in arrays.into_iter().filter(|array| array.is_used()) {
+    for array in arrays
+        .into_iter()
+        .filter(|array| array.is_used() && !homes.contains(array))
+    {
         release_if_unread(&usage, function, array);
     }
     true
