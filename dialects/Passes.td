@@ -173,6 +173,18 @@ def DropDeadStores : Pass<"drop-dead-stores", "::mlir::ModuleOp"> {
   }];
 }
 
+def PresumeMappings : Pass<"presume-mappings", "::mlir::ModuleOp"> {
+  let summary = "Give a likely mapping to each array that is found through a handle";
+  let description = [{
+    A procedure that takes handles gets a copy for each set of mappings that its
+    calls give it. Around the loops that use a pointer, a component or such an
+    argument, a run-time test compares the array with the mapping that the loops
+    are compiled for. If they differ, the loops work on a copy that has that mapping.
+    A loop nest that needs two handles to differ gets a second version for when
+    they do not.
+  }];
+}
+
 def Interchange : Pass<"interchange", "::mlir::ModuleOp"> {
   let summary = "Order the loops of a nest as its elements lie in memory";
   let description = [{

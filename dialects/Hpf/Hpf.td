@@ -584,4 +584,5 @@ def Hpf_RemarkOp : Hpf_Op<"remark", [HasParent<"::mlir::ModuleOp">]> {
   let assemblyFormat = "$kind $message attr-dict";
 }
 
+include "Hpf/HpfHandles.td"
 include "Hpf/HpfImport.td"

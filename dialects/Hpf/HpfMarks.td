@@ -24,6 +24,11 @@ def Hpf_Library : Mark<"hpf.library", StrAttr, ["func.func"],
 def Hpf_Stateful : Mark<"hpf.stateful", UnitAttr, ["func.func"],
     "The procedure is PURE, but its library keeps a state on rank 0">;
 
+def Hpf_Forgetful : Mark<"hpf.forgetful", UnitAttr, ["func.func"],
+  "The procedure has no body, and no place in which to keep the address of an argument">;
+def Hpf_Entry : Mark<"hpf.entry", UnitAttr, ["func.func"],
+  "The procedure takes handles, and gets a copy for each set of mappings that its calls give it">;
+
 def Hpf_Independent : Mark<"hpf.independent", UnitAttr, onLoops,
     "No iteration uses or overwrites what an earlier iteration wrote">;
 def Hpf_New : Mark<"hpf.new", StrAttr, onLoops,
@@ -55,6 +60,13 @@ def Hpf_Plain : Mark<"hpf.plain", UnitAttr, onDeclarations,
 
 def Hpf_Mapped : Mark<"hpf.mapped", StrAttr, ["hlfir.declare", "fir.global", "hpf.remark"],
     "A directive maps the variable, which has this name in every procedure">;
+def Hpf_Family : Mark<"hpf.family", StrAttr,
+  ["hlfir.declare", "hpf.allocate", "hpf.bind", "hpf.inherit"],
+  "Pointers, components or MOVE_ALLOC may give this array and the others of the family one handle">;
+def Hpf_Component : Mark<"hpf.component", StrAttr, onDeclarations,
+  "It declares a component of one object. The directives for this global apply to it.">;
+def Hpf_Exclusive : Mark<"hpf.exclusive", UnitAttr, ["hpf.bind"],
+  "Until its `hpf.unbind`, no other name reaches the array while one of the two is written">;
 def Hpf_Remapped : Mark<"hpf.remapped", UnitAttr, onDeclarations,
     "REDISTRIBUTE or REALIGN may move the mapped variable">;
 def Hpf_Allocated : Mark<"hpf.allocated", UnitAttr, onDeclarations,

@@ -15,6 +15,9 @@ use std::collections::{HashMap, HashSet};
 /// The iterations of a loop whose bounds say nothing.
 const UNKNOWN_TRIPS: f64 = 100.0;
 
+/// The chance of a branch that hardly ever runs.
+const RARE: f64 = 1e-9;
+
 /// The main program, as flang names it, and as C does.
 const MAINS: [&str; 2] = [MAIN, "main"];
 
@@ -263,7 +266,11 @@ impl Outline {
             } else if let Some(callee) = self.calls.get(&op) {
                 nodes.extend(callee.map(Node::Call));
             } else if let Some(branch) = op.cast::<fir::Branch>() {
-                let then = chance(branch.condition());
+                let then = match op.regions().map(Region::is_unlikely).collect::<Vec<_>>()[..] {
+                    [true, false] => RARE,
+                    [false, true] => 1.0 - RARE,
+                    _ => chance(branch.condition()),
+                };
                 let arms = [then, 1.0 - then].into_iter().zip(op.regions());
                 let arms =
                     arms.map(|(chance, arm)| (chance, self.region(arm, &place.times(chance))));

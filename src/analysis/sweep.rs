@@ -9,6 +9,7 @@ use super::memory::{self, Memory, Touch};
 use super::nest::Nest;
 use super::poly::{Atom, Poly};
 use super::section::Range;
+use crate::ir::hpf;
 use crate::ir::{Is, Op, Value, fir};
 use std::rc::Rc;
 
@@ -93,6 +94,7 @@ impl Sweep {
                 scalars.extend(access.touch.writes.then_some(array));
                 continue;
             }
+            (!array.is_from(hpf::Bind) || memory::family(array).is_none()).then_some(())?;
             let reference = Reference::new(&nest, access);
             reference
                 .element

@@ -6,6 +6,9 @@
 /// The main program.
 pub(crate) const MAIN: &str = "_QQmain";
 
+/// The start of the name of a procedure that ccopt adds to copy whole arrays.
+pub(crate) const TRANSFER: &str = "ccopt.transfer.";
+
 /// The modules that come with flang.
 const INTRINSIC_MODULES: [&str; 9] = [
     "ieee_arithmetic",

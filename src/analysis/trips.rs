@@ -77,8 +77,13 @@ impl Trips {
 
 /// How often each block of an op runs, for one run of its body.
 pub(crate) fn blocks(op: Op) -> Vec<(Block, f64)> {
-    let share = if op.is(fir::If) { 0.5 } else { 1.0 };
+    let has_rare_arm = op.is(fir::If) && op.regions().any(|arm| arm.is_unlikely());
     let of = |region: Region| {
+        let share = match has_rare_arm {
+            true => f64::from(!region.is_unlikely()),
+            false if op.is(fir::If) => 0.5,
+            false => 1.0,
+        };
         let loops = match region.blocks().len() {
             ..=1 => Vec::new(),
             _ => Graph::of(region).loops(),

@@ -42,7 +42,7 @@ fn is_bound(array: Value) -> bool {
 }
 
 fn has_handle(array: Value) -> bool {
-    array.users().any(|user| user.is(hpf::Handle))
+    memory::family(array).is_some() || array.users().any(|user| user.is(hpf::Handle))
 }
 
 /// Whether two values are one array.
@@ -71,7 +71,7 @@ impl Usage {
             | Is::HpfRequire(_)
             | Is::CommNote(_)
             | Is::CommTable(_) => (false, false),
-            Is::CommInspect(_) => (true, false),
+            Is::CommInspect(_) | Is::HpfUnbind(_) => (true, false),
             Is::CommGather(op) => (true, array == op.buffer()),
             Is::CommShare(op) => (true, op.stores()),
             Is::HpfFree(_) | Is::HpfStore(_) => (false, true),
@@ -89,6 +89,9 @@ impl Usage {
     pub(crate) fn may_write(&self, op: Op, array: Value) -> bool {
         let written = self.written(op);
         let has = |what| written.contains(&what);
+        if array.def().is_some_and(|op| op.has(hpf::EXCLUSIVE)) {
+            return has(Written::Array(array));
+        }
         let is_reachable = is_bound(array) || has_handle(array);
         !written.is_empty()
             && (has(Written::Array(array))
@@ -107,18 +110,22 @@ impl Usage {
         let unknown = Rc::new(HashSet::from([Written::Unknown]));
         self.written.borrow_mut().insert(op, unknown.clone());
         let mut written = HashSet::new();
-        for array in op.operands() {
-            if array.is_mapped() && self.touch(op, array).writes {
-                written.insert(Written::Array(array));
-                written.extend(key(array).map(Written::Static));
-                written.extend(is_bound(array).then_some(Written::Bound));
-                written.extend(has_handle(array).then_some(Written::Handled));
-            }
-        }
+        let mut arrays = op.operands();
+        arrays.retain(|&array| array.is_mapped() && self.touch(op, array).writes);
         if enters_program(op) {
             let callee = memory::calls::procedure(op);
             let inner = callee.map_or(unknown, |function| self.written(function));
             written.extend(inner.iter().filter(|w| !matches!(w, Written::Array(_))));
+            if inner.contains(&Written::Bound) || inner.contains(&Written::Unknown) {
+                let handles = op.operands().into_iter().filter_map(Value::def_as);
+                arrays.extend(handles.map(hpf::Handle::array));
+            }
+        }
+        for array in arrays {
+            written.insert(Written::Array(array));
+            written.extend(key(array).map(Written::Static));
+            written.extend(is_bound(array).then_some(Written::Bound));
+            written.extend(has_handle(array).then_some(Written::Handled));
         }
         for inner in op.blocks().flat_map(|block| block.ops()) {
             written.extend(self.written(inner).iter());

@@ -47,5 +47,8 @@ pub(crate) fn is_in_interface(declare: hlfir::Declare) -> bool {
 
 /// The name under which a variable is known in every procedure.
 pub(crate) fn identity(declare: hlfir::Declare) -> String {
-    key(declare).map_or_else(|| declare.uniq_name().to_owned(), |key| format!("@{key}"))
+    let component = declare.get(hpf::COMPONENT).map(str::to_owned);
+    component
+        .or_else(|| key(declare))
+        .map_or_else(|| declare.uniq_name().to_owned(), |key| format!("@{key}"))
 }

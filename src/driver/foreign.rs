@@ -7,11 +7,14 @@ use super::flang::Flang;
 use super::frontend::Part;
 use super::modules::Interface;
 use super::{link, object};
+use crate::analysis::memory;
 use crate::analysis::memory::calls::{self, Callee};
-use crate::ir::{Op, hpf};
+use crate::ir::{Form, Op, Value, fir, hlfir, hpf};
 use anyhow::Result;
+use inkwell::memory_buffer::MemoryBuffer;
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::ffi::CStr;
+use std::path::{Path, PathBuf};
 
 /// Records on the module what other code names, and where each procedure without a body is.
 ///
@@ -42,6 +45,10 @@ pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf], is_whole: bool) -
     let named: Vec<_> = named.filter_map(|op| op.symbol_name()).collect();
     module.set(hpf::NAMED, &named.join(" "));
 
+    let mut calls = HashMap::<_, Vec<_>>::new();
+    for call in module.all::<fir::Call>() {
+        calls.entry(call.callee()).or_default().push(call);
+    }
     let mut impure = HashSet::new();
     for &function in &declared {
         // The members of an archive are one library.
@@ -52,6 +59,10 @@ pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf], is_whole: bool) -
             continue;
         };
         function.set(hpf::LIBRARY, file.rsplit('/').next().unwrap_or(file));
+        let own = calls.get(&function.symbol_name());
+        if own.is_some_and(|own| own.iter().all(is_kernel_call)) && has_no_state(file, &files) {
+            function.mark(hpf::FORGETFUL);
+        }
         if Callee::of_procedure(function) == Some(Callee::Foreign) {
             impure.extend(function.get(hpf::LIBRARY));
         }
@@ -65,6 +76,71 @@ pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf], is_whole: bool) -
         }
     }
     Ok(())
+}
+
+/// Whether a call takes whole arrays, and nothing else but numbers that are too short for an address.
+fn is_kernel_call(call: &fir::Call) -> bool {
+    let is_plain = |&actual: &Value| {
+        let (ty, variable) = (actual.ty(), memory::variable_behind(actual));
+        let is_element = variable
+            .def_as::<hlfir::Designate>()
+            .is_some_and(|op| !op.indices().is_empty());
+        ty.form() == Form::Reference
+            && !ty.is_descriptor()
+            && ty.element().is_trivial()
+            && ty.element().integer_bits() < Some(64)
+            && (variable.ty().rank() > 0 || !is_element)
+    };
+    let actuals = call.operands();
+    call.results().is_empty()
+        && actuals.iter().all(is_plain)
+        && actuals.iter().any(|own| own.ty().rank() > 0)
+}
+
+/// Whether an object file has no variables, and calls no code but the C library's arithmetic.
+fn has_no_state(file: &str, files: &HashMap<&str, Vec<&str>>) -> bool {
+    const HARMLESS: [&str; 5] = [
+        "memcpy",
+        "memmove",
+        "memset",
+        "__stack_chk_fail",
+        "_GLOBAL_OFFSET_TABLE_",
+    ];
+    let is_harmless = |(symbol, own): (&&str, &Vec<&str>)| {
+        let definer = own[0].rsplit('/').next().unwrap_or_default();
+        !own[1..].contains(&file)
+            || HARMLESS.contains(symbol)
+            || ["libm.", "libmvec."]
+                .iter()
+                .any(|name| definer.starts_with(name))
+    };
+    let is_constant = || {
+        let buffer = MemoryBuffer::create_from_file(Path::new(file)).ok()?;
+        let binary = buffer.create_binary_file(None).ok()?;
+        let (mut sections, mut symbols) = (binary.get_sections()?, binary.get_symbols()?);
+        // A common symbol lies in no section.
+        let mut homeless = 0;
+        while let Some(symbol) = symbols.next_symbol() {
+            homeless += i64::from(symbol.get_size() > 0);
+        }
+        while let Some(section) = sections.next_section() {
+            let name = section
+                .get_name()
+                .map(CStr::to_string_lossy)
+                .unwrap_or_default();
+            let is_variable = ["data", "bss", "lto"]
+                .iter()
+                .any(|kind| name.contains(kind))
+                && !name.starts_with(".rodata");
+            (!is_variable || section.get_size() == 0).then_some(())?;
+            let mut symbols = binary.get_symbols()?;
+            while let Some(symbol) = symbols.next_symbol() {
+                homeless -= i64::from(symbol.get_size() > 0 && section.contains_symbol(&symbol));
+            }
+        }
+        (homeless == 0).then_some(())
+    };
+    file.ends_with(".o") && files.iter().all(is_harmless) && is_constant().is_some()
 }
 
 /// Reads the table of `ld --cref`. The file that defines a symbol comes first.

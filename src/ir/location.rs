@@ -74,6 +74,17 @@ impl Location {
 
 const UNLIKELY: &str = "unlikely";
 
+impl super::Region {
+    /// Whether this branch hardly ever runs when the op around it does.
+    pub(crate) fn is_unlikely(self) -> bool {
+        let is_marked = |op: Op| op.location().is_unlikely();
+        let is_rare = |block: super::Block| {
+            !is_marked(block.parent()) && block.first().is_some_and(is_marked)
+        };
+        self.entry().is_some_and(is_rare)
+    }
+}
+
 impl Op {
     /// Marks code that hardly ever runs, and all that passes make of it, by its locations.
     pub(crate) fn mark_unlikely(self) {

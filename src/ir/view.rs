@@ -9,8 +9,7 @@
 
 use super::{Block, List, Op, Use, Value, dialects::LAYOUTS, ffi};
 use mlir_sys::mlirOperationGetTypeID;
-use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::ops::Range;
 
 /// Which op of which dialect.
@@ -129,15 +128,21 @@ pub(super) use view;
 impl Op {
     pub(crate) fn code(self) -> Code {
         thread_local! {
-            /// By the C++ class of the op, which outlives every context.
-            static CODES: RefCell<FxHashMap<usize, Code>> = RefCell::default();
+            /// Some C++ classes of ops, which outlive every context, each at a hash of its address.
+            static CODES: [Cell<(usize, Code)>; 1024] = const { [const { Cell::new((0, Code(0))) }; 1024] };
         }
-        let find = || {
-            let found = LAYOUTS.binary_search_by_key(&self.name(), |layout| layout.name);
-            Code(found.map_or(u16::MAX, |position| position as u16))
-        };
         let class = ffi!(mlirOperationGetTypeID(self.0)).ptr.addr();
-        CODES.with_borrow_mut(|codes| *codes.entry(class).or_insert_with(find))
+        CODES.with(|codes| {
+            let entry = &codes[(class ^ class >> 10) % codes.len()];
+            if entry.get().0 != class {
+                let found = LAYOUTS.binary_search_by_key(&self.name(), |layout| layout.name);
+                entry.set((
+                    class,
+                    Code(found.map_or(u16::MAX, |position| position as u16)),
+                ));
+            }
+            entry.get().1
+        })
     }
 
     pub(crate) fn dialect(self) -> Dialect {

@@ -119,6 +119,30 @@ pub(super) fn bind(b: Builder, handle: Value, mapping: Value, ty: Type) -> Value
         .result(ty)
 }
 
+pub(super) fn handle(b: Builder, array: Value) -> Value {
+    b.op::<hpf::Handle>().array(array).result(Type::integer(64))
+}
+
+/// A number in the mapping that an array has at run time.
+pub(super) fn inquire(
+    b: Builder,
+    handle: Value,
+    question: hpf::Question,
+    dimension: usize,
+    otherwise: &Poly,
+) -> Poly {
+    let draft = b
+        .op::<hpf::Inquire>()
+        .handle(handle)
+        .otherwise(otherwise.build(b));
+    Poly::of(
+        draft
+            .question(question)
+            .dimension(dimension as i64)
+            .result(Type::index()),
+    )
+}
+
 pub(crate) fn element(b: Builder, array: Value, subscripts: &[Poly]) -> Value {
     let (_, ty) = array.ty().as_mapped().expect("the array is mapped");
     let mut built = std::collections::HashMap::new();
@@ -183,6 +207,16 @@ pub(super) fn bounds(b: Builder, variable: Value) -> Vec<Range> {
         Range::new(&lower, Poly::of(extent.length).unclamped() + &lower - 1)
     };
     b.extents(variable).into_iter().map(range).collect()
+}
+
+/// The bounds in a `fir.shape` or a `fir.shape_shift`.
+pub(super) fn shape_bounds(shape: Value) -> Vec<Range> {
+    let sizes = Poly::each(&shape.def().map(Op::operands).unwrap_or_default());
+    let range = |pair: &[Poly]| Range::new(&pair[0], &pair[0] + pair[1].unclamped() - 1);
+    match shape.is_from(fir::ShapeShift) {
+        true => sizes.chunks(2).map(range).collect(),
+        false => from_one(&sizes),
+    }
 }
 
 /// The ranges from 1 to each extent.

@@ -97,6 +97,14 @@ pub(super) fn declare(b: Builder, code: crate::ir::Code, name: &str, bounds: &[R
     draft.symbols(&symbols.build(b)).build();
 }
 
+/// What comes between the name and the number of an array, in a trial of `--choose-mappings`.
+pub(super) const NUMBER: char = '#';
+
+/// That end of a directive's name, which the arrays that follow the directive keep.
+pub(super) fn number_in(name: &str) -> &str {
+    name.find(NUMBER).map_or("", |at| &name[at..])
+}
+
 pub(super) fn expect_rank(at: Op, name: &str, rank: usize, given: usize, what: &str) -> Result<()> {
     let message = || format!("'{name}' has rank {rank}, but the directive gives {given} {what}");
     (rank == given)

@@ -52,7 +52,10 @@ pub(crate) fn switches() -> impl Iterator<Item = &'static str> {
     let passes = PASSES
         .iter()
         .filter(|pass| matches!(pass.1, When::Optional | When::Optimisation));
-    passes.map(|pass| pass.0.name).chain([ALL])
+    // Without `copy-procedures`, only the procedures that must be are copied.
+    passes
+        .map(|pass| pass.0.name)
+        .chain([COPY_PROCEDURES.name, ALL])
 }
 
 /// Runs the pass of that name on a module.

@@ -106,7 +106,7 @@ pub(crate) struct Placement {
     pub offset: Wide,
     pub block: Wide,
     pub cyclic: bool,
-    /// Whether cells lie past those of a BLOCK template. The first and the last processor have them.
+    /// Whether cells lie outside the one round of blocks that BLOCK deals out. The first and the last processor have them.
     pub overhangs: bool,
 }
 
@@ -279,9 +279,12 @@ impl Mapping {
         let mut used = vec![false; bounds.len()];
         for (at, (subscript, onto)) in subscripts.iter().zip(&target.dimensions).enumerate() {
             let reaching = |reached: Interval| {
-                let is_within = empty || onto.bounds.hull(reached) == onto.bounds;
+                let is_past =
+                    |p: Placement, end: i64| !(0..p.cycle()).contains(&p.cell(end.into()));
                 (onto.placement).map(|p| Placement {
-                    overhangs: p.overhangs || !is_within && !p.cyclic,
+                    overhangs: !empty
+                        && !p.cyclic
+                        && (is_past(p, reached.lower) || is_past(p, reached.upper)),
                     ..p
                 })
             };
@@ -348,6 +351,15 @@ impl Mapping {
 
     pub fn is_distributed(&self, dimension: usize) -> bool {
         self.dimensions[dimension].placement.is_some()
+    }
+
+    /// The index on the first cell, and the cells in a block, of a dimension that is distributed with a
+    /// stride of 1.
+    pub fn blocks(&self, dimension: usize) -> Option<(i64, i64)> {
+        let placement = self.dimensions[dimension]
+            .placement
+            .filter(|p| p.stride == 1)?;
+        Some((-placement.offset as i64, placement.block as i64))
     }
 
     /// The size of the grid, which lies on the first ranks.

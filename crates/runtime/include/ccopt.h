@@ -161,6 +161,30 @@ void *ccopt_pack(
 /* Frees the copy, after storing its elements in the section if `stores`. */
 void ccopt_unpack(ccopt_array *array, const int64_t *section, void *copy, int64_t stores);
 
+/* ---- Arrays that are found at run time (all local) ---------------------- */
+
+enum { CCOPT_LOWER = 0, CCOPT_UPPER = 1, CCOPT_ORIGIN = 2, CCOPT_BLOCK = 3 };
+/* Makes `address` stand for the array until that is freed. */
+void ccopt_attach(ccopt_array *array, int64_t address);
+/* Null if the address stands for no array. */
+ccopt_array *ccopt_attached(int64_t address);
+/* Frees the array that the address stands for, if there is one. */
+void ccopt_detach(int64_t address);
+/* `registry` is the table of allocators in flang's runtime. From now on, that
+ * runtime detaches each address before it frees it. */
+void ccopt_watch_deallocations(void *registry);
+/* A bound of a dimension, the index that lies on the first cell of its template,
+ * or the cells in a block. It is `otherwise` if the array is null, and for the
+ * last two unless the dimension is distributed with a stride of 1. */
+int64_t ccopt_inquire(
+  const ccopt_array *array,
+  int64_t question,
+  int64_t dimension,
+  int64_t otherwise
+);
+/* 1 if the array is null or has that mapping, else 0. */
+int64_t ccopt_fits(const ccopt_array *array, const ccopt_mapping *mapping);
+
 /* ---- Section communication descriptors ---------------------------------- */
 
 enum { CCOPT_FETCH = 0, CCOPT_STORE = 1 };

@@ -175,6 +175,8 @@ pub struct Array {
     /// It changes on all ranks whenever an element may.
     pub version: i64,
     pub blocks: Option<Box<Blocks>>,
+    /// The address that stands for it in Fortran's descriptors, or 0.
+    pub address: i64,
 }
 
 impl Array {
@@ -196,6 +198,7 @@ impl Array {
             pages: None,
             version: 0,
             blocks: None,
+            address: 0,
         };
         array.touch();
         array
@@ -228,7 +231,7 @@ impl Array {
     /// Moves the contents to storage of a shape that was [`Shape::grown`] from this one.
     pub fn grow(&mut self, shape: Rc<Shape>) -> Result<()> {
         let (old, mut grown) = (&self.shape, Self::allocate(shape, true)?);
-        grown.version = self.version;
+        (grown.version, grown.address) = (self.version, self.address);
         if old.elements * old.element_bytes > 0 {
             let held = |(old, new): (&Layout, &Addressing)| {
                 let first = (old.held.lower - new.origin) * new.stride;

@@ -18,6 +18,7 @@ pub fn swap_section(
         fault!("a move needs two arrays with one mapping and element size");
     }
     std::mem::swap(from, to);
+    std::mem::swap(&mut from.address, &mut to.address);
     let own = mapping.layout(rank, &vec![Halo::default(); section.len()]);
     // The slots that are left when the rim of the later dimensions is taken off.
     let mut slots: Vec<_> = own.iter().map(|layout| layout.held).collect();

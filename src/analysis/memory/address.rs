@@ -96,6 +96,19 @@ pub(crate) fn global(root: Value) -> Option<&'static str> {
     }
 }
 
+/// The family of a mapped array that pointers, components or MOVE_ALLOC may reach.
+pub(crate) fn family(array: Value) -> Option<&'static str> {
+    array.def().filter(|_| array.is_mapped())?.get(hpf::FAMILY)
+}
+
+/// Whether only the run can tell two mapped arrays apart.
+pub(crate) fn may_be_same(one: Value, other: Value) -> bool {
+    one != other
+        && family(one).is_some()
+        && family(one) == family(other)
+        && (one.is_from(hpf::Bind) || other.is_from(hpf::Bind))
+}
+
 /// The name that the user gave a variable.
 pub(crate) fn name(root: Value) -> &'static str {
     let Some(op) = root.def() else {

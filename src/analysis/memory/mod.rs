@@ -211,6 +211,17 @@ impl Memory {
         one == other
             || (self.is_aliased(one) && self.is_aliased(other))
             || storage::overlap(one, other)
+            || may_be_same(one, other)
+    }
+
+    /// Whether the code that an op runs may write a root that is none of its arguments.
+    pub(crate) fn writes_unseen(&self, op: Op, root: Value) -> bool {
+        let summary = self.summary(op);
+        summary.has_side_effects()
+            && self
+                .scopes(root)
+                .iter()
+                .any(|&scope| summary.reach.touch(scope).writes)
     }
 
     /// What `op` and all in it read and write.

@@ -10,8 +10,10 @@ pub(super) mod tests;
 
 use crate::ir::{Builder, Compare, Op, Type, Value, arith, hpf};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+use smallvec::{SmallVec, smallvec};
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::{Add, Mul, Neg, Sub};
 
 /// A factor that is not itself a sum or a product.
@@ -46,7 +48,7 @@ pub(crate) enum Function {
 thread_local! {
     /// Atoms are numbered as they are met, so that the order of terms is the same in every run.
     /// A call keeps the numbers of its leaves, since nested calls share their arguments many times.
-    static ATOMS: RefCell<IndexMap<Atom, Vec<usize>>> = RefCell::default();
+    static ATOMS: RefCell<IndexMap<Atom, Vec<usize>, FxBuildHasher>> = RefCell::default();
 }
 
 /// Forgets all atoms. No `Poly` may outlive this.
@@ -58,13 +60,16 @@ fn atom(id: usize) -> Atom {
     ATOMS.with_borrow(|atoms| atoms.keys()[id].clone())
 }
 
-/// The coefficient of each product of atoms.
+/// The numbers of some atoms, in rising order.
+type Product = SmallVec<[usize; 2]>;
+
+/// Each product of atoms with its coefficient, which is not 0. The products are in rising order.
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Poly(BTreeMap<Vec<usize>, i64>);
+pub(crate) struct Poly(Vec<(Product, i64)>);
 
 impl From<i64> for Poly {
     fn from(value: i64) -> Self {
-        Self::term(Vec::new(), value)
+        Self::term(Product::new(), value)
     }
 }
 
@@ -84,25 +89,41 @@ impl From<Atom> for Poly {
             };
             ATOMS.with_borrow_mut(|atoms| atoms.insert_full(atom, leaves).0)
         });
-        Self::term(vec![id], 1)
+        Self::term(smallvec![id], 1)
     }
 }
 
 impl Poly {
-    fn term(product: Vec<usize>, coefficient: i64) -> Self {
+    fn term(product: Product, coefficient: i64) -> Self {
         let mut poly = Self::default();
         poly.accumulate(product, coefficient);
         poly
     }
 
     /// `None` if the coefficient overflows.
-    fn accumulate(&mut self, product: Vec<usize>, coefficient: i64) -> Option<()> {
-        let sum = coefficient.checked_add(self.0.get(&product).copied().unwrap_or(0))?;
-        match sum {
-            0 => self.0.remove(&product),
-            _ => self.0.insert(product, sum),
-        };
+    fn accumulate(&mut self, product: Product, coefficient: i64) -> Option<()> {
+        match self.find(&product) {
+            Err(_) if coefficient == 0 => {}
+            Err(at) => self.0.insert(at, (product, coefficient)),
+            Ok(at) => match coefficient.checked_add(self.0[at].1)? {
+                0 => _ = self.0.remove(at),
+                sum => self.0[at].1 = sum,
+            },
+        }
         Some(())
+    }
+
+    /// The position that the term of a product has, or would have.
+    fn find(&self, product: &[usize]) -> Result<usize, usize> {
+        self.0.binary_search_by(|(own, _)| own[..].cmp(product))
+    }
+
+    fn coefficient(&self, product: &[usize]) -> i64 {
+        self.find(product).map_or(0, |at| self.0[at].1)
+    }
+
+    fn products(&self) -> impl Iterator<Item = &Product> {
+        self.0.iter().map(|(product, _)| product)
     }
 
     pub(crate) fn variable(position: usize) -> Self {
@@ -119,7 +140,9 @@ impl Poly {
     }
 
     pub(crate) fn constant(&self) -> Option<i64> {
-        self.0.keys().all(Vec::is_empty).then(|| self.offset())
+        self.products()
+            .all(Product::is_empty)
+            .then(|| self.offset())
     }
 
     pub(crate) fn is(&self, value: i64) -> bool {
@@ -128,7 +151,7 @@ impl Poly {
 
     /// The constant term.
     pub(crate) fn offset(&self) -> i64 {
-        self.0.get(&Vec::new()).copied().unwrap_or(0)
+        self.coefficient(&[])
     }
 
     /// Each term, as its coefficient and its factors.
@@ -136,13 +159,13 @@ impl Poly {
         let factors = |product: &[usize]| product.iter().copied().map(atom).collect();
         self.0
             .iter()
-            .map(|(product, &c)| (c, factors(product)))
+            .map(|(product, c)| (*c, factors(product)))
             .collect()
     }
 
     /// The factors of all terms, without looking into functions.
     pub(crate) fn atoms(&self) -> Vec<Atom> {
-        let ids: IndexSet<_> = self.0.keys().flatten().copied().collect();
+        let ids: IndexSet<_, FxBuildHasher> = self.products().flatten().copied().collect();
         ids.into_iter().map(atom).collect()
     }
 
@@ -151,8 +174,8 @@ impl Poly {
         self.leaf_ids().into_iter().map(atom).collect()
     }
 
-    fn leaf_ids(&self) -> IndexSet<usize> {
-        let ids = self.0.keys().flatten();
+    fn leaf_ids(&self) -> IndexSet<usize, FxBuildHasher> {
+        let ids = self.products().flatten();
         ATOMS.with_borrow(|atoms| ids.flat_map(|&id| &atoms[id]).copied().collect())
     }
 
@@ -161,7 +184,11 @@ impl Poly {
             Atom::Value(value) => Some(value),
             _ => None,
         };
-        self.leaves().into_iter().filter_map(value).collect()
+        self.leaf_ids()
+            .into_iter()
+            .map(atom)
+            .filter_map(value)
+            .collect()
     }
 
     pub(crate) fn variables(&self) -> Vec<usize> {
@@ -169,14 +196,23 @@ impl Poly {
             Atom::Variable(position) => Some(position),
             _ => None,
         };
-        let mut found: Vec<_> = self.leaves().into_iter().filter_map(variable).collect();
+        let mut found: Vec<_> = self
+            .leaf_ids()
+            .into_iter()
+            .map(atom)
+            .filter_map(variable)
+            .collect();
         found.sort_unstable();
         found
     }
 
     pub(crate) fn uses(&self, leaf: &Atom) -> bool {
         ATOMS.with_borrow(|atoms| {
-            let uses = |leaf| self.0.keys().flatten().any(|&id| atoms[id].contains(&leaf));
+            let uses = |leaf| {
+                self.products()
+                    .flatten()
+                    .any(|&id| atoms[id].contains(&leaf))
+            };
             atoms.get_index_of(leaf).is_some_and(uses)
         })
     }
@@ -190,8 +226,8 @@ impl Poly {
     pub(crate) fn split(&self, x: &Atom) -> Option<(Poly, Poly)> {
         let id = ATOMS.with_borrow(|atoms| atoms.get_index_of(x));
         let (mut coefficient, mut rest) = (Self::default(), Self::default());
-        for (product, &c) in &self.0 {
-            let others: Vec<_> = product.iter().copied().filter(|&f| Some(f) != id).collect();
+        for &(ref product, c) in &self.0 {
+            let others: Product = product.iter().copied().filter(|&f| Some(f) != id).collect();
             match product.len() - others.len() {
                 0 => rest.accumulate(others, c)?,
                 1 => coefficient.accumulate(others, c)?,
@@ -210,7 +246,7 @@ impl Poly {
     /// The quotient, if `divisor` divides every coefficient.
     pub(crate) fn exactly_divided(&self, divisor: i64) -> Option<Poly> {
         let quotient = |c: i64| (c.checked_rem(divisor)? == 0).then(|| c / divisor);
-        let terms = self.0.iter().map(|(p, &c)| Some((p.clone(), quotient(c)?)));
+        let terms = self.0.iter().map(|(p, c)| Some((p.clone(), quotient(*c)?)));
         terms.collect::<Option<_>>().map(Self)
     }
 
@@ -413,11 +449,8 @@ impl<T: Into<Poly>> Add<T> for Poly {
     type Output = Poly;
     fn add(mut self, other: T) -> Poly {
         let other = other.into();
-        let fits = |(product, c): (&Vec<usize>, &i64)| {
-            self.0
-                .get(product)
-                .is_none_or(|own| own.checked_add(*c).is_some())
-        };
+        let fits =
+            |(product, c): &(Product, i64)| self.coefficient(product).checked_add(*c).is_some();
         if !other.0.iter().all(fits) {
             return Atom::Apply(Function::Sum, self, other).into();
         }
@@ -433,8 +466,8 @@ impl<T: Into<Poly>> Mul<T> for Poly {
     fn mul(self, other: T) -> Poly {
         let (other, mut result) = (other.into(), Poly::default());
         for (right, c) in &other.0 {
-            for (left, &d) in &self.0 {
-                let mut product = [left.as_slice(), right].concat();
+            for &(ref left, d) in &self.0 {
+                let mut product = Product::from_iter(left.iter().chain(right).copied());
                 product.sort_unstable();
                 if c.checked_mul(d)
                     .and_then(|term| result.accumulate(product, term))

@@ -68,7 +68,7 @@ pub(super) fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>)
             )),
             _ => read_op(op, &mut |operand| read(operand, depth + 1, known)),
         })
-        .filter(|poly| poly.0.len() <= MOST_TERMS && poly.0.keys().all(|p| p.len() <= 4))
+        .filter(|poly| poly.0.len() <= MOST_TERMS && poly.products().all(|p| p.len() <= 4))
         .filter(|poly| {
             let is_ring = |op: &Op| {
                 matches!(op.code(), arith::Addi | arith::Subi | arith::Muli)

@@ -9,6 +9,7 @@ use crate::analysis::mapping::{Mapping, WIDEST_HALO};
 use crate::analysis::nest::{Level, Nest};
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
+use crate::analysis::symbol::TRANSFER;
 use crate::analysis::trips::Trips;
 use crate::ir::{Op, Value, fir, hpf};
 use indexmap::{IndexMap, IndexSet};
@@ -29,7 +30,7 @@ pub(super) struct Group {
     pub arrays: IndexSet<usize>,
     /// The most used come first.
     pub axes: Vec<Axis>,
-    /// The pairs of which the first surely holds all indices of the second, whenever that exists.
+    /// The pairs of which the first surely holds nearly all indices of the second, whenever that exists.
     pub holds: IndexSet<(usize, usize)>,
 }
 
@@ -39,6 +40,8 @@ type Node = (usize, usize);
 #[derive(Default)]
 struct Graph {
     temporaries: IndexSet<Value>,
+    /// For each handle that an entry takes, the arrays of its calls.
+    actuals: IndexMap<Value, Vec<Value>>,
     /// The weight of each distance from the first dimension's index to the second's.
     edges: IndexMap<(Node, Node, i64), f64>,
     nodes: IndexMap<Node, (f64, bool)>,
@@ -47,13 +50,56 @@ struct Graph {
 }
 
 impl Graph {
+    fn number(&mut self, arrays: &Arrays, array: Value) -> usize {
+        // A borrowed array has the handle of its argument, or that of a copy.
+        let lent = |handle: &Value| handle.def_as::<fir::If>()?.body().given().pop();
+        let given = array
+            .def_as::<hpf::Bind>()
+            .and_then(|op| std::iter::successors(Some(op.handle()), lent).last());
+        let own = given
+            .filter(|handle| self.actuals.contains_key(handle))
+            .unwrap_or(array);
+        number_of(arrays, array)
+            .unwrap_or_else(|| arrays.all.len() + self.temporaries.insert_full(own).0)
+    }
+
+    /// Joins each dimension of an argument with that of its actuals.
+    fn add_calls(&mut self, arrays: &Arrays, survey: Op) {
+        for call in survey
+            .all::<fir::Call>()
+            .filter(|op| !op.callee().is_some_and(|name| name.starts_with(TRANSFER)))
+        {
+            for at in call.operand_uses() {
+                if let Some((handle, entry)) = at.value().def_as::<hpf::Handle>().zip(call.called())
+                {
+                    self.actuals
+                        .entry(entry.body().arguments()[at.position()])
+                        .or_default()
+                        .push(handle.array());
+                }
+            }
+        }
+        for (handle, actuals) in self.actuals.clone() {
+            let dummy = arrays.all.len() + self.temporaries.insert_full(handle).0;
+            for actual in actuals {
+                let number = self.number(arrays, actual);
+                for dimension in 0..actual.ty().as_mapped().map_or(0, |own| own.0) {
+                    let nodes = [(number, dimension), (dummy, dimension)];
+                    nodes
+                        .into_iter()
+                        .for_each(|node| _ = self.nodes.entry(node).or_default());
+                    self.edges.insert((nodes[0], nodes[1], 0), f64::MAX / 2.0);
+                }
+            }
+        }
+    }
+
     fn add_nest(&mut self, arrays: &Arrays, root: Op) {
         let (nest, trips) = (Nest::new(root), Trips::of(root));
         let mut by_loop: IndexMap<_, Vec<(Node, Poly, Poly)>> = IndexMap::new();
         for element in root.all::<hpf::Element>() {
             let array = element.array();
-            let number = number_of(arrays, array)
-                .unwrap_or_else(|| arrays.all.len() + self.temporaries.insert_full(array).0);
+            let number = self.number(arrays, array);
             let innermost = element.enclosing::<fir::DoLoop>().map_or(root, Op::from);
             let bounds = Mapping::of_array(array).map(|layout| layout.bounds);
             for (dimension, &index) in element.indices().iter().enumerate() {
@@ -166,7 +212,10 @@ fn is_uneven(nest: &Nest, number: usize) -> bool {
 /// The groups of a program in which all arrays are mapped, the most used first.
 pub(super) fn groups(survey: Op, arrays: &mut Arrays) -> Vec<Group> {
     let mut graph = Graph::default();
-    let loops = survey.all::<fir::DoLoop>();
+    graph.add_calls(arrays, survey);
+    let loops = survey
+        .all::<fir::DoLoop>()
+        .filter(|op| !op.location().is_unlikely());
     for root in loops.filter(|op| op.enclosing::<fir::DoLoop>().is_none()) {
         graph.add_nest(arrays, *root);
     }
@@ -233,7 +282,9 @@ fn holds(
                         &narrow[own].lower + (here - there) - &wide[theirs].lower,
                         &wide[theirs].upper - &narrow[own].upper - (here - there),
                     ];
-                    rooms.iter().all(|room| room.constant() >= Some(0))
+                    rooms
+                        .iter()
+                        .all(|room| room.constant() >= Some(-WIDEST_HALO))
                 }
                 _ => true,
             },

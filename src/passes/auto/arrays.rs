@@ -3,9 +3,12 @@
 use crate::analysis::memory;
 use crate::analysis::section::Range;
 use crate::analysis::symbol::Symbol;
-use crate::analysis::variable::{is_in_interface, storage};
+use crate::analysis::variable::{self, is_in_interface, storage};
 use crate::ir::{Builder, Flag, Form, Op, Result, func, hlfir, hpf};
 use crate::passes::build;
+use crate::passes::import::families::{self, components};
+use crate::passes::import::storage::allocation;
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
@@ -38,7 +41,7 @@ impl Array {
     }
 }
 
-/// Dummy arguments are not among them, since those are their actuals.
+/// Dummy arguments are not among them, since those are their actuals. A family counts as one.
 pub(super) struct Arrays {
     pub all: Vec<Array>,
 }
@@ -85,6 +88,36 @@ impl Arrays {
                 }
             }
         }
+        components::declare_all(module);
+        let allocated = module.walk().filter_map(allocation::allocated_by);
+        let allocated: HashSet<_> = allocated
+            .filter_map(families::place)
+            .map(variable::identity)
+            .collect();
+        for members in families::of(module, false).into_values() {
+            let names: HashSet<_> = members.into_iter().map(variable::identity).collect();
+            let is_member =
+                |_: &_, array: &mut Array| names.contains(&variable::identity(array.declares[0]));
+            let mut members = Vec::from_iter(found.extract_if(.., is_member));
+            // The others follow the directive of a member that has storage.
+            let has_storage = |array: &Array| {
+                !array.declares[0].has_flag(Flag::Pointer)
+                    || allocated.contains(&variable::identity(array.declares[0]))
+            };
+            members.sort_by_key(|(_, own)| {
+                (
+                    own.directive.is_none(),
+                    own.obstacle.is_none(),
+                    own.bounds.is_none(),
+                )
+            });
+            found.extend(
+                members
+                    .into_iter()
+                    .find(|(_, own)| own.directive.is_some() || has_storage(own)),
+            );
+        }
+        components::undeclare(module, |_| true);
         let all = found.into_values().collect();
         Ok(Self { all })
     }
@@ -103,7 +136,7 @@ fn is_users(declare: hlfir::Declare) -> bool {
         && Symbol::of(name).is_users_variable()
         && !name.contains('.')
         && !declare.has_flag(Flag::Parameter)
-        && !declare.result_users().is_empty()
+        && (components::owner(declare).is_some() || !declare.result_users().is_empty())
         && declare.parent().is_some_and(|op| op.is(func::Func))
         && (storage(declare).is_some()
             || has_own_storage && !is_in_interface(declare) && !declare.has_flag(Flag::HostAssoc))
@@ -111,9 +144,9 @@ fn is_users(declare: hlfir::Declare) -> bool {
 
 fn obstacle(declare: hlfir::Declare) -> Option<&'static str> {
     use Flag::*;
-    let flags = [Pointer, Target, FortranVolatile, Asynchronous, CrayPointee];
+    let flags = [FortranVolatile, Asynchronous, CrayPointee];
     if memory::declared_with(declare.result(), &flags) {
-        Some("a pointer or other code may reach it")
+        Some("other code may reach it")
     } else if declare.memref().ty().form() == Form::Pointer {
         Some("it is in an EQUIVALENCE")
     } else {

@@ -5,7 +5,7 @@ use crate::analysis::mapping::{Format, mapping_of};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
 use crate::ir::{Builder, Draft, Location, Op, Value, hpf};
-use crate::passes::directives;
+use crate::passes::directives::{self, NUMBER};
 use indexmap::IndexMap;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,9 +38,6 @@ pub(super) struct Choice {
     /// Whether arrays have their numbers in their names, so that a trial can tell them apart.
     pub is_numbered: bool,
 }
-
-/// What comes between the name and the number of an array in a trial.
-pub(super) const NUMBER: char = '#';
 
 /// The array of the program that a mapped value is, in a trial.
 pub(super) fn number_of(arrays: &Arrays, array: Value) -> Option<usize> {

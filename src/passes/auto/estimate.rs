@@ -9,7 +9,7 @@ use crate::analysis::concrete::Bindings;
 use crate::analysis::mapping::{Mapping, Owners};
 use crate::analysis::poly::Atom;
 use crate::analysis::section::Range;
-use crate::analysis::symbol::MAIN;
+use crate::analysis::symbol::{MAIN, TRANSFER};
 use crate::analysis::trips::{LIKELY_EXTENT, bind, blocks, count, cuts_strips, takes_strip};
 use crate::ir::{Dialect, Is, Op, Result, Value, comm, fir, hpf};
 use crate::passes::schedule::forecast::site_times;
@@ -24,6 +24,10 @@ const CALL: f64 = 20_000.0;
 const LOOKUP: f64 = 5_000.0;
 /// The share of a pipeline's work that ranks wait for, to fill it.
 const FILLING: f64 = 1.0 / 32.0;
+
+/// The share of its turns in which a condition lets a whole array go to a library. That is mostly for
+/// output, or is another version of the work.
+const RARE: f64 = 1e-4;
 
 #[derive(Default)]
 pub(super) struct Estimate {
@@ -68,7 +72,7 @@ pub(super) fn of(module: Op, arrays: &Arrays) -> Result<Estimate> {
 
 impl Walk<'_> {
     fn inside(&mut self, op: Op, runs: f64) {
-        for (block, share) in blocks(op) {
+        for (block, share) in blocks(op).into_iter().filter(|own| own.1 > 0.0) {
             block.ops().for_each(|op| self.visit(op, runs * share));
         }
     }
@@ -121,8 +125,12 @@ impl Walk<'_> {
             Is::FirCall(_) => {
                 let callee = op.called();
                 if let Some(callee) = callee.filter(|callee| !self.calls.contains(callee)) {
+                    let is_transfer = callee
+                        .symbol_name()
+                        .is_some_and(|name| name.starts_with(TRANSFER));
+                    let is_rare = is_transfer && op.enclosing::<fir::If>().is_some();
                     self.calls.push(callee);
-                    self.inside(callee, runs);
+                    self.inside(callee, if is_rare { runs * RARE } else { runs });
                     self.calls.pop();
                 }
             }

@@ -1,13 +1,14 @@
 //! Tells the user the directives that were chosen, and why some loops run on every rank.
 
 use super::arrays::Arrays;
-use super::choice::{Mapping, NUMBER, Target};
+use super::choice::{Mapping, Target};
 use super::search::Search;
 use crate::analysis::mapping::Format;
 use crate::analysis::memory;
 use crate::analysis::share::Share;
 use crate::analysis::symbol::MAIN;
 use crate::ir::{Location, Op, fir, hlfir, hpf};
+use crate::passes::directives::NUMBER;
 use crate::remark;
 use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};

@@ -9,6 +9,7 @@ use crate::analysis::mapping::Format;
 use crate::analysis::share::Share;
 use crate::analysis::trips;
 use crate::ir::{Op, hlfir};
+use crate::passes::import::families::components;
 use indexmap::IndexMap;
 
 /// The axes of a group that are tried.
@@ -241,6 +242,7 @@ impl<'a> Search<'a> {
                     .is_some_and(|op| op.block() == declare.block())
             };
             (array.is_free()
+                && components::owner(array.declares[0]) == components::owner(theirs.declares[0])
                 && group.holds.contains(&(target, number))
                 && array.declares.iter().all(sees))
             .then_some(())?;

@@ -175,7 +175,7 @@ fn identity(runtime: &Runtime, array: Value) -> Option<String> {
     };
     match (op.code(), op.get(hpf::Allocate::KEY)) {
         (hpf::Allocate, Some(key)) => Some(format!("static.{key}")),
-        (hpf::Allocate | comm::Buffer | comm::Inspect, None) => {
+        (hpf::Allocate | hpf::Bind | comm::Buffer | comm::Inspect, None) => {
             Some(runtime.number(array).to_string())
         }
         _ => None,

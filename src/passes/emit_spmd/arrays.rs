@@ -87,11 +87,6 @@ pub(super) fn move_section(runtime: &Runtime, op: hpf::Move) {
     op.erase();
 }
 
-/// A handle is the address of the descriptor.
-pub(super) fn handle(op: hpf::Handle) {
-    op.replace_with(&[Builder::before(op).convert(op.array(), word())]);
-}
-
 pub(super) fn bind(runtime: &Runtime, op: hpf::Bind) -> Result<()> {
     let b = Builder::before(op);
     let handle = b.convert(op.handle(), pointer());

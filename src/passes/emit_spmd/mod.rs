@@ -8,6 +8,7 @@ mod arrays;
 mod communication;
 mod division;
 mod exceptions;
+mod handles;
 mod irregular;
 mod loops;
 mod mappings;
@@ -42,6 +43,7 @@ pub(super) fn run(module: Op) -> Result<()> {
         tables::widen(*region);
     }
     run::start_and_finish(runtime, module, &program::describe(module)?)?;
+    handles::watch_deallocations(runtime, module);
     let borrowers = irregular::borrowers(module);
     irregular::touch_written(runtime, &ops);
     for region in module.all::<hpf::Parallel>() {
@@ -67,8 +69,13 @@ pub(super) fn run(module: Op) -> Result<()> {
             Is::HpfInherit(op) => mappings::inherit(runtime, op),
             Is::HpfAllocate(op) => arrays::allocate(runtime, op)?,
             Is::HpfView(op) => arrays::view(runtime, op)?,
-            Is::HpfHandle(op) => arrays::handle(op),
+            Is::HpfHandle(op) => handles::handle(op),
             Is::HpfBind(op) => arrays::bind(runtime, op)?,
+            Is::HpfAttach(op) => handles::attach(runtime, op),
+            Is::HpfAttached(op) => handles::attached(runtime, op),
+            Is::HpfDetach(op) => handles::detach(runtime, op),
+            Is::HpfInquire(op) => handles::inquire(runtime, op),
+            Is::HpfFits(op) => handles::fits(runtime, op),
             Is::HpfHasStorage(op) => arrays::has_storage(op),
             Is::HpfPack(op) => arrays::pack(runtime, op)?,
             Is::HpfUnpack(op) => arrays::unpack(runtime, op)?,
@@ -98,7 +105,9 @@ pub(super) fn run(module: Op) -> Result<()> {
             Is::HpfProcessors(_) if op.result().is_used() => {
                 return Err(op.error("only hpf.distribute may use a grid of processors"));
             }
-            Is::HpfProcessors(_) | Is::HpfRemark(_) | Is::PhasePhase(_) => op.erase(),
+            Is::HpfProcessors(_) | Is::HpfRemark(_) | Is::HpfUnbind(_) | Is::PhasePhase(_) => {
+                op.erase()
+            }
             _ => return Err(op.error(format!("{} has no SPMD form", op.name()))),
         }
     }

@@ -1,7 +1,7 @@
 //! What the marks of `--find-mapped` say of a variable.
 
 use crate::analysis::memory;
-use crate::ir::{Flag, Form, Op, Value, hlfir, hpf};
+use crate::ir::{Form, Op, Value, hlfir, hpf};
 
 /// Whether any variable has a mapping directive.
 pub(super) fn is_marked_in(module: Op) -> bool {
@@ -16,11 +16,15 @@ pub(super) fn unmark(op: Op) {
     op.remove(hpf::GIVEN);
     op.remove(hpf::INSTANCE);
     op.remove(hpf::MAPPED);
+    if op.is(hlfir::Declare) {
+        op.remove(hpf::FAMILY);
+    }
 }
 
 /// Whether a function has mapped arrays, once their storage is bound.
 pub(super) fn is_in(function: Op) -> bool {
-    (function.walk().iter()).any(|op| matches!(op.code(), hpf::Allocate | hpf::Bind))
+    (function.walk().iter())
+        .any(|op| matches!(op.code(), hpf::Allocate | hpf::Bind | hpf::Attached))
 }
 
 pub(super) fn functions(module: Op) -> impl Iterator<Item = Op> {
@@ -43,12 +47,18 @@ pub(super) fn remaps(declare: hlfir::Declare) -> bool {
     declare.has(hpf::REMAPPED)
 }
 
-/// Whether a variable's storage is replaced while it lives.
-pub(super) fn is_changing(declare: hlfir::Declare) -> bool {
-    maps(declare) && (declare.has_flag(Flag::Allocatable) || remaps(declare))
+/// Whether a variable is a descriptor that leads to a mapped array by the address that it holds.
+pub(super) fn is_attached(declare: hlfir::Declare) -> bool {
+    declare.has(hpf::FAMILY) && maps(declare) && declare.result().ty().is_descriptor()
 }
 
-/// Whether a variable lies in an array that a recursive procedure is given by its handle.
+/// The variable whose descriptor, or whose elements, an address lies in. It may be a component.
+pub(super) fn holder(address: Value) -> Option<hlfir::Declare> {
+    let component = memory::steps(address).find(|op| op.has(hpf::COMPONENT));
+    component.or(memory::root(address).def())?.cast()
+}
+
+/// Whether a variable lies in an array that its procedure is given by its handle.
 pub(super) fn is_given(variable: Value) -> bool {
     memory::root(variable)
         .def()

@@ -6,6 +6,7 @@
 
 pub(super) mod census;
 mod dispatch;
+pub(super) mod families;
 mod host;
 pub(super) mod intrinsics;
 mod mapped;
@@ -14,6 +15,7 @@ pub(super) mod normalise;
 pub(super) mod objects;
 mod obstacles;
 mod on_home;
+pub(super) mod presume;
 mod presumption;
 pub(super) mod procedures;
 mod setbacks;
@@ -21,6 +23,7 @@ pub(super) mod statements;
 pub(super) mod storage;
 pub(super) mod subscripts;
 pub(super) mod tidy;
+mod transfers;
 mod variables;
 mod view;
 

@@ -3,6 +3,7 @@
 //! A use is understood only if it is listed here. Each reason is a clause that follows "because",
 //! and then the cure.
 
+use super::families;
 use super::mapped::{self, is_used};
 use super::setbacks::Setbacks;
 use super::variables::is_inquiry;
@@ -34,7 +35,7 @@ pub(super) fn of_declarations(module: Op, setbacks: &mut Setbacks) {
     }
     for declare in declares.into_iter().filter(|&op| mapped::maps(op)) {
         let here = |reason: &str| declare.error(reason);
-        let span = storage::span(declare.result());
+        let span = storage::span(declare.result()).filter(|_| !declare.has(hpf::COMPONENT));
         let is_named = |span: Span| {
             exposure
                 .named()
@@ -51,7 +52,7 @@ pub(super) fn of_declarations(module: Op, setbacks: &mut Setbacks) {
             Some(function)
                 if survey.alone.contains(&function)
                     && is_used(declare)
-                    && !is_in_interface(declare) =>
+                    && (declare.has(hpf::FAMILY) || !is_in_interface(declare)) =>
             {
                 Some(here(
                     "defined I/O or foreign code runs this procedure on rank 0 alone; use the array outside the callback",
@@ -82,30 +83,30 @@ pub(super) fn takes_length(declare: hlfir::Declare) -> bool {
 
 fn of_type(declare: hlfir::Declare, exposure: &Exposure) -> Option<&'static str> {
     let (ty, element) = (declare.result().ty(), declare.result().ty().element());
-    Some(
-        if declare.has_flag(Flag::Pointer) || declare.has_flag(Flag::CrayPointee) {
-            "it is a pointer; make it allocatable"
-        } else if declare.memref().ty().form() == Form::Pointer {
-            "it is in an EQUIVALENCE; give it storage of its own"
-        } else if ty.has(Trait::Volatile) || declare.has_flag(Flag::FortranVolatile) {
-            "it is VOLATILE; drop that attribute"
-        } else if ty.has(Trait::Polymorphic) {
-            "it is polymorphic; declare it with TYPE"
-        } else if element.holds_addresses() {
-            "its elements have pointer or allocatable components; map an array for each component"
-        } else if memory::loans::holds_c_address(element) {
-            "its elements have C addresses, which hold on one rank only; map an array of indices"
-        } else if element
-            .bytes(declare.module())
-            .is_none_or(|bytes| bytes == 0)
-        {
-            "its elements have no constant size above 0; give them one"
-        } else if exposure.has_lifecycle(ty) {
-            "its type has a finaliser or a defined assignment; map an array for each component"
-        } else {
-            return None;
-        },
-    )
+    Some(if declare.has_flag(Flag::CrayPointee) {
+        "it is a Cray pointee; make it allocatable"
+    } else if declare.has(hpf::FAMILY) && mapped::remaps(declare) {
+        "it is remapped, and a pointer, a component or MOVE_ALLOC may reach it; give it one mapping"
+    } else if declare.memref().ty().form() == Form::Pointer {
+        "it is in an EQUIVALENCE; give it storage of its own"
+    } else if ty.has(Trait::Volatile) || declare.has_flag(Flag::FortranVolatile) {
+        "it is VOLATILE; drop that attribute"
+    } else if ty.has(Trait::Polymorphic) {
+        "it is polymorphic; declare it with TYPE"
+    } else if element.holds_addresses() {
+        "its elements have pointer or allocatable components; map an array for each component"
+    } else if memory::loans::holds_c_address(element) {
+        "its elements have C addresses, which hold on one rank only; map an array of indices"
+    } else if element
+        .bytes(declare.module())
+        .is_none_or(|bytes| bytes == 0)
+    {
+        "its elements have no constant size above 0; give them one"
+    } else if exposure.has_lifecycle(ty) {
+        "its type has a finaliser or a defined assignment; map an array for each component"
+    } else {
+        return None;
+    })
 }
 
 /// A declaration that is used, and lays the same storage out in another way.
@@ -143,10 +144,12 @@ pub(super) fn of_uses(functions: &[Op], setbacks: &mut Setbacks) {
     }
 }
 
-const POINTED_AT: &str =
-    "a pointer, a NAMELIST group or C_LOC keeps its address; use a copy of it there";
+const POINTED_AT: &str = "a pointer to a part of it, a NAMELIST group or C_LOC keeps its address; use a copy of it there";
 
 fn of_use(declare: hlfir::Declare, user: Op, address: Value, foreign: &[Op]) -> Option<String> {
+    if let Some(verdict) = families::obstacles::of_use(declare, user, address) {
+        return verdict.err().map(str::to_owned);
+    }
     let is_element = address.ty().rank() == 0;
     let is_understood = match user.view() {
         Is::FirCall(_) | Is::FirDispatch(_) => return of_call(declare, user, address, foreign),
@@ -187,20 +190,20 @@ fn of_call(declare: hlfir::Declare, call: Op, address: Value, foreign: &[Op]) ->
         {
             Some(POINTED_AT.to_owned())
         }
-        Some("MoveAlloc") => Some("it is an argument of MOVE_ALLOC; assign it instead".to_owned()),
+        Some("MoveAlloc") => Some(
+            "MOVE_ALLOC exchanges it with an array that is not mapped; assign it instead"
+                .to_owned(),
+        ),
         Some(entry) if entry.starts_with("Allocatable") || !is_descriptor => None,
         _ if is_descriptor => Some(format!(
             "'{name}' may allocate it, and is not copied to this call; allocate it in the caller"
         )),
-        _ if call.has(hpf::HANDLES) && !declare.has_flag(Flag::Target) => None,
+        _ if call.has(hpf::HANDLES) => None,
         // It would get a copy, which is gone when the call returns.
         _ if Callee::of(call) == Some(Callee::Foreign) => {
             let library = |call: Op| call.called()?.get(hpf::LIBRARY);
             let takes_it = |other: Op| {
-                let mut roots = other
-                    .operands()
-                    .into_iter()
-                    .filter_map(|operand| memory::root(operand).def());
+                let mut roots = other.operands().into_iter().filter_map(mapped::holder);
                 roots.any(|root| root.get(hpf::MAPPED) == declare.get(hpf::MAPPED))
             };
             let later = foreign
@@ -211,8 +214,9 @@ fn of_call(declare: hlfir::Declare, call: Op, address: Value, foreign: &[Op]) ->
                 "'{name}' has no source, and may keep its address for '{later}'; pass a copy of it"
             ))
         }
-        _ if declare.has_flag(Flag::Target)
+        _ if memory::declared_with(declare.result(), &[Flag::Target, Flag::Pointer])
             && !declare.has(hpf::PLAIN)
+            && Callee::of(call).is_none()
             && may_keep(call, address) =>
         {
             Some(format!(

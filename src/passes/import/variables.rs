@@ -162,6 +162,14 @@ pub(super) fn purpose(op: Op) -> String {
     }
 }
 
+/// An argument of that type, for a procedure that does not use it.
+pub(super) fn unused(b: Builder, ty: Type) -> Value {
+    match ty.form() {
+        Form::Box => b.op::<fir::Absent>().result(ty),
+        _ => b.op::<fir::Undefined>().result(ty),
+    }
+}
+
 /// A variable, as an argument of that type.
 pub(super) fn pass(b: Builder, variable: Value, ty: Type) -> Value {
     match ty.form() {

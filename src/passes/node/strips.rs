@@ -72,6 +72,10 @@ impl Member {
             |op: Op| !op.is(hpf::Element) && op.operands().iter().any(|v| v.is_mapped());
         (region.walk().all(|op| is_pure(op) && !takes_whole(op))).then_some(())?;
         let elements = region.all::<hpf::Element>();
+        let has_other_names = |op: &hpf::Element| {
+            op.array().is_from(hpf::Bind) && memory::family(op.array()).is_some()
+        };
+        (!elements.iter().any(has_other_names)).then_some(())?;
         let writes = |op: &hpf::Element| usage.touch(**op, op.array()).writes;
         let anchor = *elements.iter().find(|op| writes(op)).or(elements.first())?;
         let layout = Mapping::of_array(anchor.array())?;

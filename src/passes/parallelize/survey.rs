@@ -129,6 +129,23 @@ impl<'a> Survey<'a> {
                 .or_default()
                 .push(access);
         }
+        let shared = Vec::from_iter(
+            accesses
+                .iter()
+                .filter(|own| memory::family(*own.0).is_some()),
+        );
+        for (array, _) in shared
+            .iter()
+            .filter(|own| own.1.iter().any(|a| a.touch.writes))
+        {
+            if let Some((other, _)) = shared
+                .iter()
+                .find(|own| memory::may_be_same(**array, *own.0))
+            {
+                let [one, other] = [**array, **other].map(memory::quoted);
+                return Err(format!("{one} and {other} may be the same array"));
+            }
+        }
         let (mut uses, mut written) = (Vec::new(), IndexMap::new());
         for (array, accesses) in accesses {
             let references = accesses.iter().map(|&access| {

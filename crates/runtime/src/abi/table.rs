@@ -3,7 +3,7 @@
 use super::model::{Function, Item, Section, Type, section};
 
 pub(super) const SECTIONS: &[Section] = &[
-    RUN, MAPPINGS, ARRAYS, SCDS, NETWORK, MESSAGES, INDIRECT, ALONE, CHECKS,
+    RUN, MAPPINGS, ARRAYS, HANDLES, SCDS, NETWORK, MESSAGES, INDIRECT, ALONE, CHECKS,
 ];
 
 section! {
@@ -122,6 +122,32 @@ section! {
         ) -> Memory;
         /// Frees the copy, after storing its elements in the section if `stores`.
         UNPACK = ccopt_unpack(array: Array, section: Words, copy: Memory, stores: Word);
+    }
+}
+
+section! {
+    HANDLES, "Arrays that are found at run time (all local)";
+    constants {
+        question { LOWER = 0, UPPER = 1, ORIGIN = 2, BLOCK = 3 }
+    }
+    functions {
+        /// Makes `address` stand for the array until that is freed.
+        ATTACH = ccopt_attach(array: Array, address: Word);
+        /// Null if the address stands for no array.
+        ATTACHED = ccopt_attached(address: Word) -> Array;
+        /// Frees the array that the address stands for, if there is one.
+        DETACH = ccopt_detach(address: Word);
+        /// `registry` is the table of allocators in flang's runtime. From now on, that
+        /// runtime detaches each address before it frees it.
+        WATCH_DEALLOCATIONS = ccopt_watch_deallocations(registry: Memory);
+        /// A bound of a dimension, the index that lies on the first cell of its template,
+        /// or the cells in a block. It is `otherwise` if the array is null, and for the
+        /// last two unless the dimension is distributed with a stride of 1.
+        INQUIRE = ccopt_inquire(
+            array: ReadArray, question: Word, dimension: Word, otherwise: Word
+        ) -> Word;
+        /// 1 if the array is null or has that mapping, else 0.
+        FITS = ccopt_fits(array: ReadArray, mapping: Mapping) -> Word;
     }
 }
 

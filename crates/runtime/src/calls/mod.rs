@@ -3,6 +3,7 @@
 
 mod check;
 mod communication;
+mod handles;
 mod irregular;
 mod loans;
 mod storage;
@@ -10,7 +11,8 @@ mod storage;
 /// The table is checked against all of them. The last is in `ccopt_mpi.c`.
 #[cfg(test)]
 pub(crate) use {
-    ccopt_start as ccopt_mpi_start, check::*, communication::*, irregular::*, loans::*, storage::*,
+    ccopt_start as ccopt_mpi_start, check::*, communication::*, handles::*, irregular::*, loans::*,
+    storage::*,
 };
 
 use std::cell::UnsafeCell;

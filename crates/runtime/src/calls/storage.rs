@@ -192,7 +192,7 @@ pub(crate) unsafe extern "C" fn ccopt_buffer(words: *const i64) -> Box<Array> {
 
 #[unsafe(no_mangle)]
 pub(crate) extern "C" fn ccopt_free(array: Option<Box<Array>>) {
-    drop(array);
+    array.inspect(|array| super::handles::forget(array));
 }
 
 #[unsafe(no_mangle)]

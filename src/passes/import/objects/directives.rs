@@ -1,15 +1,14 @@
 //! Gives each array of an object the directives that its type has for that component.
 
 use super::Arrays;
-use super::uses::is_array;
 use crate::analysis::memory;
-use crate::analysis::symbol::{MAIN, Symbol};
-use crate::ir::{Builder, Op, Value, func, hlfir, hpf};
+use crate::analysis::symbol::Symbol;
+use crate::ir::{Builder, Op, Value, hlfir, hpf};
 use crate::passes::directives::erase;
+use crate::passes::import::families::components::is_array;
 use crate::remark::{self, Kind};
 use ccopt_directives::STAND_IN_PREFIX;
 use indexmap::IndexSet;
-use std::collections::HashMap;
 
 /// The name of the declaration that would stand for a component in the directives of its type.
 pub(super) fn stand_in(pick: hlfir::Designate) -> String {
@@ -46,8 +45,6 @@ pub(super) fn has_stand_ins(module: Op) -> bool {
 /// The directives of all types.
 pub(super) struct Directed {
     all: Vec<(&'static str, hpf::Directive)>,
-    /// For a stand-in, a use of an object that keeps that component in it.
-    obstacles: HashMap<String, Op>,
 }
 
 impl Directed {
@@ -55,10 +52,7 @@ impl Directed {
         let all = module
             .all::<hpf::Directive>()
             .filter_map(|op| Some((as_stand_in(op.variable()?)?, op)));
-        Self {
-            all: all.collect(),
-            obstacles: HashMap::new(),
-        }
+        Self { all: all.collect() }
     }
 
     pub(super) fn names(&self, pick: hlfir::Designate) -> bool {
@@ -67,10 +61,6 @@ impl Directed {
         self.all
             .iter()
             .any(|&(own, op)| own == name || is_target(op))
-    }
-
-    pub(super) fn note_obstacle(&mut self, pick: hlfir::Designate, user: Op) {
-        self.obstacles.entry(stand_in(pick)).or_insert(user);
     }
 
     /// Copies each directive for the arrays of one object.
@@ -108,46 +98,17 @@ impl Directed {
         }
     }
 
-    /// Erases the directives, and tells of the components that the program uses where they are.
-    pub(super) fn finish(self, module: Op) {
-        let mut called = IndexSet::<_>::from_iter(module.lookup(MAIN));
+    /// Erases the directives, and tells of those of `picks` that no directive can map.
+    pub(super) fn finish(self, picks: &[hlfir::Designate]) {
         let mut told = IndexSet::new();
-        for done in 0.. {
-            let Some(&function) = called.get_index(done) else {
-                break;
-            };
-            called.extend(
-                function
-                    .walk()
-                    .filter_map(|op| module.lookup(op.mentioned()?))
-                    .filter(|op| op.is(func::Func)),
-            );
-            for pick in function
-                .all::<hlfir::Designate>()
-                .filter(|op| op.component().is_some())
-            {
-                let name = stand_in(pick);
-                if self.all.iter().any(|own| own.0 == name) && told.insert(name.clone()) {
-                    let (at, cause) = match self.obstacles.get(&name) {
-                        _ if !is_array(pick) => (
-                            *pick,
-                            "it is not an allocatable array of numbers; make it one",
-                        ),
-                        Some(&user) => (
-                            user,
-                            "its object is used whole here, or may be reached by a pointer, a finaliser or a library; use the components one by one",
-                        ),
-                        None => (
-                            *pick,
-                            "its object is a pointer, an element, or local to a procedure that is called more than once; make that a scalar of the main program or of a module",
-                        ),
-                    };
-                    let message = format!(
-                        "'{}' stays on every rank, because {cause}",
-                        pick.component().unwrap_or_default()
-                    );
-                    remark::tell(at, Kind::Replicated, &message);
-                }
+        for &pick in picks.iter().filter(|&&pick| !is_array(pick)) {
+            let name = stand_in(pick);
+            if self.all.iter().any(|own| own.0 == name) && told.insert(name) {
+                let message = format!(
+                    "'{}' stays on every rank, because it is not an allocatable or pointer array of numbers; make it one",
+                    pick.component().unwrap_or_default()
+                );
+                remark::tell(pick, Kind::Replicated, &message);
             }
         }
         self.all.into_iter().for_each(|(_, op)| erase(*op));

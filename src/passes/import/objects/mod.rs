@@ -1,18 +1,21 @@
 //! `--split-objects`: makes each allocatable array of an object a variable of its own.
 //!
 //! Later passes then map `grid%u` as they map an allocatable array of a module. A procedure that
-//! takes the object gets a copy for it, which names those variables.
+//! takes the object gets a copy for it, which names those variables. A component that stays in
+//! its objects gets one variable that stands for it in directives.
 
 mod candidates;
 mod directives;
 mod uses;
 
 use super::dispatch;
+use super::families::components;
+use crate::analysis::symbol::MAIN;
 use candidates::{COPY, Object, Objects};
 
 use crate::ir::{Attr, Builder, Compare, Location, Op, Result, Type, Use, Value, fir, func, hlfir};
 use crate::passes::{self, Options, option};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use std::collections::{HashMap, HashSet};
 use uses::{Parents, Part, Path, Step};
 
@@ -48,12 +51,13 @@ type Arrays = IndexMap<Path, Array>;
 
 pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
     let wants_all = option(options, "auto") == Some("true");
-    if (!wants_all || Objects::of(module).next().is_none()) && !directives::has_stand_ins(module) {
+    let has_arrays = || module.all().any(components::is_array);
+    if !(wants_all && has_arrays()) && !directives::has_stand_ins(module) {
         return Ok(());
     }
     passes::directives::read(module)?;
     dispatch::resolve(module);
-    let mut directed = directives::Directed::of(module);
+    let directed = directives::Directed::of(module);
     let mut splitter = Splitter {
         module,
         parents: Parents::of(module),
@@ -67,15 +71,15 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
             ..
         } = splitter.survey(&object);
         picks.retain(|path, &mut (_, pick)| {
-            let obstacle = obstacles.iter().find(|(part, _)| path.starts_with(part));
-            obstacle.inspect(|(_, op)| directed.note_obstacle(pick, *op));
-            obstacle.is_none() && (wants_all || directed.names(pick))
+            !obstacles.iter().any(|part| path.starts_with(part))
+                && (wants_all || directed.names(pick))
         });
-        let arrays = Arrays::from_iter(
-            picks
-                .iter()
-                .map(|(path, (part, pick))| (path.clone(), define(&object, number, part, *pick))),
-        );
+        let array = |(path, (part, pick)): (Path, (Part, hlfir::Designate))| {
+            // It is named as a module's, since flang takes it that a call cannot reach a procedure's own.
+            let symbol = format!("_QMccopt_object{number}E{}%{}", object.name, path.join("%"));
+            (path, define(symbol, object.op.location(), part, pick))
+        };
+        let arrays = Arrays::from_iter(picks.into_iter().map(array));
         if !arrays.is_empty() {
             let mut copies = HashMap::new();
             for address in object.addresses() {
@@ -85,34 +89,72 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
         }
     }
     splitter.drop_unused_copies();
-    directed.finish(module);
+    let (picks, mut arrays) = (remaining_picks(module), Arrays::new());
+    for &pick in picks
+        .iter()
+        .filter(|&&op| components::is_array(op) && (wants_all || directed.names(op)))
+    {
+        let path = Vec::from_iter(
+            pick.memref()
+                .ty()
+                .element()
+                .record_name()
+                .into_iter()
+                .chain(pick.component()),
+        );
+        let new = || {
+            define(
+                components::symbol(pick),
+                pick.location(),
+                Part::default(),
+                pick,
+            )
+        };
+        arrays.entry(path).or_insert_with(new);
+    }
+    if let Some(main) = module.lookup(MAIN).filter(|_| wants_all) {
+        arrays
+            .values()
+            .rev()
+            .for_each(|array| _ = array.declare(main));
+    }
+    directed.apply(&arrays);
+    directed.finish(&picks);
     Ok(())
 }
 
-/// Adds the variable of an array. It is named as a module's, since flang takes it that a call cannot
-/// reach a procedure's own.
-fn define(object: &Object, number: usize, part: &Part, pick: hlfir::Designate) -> Array {
-    let symbol = format!(
-        "_QMccopt_object{number}E{}%{}",
-        object.name,
-        part.path.join("%")
-    );
+/// The ops that pick components, in the procedures that the program may run.
+fn remaining_picks(module: Op) -> Vec<hlfir::Designate> {
+    let (mut called, mut done) = (IndexSet::<_>::from_iter(module.lookup(MAIN)), 0);
+    while let Some(&function) = called.get_index(done) {
+        let named = function
+            .walk()
+            .filter_map(|op| module.lookup(op.mentioned()?));
+        called.extend(named.filter(|op| op.is(func::Func)));
+        done += 1;
+    }
+    let picks = called.into_iter().flat_map(Op::all::<hlfir::Designate>);
+    picks.filter(|op| op.component().is_some()).collect()
+}
+
+/// Adds the variable of an array.
+fn define(symbol: String, location: Location, part: Part, pick: hlfir::Designate) -> Array {
     let ty = pick.result().ty();
     let boxed = ty.loaded().expect("it is a descriptor");
-    let draft = Builder::at_end(object.op.module().body(), object.op.location())
+    let draft = Builder::at_end(pick.module().body(), location)
         .op::<fir::Global>()
         .sym_name(&symbol)
         .symref(&symbol);
     let global = draft.type_(boxed).link_name("internal").build();
-    let b = Builder::at_end(global.region().add_block(&[]), object.op.location());
+    let b = Builder::at_end(global.region().add_block(&[]), location);
     let empty = unallocated(b, ty);
     b.op::<fir::HasValue>().resval(empty).build();
     Array {
-        part: part.clone(),
+        part,
         symbol,
         ty,
         flags: pick.fortran_attrs(),
-        location: object.op.location(),
+        location,
         stand_in: directives::stand_in(pick),
     }
 }
@@ -133,8 +175,8 @@ fn unallocated(b: Builder, ty: Type) -> Value {
 #[derive(Default)]
 struct Survey {
     picks: IndexMap<Path, (Part, hlfir::Designate)>,
-    /// The parts whose arrays must stay in them, each with the op that is to blame.
-    obstacles: Vec<(Path, Op)>,
+    /// The parts whose arrays must stay in them.
+    obstacles: Vec<Path>,
     seen: HashSet<(Value, Part)>,
     /// The procedures that cannot be copied for it: those that name it, or are being followed.
     closed: Vec<Op>,
@@ -150,9 +192,7 @@ struct Splitter {
 impl Splitter {
     fn survey(&self, object: &Object) -> Survey {
         let mut survey = Survey::default();
-        survey
-            .obstacles
-            .extend(object.is_exposed().then(|| (Path::new(), object.op)));
+        survey.obstacles.extend(object.is_exposed().then(Path::new));
         let mut addresses = object.addresses();
         addresses.retain(|&address| !self.parents.steps(address, &Part::default()).is_empty());
         survey.closed.extend(
@@ -171,28 +211,28 @@ impl Splitter {
             return;
         }
         for (part, step) in self.parents.steps(value, part) {
-            let obstacle = match step {
+            let is_obstacle = match step {
                 Step::Array(pick) => {
                     // Two extensions of a type may give one name to different components.
                     let (first, _) = survey
                         .picks
                         .entry(part.path.clone())
                         .or_insert((part.clone(), pick));
-                    (*first != part).then_some(*pick)
+                    *first != part
                 }
                 Step::Call(at) => match dummy(at) {
                     Some((callee, dummy)) if !survey.closed.contains(&callee) => {
                         survey.closed.push(callee);
                         self.follow(dummy, &part, survey);
                         survey.closed.pop();
-                        None
+                        false
                     }
-                    _ => Some(at.op),
+                    _ => true,
                 },
-                Step::Destroy(_) => None,
-                Step::Whole(op) => Some(op),
+                Step::Destroy(_) => false,
+                Step::Whole => true,
             };
-            survey.obstacles.extend(obstacle.map(|op| (part.path, op)));
+            survey.obstacles.extend(is_obstacle.then_some(part.path));
         }
     }
 
@@ -236,7 +276,7 @@ impl Splitter {
                     // It is not PURE if it sets a module's variable.
                     at.op.to::<fir::Call>().set_procedure_attrs(None);
                 }
-                Step::Whole(_) => unreachable!("the arrays of such a part stay in it"),
+                Step::Whole => unreachable!("the arrays of such a part stay in it"),
             }
         }
     }

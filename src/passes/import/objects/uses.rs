@@ -3,6 +3,7 @@
 use crate::analysis::memory::calls::entry_name;
 use crate::analysis::symbol::Symbol;
 use crate::ir::{Flag, Form, Is, Op, Trait, Type, Use, Value, arith, fir, hlfir};
+use crate::passes::import::families::components;
 use crate::passes::import::variables::is_inquiry;
 use std::collections::HashMap;
 
@@ -28,7 +29,7 @@ pub(super) enum Step {
     /// It deallocates all the arrays of the part.
     Destroy(Op),
     /// It uses the part in any other way, which may involve its arrays.
-    Whole(Op),
+    Whole,
 }
 
 /// The type that each type extends.
@@ -80,7 +81,7 @@ impl Parents {
                         };
                         inner.path.push(name);
                         inner.owners.push(ty.element());
-                        if is_array(pick) {
+                        if components::is_array(pick) && pick.has_flag(Flag::Allocatable) {
                             found.push((inner, Step::Array(pick)));
                         } else if is_object(pick.result().ty()) && pick.operands().len() == 1 {
                             pending.push((pick.result(), inner));
@@ -98,7 +99,7 @@ impl Parents {
                         .iter()
                         .any(|&flag| op.has_flag(flag)) =>
                     {
-                        Some(Step::Whole(op))
+                        Some(Step::Whole)
                     }
                     Is::HlfirDeclare(_)
                     | Is::FirLoad(_)
@@ -140,7 +141,7 @@ impl Parents {
                     {
                         continue;
                     }
-                    _ => Some(Step::Whole(op)),
+                    _ => Some(Step::Whole),
                 };
                 match step {
                     Some(step) => found.push((part.clone(), step)),
@@ -157,16 +158,6 @@ pub(super) fn is_object(ty: Type) -> bool {
     ty.rank() == 0
         && ty.element().form() == Form::Record
         && ty.loaded().is_some_and(|ty| !ty.has(Trait::Pointer))
-}
-
-/// Whether an op picks an allocatable array of numbers or logicals.
-pub(super) fn is_array(pick: hlfir::Designate) -> bool {
-    let ty = pick.result().ty();
-    pick.has_flag(Flag::Allocatable)
-        && ty.is_descriptor()
-        && ty.rank() > 0
-        && ty.element().is_trivial()
-        && !ty.has(Trait::Volatile)
 }
 
 /// Whether an op gives an object its default value, which it does only when no array of that is allocated.

@@ -1,20 +1,29 @@
 //! `--copy-procedures`: decides which calls are replaced by the body of their procedure.
 //!
 //! A procedure that takes or shares mapped arrays is copied to each call, where their mappings and
-//! sizes are known. One that only has mapped arrays of its own, or static ones that never move, is
-//! compiled once.
+//! sizes are known, as long as the copies stay within a budget. Past that, and if it is recursive,
+//! it takes the arrays by their handles. One that only has mapped arrays of its own, or static ones
+//! of fixed size, is compiled once.
 
+mod entries;
+mod local;
+mod pointers;
 mod results;
 pub(super) mod splice;
-mod wrappers;
+mod traits;
 
+use super::families::{self, components};
 use super::setbacks::Setbacks;
 use super::{mapped, obstacles};
 use crate::analysis::dependence::takes_array;
 use crate::analysis::memory::{self, Access, Memory};
 use crate::analysis::symbol::{MAIN, Symbol};
-use crate::analysis::variable::{is_in_interface, storage};
+use crate::analysis::variable::{identity, is_in_interface};
 use crate::ir::{Builder, Dialect, Flag, Is, Op, Result, Value, fir, func, hlfir, hpf};
+use crate::passes::definitions::COPY_PROCEDURES;
+use crate::passes::{Options, disabled};
+use entries::Passing;
+use traits::Traits;
 
 use ccopt_directives::{ExtrinsicKind, INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX};
 use indexmap::{IndexMap, IndexSet};
@@ -23,20 +32,14 @@ use std::collections::{HashMap, HashSet};
 /// The most ops that copies of procedures may add to a program.
 const MOST_OPS: usize = 5_000_000;
 
+/// The most that the copies of one procedure add, if it could as well take handles…
+const BUDGET: usize = 6_000;
+
+/// …and how many times that they may add if it would then run slower.
+const SLOWER: usize = 20;
+
 /// The largest procedure that is copied only to show what it does in each iteration of a loop.
 const MOST_OPS_FOR_LOOP: usize = 3_000;
-
-/// What a procedure does, itself or through those that it calls.
-#[derive(Clone, Copy, Default)]
-struct Traits {
-    is_recursive: bool,
-    uses_static: bool,
-    /// It uses mapped variables of its host, or static ones that move.
-    needs_caller: bool,
-    /// It has a directive for a dummy or for its result.
-    prescribes: bool,
-    extrinsic: Option<ExtrinsicKind>,
-}
 
 struct Expander<'a> {
     /// An untouched copy of each procedure.
@@ -45,27 +48,40 @@ struct Expander<'a> {
     interfaces: &'a [Op],
     traits: HashMap<&'static str, Traits>,
     copied: HashSet<&'static str>,
-    wrappers: HashMap<String, Op>,
+    entries: IndexMap<String, Op>,
+    memory: Memory,
+    budget: usize,
     added: usize,
     /// The number of the last `hpf.instance`.
     ends: i64,
 }
 
-pub(in crate::passes) fn run(module: Op, setbacks: &mut Setbacks) -> Result<()> {
+pub(in crate::passes) fn run(module: Op, options: Options, setbacks: &mut Setbacks) -> Result<()> {
+    components::undeclare(module, mapped::is_replicated);
     let mut functions = Vec::from_iter(module.functions());
     let is_generated = |op: Op, prefix| Symbol::of_op(op).name.starts_with(prefix);
     functions.retain(|&op| !is_generated(op, MODULE_DIRECTIVES_PREFIX));
     let interfaces =
         Vec::from_iter(functions.extract_if(.., |op| is_generated(*op, INTERFACE_PREFIX)));
     if mapped::is_marked_in(module) {
-        obstacles::of_uses(&expand(module, &functions, &interfaces)?, setbacks);
+        let is_disabled = disabled(options).any(|name| name == COPY_PROCEDURES.name);
+        let kept = expand(
+            module,
+            &functions,
+            &interfaces,
+            if is_disabled { 0 } else { BUDGET },
+        )?;
+        pointers::forward(module);
+        obstacles::of_uses(&kept, setbacks);
+        families::obstacles::of_program(module, setbacks);
+        families::refine(module);
     }
     interfaces.into_iter().for_each(Op::erase);
     Ok(())
 }
 
 /// Expands the calls of all procedures. Returns those that remain.
-fn expand(module: Op, functions: &[Op], interfaces: &[Op]) -> Result<Vec<Op>> {
+fn expand(module: Op, functions: &[Op], interfaces: &[Op], budget: usize) -> Result<Vec<Op>> {
     let original = |&function: &Op| {
         (
             function.symbol_name().unwrap_or_default(),
@@ -73,11 +89,13 @@ fn expand(module: Op, functions: &[Op], interfaces: &[Op]) -> Result<Vec<Op>> {
         )
     };
     let mut expander = Expander {
-        traits: traits(functions),
+        traits: traits::of(functions, budget),
+        memory: Memory::default(),
+        budget,
         originals: functions.iter().map(original).collect(),
         interfaces,
         copied: HashSet::new(),
-        wrappers: HashMap::new(),
+        entries: IndexMap::new(),
         added: 0,
         ends: 0,
     };
@@ -99,7 +117,7 @@ fn expand(module: Op, functions: &[Op], interfaces: &[Op]) -> Result<Vec<Op>> {
         while let Some(&function) = kept.get_index(done) {
             expander.function(function)?;
             kept.extend(named_in(function));
-            kept.extend(expander.wrappers.values().copied());
+            kept.extend(expander.entries.values().copied());
             done += 1;
         }
         // Code that ccopt does not see may call the others.
@@ -120,61 +138,14 @@ fn expand(module: Op, functions: &[Op], interfaces: &[Op]) -> Result<Vec<Op>> {
     Ok(kept.into_iter().collect())
 }
 
-fn traits(functions: &[Op]) -> HashMap<&'static str, Traits> {
-    let mut own = HashMap::new();
-    for &function in functions {
-        let directives = function.all::<hpf::Directive>();
-        let mut subjects = directives
-            .iter()
-            .filter(|op| op.maps())
-            .filter_map(|op| op.variable()?.def_as());
-        let mut traits = Traits {
-            prescribes: subjects.any(is_in_interface),
-            extrinsic: directives.iter().find_map(|op| op.model()),
-            ..Traits::default()
-        };
-        for declare in function
-            .all::<hlfir::Declare>()
-            .filter(|&op| mapped::maps(op) && mapped::is_used(op))
-        {
-            let is_static = storage(declare).is_some();
-            traits.uses_static |= is_static;
-            traits.needs_caller |=
-                declare.has_flag(Flag::HostAssoc) || is_static && mapped::is_changing(declare);
-        }
-        let callees: IndexSet<_> = function.walk().filter_map(Op::callee).collect();
-        own.insert(
-            function.symbol_name().unwrap_or_default(),
-            (traits, callees),
-        );
-    }
-    let with_callees =
-        |(&name, (traits, callees)): (&&'static str, &(Traits, IndexSet<&'static str>))| {
-            let (mut traits, mut reached, mut next) = (*traits, callees.clone(), 0);
-            while let Some(&callee) = reached.get_index(next) {
-                if let Some((inner, callees)) = own.get(callee) {
-                    traits.uses_static |= inner.uses_static;
-                    traits.needs_caller |= inner.needs_caller;
-                    reached.extend(callees);
-                }
-                next += 1;
-            }
-            (
-                name,
-                Traits {
-                    is_recursive: reached.contains(name),
-                    ..traits
-                },
-            )
-        };
-    own.iter().map(with_callees).collect()
-}
-
 impl Expander<'_> {
     fn function(&mut self, function: Op) -> Result<()> {
         // Called as it stands, a procedure is given ordinary arrays and returns one.
         let declares = function.all::<hlfir::Declare>();
-        for declare in declares.filter(|&op| is_in_interface(op) && !op.has_flag(Flag::HostAssoc)) {
+        let is_given = |op: hlfir::Declare| {
+            !op.has(hpf::FAMILY) && !op.has_flag(Flag::HostAssoc) && is_in_interface(op)
+        };
+        for declare in declares.filter(|&op| is_given(op)) {
             declare.mark(hpf::PLAIN);
         }
         self.calls(function.walk().collect(), &mut HashSet::new())
@@ -208,29 +179,65 @@ impl Expander<'_> {
                 || op.dialect() == Dialect::Hlfir && !op.is(hlfir::EvalInMem)
         };
         let is_in_loop = call.ancestors().any(is_per_element);
+        let is_attached =
+            |address: Value| families::place(address).is_some_and(mapped::is_attached);
         let is_mapped = |&address: &Value| {
-            (mapped::is_given(address) || mapped::reaches(address)) && takes_array(call, address)
+            (mapped::is_given(address) || mapped::reaches(address))
+                && takes_array(call, address)
+                && !is_attached(address)
         };
         let mapped: Vec<_> = call.operands().iter().map(is_mapped).collect();
-        let (traits, takes_mapped) = (self.traits[name], mapped.contains(&true));
+        let (traits, takes_mapped) = (&self.traits[name], mapped.contains(&true));
+        let uses_static = !traits.shared.is_empty();
         let mut captured = call.operands().into_iter().flat_map(memory::captures);
-        let is_wanted = takes_mapped
-            || captured.any(|(_, address)| address.ty().rank() > 0 && mapped::reaches(address))
-            || traits.needs_caller
-            || if is_in_loop {
-                traits.uses_static
-            } else {
-                traits.prescribes
-                    || self.sets_work_array(call, callee)
-                    || traits.uses_static && follows_index(call, callee)
+        let is_needed = captured.any(|(_, address)| {
+            address.ty().rank() > 0 && mapped::reaches(address) && !is_attached(address)
+        }) || traits.needs_caller
+            || call.has(hpf::ENTERS)
+            || match is_in_loop {
+                true => uses_static || takes_mapped,
+                false => traits.prescribes && !takes_mapped,
             };
-        if !is_wanted || name == MAIN || call.has(hpf::LOCAL) {
+        let is_useful = || {
+            takes_mapped
+                || traits.gains_from_caller
+                || call.operands().into_iter().any(is_attached)
+                || !is_in_loop
+                    && (self.sets_work_array(call, callee)
+                        || uses_static && is_small(callee) && self.follows_index(call))
+        };
+        if name == MAIN || call.has(hpf::LOCAL) || !is_needed && !is_useful() {
             return Ok(());
         }
-        if traits.is_recursive && !call.has(hpf::ENTERS) {
-            if takes_mapped {
-                wrappers::call_recursive(call, callee, &mapped, &mut self.wrappers);
-            }
+        let passing = Passing::of(call, &mapped).filter(|_| takes_mapped);
+        let is_costly = || {
+            let is_named = |operand| {
+                mapped::holder(operand).is_some_and(|op| {
+                    !op.has(hpf::COMPONENT) && traits.shared.contains(&identity(op))
+                })
+            };
+            let mut arrays = call
+                .operands()
+                .into_iter()
+                .zip(&mapped)
+                .filter(|own| *own.1);
+            let is_sound = !takes_mapped
+                || passing.as_ref().is_some_and(|own| !own.hides_overlap(call))
+                    && !arrays.any(|own| is_named(own.0));
+            let is_slower = passing
+                .as_ref()
+                .is_some_and(|own| !own.copies_nothing(call))
+                || self.follows_index(call);
+            is_sound && (!is_slower || traits.growth > SLOWER * self.budget)
+        };
+        let is_spared = !is_needed
+            && traits.extrinsic.is_none_or(|own| own == ExtrinsicKind::Hpf)
+            && traits.growth > self.budget
+            && is_costly();
+        if is_spared || traits.is_recursive && !call.has(hpf::ENTERS) {
+            passing
+                .into_iter()
+                .for_each(|own| own.redirect(&self.memory, call, callee, &mut self.entries));
             return Ok(());
         }
         let stub = match traits.extrinsic.unwrap_or(ExtrinsicKind::Hpf) {
@@ -238,8 +245,8 @@ impl Expander<'_> {
                 call.mark(hpf::SERIAL);
                 return Ok(());
             }
-            ExtrinsicKind::Local if !is_in_loop && !traits.uses_static => {
-                wrappers::local_stub(callee, self.interfaces)?
+            ExtrinsicKind::Local if !is_in_loop && !uses_static => {
+                local::stub(callee, self.interfaces)?
             }
             _ => None,
         };
@@ -272,7 +279,10 @@ impl Expander<'_> {
                         own.variable_name() == op.variable_name() && is_in_interface(own)
                     });
                 // Each iteration has variables of its own, on the rank that runs it.
-                if (is_in_loop || is_returned) && !op.has_flag(Flag::HostAssoc) {
+                if (is_in_loop || is_returned)
+                    && !op.has_flag(Flag::HostAssoc)
+                    && !op.has(hpf::FAMILY)
+                {
                     op.mark(hpf::PLAIN);
                 }
             } else if op.cast::<hpf::Directive>().is_some() {
@@ -286,18 +296,44 @@ impl Expander<'_> {
     /// Whether a call, in a loop over mapped arrays, sets an ordinary array that may be private to
     /// an iteration. Only the body of the procedure can show that.
     fn sets_work_array(&self, call: Op, callee: Op) -> bool {
-        let memory = Memory::default();
+        let memory = &self.memory;
         let is_set = |access: Access| access.touch.writes && takes_array(call, access.address);
         let uses_mapped = |each: Op| {
             let mut operands = each.walk().flat_map(Op::operands);
             operands.any(|value| value.ty().rank() > 0 && mapped::reaches(value))
         };
         let nearest = call.ancestors().find(|op| op.is(fir::DoLoop));
-        nearest.is_some_and(uses_mapped)
-            && callee.walk().len() <= MOST_OPS_FOR_LOOP
-            && memory.is_self_contained(callee)
+        nearest.is_some()
             && memory.accesses(call).into_iter().any(is_set)
+            && is_small(callee)
+            && nearest.is_some_and(uses_mapped)
+            && memory.is_self_contained(callee)
     }
+
+    /// Whether a call reads an integer that the loop around it changes. It may then use other mapped
+    /// elements in each iteration, as an accessor does.
+    fn follows_index(&self, call: Op) -> bool {
+        let (Some(each), memory) = (call.enclosing::<fir::DoLoop>(), &self.memory) else {
+            return false;
+        };
+        let (own, all) = (memory.footprint(call), memory.footprint(*each));
+        let is_index = |root: Value| {
+            root.ty()
+                .loaded()
+                .is_some_and(|ty| ty.integer_bits().is_some())
+        };
+        let is_computed = |root: Value| {
+            root.def_as::<hlfir::Associate>()
+                .is_some_and(|op| op.source().constant().is_none())
+        };
+        all.roots.iter().any(|(&root, touch)| {
+            is_index(root) && (touch.writes || is_computed(root)) && own.touch(memory, root).reads
+        })
+    }
+}
+
+fn is_small(callee: Op) -> bool {
+    callee.walk().len() <= MOST_OPS_FOR_LOOP
 }
 
 /// Makes a call of a dummy procedure direct, if its actual is in sight.
@@ -323,29 +359,4 @@ fn direct(call: fir::Call) -> fir::Call {
     let new = b.call(name, &actuals, &call.result_types());
     call.replace_with(&new.results());
     new
-}
-
-/// Whether a small procedure reads an integer that the loop around its call changes. It may then
-/// use other mapped elements in each iteration, as an accessor does.
-fn follows_index(call: Op, callee: Op) -> bool {
-    let Some(each) = call
-        .enclosing::<fir::DoLoop>()
-        .filter(|_| callee.walk().len() <= MOST_OPS_FOR_LOOP)
-    else {
-        return false;
-    };
-    let memory = Memory::default();
-    let (own, all) = (memory.footprint(call), memory.footprint(*each));
-    let is_index = |root: Value| {
-        root.ty()
-            .loaded()
-            .is_some_and(|ty| ty.integer_bits().is_some())
-    };
-    let is_computed = |root: Value| {
-        root.def_as::<hlfir::Associate>()
-            .is_some_and(|op| op.source().constant().is_none())
-    };
-    all.roots.iter().any(|(&root, touch)| {
-        is_index(root) && (touch.writes || is_computed(root)) && own.touch(&memory, root).reads
-    })
 }

@@ -5,9 +5,9 @@
 //! declaration on top of its actual.
 
 use crate::analysis::memory;
-use crate::analysis::memory::storage::{overlap, span};
+use crate::analysis::memory::storage::{Span, span};
 use crate::analysis::variable::storage;
-use crate::ir::{Builder, Flag, Form, Is, Op, Value, fir, func, hlfir, hpf, scf};
+use crate::ir::{Block, Builder, Flag, Form, Is, Op, Value, fir, func, hlfir, hpf, scf};
 use crate::passes::build::{self, rebuild};
 use std::collections::HashMap;
 
@@ -40,6 +40,7 @@ pub(super) fn inline(call: Op, callee: Op) -> Instance {
     let entry = copy.body();
     let mut variables = copy.all::<hlfir::Declare>();
     variables = variables.map(without_scope).collect();
+    variables = variables.only(|op| !op.has(hpf::COMPONENT));
     let is_passed = |declare: &&hlfir::Declare| memory::origin(declare.result()).def().is_none();
     let dummies: Vec<_> = variables.iter().filter(is_passed).copied().collect();
     let result = array_result(copy);
@@ -72,6 +73,7 @@ pub(super) fn inline(call: Op, callee: Op) -> Instance {
         .filter(|op| !op.is_erased())
         .filter_map(|op| op.cast())
         .for_each(forward_capture);
+    let mut statics = None;
     for declare in variables {
         if dummies.contains(&declare) {
             if !declare.has_flag(Flag::HostAssoc) {
@@ -80,8 +82,9 @@ pub(super) fn inline(call: Op, callee: Op) -> Instance {
             join_dummy(declare);
         } else if declare.has_flag(Flag::HostAssoc) {
             join_host(declare);
-        } else {
-            join_static(declare);
+        } else if storage(declare).is_some() {
+            let entry = Builder::before(declare).at_entry().block();
+            join_static(declare, statics.get_or_insert_with(|| Statics::of(entry)));
         }
     }
     for &op in &ops {
@@ -244,7 +247,7 @@ fn join_host(declare: hlfir::Declare) -> bool {
 /// Leaves a function one declaration of each variable, although a BLOCK may use a module again and
 /// an ASSOCIATE name is declared on top of its scalar.
 pub(in crate::passes::import) fn join_names(function: Op) {
-    let mut seen = HashMap::<_, Vec<_>>::new();
+    let (mut seen, mut statics) = (HashMap::<_, Vec<_>>::new(), None);
     for declare in function.all::<hlfir::Declare>() {
         let selector = declare.memref();
         if let Some(own) = storage(declare).and_then(|_| span(declare.result())) {
@@ -252,7 +255,10 @@ pub(in crate::passes::import) fn join_names(function: Op) {
             let is_equivalenced = selector.ty().form() == Form::Pointer;
             let is_repeated = earlier.iter().any(|&other| own.overlaps(other));
             if !is_equivalenced && (is_repeated || declare.block() != function.body()) {
-                join_static(declare);
+                join_static(
+                    declare,
+                    statics.get_or_insert_with(|| Statics::of(function.body())),
+                );
             }
             earlier.push(own);
         } else if memory::root(selector) != selector
@@ -264,17 +270,43 @@ pub(in crate::passes::import) fn join_names(function: Op) {
     }
 }
 
+/// The declarations of static variables in the first block of a function, by their globals.
+struct Statics(HashMap<&'static str, Vec<(Span, hlfir::Declare)>>);
+
+impl Statics {
+    fn of(entry: Block) -> Self {
+        let mut statics = Self(HashMap::new());
+        entry.all().for_each(|declare| statics.add(declare));
+        statics
+    }
+
+    fn add(&mut self, declare: hlfir::Declare) {
+        if let Some(own) = storage(declare).and_then(|_| span(declare.result())) {
+            self.0.entry(own.global).or_default().push((own, declare));
+        }
+    }
+
+    fn overlapping(&self, declare: hlfir::Declare) -> impl Iterator<Item = hlfir::Declare> {
+        let own = span(declare.result());
+        let near = own
+            .and_then(|own| self.0.get(own.global))
+            .into_iter()
+            .flatten();
+        let others = near.filter(move |(other, op)| {
+            own.is_some_and(|own| own.overlaps(*other)) && *op != declare
+        });
+        others.map(|other| other.1).filter(|op| !op.is_erased())
+    }
+}
+
 /// Makes a static variable the caller's own declaration of it, which is added if there is none.
-fn join_static(declare: hlfir::Declare) {
+fn join_static(declare: hlfir::Declare, statics: &mut Statics) {
     if storage(declare).is_none() || declare.has_flag(Flag::Parameter) {
         return;
     }
     let b = Builder::before(declare);
     let entry = b.at_entry();
-    let overlaps = |&other: &hlfir::Declare| {
-        other != declare && storage(other).is_some() && overlap(other.result(), declare.result())
-    };
-    let others: Vec<_> = entry.block().all().filter(overlaps).collect();
+    let others = Vec::from_iter(statics.overlapping(declare));
     let is_same = |other: &&hlfir::Declare| {
         let bounds = |op: hlfir::Declare| build::bounds(b, op.result());
         let is_descriptor = other.has_flag(Flag::Allocatable) || other.has_flag(Flag::Pointer);
@@ -286,6 +318,7 @@ fn join_static(declare: hlfir::Declare) {
         let new = rebuild(entry, declare.result())
             .def_as()
             .expect("it was just built");
+        statics.add(new);
         if !others.is_empty() {
             others
                 .iter()

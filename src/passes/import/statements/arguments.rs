@@ -7,8 +7,9 @@ use crate::analysis::memory::calls::{entry, io_end};
 use crate::analysis::memory::{self, Memory, variable_behind};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Dialect, Form, Op, Result, Type, Use, Value, fir, hlfir, hpf};
+use crate::ir::{Builder, Dialect, Form, Op, Result, Use, Value, hlfir, hpf};
 use crate::passes::build;
+use crate::passes::import::transfers;
 use crate::passes::import::variables::{self, pass};
 use crate::passes::import::view::{View, first_of_sequence};
 use crate::remark;
@@ -149,6 +150,19 @@ impl Lowering {
         Ok((array, copy.result()))
     }
 
+    /// The mapped array that a variable is all of or, unless it must `fill` that, the first columns of.
+    fn starts_array(&self, variable: Value, fill: bool) -> Option<Value> {
+        let view = self.views.view(variable);
+        let whole = View::whole(view.base, Mapping::of_array(view.base)?.bounds);
+        let compared = whole.bounds.len() - usize::from(!fill);
+        let lengths =
+            |view: &View| Vec::from_iter(view.extents().iter().take(compared).map(Poly::unclamped));
+        (view.parts.is_empty()
+            && view.subscripts == whole.subscripts
+            && lengths(&view) == lengths(&whole))
+        .then_some(view.base)
+    }
+
     /// Gives every rank an ordinary copy of an operand.
     fn pass_whole(&mut self, at: Use) -> Result<()> {
         let (op, b, operand) = (at.op, Builder::before(at.op), at.value());
@@ -165,7 +179,19 @@ impl Lowering {
             .into_iter()
             .find(|user| user.is(hlfir::Destroy));
         let after = Builder::after(io_end(op).unwrap_or(op)).anchor();
-        self.copy_around(op, Builder::before(after), variable, copy, is_set)?;
+        match self
+            .starts_array(variable, true)
+            .filter(|&array| Mapping::of_array(array).is_some_and(|own| own.is_opaque))
+        {
+            Some(array) => {
+                let handle = build::handle(b, array);
+                transfers::gather(b, handle, array.ty(), copy);
+                if is_set {
+                    transfers::scatter(Builder::before(after), handle, array.ty(), copy);
+                }
+            }
+            None => self.copy_around(op, Builder::before(after), variable, copy, is_set)?,
+        }
         build::release(Builder::after(destroy.unwrap_or(after)), copy);
         let copy = first.map_or(copy, |element| {
             let own = b.copy(element);
@@ -209,7 +235,7 @@ impl Lowering {
         Ok(())
     }
 
-    /// Passes copies that start at 1 to the entry of a recursive procedure.
+    /// Passes whole arrays to an entry as they are, and copies of any others.
     fn pass_handles(&mut self, call: Op) -> Result<()> {
         let (b, after) = (
             Builder::before(call),
@@ -222,15 +248,21 @@ impl Lowering {
             let variable = variable.filter(|own| own.ty().rank() > 0);
             let variable =
                 variable.ok_or_else(|| call.error("hpf.handles must name array arguments"))?;
-            let extents = self.views.extents(b, variable);
-            let (array, _) = self.mapped_copy(call, after, variable, true)?;
-            let unused = actuals[position].ty();
-            actuals[position] = match unused.form() {
-                Form::Box => b.op::<fir::Absent>().result(unused),
-                _ => b.op::<fir::Undefined>().result(unused),
+            // An explicit-shape dummy takes no notice of what follows its last element.
+            let is_described = actuals[position].ty().form() == Form::Box;
+            let array = match self.starts_array(variable, is_described) {
+                Some(array) => array,
+                None => self.mapped_copy(call, after, variable, true)?.0,
             };
-            actuals.push(b.op::<hpf::Handle>().array(array).result(Type::integer(64)));
-            actuals.extend(extents.iter().map(|extent| extent.maximum(0).build(b)));
+            let own = Mapping::of_array(array).expect("it is in sight");
+            actuals[position] = variables::unused(b, actuals[position].ty());
+            actuals.push(build::handle(b, array));
+            actuals.extend(
+                own.bounds
+                    .iter()
+                    .flat_map(|range| [&range.lower, &range.upper])
+                    .map(|end| end.build(b)),
+            );
         }
         let entry = call.callee().expect("the call is of an entry");
         call.replace_with(&b.call(entry, &actuals, &call.result_types()).results());

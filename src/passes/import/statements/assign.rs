@@ -8,6 +8,7 @@ use crate::analysis::nest::Nest;
 use crate::analysis::section::Range;
 use crate::ir::{Builder, Form, Op, Result, Value, fir, hlfir, hpf};
 use crate::passes::build::{self, Loops, element_at, from_one, value_of};
+use indexmap::IndexMap;
 
 impl Lowering {
     pub(super) fn assign(&mut self, op: Op) -> Result<()> {
@@ -55,6 +56,22 @@ impl Lowering {
             .filter(|access| memory.may_alias(memory::root(access.address), target))
             .partition(|access| access.op == store && access.touch.writes);
         let write = Reference::new(&nest, writes[0]);
+        let (kin, reads): (Vec<_>, Vec<_>) = reads
+            .into_iter()
+            .partition(|read| memory::may_be_same(memory::root(read.address), target));
+        let mut others = IndexMap::<_, Vec<_>>::new();
+        for read in kin {
+            others
+                .entry(memory::root(read.address))
+                .or_default()
+                .push(Reference::new(&nest, read));
+        }
+        for (array, mut reads) in others {
+            reads.retain(|read| read.subscripts != write.subscripts);
+            if !reads.is_empty() {
+                self.read_from_copy(&nest, array, &reads, &[])?;
+            }
+        }
         let is_stale = |read: &Reference| {
             (0..common_loops(&write, read)).any(|d| dependence::may_depend(&nest, &write, read, d))
         };

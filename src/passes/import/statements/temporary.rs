@@ -70,7 +70,8 @@ fn aligned(
     element: hpf::Element,
 ) -> Option<Value> {
     let target = mapping_of(element.array()).filter(|m| !m.is_defined_in(nest.root))?;
-    let layout = Mapping::of(target).filter(|layout| !layout.is_opaque)?;
+    let is_presumed = target.def().is_some_and(|op| op.has(hpf::FAMILY));
+    let layout = Mapping::of(target).filter(|layout| !layout.is_opaque || is_presumed)?;
     // Only then is the element sure to be in bounds throughout.
     let mut around = element.ancestors().take_while(|&op| op != nest.root);
     if !around.all(|op| op.is(fir::DoLoop)) || !numbers.iter().all(|&n| nest.levels[n].is_exact()) {

@@ -3,8 +3,9 @@
 //! flang's descriptor goes on holding the bounds and the allocation status, with one element of
 //! memory behind it.
 
+use super::attached;
 use super::mapper::{Mapper, Placed};
-use super::placement::{Key, Placement};
+use super::placement::{Key, Placement, Recipe};
 use super::slots::arrays_behind;
 use crate::analysis::memory::calls::entry_name;
 use crate::analysis::memory::{self, Memory, variable_behind};
@@ -12,10 +13,13 @@ use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
 use crate::ir::{Builder, Compare, Flag, Form, Is, Op, Type, Value, arith, fir, hlfir, hpf};
 use crate::passes::build;
+use crate::passes::import::families::components;
 use crate::passes::import::{mapped, variables};
 
 fn entry(op: Op) -> Option<&'static str> {
-    entry_name(op)?.strip_prefix("Allocatable")
+    let name = entry_name(op).filter(|name| !name.starts_with("PointerIsAssociated"))?;
+    name.strip_prefix("Allocatable")
+        .or(name.strip_prefix("Pointer"))
 }
 
 /// The `fir.allocmem` whose memory `op` stores in a descriptor.
@@ -24,14 +28,14 @@ fn stored_memory(op: Op) -> Option<fir::Allocmem> {
     embox.memref().def_as()
 }
 
-/// The descriptor that a call of an `Allocatable` entry is about.
+/// The descriptor that a call of an `Allocatable` or `Pointer` entry is about.
 fn descriptor_of(call: Op) -> Value {
     let [descriptor] = call.arguments();
     descriptor
 }
 
 /// The descriptor that `op` fills, if it carries out an ALLOCATE statement.
-pub(in crate::passes::import) fn allocated_by(op: Op) -> Option<Value> {
+pub(in crate::passes) fn allocated_by(op: Op) -> Option<Value> {
     match entry(op) {
         Some("Allocate" | "AllocateSource") => Some(descriptor_of(op)),
         _ => stored_memory(op).map(|_| op.to::<fir::Store>().memref()),
@@ -49,14 +53,15 @@ pub(super) fn describe(b: Builder, descriptor: Value, memory: Value, bounds: &[R
         .ty()
         .loaded()
         .expect("an allocatable is a reference to a descriptor");
+    b.store(self::descriptor(b, ty, memory, bounds), descriptor);
+}
+
+pub(super) fn descriptor(b: Builder, ty: Type, memory: Value, bounds: &[Range]) -> Value {
     let pairs = bounds
         .iter()
         .flat_map(|range| [range.lower.build(b), range.length().maximum(0).build(b)]);
     let shape = b.shape_shift(&pairs.collect::<Vec<_>>());
-    b.store(
-        b.op::<fir::Embox>().memref(memory).shape(shape).result(ty),
-        descriptor,
-    );
+    b.op::<fir::Embox>().memref(memory).shape(shape).result(ty)
 }
 
 /// Takes out the guards of the ALLOCATE statements that never find their array allocated, so that
@@ -83,10 +88,9 @@ impl Mapper<'_> {
             _ if entry(op).is_some() => descriptor_of(op),
             _ => return,
         };
-        let declare = memory::root(address).def_as::<hlfir::Declare>();
-        let Some(declare) =
-            declare.filter(|&op| op.has_flag(Flag::Allocatable) && mapped::maps(op))
-        else {
+        let is_descriptor =
+            |op: &hlfir::Declare| op.result().ty().is_descriptor() && mapped::maps(*op);
+        let Some(declare) = mapped::holder(address).filter(is_descriptor) else {
             return;
         };
         if let Some(memory) = stored_memory(op) {
@@ -109,6 +113,9 @@ impl Mapper<'_> {
 
     fn deallocate(&mut self, op: Op, declare: hlfir::Declare) {
         let (b, descriptor) = (Builder::before(op), declare.result());
+        if mapped::is_attached(declare) {
+            return detach(op, declare);
+        }
         let inside = b.when(is_allocated(b, descriptor));
         build::free(inside, inside.load(descriptor));
         self.found.slots.clear(b, declare);
@@ -151,6 +158,11 @@ impl Mapper<'_> {
         let (key, b) = (Key::of(declare), Builder::before(at));
         let name = memory::name(declare.result());
         self.entity(key, name, Some(declare));
+        // A component is aligned with another of its own object.
+        let target = self.entities[&key].recipe.as_ref().and_then(Recipe::target);
+        let model = target.and_then(|target| self.entities[&target].declare);
+        let sibling = model.and_then(|model| components::sibling(b, declare, model));
+        target.inspect(|target| self.entities[target].declare = sibling.or(model));
         let (mut placement, root) = match &self.entities[&key].recipe {
             Some(recipe) => self.place(key, at, recipe, bounds.clone()),
             None => (
@@ -158,6 +170,7 @@ impl Mapper<'_> {
                 key,
             ),
         };
+        target.inspect(|target| self.entities[target].declare = model);
         if !placement.is_available_at(at) {
             placement = Placement::replicated(name, at.location(), bounds).into();
         }
@@ -177,16 +190,18 @@ impl Mapper<'_> {
     /// else it fails as the serial program's would, with the same STAT and ERRMSG.
     fn allocate_for_runtime(&mut self, call: Op, declare: hlfir::Declare) {
         let (b, descriptor) = (Builder::before(call), declare.result());
-        let bounds = requested_bounds(call, descriptor);
+        let bounds = requested_bounds(call, declare);
         // The second is the source, or else the stream of CUDA Fortran.
         let [_, second, status] = call.argument_uses();
         let source =
             (entry(call) == Some("AllocateSource")).then(|| variable_behind(second.value()));
         let has_status = status.value().constant() != Some(0);
-        let slot = self.found.slots.slot(b, declare);
         let at = b.anchor();
         let array = self.give_storage(at, declare, bounds.clone());
-        let was_free = build::negate(b, is_allocated(b, descriptor));
+        let was_free = match declare.has_flag(Flag::Pointer) {
+            true => b.boolean(true),
+            false => build::negate(b, is_allocated(b, descriptor)),
+        };
         let mut fits = was_free;
         if has_status {
             array.def().inspect(|op| op.mark(hpf::Allocate::MAY_FAIL));
@@ -210,7 +225,12 @@ impl Mapper<'_> {
         let done = b.when(fits);
         let first = done.address(done.load(descriptor));
         describe(done, descriptor, first, &bounds);
-        if has_status {
+        if has_status && mapped::is_attached(declare) {
+            let (_, made, failed) = b.branch(fits, &[]);
+            self.found.slots.set(made, declare, array);
+            build::free(failed, array);
+        } else if has_status {
+            let slot = self.found.slots.slot(b, declare);
             let is_free = b.compare(Compare::Eq, b.load(slot), b.integer(Type::integer(64), 0));
             let (guard, free, taken) = b.branch(b.binary(arith::Ori, is_free, was_free), &[]);
             self.found.slots.set(free, declare, array);
@@ -233,17 +253,36 @@ impl Mapper<'_> {
     }
 }
 
+/// Frees an attached array before `op`, unless flang's runtime will as it frees the address.
+fn detach(op: Op, declare: hlfir::Declare) {
+    let (b, descriptor) = (Builder::before(op), declare.result());
+    if op.is(fir::Freemem) {
+        b.op::<hpf::Detach>()
+            .address(attached::address(b, declare))
+            .build();
+    } else if declare.has_flag(Flag::Pointer) {
+        // The runtime looks for a mark after the last element.
+        let (b, one) = (b.when(is_allocated(b, descriptor)), Range::new(1, 1));
+        describe(
+            b,
+            descriptor,
+            b.address(b.load(descriptor)),
+            &vec![one; descriptor.ty().rank()],
+        );
+    }
+}
+
 /// The address of the one element behind a descriptor, as a number. That is no use of the array.
 fn memory_of(b: Builder, descriptor: Value) -> Value {
     b.convert(b.address(b.load(descriptor)), Type::index())
 }
 
 /// The bounds that the calls before an ALLOCATE's own give to a descriptor.
-fn requested_bounds(call: Op, descriptor: Value) -> Vec<Range> {
-    let mut bounds = vec![Range::new(1, 0); descriptor.ty().rank()];
+fn requested_bounds(call: Op, declare: hlfir::Declare) -> Vec<Range> {
+    let mut bounds = vec![Range::new(1, 0); declare.result().ty().rank()];
     let earlier = call.earlier();
-    let own =
-        earlier.filter(|&op| entry(op).is_some() && memory::root(descriptor_of(op)) == descriptor);
+    let own = earlier
+        .filter(|&op| entry(op).is_some() && mapped::holder(descriptor_of(op)) == Some(declare));
     let steps: Vec<_> = own
         .take_while(|&op| matches!(entry(op), Some("SetBounds" | "ApplyMold")))
         .collect();

@@ -247,7 +247,11 @@ impl<'a> Mapper<'a> {
             recipe: None,
             end,
         };
-        self.entities.entry(key).or_insert_with(new).declare = declare;
+        let entity = self.entities.entry(key).or_insert_with(new);
+        // A component has one entity for all objects.
+        if !declare.is_some_and(|op| op.has(hpf::COMPONENT)) {
+            entity.declare = declare;
+        }
     }
 
     pub(super) fn record(&mut self, key: Key, at: Op, placement: Rc<Placement>, root: Key) {

@@ -1,25 +1,34 @@
 //! `--bind-storage`: applies the mapping directives, and gives each mapped variable its array.
 
-pub(super) mod allocation;
+pub(in crate::passes) mod allocation;
+mod attached;
+mod dummies;
+mod families;
 mod mapper;
+mod paths;
 mod placement;
 mod reallocation;
 mod remap;
 pub(super) mod scope;
 mod shapes;
 mod slots;
+mod speculation;
 mod statics;
 
+use super::families::components;
 use super::intrinsics::{self, ordered};
 use super::setbacks::Setbacks;
 use super::{mapped, variables};
 use crate::analysis::concrete;
+use crate::analysis::memory;
 use crate::analysis::symbol::{MAIN, Symbol};
 use crate::analysis::variable::{self, storage};
 use crate::ir::{Builder, Flag, Op, Result, Value, fir, hlfir, hpf};
 use crate::passes::definitions::FORWARD_SCALARS;
 use crate::passes::{Options, build, disabled, simplify};
+use attached::Attached;
 use ccopt_directives::MODULE_DIRECTIVES_PREFIX;
+use families::Families;
 use mapper::{Found, Mapper};
 use std::collections::HashMap;
 
@@ -44,30 +53,55 @@ pub(in crate::passes) fn run(module: Op, options: Options, setbacks: &mut Setbac
     }
     mapper.statics.mark_globals(module);
     of_modules.into_iter().for_each(Op::erase);
-    if setbacks.is_empty() {
-        let forwards = !disabled(options).any(|name| name == FORWARD_SCALARS.name);
-        for (function, found) in prepared {
-            bind(function, found, forwards, setbacks);
-        }
+    if !setbacks.is_empty() {
+        return Ok(());
     }
+    prepared.retain(|(function, found)| {
+        !found.arrays.is_empty()
+            || !found.slots.is_empty()
+            || function.all().any(mapped::is_attached)
+    });
+    let forwards = !disabled(options).any(|name| name == FORWARD_SCALARS.name);
+    let follow =
+        |(function, found): &mut (Op, Found)| follow_scalars(*function, found, forwards, setbacks);
+    let mut attached = Vec::from_iter(prepared.iter_mut().map(follow));
+    let families = Families::of(module);
+    for ((function, found), attached) in prepared.iter_mut().zip(&mut attached) {
+        found
+            .arrays
+            .extend(std::mem::take(&mut found.slots).resolve(*function, &families));
+        attached.resolve_alignments(&families);
+    }
+    for ((function, mut found), attached) in prepared.into_iter().zip(attached) {
+        found.arrays.extend(attached.resolve(&families));
+        dummies::borrow(function, &mut found);
+        bind(found, setbacks);
+    }
+    components::undeclare(module, |_| true);
     Ok(())
 }
 
-/// Follows handles to their arrays, and says which array each variable stands for.
-fn bind(function: Op, mut found: Found, forwards: bool, setbacks: &mut Setbacks) {
-    if found.arrays.is_empty() && found.slots.is_empty() {
-        return;
-    }
+/// Follows integers, and so handles, to their values.
+fn follow_scalars(
+    function: Op,
+    found: &mut Found,
+    forwards: bool,
+    setbacks: &mut Setbacks,
+) -> Attached {
     intrinsics::forward_indices(function);
     function.all().for_each(simplify::raise_concurrent);
     ordered::evaluate_in_place(function);
-    allocation::drop_idle_guards(found.guards);
+    allocation::drop_idle_guards(std::mem::take(&mut found.guards));
     match forwards {
         true => simplify::forward_scalars(function),
         // A handle must be loaded before the expression that uses its array.
         false => simplify::forward_some(function, &|root| found.slots.is_slot(root)),
     }
-    found.arrays.extend(found.slots.resolve(function));
+    Attached::of(function, &found.arrays, setbacks)
+}
+
+/// Says which array each variable stands for.
+fn bind(found: Found, setbacks: &mut Setbacks) {
     shapes::check(found.assignments, setbacks);
     for (declare, array) in found.arrays.into_iter().filter(|(op, _)| !op.is_erased()) {
         let made = array.def().filter(|_| !array.dominates(declare));
@@ -106,12 +140,23 @@ fn find_storage(function: Op, found: &mut Found, mapper: &mut Mapper) {
                     .replicate(declare, declare.error("hpf.given names no argument"));
                 continue;
             };
-            let mapping = build::inherit(b, "an argument", &build::bounds(b, variable), handle);
+            let mapping = build::inherit(
+                b,
+                memory::name(variable),
+                &build::bounds(b, variable),
+                handle,
+            );
+            mapping
+                .def()
+                .inspect(|op| op.set(hpf::FAMILY, "the arguments"));
             let ty = variable.ty().element().mapped(variable.ty().rank());
             found
                 .arrays
                 .insert(declare, build::bind(b, handle, mapping, ty));
-        } else if !mapper::is_own(declare) || sources.contains(&declare) {
+        } else if !mapper::is_own(declare)
+            || sources.contains(&declare)
+            || mapped::is_attached(declare)
+        {
             continue;
         } else if declare.has_flag(Flag::HostAssoc)
             && mapped::maps(declare)

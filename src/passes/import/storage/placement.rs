@@ -3,10 +3,12 @@
 use crate::analysis::mapping::{Format, at, default_grid, formats};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::analysis::variable::{Storage, storage};
+use crate::analysis::variable::{Storage, identity, storage};
+use crate::ir::Flag;
 use crate::ir::{Builder, Location, Op, Result, Value, hlfir, hpf};
 use crate::passes::build;
 use crate::passes::directives::expect_rank;
+use crate::passes::import::mapped;
 
 use std::rc::Rc;
 
@@ -20,7 +22,10 @@ pub(super) enum Key {
 
 impl Key {
     pub(super) fn of(declare: hlfir::Declare) -> Self {
-        storage(declare).map_or(Self::Local(*declare), Self::Static)
+        let component = declare.get(hpf::COMPONENT).map(|global| (global, 0));
+        component
+            .or_else(|| storage(declare))
+            .map_or(Self::Local(*declare), Self::Static)
     }
 }
 
@@ -170,7 +175,11 @@ impl Placement {
     /// Allocates storage for a mapped variable.
     pub(super) fn allocate(&self, b: Builder, declare: hlfir::Declare) -> Value {
         let (b, ty) = (b.located(self.location), declare.result().ty().element());
-        build::allocate(b, self.build(b), ty.mapped(self.bounds.len()))
+        let array = build::allocate(b, self.build(b), ty.mapped(self.bounds.len()));
+        array
+            .def()
+            .inspect(|op| op.put(hpf::FAMILY, family(declare).as_deref()));
+        array
     }
 
     pub(super) fn build(&self, b: Builder) -> Value {
@@ -185,6 +194,14 @@ impl Placement {
             Rule::Beside(variable) => build::inherit(b, &self.name, &self.bounds, *variable),
         }
     }
+}
+
+/// The family of a variable's arrays. Those of a static allocatable are one, since many procedures see it.
+pub(super) fn family(declare: hlfir::Declare) -> Option<String> {
+    let is_shared = declare.has_flag(Flag::Allocatable)
+        && !mapped::remaps(declare)
+        && storage(declare).is_some();
+    (declare.get(hpf::FAMILY).map(str::to_owned)).or_else(|| is_shared.then(|| identity(declare)))
 }
 
 /// The recipe of a DISTRIBUTE. `onto` has the extents of its processors.

@@ -4,14 +4,17 @@
 //! values, all uses with one handle get one declaration, which stands for one array. Its mapping
 //! is known if every store that reaches them agrees, and is otherwise read at run time.
 
-use super::placement::Key;
-use crate::analysis::cfg::{self, Graph};
+use super::attached;
+use super::families::{self, Families};
+use super::placement::{self, Key};
+use crate::analysis::cfg::Graph;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::symbol::MAIN;
-use crate::analysis::{site, variable};
+use crate::analysis::variable;
 use crate::ir::{Block, Builder, Flag, Op, Type, Use, Value, fir, func, hlfir, hpf, scf};
 use crate::passes::build::{self, rebuild};
+use crate::passes::import::mapped;
 use crate::passes::import::variables;
 
 use indexmap::IndexMap;
@@ -48,11 +51,15 @@ impl Slots {
 
     /// Makes `array` the storage of a variable from here on.
     pub(super) fn set(&mut self, b: Builder, declare: hlfir::Declare, array: Value) {
-        let slot = self.slot(b, declare);
-        b.store(
-            b.op::<hpf::Handle>().array(array).result(Type::integer(64)),
-            slot,
-        );
+        let handle = build::handle(b, array);
+        if mapped::is_attached(declare) {
+            b.op::<hpf::Attach>()
+                .handle(handle)
+                .address(attached::address(b, declare))
+                .build();
+        } else {
+            b.store(handle, self.slot(b, declare));
+        }
     }
 
     /// Leaves a variable without storage from here on.
@@ -118,7 +125,11 @@ impl Slots {
     }
 
     /// Gives each use the declaration of its handle. Returns those, with their arrays.
-    pub(super) fn resolve(mut self, function: Op) -> IndexMap<hlfir::Declare, Value> {
+    pub(super) fn resolve(
+        mut self,
+        function: Op,
+        families: &Families,
+    ) -> IndexMap<hlfir::Declare, Value> {
         let memory = Memory::default();
         let (mut epochs, mut arrays) = (HashMap::new(), IndexMap::new());
         let mut bound = HashMap::new();
@@ -139,7 +150,10 @@ impl Slots {
                 let made = handle.def().expect("a handle is loaded or made");
 
                 let at = Builder::after(made).anchor();
-                (array_of(&memory, Builder::before(at), handle, declare), at)
+                (
+                    array_of(&memory, families, Builder::before(at), handle, declare),
+                    at,
+                )
             });
             if operand.op.is(hpf::Beside) {
                 operand.op.replace_with(mapping_of(array).as_slice());
@@ -160,8 +174,8 @@ impl Slots {
     }
 }
 
-fn declare_again(b: Builder, declare: hlfir::Declare, array: Value) -> hlfir::Declare {
-    if declare.has_flag(Flag::Allocatable) {
+pub(super) fn declare_again(b: Builder, declare: hlfir::Declare, array: Value) -> hlfir::Declare {
+    if declare.result().ty().is_descriptor() {
         let layout = Mapping::of_array(array).expect("every array has a mapping");
         let new = variables::stand_in(b, declare.result().ty().element(), &layout.bounds);
         new.set_uniq_name(declare.uniq_name());
@@ -176,7 +190,13 @@ fn declare_again(b: Builder, declare: hlfir::Declare, array: Value) -> hlfir::De
 }
 
 /// The array that a handle stands for.
-fn array_of(memory: &Memory, b: Builder, handle: Value, declare: hlfir::Declare) -> Value {
+fn array_of(
+    memory: &Memory,
+    families: &Families,
+    b: Builder,
+    handle: Value,
+    declare: hlfir::Declare,
+) -> Value {
     if let Some(op) = handle.def_as::<hpf::Handle>() {
         return op.array();
     }
@@ -184,6 +204,9 @@ fn array_of(memory: &Memory, b: Builder, handle: Value, declare: hlfir::Declare)
     let known = handle
         .def_as::<fir::Load>()
         .and_then(|load| agreed_mapping(memory, b, load));
+    if let Some(family) = placement::family(declare).filter(|_| known.is_none()) {
+        return families.array(b, handle, declare, &family);
+    }
     let mapping = known.unwrap_or_else(|| {
         let variable = match Key::of(declare) {
             Key::Static(_) => variables::loaded(b, rebuild(b, variable)),
@@ -212,16 +235,7 @@ fn agreed_mapping(memory: &Memory, b: Builder, load: fir::Load) -> Option<Value>
     }
     match arrays.iter().position(|array| array.dominates(load)) {
         Some(position) => Some(mappings[position]),
-        None if is_constant(mappings[0]) => Some(rebuild(b, mappings[0])),
-        None => {
-            // What is computed once is the same wherever the array was allocated.
-            let is_steady = |input: &Value| input.dominates(load) && !cfg::repeats(input.block());
-            let inputs = site::inputs(&mappings[..1]);
-            inputs
-                .iter()
-                .all(is_steady)
-                .then(|| build::available(mappings[0], b.anchor(), &mut IndexMap::new()))
-        }
+        None => families::again(b, mappings[0], false),
     }
 }
 
@@ -235,12 +249,6 @@ pub(super) fn arrays_behind(memory: &Memory, handle: Value) -> Option<Vec<Option
         None => Some(Some(handle.def_as::<hpf::Handle>()?.array())),
     };
     handles.into_iter().map(array).collect()
-}
-
-fn is_constant(value: Value) -> bool {
-    value.def().is_some_and(|op| {
-        op.is_effect_free() && op.regions().is_empty() && op.operands().into_iter().all(is_constant)
-    })
 }
 
 /// The values that a load may find, unless another procedure may have stored one.
