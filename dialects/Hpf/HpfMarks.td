@@ -24,7 +24,8 @@ def Hpf_Library : Mark<"hpf.library", StrAttr, ["func.func"],
 def Hpf_Stateful : Mark<"hpf.stateful", UnitAttr, ["func.func"],
     "The procedure is PURE, but its library keeps a state on rank 0">;
 
-def Hpf_Forgetful : Mark<"hpf.forgetful", UnitAttr, ["func.func"],
+def Hpf_Output : Keyword<["silent", "prints"]>;
+def Hpf_Forgetful : Mark<"hpf.forgetful", Hpf_Output, ["func.func"],
   "The procedure has no body, and no place in which to keep the address of an argument">;
 def Hpf_Entry : Mark<"hpf.entry", UnitAttr, ["func.func"],
   "The procedure takes handles, and gets a copy for each set of mappings that its calls give it">;
@@ -67,6 +68,8 @@ def Hpf_Component : Mark<"hpf.component", StrAttr, onDeclarations,
   "It declares a component of one object. The directives for this global apply to it.">;
 def Hpf_Exclusive : Mark<"hpf.exclusive", UnitAttr, ["hpf.bind"],
   "Until its `hpf.unbind`, no other name reaches the array while one of the two is written">;
+def Hpf_Hollow : Mark<"hpf.hollow", UnitAttr, ["hlfir.assign", "fir.call"],
+  "It copies an object whose mapped components seem empty, and are assigned afterwards">;
 def Hpf_Remapped : Mark<"hpf.remapped", UnitAttr, onDeclarations,
     "REDISTRIBUTE or REALIGN may move the mapped variable">;
 def Hpf_Allocated : Mark<"hpf.allocated", UnitAttr, onDeclarations,

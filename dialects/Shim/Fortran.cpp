@@ -91,6 +91,12 @@ MlirType shim::ccoptRecordComponent(MlirType type, unsigned position) {
   return wrap(position < record.getNumFields() ? record.getType(position) : Type());
 }
 
+MlirStringRef shim::ccoptRecordComponentName(MlirType type, unsigned position) {
+  // The list of components is a copy, so the name must be kept elsewhere.
+  auto record = cast<fir::RecordType>(unwrap(type));
+  return wrap(StringAttr::get(record.getContext(), record.getTypeList()[position].first).getValue());
+}
+
 int64_t shim::ccoptCharacterLength(MlirType type) {
   return std::max<int64_t>(cast<fir::CharacterType>(unwrap(type)).getLen(), -1);
 }

@@ -110,6 +110,7 @@ unsigned ccoptTypeTraits(MlirType handle);
 MlirStringRef ccoptRecordName(MlirType type);
 /// The type of a component of a derived type, or null past the last.
 MlirType ccoptRecordComponent(MlirType type, unsigned position);
+MlirStringRef ccoptRecordComponentName(MlirType type, unsigned position);
 /// The length of a character type, or -1 if it is not a constant.
 int64_t ccoptCharacterLength(MlirType type);
 unsigned ccoptCharacterKind(MlirType type);

@@ -60,8 +60,8 @@ pub(super) fn survey(flang: &Flang, module: Op, c: &[PathBuf], is_whole: bool) -
         };
         function.set(hpf::LIBRARY, file.rsplit('/').next().unwrap_or(file));
         let own = calls.get(&function.symbol_name());
-        if own.is_some_and(|own| own.iter().all(is_kernel_call)) && has_no_state(file, &files) {
-            function.mark(hpf::FORGETFUL);
+        if own.is_some_and(|own| own.iter().all(is_kernel_call)) {
+            function.put(hpf::FORGETFUL, stateless_output(file, &files));
         }
         if Callee::of_procedure(function) == Some(Callee::Foreign) {
             impure.extend(function.get(hpf::LIBRARY));
@@ -97,8 +97,10 @@ fn is_kernel_call(call: &fir::Call) -> bool {
         && actuals.iter().any(|own| own.ty().rank() > 0)
 }
 
-/// Whether an object file has no variables, and calls no code but the C library's arithmetic.
-fn has_no_state(file: &str, files: &HashMap<&str, Vec<&str>>) -> bool {
+/// Whether an object file prints, if it has no variables and calls no other code but the C library's
+/// arithmetic.
+fn stateless_output(file: &str, files: &HashMap<&str, Vec<&str>>) -> Option<hpf::Output> {
+    const PRINTING: [&str; 4] = ["printf", "__printf_chk", "puts", "putchar"];
     const HARMLESS: [&str; 5] = [
         "memcpy",
         "memmove",
@@ -110,6 +112,7 @@ fn has_no_state(file: &str, files: &HashMap<&str, Vec<&str>>) -> bool {
         let definer = own[0].rsplit('/').next().unwrap_or_default();
         !own[1..].contains(&file)
             || HARMLESS.contains(symbol)
+            || PRINTING.contains(symbol)
             || ["libm.", "libmvec."]
                 .iter()
                 .any(|name| definer.starts_with(name))
@@ -140,7 +143,12 @@ fn has_no_state(file: &str, files: &HashMap<&str, Vec<&str>>) -> bool {
         }
         (homeless == 0).then_some(())
     };
-    file.ends_with(".o") && files.iter().all(is_harmless) && is_constant().is_some()
+    (file.ends_with(".o") && files.iter().all(is_harmless)).then(is_constant)??;
+    let calls = |name| files.get(name).is_some_and(|own| own.contains(&file));
+    Some(match PRINTING.iter().any(calls) {
+        true => hpf::Output::Prints,
+        false => hpf::Output::Silent,
+    })
 }
 
 /// Reads the table of `ld --cref`. The file that defines a symbol comes first.

@@ -223,6 +223,18 @@ impl Type {
         (self.form() == Form::Record).then(|| super::name(ffi!(shim::ccoptRecordName(self.0))))
     }
 
+    /// The names and the types of a derived type's components.
+    pub(crate) fn components(self) -> Vec<(&'static str, Type)> {
+        let component = |at| {
+            let ty = Self::nullable(ffi!(shim::ccoptRecordComponent(self.0, at)))?;
+            Some((
+                super::name(ffi!(shim::ccoptRecordComponentName(self.0, at))),
+                ty,
+            ))
+        };
+        (0..).map_while(component).collect()
+    }
+
     /// The type of this entity, and those of its components at any depth.
     pub(crate) fn with_components(self) -> indexmap::IndexSet<Type> {
         let (mut found, mut next) = (indexmap::IndexSet::from([self]), 0);

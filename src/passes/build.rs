@@ -410,3 +410,20 @@ pub(super) fn is_outside(b: Builder, index: &Poly, Range { lower, upper }: &Rang
 pub(super) fn is_nan(b: Builder, real: Value) -> Value {
     b.compare_reals(arith::CmpFPredicate::Uno, real, real)
 }
+
+/// Makes a descriptor say that its array has those bounds, with `memory` behind it.
+pub(super) fn describe(b: Builder, descriptor: Value, memory: Value, bounds: &[Range]) {
+    let ty = descriptor
+        .ty()
+        .loaded()
+        .expect("an allocatable is a reference to a descriptor");
+    b.store(self::descriptor(b, ty, memory, bounds), descriptor);
+}
+
+pub(super) fn descriptor(b: Builder, ty: Type, memory: Value, bounds: &[Range]) -> Value {
+    let pairs = bounds
+        .iter()
+        .flat_map(|range| [range.lower.build(b), range.length().maximum(0).build(b)]);
+    let shape = b.shape_shift(&pairs.collect::<Vec<_>>());
+    b.op::<fir::Embox>().memref(memory).shape(shape).result(ty)
+}

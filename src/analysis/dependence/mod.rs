@@ -214,6 +214,11 @@ fn may_meet(
     if first.element.map(base_of) != later.element.map(base_of) {
         return true;
     }
+    let differ =
+        |(a, b): (&Poly, &Poly)| a.constant().zip(b.constant()).is_some_and(|(a, b)| a != b);
+    if first.subscripts.iter().zip(&later.subscripts).any(differ) {
+        return false;
+    }
     // The later reference gets its own copies of the variables that may differ.
     let copy = |number: usize| number + nest.levels.len();
     let rename = |poly: &Poly| {

@@ -27,7 +27,10 @@ impl Callee {
         Some(match name {
             _ if let Some(entry) = Entry::named(name) => entry.callee,
             "_QPexit" | "_QPabort" | "exit" | "abort" => Self::Stop,
-            _ if function.has(hpf::FORGETFUL) => Self::Pure,
+            _ if let Some(output) = function.get(hpf::FORGETFUL) => match output {
+                hpf::Output::Silent => Self::Pure,
+                hpf::Output::Prints => Self::RootOnly,
+            },
             _ if !is_users(function) || function.is_pure() && !function.has(hpf::STATEFUL) => {
                 Self::Pure
             }

@@ -6,6 +6,7 @@ use super::arrays::Arrays;
 use super::choice::number_of;
 use super::phases;
 use crate::analysis::concrete::Bindings;
+use crate::analysis::kind;
 use crate::analysis::mapping::{Mapping, Owners};
 use crate::analysis::poly::Atom;
 use crate::analysis::section::Range;
@@ -25,6 +26,9 @@ const LOOKUP: f64 = 5_000.0;
 /// The share of a pipeline's work that ranks wait for, to fill it.
 const FILLING: f64 = 1.0 / 32.0;
 
+/// How many times an even share the busiest rank of a stencil may take.
+const UNEVEN: f64 = 1.3;
+
 /// The share of its turns in which a condition lets a whole array go to a library. That is mostly for
 /// output, or is another version of the work.
 const RARE: f64 = 1e-4;
@@ -39,6 +43,19 @@ pub(super) struct Estimate {
     pub phases: HashMap<i64, (f64, IndexSet<usize>)>,
     /// The time that each array costs outside parallel regions.
     pub slow: IndexMap<usize, f64>,
+    /// What the parallel regions take on the busiest rank.
+    pub own_work: f64,
+    /// The time of the communication that is no shift and no reduction.
+    pub far: f64,
+}
+
+impl Estimate {
+    /// Whether ranks have even shares and need only halos, so that another layout could gain little.
+    pub(super) fn is_stencil(&self, ranks: u32) -> bool {
+        let share = self.shared_work / f64::from(ranks);
+        let lost = self.far + self.slow.values().sum::<f64>();
+        self.own_work + lost < UNEVEN * share
+    }
 }
 
 struct Walk<'a> {
@@ -94,7 +111,10 @@ impl Walk<'_> {
     /// Code that every rank runs.
     fn visit(&mut self, op: Op, runs: f64) {
         if let Some(&(time, bytes)) = self.sites.get(&op) {
-            self.spend(op, runs * (time + CALL + bytes * BYTE));
+            let time = runs * (time + CALL + bytes * BYTE);
+            self.spend(op, time);
+            let is_near = op.is(comm::Pipeline) || matches!(kind::of(op.to()), "shift" | "reduce");
+            self.found.far += if is_near { 0.0 } else { time };
         }
         match op.view() {
             Is::HpfParallel(op) => self.region(op, runs),
@@ -155,6 +175,7 @@ impl Walk<'_> {
             region.enclosing::<comm::Inspect>().is_some() || region.location().source().is_none();
         let saved = if is_extra { 0.0 } else { serial };
         self.found.shared_work += runs * saved * f64::from(own < serial);
+        self.found.own_work += runs * own;
         self.spend(*region, runs * (own + CALL - saved));
     }
 

@@ -29,7 +29,7 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     }
     let groups = alignment::groups(survey, &mut arrays);
     let mut search = Search::new(&arrays, trials);
-    groups.iter().for_each(|group| search.distribute(group));
+    search.distribute_all(&groups);
     if let Some(share) = search.keep_if_worthwhile() {
         remarks::on_nothing(module, &share);
     }

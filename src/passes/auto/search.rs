@@ -14,6 +14,11 @@ use indexmap::IndexMap;
 
 /// The axes of a group that are tried.
 const MOST_AXES: usize = 3;
+const MANY_RANKS: u32 = 8;
+/// A group is left alone if it has less than `MARGIN` of the uses and no array with so many elements…
+const SMALL: i64 = 10_000;
+/// …or if it has no array with so many, and another group is not small.
+const TINY: i64 = 100;
 /// A later choice must gain this share of the work, since the earlier ones are the simpler.
 const MARGIN: f64 = 0.002;
 /// A short program may lose so many picoseconds, and is still shared out. Its user asked for that.
@@ -53,6 +58,10 @@ fn layouts(group: &Group, ranks: u32) -> Vec<Layout<'_>> {
                 sets.push(pair);
             }
         }
+    }
+    // With so many ranks, blocks have shorter edges than slabs.
+    if ranks >= MANY_RANKS {
+        sets.sort_by_key(|set| set.len() == 1);
     }
     let dealt = |format| move |set: &Vec<_>| set.iter().map(|&axis| (axis, format)).collect();
     let uneven = sets
@@ -100,7 +109,33 @@ impl<'a> Search<'a> {
         Some(share)
     }
 
-    pub(super) fn distribute(&mut self, group: &Group) {
+    pub(super) fn distribute_all(&mut self, groups: &[Group]) {
+        let uses = |group: &Group| {
+            group
+                .axes
+                .iter()
+                .map(|axis| axis.weight)
+                .fold(0.0, f64::max)
+        };
+        let most = groups.iter().map(uses).fold(0.0, f64::max);
+        let size = |&number: &usize| {
+            let bounds = self.arrays.all[number].bounds.as_ref();
+            let extents = bounds.map(|all| all.iter().map(|[lower, upper]| upper - lower + 1));
+            extents.map_or(i64::MAX, |all| all.fold(1, i64::saturating_mul))
+        };
+        let largest = |group: &Group| group.arrays.iter().map(size).max().unwrap_or(0);
+        let has_large = groups.iter().any(|group| largest(group) >= SMALL);
+        let matters = |group: &&Group| match largest(group) {
+            ..TINY if has_large => false,
+            ..SMALL => uses(group) >= MARGIN * most,
+            _ => true,
+        };
+        for group in Vec::from_iter(groups.iter().filter(matters)) {
+            self.distribute(group);
+        }
+    }
+
+    fn distribute(&mut self, group: &Group) {
         let mut declares = group
             .arrays
             .iter()
@@ -125,10 +160,13 @@ impl<'a> Search<'a> {
         let mut tried: Vec<(Mappings, Op, Estimate)> = Vec::new();
         for mappings in all {
             self.attempt(mappings, &mut tried);
+            if tried.last().is_some_and(|trial| self.is_settled(&trial.2)) {
+                break;
+            }
         }
         // Work arrays and tables may do better on every rank.
         let greatest = group.arrays.iter().map(|&n| self.arrays.all[n].rank).max();
-        if let Some(at) = quickest(&tried) {
+        if let Some(at) = quickest(&tried).filter(|&at| !self.is_settled(&tried[at].2)) {
             let (mappings, _, estimate) = &tried[at];
             let is_lesser = |number: &usize| Some(self.arrays.all[*number].rank) < greatest;
             let is_slow =
@@ -155,6 +193,13 @@ impl<'a> Search<'a> {
             self.rejected.push(module);
         }
         self.rejected.extend(tried.into_iter().map(|trial| trial.1));
+    }
+
+    /// Whether a trial shares out so much more than the best so far, and so well, that the search of its
+    /// group can end.
+    fn is_settled(&self, trial: &Estimate) -> bool {
+        let before = self.best.as_ref().map_or(0.0, |best| best.1.shared_work);
+        trial.shared_work > 2.0 * before && trial.is_stencil(self.trials.ranks)
     }
 
     fn attempt(&mut self, mappings: Mappings, tried: &mut Vec<(Mappings, Op, Estimate)>) {

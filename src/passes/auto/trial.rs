@@ -18,7 +18,7 @@ use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
 
 /// The search stops when its copies have had so many ops in all, or are so many…
-const MOST_OPS: usize = 1_500_000;
+const MOST_OPS: usize = 500_000;
 const MOST_TRIALS: usize = 100;
 /// …but not before it has made these.
 const FEWEST_TRIALS: usize = 4;

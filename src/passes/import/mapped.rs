@@ -14,6 +14,7 @@ pub(super) fn unmark(op: Op) {
     op.remove(hpf::ALLOCATED);
     op.remove(hpf::REPLICATED);
     op.remove(hpf::GIVEN);
+    op.remove(hpf::HOLLOW);
     op.remove(hpf::INSTANCE);
     op.remove(hpf::MAPPED);
     if op.is(hlfir::Declare) {

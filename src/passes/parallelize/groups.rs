@@ -90,7 +90,14 @@ impl<'a> Groups<'a> {
             for (first, later) in due {
                 let (write, other) = (&uses[first].reference, &uses[later].reference);
                 let depths = 0..=common_loops(write, other);
-                for depth in depths.filter(|&depth| may_depend(&survey.nest, write, other, depth)) {
+                for depth in depths {
+                    // A group that is one already, and stays on one rank, has nothing to learn.
+                    if groups.leaders[first] == groups.leaders[later]
+                        && home.keeps_together(write, other, depth)
+                        || !may_depend(&survey.nest, write, other, depth)
+                    {
+                        continue;
+                    }
                     // Owners take scattered stores in the order of the ranks.
                     let is_ordered = groups.scattered.contains_key(&uses[first].array)
                         && [write, other].iter().all(|r| r.is_entire && !r.touch.reads)
@@ -176,6 +183,9 @@ impl<'a> Groups<'a> {
     }
 
     fn join(&mut self, one: usize, other: usize) {
+        if self.leaders[one] == self.leaders[other] {
+            return;
+        }
         let leaders = [self.leaders[one], self.leaders[other]];
         let is_local = self.is_local[one] && self.is_local[other];
         for (leader, local) in self.leaders.iter_mut().zip(&mut self.is_local) {

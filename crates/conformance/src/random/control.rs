@@ -19,6 +19,7 @@ impl Generator {
             13..=14 if self.has(Feature::Effects) => self.hidden_effect(),
             15..=16 if self.has(Feature::Lifetimes) => self.lifetime(),
             17..=18 if self.has(Feature::Foreign) => self.foreign_effect(),
+            13..=19 if self.has(Feature::Objects) => self.use_objects(),
             _ => self.simple_statement(),
         };
         (0..count).flat_map(statement).collect()

@@ -30,6 +30,8 @@ pub enum Feature {
     Lifetimes,
     /// Calls into a library that plain flang compiles
     Foreign,
+    /// Mapped pointers and components, MOVE_ALLOC, assignment of objects, and type-bound procedures
+    Objects,
 }
 
 impl Feature {

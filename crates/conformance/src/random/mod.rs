@@ -16,6 +16,7 @@ mod library;
 mod lifetime;
 mod mapping;
 mod nest;
+mod objects;
 mod procedure;
 mod program;
 mod reference;
@@ -61,6 +62,8 @@ struct Array {
     /// What follows the subscripts, in an array of a derived type.
     component: &'static str,
     mapped: Mapped,
+    /// The statements by which it changes places with another array, if it can.
+    exchange: Vec<String>,
 }
 
 impl Array {
@@ -71,6 +74,7 @@ impl Array {
             bounds,
             component: "",
             mapped: Mapped::default(),
+            exchange: Vec::new(),
         }
     }
 
@@ -482,7 +486,7 @@ mod tests {
             matmul(|maxloc(|do concurrent|unformatted|iostat=|end=|random_number(|\
             pure subroutine|sum_prefix(|sum_scatter(|processors_shape|decomposition|include '|\
             #ifdef|! next file: main|nml=|type(guard)|numbered(|stat=|associate (|masked_sum(|\
-            call lib_plan(|plain: foreign.f90";
+            call lib_plan(|plain: foreign.f90|, pointer ::|move_alloc(|%step()";
         assert_covers(Feature::all(), constructs);
     }
 }

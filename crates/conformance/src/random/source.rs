@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::layout::Page;
 use super::program::{AUTO, Entity, Node, Place, Program, Unit};
-use super::{effects, join, library};
+use super::{effects, join, library, objects};
 use crate::case::FILE;
 
 type Names<'a> = BTreeSet<&'a str>;
@@ -61,6 +61,7 @@ impl Program {
             ("hpf_library", &library::FUNCTIONS[..]),
             ("effects", &effects::MODULE_NAMES),
             ("foreign", &effects::LIBRARY_NAMES),
+            ("objects", &objects::MODULE_NAMES),
         ];
         let modules: Vec<_> = modules
             .into_iter()
@@ -119,8 +120,10 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn write(mut self) -> String {
         let main = &self.program.units[0];
-        if self.modules.contains(&"effects") {
-            self.page.extend(effects::MODULE.lines().map(str::trim));
+        for (name, text) in [("effects", effects::MODULE), ("objects", objects::MODULE)] {
+            if self.modules.contains(&name) {
+                self.page.extend(text.lines().map(str::trim));
+            }
         }
         if self.modular {
             self.page.extend(["module shared"]);

@@ -39,6 +39,7 @@ impl Generator {
     pub(super) fn declare_local(&mut self, array: Array) {
         let storage = self.has(Feature::Storage);
         match self.between(0..=19) {
+            10..=17 if self.has(Feature::Objects) => self.declare_reached(array),
             0..=2 if storage => self.declare_allocatable(array),
             3..=5 if storage && self.depth == 0 => self.declare_common(array),
             6..=7 if storage => self.declare_saved(array),

@@ -4,7 +4,9 @@
 //! The members of a family are mapped together, or not at all. The address in a member's descriptor
 //! is attached to the mapped array, so whatever copies the descriptor passes the array on.
 
+pub(super) mod assignment;
 pub(in crate::passes) mod components;
+mod holders;
 pub(super) mod obstacles;
 pub(super) mod whole;
 

@@ -3,6 +3,7 @@
 //! A member's descriptor must never come to describe anything but a whole mapped array, and nothing
 //! may copy elements by what such a descriptor says.
 
+use super::holders::Holders;
 use super::{place, whole};
 use crate::analysis::memory;
 use crate::analysis::memory::calls::{self, Callee, entry_name};
@@ -10,11 +11,11 @@ use crate::ir::{Dialect, Flag, Form, Is, Op, Trait, Type, Value, fir, hlfir, hpf
 use crate::passes::import::mapped;
 use crate::passes::import::setbacks::Setbacks;
 use crate::passes::import::variables::is_inquiry;
-use indexmap::IndexMap;
 
 const NOT_WHOLE: &str = "it may point at a section, at a dummy argument or under other bounds; point it at whole arrays, or give each section a pointer of its own";
 const PASSED: &str = "a procedure that is chosen at run time, or has no source, may point it elsewhere; call that by name";
-const COPIED: &str = "its object is copied or passed on whole here; copy the components one by one";
+const COPIED: &str =
+    "its object is copied or passed on whole here; assign one object at a time, or its components";
 
 fn is_kin(declare: hlfir::Declare, other: Option<hlfir::Declare>) -> bool {
     other.is_some_and(|op| {
@@ -83,7 +84,7 @@ pub(in crate::passes::import) fn of_program(module: Op, setbacks: &mut Setbacks)
     if members.is_empty() {
         return;
     }
-    let holders = Holders::of(module, &members);
+    let holders = Holders::of(module);
     let mut refuse = |op: Op, reason: &str, is_reached: &dyn Fn(hlfir::Declare) -> bool| {
         let reached = members.iter().filter(|&&member| is_reached(member));
         reached.for_each(|&member| setbacks.replicate(member, op.error(reason)));
@@ -125,7 +126,7 @@ pub(in crate::passes::import) fn of_program(module: Op, setbacks: &mut Setbacks)
             }
         }
         for (ty, is_shallow) in whole_objects(op) {
-            for member in holders.within(ty) {
+            for member in holders.iter().flat_map(|all| all.within(ty)) {
                 let is_harmless = is_shallow && member.has_flag(Flag::Pointer);
                 refuse(op, COPIED, &|own| own == member && !is_harmless);
             }
@@ -148,7 +149,9 @@ fn whole_objects(op: Op) -> Vec<(Type, bool)> {
         let types = op
             .operands()
             .into_iter()
-            .map(|own| memory::uncast(own).ty());
+            .map(memory::uncast)
+            .filter(|own| !own.is_from(fir::Absent))
+            .map(Value::ty);
         Vec::from_iter(types.filter(is_object).map(|ty| (ty, is_shallow)))
     };
     let keeps_components = |name: &str| {
@@ -167,6 +170,7 @@ fn whole_objects(op: Op) -> Vec<(Type, bool)> {
             && !name.ends_with("Clone")
     };
     match op.view() {
+        _ if op.has(hpf::HOLLOW) => Vec::new(),
         // The same SEQUENCE type may be declared twice.
         Is::FirConvert(cast) => {
             let [from, to] = [cast.value().ty(), op.result().ty()];
@@ -205,55 +209,5 @@ fn whole_objects(op: Op) -> Vec<(Type, bool)> {
         | Is::HlfirCopyOut(_) => Vec::new(),
         _ if op.dialect() == Dialect::Hlfir && !op.is(hlfir::ShapeOf) => operands(true),
         _ => Vec::new(),
-    }
-}
-
-/// The types that have mapped components.
-struct Holders {
-    /// One declaration of each component, by its type.
-    components: IndexMap<(Type, &'static str), hlfir::Declare>,
-    /// Each type of the program, with the one that it extends.
-    types: IndexMap<Type, Option<Type>>,
-}
-
-impl Holders {
-    fn of(module: Op, members: &[hlfir::Declare]) -> Self {
-        let component = |&member: &hlfir::Declare| {
-            let pick = member.memref().def_as::<hlfir::Designate>()?;
-            Some((
-                (pick.memref().ty().element(), member.get(hpf::COMPONENT)?),
-                member,
-            ))
-        };
-        let types = module.body().all::<fir::TypeInfo>();
-        Self {
-            components: members.iter().filter_map(component).collect(),
-            types: types.map(|op| (op.type_(), op.parent_type())).collect(),
-        }
-    }
-
-    /// The mapped components that an entity of that type may hold, at any depth and under any dynamic type.
-    fn within(&self, entity: Type) -> Vec<hlfir::Declare> {
-        let (mut found, mut done) = (entity.with_components(), 0);
-        while let Some(&ty) = found.get_index(done) {
-            let extends = |own: &&Type| {
-                let mut line =
-                    std::iter::successors(Some(**own), |ty| self.types.get(ty).copied().flatten());
-                ty.element().form() != Form::Record || line.any(|own| own == ty.element())
-            };
-            let extensions = self
-                .types
-                .keys()
-                .filter(|_| ty.has(Trait::Polymorphic))
-                .filter(extends);
-            found.extend(extensions.flat_map(|ty| ty.with_components()));
-            done += 1;
-        }
-        let is_held = |owner: Type| found.iter().any(|ty| ty.element() == owner);
-        let held = self
-            .components
-            .iter()
-            .filter(|((owner, _), _)| is_held(*owner));
-        held.map(|(_, &member)| member).collect()
     }
 }

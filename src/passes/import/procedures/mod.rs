@@ -58,6 +58,7 @@ struct Expander<'a> {
 
 pub(in crate::passes) fn run(module: Op, options: Options, setbacks: &mut Setbacks) -> Result<()> {
     components::undeclare(module, mapped::is_replicated);
+    families::assignment::expand(module);
     let mut functions = Vec::from_iter(module.functions());
     let is_generated = |op: Op, prefix| Symbol::of_op(op).name.starts_with(prefix);
     functions.retain(|&op| !is_generated(op, MODULE_DIRECTIVES_PREFIX));

@@ -47,23 +47,6 @@ pub(super) fn is_allocated(b: Builder, descriptor: Value) -> Value {
     b.compare(Compare::Ne, address, b.index(0))
 }
 
-/// Makes a descriptor say that its array has those bounds, with `memory` behind it.
-pub(super) fn describe(b: Builder, descriptor: Value, memory: Value, bounds: &[Range]) {
-    let ty = descriptor
-        .ty()
-        .loaded()
-        .expect("an allocatable is a reference to a descriptor");
-    b.store(self::descriptor(b, ty, memory, bounds), descriptor);
-}
-
-pub(super) fn descriptor(b: Builder, ty: Type, memory: Value, bounds: &[Range]) -> Value {
-    let pairs = bounds
-        .iter()
-        .flat_map(|range| [range.lower.build(b), range.length().maximum(0).build(b)]);
-    let shape = b.shape_shift(&pairs.collect::<Vec<_>>());
-    b.op::<fir::Embox>().memref(memory).shape(shape).result(ty)
-}
-
 /// Takes out the guards of the ALLOCATE statements that never find their array allocated, so that
 /// its mapping is known after them.
 pub(super) fn drop_idle_guards(guards: Vec<fir::If>) {
@@ -210,7 +193,7 @@ impl Mapper<'_> {
         }
         let (small, one) = (b.when(fits), vec![Range::new(1, 1); bounds.len()]);
         let address = small.address(small.load(descriptor));
-        describe(small, descriptor, address, &one);
+        build::describe(small, descriptor, address, &one);
         if source.is_some() {
             let ty = descriptor.ty().element();
             let length = ty
@@ -224,7 +207,7 @@ impl Mapper<'_> {
         let b = Builder::before(Builder::after(call).anchor());
         let done = b.when(fits);
         let first = done.address(done.load(descriptor));
-        describe(done, descriptor, first, &bounds);
+        build::describe(done, descriptor, first, &bounds);
         if has_status && mapped::is_attached(declare) {
             let (_, made, failed) = b.branch(fits, &[]);
             self.found.slots.set(made, declare, array);
@@ -263,7 +246,7 @@ fn detach(op: Op, declare: hlfir::Declare) {
     } else if declare.has_flag(Flag::Pointer) {
         // The runtime looks for a mark after the last element.
         let (b, one) = (b.when(is_allocated(b, descriptor)), Range::new(1, 1));
-        describe(
+        build::describe(
             b,
             descriptor,
             b.address(b.load(descriptor)),

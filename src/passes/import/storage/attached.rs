@@ -1,7 +1,6 @@
 //! Pointers, components and the arguments of MOVE_ALLOC, which find their arrays by the addresses in
 //! their descriptors.
 
-use super::allocation::descriptor;
 use super::families::Families;
 use super::paths;
 use super::slots::declare_again;
@@ -172,7 +171,7 @@ fn point_at(declare: hlfir::Declare, array: Option<Value>, setbacks: &mut Setbac
                 sequence.boxed()
             };
             let bounds = build::bounds(b, declare.result());
-            let new = descriptor(b, own, b.convert(handle, sequence.reference()), &bounds);
+            let new = build::descriptor(b, own, b.convert(handle, sequence.reference()), &bounds);
             used.replace_in(user, b.convert(new, used.ty()));
         }
     }

@@ -7,6 +7,7 @@ use super::mapper::Found;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory::{self, variable_behind};
 use crate::analysis::section::Range;
+use crate::ir::func;
 use crate::ir::{Builder, Flag, Form, Op, Value, fir, hlfir, hpf};
 use crate::passes::build;
 use crate::passes::import::variables::is_inquiry;
@@ -62,7 +63,8 @@ fn can_borrow(dummy: hlfir::Declare, actual: hlfir::Declare, end: Op) -> bool {
 /// Whether the copy of a procedure reaches an array through these dummies alone.
 fn is_alone(actual: hlfir::Declare, dummies: &[hlfir::Declare], end: Op) -> bool {
     let is_other = |(user, used): (Op, Value)| {
-        let statement = user.outwards().find(|op| op.block() == end.block());
+        let mut around = user.outwards().take_while(|op| !op.is(func::Func));
+        let statement = around.find(|op| op.block() == end.block());
         statement.is_some_and(|op| dummies[0].is_before(op) && op.is_before(end))
             && !is_inquiry(user)
             && !memory::steps(used).any(|step| dummies.iter().any(|&own| *own == step))

@@ -4,7 +4,7 @@
 //! knows. So each assignment allows for as little as it can, and a check that this was enough
 //! follows once the handles are known.
 
-use super::allocation::{describe, is_allocated};
+use super::allocation::is_allocated;
 use super::attached;
 use super::mapper::Mapper;
 use super::shapes::Assignment;
@@ -135,7 +135,7 @@ impl Mapper<'_> {
             .build();
         let ones = vec![b.index(1); bounds.len()];
         let element = build::heap_memory(b, descriptor.ty().element(), &ones, None);
-        describe(b, descriptor, element, &bounds);
+        build::describe(b, descriptor, element, &bounds);
         let array = self.give_storage(b.anchor(), declare, bounds);
         self.found.slots.set(b, declare, array);
     }
