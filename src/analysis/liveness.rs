@@ -1,6 +1,6 @@
 //! Whether the value of a variable may still be read.
 
-use super::memory::{self, Access, Memory};
+use super::memory::{self, Access, Memory, storage};
 use super::symbol::{MAIN, Symbol};
 use crate::ir::{Block, Flag, Is, Op, Value, arith, comm, fir, func, hlfir, hpf, scf};
 use std::collections::{HashMap, HashSet};
@@ -19,10 +19,18 @@ pub(crate) struct Liveness {
     /// The ops that have uses in their regions.
     holders: HashSet<Op>,
     outlives_function: bool,
+    is_always_read: bool,
 }
 
 impl Liveness {
     pub(crate) fn new(memory: &Memory, root: Value, function: Op) -> Self {
+        // No statement sets all of such an object, and finding its hidden uses takes a walk of the function.
+        if storage::span(root).is_some() && root.ty().element().holds_addresses() {
+            return Self {
+                is_always_read: true,
+                ..Self::of_uses(HashMap::new(), false, function)
+            };
+        }
         let mut uses = HashMap::new();
         for (op, address) in memory::terminal_uses(root) {
             for access in memory.accesses(op).iter().filter(|a| a.address == address) {
@@ -54,11 +62,11 @@ impl Liveness {
 
     /// The same, where the bounds, the type and the allocation of a variable count as its value too.
     pub(crate) fn with_descriptor(memory: &Memory, root: Value, function: Op) -> Self {
-        let Self {
-            mut uses,
-            outlives_function,
-            ..
-        } = Self::new(memory, root, function);
+        let own = Self::new(memory, root, function);
+        if own.is_always_read {
+            return own;
+        }
+        let (mut uses, outlives_function) = (own.uses, own.outlives_function);
         let mut users = memory::terminal_uses(root);
         users.retain(|&(_, address)| memory::holds_descriptor(address));
         let starts_at_one = users.iter().all(|&(op, _)| gives_bounds_from_one(op));
@@ -89,6 +97,7 @@ impl Liveness {
             holders: uses.keys().flat_map(|op| op.ancestors()).collect(),
             uses,
             outlives_function: !is_local && function.symbol_name() != Some(MAIN),
+            is_always_read: false,
         }
     }
 
@@ -103,7 +112,7 @@ impl Liveness {
             .uses
             .iter()
             .filter(|(_, first)| **first == First::Reads);
-        !self.outlives_function && reads.all(|(&op, _)| scope.contains(op))
+        !self.outlives_function && !self.is_always_read && reads.all(|(&op, _)| scope.contains(op))
     }
 
     /// Whether what the variable holds after `start` may be read, or still be there at `end`.
@@ -169,6 +178,9 @@ impl Liveness {
     }
 
     fn first_in(&self, op: Op) -> First {
+        if self.is_always_read {
+            return First::Reads;
+        }
         if let Some(&first) = self.uses.get(&op) {
             return first;
         }

@@ -5,12 +5,17 @@ use super::concrete::Bindings;
 use super::mapping::Mapping;
 use super::memory;
 use super::poly::{Atom, Poly};
+use crate::ir::arith;
 use crate::ir::{Block, Op, Region, Value, comm, fir, hpf};
 use std::collections::HashMap;
 
 /// The trips of a loop whose bounds are unknown: over an array of unknown size, and any other.
 pub(crate) const LIKELY_EXTENT: i64 = 1024;
 const LIKELY_TRIPS: i64 = 100;
+/// The size of an array of objects that hold arrays, such as tiles or levels, if that is unknown.
+const LIKELY_OBJECTS: i64 = 4;
+/// The divisor of a test such as `mod(step, period) == 0`, if that is unknown.
+const LIKELY_PERIOD: i64 = 10;
 
 /// The first index and the trips of a loop.
 pub(crate) fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
@@ -23,20 +28,29 @@ pub(crate) fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
             (last.saturating_sub(first) / step).saturating_add(1).max(1),
         );
     }
-    let extent = |element: hpf::Pick| {
-        let dimension = dimension_along(each, element)?;
-        Some(
-            extents(element.array())
-                .get(dimension)
-                .copied()?
-                .unwrap_or(LIKELY_EXTENT),
-        )
+    let picks = each.all::<hpf::Pick>();
+    let along = picks
+        .iter()
+        .filter_map(|&op| Some((op, dimension_along(each, op)?)));
+    let along = Vec::from_iter(along);
+    let rank = |op: &hpf::Pick| op.indices().len();
+    // Such a loop goes through a table, and the loops in it through the grid.
+    let is_table = along.iter().map(|own| rank(&own.0)).max() < picks.iter().map(rank).max()
+        && each.all::<fir::Loop>().len() > 2;
+    let extent = |&(element, dimension): &(hpf::Pick, usize)| {
+        let array = element.array();
+        let likely = match array.is_mapped() {
+            false if array.ty().element().holds_addresses() => LIKELY_OBJECTS,
+            false if is_table => LIKELY_TRIPS,
+            _ => LIKELY_EXTENT,
+        };
+        Some(extents(array).get(dimension).copied()?.unwrap_or(likely))
     };
     // The loop over one strip will be taken to cover the whole extent.
     let likely = if cuts_strips(each) { 1 } else { LIKELY_TRIPS };
     let least = |mapped: bool| {
-        each.all::<hpf::Pick>()
-            .filter(|op| op.array().is_mapped() == mapped)
+        (along.iter())
+            .filter(|own| own.0.array().is_mapped() == mapped)
             .filter_map(extent)
             .min()
     };
@@ -81,7 +95,14 @@ pub(crate) fn blocks(op: Op) -> Vec<(Block, f64)> {
     let of = |region: Region| {
         let share = match has_rare_arm {
             true => f64::from(!region.is_unlikely()),
-            false if op.is(fir::If) => 0.5,
+            false if let Some(op) = op.cast::<fir::If>() => {
+                let chance = chance(op.condition());
+                if region.entry() == Some(op.body()) {
+                    chance
+                } else {
+                    1.0 - chance
+                }
+            }
             false => 1.0,
         };
         let loops = match region.blocks().len() {
@@ -94,6 +115,18 @@ pub(crate) fn blocks(op: Op) -> Vec<(Block, f64)> {
         })
     };
     op.regions().flat_map(of).collect()
+}
+
+/// How likely a condition is to hold.
+fn chance(condition: Value) -> f64 {
+    let period = || {
+        let test = condition.def_as::<arith::Cmpi>()?;
+        (test.predicate() == arith::CmpIPredicate::Eq && test.rhs().constant() == Some(0))
+            .then_some(())?;
+        let divisor = test.lhs().def_as::<arith::Remsi>()?.rhs();
+        Some(divisor.constant().unwrap_or(LIKELY_PERIOD))
+    };
+    1.0 / period().unwrap_or(2).max(1) as f64
 }
 
 /// Whether a loop takes one strip of its range in each trip of `outer`, and ranks do not meet between.

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::path::Path;
 
-/// Holds a [`Record`] as JSON.
+/// Holds a [`Record`] as JSON, and then the HLFIR as bytecode.
 const RECORDS: &str = ".ccopt.hlfir";
 const STUBS: &str = ".ccopt.stubs";
 /// Defined nowhere. Every stub refers to it, so any other linker fails and prints this advice.
@@ -32,7 +32,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 struct Record {
     version: String,
     interface: Interface,
-    hlfir: String,
+    /// The size of the bytecode.
+    bytes: usize,
 }
 
 /// The linker's name for a function or a global.
@@ -98,12 +99,13 @@ fn assemble(flang: &Flang, parts: &[Part], record: &[u8]) -> Result<Vec<u8>> {
 
 /// The object file of one source.
 pub(super) fn write(flang: &Flang, part: Part) -> Result<Vec<u8>> {
+    let hlfir = part.module.bytecode();
     let record = serde_json::to_vec(&Record {
         version: VERSION.to_owned(),
         interface: part.interface.clone(),
-        hlfir: part.module.print_with_locations(),
+        bytes: hlfir.len(),
     })?;
-    assemble(flang, &[part], &record)
+    assemble(flang, &[part], &[record, hlfir].concat())
 }
 
 /// An object with the symbols of `parts`, and none of their HLFIR.
@@ -137,20 +139,29 @@ pub(super) fn holds_hlfir(file: &Path) -> bool {
 /// The sources whose objects the linker put into `linked`.
 pub(super) fn read(flang: &Flang, linked: &Path) -> Result<Vec<Part>> {
     let records = records(linked).ok_or_else(|| anyhow!("the linker dropped {RECORDS}"))?;
+    const DAMAGED: &str = "an object is damaged, or from another ccopt-fc; compile it again";
     let mut parts = Vec::new();
-    for record in serde_json::Deserializer::from_slice(&records).into_iter() {
+    let mut rest = &records[..];
+    loop {
+        let mut stream = serde_json::Deserializer::from_slice(rest).into_iter();
+        let Some(record) = stream.next() else {
+            return Ok(parts);
+        };
         let Record {
             version,
             interface,
-            hlfir,
-        } = record.context("an object is damaged, or from another ccopt-fc; compile it again")?;
+            bytes,
+        } = record.context(DAMAGED)?;
+        let hlfir;
+        (hlfir, rest) = rest[stream.byte_offset()..]
+            .split_at_checked(bytes)
+            .context(DAMAGED)?;
         let source = &interface.source;
         ensure!(
             version == VERSION,
             "{source} was compiled by ccopt-fc {version}, and this is {VERSION}; compile it again"
         );
-        let module = Op::read_module(&flang.session.file("object.mlir", hlfir.as_bytes())?)?;
+        let module = Op::read_module(&flang.session.file("object.mlir", hlfir)?)?;
         parts.push(Part { interface, module });
     }
-    Ok(parts)
 }

@@ -142,12 +142,16 @@ fn name(text: MlirStringRef) -> &'static str {
     std::str::from_utf8(bytes(text)).unwrap_or_default()
 }
 
-/// Collects what one of MLIR's printers writes.
 fn printed(print: impl FnOnce(MlirStringCallback, *mut c_void)) -> String {
+    String::from_utf8_lossy(&written(print)).into_owned()
+}
+
+/// Collects what one of MLIR's printers writes.
+fn written(print: impl FnOnce(MlirStringCallback, *mut c_void)) -> Vec<u8> {
     unsafe extern "C" fn append(text: MlirStringRef, data: *mut c_void) {
         ffi!((*data.cast::<Vec<u8>>()).extend_from_slice(bytes(text)));
     }
     let mut text = Vec::<u8>::new();
     print(Some(append), (&raw mut text).cast());
-    String::from_utf8_lossy(&text).into_owned()
+    text
 }

@@ -76,6 +76,11 @@ impl Op {
         text
     }
 
+    /// The op in MLIR's bytecode, which spells out each type once.
+    pub(crate) fn bytecode(self) -> Vec<u8> {
+        super::written(|sink, data| ffi!(mlir_sys::mlirOperationWriteBytecode(self.0, sink, data)))
+    }
+
     /// Gives a symbol another name, here and wherever its module refers to it.
     pub(crate) fn rename(self, name: &str) -> Result<()> {
         let old = string_ref(self.symbol_name().expect("the op is a symbol"));

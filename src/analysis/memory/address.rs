@@ -233,8 +233,13 @@ pub(super) fn merged(op: Op, position: usize) -> Value {
 pub(crate) fn escapes_by(op: Op, address: Value) -> bool {
     match op.view() {
         Is::FirStore(op) => op.value() == address,
-        // ALLOCATED and ASSOCIATED only compare it.
-        Is::FirConvert(_) => !op.result().users().all(|user| user.is(arith::Cmpi)),
+        // ALLOCATED and ASSOCIATED only compare it, and so does the table of attached arrays.
+        Is::FirConvert(_) => !op.result().users().all(|user| {
+            matches!(
+                user.code(),
+                arith::Cmpi | hpf::Attach | hpf::Attached | hpf::Detach
+            )
+        }),
         Is::FirInsertValue(_)
         | Is::CfBr(_)
         | Is::CfCondBr(_)

@@ -75,7 +75,7 @@ pub(super) fn is_used(declare: hlfir::Declare) -> bool {
 /// Whether an array lies in a mapped variable, or is computed from one.
 pub(super) fn reaches(array: Value) -> bool {
     let Some(op) = array.def() else { return false };
-    if op.cast().is_some_and(maps) {
+    if op.cast().is_some_and(maps) || op.has(hpf::GIVEN) {
         return true;
     }
     let any_operand = |op: Op| {

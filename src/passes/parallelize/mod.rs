@@ -3,6 +3,7 @@
 //! Nests are tried from the outside in. One that cannot be a region, whole or split, keeps its
 //! outermost loop serial. Whatever is left outside all regions takes the slow path.
 
+mod choices;
 mod fission;
 mod groups;
 mod hoist;

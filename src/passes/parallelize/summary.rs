@@ -1,8 +1,11 @@
 //! A section that holds every element that some references use, as a function of the axes.
 
 use super::Verdict;
+use super::choices;
 use super::home::Home;
 use super::survey::{Survey, Use};
+use crate::analysis::bounds::Bounds;
+use crate::analysis::mapping::WIDEST_HALO;
 use crate::analysis::memory;
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Function, Poly};
@@ -61,7 +64,10 @@ impl Summary {
                 continue;
             }
             is_exact = false;
-            if let Some(subscript) = variables.near_axes(home, uses, dimension) {
+            let near = variables.near_axes(home, uses, dimension);
+            if let Some(subscript) =
+                near.or_else(|| variables.in_halo(survey, home, uses, dimension))
+            {
                 subscripts.push(subscript);
                 continue;
             }
@@ -237,6 +243,33 @@ impl Variables<'_> {
         (is_short || !uses.iter().any(has_axis)).then(|| centre + self.add(range))
     }
 
+    /// The same for subscripts that conditions choose, or that are clamped, if the distances have
+    /// small constant bounds.
+    fn in_halo(
+        &mut self,
+        survey: &Survey,
+        home: &Home,
+        uses: &[&Use],
+        dimension: usize,
+    ) -> Option<Poly> {
+        let (mut centre, mut distances) = (None, Vec::new());
+        for used in uses {
+            let known = self.nest.bounds(used.reference.op);
+            for subscript in choices::of(survey, &used.reference.subscripts[dimension])? {
+                centre = centre.or_else(|| linear_part(&subscript, home));
+                distances.extend(constant_bounds(
+                    &known,
+                    &distance(&subscript, centre.as_ref()?),
+                ));
+            }
+        }
+        let distances: Vec<_> = distances.into_iter().collect::<Option<_>>()?;
+        let (&least, &most) = distances.iter().min().zip(distances.iter().max())?;
+        let centre = centre.filter(|part| part.is_invariant_in(self.nest.root))?;
+        (-WIDEST_HALO <= least && most <= WIDEST_HALO)
+            .then(|| centre + self.add(Range::new(least, most)))
+    }
+
     /// Whether a reference sets every element of its summary, and reads none.
     fn sets_all(&mut self, used: &Use) -> bool {
         let reference = &used.reference;
@@ -295,6 +328,24 @@ fn linear_part(subscript: &Poly, home: &Home) -> Option<Poly> {
         part = part + Some(factor).filter(|f| f.variables().is_empty())? * Poly::variable(number);
     }
     (!part.is(0)).then_some(part)
+}
+
+/// Constants that an expression is never below, and never above.
+fn constant_bounds(known: &Bounds, poly: &Poly) -> [Option<i64>; 2] {
+    let offset = poly.offset();
+    let Some((function @ (Function::Max | Function::Min), left, right)) = (poly - offset).as_call()
+    else {
+        return [known.lower(poly), known.upper(poly)].map(|bound| bound?.constant());
+    };
+    let [[a, b], [c, d]] = [left, right].map(|side| constant_bounds(known, &side));
+    let bounds = match function {
+        Function::Max => [a.max(c), b.zip(d).map(|(b, d)| b.max(d))],
+        _ => [
+            a.zip(c).map(|(a, c)| a.min(c)),
+            b.into_iter().chain(d).min(),
+        ],
+    };
+    bounds.map(|bound| bound?.checked_add(offset))
 }
 
 /// `subscript - centre`, taken inside MAX and MIN so that the axes cancel.

@@ -1,5 +1,6 @@
 //! Where an array is kept, and whether its mapping can change.
 
+use super::types::Type;
 use std::mem;
 
 use super::layout::FORTRAN_D;
@@ -39,7 +40,11 @@ impl Generator {
     pub(super) fn declare_local(&mut self, array: Array) {
         let storage = self.has(Feature::Storage);
         match self.between(0..=19) {
-            10..=17 if self.has(Feature::Objects) => self.declare_reached(array),
+            10..=17
+                if self.has(Feature::Objects) && !matches!(array.element, Type::Character(_)) =>
+            {
+                self.declare_reached(array)
+            }
             0..=2 if storage => self.declare_allocatable(array),
             3..=5 if storage && self.depth == 0 => self.declare_common(array),
             6..=7 if storage => self.declare_saved(array),

@@ -183,9 +183,7 @@ impl Expander<'_> {
         let is_attached =
             |address: Value| families::place(address).is_some_and(mapped::is_attached);
         let is_mapped = |&address: &Value| {
-            (mapped::is_given(address) || mapped::reaches(address))
-                && takes_array(call, address)
-                && !is_attached(address)
+            mapped::reaches(address) && takes_array(call, address) && !is_attached(address)
         };
         let mapped: Vec<_> = call.operands().iter().map(is_mapped).collect();
         let (traits, takes_mapped) = (&self.traits[name], mapped.contains(&true));
