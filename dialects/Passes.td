@@ -90,17 +90,20 @@ def FindMapped : Pass<"find-mapped", "::mlir::ModuleOp"> {
   let summary = "Mark the variables that directives map, in every procedure";
   let description = [{
     A directive for a module variable or a COMMON block holds wherever that storage
-    is declared. A variable whose declaration rules out a mapping, such as a
-    pointer, also gets `hpf.replicated` and a remark.
+    is declared, and for every member of the variable's family. A variable whose
+    declaration rules out a mapping, such as an EQUIVALENCE, also gets
+    `hpf.replicated` and a remark.
   }];
 }
 
 def CopyProcedures : Pass<"copy-procedures", "::mlir::ModuleOp"> {
   let summary = "Copy the procedures that take mapped arrays to their calls";
   let description = [{
-    Later passes then see mappings and sizes through the call. A recursive procedure
-    gets an entry that takes handles instead, and an HPF_LOCAL procedure stays a
-    call. The pass ends by checking that it understands each use of a mapped array.
+    Later passes then see mappings and sizes through the call. A procedure that is
+    recursive, or large and called often, gets an entry that takes handles instead,
+    and an HPF_LOCAL procedure stays a call. The assignment of an object becomes
+    assignments of its mapped components. The pass ends by checking that it
+    understands each use of a mapped array.
   }];
 }
 

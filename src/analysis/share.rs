@@ -170,7 +170,6 @@ fn size(array: Value) -> f64 {
 }
 
 /// Each array of the user's counts once, whenever it lives.
-/// Each array of the user's counts once, whenever it lives.
 fn distributed_memory(module: Op, functions: &[Op]) -> f64 {
     let (mut mapped, mut plain) = (IndexMap::new(), IndexMap::new());
     let bytes = |element: Type| element.bytes(module).unwrap_or(8) as f64;

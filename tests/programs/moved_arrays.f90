@@ -35,6 +35,6 @@ program moved_arrays
   end do
   call move_alloc(list, boxes(2)%v)
   boxes(1)%v = boxes(2)%v(::2)
-  boxes(1)%v = [boxes(1)%v, 7]
+  boxes(1)%v = boxes(1)%v(2:) + 7
   print *, allocated(list), size(boxes(1)%v), sum(boxes(1)%v), sum(boxes(2)%v)
 end program

@@ -1,4 +1,4 @@
-! ranks: 1 3 4; flags: --disable=copy-procedures
+! ranks: 1 3 4; options: --disable=copy-procedures
 ! Procedures that take handles: with several mappings and sizes, one array twice, and a section.
 module kernels
   implicit none

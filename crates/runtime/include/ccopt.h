@@ -163,7 +163,7 @@ void ccopt_unpack(ccopt_array *array, const int64_t *section, void *copy, int64_
 
 /* ---- Arrays that are found at run time (all local) ---------------------- */
 
-enum { CCOPT_LOWER = 0, CCOPT_UPPER = 1, CCOPT_ORIGIN = 2, CCOPT_BLOCK = 3 };
+enum { CCOPT_LOWER = 0, CCOPT_UPPER = 1, CCOPT_ORIGIN = 2, CCOPT_BLOCK_SIZE = 3 };
 /* Makes `address` stand for the array until that is freed. */
 void ccopt_attach(ccopt_array *array, int64_t address);
 /* Null if the address stands for no array. */

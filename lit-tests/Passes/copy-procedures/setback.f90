@@ -8,6 +8,7 @@
 real, target :: a(20)
 real, pointer :: p(:)
 !HPF$ DISTRIBUTE a(BLOCK)
-p => a
+p => a(:10)
+if (command_argument_count() > 0) p => a(11:)
 p = 1
 end

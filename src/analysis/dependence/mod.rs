@@ -232,7 +232,10 @@ fn may_meet(
         .filter(|(a, b)| is_steady(a) && is_steady(b))
         .map(|(a, b)| a - rename(b))
         .collect();
-    if gaps.iter().any(misses_zero) {
+    if gaps
+        .iter()
+        .any(|gap| misses_zero(gap) || has_other_residue(gap))
+    {
         return false;
     }
     let innermost = [first, later].map(|reference| reference.loops.last().copied());
@@ -307,6 +310,28 @@ fn is_no_multiple(poly: Poly, step: i64, gaps: &[Poly]) -> bool {
         }
     }
     (&poly - poly.offset()).exactly_divided(step).is_some() && poly.offset() % step != 0
+}
+
+/// Whether an expression is never a multiple of the divisor in its MOD or MODULO. This tells time
+/// levels such as `mod(t, 3)` and `mod(t + 1, 3)` apart.
+fn has_other_residue(gap: &Poly) -> bool {
+    let divisor = |atom: &Atom| match atom {
+        Atom::Apply(Function::Modulo | Function::Remainder, _, divisor) => divisor.constant(),
+        _ => None,
+    };
+    let Some(period) = gap.atoms().iter().find_map(divisor).filter(|&n| n > 1) else {
+        return false;
+    };
+    let mut congruent = gap.clone();
+    // Only the terms themselves may lose their MOD, and not the arguments of other calls.
+    for atom in gap.atoms() {
+        if let (Atom::Apply(_, dividend, _), Some((factor, rest))) = (&atom, congruent.split(&atom))
+            && divisor(&atom) == Some(period)
+        {
+            congruent = factor * dividend + rest;
+        }
+    }
+    congruent.constant().is_some_and(|rest| rest % period != 0)
 }
 
 /// The GCD test: the constant is no multiple of what divides the other terms.

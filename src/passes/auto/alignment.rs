@@ -10,7 +10,7 @@ use crate::analysis::nest::{Level, Nest};
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
 use crate::analysis::symbol::TRANSFER;
-use crate::analysis::trips::Trips;
+use crate::analysis::trips::{self, Trips};
 use crate::ir::{Op, Value, fir, hpf};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
@@ -32,6 +32,8 @@ pub(super) struct Group {
     pub axes: Vec<Axis>,
     /// The pairs of which the first surely holds nearly all indices of the second, whenever that exists.
     pub holds: IndexSet<(usize, usize)>,
+    /// The elements of its largest array, or `i64::MAX` if only the run knows that.
+    pub largest: i64,
 }
 
 /// A dimension of an array. Temporaries have the numbers after those of the program's arrays.
@@ -253,12 +255,27 @@ pub(super) fn groups(survey: Op, arrays: &mut Arrays) -> Vec<Group> {
         }
         members.sort_unstable();
         groups.push(Group {
+            largest: largest(survey, arrays, &members),
             holds: holds(survey, arrays, &members, &own),
             arrays: members,
             axes: own,
         });
     }
     groups
+}
+
+fn largest(survey: Op, arrays: &Arrays, members: &IndexSet<usize>) -> i64 {
+    let is_member = |op: &hpf::Allocate| {
+        number_of(arrays, op.result()).is_some_and(|number| members.contains(&number))
+    };
+    let size = |op: hpf::Allocate| {
+        let extents = trips::extents(op.result()).into_iter();
+        extents.fold(1, |all: i64, own| {
+            all.saturating_mul(own.unwrap_or(i64::MAX))
+        })
+    };
+    let sizes = survey.all::<hpf::Allocate>().filter(is_member).map(size);
+    sizes.max().unwrap_or(i64::MAX)
 }
 
 fn holds(

@@ -9,6 +9,7 @@ use crate::analysis::share::Share;
 use crate::analysis::symbol::MAIN;
 use crate::ir::{Location, Op, fir, hlfir, hpf};
 use crate::passes::directives::NUMBER;
+use crate::passes::import::families::components;
 use crate::remark;
 use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
@@ -92,8 +93,13 @@ pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
             format!("REDISTRIBUTE {}{}", array.name(), formats(&remap.formats)),
         );
     }
+    let has_components = (search.choice.mappings.keys())
+        .any(|&number| components::owner(arrays.all[number].declares[0]).is_some());
     for array in arrays.all.iter().filter(|array| array.directive.is_none()) {
-        if let Some(reason) = &array.obstacle {
+        // An array of objects only leads to the arrays that are mapped.
+        let is_holder =
+            has_components && array.declares[0].result().ty().element().holds_addresses();
+        if let Some(reason) = array.obstacle.as_ref().filter(|_| !is_holder) {
             let message = format!("'{}' is left on every rank, because {reason}", array.name());
             remark::tell(array.declares[0], remark::Kind::Unmapped, &message);
         }

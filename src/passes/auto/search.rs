@@ -118,15 +118,12 @@ impl<'a> Search<'a> {
                 .fold(0.0, f64::max)
         };
         let most = groups.iter().map(uses).fold(0.0, f64::max);
-        let size = |&number: &usize| {
-            let bounds = self.arrays.all[number].bounds.as_ref();
-            let extents = bounds.map(|all| all.iter().map(|[lower, upper]| upper - lower + 1));
-            extents.map_or(i64::MAX, |all| all.fold(1, i64::saturating_mul))
-        };
-        let largest = |group: &Group| group.arrays.iter().map(size).max().unwrap_or(0);
-        let has_large = groups.iter().any(|group| largest(group) >= SMALL);
-        let matters = |group: &&Group| match largest(group) {
-            ..TINY if has_large => false,
+        let has_large = groups.iter().any(|group| group.largest >= SMALL);
+        // Each of many objects may have such a component.
+        let is_component =
+            |&number: &usize| components::owner(self.arrays.all[number].declares[0]).is_some();
+        let matters = |group: &&Group| match group.largest {
+            ..TINY if has_large || group.arrays.iter().any(is_component) => false,
             ..SMALL => uses(group) >= MARGIN * most,
             _ => true,
         };

@@ -52,7 +52,7 @@ pub(super) fn inquire(runtime: &Runtime, op: hpf::Inquire) {
         hpf::Question::Lower => question::LOWER,
         hpf::Question::Upper => question::UPPER,
         hpf::Question::Origin => question::ORIGIN,
-        hpf::Question::Block => question::BLOCK,
+        hpf::Question::Block => question::BLOCK_SIZE,
     };
     let arguments = words![
         array(*op, op.handle()),

@@ -2,7 +2,7 @@
 
 use super::program::{Entity, Node};
 use super::types::Type;
-use super::{Array, Generator, join};
+use super::{Array, Feature, Generator, join};
 
 pub(super) const MODULE: &str = include_str!("objects.f90");
 pub(super) const MODULE_NAMES: [&str; 1] = ["load_line"];
@@ -59,7 +59,8 @@ impl Generator {
         let (space, array) = (self.section(), self.any_array());
         if !array.exchange.is_empty() {
             return vec![Node::atom(array.exchange.clone()), self.print(&array)];
-        } else if space.axes.len() != 1 {
+        // Beside a library's module, a type may have extensions that ccopt does not see.
+        } else if space.axes.len() != 1 || self.has(Feature::Foreign) {
             return self.simple_statement();
         }
         let (name, values) = (self.fresh("h"), self.leaf(Type::INTEGER, &space).text);

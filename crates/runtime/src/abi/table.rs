@@ -128,7 +128,7 @@ section! {
 section! {
     HANDLES, "Arrays that are found at run time (all local)";
     constants {
-        question { LOWER = 0, UPPER = 1, ORIGIN = 2, BLOCK = 3 }
+        question { LOWER = 0, UPPER = 1, ORIGIN = 2, BLOCK_SIZE = 3 }
     }
     functions {
         /// Makes `address` stand for the array until that is freed.

@@ -8,6 +8,7 @@
 mod entries;
 mod local;
 mod pointers;
+mod presence;
 mod results;
 pub(super) mod splice;
 mod traits;
@@ -159,6 +160,9 @@ impl Expander<'_> {
                 _ if op.is_erased() => {}
                 Is::HpfDirectiveIndependent(_) => {
                     parallel.extend(op.to::<hpf::Directive>().loops().next().map(Op::from))
+                }
+                Is::FirCall(call) if let Some(versions) = presence::split(call) => {
+                    self.calls(versions, parallel)?
                 }
                 Is::FirCall(call) => self.call(*direct(call), parallel)?,
                 _ => {}

@@ -3,9 +3,9 @@
 //! flang's descriptor goes on holding the bounds and the allocation status, with one element of
 //! memory behind it.
 
-use super::attached;
 use super::mapper::{Mapper, Placed};
 use super::placement::{Key, Placement, Recipe};
+use super::slots;
 use super::slots::arrays_behind;
 use crate::analysis::memory::calls::entry_name;
 use crate::analysis::memory::{self, Memory, variable_behind};
@@ -241,7 +241,7 @@ fn detach(op: Op, declare: hlfir::Declare) {
     let (b, descriptor) = (Builder::before(op), declare.result());
     if op.is(fir::Freemem) {
         b.op::<hpf::Detach>()
-            .address(attached::address(b, declare))
+            .address(slots::address(b, declare))
             .build();
     } else if declare.has_flag(Flag::Pointer) {
         // The runtime looks for a mark after the last element.

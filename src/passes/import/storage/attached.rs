@@ -6,17 +6,12 @@ use super::paths;
 use super::slots::declare_again;
 use crate::analysis::mapping::mapping_of;
 use crate::analysis::memory::{self, calls::entry_name};
-use crate::ir::{Builder, Op, Type, Use, Value, fir, hlfir, hpf};
+use crate::ir::{Builder, Op, Use, Value, fir, hlfir, hpf};
 use crate::passes::build;
 use crate::passes::import::setbacks::Setbacks;
 use crate::passes::import::{families, mapped, variables};
 use indexmap::IndexMap;
 use std::collections::HashMap;
-
-/// The address in a descriptor, as a number.
-pub(super) fn address(b: Builder, declare: hlfir::Declare) -> Value {
-    b.convert(b.address(b.load(declare.result())), Type::integer(64))
-}
 
 /// Whether an op uses a descriptor itself, and not the elements that it describes.
 fn is_about_descriptor(&(op, used): &(Op, Value)) -> bool {

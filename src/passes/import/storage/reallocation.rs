@@ -5,9 +5,9 @@
 //! follows once the handles are known.
 
 use super::allocation::is_allocated;
-use super::attached;
 use super::mapper::Mapper;
 use super::shapes::Assignment;
+use super::slots;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
@@ -124,7 +124,7 @@ impl Mapper<'_> {
             true => {
                 _ = inside
                     .op::<hpf::Detach>()
-                    .address(attached::address(inside, declare))
+                    .address(slots::address(inside, declare))
                     .build()
             }
             false => _ = build::free(inside, inside.load(descriptor)),

@@ -4,7 +4,6 @@
 //! values, all uses with one handle get one declaration, which stands for one array. Its mapping
 //! is known if every store that reaches them agrees, and is otherwise read at run time.
 
-use super::attached;
 use super::families::{self, Families};
 use super::placement::{self, Key};
 use crate::analysis::cfg::Graph;
@@ -55,7 +54,7 @@ impl Slots {
         if mapped::is_attached(declare) {
             b.op::<hpf::Attach>()
                 .handle(handle)
-                .address(attached::address(b, declare))
+                .address(address(b, declare))
                 .build();
         } else {
             b.store(handle, self.slot(b, declare));
@@ -292,4 +291,9 @@ fn reaching(memory: &Memory, load: fir::Load) -> Option<Vec<Value>> {
         }
     }
     Some(found)
+}
+
+/// The address in a descriptor, as a number.
+pub(super) fn address(b: Builder, declare: hlfir::Declare) -> Value {
+    b.convert(b.address(b.load(declare.result())), Type::integer(64))
 }
