@@ -34,3 +34,5 @@ impl hpf::Remark {
         Some(self.message().split_once(", because ")?.1)
     }
 }
+/// How the remark starts that says why `--auto` has left a program serial.
+pub(crate) const NOTHING_MAPPED: &str = "no array is mapped";

@@ -44,7 +44,18 @@ pub(crate) fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
             false if is_table => LIKELY_TRIPS,
             _ => LIKELY_EXTENT,
         };
-        Some(extents(array).get(dimension).copied()?.unwrap_or(likely))
+        let extent = extents(array).get(dimension).copied()?.unwrap_or(likely);
+        // The loops of a subscript such as `i + n * j` go through the extent together.
+        let is_partner = |op: &Op| {
+            op.cast::<fir::Loop>().is_some()
+                && dimension_along(*op, element) == Some(dimension)
+                && op
+                    .loop_bounds()
+                    .iter()
+                    .any(|&bound| bound.constant().is_none())
+        };
+        let partners = element.ancestors().filter(is_partner).count().max(1);
+        Some((extent as f64).powf(1.0 / partners as f64).round() as i64)
     };
     // The loop over one strip will be taken to cover the whole extent.
     let likely = if cuts_strips(each) { 1 } else { LIKELY_TRIPS };

@@ -117,6 +117,11 @@ fn explain(nest: Op) -> (String, String) {
             "it stays within the elements of one rank, or of every rank".into(),
             cure.into(),
         )
+    } else if let Some(op) =
+        remark::all(module).find(|op| op.message().starts_with(remark::NOTHING_MAPPED))
+    {
+        let cure = "Give its arrays DISTRIBUTE directives, and follow the remarks that they get.";
+        (op.message().replacen(", because", ":", 1), cure.into())
     } else {
         let cure = match module.has(hpf::AUTO) {
             _ if remark::all(module).any(|op| op.kind() == Kind::Replicated) => {

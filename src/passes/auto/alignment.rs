@@ -11,9 +11,17 @@ use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
 use crate::analysis::symbol::TRANSFER;
 use crate::analysis::trips::{self, Trips};
+use crate::ir::hlfir;
 use crate::ir::{Op, Value, fir, hpf};
 use indexmap::{IndexMap, IndexSet};
+use std::cell::RefCell;
 use std::collections::HashMap;
+
+/// A dimension that is shorter than this, such as one of a few variables, counts for so much.
+const SHORT: i64 = 8;
+const SHORT_WEIGHT: f64 = 0.1;
+/// How much more an axis counts than the one before it, since a rank's part of the last is contiguous.
+const LATER: f64 = 1.2;
 
 /// Dimensions that are distributed alike.
 #[derive(Default)]
@@ -108,7 +116,15 @@ impl Graph {
                 let (node, subscript) = ((number, dimension), unwrapped(&nest.poly(index)));
                 let (weight, is_uneven) = self.nodes.entry(node).or_default();
                 if !subscript.variables().is_empty() || !subscript.is_invariant_in(root) {
-                    *weight += trips.runs(innermost);
+                    let extent = bounds
+                        .as_ref()
+                        .and_then(|all| all[dimension].length().constant());
+                    *weight += trips.runs(innermost)
+                        * if extent.is_some_and(|n| n < SHORT) {
+                            SHORT_WEIGHT
+                        } else {
+                            1.0
+                        };
                 }
                 let [variable] = subscript.variables()[..] else {
                     continue;
@@ -234,13 +250,11 @@ pub(super) fn groups(survey: Op, arrays: &mut Arrays) -> Vec<Group> {
         axis.members.retain(|number, _| is_kept(number));
     }
     axes.retain(|axis| !axis.members.is_empty() && axis.weight > 0.0);
-    // Of equal axes the last is best, since a rank's part of it is contiguous.
-    let order = |axis: &Axis| (axis.weight, axis.members[0].0);
-    axes.sort_by(|a, b| {
-        order(b)
-            .partial_cmp(&order(a))
-            .expect("weights are numbers")
-    });
+    let order = |axis: &Axis| {
+        let dimension = axis.members.values().map(|own| own.0).max();
+        axis.weight * LATER.powi(dimension.unwrap_or(0) as i32)
+    };
+    axes.sort_by(|a, b| order(b).total_cmp(&order(a)));
 
     let mut groups = Vec::new();
     while !axes.is_empty() {
@@ -265,17 +279,17 @@ pub(super) fn groups(survey: Op, arrays: &mut Arrays) -> Vec<Group> {
 }
 
 fn largest(survey: Op, arrays: &Arrays, members: &IndexSet<usize>) -> i64 {
-    let is_member = |op: &hpf::Allocate| {
-        number_of(arrays, op.result()).is_some_and(|number| members.contains(&number))
-    };
-    let size = |op: hpf::Allocate| {
+    let mut sizes = HashMap::new();
+    for op in survey.all::<hpf::Allocate>() {
+        // An assignment that might allocate an array anew says nothing of its size.
         let extents = trips::extents(op.result()).into_iter();
-        extents.fold(1, |all: i64, own| {
-            all.saturating_mul(own.unwrap_or(i64::MAX))
-        })
-    };
-    let sizes = survey.all::<hpf::Allocate>().filter(is_member).map(size);
-    sizes.max().unwrap_or(i64::MAX)
+        let size = extents.reduce(|a, b| Some(a?.saturating_mul(b?))).flatten();
+        let most = sizes.entry(number_of(arrays, op.result())).or_default();
+        *most = size.max(*most);
+    }
+    let size = |&number: &usize| sizes.get(&Some(number)).copied().flatten();
+    let sizes = members.iter().map(|own| size(own).unwrap_or(i64::MAX));
+    sizes.max().unwrap_or(0)
 }
 
 fn holds(
@@ -285,10 +299,38 @@ fn holds(
     axes: &[Axis],
 ) -> IndexSet<(usize, usize)> {
     let mut made: IndexMap<usize, Vec<(Op, Vec<Range>)>> = IndexMap::new();
+    // A size that is kept in a component is loaded again for each allocation.
+    let loads = RefCell::new(HashMap::new());
+    let same_component = |atom: &Atom| {
+        let Atom::Value(value) = atom else {
+            return None;
+        };
+        let pick = value
+            .def_as::<fir::Load>()?
+            .memref()
+            .def_as::<hlfir::Designate>()?;
+        let path = (pick.block(), pick.memref().ty(), pick.component()?);
+        let is_scalar = pick.indices().is_empty();
+        is_scalar.then(|| {
+            loads
+                .borrow_mut()
+                .entry(path)
+                .or_insert_with(|| Poly::from(atom.clone()))
+                .clone()
+        })
+    };
     for op in survey.all::<hpf::Allocate>() {
         let number = number_of(arrays, op.result()).filter(|number| members.contains(number));
         if let Some((number, layout)) = number.zip(Mapping::of(op.mapping())) {
-            made.entry(number).or_default().push((*op, layout.bounds));
+            let range = |own: &Range| {
+                Range::new(
+                    own.lower.rewrite(&same_component),
+                    own.upper.rewrite(&same_component),
+                )
+            };
+            made.entry(number)
+                .or_default()
+                .push((*op, layout.bounds.iter().map(range).collect()));
         }
     }
     let fits = |outer: usize, wide: &[Range], inner: usize, narrow: &[Range]| {

@@ -30,8 +30,8 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let groups = alignment::groups(survey, &mut arrays);
     let mut search = Search::new(&arrays, trials);
     search.distribute_all(&groups);
-    if let Some(share) = search.keep_if_worthwhile() {
-        remarks::on_nothing(module, &share);
+    if let Some(trial) = search.keep_if_worthwhile() {
+        remarks::on_nothing(module, trial);
     }
     search.choice.write(&arrays, &|op| op);
     remarks::explain(module, &arrays, &search);

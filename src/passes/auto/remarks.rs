@@ -109,12 +109,32 @@ pub(super) fn explain(module: Op, arrays: &Arrays, search: &Search) {
     }
 }
 
-/// Says why the best mappings were dropped.
-pub(super) fn on_nothing(module: Op, share: &Share) {
+/// Says why the best mappings, which are those of `trial`, were dropped.
+pub(super) fn on_nothing(module: Op, trial: Op) {
+    let Some(share) = Share::of(trial) else {
+        return;
+    };
     let [work, memory] = [share.work, share.memory].map(|part| (100.0 * part).round());
-    let message = format!(
-        "no array is mapped, because the best mappings that were found distribute {work}% of the work and {memory}% of the memory"
+    let mut message = format!(
+        "{}, because the best mappings that were found distribute {work}% of the work and {memory}% of the memory",
+        remark::NOTHING_MAPPED
     );
+    let slow = Vec::from_iter(remark::all(trial).filter(|op| slowness(*op).is_some()));
+    let is_in = |nest: Op, at: &&hpf::Remark| {
+        nest.walk()
+            .any(|op| op.location().label() == at.location().label())
+    };
+    let heaviest = share
+        .serial
+        .iter()
+        .find_map(|&(nest, _)| slow.iter().find(|at| is_in(nest, at)));
+    if let Some(&op) = heaviest.or(slow.first()) {
+        message += &format!(
+            ", and at {} {}",
+            op.location().label(),
+            slowness(op).unwrap_or_default()
+        );
+    }
     remark::tell(
         module.lookup(MAIN).unwrap_or(module),
         remark::Kind::Unmapped,
@@ -135,20 +155,26 @@ fn next_line(op: Op) -> Location {
     }
 }
 
+/// The reason in a trial's remark on a slow loop, without the numbers in the names of arrays.
+fn slowness(op: hpf::Remark) -> Option<String> {
+    use remark::Kind::{Buffered, Fallback, Serial};
+    let reason = op
+        .reason()
+        .filter(|_| matches!(op.kind(), Fallback | Serial | Buffered))?;
+    let parts = reason.split(NUMBER);
+    Some(
+        parts
+            .map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()))
+            .collect(),
+    )
+}
+
 /// Gives a reason for each loop over arrays of which none is mapped.
 fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
     let mut reasons = HashMap::new();
     for op in rejected.iter().flat_map(|&module| remark::all(module)) {
-        if let (
-            remark::Kind::Fallback | remark::Kind::Serial | remark::Kind::Buffered,
-            Some(reason),
-        ) = (op.kind(), op.reason())
-        {
-            let parts = reason.split(NUMBER);
-            let plain = parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()));
-            reasons
-                .entry(op.location().label())
-                .or_insert_with(|| plain.collect::<String>());
+        if let Some(reason) = slowness(op) {
+            reasons.entry(op.location().label()).or_insert(reason);
         }
     }
     let (mut pending, mut seen) = (Vec::from_iter(best.lookup(MAIN)), HashSet::new());

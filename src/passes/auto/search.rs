@@ -6,6 +6,7 @@ use super::choice::{Choice, Mapping, Remap, Target};
 use super::estimate::Estimate;
 use super::trial::Trials;
 use crate::analysis::mapping::Format;
+use crate::analysis::memory::{self, calls::io_step};
 use crate::analysis::share::Share;
 use crate::analysis::trips;
 use crate::ir::{Op, hlfir};
@@ -27,6 +28,8 @@ const TOLERATED: f64 = 1e9;
 /// The least shares of the work and of the memory that are worth distributing.
 const LEAST_WORK: f64 = 0.1;
 const LEAST_MEMORY: f64 = 0.02;
+/// The greatest share of the work that may stay serial although it uses mapped arrays, which slows it.
+const MOST_HAMPERED: f64 = 1.0 / 3.0;
 
 /// The axes that are distributed.
 type Layout<'a> = Vec<(&'a Axis, Format)>;
@@ -84,29 +87,34 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Drops mappings that leave nearly all the work, or the data, on every rank. Ranks would then exchange whole arrays for the sake of a few small ones, on the strength of guessed sizes.
-    pub(super) fn keep_if_worthwhile(&mut self) -> Option<Share> {
-        let is_ours = self
-            .arrays
-            .all
-            .iter()
-            .all(|array| array.directive.is_none());
-        let share = Share::of(
-            self.best
-                .as_ref()
-                .filter(|_| is_ours && !self.choice.mappings.is_empty())?
-                .0,
-        )?;
+    /// Drops mappings that leave nearly all the work, or the data, on every rank. Ranks would then
+    /// exchange whole arrays for the sake of a few small ones, on the strength of guessed sizes.
+    ///
+    /// If no array is mapped in the end, gives the trial that came closest.
+    pub(super) fn keep_if_worthwhile(&mut self) -> Option<Op> {
+        let mut all = self.arrays.all.iter();
+        all.all(|array| array.directive.is_none()).then_some(())?;
+        if self.choice.mappings.is_empty() {
+            return self.rejected.first().copied();
+        }
+        let trial = self.best.as_ref()?.0;
+        let share = Share::of(trial)?;
         let is_counted = share
             .serial
             .first()
             .is_some_and(|&(nest, _)| trips::are_constant(nest));
-        (share.work < LEAST_WORK && is_counted || share.memory < LEAST_MEMORY).then_some(())?;
+        let is_hampered = |nest: Op| {
+            nest.walk().any(memory::involves_ranks) && !nest.walk().any(|op| io_step(op).is_some())
+        };
+        let hampered = share.serial.iter().filter(|own| is_hampered(own.0));
+        let is_harmed = hampered.map(|own| own.1).sum::<f64>() > MOST_HAMPERED;
+        (share.work < LEAST_WORK && is_counted || share.memory < LEAST_MEMORY || is_harmed)
+            .then_some(())?;
         self.choice = Choice::default();
         let plain = self.trials.run(self.arrays, &self.choice);
         self.rejected
             .extend(std::mem::replace(&mut self.best, plain).map(|old| old.0));
-        Some(share)
+        Some(trial)
     }
 
     pub(super) fn distribute_all(&mut self, groups: &[Group]) {

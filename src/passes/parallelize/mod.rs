@@ -4,6 +4,7 @@
 //! outermost loop serial. Whatever is left outside all regions takes the slow path.
 
 mod choices;
+mod copies;
 mod fission;
 mod groups;
 mod hoist;
@@ -62,6 +63,7 @@ pub(super) fn run(module: Op) -> Result<()> {
             hint.erase();
         }
         simplify::sweep(function);
+        copies::make(&mut pass, &remarks::Loops::of(function), function);
         remarks::on_serial_loops(&pass, function);
         statement::place_all(&pass, function);
         simplify::sweep(function);

@@ -2,13 +2,14 @@
 //!
 //! The call gets a version for each case, so that each version knows its arrays.
 
-use crate::ir::{Block, Builder, Op, fir, hlfir};
+use crate::ir::{Builder, Op, Value, fir, hlfir};
 use crate::passes::import::mapped;
+use indexmap::IndexSet;
 
 /// Each such argument doubles the calls.
 const MOST_ARGUMENTS: usize = 4;
 
-/// The branch that gives a call a mapped array, or an absent argument.
+/// The branches that give a call a mapped array, or an absent argument.
 fn choices(call: fir::Call) -> Vec<fir::If> {
     let is_choice = |op: &fir::If| {
         let arms = Vec::from_iter(op.blocks().map(|arm| arm.given()[0]));
@@ -27,31 +28,44 @@ fn choices(call: fir::Call) -> Vec<fir::If> {
 pub(super) fn split(call: fir::Call) -> Option<Vec<Op>> {
     let (all, types) = (choices(call), call.result_types());
     (all.len() <= MOST_ARGUMENTS && types.iter().all(|ty| ty.is_trivial())).then_some(())?;
-    let choice = *all.first()?;
-    let mut ends = Vec::from_iter(choice.result_users());
-    ends.retain(|op| op.is(hlfir::CopyOut));
-    ends.dedup();
-    let (both, present, absent) = Builder::before(call).branch(choice.condition(), &types);
-    let version = |(b, arm): (Builder, Block)| {
-        b.take_body(arm);
-        let copy = |op: Op| {
-            let copy = b.copy(op);
-            let results = choice.results().into_iter().zip(arm.given());
-            results.for_each(|(result, given)| result.replace_in(copy, given));
-            copy
-        };
-        let own = copy(*call);
-        ends.iter().for_each(|&op| _ = copy(op));
-        b.give(&own.results());
-        own
+    all.first()?;
+    let mut ops = IndexSet::from([*call]);
+    ops.extend(all.iter().flat_map(|op| op.result_users()));
+    let mut calls = Vec::new();
+    let results = versions(Builder::before(call), &all, &ops, &[], &mut calls);
+    call.replace_with(&results);
+    let old = ops.into_iter().skip(1).chain(all.into_iter().map(Op::from));
+    old.for_each(Op::erase);
+    Some(calls)
+}
+
+/// Copies `ops`, which are a call and what ends its arguments, for each outcome of the choices.
+/// `taken` has what the results of earlier choices stand for. Gives the call's results.
+fn versions(
+    b: Builder,
+    choices: &[fir::If],
+    ops: &IndexSet<Op>,
+    taken: &[(Value, Value)],
+    calls: &mut Vec<Op>,
+) -> Vec<Value> {
+    let Some((&choice, others)) = choices.split_first() else {
+        let copies = Vec::from_iter(ops.iter().map(|&op| b.copy(op)));
+        for &copy in &copies {
+            taken
+                .iter()
+                .for_each(|&(old, new)| old.replace_in(copy, new));
+        }
+        calls.push(copies[0]);
+        return copies[0].results();
     };
-    let versions = Vec::from_iter(
-        [present, absent]
-            .into_iter()
-            .zip(choice.blocks())
-            .map(version),
-    );
-    call.replace_with(&both.results());
-    ends.into_iter().chain([*choice]).for_each(Op::erase);
-    Some(versions)
+    let model = b.copy(choice);
+    let (both, present, absent) = b.branch(choice.condition(), &ops[0].result_types());
+    for (b, arm) in [present, absent].into_iter().zip(model.blocks()) {
+        b.take_body(arm);
+        let own = choice.results().into_iter().zip(arm.given());
+        let taken = Vec::from_iter(taken.iter().copied().chain(own));
+        b.give(&versions(b, others, ops, &taken, calls));
+    }
+    model.erase();
+    both.results()
 }
