@@ -191,11 +191,3 @@ pub(crate) fn extents(array: Value) -> Vec<Option<i64>> {
         None => own,
     }
 }
-
-/// Whether an op is a nest whose trips need no guess.
-pub(crate) fn are_constant(nest: Op) -> bool {
-    let mut bounds = nest
-        .all::<fir::DoLoop>()
-        .flat_map(|each| each.loop_bounds());
-    nest.is(fir::DoLoop) && bounds.all(|bound| Poly::of(bound).constant().is_some())
-}

@@ -23,6 +23,8 @@ const OP: f64 = 250.0;
 const BYTE: f64 = 200.0;
 const CALL: f64 = 20_000.0;
 const LOOKUP: f64 = 5_000.0;
+/// What ranks spend at a site besides the network's time: to plan its messages, and to wait for each other.
+const SITE: f64 = 3e6;
 /// The share of a pipeline's work that ranks wait for, to fill it.
 const FILLING: f64 = 1.0 / 32.0;
 
@@ -111,7 +113,7 @@ impl Walk<'_> {
     /// Code that every rank runs.
     fn visit(&mut self, op: Op, runs: f64) {
         if let Some(&(time, bytes)) = self.sites.get(&op) {
-            let time = runs * (time + CALL + bytes * BYTE);
+            let time = runs * (time + SITE + bytes * BYTE);
             self.spend(op, time);
             let is_near = op.is(comm::Pipeline) || matches!(kind::of(op.to()), "shift" | "reduce");
             self.found.far += if is_near { 0.0 } else { time };

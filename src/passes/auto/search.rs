@@ -8,7 +8,7 @@ use super::trial::Trials;
 use crate::analysis::mapping::Format;
 use crate::analysis::memory::{self, calls::io_step};
 use crate::analysis::share::Share;
-use crate::analysis::trips;
+
 use crate::ir::{Op, hlfir};
 use crate::passes::import::families::components;
 use indexmap::IndexMap;
@@ -23,10 +23,10 @@ const TINY: i64 = 100;
 /// A later choice must gain this share of the work, since the earlier ones are the simpler.
 const MARGIN: f64 = 0.002;
 /// A short program may lose so many picoseconds, and is still shared out. Its user asked for that.
-const TOLERATED: f64 = 1e9;
+const TOLERATED: f64 = 1e10;
 
 /// The least shares of the work and of the memory that are worth distributing.
-const LEAST_WORK: f64 = 0.1;
+const LEAST_WORK: f64 = 1.0 / 3.0;
 const LEAST_MEMORY: f64 = 0.02;
 /// The greatest share of the work that may stay serial although it uses mapped arrays, which slows it.
 const MOST_HAMPERED: f64 = 1.0 / 3.0;
@@ -99,17 +99,14 @@ impl<'a> Search<'a> {
         }
         let trial = self.best.as_ref()?.0;
         let share = Share::of(trial)?;
-        let is_counted = share
-            .serial
-            .first()
-            .is_some_and(|&(nest, _)| trips::are_constant(nest));
-        let is_hampered = |nest: Op| {
-            nest.walk().any(memory::involves_ranks) && !nest.walk().any(|op| io_step(op).is_some())
+        let part = |is_counted: &dyn Fn(Op) -> bool| {
+            let counted = share.serial.iter().filter(|own| is_counted(own.0));
+            counted.map(|own| own.1).sum::<f64>()
         };
-        let hampered = share.serial.iter().filter(|own| is_hampered(own.0));
-        let is_harmed = hampered.map(|own| own.1).sum::<f64>() > MOST_HAMPERED;
-        (share.work < LEAST_WORK && is_counted || share.memory < LEAST_MEMORY || is_harmed)
-            .then_some(())?;
+        let is_io = |nest: Op| nest.walk().any(|op| io_step(op).is_some());
+        let hampered = part(&|nest| !is_io(nest) && nest.walk().any(memory::involves_ranks));
+        let is_poor = share.work < LEAST_WORK * (1.0 - part(&is_io)) || share.memory < LEAST_MEMORY;
+        (is_poor || hampered > MOST_HAMPERED).then_some(())?;
         self.choice = Choice::default();
         let plain = self.trials.run(self.arrays, &self.choice);
         self.rejected

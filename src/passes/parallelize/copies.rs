@@ -4,13 +4,17 @@
 //! microsecond. A run-time test compares the loop's length with the size of its arrays.
 
 use super::remarks::Loops as Repeats;
+use super::staging;
+use super::survey::Survey;
 use super::{Parallelizer, has_elements};
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
+use crate::analysis::memory::calls::{io_step, is_only_printed};
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
 use crate::analysis::usage::Usage;
+use crate::ir::scf;
 use crate::ir::{Builder, Compare, Op, Type, Value, fir, hpf};
 use crate::passes::build::{self, Loops};
 use crate::remark;
@@ -40,11 +44,37 @@ pub(super) fn make(pass: &mut Parallelizer, repeats: &Repeats, op: Op) {
     }
 }
 
+/// Whether a nest searches an array that it changes, as an insertion does, and data decides all its
+/// subscripts. Its inner loops are then too short to share out.
+pub(super) fn is_tangled(pass: &Parallelizer, root: Op) -> bool {
+    let elements = root.all::<hpf::Element>();
+    let is_searched = |op: &hpf::Element| {
+        op.parent().is_some_and(|op| op.is(scf::ExecuteRegion))
+            && Usage::default().may_write(root, op.array())
+    };
+    let is_indirect = || {
+        let survey = Survey::of(&pass.memory, pass.ranks, root);
+        survey.is_ok_and(|own| own.uses.iter().all(|used| used.is_indirect(&own.nest)))
+    };
+    elements.iter().any(is_searched) && arrays(pass, root).is_some() && is_indirect()
+}
+
 /// `None` unless the op is a loop that needs other ranks for nothing but elements.
 fn arrays(pass: &Parallelizer, root: Op) -> Option<Arrays> {
+    let is_streamed = |op: Op| {
+        let uses = memory::terminal_uses(op.result());
+        let is_staged = Mapping::of_array(op.to::<hpf::Element>().array())
+            .is_some_and(|own| own.name == staging::NAME);
+        is_staged
+            || uses
+                .iter()
+                .any(|&(user, _)| io_step(user).is_some() || is_only_printed(user))
+    };
     let is_collective = |op: Op| {
         memory::involves_ranks(op) && !op.is(hpf::Element)
-            || memory::runs_code(op) && pass.memory.summary(op).collective.is_some()
+            || memory::enters_program(op) && pass.memory.summary(op).collective.is_some()
+            // Input and output have their own ways to move elements in bulk.
+            || op.is(hpf::Element) &&  is_streamed(op)
     };
     (root.is(fir::DoLoop) && root.results().is_empty() && !root.walk().any(is_collective))
         .then_some(())?;

@@ -96,6 +96,7 @@ impl Parallelizer {
                 self.reasons.insert(root, reason);
                 match staging::stage(root, self.ranks) {
                     Some(copies) => copies.into_iter().for_each(|copy| self.nest(copy)),
+                    None if copies::is_tangled(self, root) => {}
                     None => self.enter(root),
                 }
             }
