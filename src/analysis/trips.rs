@@ -66,7 +66,22 @@ pub(crate) fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
             .min()
     };
     let trips = least(true).or_else(|| least(false));
-    (first.unwrap_or(1), trips.unwrap_or(likely).max(1))
+    // A loop over one row of a sparse matrix takes its bounds from an array.
+    let is_element = |value: Value| {
+        let pick = value
+            .def_as::<fir::Load>()
+            .and_then(|op| op.memref().def_as::<hpf::Pick>());
+        pick.is_some_and(|op| {
+            op.component().is_none() && op.indices().iter().any(|index| index.constant().is_none())
+        })
+    };
+    let is_ragged = each
+        .loop_bounds()
+        .into_iter()
+        .flat_map(|bound| Poly::of(bound).values())
+        .any(is_element);
+    let most = if is_ragged { LIKELY_TRIPS } else { i64::MAX };
+    (first.unwrap_or(1), trips.unwrap_or(likely).clamp(1, most))
 }
 
 /// Gives a loop's index the value that it has at a share of its way.

@@ -24,7 +24,7 @@ const BYTE: f64 = 200.0;
 const CALL: f64 = 20_000.0;
 const LOOKUP: f64 = 5_000.0;
 /// What ranks spend at a site besides the network's time: to plan its messages, and to wait for each other.
-const SITE: f64 = 3e6;
+const SITE: f64 = 1e7;
 /// The share of a pipeline's work that ranks wait for, to fill it.
 const FILLING: f64 = 1.0 / 32.0;
 

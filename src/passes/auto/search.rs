@@ -23,7 +23,7 @@ const TINY: i64 = 100;
 /// A later choice must gain this share of the work, since the earlier ones are the simpler.
 const MARGIN: f64 = 0.002;
 /// A short program may lose so many picoseconds, and is still shared out. Its user asked for that.
-const TOLERATED: f64 = 1e10;
+const TOLERATED: f64 = 3e10;
 
 /// The least shares of the work and of the memory that are worth distributing.
 const LEAST_WORK: f64 = 1.0 / 3.0;
