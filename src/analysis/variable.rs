@@ -45,6 +45,11 @@ pub(crate) fn is_in_interface(declare: hlfir::Declare) -> bool {
         || memory::terminal_uses(variable).into_iter().any(is_returned)
 }
 
+/// Whether flang or a pass has made a variable, which then shares its name with others.
+pub(crate) fn is_temporary(declare: hlfir::Declare) -> bool {
+    declare.uniq_name().starts_with('.')
+}
+
 /// The name under which a variable is known in every procedure.
 pub(crate) fn identity(declare: hlfir::Declare) -> String {
     let component = declare.get(hpf::COMPONENT).map(str::to_owned);

@@ -198,6 +198,16 @@ fn of_call(declare: hlfir::Declare, call: Op, address: Value, foreign: &[Op]) ->
         _ if is_descriptor => Some(format!(
             "'{name}' may allocate it, and is not copied to this call; allocate it in the caller"
         )),
+        // A copy is contiguous, whatever the section was.
+        None if address.ty().form() == Form::Box
+            && memory::steps(address)
+                .any(|op| op.is(hlfir::Designate) && op.result().ty().form() == Form::Box)
+            && call.lookup("_FortranAIsContiguous").is_some() =>
+        {
+            Some(format!(
+                "'{name}' would get a copy of this section, and IS_CONTIGUOUS could tell; pass a whole array"
+            ))
+        }
         _ if call.has(hpf::HANDLES) => None,
         // It would get a copy, which is gone when the call returns.
         _ if Callee::of(call) == Some(Callee::Foreign) => {

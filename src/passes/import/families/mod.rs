@@ -11,7 +11,7 @@ pub(super) mod obstacles;
 pub(super) mod whole;
 
 use crate::analysis::memory::{self, calls::entry_name};
-use crate::analysis::variable::identity;
+use crate::analysis::variable::{identity, is_temporary};
 use crate::ir::{Flag, Is, Op, Value, hlfir, hpf};
 use indexmap::{IndexMap, IndexSet};
 use petgraph::unionfind::UnionFind;
@@ -55,7 +55,14 @@ pub(in crate::passes) fn of(
     let declares = declares.only(|op| op.result().ty().rank() > 0 && op.function().is_some());
     let mut names = IndexSet::new();
     let numbers: IndexMap<_, _> = declares
-        .map(|op| (op, names.insert_full(identity(op)).0))
+        .map(|op| {
+            (
+                op,
+                names
+                    .insert_full((identity(op), is_temporary(op).then_some(op)))
+                    .0,
+            )
+        })
         .collect();
     let mut sets = UnionFind::new(names.len());
     let is_open = |op: &&hlfir::Declare| op.has_flag(Flag::Pointer) || op.has(hpf::COMPONENT);
@@ -80,7 +87,13 @@ pub(in crate::passes) fn of(
     }
     families
         .into_values()
-        .map(|members| (identity(members[0]), members))
+        // A temporary has no name of its own to give to its family.
+        .filter_map(|members| {
+            Some((
+                identity(*members.iter().find(|&&op| !is_temporary(op))?),
+                members,
+            ))
+        })
         .collect()
 }
 

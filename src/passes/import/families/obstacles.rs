@@ -7,6 +7,7 @@ use super::holders::Holders;
 use super::{place, whole};
 use crate::analysis::memory;
 use crate::analysis::memory::calls::{self, Callee, entry_name};
+use crate::analysis::variable::is_temporary;
 use crate::ir::{Dialect, Flag, Form, Is, Op, Trait, Type, Value, fir, hlfir, hpf};
 use crate::passes::import::mapped;
 use crate::passes::import::setbacks::Setbacks;
@@ -14,6 +15,7 @@ use crate::passes::import::variables::is_inquiry;
 
 const NOT_WHOLE: &str = "it may point at a section, at a dummy argument or under other bounds; point it at whole arrays, or give each section a pointer of its own";
 const PASSED: &str = "a procedure that is chosen at run time, or has no source, may point it elsewhere; call that by name";
+const RETURNED: &str = "a function returns a pointer to it; return that through an argument";
 const COPIED: &str =
     "its object is copied or passed on whole here; assign one object at a time, or its components";
 
@@ -131,6 +133,10 @@ pub(in crate::passes::import) fn of_program(module: Op, setbacks: &mut Setbacks)
                 refuse(op, COPIED, &|own| own == member && !is_harmless);
             }
         }
+    }
+    // flang fills the descriptor that a function returns before it declares it.
+    for &member in members.iter().filter(|op| is_temporary(**op)) {
+        setbacks.replicate(member, member.error(RETURNED));
     }
     let is_exported = |own: hlfir::Declare| {
         is_dummy(own) && own.function().is_some_and(|op| op.has(fir::BINDC_NAME))
