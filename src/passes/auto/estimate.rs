@@ -13,6 +13,7 @@ use crate::analysis::section::Range;
 use crate::analysis::symbol::{MAIN, TRANSFER};
 use crate::analysis::trips::{LIKELY_EXTENT, bind, blocks, count, cuts_strips, takes_strip};
 use crate::ir::{Dialect, Is, Op, Result, Value, comm, fir, hpf};
+use crate::passes::parallelize::staging;
 use crate::passes::schedule::forecast::site_times;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
@@ -113,7 +114,17 @@ impl Walk<'_> {
     /// Code that every rank runs.
     fn visit(&mut self, op: Op, runs: f64) {
         if let Some(&(time, bytes)) = self.sites.get(&op) {
-            let time = runs * (time + SITE + bytes * BYTE);
+            // Rank 0 has such an element already.
+            let layout = op
+                .cast::<comm::Element>()
+                .and_then(|op| Mapping::of_array(op.array()));
+            let is_staged = layout.is_some_and(|own| own.name == staging::NAME);
+            let time = runs
+                * if is_staged {
+                    CALL
+                } else {
+                    time + SITE + bytes * BYTE
+                };
             self.spend(op, time);
             let is_near = op.is(comm::Pipeline) || matches!(kind::of(op.to()), "shift" | "reduce");
             self.found.far += if is_near { 0.0 } else { time };

@@ -128,7 +128,7 @@ pub(super) fn on_nothing(module: Op, trial: Op) {
         .serial
         .iter()
         .find_map(|&(nest, _)| slow.iter().find(|at| is_in(nest, at)));
-    if let Some(&op) = heaviest.or(slow.first()) {
+    if let Some(&op) = heaviest.or(slow.iter().find(|op| op.kind() != remark::Kind::Serial)) {
         message += &format!(
             ", and at {} {}",
             op.location().label(),

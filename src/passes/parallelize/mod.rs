@@ -16,7 +16,7 @@ mod recurrence;
 mod reductions;
 mod region;
 mod remarks;
-mod staging;
+pub(super) mod staging;
 mod statement;
 mod summary;
 mod survey;

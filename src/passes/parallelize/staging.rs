@@ -19,7 +19,7 @@ const CHUNK: i64 = 1 << 18;
 /// A shorter loop reads single elements.
 const FEWEST_ELEMENTS: i64 = 16;
 
-pub(super) const NAME: &str = "a part for output";
+pub(in crate::passes) const NAME: &str = "a part for output";
 
 /// One array with one list of subscripts, and the elements that have them.
 struct Read {

@@ -25,7 +25,7 @@ pub(in crate::passes::import) fn expand(module: Op) {
     let Some(holders) = Holders::of(module) else {
         return;
     };
-    let alignees = module.all::<hpf::DirectiveAlign>().into_iter();
+    let alignees = module.all::<hpf::DirectiveAlign>();
     let aligned = alignees.filter_map(|op| op.variable()?.def_as().map(identity));
     let walker = Walker {
         holders,

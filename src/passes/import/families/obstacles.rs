@@ -136,7 +136,9 @@ pub(in crate::passes::import) fn of_program(module: Op, setbacks: &mut Setbacks)
     }
     // flang fills the descriptor that a function returns before it declares it.
     for &member in members.iter().filter(|op| is_temporary(**op)) {
-        setbacks.replicate(member, member.error(RETURNED));
+        let is_named = |&&op: &&hlfir::Declare| is_kin(member, Some(op)) && !is_temporary(op);
+        let named = members.iter().find(is_named).unwrap_or(&member);
+        setbacks.replicate(*named, member.error(RETURNED));
     }
     let is_exported = |own: hlfir::Declare| {
         is_dummy(own) && own.function().is_some_and(|op| op.has(fir::BINDC_NAME))

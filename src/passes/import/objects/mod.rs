@@ -52,7 +52,7 @@ type Arrays = IndexMap<Path, Array>;
 pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
     let wants_all = option(options, "auto") == Some("true");
     let has_arrays = || module.all().any(components::is_array);
-    if !(wants_all && has_arrays()) && !directives::has_stand_ins(module) {
+    if !(wants_all && has_arrays() || directives::has_stand_ins(module)) {
         return Ok(());
     }
     passes::directives::read(module)?;

@@ -102,7 +102,7 @@ impl Known {
     fn without_sizes(self) -> Self {
         match self {
             Self::Array(likely) => Self::Array(likely.into_iter().map(Along::in_general).collect()),
-            Self::Constant(value) if value > 1 || value < -WIDEST_HALO => Self::Nothing,
+            Self::Constant(value) if !(-WIDEST_HALO..=1).contains(&value) => Self::Nothing,
             other => other,
         }
     }
