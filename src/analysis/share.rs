@@ -5,7 +5,7 @@
 use super::concrete::Bindings;
 use super::mapping::Mapping;
 use super::memory;
-use super::symbol::{MAIN, Symbol};
+use super::symbol::{FOR_OUTPUT, MAIN, Symbol};
 use super::trips::{self, LIKELY_EXTENT};
 use super::variable::{identity, is_in_interface};
 use crate::ir::{Dialect, Flag, Is, Op, Type, Value, comm, fir, hlfir, hpf};
@@ -133,6 +133,14 @@ impl Walk {
             _ => self.inside(op, place, runs, work),
         }
     }
+}
+
+/// Whether a nest does input or output, or fetches the elements for that.
+pub(crate) fn is_io(nest: Op) -> bool {
+    let fetches =
+        |op: hpf::Parallel| Mapping::of(op.home()).is_some_and(|home| home.name == FOR_OUTPUT);
+    nest.walk()
+        .any(|op| memory::calls::io_step(op).is_some() || op.cast().is_some_and(fetches))
 }
 
 /// Whether the iterations of a region go to different ranks, which need not take turns.

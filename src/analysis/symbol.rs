@@ -8,6 +8,8 @@ pub(crate) const MAIN: &str = "_QQmain";
 
 /// The start of the name of a procedure that ccopt adds to copy whole arrays.
 pub(crate) const TRANSFER: &str = "ccopt.transfer.";
+/// The name of the mapping of a copy from which rank 0 prints.
+pub(crate) const FOR_OUTPUT: &str = "a part for output";
 
 /// The modules that come with flang.
 const INTRINSIC_MODULES: [&str; 9] = [

@@ -108,7 +108,7 @@ fn explain(nest: Op) -> (String, String) {
             op.reason().unwrap_or(op.message()).to_owned(),
             advice.unwrap_or_default().to_owned(),
         )
-    } else if ops.iter().any(|&op| memory::calls::io_step(op).is_some()) {
+    } else if crate::analysis::share::is_io(nest) {
         let cure = "Read or write less often, or whole arrays at a time.";
         ("it does input or output, on rank 0".into(), cure.into())
     } else if ops.iter().any(|&op| memory::involves_ranks(op)) {

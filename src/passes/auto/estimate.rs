@@ -10,10 +10,10 @@ use crate::analysis::kind;
 use crate::analysis::mapping::{Mapping, Owners};
 use crate::analysis::poly::Atom;
 use crate::analysis::section::Range;
+use crate::analysis::symbol::FOR_OUTPUT;
 use crate::analysis::symbol::{MAIN, TRANSFER};
 use crate::analysis::trips::{LIKELY_EXTENT, bind, blocks, count, cuts_strips, takes_strip};
 use crate::ir::{Dialect, Is, Op, Result, Value, comm, fir, hpf};
-use crate::passes::parallelize::staging;
 use crate::passes::schedule::forecast::site_times;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
@@ -118,7 +118,7 @@ impl Walk<'_> {
             let layout = op
                 .cast::<comm::Element>()
                 .and_then(|op| Mapping::of_array(op.array()));
-            let is_staged = layout.is_some_and(|own| own.name == staging::NAME);
+            let is_staged = layout.is_some_and(|own| own.name == FOR_OUTPUT);
             let time = runs
                 * if is_staged {
                     CALL

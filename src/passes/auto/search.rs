@@ -6,8 +6,8 @@ use super::choice::{Choice, Mapping, Remap, Target};
 use super::estimate::Estimate;
 use super::trial::Trials;
 use crate::analysis::mapping::Format;
-use crate::analysis::memory::{self, calls::io_step};
-use crate::analysis::share::Share;
+use crate::analysis::memory;
+use crate::analysis::share::{Share, is_io};
 
 use crate::ir::{Op, hlfir};
 use crate::passes::import::families::components;
@@ -103,7 +103,7 @@ impl<'a> Search<'a> {
             let counted = share.serial.iter().filter(|own| is_counted(own.0));
             counted.map(|own| own.1).sum::<f64>()
         };
-        let is_io = |nest: Op| nest.walk().any(|op| io_step(op).is_some());
+
         let hampered = part(&|nest| !is_io(nest) && nest.walk().any(memory::involves_ranks));
         let is_poor = share.work < LEAST_WORK * (1.0 - part(&is_io)) || share.memory < LEAST_MEMORY;
         (is_poor || hampered > MOST_HAMPERED).then_some(())?;

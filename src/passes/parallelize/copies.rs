@@ -4,7 +4,6 @@
 //! microsecond. A run-time test compares the loop's length with the size of its arrays.
 
 use super::remarks::Loops as Repeats;
-use super::staging;
 use super::survey::Survey;
 use super::{Parallelizer, has_elements};
 use crate::analysis::mapping::Mapping;
@@ -13,6 +12,7 @@ use crate::analysis::memory::calls::{io_step, is_only_printed};
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
+use crate::analysis::symbol::FOR_OUTPUT;
 use crate::analysis::usage::Usage;
 use crate::ir::scf;
 use crate::ir::{Builder, Compare, Op, Type, Value, fir, hpf};
@@ -64,7 +64,7 @@ fn arrays(pass: &Parallelizer, root: Op) -> Option<Arrays> {
     let is_streamed = |op: Op| {
         let uses = memory::terminal_uses(op.result());
         let is_staged = Mapping::of_array(op.to::<hpf::Element>().array())
-            .is_some_and(|own| own.name == staging::NAME);
+            .is_some_and(|own| own.name == FOR_OUTPUT);
         is_staged
             || uses
                 .iter()

@@ -16,7 +16,7 @@ mod recurrence;
 mod reductions;
 mod region;
 mod remarks;
-pub(super) mod staging;
+mod staging;
 mod statement;
 mod summary;
 mod survey;

@@ -6,6 +6,7 @@ use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
 use crate::analysis::memory::calls::io_step;
 use crate::analysis::poly::Poly;
+use crate::analysis::symbol::FOR_OUTPUT;
 use crate::ir::{Block, Is, Op, Type, Value, fir, func, hpf};
 use crate::remark;
 use indexmap::IndexSet;
@@ -181,5 +182,5 @@ fn is_transferred(value: Value) -> bool {
 
 /// Whether a region fills a copy that a loop then writes out.
 fn is_for_output(region: &hpf::Parallel) -> bool {
-    Mapping::of(region.home()).is_some_and(|home| home.name == super::staging::NAME)
+    Mapping::of(region.home()).is_some_and(|home| home.name == FOR_OUTPUT)
 }

@@ -9,6 +9,7 @@ use crate::analysis::memory::calls::{io_step, is_only_printed};
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{Range, Subscript};
+use crate::analysis::symbol::FOR_OUTPUT;
 use crate::analysis::usage::Usage;
 use crate::ir::{Builder, Compare, Op, Value, arith, fir, hpf};
 use crate::passes::build::{self, Loops};
@@ -18,8 +19,6 @@ use indexmap::IndexMap;
 const CHUNK: i64 = 1 << 18;
 /// A shorter loop reads single elements.
 const FEWEST_ELEMENTS: i64 = 16;
-
-pub(in crate::passes) const NAME: &str = "a part for output";
 
 /// One array with one list of subscripts, and the elements that have them.
 struct Read {
@@ -131,9 +130,9 @@ impl Read {
             true => {
                 let mut formats = vec![(Format::Collapsed, Poly::from(1)); rank];
                 formats[0].0 = Format::Block;
-                build::distribute(b, NAME, &bounds, &formats, &[1.into()])
+                build::distribute(b, FOR_OUTPUT, &bounds, &formats, &[1.into()])
             }
-            false => build::replicate(b, NAME, &bounds),
+            false => build::replicate(b, FOR_OUTPUT, &bounds),
         };
         let (_, ty) = self.array.ty().as_mapped().expect("the array is mapped");
         let copy = build::allocate(b, mapping, ty.mapped(rank));
