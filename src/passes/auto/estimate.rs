@@ -50,6 +50,8 @@ pub(super) struct Estimate {
     pub own_work: f64,
     /// The time of the communication that is no shift and no reduction.
     pub far: f64,
+    /// The part of `time` that sites take besides their messages.
+    pub overhead: f64,
 }
 
 impl Estimate {
@@ -126,6 +128,7 @@ impl Walk<'_> {
                     time + SITE + bytes * BYTE
                 };
             self.spend(op, time);
+            self.found.overhead += if is_staged { 0.0 } else { runs * SITE };
             let is_near = op.is(comm::Pipeline) || matches!(kind::of(op.to()), "shift" | "reduce");
             self.found.far += if is_near { 0.0 } else { time };
         }

@@ -23,7 +23,9 @@ const TINY: i64 = 100;
 /// A later choice must gain this share of the work, since the earlier ones are the simpler.
 const MARGIN: f64 = 0.002;
 /// A short program may lose so many picoseconds, and is still shared out. Its user asked for that.
-const TOLERATED: f64 = 3e10;
+const TOLERATED: f64 = 1e9;
+/// It may lose so many more to the overhead of sites, which only small arrays do not repay.
+const TOLERATED_OVERHEAD: f64 = 3e10;
 
 /// The least shares of the work and of the memory that are worth distributing.
 const LEAST_WORK: f64 = 1.0 / 3.0;
@@ -184,7 +186,9 @@ impl<'a> Search<'a> {
             .as_ref()
             .map(|(_, best)| (best.time, best.shared_work));
         let (time, work) = before.unwrap_or_default();
-        if estimate.time < time || estimate.shared_work > work && estimate.time < time + TOLERATED {
+        let earlier = self.best.as_ref().map_or(0.0, |best| best.1.overhead);
+        let tolerated = TOLERATED + (estimate.overhead - earlier).clamp(0.0, TOLERATED_OVERHEAD);
+        if estimate.time < time || estimate.shared_work > work && estimate.time < time + tolerated {
             self.choice.mappings.extend(mappings);
             self.rejected
                 .extend(self.best.replace((module, estimate)).map(|old| old.0));
