@@ -50,6 +50,7 @@ pub(super) struct Estimate {
     pub own_work: f64,
     /// The time of the communication that is no shift and no reduction.
     pub far: f64,
+    pub has_pipeline: bool,
     /// The part of `time` that sites take besides their messages.
     pub overhead: f64,
 }
@@ -59,7 +60,7 @@ impl Estimate {
     pub(super) fn is_stencil(&self, ranks: u32) -> bool {
         let share = self.shared_work / f64::from(ranks);
         let lost = self.far + self.slow.values().sum::<f64>();
-        self.own_work + lost < UNEVEN * share
+        !self.has_pipeline && self.own_work + lost < UNEVEN * share
     }
 }
 
@@ -129,7 +130,7 @@ impl Walk<'_> {
                 };
             self.spend(op, time);
             self.found.overhead += if is_staged { 0.0 } else { runs * SITE };
-            let is_near = op.is(comm::Pipeline) || matches!(kind::of(op.to()), "shift" | "reduce");
+            let is_near = matches!(kind::of(op.to()), "shift" | "reduce");
             self.found.far += if is_near { 0.0 } else { time };
         }
         match op.view() {
@@ -181,6 +182,7 @@ impl Walk<'_> {
         if let Some(pipeline) = region.parent().and_then(Op::cast::<comm::Pipeline>) {
             let mut scds = pipeline.scds().into_iter().filter_map(Value::def_as);
             let is_tiled = scds.any(|scd: comm::Scd| scd.tile().is_some());
+            self.found.has_pipeline = true;
             own = if is_tiled {
                 own + serial * FILLING
             } else {

@@ -164,7 +164,8 @@ impl<'a> Search<'a> {
         let mut tried: Vec<(Mappings, Op, Estimate)> = Vec::new();
         for mappings in all {
             self.attempt(mappings, &mut tried);
-            if tried.last().is_some_and(|trial| self.is_settled(&trial.2)) {
+            let is_even = group.axes.iter().all(|axis| !axis.is_uneven);
+            if is_even && tried.last().is_some_and(|trial| self.is_settled(&trial.2)) {
                 break;
             }
         }
@@ -266,11 +267,12 @@ impl<'a> Search<'a> {
                     }));
                 }
             }
-            let limit = best.time - least;
+            // Whole arrays should not move only to save a few sites.
+            let (limit, overhead) = (best.time - least, best.overhead);
             if choice.remaps.len() > self.choice.remaps.len()
                 && !self.trials.is_exhausted()
                 && let Some(trial) = self.trials.run(self.arrays, &choice)
-                && trial.1.time < limit
+                && trial.1.time + (overhead - trial.1.overhead).max(0.0) < limit
             {
                 (self.choice, self.best) = (choice, Some(trial));
             }
