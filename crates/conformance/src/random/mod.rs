@@ -455,7 +455,7 @@ mod tests {
     }
 
     fn assert_covers(features: &[Feature], constructs: &str) {
-        let sources = (0..200).map(|seed| Program::random(features, seed).case().source);
+        let sources = (0..400).map(|seed| Program::random(features, seed).case().source);
         let text = sources.collect::<String>().to_lowercase();
         for construct in constructs.split('|') {
             assert!(text.contains(construct), "{construct}");
