@@ -13,8 +13,9 @@ include(AddLLVM)
 include(AddMLIR)
 
 set(CMAKE_CXX_STANDARD 17)
-# Most of the library is glue, and optimising MLIR's templates doubles the build time.
-set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
+# The linker takes this library's copy of each template that it shares with MLIR and LLVM. Without
+# optimisation, those copies would slow all their passes.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 set(dialects "${CMAKE_CURRENT_SOURCE_DIR}/../dialects")
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${FLANG_INCLUDE_DIR})
 include_directories("${dialects}" "${CMAKE_CURRENT_BINARY_DIR}")
@@ -34,8 +35,6 @@ endforeach()
 add_public_tablegen_target(CcoptGenerated)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${dialects}/*.cpp")
-# Passes call these for nearly every op that they look at.
-set_source_files_properties("${dialects}/Shim/Fortran.cpp" "${dialects}/Shim/Ir.cpp" PROPERTIES COMPILE_OPTIONS -O1)
 add_library(CcoptDialects STATIC ${sources})
 add_dependencies(CcoptDialects CcoptGenerated)
 target_compile_definitions(CcoptDialects PRIVATE FLANG_LITTLE_ENDIAN=1)

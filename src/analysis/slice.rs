@@ -32,6 +32,23 @@ pub(crate) struct Slice {
 
 impl Slice {
     pub(crate) fn of(memory: &Memory, region: Op, lookups: &[Lookup]) -> Self {
+        let needs = |own: &Lookup| {
+            Vec::from_iter(
+                own.inputs()
+                    .into_iter()
+                    .map(|value| (own.before, Some(value)))
+                    .chain([(own.before, None)]),
+            )
+        };
+        Self::with(memory, region, lookups.iter().flat_map(needs))
+    }
+
+    /// The slice that comes to each of some ops, and has a value there.
+    pub(crate) fn with(
+        memory: &Memory,
+        region: Op,
+        needs: impl Iterator<Item = (Op, impl Into<Option<Value>>)>,
+    ) -> Self {
         let mut writers: HashMap<Value, Vec<Op>> = HashMap::new();
         for access in region.walk().flat_map(|op| memory.accesses(op)) {
             let root = memory::root(access.address);
@@ -47,9 +64,9 @@ impl Slice {
             inputs: region.operands().into_iter().collect(),
             pending: Vec::new(),
         };
-        for lookup in lookups {
-            slice.reach(lookup.before);
-            lookup.inputs().into_iter().for_each(|v| slice.need(v));
+        for (op, value) in needs {
+            slice.reach(op);
+            value.into().into_iter().for_each(|v| slice.need(v));
         }
         while let Some(op) = slice.pending.pop() {
             if op == region || !slice.ops.insert(op) {

@@ -19,6 +19,11 @@ const LIKELY_PERIOD: i64 = 10;
 
 /// The first index and the trips of a loop.
 pub(crate) fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
+    count_or(bindings, each, || guess(each))
+}
+
+/// The same, where `guess` gives the trips if the bounds do not.
+pub(crate) fn count_or(bindings: &Bindings, each: Op, guess: impl FnOnce() -> i64) -> (i64, i64) {
     let [first, last, step] = each
         .loop_bounds()
         .map(|bound| bindings.number(&Poly::of(bound)));
@@ -28,6 +33,11 @@ pub(crate) fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
             (last.saturating_sub(first) / step).saturating_add(1).max(1),
         );
     }
+    (first.unwrap_or(1), guess())
+}
+
+/// The likely trips of a loop, by the arrays that it goes through.
+pub(crate) fn guess(each: Op) -> i64 {
     let picks = each.all::<hpf::Pick>();
     let along = picks
         .iter()
@@ -81,7 +91,7 @@ pub(crate) fn count(bindings: &Bindings, each: Op) -> (i64, i64) {
         .flat_map(|bound| Poly::of(bound).values())
         .any(is_element);
     let most = if is_ragged { LIKELY_TRIPS } else { i64::MAX };
-    (first.unwrap_or(1), trips.unwrap_or(likely).clamp(1, most))
+    trips.unwrap_or(likely).clamp(1, most)
 }
 
 /// Gives a loop's index the value that it has at a share of its way.

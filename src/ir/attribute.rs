@@ -52,6 +52,22 @@ impl Attr {
         )))
     }
 
+    /// `dense<…> : tensor<Nxi64>`
+    pub(crate) fn words(values: &[i64]) -> Self {
+        let (length, none) = (values.len() as i64, ffi!(mlirAttributeGetNull()));
+        let ty = ffi!(mlirRankedTensorTypeGet(
+            1,
+            &length,
+            Type::integer(64).0,
+            none
+        ));
+        Self(ffi!(mlirDenseElementsAttrInt64Get(
+            ty,
+            length as isize,
+            values.as_ptr()
+        )))
+    }
+
     /// `array<i1: …>`
     pub(super) fn booleans(values: &[bool]) -> Self {
         let values: Vec<_> = values.iter().map(|&value| value.into()).collect();

@@ -1,6 +1,6 @@
 //! Fortran variables and values, through flang's own HLFIR helpers.
 
-use super::{Builder, Flag, Key, Op, Use, Value, ffi, fir, hlfir, key, shim, string_ref};
+use super::{Attr, Builder, Flag, Key, Op, Use, Value, ffi, fir, hlfir, key, shim, string_ref};
 use mlir_sys::MlirValue;
 
 /// One dimension of an array.
@@ -52,6 +52,15 @@ impl Op {
     pub(crate) fn is_pure(self) -> bool {
         let flags = (self.get(fir::Call::PROCEDURE_ATTRS)).or(self.get(fir::PROC_ATTRS));
         flags.is_some_and(|flags| flags.to_string().contains("pure"))
+    }
+}
+
+impl fir::DoLoop {
+    /// Has LLVM neither vectorise nor unroll the loop.
+    pub(crate) fn keep_small(self) {
+        let annotation =
+            "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>";
+        self.set_loop_annotation(Attr::parse(annotation));
     }
 }
 

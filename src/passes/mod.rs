@@ -8,6 +8,7 @@ mod derive_scd;
 mod directives;
 mod emit_spmd;
 mod import;
+mod inspection;
 mod lower_scd;
 mod node;
 mod parallelize;

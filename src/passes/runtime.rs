@@ -2,7 +2,7 @@
 
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Form, Op, Type, Value, fir, func, llvmir};
+use crate::ir::{Attr, Builder, Form, Op, Type, Value, fir, func, llvmir};
 use ccopt_runtime::abi::{self, Function};
 use indexmap::IndexSet;
 use std::cell::RefCell;
@@ -119,6 +119,7 @@ pub(super) struct Runtime {
     module: Op,
     symbols: RefCell<HashSet<String>>,
     texts: RefCell<HashMap<String, String>>,
+    tables: RefCell<HashMap<Vec<i64>, String>>,
     arrays: RefCell<IndexSet<Value>>,
 }
 
@@ -130,6 +131,7 @@ impl Runtime {
             module,
             symbols: RefCell::new(symbols.map(str::to_owned).collect()),
             texts: RefCell::default(),
+            tables: RefCell::default(),
             arrays: RefCell::default(),
         }
     }
@@ -226,6 +228,40 @@ impl Runtime {
         self.global(b, name, ty, true, |inside| {
             inside.literal(&format!("{text}\0"))
         })
+    }
+
+    /// A [`list`] of which most words are constants. It starts as a copy of those.
+    pub(super) fn long_list(&self, b: Builder, items: Vec<Word>) -> Value {
+        let constant = |item: &Word| match item {
+            Word::Integer(poly) => poly.constant(),
+            Word::Value(_) => None,
+        };
+        let (array, mut tables) = (scratch(b, items.len()), self.tables.borrow_mut());
+        let constants = Vec::from_iter(items.iter().map(|item| constant(item).unwrap_or(0)));
+        let name = tables
+            .entry(constants.clone())
+            .or_insert_with(|| self.fresh("ccopt.words."));
+        if let Some(top) = self.define(b, name) {
+            let draft = top
+                .op::<fir::Global>()
+                .sym_name(&**name)
+                .symref(&**name)
+                .link_name("internal");
+            draft
+                .type_(word().sequence(&[Some(items.len() as i64)]))
+                .init_val(Attr::words(&constants))
+                .constant(true)
+                .build();
+        }
+        let draft = b.op::<fir::Copy>().source(b.address_of(name, array.ty()));
+        draft.destination(array).no_overlap(true).build();
+        for (position, item) in (0..).zip(&items).filter(|own| constant(own.1).is_none()) {
+            b.store(
+                b.convert(item.build(b), word()),
+                b.coordinate(array, b.index(position)),
+            );
+        }
+        array
     }
 
     /// A pointer that is null until it is set, and keeps its value between calls.

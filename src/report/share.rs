@@ -1,6 +1,7 @@
 //! How parallel a program is, and what its owner can do about the rest.
 
 use super::advice;
+use crate::analysis::concrete;
 use crate::analysis::memory;
 use crate::analysis::share::Share;
 use crate::ir::{Keyword, Op, hlfir, hpf};
@@ -34,6 +35,8 @@ fn percent(part: f64) -> u32 {
 
 impl Distributed {
     pub(super) fn of(module: Op) -> Option<Self> {
+        // One rank has nothing to share.
+        concrete::ranks(module).ok().filter(|&ranks| ranks != 1)?;
         let share = Share::of(module)?;
         // The copies of a procedure share its lines.
         let mut lines = indexmap::IndexMap::new();

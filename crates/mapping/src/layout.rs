@@ -158,7 +158,8 @@ impl Mapping {
     }
 
     /// The storage of `rank`, with one of `halos` for each dimension. A rank that
-    /// owns no index still has the halo around its template cells.
+    /// owns no index still has the halo around its template cells. A dimension that is not
+    /// distributed has no halo, so compiled code knows its length.
     pub fn layout(&self, rank: Rank, halos: &[Halo]) -> Vec<Layout> {
         let member = self.membership(rank) != Membership::Outside;
         let layout = |(d, halo): (&Dimension, &Halo)| {
@@ -173,7 +174,7 @@ impl Mapping {
                         .filter(|_| member),
                 ),
                 _ if !member => Layout::dense(Interval::EMPTY),
-                None => dense(low, high),
+                None => dense(lower, upper),
                 Some(p) => {
                     let (from, to) = p.cells(p.axis.coordinate(rank).into());
                     let (from, to) = match p.stride > 0 {

@@ -214,6 +214,14 @@ impl Array {
         Ok(array)
     }
 
+    /// Makes a buffer a new one, of a shape that is as large.
+    pub fn reuse(&mut self, shape: Rc<Shape>) {
+        self.dimensions[..shape.in_elements.len()].copy_from_slice(&shape.in_elements);
+        (self.mapping, self.shape) = (shape.mapping, shape);
+        self.bytes().1.fill(0);
+        self.touch();
+    }
+
     /// Storage that mostly lies within a few gigabytes of the arrays of its size. `malloc` maps
     /// large ones at first, but takes later ones from the heap, which is far away.
     pub fn allocate_beside_arrays(shape: Rc<Shape>) -> Result<Self> {

@@ -1,5 +1,7 @@
 //! The state of one rank, and the operations that look things up in it.
 
+use crate::rehearsal::Rehearsals;
+use crate::spare::Spare;
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
@@ -29,6 +31,8 @@ pub struct Runtime {
     pub inspector: Inspector,
     pub post: Post,
     pub checker: Checker,
+    pub spare: Spare,
+    pub rehearsals: Rehearsals,
     pub loans: Loans,
     /// The time spent at each site. Empty unless the program is profiled.
     pub seconds: Vec<f64>,
@@ -90,6 +94,8 @@ impl Runtime {
             inspector: Inspector::default(),
             post: Post::default(),
             checker: Checker::default(),
+            spare: Spare::default(),
+            rehearsals: Rehearsals::default(),
             loans: Loans::default(),
             phase: None,
             inspected: FxHashMap::default(),

@@ -77,12 +77,6 @@ impl Memory {
         summary
     }
 
-    /// Whether a procedure can run on one rank without the others.
-    pub(crate) fn is_self_contained(&self, function: Op) -> bool {
-        let summary = self.summarise(function);
-        summary.collective.is_none() && !summary.has_side_effects()
-    }
-
     fn summarise(&self, function: Op) -> Summary {
         let mut summary = Summary {
             arguments: vec![Touch::default(); function.body().arguments().len()],

@@ -6,11 +6,12 @@
 use super::arrays::Arrays;
 use super::choice::number_of;
 use crate::analysis::mapping::{Mapping, WIDEST_HALO};
+use crate::analysis::memory;
 use crate::analysis::nest::{Level, Nest};
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
 use crate::analysis::symbol::TRANSFER;
-use crate::analysis::trips::{self, Trips};
+use crate::analysis::trips::{self, LIKELY_EXTENT, Trips};
 use crate::ir::hlfir;
 use crate::ir::{Op, Value, fir, hpf};
 use indexmap::{IndexMap, IndexSet};
@@ -20,6 +21,8 @@ use std::collections::HashMap;
 /// A dimension that is shorter than this, such as one of a few variables, counts for so much.
 const SHORT: i64 = 8;
 const SHORT_WEIGHT: f64 = 0.1;
+/// Beside an array that has so many elements for each of its own, a table takes next to no memory.
+const WIDE: i64 = 64;
 /// How much more an axis counts than the one before it, since a rank's part of the last is contiguous.
 const LATER: f64 = 1.2;
 
@@ -31,6 +34,9 @@ pub(super) struct Axis {
     pub weight: f64,
     /// Whether some loop along it does more work at one end.
     pub is_uneven: bool,
+    /// The arrays that stay on every rank if it is distributed: work arrays that loops along it fill
+    /// again in each iteration, and tables.
+    pub unmapped: IndexSet<usize>,
 }
 
 /// Arrays that share axes.
@@ -57,6 +63,13 @@ struct Graph {
     nodes: IndexMap<Node, (f64, bool)>,
     /// The arrays that some loop surely runs past the end of.
     overrun: IndexSet<usize>,
+    /// By array: the dimensions whose loops set it without subscripting it, and by how much such
+    /// writes outweigh the others.
+    refills: IndexMap<usize, (IndexSet<Node>, f64)>,
+    /// Each vector that a loop sets, with each array that the loop uses.
+    sources: IndexSet<(usize, usize)>,
+    /// The dimensions that have many elements at each index.
+    wide: IndexSet<Node>,
 }
 
 impl Graph {
@@ -107,11 +120,35 @@ impl Graph {
     fn add_nest(&mut self, arrays: &Arrays, root: Op) {
         let (nest, trips) = (Nest::new(root), Trips::of(root));
         let mut by_loop: IndexMap<_, Vec<(Node, Poly, Poly)>> = IndexMap::new();
+        let (mut writes, mut used, mut set) = (Vec::new(), IndexSet::new(), IndexSet::new());
         for element in root.all::<hpf::Element>() {
             let array = element.array();
             let number = self.number(arrays, array);
+            writes.extend(is_overwritten(element).then_some((number, element)));
             let innermost = element.enclosing::<fir::DoLoop>().map_or(root, Op::from);
             let bounds = Mapping::of_array(array).map(|layout| layout.bounds);
+            if used.insert((innermost, number)) {
+                let extents = Vec::from_iter(
+                    trips::extents(array)
+                        .into_iter()
+                        .map(|own| own.unwrap_or(LIKELY_EXTENT)),
+                );
+                let size = extents
+                    .iter()
+                    .fold(1, |size: i64, &own| size.saturating_mul(own));
+                let wide = (0..)
+                    .zip(&extents)
+                    .filter(|own| size >= own.1.saturating_mul(WIDE));
+                self.wide.extend(wide.map(|own| (number, own.0)));
+            }
+            if element.indices().len() == 1
+                && element
+                    .result()
+                    .users_as::<fir::Write>()
+                    .any(|op| op.target() == element.result())
+            {
+                set.insert((innermost, number));
+            }
             for (dimension, &index) in element.indices().iter().enumerate() {
                 let (node, subscript) = ((number, dimension), unwrapped(&nest.poly(index)));
                 let (weight, is_uneven) = self.nodes.entry(node).or_default();
@@ -151,6 +188,39 @@ impl Graph {
                 }
             }
         }
+        for (each, vector) in set {
+            // A sum over an inner loop is stored after it.
+            self.sources.extend(
+                used.iter()
+                    .filter(|own| each.contains(own.0))
+                    .map(|own| (vector, own.1)),
+            );
+        }
+        let mut along = IndexMap::<_, IndexSet<_>>::new();
+        for (&(_, variable), uses) in &by_loop {
+            along
+                .entry(variable)
+                .or_default()
+                .extend(uses.iter().map(|own| own.0));
+        }
+        for (number, element) in writes {
+            let used = Vec::from_iter(
+                element
+                    .indices()
+                    .into_iter()
+                    .flat_map(|index| nest.poly(index).variables()),
+            );
+            let ignored = nest
+                .loops_around(*element)
+                .into_iter()
+                .filter(|own| !used.contains(own));
+            let nodes =
+                Vec::from_iter(ignored.filter_map(|own| along.get(&own)).flatten().copied());
+            let runs = trips.runs(element.enclosing::<fir::DoLoop>().map_or(root, Op::from));
+            let (known, lead) = self.refills.entry(number).or_default();
+            *lead += if nodes.is_empty() { -runs } else { runs };
+            known.extend(nodes);
+        }
         for ((innermost, _), mut uses) in by_loop {
             uses.sort();
             uses.dedup();
@@ -170,11 +240,26 @@ impl Graph {
         }
     }
 
+    /// The vectors that are computed from no array but others of their kind, such as a grid's coordinates.
+    fn tables(&self) -> IndexSet<usize> {
+        let mut tables = IndexSet::<_>::from_iter(self.nodes.keys().map(|node| node.0));
+        tables.retain(|&array| !self.nodes.contains_key(&(array, 1)));
+        while let Some(&(array, _)) = self
+            .sources
+            .iter()
+            .find(|(array, source)| tables.contains(array) && !tables.contains(source))
+        {
+            tables.swap_remove(&array);
+        }
+        tables
+    }
+
     fn axes(mut self) -> Vec<Axis> {
         let single = |(&(array, dimension), &(weight, is_uneven)): (&Node, &(f64, bool))| Axis {
             members: IndexMap::from([(array, (dimension, 0))]),
             weight,
             is_uneven,
+            unmapped: IndexSet::new(),
         };
         let mut axes: Vec<_> = self.nodes.iter().map(single).collect();
         let mut places: HashMap<_, _> = self.nodes.keys().copied().zip(0..).collect();
@@ -203,8 +288,44 @@ impl Graph {
                 }
             }
         }
+        for (&array, (nodes, _)) in self.refills.iter().filter(|own| own.1.1 > 0.0) {
+            nodes
+                .iter()
+                .for_each(|node| _ = axes[places[node]].unmapped.insert(array));
+        }
+        let tables = self.tables();
+        for axis in &mut axes {
+            let is_wide =
+                |(&array, own): (&usize, &(usize, i64))| self.wide.contains(&(array, own.0));
+            if axis.members.iter().any(is_wide) {
+                axis.unmapped
+                    .extend(axis.members.keys().filter(|&own| tables.contains(own)));
+            }
+        }
         axes
     }
+}
+
+/// Whether an element is given a value that is not computed from its own array.
+fn is_overwritten(element: hpf::Element) -> bool {
+    let mut writes = element.result().users_as::<fir::Write>();
+    let Some(write) = writes.find(|op| op.target() == element.result()) else {
+        return false;
+    };
+    let (mut sources, mut next) = (IndexSet::from([write.value()]), 0);
+    while let Some(&value) = sources.get_index(next) {
+        sources.extend(
+            value
+                .def()
+                .filter(|op| op.block() == write.block())
+                .into_iter()
+                .flat_map(Op::operands),
+        );
+        next += 1;
+    }
+    !sources
+        .iter()
+        .any(|&value| memory::root(value) == element.array())
 }
 
 /// A subscript without the MODULO of a circular shift.
@@ -278,9 +399,16 @@ pub(super) fn groups(survey: Op, arrays: &mut Arrays) -> Vec<Group> {
     groups
 }
 
+/// Those of the program, and not those of the copies that loops may have to borrow.
+fn allocations(survey: Op) -> impl Iterator<Item = hpf::Allocate> {
+    survey
+        .all::<hpf::Allocate>()
+        .filter(|op| !op.location().is_unlikely())
+}
+
 fn largest(survey: Op, arrays: &Arrays, members: &IndexSet<usize>) -> i64 {
     let mut sizes = HashMap::new();
-    for op in survey.all::<hpf::Allocate>() {
+    for op in allocations(survey) {
         // An assignment that might allocate an array anew says nothing of its size.
         let extents = trips::extents(op.result()).into_iter();
         let size = extents.reduce(|a, b| Some(a?.saturating_mul(b?))).flatten();
@@ -319,7 +447,7 @@ fn holds(
                 .clone()
         })
     };
-    for op in survey.all::<hpf::Allocate>() {
+    for op in allocations(survey) {
         let number = number_of(arrays, op.result()).filter(|number| members.contains(number));
         if let Some((number, layout)) = number.zip(Mapping::of(op.mapping())) {
             let range = |own: &Range| {

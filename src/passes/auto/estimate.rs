@@ -12,7 +12,9 @@ use crate::analysis::poly::Atom;
 use crate::analysis::section::Range;
 use crate::analysis::symbol::FOR_OUTPUT;
 use crate::analysis::symbol::{MAIN, TRANSFER};
-use crate::analysis::trips::{LIKELY_EXTENT, bind, blocks, count, cuts_strips, takes_strip};
+use crate::analysis::trips::{
+    LIKELY_EXTENT, bind, blocks, count_or, cuts_strips, guess, takes_strip,
+};
 use crate::ir::{Dialect, Is, Op, Result, Value, comm, fir, hpf};
 use crate::passes::schedule::forecast::site_times;
 use indexmap::{IndexMap, IndexSet};
@@ -26,11 +28,16 @@ const CALL: f64 = 20_000.0;
 const LOOKUP: f64 = 5_000.0;
 /// What ranks spend at a site besides the network's time: to plan its messages, and to wait for each other.
 const SITE: f64 = 1e7;
+/// How many times that they spend if the site has other connections each time.
+const DYNAMIC: f64 = 5.0;
 /// The share of a pipeline's work that ranks wait for, to fill it.
 const FILLING: f64 = 1.0 / 32.0;
 
 /// How many times an even share the busiest rank of a stencil may take.
 const UNEVEN: f64 = 1.3;
+
+/// The share of the ideal gain that is enough where trials are slow.
+const MOST: f64 = 0.6;
 
 /// The share of its turns in which a condition lets a whole array go to a library. That is mostly for
 /// output, or is another version of the work.
@@ -62,6 +69,11 @@ impl Estimate {
         let lost = self.far + self.slow.values().sum::<f64>();
         !self.has_pipeline && self.own_work + lost < UNEVEN * share
     }
+
+    /// Whether it saves most of the time that the best layout could.
+    pub(super) fn gains_most(&self, ranks: u32) -> bool {
+        -self.time > MOST * self.shared_work * (1.0 - 1.0 / f64::from(ranks))
+    }
 }
 
 struct Walk<'a> {
@@ -72,6 +84,7 @@ struct Walk<'a> {
     calls: Vec<Op>,
     /// The serial time of one call of each procedure.
     procedures: HashMap<Op, f64>,
+    guesses: HashMap<Op, i64>,
     phase: i64,
     found: Estimate,
 }
@@ -83,6 +96,7 @@ pub(super) fn of(module: Op, arrays: &Arrays) -> Result<Estimate> {
         bindings: Bindings::default(),
         calls: Vec::new(),
         procedures: HashMap::new(),
+        guesses: HashMap::new(),
         phase: -1,
         found: Estimate::default(),
     };
@@ -98,6 +112,12 @@ impl Walk<'_> {
         for (block, share) in blocks(op).into_iter().filter(|own| own.1 > 0.0) {
             block.ops().for_each(|op| self.visit(op, runs * share));
         }
+    }
+
+    fn count(&mut self, each: Op) -> (i64, i64) {
+        count_or(&self.bindings, each, || {
+            *self.guesses.entry(each).or_insert_with(|| guess(each))
+        })
     }
 
     fn spend(&mut self, op: Op, time: f64) {
@@ -122,11 +142,14 @@ impl Walk<'_> {
                 .cast::<comm::Element>()
                 .and_then(|op| Mapping::of_array(op.array()));
             let is_staged = layout.is_some_and(|own| own.name == FOR_OUTPUT);
+            let is_dynamic = op.to::<comm::Site>().pattern_class() == Some(comm::Class::Dynamic)
+                && op.is(comm::Exchange);
+            let overhead = if is_dynamic { DYNAMIC * SITE } else { SITE };
             let time = runs
                 * if is_staged {
                     CALL
                 } else {
-                    time + SITE + bytes * BYTE
+                    time + overhead + bytes * BYTE
                 };
             self.spend(op, time);
             self.found.overhead += if is_staged { 0.0 } else { runs * SITE };
@@ -148,7 +171,7 @@ impl Walk<'_> {
             }
             Is::CommInspect(op) if op.pattern_class() != Some(comm::Class::Dynamic) => {}
             Is::FirDoLoop(_) => {
-                let counted = count(&self.bindings, op);
+                let counted = self.count(op);
                 // The last strip may be short.
                 let lasts = i64::from(cuts_strips(op));
                 for (share, trips) in [(0.5, counted.1 - lasts), (1.0, lasts)] {
@@ -207,7 +230,7 @@ impl Walk<'_> {
         };
         match op.view() {
             Is::FirDoLoop(_) | Is::HpfFor(_) => {
-                let counted = count(&self.bindings, op);
+                let counted = self.count(op);
                 let (trips, is_block) = self.owned(op, counted.1, home);
                 let at = |&share: &f64| {
                     bind(&mut self.bindings, op, counted, share);

@@ -15,6 +15,8 @@ use indexmap::IndexMap;
 
 /// The axes of a group that are tried.
 const MOST_AXES: usize = 3;
+/// The groups that have searches of their own.
+const MOST_GROUPS: usize = 6;
 const MANY_RANKS: u32 = 8;
 /// A group is left alone if it has less than `MARGIN` of the uses and no array with so many elements…
 const SMALL: i64 = 10_000;
@@ -134,22 +136,35 @@ impl<'a> Search<'a> {
             ..SMALL => uses(group) >= MARGIN * most,
             _ => true,
         };
-        for group in Vec::from_iter(groups.iter().filter(matters)) {
+        let is_used = |group: &&Group| {
+            let mut declares = group
+                .arrays
+                .iter()
+                .flat_map(|&n| &self.arrays.all[n].declares);
+            declares.any(|op| {
+                op.function()
+                    .is_none_or(|op| !self.trials.unused.contains(&op))
+            })
+        };
+        let mut groups = Vec::from_iter(groups.iter().filter(matters).filter(is_used)).into_iter();
+        for (number, group) in groups.by_ref().enumerate() {
             self.distribute(group);
+            if self.trials.is_exhausted() || number + 1 == MOST_GROUPS {
+                break;
+            }
+        }
+        // The groups that are left get their likeliest layouts, in one trial.
+        let first = |group| Some(self.mappings(group, layouts(group, self.trials.ranks).first()?));
+        let rest: Mappings = groups.filter_map(first).flatten().collect();
+        if let Some((module, estimate)) = Some(&rest)
+            .filter(|own| !own.is_empty())
+            .and_then(|own| self.try_with(own))
+        {
+            self.adopt(rest, module, estimate);
         }
     }
 
     fn distribute(&mut self, group: &Group) {
-        let mut declares = group
-            .arrays
-            .iter()
-            .flat_map(|&n| &self.arrays.all[n].declares);
-        if declares.all(|op| {
-            op.function()
-                .is_some_and(|op| self.trials.unused.contains(&op))
-        }) {
-            return;
-        }
         let users = group
             .arrays
             .iter()
@@ -182,6 +197,16 @@ impl<'a> Search<'a> {
         }
         let Some(at) = quickest(&tried) else { return };
         let (mappings, module, estimate) = tried.remove(at);
+        if self.adopt(mappings, module, estimate) {
+            tried
+                .iter()
+                .for_each(|(other, _, estimate)| self.remap(other, estimate));
+        }
+        self.rejected.extend(tried.into_iter().map(|trial| trial.1));
+    }
+
+    /// Adds some mappings to the choice if their trial is good enough, and tells whether it has.
+    fn adopt(&mut self, mappings: Mappings, module: Op, estimate: Estimate) -> bool {
         let before = self
             .best
             .as_ref()
@@ -189,24 +214,25 @@ impl<'a> Search<'a> {
         let (time, work) = before.unwrap_or_default();
         let earlier = self.best.as_ref().map_or(0.0, |best| best.1.overhead);
         let tolerated = TOLERATED + (estimate.overhead - earlier).clamp(0.0, TOLERATED_OVERHEAD);
-        if estimate.time < time || estimate.shared_work > work && estimate.time < time + tolerated {
+        let is_good =
+            estimate.time < time || estimate.shared_work > work && estimate.time < time + tolerated;
+        if is_good {
             self.choice.mappings.extend(mappings);
             self.rejected
                 .extend(self.best.replace((module, estimate)).map(|old| old.0));
-            tried
-                .iter()
-                .for_each(|(other, _, estimate)| self.remap(other, estimate));
         } else {
             self.rejected.push(module);
         }
-        self.rejected.extend(tried.into_iter().map(|trial| trial.1));
+        is_good
     }
 
     /// Whether a trial shares out so much more than the best so far, and so well, that the search of its
     /// group can end.
     fn is_settled(&self, trial: &Estimate) -> bool {
         let before = self.best.as_ref().map_or(0.0, |best| best.1.shared_work);
-        trial.shared_work > 2.0 * before && trial.is_stencil(self.trials.ranks)
+        let ranks = self.trials.ranks;
+        trial.shared_work > 2.0 * before
+            && (trial.is_stencil(ranks) || self.trials.are_slow() && trial.gains_most(ranks))
     }
 
     fn attempt(&mut self, mappings: Mappings, tried: &mut Vec<(Mappings, Op, Estimate)>) {
@@ -216,12 +242,21 @@ impl<'a> Search<'a> {
         {
             return;
         }
-        let mut choice = self.choice.clone();
-        choice.mappings.extend(mappings.clone());
-        if let Some((module, estimate)) = self.trials.run(self.arrays, &choice) {
-            tracing::debug!(picoseconds = estimate.time, ?mappings);
+        if let Some((module, estimate)) = self.try_with(&mappings) {
             tried.push((mappings, module, estimate));
         }
+    }
+
+    fn try_with(&mut self, mappings: &Mappings) -> Option<(Op, Estimate)> {
+        let mut choice = self.choice.clone();
+        choice.mappings.extend(mappings.clone());
+        let (module, estimate) = self.trials.run(self.arrays, &choice)?;
+        tracing::debug!(
+            picoseconds = estimate.time,
+            work = estimate.shared_work,
+            ?mappings
+        );
+        Some((module, estimate))
     }
 
     /// Gives the arrays other distributions for the stretch of a time loop that gains most by them.
@@ -321,7 +356,12 @@ impl<'a> Search<'a> {
                 .any(|(axis, _)| axis.members.contains_key(number))
         };
         let mut members = group.arrays.clone();
-        members.retain(|n| all[*n].is_free() && has_any(n));
+        let stays = |number: &usize| {
+            layout
+                .iter()
+                .any(|(axis, _)| axis.unmapped.contains(number))
+        };
+        members.retain(|n| all[*n].is_free() && has_any(n) && !stays(n));
         let along = |number: usize| -> Vec<_> {
             layout
                 .iter()

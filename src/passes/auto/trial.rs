@@ -18,10 +18,12 @@ use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
 
 /// The search stops when its copies have had so many ops in all, or are so many…
-const MOST_OPS: usize = 500_000;
+const MOST_OPS: usize = 300_000;
 const MOST_TRIALS: usize = 100;
 /// …but not before it has made these.
 const FEWEST_TRIALS: usize = 4;
+/// Past so many ops, a good trial ends the search of its group.
+const MANY_OPS: usize = 30_000;
 /// What a program that takes any number of ranks is tuned for.
 const LIKELY_RANKS: u32 = 16;
 
@@ -71,6 +73,10 @@ impl<'a> Trials<'a> {
 
     pub(super) fn is_exhausted(&self) -> bool {
         self.count >= MOST_TRIALS || self.count >= FEWEST_TRIALS && self.ops >= MOST_OPS
+    }
+
+    pub(super) fn are_slow(&self) -> bool {
+        self.ops >= MANY_OPS
     }
 
     fn copy(&self, arrays: &Arrays, choice: &Choice, unused: &HashSet<Op>) -> Op {

@@ -4,14 +4,14 @@
 //! irregular elements themselves comes after their inspector, and looks them up as the executor does.
 
 use super::elements::{effects, unless_outside};
-use super::key::Key;
 use crate::analysis::lookup::Lookup;
 use crate::analysis::memory::Memory;
 use crate::analysis::poly::Poly;
 use crate::analysis::slice::Slice;
-use crate::ir::{Builder, Compare, Op, Result, Type, Value, arith, comm, fir, hpf, scf};
+use crate::ir::{Builder, Compare, Op, Result, Type, Value, arith, comm, fir, hpf};
+use crate::passes::inspection::Notes;
+use crate::passes::inspection::key::Key;
 use crate::remark;
-use std::collections::HashMap;
 
 /// Gives each of the accesses a buffer, which is filled before the region and stored at `after`.
 pub(super) fn derive(
@@ -104,40 +104,21 @@ fn inspect(
 
 /// Builds a region that has only the slice, and a note in place of each lookup.
 fn copy_slice(b: Builder, region: Op, array: Value, lookups: &[Lookup], slice: &Slice) {
-    let note = |(reference, lookup): (i64, &Lookup)| {
-        let b = Builder::before(lookup.before).located(lookup.elements[0].location());
-        let start = b.anchor();
-        let indices: Vec<_> = lookup.indices.iter().map(|index| index.build(b)).collect();
-        let op = (b.op::<comm::Note>())
-            .reference(reference)
-            .guess(lookup.is_guess)
-            .array(array)
-            .count(lookup.count.build(b))
-            .indices(&indices)
-            .build();
-        let built = std::iter::successors(Some(*op), |op| op.previous());
-        built.take_while(|&op| op != start).collect::<Vec<_>>()
-    };
-    let notes: Vec<_> = (0..).zip(lookups).flat_map(note).collect();
-    let copy = b.copy(region);
-    let twins: HashMap<_, _> = copy.walk().zip(region.walk()).collect();
-    for op in copy.walk().skip(1).rev() {
-        let original = twins[&op];
-        if slice.ops.contains(&original) || notes.contains(&original) {
-            op.remove(hpf::Element::MARKS);
-            if op.is(scf::ExecuteRegion) && !slice.entire.contains(&original) {
-                Builder::before(op).take_body(op.body());
-                op.erase();
-            }
-        } else if op.is(fir::Result) {
-            let b = Builder::before(op);
-            let unused = |value: &Value| b.op::<fir::Undefined>().result(value.ty());
-            b.give(&op.operands().iter().map(unused).collect::<Vec<_>>());
-        } else if !op.is_terminator() {
-            op.erase();
-        }
+    let mut notes = Notes::default();
+    for (reference, lookup) in (0..).zip(lookups) {
+        let place = Builder::before(lookup.before).located(lookup.elements[0].location());
+        notes.add(place, |b| {
+            let indices: Vec<_> = lookup.indices.iter().map(|index| index.build(b)).collect();
+            (b.op::<comm::Note>())
+                .reference(reference)
+                .guess(lookup.is_guess)
+                .array(array)
+                .count(lookup.count.build(b))
+                .indices(&indices)
+                .build();
+        });
     }
-    notes.into_iter().for_each(Op::erase);
+    notes.copy(b, region, slice);
 }
 
 /// Reads the entries of a table one after another, each time that the program comes to `before`.

@@ -6,7 +6,7 @@ mod collectives;
 mod elements;
 mod halo;
 mod inspector;
-mod key;
+
 mod region;
 mod serial;
 mod shared;

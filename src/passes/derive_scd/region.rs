@@ -1,13 +1,13 @@
 //! The exchanges around one parallel region.
 
 use super::elements::{axis_at, effects};
-use super::key::Key;
 use super::{Scd, Section, Sharing, bounds, collectives, halo, inspector, shared};
 use crate::analysis::memory::{self, Memory};
-use crate::analysis::poly::Poly;
+use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
 use crate::ir::{Builder, Compare, Result, Value, arith, comm, hpf};
 use crate::passes::build;
+use crate::passes::inspection::key::Key;
 use crate::passes::transfer::{self, Transfer};
 use crate::remark;
 use ccopt_mapping::{Direction, Landing};
@@ -37,6 +37,13 @@ pub(super) fn derive(
     let inspected = accesses.extract_if(.., is_inspected);
     let inspected: Vec<_> = inspected.map(|op| (op, Key::of(memory, op))).collect();
     let mut cached = Vec::new();
+    let written = Vec::from_iter(
+        region
+            .body()
+            .all::<hpf::Access>()
+            .filter(|op| op.mode() != hpf::Mode::Read)
+            .map(|op| op.array()),
+    );
     for access in accesses {
         let (array, section) = (access.array(), Section::of(access)?);
         let owners = section.layout.owners(&section.subscripts);
@@ -76,7 +83,8 @@ pub(super) fn derive(
         } else if access.carried() {
             return Err(access.error("a carried read must land in a halo"));
         } else {
-            exchanges.buffer(memory, b, access, &section, &home)?
+            let is_alone = written.iter().filter(|&&own| own == array).count() == 1;
+            exchanges.buffer(memory, b, access, [&section, &home], is_alone)?
         };
         access.replace_with(&[place]);
     }
@@ -99,14 +107,14 @@ pub(super) fn derive(
 }
 
 impl Exchanges {
-    /// Gives an access a buffer, and makes its elements index that.
+    /// Gives an access a buffer, and makes its elements index that. It `is_alone` if no other sets its array.
     fn buffer(
         &mut self,
         memory: &Memory,
         b: Builder,
         access: hpf::Access,
-        section: &Section,
-        home: &Section,
+        [section, home]: [&Section; 2],
+        is_alone: bool,
     ) -> Result<Value> {
         let (array, elements) = (access.array(), access.result().users_as::<hpf::Element>());
         let track = |subscript: &Poly| match subscript.variables()[..] {
@@ -127,14 +135,14 @@ impl Exchanges {
             tracked: &tracked,
         };
         let mode = access.mode();
-        let mut needs_values = mode == hpf::Mode::Read;
+        let is_update = mode == hpf::Mode::Update;
+        let needs_values = mode == hpf::Mode::Read
+            || is_update && elements.iter().any(|&op| effects(memory, op).0);
+        // What no other rank sets can go back as it came.
+        let is_flagged = is_update && !(needs_values && is_alone && is_partitioned(section, home));
         for &element in elements.iter() {
-            if mode == hpf::Mode::Update {
-                let (reads, writes) = effects(memory, element);
-                needs_values |= reads;
-                if writes {
-                    element.set_marks(true);
-                }
+            if is_flagged && effects(memory, element).1 {
+                element.set_marks(true);
             }
             index_buffer(element, section, &tracked);
         }
@@ -142,7 +150,7 @@ impl Exchanges {
             .then(|| scd.build(b, Direction::Fetch, false))
             .transpose()?;
         let store = (mode != hpf::Mode::Read)
-            .then(|| scd.build(b, Direction::Store, mode == hpf::Mode::Update))
+            .then(|| scd.build(b, Direction::Store, is_flagged))
             .transpose()?;
         let buffer = b
             .op::<comm::Buffer>()
@@ -154,6 +162,17 @@ impl Exchanges {
         self.buffers.push(buffer);
         Ok(buffer)
     }
+}
+
+/// Whether different values of the home's axes give different elements of a section.
+fn is_partitioned(section: &Section, home: &Section) -> bool {
+    (0..home.ranges.len()).all(|axis| {
+        section.subscripts.iter().any(|subscript| {
+            let parts = subscript.linear_in(&Atom::Variable(axis));
+            subscript.variables() == [axis]
+                && parts.is_some_and(|(stride, _)| stride.constant().is_some())
+        })
+    })
 }
 
 /// Gives an element the indices that `ccopt.h` lays a buffer out by.

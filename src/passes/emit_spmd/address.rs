@@ -118,6 +118,26 @@ fn known_slots(array: Value, dimension: usize) -> Option<Slots> {
     (is_sure || (matches!(slots, Slots::Dense) && partitions.next().is_none())).then_some(slots)
 }
 
+/// The strides of the first dimensions, as far as those before them are whole and of constant size.
+fn known_strides(array: Value) -> Vec<i64> {
+    let mut strides = vec![1i64];
+    if let Some(layout) = Mapping::of_array(array)
+        .filter(|own| (array.is_from(hpf::Allocate) || array.is_from(hpf::Bind)) && !own.is_opaque)
+    {
+        let whole = layout
+            .bounds
+            .iter()
+            .enumerate()
+            .take_while(|own| layout.axis_of(own.0).is_none());
+        let lengths = whole.map_while(|(_, range)| range.length().constant());
+        strides.extend(lengths.scan(1i64, |stride, length| {
+            *stride = stride.checked_mul(length.max(0))?;
+            Some(*stride)
+        }));
+    }
+    strides
+}
+
 /// The words of an array's descriptor, loaded.
 struct Storage {
     /// Where they were loaded.
@@ -133,14 +153,13 @@ impl Storage {
     fn load(runtime: &Runtime, b: Builder, array: Value) -> Self {
         let (rank, element) = arrays::parts(array);
         let mut bias = Poly::default();
-        let mut dimensions = Vec::new();
+        let (mut dimensions, strides) = (Vec::new(), known_strides(array));
         for dimension in 0..rank {
             let start = DIMENSIONS + WORDS * dimension as i64;
             let word = |position| opaque(field(b, array, start + position));
-            let stride = match dimension {
-                0 => 1.into(),
-                _ => word(STRIDE),
-            };
+            let stride = strides
+                .get(dimension)
+                .map_or_else(|| word(STRIDE), |&own| own.into());
             if array.def_as::<comm::Inspect>().is_none() {
                 bias = bias - word(ORIGIN) * &stride;
             }

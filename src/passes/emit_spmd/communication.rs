@@ -28,7 +28,7 @@ fn algorithm(op: Op) -> Result<i64> {
     }
 }
 
-pub(super) fn scd(op: comm::Scd) -> Result<()> {
+pub(super) fn scd(runtime: &Runtime, op: comm::Scd) -> Result<()> {
     if !op.result().is_used() {
         op.erase();
         return Ok(());
@@ -75,7 +75,7 @@ pub(super) fn scd(op: comm::Scd) -> Result<()> {
     head.into_iter()
         .for_each(|(at, word)| items[at as usize] = word);
     let b = Builder::before(op);
-    op.replace_with(&[b.convert(list(b, items), pointer())]);
+    op.replace_with(&[b.convert(runtime.long_list(b, items), pointer())]);
     Ok(())
 }
 

@@ -84,7 +84,7 @@ pub(super) fn run(module: Op) -> Result<()> {
             Is::HpfStore(op) => arrays::store(runtime, op),
             Is::HpfElement(op) => address::lower_alone(runtime, op),
             Is::HpfRequire(op) => irregular::require(runtime, op),
-            Is::CommScd(op) => communication::scd(op)?,
+            Is::CommScd(op) => communication::scd(runtime, op)?,
             Is::CommBuffer(op) => communication::buffer(runtime, op),
             Is::CommExchange(_) | Is::CommPipeline(_) => communication::exchange(runtime, op.to())?,
             Is::CommWait(_) => communication::wait(runtime, op),
@@ -115,6 +115,10 @@ pub(super) fn run(module: Op) -> Result<()> {
     run::extents(runtime, module);
     exceptions::keep_guarded(module);
     module.all::<fir::DoLoop>().for_each(loops::specialise);
+    module
+        .all::<fir::DoLoop>()
+        .filter(|op| op.location().is_unlikely())
+        .for_each(fir::DoLoop::keep_small);
 
     module.replace_our_types(runtime::pointer());
     module.remove_marks();

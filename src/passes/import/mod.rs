@@ -23,7 +23,7 @@ pub(super) mod statements;
 pub(super) mod storage;
 pub(super) mod subscripts;
 pub(super) mod tidy;
-mod transfers;
+pub(super) mod transfers;
 mod variables;
 mod view;
 

@@ -1,22 +1,25 @@
 //! `--forward-scalars` and `--drop-dead-stores`, which tidy the functions that have mapped arrays.
 
 use super::mapped;
+use crate::analysis::memory::Memory;
 use crate::analysis::sweep::Sweep;
 use crate::analysis::usage::Usage;
 use crate::ir::{Op, Result, fir, hpf};
 use crate::passes::simplify;
 
 pub(in crate::passes) fn forward_scalars(module: Op) -> Result<()> {
+    let memory = Memory::default();
     for function in mapped::functions(module) {
-        simplify::forward_scalars(function);
+        simplify::forward_scalars(&memory, function);
         simplify::substitute_counters(function);
     }
     Ok(())
 }
 
 pub(in crate::passes) fn drop_dead_stores(module: Op) -> Result<()> {
+    let memory = Memory::default();
     for function in mapped::functions(module) {
-        simplify::sweep_stores(function);
+        simplify::sweep_stores(&memory, function);
         drop_dead_copies(function);
     }
     Ok(())

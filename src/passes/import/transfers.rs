@@ -9,12 +9,12 @@ use crate::passes::build::{self, Loops};
 const NAME: &str = "an argument";
 
 /// Gives every rank all the elements of an array, in the ordinary array `memory`.
-pub(super) fn gather(b: Builder, handle: Value, ty: Type, memory: Value) {
+pub(in crate::passes) fn gather(b: Builder, handle: Value, ty: Type, memory: Value) {
     whole(b, "gather", handle, ty, memory);
 }
 
 /// Sets an array from the elements that every rank has in `memory`.
-pub(super) fn scatter(b: Builder, handle: Value, ty: Type, memory: Value) {
+pub(in crate::passes) fn scatter(b: Builder, handle: Value, ty: Type, memory: Value) {
     whole(b, "scatter", handle, ty, memory);
 }
 

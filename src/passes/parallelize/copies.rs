@@ -17,6 +17,7 @@ use crate::analysis::usage::Usage;
 use crate::ir::scf;
 use crate::ir::{Builder, Compare, Op, Type, Value, fir, hpf};
 use crate::passes::build::{self, Loops};
+use crate::passes::import::transfers;
 use crate::remark;
 use indexmap::IndexMap;
 
@@ -42,6 +43,14 @@ pub(super) fn make(pass: &mut Parallelizer, repeats: &Repeats, op: Op) {
             None => make(pass, repeats, inner),
         }
     }
+}
+
+/// Puts a nest on whole copies of its arrays, however large they are. Tells whether it can.
+pub(super) fn use_throughout(pass: &mut Parallelizer, root: Op) -> bool {
+    let arrays = arrays(pass, root);
+    arrays
+        .inspect(|arrays| replace(pass, root, arrays))
+        .is_some()
 }
 
 /// Whether a nest searches an array that it changes, as an insertion does, and data decides all its
@@ -139,7 +148,11 @@ fn version(pass: &mut Parallelizer, repeats: &Repeats, root: Op, arrays: &Arrays
         short.copy(root).mark_unlikely();
     }
     long.take(root);
+    replace(pass, root, arrays);
+}
 
+fn replace(pass: &mut Parallelizer, root: Op, arrays: &Arrays) {
+    let (elements, after) = (root.all::<hpf::Element>(), Builder::after(root));
     let usage = Usage::default();
     let written = Vec::from_iter(arrays.keys().map(|&array| usage.may_write(root, array)));
     let mut moves = Vec::new();
@@ -159,8 +172,16 @@ fn version(pass: &mut Parallelizer, repeats: &Repeats, root: Op, arrays: &Arrays
         {
             op.replace_with(&[copied(Builder::before(op), &Poly::each(&op.indices()))]);
         }
-        for (b, is_out) in [(Builder::before(root), false), (long, true)] {
-            if is_written || !is_out {
+        for (b, is_out) in [(Builder::before(root), false), (after, true)] {
+            // Code that hardly ever runs should be short, and needs no schedule of its own.
+            if root.location().is_unlikely() && (is_written || !is_out) {
+                let transfer = if is_out {
+                    transfers::scatter
+                } else {
+                    transfers::gather
+                };
+                transfer(b, build::handle(b, array), array.ty(), plain);
+            } else if is_written || !is_out {
                 let Loops { ops, indices, body } = Loops::new(b, bounds).independent();
                 let mut ends = [
                     build::element(body, array, &indices),
@@ -171,7 +192,7 @@ fn version(pass: &mut Parallelizer, repeats: &Repeats, root: Op, arrays: &Arrays
                 moves.push(ops[0]);
             }
         }
-        build::release(long, plain);
+        build::release(after, plain);
     }
     moves.into_iter().for_each(|each| pass.nest(each));
 }

@@ -14,6 +14,7 @@ use crate::analysis::slice::is_clean_up;
 use crate::ir::{Builder, Op, Value, fir, hlfir};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashSet;
+use std::rc::Rc;
 
 /// Nests with more stores than this are left whole, because every pair is tested.
 const MOST_UNITS: usize = 200;
@@ -30,7 +31,7 @@ struct Unit {
 struct Splitter<'a> {
     survey: &'a Survey<'a>,
     /// The variables that carry nothing from one iteration of the root to the next.
-    recomputed: IndexMap<Value, Liveness>,
+    recomputed: IndexMap<Value, Rc<Liveness>>,
 }
 
 /// Replaces a nest by two or more, if it can be split.

@@ -27,11 +27,22 @@ pub(super) fn invariants(memory: &Memory, root: Op) {
         loads: RefCell::default(),
     };
     for op in root.walk() {
-        if op.is(hpf::Element) || op.is(fir::DoLoop) {
+        let is_in_work_array = || {
+            let root = memory::root(op.result());
+            hoister
+                .footprint
+                .roots
+                .get(&root)
+                .is_some_and(|touch| touch.writes)
+        };
+        if op.is(hpf::Element)
+            || op.is(fir::DoLoop)
+            || op.is(hlfir::Designate) && is_in_work_array()
+        {
             let integers = op
                 .operands()
                 .into_iter()
-                .filter(|v| v.ty() == Type::index());
+                .filter(|v| v.ty().integer_bits().is_some());
             for leaf in integers.flat_map(|value| Poly::of(value).values()) {
                 if leaf.def().is_some_and(|op| !op.is_erased()) && hoister.is_invariant(leaf) {
                     hoister.lift(leaf);

@@ -11,6 +11,7 @@ use crate::analysis::section::{Range, Subscript};
 use crate::ir::{Builder, Op, Value, fir};
 use crate::passes::build;
 use indexmap::IndexMap;
+use std::cell::Cell;
 
 const NAME: &str = "the iterations";
 
@@ -28,6 +29,8 @@ pub(super) struct Home {
     pub follows_root: bool,
     /// The subscripts that decide the owners, with their bounds.
     spread: Vec<(Poly, Range)>,
+    /// What is not negative if all iterations have owners, and whether a speculative plan relies on that.
+    room: Option<(Poly, Cell<bool>)>,
 }
 
 impl Home {
@@ -109,7 +112,12 @@ impl Home {
         {
             return Err("has an index whose loop lies among jumps");
         }
+        let room = survey
+            .is_speculative
+            .then(|| room(nest.root, &axes, &spread))
+            .flatten();
         Ok(Self {
+            room: room.map(|room| (room, Cell::new(false))),
             mapping,
             owners: layout.owners(&subscripts),
             subscripts,
@@ -166,7 +174,19 @@ impl Home {
             };
             survey.uses.iter().any(witnesses)
                 || is_inside(&known, &Range::new(subscript, subscript), bounds)
-        })
+        }) || self
+            .room
+            .as_ref()
+            .inspect(|room| room.1.set(true))
+            .is_some()
+    }
+
+    /// What must not be negative, if [`Self::reaches`] has presumed it.
+    pub(super) fn presumed_room(&self) -> Option<&Poly> {
+        self.room
+            .as_ref()
+            .filter(|room| room.1.get())
+            .map(|room| &room.0)
     }
 
     /// Whether a rank with a higher number runs later iterations of the outermost loop.
@@ -197,4 +217,21 @@ impl Home {
                     || one.subscripts.iter().zip(&other.subscripts).any(is_pinned))
         })
     }
+}
+
+/// The least distance of the subscripts from their bounds, or 0 if a loop has no trips.
+fn room(root: Op, axes: &IndexMap<usize, Range>, spread: &[(Poly, Range)]) -> Option<Poly> {
+    let (mut known, mut least) = (Bounds::new(root), Poly::from(0));
+    axes.iter()
+        .for_each(|(&number, range)| known.add(number, range.clone()));
+    for (subscript, bounds) in spread {
+        let used = known.range(subscript)?;
+        least = least
+            .minimum(used.lower - &bounds.lower)
+            .minimum(&bounds.upper - used.upper);
+    }
+    let room = axes
+        .values()
+        .fold(least, |room, range| room.maximum(-range.length()));
+    room.constant().is_none_or(|room| room >= 0).then_some(room)
 }

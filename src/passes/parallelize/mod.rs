@@ -7,6 +7,7 @@ mod choices;
 mod copies;
 mod fission;
 mod groups;
+mod guards;
 mod hoist;
 mod home;
 mod irregular;
@@ -15,7 +16,9 @@ mod privatisation;
 mod recurrence;
 mod reductions;
 mod region;
+mod rehearsal;
 mod remarks;
+mod speculation;
 mod staging;
 mod statement;
 mod summary;
@@ -25,10 +28,11 @@ mod variables;
 use super::simplify;
 use crate::analysis::concrete;
 use crate::analysis::memory::Memory;
-use crate::ir::{Op, Result, fir, hpf};
+use crate::ir::{Op, Result, fir, func, hpf};
 use crate::remark;
 use home::Home;
 use plan::Plan;
+use std::cell::Cell;
 use std::collections::HashMap;
 use survey::{Survey, Use};
 
@@ -42,20 +46,34 @@ struct Parallelizer {
     ranks: i64,
     /// Why each loop that stays serial does.
     reasons: HashMap<Op, String>,
+    /// The number of the next test at run time.
+    tests: Cell<i64>,
 }
 
 pub(super) fn run(module: Op) -> Result<()> {
-    let functions = module.functions().only(|&function| has_elements(function));
-    if functions.is_empty() {
+    if !has_elements(module) {
         return Ok(());
     }
     let mut pass = Parallelizer {
         memory: Memory::default(),
         ranks: concrete::ranks(module)?.into(),
         reasons: HashMap::new(),
+        tests: Cell::new(0),
     };
-    for function in functions {
-        pass.enter(function);
+    // The procedures that the pass adds come last.
+    let mut next = module.body().first();
+    while let Some(function) = next {
+        if function.is(func::Func) && has_elements(function) {
+            pass.function(function);
+        }
+        next = function.next();
+    }
+    Ok(())
+}
+
+impl Parallelizer {
+    fn function(&mut self, function: Op) {
+        self.enter(function);
         for hint in function.walk().filter(|op| op.has(hpf::ON_HOME)) {
             if hint.enclosing::<fir::DoLoop>().is_some() {
                 remark::tell(hint, remark::Kind::Hint, UNFOLLOWED);
@@ -63,19 +81,11 @@ pub(super) fn run(module: Op) -> Result<()> {
             hint.erase();
         }
         simplify::sweep(function);
-        copies::make(&mut pass, &remarks::Loops::of(function), function);
-        remarks::on_serial_loops(&pass, function);
-        statement::place_all(&pass, function);
+        copies::make(self, &remarks::Loops::of(function), function);
+        remarks::on_serial_loops(self, function);
+        statement::place_all(self, function);
         simplify::sweep(function);
     }
-    Ok(())
-}
-
-fn has_elements(op: Op) -> bool {
-    op.walk().any(|op| op.is(hpf::Element))
-}
-
-impl Parallelizer {
     fn enter(&mut self, op: Op) {
         for inner in op.blocks().flat_map(|block| block.ops()) {
             match inner.code() {
@@ -87,7 +97,18 @@ impl Parallelizer {
     }
 
     fn nest(&mut self, root: Op) {
-        match self.place(root) {
+        let comes_first = speculation::comes_first(self, root);
+        if comes_first && speculation::attempt(self, root) {
+            return;
+        }
+        let mut may_help = false;
+        let placed = self.survey(root).and_then(|survey| {
+            let placed = self.place(&survey);
+            may_help = placed.is_err() && !comes_first && speculation::may_help(&survey);
+            placed
+        });
+        match placed {
+            Err(_) if may_help && speculation::attempt(self, root) => {}
             Ok(parts) => parts
                 .into_iter()
                 .filter(|&part| has_elements(part))
@@ -104,8 +125,20 @@ impl Parallelizer {
     }
 
     /// Makes a nest one region, or splits it and returns the parts.
-    fn place(&self, root: Op) -> Verdict<Vec<Op>> {
-        let survey = &self.survey(root)?;
+    fn place(&self, survey: &Survey) -> Verdict<Vec<Op>> {
+        let mut parts = None;
+        let plan = self.choose(survey, &mut || {
+            parts = fission::split(survey);
+            parts.is_some()
+        })?;
+        if let Some(plan) = plan {
+            region::build(survey, plan);
+        }
+        Ok(parts.unwrap_or_default())
+    }
+
+    /// The best plan, or `None` if there is no good one and `split` has split the nest.
+    fn choose(&self, survey: &Survey, split: &mut dyn FnMut() -> bool) -> Verdict<Option<Plan>> {
         // On one rank any loop is a region, but the later passes do more for its inner nests.
         let is_time_loop = !survey.uses.iter().any(|used| used.follows(0));
         if self.ranks == 1
@@ -123,8 +156,7 @@ impl Parallelizer {
             .filter_map(|hint| Home::of(survey, hint).ok());
         let mut hinted = hinted.filter(|home| home.follows_root);
         if let Some(plan) = hinted.find_map(|home| Plan::of(survey, home).ok()) {
-            region::build(survey, plan);
-            return Ok(Vec::new());
+            return Ok(Some(plan));
         }
         let (mut plans, reason) = Plan::all(survey);
         let plan = match plans.iter().position(|plan| plan.is_owner_computes) {
@@ -132,8 +164,8 @@ impl Parallelizer {
             None => match Plan::of_recurrence(survey) {
                 Some(tiled @ Plan { tile: Some(_), .. }) => tiled,
                 in_turns => {
-                    if let Some(parts) = fission::split(survey) {
-                        return Ok(parts);
+                    if split() {
+                        return Ok(None);
                     }
                     let follows_root = |plan: &Plan| plan.home.follows_root;
                     (plans.into_iter().find(follows_root))
@@ -144,12 +176,16 @@ impl Parallelizer {
                 }
             },
         };
-        region::build(survey, plan);
-        Ok(Vec::new())
+        Ok(Some(plan))
     }
 
     fn survey(&self, root: Op) -> Verdict<Survey<'_>> {
-        survey::check_ops(&self.memory, root)?;
+        if let Some(reason) = root
+            .walk()
+            .find_map(|op| survey::obstacle(&self.memory, root, op))
+        {
+            return Err(reason);
+        }
         hoist::invariants(&self.memory, root);
         Survey::of(&self.memory, self.ranks, root)
     }
@@ -188,4 +224,8 @@ impl Parallelizer {
         remarks::on_flat_subscripts(survey);
         Some(plan)
     }
+}
+
+fn has_elements(op: Op) -> bool {
+    op.walk().any(|op| op.is(hpf::Element))
 }

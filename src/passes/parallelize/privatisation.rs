@@ -55,6 +55,59 @@ pub(super) fn sets_alike(nest: &Nest, references: &[Reference], number: usize) -
         || whole(nest, &references[0]).is_some_and(sets_all)
 }
 
+/// Whether an array may be private although that is not proved: no read starts or ends at an element
+/// that seems to be set only later in the iteration.
+pub(super) fn seems_covered(nest: &Nest, references: &[Reference], number: usize) -> bool {
+    // A call may leave elements as they were, so it counts as a read.
+    let sets = |own: &Reference| own.touch.writes && !own.touch.reads && !memory::is_call(own.op);
+    let writes = Vec::from_iter(
+        references
+            .iter()
+            .enumerate()
+            .filter(|own| own.1.touch.writes),
+    );
+    let range = |write: &Reference| {
+        let known = nest.bounds(write.op);
+        Vec::from_iter(write.subscripts.iter().map(|at| known.range(at)))
+    };
+    let ranges = Vec::from_iter(writes.iter().map(|own| range(own.1)));
+    // A bound that only the run knows is likely to be above a constant.
+    let is_below = |low: &Poly, high: &Poly| match (high - low).constant() {
+        Some(gap) => gap > 0,
+        None => low.constant().is_some() && high.variables().is_empty(),
+    };
+    let is_plausible = |(at, read): (usize, &Reference), is_last: bool| {
+        let inner = read.loops.iter().rev().take_while(|&&inner| inner > number);
+        let end = |subscript: &Poly| {
+            inner.clone().fold(subscript.clone(), |subscript, &inner| {
+                let Range { lower, upper } = &nest.levels[inner].bounds;
+                subscript.substitute(&Atom::Variable(inner), if is_last { upper } else { lower })
+            })
+        };
+        let corner = Vec::from_iter(read.subscripts.iter().map(end));
+        let may_set = |(own, ranges): &(&(usize, &Reference), &Vec<Option<Range>>)| {
+            let misses = |(index, range): (&Poly, &Option<Range>)| {
+                range.as_ref().is_some_and(|range| {
+                    is_below(&range.upper, index)
+                        || range.lower.constant().is_some() && is_below(index, &range.lower)
+                        || range.lower == range.upper && is_below(index, &range.lower)
+                })
+            };
+            own.1.element.map(base_of) != read.element.map(base_of)
+                || !corner.iter().zip(*ranges).any(misses)
+        };
+        let is_earlier = |&(other, write): &(usize, &Reference)| {
+            let is_in_one_loop = write.loops[..common_loops(write, read)].last() > Some(&number);
+            sets(write)
+                && (other < at || is_last && is_in_one_loop && write.subscripts != read.subscripts)
+        };
+        let mut setters = writes.iter().zip(&ranges).filter(may_set).peekable();
+        setters.peek().is_none() || setters.any(|own| is_earlier(own.0))
+    };
+    let mut reads = references.iter().enumerate().filter(|own| !sets(own.1));
+    reads.all(|read| is_plausible(read, false) && is_plausible(read, true))
+}
+
 /// The references that set an entire element under the name `base`.
 fn stores(references: &[Reference], base: Value) -> impl Iterator<Item = &Reference> {
     (references.iter())

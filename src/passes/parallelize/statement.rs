@@ -55,7 +55,8 @@ fn place(pass: &Parallelizer, loops: &remarks::Loops, store: Op) {
 /// A store and, last first, the ops just before it that only compute its value.
 fn computation(pass: &Parallelizer, store: Op) -> IndexSet<Op> {
     let only_reads = |&op: &Op| {
-        survey::check_ops(&pass.memory, op).is_ok()
+        op.walk()
+            .all(|inner| survey::obstacle(&pass.memory, op, inner).is_none())
             && op.all::<fir::DoLoop>().is_empty()
             && !pass
                 .memory

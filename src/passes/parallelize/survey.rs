@@ -9,7 +9,8 @@ use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Dialect, List, Op, Value, hpf};
 use indexmap::IndexMap;
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// A reference to one element of an array.
@@ -96,27 +97,26 @@ pub(super) struct Survey<'a> {
     pub hints: Vec<Use>,
     /// The references to each ordinary variable that the nest writes.
     pub written: IndexMap<Value, Vec<Reference>>,
+    /// Whether a plan may rely on what only a test at run time can show.
+    pub is_speculative: bool,
+    livenesses: RefCell<HashMap<Value, Rc<Liveness>>>,
 }
 
-/// Refuses a nest with an op that every rank must run.
-pub(super) fn check_ops(memory: &Memory, root: Op) -> Verdict<()> {
-    for op in root.walk() {
-        if calls::constructor_start(op).is_some_and(|start| !root.contains(start)) {
-            return Err("it fills an array constructor".into());
-        } else if memory::runs_code(op) {
-            let summary = memory.summary(op);
-            if let Some(what) = summary.collective {
-                return Err(format!("it {what}"));
-            } else if summary.has_side_effects() {
-                return Err(
-                    "it calls a procedure that sets variables other than its arguments".into(),
-                );
-            }
-        } else if op.dialect() == Dialect::Hpf && !op.is_effect_free() {
-            return Err("it needs a whole mapped array in each iteration".into());
-        }
+/// Why every rank must run an op of a nest, if it must.
+pub(super) fn obstacle(memory: &Memory, root: Op, op: Op) -> Option<String> {
+    if calls::constructor_start(op).is_some_and(|start| !root.contains(start)) {
+        Some("it fills an array constructor".into())
+    } else if memory::runs_code(op) {
+        let summary = memory.summary(op);
+        let sets = "calls a procedure that sets variables other than its arguments";
+        let what = summary
+            .collective
+            .or(summary.has_side_effects().then_some(sets));
+        what.map(|what| format!("it {what}"))
+    } else {
+        let is_whole = op.dialect() == Dialect::Hpf && !op.is_effect_free();
+        is_whole.then(|| "it needs a whole mapped array in each iteration".into())
     }
-    Ok(())
 }
 
 impl<'a> Survey<'a> {
@@ -182,6 +182,8 @@ impl<'a> Survey<'a> {
             nest,
             uses,
             written,
+            is_speculative: false,
+            livenesses: RefCell::default(),
         })
     }
 
@@ -192,12 +194,17 @@ impl<'a> Survey<'a> {
     }
 
     /// Where what the nest writes in a variable may be read.
-    pub(super) fn liveness(&self, root: Value) -> Liveness {
+    pub(super) fn liveness(&self, root: Value) -> Rc<Liveness> {
         let function = self.nest.root.function().expect("code is in a function");
-        match self.reshapes(root) {
-            true => Liveness::with_descriptor(self.memory, root, function),
-            false => Liveness::new(self.memory, root, function),
-        }
+        let find = || match self.reshapes(root) {
+            true => Liveness::with_descriptor(self.memory, root, function).into(),
+            false => Liveness::new(self.memory, root, function).into(),
+        };
+        self.livenesses
+            .borrow_mut()
+            .entry(root)
+            .or_insert_with(find)
+            .clone()
     }
 
     /// Whether every rank holds all that the nest uses.

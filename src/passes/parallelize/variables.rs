@@ -2,8 +2,9 @@
 
 use super::Verdict;
 use super::home::Home;
-use super::privatisation::{is_covered, sets_alike};
+use super::privatisation::{is_covered, seems_covered, sets_alike};
 use super::reductions::{self, LastValue};
+use super::rehearsal::{self, Tested};
 use super::survey::{Survey, Use};
 use crate::analysis::dependence::{Reference, base_of};
 use crate::analysis::liveness::Liveness;
@@ -27,6 +28,8 @@ pub(super) struct Variables {
     pub shared: Vec<Use>,
     /// For each such array, what holds its elements.
     pub contents: IndexMap<Value, Value>,
+    /// The work arrays that are presumed to be private.
+    pub tested: Tested,
 }
 
 /// One variable, under one home.
@@ -36,7 +39,7 @@ struct Variable<'a> {
     root: Value,
     references: &'a [Reference],
     writes: Vec<Op>,
-    liveness: Liveness,
+    liveness: Rc<Liveness>,
 }
 
 /// Whether a variable is made inside `scope`, and so ends there.
@@ -239,11 +242,34 @@ impl Variable<'_> {
             variables.reductions.push((variable, operator));
             return Some(());
         }
+        if is_inside && !axes.is_empty() && self.presume_private(variables, is_live).is_some() {
+            return Some(());
+        }
         let are_writes_inside = self.writes.iter().all(|&op| self.home.scope.contains(op));
         let shared = (are_writes_inside && !is_hidden)
             .then(|| self.share(variables))
             .flatten();
         shared.or_else(|| self.keep_last(variables).filter(|_| axes.is_empty()))
+    }
+
+    /// Leaves it to a test at run time. All iterations then set the same elements.
+    fn presume_private(&self, variables: &mut Variables, is_live: bool) -> Option<()> {
+        let (survey, scope) = (self.survey, self.home.scope);
+        (survey.is_speculative
+            && self.root.ty().rank() > 0
+            && seems_covered(&survey.nest, self.references, survey.nest.number(scope)))
+        .then_some(())?;
+        let own = Tested::from([(self.root, whole(survey, self.root)?)]);
+        rehearsal::can_test(survey, self.home, &own).then_some(())?;
+        if is_live {
+            variables.last_values.push(LastValue {
+                variables: vec![own[0]],
+                writes: vec![scope.body().terminator()?],
+                contest: None,
+            });
+        }
+        variables.tested.extend(own);
+        Some(())
     }
 
     /// The contiguous part of an array that holds all references, where their last subscripts are

@@ -7,19 +7,20 @@
 use crate::analysis::bounds::Bounds;
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Op, Value, fir, hpf};
+use crate::ir::{Builder, Compare, Op, Value, fir, hpf};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 /// What each division comes to. The subscripts of one element share theirs many times.
 type Known = RefCell<HashMap<Atom, Option<Poly>>>;
 
-pub(in crate::passes) fn keep_to_columns(function: Op) {
+fn runs_on(element: &hpf::Element) -> bool {
     let divides = |atom: &Atom| matches!(atom, Atom::Apply(Function::FloorDivide, ..));
-    let runs_on = |element: &hpf::Element| {
-        let mut later = element.indices().into_iter().skip(1).map(Poly::of);
-        later.any(|subscript| subscript.atoms().iter().any(divides))
-    };
+    let mut later = element.indices().into_iter().skip(1).map(Poly::of);
+    later.any(|subscript| subscript.atoms().iter().any(divides))
+}
+
+pub(in crate::passes) fn keep_to_columns(function: Op) {
     let elements = function.all::<hpf::Element>().only(runs_on);
     for element in elements {
         simplify(element);
@@ -29,8 +30,41 @@ pub(in crate::passes) fn keep_to_columns(function: Op) {
     }
 }
 
+/// Whether an element seems to keep to its column, although that is not proved.
+pub(in crate::passes) fn may_keep_to_columns(element: hpf::Element) -> bool {
+    runs_on(&element) && {
+        let (loops, known) = (Loops::presuming(*element), Known::default());
+        (element.indices().into_iter())
+            .for_each(|index| _ = loops.simplified(&Poly::of(index), &known));
+        loops
+            .claims
+            .is_some_and(|claims| !claims.into_inner().is_empty())
+    }
+}
+
+/// Gives such an element the subscripts that it then has. Returns the conditions for that.
+pub(in crate::passes) fn presume_columns(element: hpf::Element) -> Vec<Value> {
+    if !runs_on(&element) {
+        return Vec::new();
+    }
+    let (b, loops) = (Builder::before(element), Loops::presuming(*element));
+    simplify_in(&loops, element);
+    let holds = |claim: &Poly| b.compare(Compare::Ge, claim.build(b), b.index(0));
+    loops
+        .claims
+        .unwrap_or_default()
+        .into_inner()
+        .iter()
+        .map(holds)
+        .collect()
+}
+
 fn simplify(element: hpf::Element) {
-    let (loops, known) = (Loops::around(*element), Known::default());
+    simplify_in(&Loops::around(*element), element);
+}
+
+fn simplify_in(loops: &Loops, element: hpf::Element) {
+    let known = Known::default();
     for at in element.indices_use() {
         let old = Poly::of(at.value());
         let new = loops.simplified(&old, &known);
@@ -87,6 +121,8 @@ pub(in crate::passes) struct Loops {
     /// Each is the variable with its position.
     indices: Vec<Value>,
     bounds: Bounds,
+    /// What has been presumed not to be negative, if anything may be.
+    claims: Option<RefCell<Vec<Poly>>>,
 }
 
 impl Loops {
@@ -94,6 +130,7 @@ impl Loops {
         let mut loops = Self {
             indices: Vec::new(),
             bounds: Bounds::new(element),
+            claims: None,
         };
         let around: Vec<_> = (element.ancestors().filter(|op| op.is(fir::DoLoop))).collect();
         for each in around.into_iter().rev() {
@@ -109,6 +146,38 @@ impl Loops {
             loops.indices.push(each.loop_index());
         }
         loops
+    }
+
+    fn presuming(element: Op) -> Self {
+        Self {
+            claims: Some(RefCell::default()),
+            ..Self::around(element)
+        }
+    }
+
+    /// Presumes that an offset lies in the column that it names, unless the loops seem to take it further.
+    fn presume(&self, offset: &Poly, extent: &Poly, quotient: Poly) -> Option<Poly> {
+        let rest = offset - &quotient * extent;
+        let claims = [extent - &rest - 1, rest];
+        let seems_false = |claim: &Poly| {
+            self.bounds.lower(&self.inside(claim)).is_some_and(|least| {
+                let shrinks = |(c, factors): &(i64, Vec<Atom>)| *c < 0 && factors.len() > 1;
+                least
+                    .constant()
+                    .map_or_else(|| least.terms().iter().any(shrinks), |least| least < 0)
+            })
+        };
+        (quotient.constant().is_none() && !claims.iter().any(seems_false)).then_some(())?;
+        let mut all = self.claims.as_ref()?.borrow_mut();
+        for claim in claims
+            .into_iter()
+            .filter(|claim| !self.is_never_negative(claim))
+        {
+            if !all.contains(&claim) {
+                all.push(claim);
+            }
+        }
+        Some(quotient)
     }
 
     fn inside(&self, poly: &Poly) -> Poly {
@@ -151,7 +220,12 @@ impl Loops {
         let quotient = [0, -1, 1]
             .map(|step| &guess + step)
             .into_iter()
-            .find(is_exact)?;
+            .find(is_exact)
+            .or_else(|| {
+                self.claims
+                    .as_ref()
+                    .and_then(|_| self.presume(&offset, extent, guess))
+            })?;
         Some(match function {
             Function::Modulo => offset - quotient * extent,
             _ => quotient,

@@ -27,8 +27,7 @@ pub(in crate::passes) fn sweep(scope: Op) {
 }
 
 /// Erases the stores to integer variables that nothing reads, such as most DO variables.
-pub(in crate::passes) fn sweep_stores(function: Op) {
-    let memory = Memory::default();
+pub(in crate::passes) fn sweep_stores(memory: &Memory, function: Op) {
     let mut variables = HashMap::new();
     for op in function.all::<fir::Write>() {
         if op.value().ty().integer_bits().is_none() {
@@ -37,7 +36,7 @@ pub(in crate::passes) fn sweep_stores(function: Op) {
         let root = memory::root(op.target());
         if root.ty().loaded() == Some(op.value().ty()) && !memory.is_aliased(root) {
             let liveness = variables.entry(root);
-            let liveness = liveness.or_insert_with(|| Liveness::new(&memory, root, function));
+            let liveness = liveness.or_insert_with(|| Liveness::new(memory, root, function));
             if !liveness.is_read_after(*op, None) {
                 op.erase();
             }

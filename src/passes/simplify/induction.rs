@@ -21,7 +21,7 @@ pub(in crate::passes) fn substitute_counters(function: Op) {
             .into_iter()
             .filter_map(|load| substitute(Carried::of(&memory, load)?));
         if counters.count() + level.iter().filter_map(|&each| peel(&memory, each)).count() > 0 {
-            forward_scalars(function);
+            forward_scalars(&Memory::default(), function);
         }
     }
 }

@@ -10,7 +10,7 @@ mod quotients;
 mod scalars;
 
 pub(super) use allocations::forward_bounds;
-pub(super) use columns::{Loops, keep_to_columns};
+pub(super) use columns::{Loops, keep_to_columns, may_keep_to_columns, presume_columns};
 pub(super) use dead::{sweep, sweep_stores};
 pub(super) use induction::substitute_counters;
 pub(super) use loops::{raise_concurrent, raise_loops};

@@ -14,14 +14,18 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub(in crate::passes) fn forward_scalars(function: Op) {
-    forward_some(function, &|_| true);
+pub(in crate::passes) fn forward_scalars(memory: &Memory, function: Op) {
+    forward_some(memory, function, &|_| true);
     share_opaque_values(function);
 }
 
-pub(in crate::passes) fn forward_some(function: Op, is_chosen: &dyn Fn(Value) -> bool) {
+pub(in crate::passes) fn forward_some(
+    memory: &Memory,
+    function: Op,
+    is_chosen: &dyn Fn(Value) -> bool,
+) {
     let mut forwarder = Forwarder {
-        memory: &Memory::default(),
+        memory,
         is_chosen,
         components: HashMap::new(),
     };

@@ -3,7 +3,7 @@
 use super::model::{Function, Item, Section, Type, section};
 
 pub(super) const SECTIONS: &[Section] = &[
-    RUN, MAPPINGS, ARRAYS, HANDLES, SCDS, NETWORK, MESSAGES, INDIRECT, ALONE, CHECKS,
+    RUN, MAPPINGS, ARRAYS, HANDLES, SCDS, NETWORK, MESSAGES, INDIRECT, TESTS, ALONE, CHECKS,
 ];
 
 section! {
@@ -418,5 +418,24 @@ section! {
             where: Text, name: Text, element: Bytes, parts: Word, step: Word, event: Word
         );
         CHECK_END = ccopt_check_end();
+    }
+}
+
+section! {
+    TESTS, "Testing what a parallel loop presumes (all local)";
+    constants {
+        /// A test fails if it sets a byte that it has read unset, updates one that it
+        /// has not set, or touches one outside its arrays.
+        touch { READS = 0, SETS = 1, UPDATES = 2 }
+    }
+    functions {
+        /// The verdict of an earlier run of the test with this key, 0 or 1. If there is
+        /// none, it returns -1, and the caller must run the test and end it.
+        TEST_BEGIN = ccopt_test_begin(test: Word, count: Word, key: Words) -> Word;
+        /// Every touch of the array must cover whole grains, whose size is a power of 2.
+        TEST_ARRAY = ccopt_test_array(first: Bytes, bytes: Word, grain: Word);
+        TEST_TOUCH = ccopt_test_touch(first: Bytes, bytes: Word, touch: Word);
+        /// The verdict, which is 0 if `holds` is. Rank 0 warns of a test's first failure.
+        TEST_END = ccopt_test_end(where: Text, holds: Word) -> Word;
     }
 }

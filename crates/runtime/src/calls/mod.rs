@@ -6,13 +6,14 @@ mod communication;
 mod handles;
 mod irregular;
 mod loans;
+mod rehearsal;
 mod storage;
 
 /// The table is checked against all of them. The last is in `ccopt_mpi.c`.
 #[cfg(test)]
 pub(crate) use {
     ccopt_start as ccopt_mpi_start, check::*, communication::*, handles::*, irregular::*, loans::*,
-    storage::*,
+    rehearsal::*, storage::*,
 };
 
 use std::cell::UnsafeCell;

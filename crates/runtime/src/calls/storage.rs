@@ -186,13 +186,21 @@ pub(crate) unsafe extern "C" fn ccopt_buffer(words: *const i64) -> Box<Array> {
     call(Place::Unknown, |runtime| {
         // SAFETY: the words are an SCD.
         let shape = runtime.buffer_shape(unsafe { scd(words) })?;
-        Ok(Box::new(Array::allocate(shape, false)?))
+        runtime.spare.buffer(shape)
     })
 }
 
 #[unsafe(no_mangle)]
 pub(crate) extern "C" fn ccopt_free(array: Option<Box<Array>>) {
-    array.inspect(|array| super::handles::forget(array));
+    if let Some(array) = array {
+        super::handles::forget(&array);
+        if matches!(array.shape.kind, array::Kind::Buffer { .. }) {
+            call(Place::Unknown, |runtime| {
+                runtime.spare.keep(array);
+                Ok(())
+            })
+        }
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -5,6 +5,7 @@
 //! it takes the arrays by their handles. One that only has mapped arrays of its own, or static ones
 //! of fixed size, is compiled once.
 
+mod blocks;
 mod entries;
 mod local;
 mod pointers;
@@ -190,7 +191,9 @@ impl Expander<'_> {
             mapped::reaches(address) && takes_array(call, address) && !is_attached(address)
         };
         let mapped: Vec<_> = call.operands().iter().map(is_mapped).collect();
-        let (traits, takes_mapped) = (&self.traits[name], mapped.contains(&true));
+        let traits = &self.traits[name];
+        let takes_mapped = mapped.contains(&true)
+            && (traits.prescribes || !blocks::pass_copies(&self.memory, call, callee, &mapped));
         let uses_static = !traits.shared.is_empty();
         let mut captured = call.operands().into_iter().flat_map(memory::captures);
         let is_needed = captured.any(|(_, address)| {
@@ -230,7 +233,8 @@ impl Expander<'_> {
             let is_slower = passing
                 .as_ref()
                 .is_some_and(|own| !own.copies_nothing(call))
-                || self.follows_index(call);
+                || self.follows_index(call)
+                || !takes_mapped && self.sets_work_array(call, callee);
             is_sound && (!is_slower || traits.growth > SLOWER * self.budget)
         };
         let is_spared = !is_needed
@@ -300,17 +304,23 @@ impl Expander<'_> {
     /// an iteration. Only the body of the procedure can show that.
     fn sets_work_array(&self, call: Op, callee: Op) -> bool {
         let memory = &self.memory;
-        let is_set = |access: Access| access.touch.writes && takes_array(call, access.address);
+        let is_set = |access: Access| {
+            access.touch.writes
+                && takes_array(call, access.address)
+                && !blocks::is_updated(memory, call, callee, access.address)
+        };
         let uses_mapped = |each: Op| {
             let mut operands = each.walk().flat_map(Op::operands);
             operands.any(|value| value.ty().rank() > 0 && mapped::reaches(value))
         };
-        let nearest = call.ancestors().find(|op| op.is(fir::DoLoop));
+        // The array may be filled a row at a time, in a loop of its own.
+        let around = call.ancestors().filter(|op| op.is(fir::DoLoop));
+        let nearest = around.take(2).last();
         nearest.is_some()
-            && memory.accesses(call).into_iter().any(is_set)
+            && (memory.accesses(call).into_iter().any(is_set) || sets_static_array(memory, callee))
             && is_small(callee)
             && nearest.is_some_and(uses_mapped)
-            && memory.is_self_contained(callee)
+            && (memory.summary(call).collective.is_none() || is_guarded(memory, callee))
     }
 
     /// Whether a call reads an integer that the loop around it changes. It may then use other mapped
@@ -333,6 +343,22 @@ impl Expander<'_> {
             is_index(root) && (touch.writes || is_computed(root)) && own.touch(memory, root).reads
         })
     }
+}
+
+fn sets_static_array(memory: &Memory, callee: Op) -> bool {
+    let roots = memory.footprint(callee).roots;
+    (roots.into_iter())
+        .any(|(root, touch)| touch.writes && root.ty().rank() > 0 && memory::global(root).is_some())
+}
+
+/// Whether all that a procedure needs the other ranks for is under conditions, which may turn it off.
+fn is_guarded(memory: &Memory, callee: Op) -> bool {
+    let is_collective =
+        |op: &Op| memory::runs_code(*op) && memory.summary(*op).collective.is_some();
+    callee
+        .walk()
+        .filter(is_collective)
+        .all(|op| op.enclosing::<fir::If>().is_some())
 }
 
 fn is_small(callee: Op) -> bool {

@@ -21,6 +21,7 @@ use super::setbacks::Setbacks;
 use super::{mapped, variables};
 use crate::analysis::concrete;
 use crate::analysis::memory;
+use crate::analysis::memory::Memory;
 use crate::analysis::symbol::{MAIN, Symbol};
 use crate::analysis::variable::{self, storage};
 use crate::ir::{Builder, Flag, Op, Result, Value, fir, hlfir, hpf};
@@ -62,8 +63,10 @@ pub(in crate::passes) fn run(module: Op, options: Options, setbacks: &mut Setbac
             || function.all().any(mapped::is_attached)
     });
     let forwards = !disabled(options).any(|name| name == FORWARD_SCALARS.name);
-    let follow =
-        |(function, found): &mut (Op, Found)| follow_scalars(*function, found, forwards, setbacks);
+    let memory = Memory::default();
+    let follow = |(function, found): &mut (Op, Found)| {
+        follow_scalars(&memory, *function, found, forwards, setbacks)
+    };
     let mut attached = Vec::from_iter(prepared.iter_mut().map(follow));
     let families = Families::of(module);
     for ((function, found), attached) in prepared.iter_mut().zip(&mut attached) {
@@ -83,6 +86,7 @@ pub(in crate::passes) fn run(module: Op, options: Options, setbacks: &mut Setbac
 
 /// Follows integers, and so handles, to their values.
 fn follow_scalars(
+    memory: &Memory,
     function: Op,
     found: &mut Found,
     forwards: bool,
@@ -93,9 +97,9 @@ fn follow_scalars(
     ordered::evaluate_in_place(function);
     allocation::drop_idle_guards(std::mem::take(&mut found.guards));
     match forwards {
-        true => simplify::forward_scalars(function),
+        true => simplify::forward_scalars(memory, function),
         // A handle must be loaded before the expression that uses its array.
-        false => simplify::forward_some(function, &|root| found.slots.is_slot(root)),
+        false => simplify::forward_some(memory, function, &|root| found.slots.is_slot(root)),
     }
     Attached::of(function, &found.arrays, setbacks)
 }

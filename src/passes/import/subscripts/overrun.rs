@@ -30,13 +30,32 @@ pub(super) fn follow(function: Op) {
                 flatten(element, doubt.dimension);
                 break;
             } else if function.module().has(hpf::AUTO) && nest.results().is_empty() {
-                nests.entry(nest).or_default().push(doubt);
+                nests.entry(widest(nest, &doubt)).or_default().push(doubt);
             }
         }
     }
+    // A nest that lies in another gets its versions first, since only the original is known here.
+    nests.sort_by_cached_key(|nest, _| std::cmp::Reverse(nest.ancestors().count()));
     for (nest, doubts) in nests {
         branch(nest, &doubts);
     }
+}
+
+/// The outermost loop over the element's array that one test can serve. A test inside would keep it serial.
+fn widest(nest: Op, doubt: &Doubt) -> Op {
+    let subscripts = Poly::each(&doubt.element.indices());
+    let is_served = |each: &Op| {
+        each.is(fir::DoLoop)
+            && each.results().is_empty()
+            && doubt.room.is_invariant_in(*each)
+            && subscripts
+                .iter()
+                .any(|own| own.uses(&Atom::Value(each.loop_index())))
+    };
+    nest.ancestors()
+        .take_while(is_served)
+        .last()
+        .unwrap_or(nest)
 }
 
 fn bounds(element: hpf::Element) -> Vec<Range> {
@@ -45,7 +64,7 @@ fn bounds(element: hpf::Element) -> Vec<Range> {
 }
 
 /// Each with the outermost loop that moves the subscript. One that only the run can decide counts
-/// if the next subscript is a constant, as in `a(i, 1)`.
+/// if the next subscript is a constant, as in `a(i, 1)`, and so are all before it.
 fn doubts(element: hpf::Element) -> Vec<(Op, Doubt)> {
     let (subscripts, mut found) = (
         Vec::from_iter(element.indices().into_iter().map(Poly::of)),
@@ -58,7 +77,10 @@ fn doubts(element: hpf::Element) -> Vec<(Op, Doubt)> {
         for room in [&used.lower - &whole.lower, &whole.upper - &used.upper] {
             let is_doubtful = room.constant().map_or_else(
                 || {
-                    pair[1].constant().is_some()
+                    subscripts[..dimension]
+                        .iter()
+                        .chain([&pair[1]])
+                        .all(|own| own.constant().is_some())
                         && room.is_invariant_in(nest)
                         && !Loops::around(*element).is_never_negative(&room)
                 },

@@ -15,7 +15,7 @@ use crate::passes::build;
 use indexmap::IndexSet;
 
 #[derive(Default)]
-pub(super) struct Key {
+pub(in crate::passes) struct Key {
     /// Scalars, scalar variables and mappings.
     values: IndexSet<Value>,
     mapped: IndexSet<Value>,
@@ -36,20 +36,25 @@ fn fits_word(ty: Type) -> bool {
 
 impl Key {
     /// The key of an `hpf.access`, while its region still has all its summaries.
-    pub(super) fn of(memory: &Memory, access: hpf::Access) -> Self {
+    pub(in crate::passes) fn of(memory: &Memory, access: hpf::Access) -> Self {
         let region = access.block().parent();
         let slice = Slice::of(memory, region, &Lookup::all(access));
         let is_opaque =
             |&op: &Op| memory::runs_code(op) && !memory.summary(op).uses_only_arguments();
-        let mut key = Self {
-            values: mapping_of(access.array()).into_iter().collect(),
-            is_fleeting: slice.ops.iter().any(is_opaque),
-            ..Self::default()
-        };
-        let footprint = memory.footprint(region);
-        for &input in &slice.inputs {
-            key.add((memory, region, &footprint), input);
-        }
+        let inputs = mapping_of(access.array()).into_iter().chain(slice.inputs);
+        let mut key = Self::of_inputs(memory, region, inputs);
+        key.is_fleeting |= slice.ops.iter().any(is_opaque);
+        key
+    }
+
+    /// The key of some values that a slice of `region` takes.
+    pub(in crate::passes) fn of_inputs(
+        memory: &Memory,
+        region: Op,
+        inputs: impl Iterator<Item = Value>,
+    ) -> Self {
+        let (mut key, footprint) = (Self::default(), memory.footprint(region));
+        inputs.for_each(|input| key.add((memory, region, &footprint), input));
         key
     }
 
@@ -103,7 +108,7 @@ impl Key {
     }
 
     /// What a remark says of the inspection of an array.
-    pub(super) fn explanation(&self, array: Value) -> String {
+    pub(in crate::passes) fn explanation(&self, array: Value) -> String {
         let arrays = self.mapped.iter().chain(&self.ordinary);
         let names: IndexSet<_> = arrays.copied().map(memory::quoted).collect();
         let array = memory::quoted(array);
@@ -116,7 +121,7 @@ impl Key {
     }
 
     /// Builds the `values` and the `versions` of a `comm.inspect`.
-    pub(super) fn build(self, memory: &Memory, b: Builder) -> [Vec<Value>; 2] {
+    pub(in crate::passes) fn build(self, memory: &Memory, b: Builder) -> [Vec<Value>; 2] {
         let word = |mut value: Value| {
             if value.ty().is_address() {
                 value = b.load(value);
