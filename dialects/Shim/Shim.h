@@ -67,6 +67,12 @@ void ccoptLoadDialects(MlirContext context);
 int ccoptOptMain(int argc, char **argv, const Pass *passes, size_t count, Runner run,
                  MlirStringRef (*read)(MlirStringRef));
 
+// Outline.cpp
+
+/// Makes a function of each loop nest of an `llvm::Function` that has at most so many instructions,
+/// and of each other innermost loop. Returns their number.
+size_t ccoptOutlineLoops(void *function, size_t most);
+
 // Ir.cpp
 
 /// Unlinks an op and drops its operands, but keeps its memory.

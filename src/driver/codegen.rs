@@ -2,10 +2,11 @@
 
 use super::compiled::Code;
 use super::flang::Flang;
+use super::outline;
 use crate::ir::{ComplexRange, Flag, FramePointer, Level, Lowering, Op, hlfir};
 use anyhow::{Context as _, Result, anyhow};
 use inkwell::OptimizationLevel;
-use inkwell::attributes::{Attribute, AttributeLoc};
+
 use inkwell::context::Context;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::module::Module;
@@ -125,12 +126,7 @@ fn keep_rounding(module: &Module) {
     let calls = std::iter::successors(first, |used| used.get_next_use())
         .filter_map(|used| InstructionValue::try_from(used.get_user()).ok());
     for function in calls.filter_map(|call| call.get_parent()?.get_parent()) {
-        for name in ["noinline", "optnone"] {
-            let attribute = module
-                .get_context()
-                .create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
-            function.add_attribute(AttributeLoc::Function, attribute);
-        }
+        outline::leave_unoptimised(module, function);
     }
 }
 
@@ -143,6 +139,10 @@ fn optimise(flang: &Flang, code: &Code) -> Result<(Module<'static>, TargetMachin
     };
     let _span = info_span!("optimise").entered();
     keep_rounding(&module);
+    if !matches!(lowering.level, Level::O0) && outline::is_needed(&module) {
+        run_passes(flang, &module, outline::PREPARATION)?;
+        outline::run(&module);
+    }
     // A check for overlap that is hoisted out of a nest fails wherever one column is computed from
     // another of its array, and the loop then runs unvectorised.
     let arguments = [c"ccopt".as_ptr(), c"-hoist-runtime-checks=false".as_ptr()];

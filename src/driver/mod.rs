@@ -25,6 +25,7 @@ mod mpi;
 mod mpi_program;
 mod object;
 mod openmp;
+mod outline;
 mod output;
 mod patterns;
 mod pipeline;

@@ -49,6 +49,7 @@ pub(crate) use key::{Key, Keyword};
 pub(crate) use list::List;
 pub(crate) use location::{Diagnostic, Location, Result};
 pub(crate) use op::{Block, Op, Region};
+pub(crate) use program::outline_loops;
 pub(crate) use shim::{ComplexRange, Form, FramePointer, Level, Lowering, Table, Trait};
 pub(crate) use types::Type;
 pub(crate) use value::{Use, Value};

@@ -123,3 +123,13 @@ impl Op {
         })
     }
 }
+
+/// Makes functions of the loop nests of a function, each of at most so many instructions unless it is
+/// one loop. Returns their number.
+pub(crate) fn outline_loops(function: inkwell::values::FunctionValue, most: usize) -> usize {
+    use inkwell::values::AsValueRef;
+    ffi!(shim::ccoptOutlineLoops(
+        function.as_value_ref().cast(),
+        most
+    ))
+}

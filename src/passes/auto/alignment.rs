@@ -5,8 +5,9 @@
 
 use super::arrays::Arrays;
 use super::choice::number_of;
+use crate::analysis::dependence::Reference;
 use crate::analysis::mapping::{Mapping, WIDEST_HALO};
-use crate::analysis::memory;
+use crate::analysis::memory::{self, Access, Touch};
 use crate::analysis::nest::{Level, Nest};
 use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
@@ -204,16 +205,20 @@ impl Graph {
                 .extend(uses.iter().map(|own| own.0));
         }
         for (number, element) in writes {
-            let used = Vec::from_iter(
-                element
-                    .indices()
-                    .into_iter()
-                    .flat_map(|index| nest.poly(index).variables()),
+            let write = element.result().users().next().unwrap_or(*element);
+            let reference = Reference::new(
+                &nest,
+                Access {
+                    op: write,
+                    address: element.result(),
+                    touch: Touch::WRITE,
+                },
             );
-            let ignored = nest
-                .loops_around(*element)
-                .into_iter()
-                .filter(|own| !used.contains(own));
+            let ignored = reference
+                .loops
+                .iter()
+                .copied()
+                .filter(|&own| reference.ignores(&nest, own));
             let nodes =
                 Vec::from_iter(ignored.filter_map(|own| along.get(&own)).flatten().copied());
             let runs = trips.runs(element.enclosing::<fir::DoLoop>().map_or(root, Op::from));

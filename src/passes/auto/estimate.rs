@@ -19,6 +19,8 @@ use crate::ir::{Dialect, Is, Op, Result, Value, comm, fir, hpf};
 use crate::passes::schedule::forecast::site_times;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
+use std::mem::{replace, take};
+use std::rc::Rc;
 
 /// In picoseconds: one op on data, the copies of one byte on its way, a call of the runtime, and an
 /// element that it must look up.
@@ -60,9 +62,37 @@ pub(super) struct Estimate {
     pub has_pipeline: bool,
     /// The part of `time` that sites take besides their messages.
     pub overhead: f64,
+    /// The part of `time` at each op.
+    ops: IndexMap<Op, f64>,
 }
 
+/// The phase of a procedure's call, while the procedure is estimated.
+const CALLERS: i64 = -2;
+
 impl Estimate {
+    /// Adds so many calls of a procedure, which are in `phase`.
+    fn add(&mut self, call: &Self, runs: f64, phase: i64) {
+        self.time += runs * call.time;
+        self.shared_work += runs * call.shared_work;
+        self.own_work += runs * call.own_work;
+        self.far += runs * call.far;
+        self.overhead += runs * call.overhead;
+        self.has_pipeline |= call.has_pipeline;
+        for (&own, (time, arrays)) in &call.phases {
+            let (spent, used) = self
+                .phases
+                .entry(if own == CALLERS { phase } else { own })
+                .or_default();
+            *spent += runs * time;
+            used.extend(arrays);
+        }
+        call.slow
+            .iter()
+            .for_each(|(&array, time)| *self.slow.entry(array).or_default() += runs * time);
+        call.ops
+            .iter()
+            .for_each(|(&op, time)| *self.ops.entry(op).or_default() += runs * time);
+    }
     /// Whether ranks have even shares and need only halos, so that another layout could gain little.
     pub(super) fn is_stencil(&self, ranks: u32) -> bool {
         let share = self.shared_work / f64::from(ranks);
@@ -80,11 +110,12 @@ struct Walk<'a> {
     arrays: &'a Arrays,
     sites: HashMap<Op, (f64, f64)>,
     bindings: Bindings,
-    /// The procedures that are being walked.
-    calls: Vec<Op>,
+    /// One call of each procedure, and the phase in which it returns.
+    calls: HashMap<Op, Rc<(Estimate, i64)>>,
     /// The serial time of one call of each procedure.
     procedures: HashMap<Op, f64>,
     guesses: HashMap<Op, i64>,
+
     phase: i64,
     found: Estimate,
 }
@@ -94,9 +125,10 @@ pub(super) fn of(module: Op, arrays: &Arrays) -> Result<Estimate> {
         arrays,
         sites: site_times(module)?,
         bindings: Bindings::default(),
-        calls: Vec::new(),
+        calls: HashMap::new(),
         procedures: HashMap::new(),
         guesses: HashMap::new(),
+
         phase: -1,
         found: Estimate::default(),
     };
@@ -104,6 +136,14 @@ pub(super) fn of(module: Op, arrays: &Arrays) -> Result<Estimate> {
         Some(main) => walk.inside(main, 1.0),
         None => module.functions().for_each(|op| walk.inside(op, 1.0)),
     }
+    walk.found.ops.sort_by(|_, a, _, b| b.total_cmp(a));
+    let costliest = walk
+        .found
+        .ops
+        .iter()
+        .take(5)
+        .map(|(op, time)| (op.location().label(), op.name(), time));
+    tracing::debug!(costliest = ?Vec::from_iter(costliest));
     Ok(walk.found)
 }
 
@@ -122,6 +162,7 @@ impl Walk<'_> {
 
     fn spend(&mut self, op: Op, time: f64) {
         self.found.time += time;
+        *self.found.ops.entry(op).or_default() += time;
         let (spent, used) = self.found.phases.entry(self.phase).or_default();
         *spent += time;
         let operands = op.walk().flat_map(Op::operands);
@@ -136,7 +177,8 @@ impl Walk<'_> {
 
     /// Code that every rank runs.
     fn visit(&mut self, op: Op, runs: f64) {
-        if let Some(&(time, bytes)) = self.sites.get(&op) {
+        // What rank 0 has read goes to the others whatever the mappings are.
+        if let Some(&(time, bytes)) = self.sites.get(&op).filter(|_| !op.is(comm::Broadcast)) {
             // Rank 0 has such an element already.
             let layout = op
                 .cast::<comm::Element>()
@@ -183,19 +225,35 @@ impl Walk<'_> {
             }
             Is::FirCall(_) if let Some(phase) = phases::number(op) => self.phase = phase,
             Is::FirCall(_) => {
-                let callee = op.called();
-                if let Some(callee) = callee.filter(|callee| !self.calls.contains(callee)) {
+                if let Some(callee) = op.called() {
                     let is_transfer = callee
                         .symbol_name()
                         .is_some_and(|name| name.starts_with(TRANSFER));
                     let is_rare = is_transfer && op.enclosing::<fir::If>().is_some();
-                    self.calls.push(callee);
-                    self.inside(callee, if is_rare { runs * RARE } else { runs });
-                    self.calls.pop();
+                    let (call, last) = &*self.call(callee);
+                    self.found
+                        .add(call, if is_rare { runs * RARE } else { runs }, self.phase);
+                    self.phase = if *last == CALLERS { self.phase } else { *last };
                 }
             }
             _ => self.inside(op, runs),
         }
+    }
+
+    fn call(&mut self, callee: Op) -> Rc<(Estimate, i64)> {
+        if !self.calls.contains_key(&callee) {
+            // A recursive call adds nothing.
+            self.calls
+                .insert(callee, Rc::new((Estimate::default(), CALLERS)));
+            let caller = (take(&mut self.found), replace(&mut self.phase, CALLERS));
+            self.inside(callee, 1.0);
+            let own = (
+                replace(&mut self.found, caller.0),
+                replace(&mut self.phase, caller.1),
+            );
+            self.calls.insert(callee, own.into());
+        }
+        self.calls[&callee].clone()
     }
 
     fn region(&mut self, region: hpf::Parallel, runs: f64) {

@@ -171,10 +171,17 @@ fn slowness(op: hpf::Remark) -> Option<String> {
 
 /// Gives a reason for each loop over arrays of which none is mapped.
 fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
+    // The better trials come first.
     let mut reasons = HashMap::new();
-    for op in rejected.iter().flat_map(|&module| remark::all(module)) {
+    for (order, op) in rejected
+        .iter()
+        .flat_map(|&module| remark::all(module))
+        .enumerate()
+    {
         if let Some(reason) = slowness(op) {
-            reasons.entry(op.location().label()).or_insert(reason);
+            reasons
+                .entry(op.location().label())
+                .or_insert((order, reason));
         }
     }
     let (mut pending, mut seen) = (Vec::from_iter(best.lookup(MAIN)), HashSet::new());
@@ -205,8 +212,9 @@ fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
         {
             let reason = ops
                 .iter()
-                .find_map(|op| reasons.get(&op.location().label()));
-            let reason = reason.map_or("no mapping of its arrays gains anything", String::as_str);
+                .filter_map(|op| reasons.get(&op.location().label()))
+                .min();
+            let reason = reason.map_or("no mapping of its arrays gains anything", |own| &own.1);
             let message = format!("every rank runs all of this loop, because {reason}");
             remark::tell_at(module, op.location(), remark::Kind::Serial, &message);
         } else if !op.is(hpf::Parallel) {

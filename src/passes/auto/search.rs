@@ -24,6 +24,8 @@ const SMALL: i64 = 10_000;
 const TINY: i64 = 100;
 /// A later choice must gain this share of the work, since the earlier ones are the simpler.
 const MARGIN: f64 = 0.002;
+/// The share of its ideal gain that a choice must have. Estimates are too rough to count on less.
+const LEAST_GAIN: f64 = 0.25;
 /// A short program may lose so many picoseconds, and is still shared out. Its user asked for that.
 const TOLERATED: f64 = 1e9;
 /// It may lose so many more to the overhead of sites, which only small arrays do not repay.
@@ -214,8 +216,14 @@ impl<'a> Search<'a> {
         let (time, work) = before.unwrap_or_default();
         let earlier = self.best.as_ref().map_or(0.0, |best| best.1.overhead);
         let tolerated = TOLERATED + (estimate.overhead - earlier).clamp(0.0, TOLERATED_OVERHEAD);
-        let is_good =
-            estimate.time < time || estimate.shared_work > work && estimate.time < time + tolerated;
+        let ideal =
+            (estimate.shared_work - work).max(0.0) * (1.0 - 1.0 / f64::from(self.trials.ranks));
+        let tolerated = if estimate.shared_work > work {
+            tolerated
+        } else {
+            0.0
+        };
+        let is_good = estimate.time < time - LEAST_GAIN * ideal + tolerated;
         if is_good {
             self.choice.mappings.extend(mappings);
             self.rejected

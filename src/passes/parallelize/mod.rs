@@ -114,8 +114,9 @@ impl Parallelizer {
                 .filter(|&part| has_elements(part))
                 .for_each(|part| self.nest(part)),
             Err(reason) => {
+                let staged = staging::stage(root, self.ranks, &reason);
                 self.reasons.insert(root, reason);
-                match staging::stage(root, self.ranks) {
+                match staged {
                     Some(copies) => copies.into_iter().for_each(|copy| self.nest(copy)),
                     None if copies::is_tangled(self, root) => {}
                     None => self.enter(root),

@@ -1,4 +1,5 @@
-//! Lets a serial loop that does output read its mapped elements from copies that are made in bulk.
+//! Lets a serial loop read its mapped elements from copies that are made in bulk, if it does output or
+//! if ranks would take turns at its inner loops.
 //!
 //! The loop is cut into chunks. Before each, parallel loops bring its elements to rank 0 or, if
 //! they are not just printed, to every rank.
@@ -13,6 +14,7 @@ use crate::analysis::symbol::FOR_OUTPUT;
 use crate::analysis::usage::Usage;
 use crate::ir::{Builder, Compare, Op, Value, arith, fir, hpf};
 use crate::passes::build::{self, Loops};
+use crate::remark;
 use indexmap::IndexMap;
 
 /// The elements of one reference that a chunk takes, unless one iteration has more.
@@ -29,12 +31,13 @@ struct Read {
     elements: Vec<hpf::Element>,
 }
 
-/// Returns the nests that make the copies.
-pub(super) fn stage(root: Op, ranks: i64) -> Option<Vec<Op>> {
+/// Returns the nests that make the copies. `reason` says why the loop is serial.
+pub(super) fn stage(root: Op, ranks: i64, reason: &str) -> Option<Vec<Op>> {
     let prints = |op: Op| io_step(op).is_some_and(|step| step.starts_with("Output"));
-    (ranks != 1 && root.walk().any(prints)).then_some(())?;
+    let is_output = root.walk().any(prints);
+    (ranks != 1 && (is_output || root.all::<fir::DoLoop>().len() > 1)).then_some(())?;
     let nest = Nest::new(root);
-    let found = reads(&nest, ranks)?;
+    let found = reads(&nest, ranks, is_output)?;
     let volume = |read: &Read, outermost: usize| {
         let inner = read.loops.iter().filter(|&&number| number >= outermost);
         let lengths = inner.filter_map(|&number| Some(nest.levels[number].hull.as_ref()?.length()));
@@ -50,13 +53,19 @@ pub(super) fn stage(root: Op, ranks: i64) -> Option<Vec<Op>> {
         Some(..=CHUNK) => {}
         _ => cut(root, Poly::from(CHUNK).floor_divide(most(1)).maximum(1)),
     }
+    if !is_output {
+        let message = format!(
+            "this loop runs in serial order, on copies of the elements that it reads, because {reason}"
+        );
+        remark::tell(found[0].elements[0], remark::Kind::Fallback, &message);
+    }
     let nest = Nest::new(root);
-    let copies = reads(&nest, ranks).into_iter().flatten();
+    let copies = reads(&nest, ranks, is_output).into_iter().flatten();
     Some(copies.map(|read| read.copy(&nest)).collect())
 }
 
 /// `None` unless the nest only reads its mapped arrays, in sections that follow its outermost loop.
-fn reads(nest: &Nest, ranks: i64) -> Option<Vec<Read>> {
+fn reads(nest: &Nest, ranks: i64, is_output: bool) -> Option<Vec<Read>> {
     let (root, usage) = (nest.root, Usage::default());
     let is_whole = |op: Op| memory::involves_ranks(op) && !op.is(hpf::Element);
     (!root.walk().any(is_whole) && root.results().is_empty()).then_some(())?;
@@ -84,8 +93,16 @@ fn reads(nest: &Nest, ranks: i64) -> Option<Vec<Read>> {
         // Loops that are not for output are better shared out.
         let mut around = element.ancestors().take_while(|&op| op != root);
         let is_quiet = |op: Op| op.is(fir::DoLoop) && !op.walk().any(|op| io_step(op).is_some());
-        (!around.any(is_quiet) && loops.contains(&0)).then_some(())?;
-        if !Mapping::of_array(array)?.owners(&[]).is_everyone(ranks) {
+        let layout = Mapping::of_array(array)?;
+        let is_on_one_rank = |(at, own): (usize, &Poly)| {
+            !layout.is_spread(at) || own.variables().iter().all(|&number| number == 0)
+        };
+        let could_share = match is_output {
+            true => around.any(is_quiet),
+            false => !subscripts.iter().enumerate().all(is_on_one_rank),
+        };
+        (!could_share && loops.contains(&0)).then_some(())?;
+        if !layout.owners(&[]).is_everyone(ranks) {
             let key = (array, subscripts.clone(), loops.clone());
             let elements = Vec::new();
             let read = all.entry(key).or_insert(Read {

@@ -57,12 +57,15 @@ pub(super) fn run(module: Op) -> Result<()> {
     let (runtime, mut outside) = (&Runtime::new(module), Outside::of(module));
     let is_shared_out =
         |op: &Op| op.dialect() == Dialect::Comm || op.is(hpf::Allocate) || op.is(hpf::Parallel);
-    match (
-        obstacle(module, &mut outside),
-        module.walk().iter().any(is_shared_out),
-    ) {
-        (Some(obstacle), true) => return Err(obstacle),
-        (Some(_), false) => {
+    // Where `--auto` has found nothing to share, other ranks would only repeat rank 0's work.
+    let is_serial = module.has(hpf::AUTO)
+        && !module
+            .walk()
+            .any(|op| is_shared_out(&op) || op.has(hpf::LOCAL));
+    match obstacle(module, &mut outside) {
+        Some(obstacle) if module.walk().iter().any(is_shared_out) => return Err(obstacle),
+        None if !is_serial => {}
+        _ => {
             if let Some(main) = module.lookup(MAIN) {
                 runtime.call(
                     Builder::at_start(main.body(), main.location()),
@@ -72,7 +75,6 @@ pub(super) fn run(module: Op) -> Result<()> {
             }
             return Ok(());
         }
-        (None, _) => {}
     }
     if let Some(op) = outside
         .alone

@@ -25,6 +25,8 @@ use crate::ir::{Builder, Dialect, Flag, Is, Op, Result, Value, fir, func, hlfir,
 use crate::passes::definitions::COPY_PROCEDURES;
 use crate::passes::{Options, disabled};
 use entries::Passing;
+use std::cell::RefCell;
+use std::rc::Rc;
 use traits::Traits;
 
 use ccopt_directives::{ExtrinsicKind, INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX};
@@ -53,6 +55,8 @@ struct Expander<'a> {
     entries: IndexMap<String, Op>,
     memory: Memory,
     budget: usize,
+    /// The integer variables that each loop around a call sets, and whether it uses mapped arrays.
+    loops: RefCell<HashMap<Op, Rc<(Vec<Value>, bool)>>>,
     added: usize,
     /// The number of the last `hpf.instance`.
     ends: i64,
@@ -94,6 +98,7 @@ fn expand(module: Op, functions: &[Op], interfaces: &[Op], budget: usize) -> Res
     let mut expander = Expander {
         traits: traits::of(functions, budget),
         memory: Memory::default(),
+        loops: RefCell::default(),
         budget,
         originals: functions.iter().map(original).collect(),
         interfaces,
@@ -309,17 +314,14 @@ impl Expander<'_> {
                 && takes_array(call, access.address)
                 && !blocks::is_updated(memory, call, callee, access.address)
         };
-        let uses_mapped = |each: Op| {
-            let mut operands = each.walk().flat_map(Op::operands);
-            operands.any(|value| value.ty().rank() > 0 && mapped::reaches(value))
-        };
+
         // The array may be filled a row at a time, in a loop of its own.
         let around = call.ancestors().filter(|op| op.is(fir::DoLoop));
         let nearest = around.take(2).last();
         nearest.is_some()
             && (memory.accesses(call).into_iter().any(is_set) || sets_static_array(memory, callee))
             && is_small(callee)
-            && nearest.is_some_and(uses_mapped)
+            && nearest.is_some_and(|each| self.survey(each).1)
             && (memory.summary(call).collective.is_none() || is_guarded(memory, callee))
     }
 
@@ -329,20 +331,44 @@ impl Expander<'_> {
         let (Some(each), memory) = (call.enclosing::<fir::DoLoop>(), &self.memory) else {
             return false;
         };
-        let (own, all) = (memory.footprint(call), memory.footprint(*each));
-        let is_index = |root: Value| {
-            root.ty()
-                .loaded()
-                .is_some_and(|ty| ty.integer_bits().is_some())
+        let own = memory.footprint(call);
+        let is_computed = |&root: &Value| {
+            is_integer(root)
+                && root
+                    .def_as::<hlfir::Associate>()
+                    .is_some_and(|op| op.source().constant().is_none())
         };
-        let is_computed = |root: Value| {
-            root.def_as::<hlfir::Associate>()
-                .is_some_and(|op| op.source().constant().is_none())
-        };
-        all.roots.iter().any(|(&root, touch)| {
-            is_index(root) && (touch.writes || is_computed(root)) && own.touch(memory, root).reads
-        })
+        let (counters, _) = &*self.survey(*each);
+        let mut indices = own
+            .roots
+            .keys()
+            .filter(|root| is_computed(root))
+            .chain(counters);
+        indices.any(|&root| own.touch(memory, root).reads)
     }
+
+    /// It is taken once, since a loop may have very many calls.
+    fn survey(&self, each: Op) -> Rc<(Vec<Value>, bool)> {
+        let find = || {
+            let roots = self.memory.footprint(each).roots.into_iter();
+            let counters = roots.filter(|&(root, touch)| touch.writes && is_integer(root));
+            let mut operands = each.walk().flat_map(Op::operands);
+            let uses_mapped = operands.any(|value| value.ty().rank() > 0 && mapped::reaches(value));
+            Rc::new((counters.map(|own| own.0).collect(), uses_mapped))
+        };
+        self.loops
+            .borrow_mut()
+            .entry(each)
+            .or_insert_with(find)
+            .clone()
+    }
+}
+
+fn is_integer(variable: Value) -> bool {
+    variable
+        .ty()
+        .loaded()
+        .is_some_and(|ty| ty.integer_bits().is_some())
 }
 
 fn sets_static_array(memory: &Memory, callee: Op) -> bool {
