@@ -34,5 +34,8 @@ impl hpf::Remark {
         Some(self.message().split_once(", because ")?.1)
     }
 }
+/// The reason for a serial loop that no trial of `--auto` has found fault with.
+pub(crate) const NO_GAIN: &str = "no mapping of its arrays gains anything";
+
 /// How the remark starts that says why `--auto` has left a program serial.
 pub(crate) const NOTHING_MAPPED: &str = "no array is mapped";

@@ -1,5 +1,6 @@
 //! What the passes ask about a program. Nothing here changes it.
 
+pub(crate) mod arguments;
 pub(crate) mod bounds;
 
 pub(crate) mod cfg;

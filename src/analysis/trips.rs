@@ -1,5 +1,6 @@
 //! How often loops and blocks are likely to run.
 
+use super::arguments;
 use super::cfg::Graph;
 use super::concrete::Bindings;
 use super::mapping::Mapping;
@@ -36,8 +37,20 @@ pub(crate) fn count_or(bindings: &Bindings, each: Op, guess: impl FnOnce() -> i6
     (first.unwrap_or(1), guess())
 }
 
-/// The likely trips of a loop, by the arrays that it goes through.
+/// The likely trips of a loop, by the constants that its procedure is passed or the arrays that it goes through.
 pub(crate) fn guess(each: Op) -> i64 {
+    let [first, last, step] = each.loop_bounds().map(Poly::of);
+    let span = (last - first).divide(step);
+    let passed = span
+        .values()
+        .into_iter()
+        .map(|value| Some((value, arguments::greatest(value)?)));
+    if let Some(span) = passed
+        .collect::<Option<_>>()
+        .and_then(|all| Bindings(all).number(&span))
+    {
+        return span.saturating_add(1).max(1);
+    }
     let picks = each.all::<hpf::Pick>();
     let along = picks
         .iter()

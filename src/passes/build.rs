@@ -89,6 +89,13 @@ pub(super) fn spread_evenly(b: Builder, name: &str, bounds: &[Range]) -> Value {
     distribute(b, name, bounds, &formats, &[ranks])
 }
 
+/// A mapping under which rank 0 has all elements.
+pub(super) fn on_root(b: Builder, name: &str, bounds: &[Range]) -> Value {
+    let mut formats = vec![(Format::Collapsed, Poly::from(1)); bounds.len()];
+    formats[0].0 = Format::Block;
+    distribute(b, name, bounds, &formats, &[1.into()])
+}
+
 pub(super) fn allocate(b: Builder, mapping: Value, ty: Type) -> Value {
     b.op::<hpf::Allocate>().mapping(mapping).result(ty)
 }

@@ -4,7 +4,7 @@ use super::definitions::*;
 use super::import::{self, Setbacks};
 use super::{Options, PASSES, disabled, option, simplify};
 use crate::analysis::memory::exposure;
-use crate::analysis::{poly, program};
+use crate::analysis::{arguments, poly, program};
 use crate::ir::{Definition, Op, Result, hpf, phase};
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -141,6 +141,7 @@ impl Pass {
         let _span = tracing::info_span!("pass", name = self.0.name).entered();
         poly::reset();
         exposure::reset();
+        arguments::reset();
         match self.2 {
             Body::Plain(run) => run(module),
             Body::Module(run) => run(module, options),

@@ -95,8 +95,11 @@ fn explain(nest: Op) -> (String, String) {
         matches!(op.kind(), Kind::Replicated | Kind::Unmapped)
             && names.iter().any(|name| op.message().starts_with(name))
     };
+    let nothing = remark::all(module).find(|op| op.message().starts_with(remark::NOTHING_MAPPED));
     let on_loop = |op: &hpf::Remark| {
-        matches!(op.kind(), Kind::Fallback | Kind::Serial) && lines.contains(&op.location().label())
+        matches!(op.kind(), Kind::Fallback | Kind::Serial)
+            && lines.contains(&op.location().label())
+            && !(nothing.is_some() && op.message().ends_with(remark::NO_GAIN))
     };
     if let Some(op) = remark::all(module).find(on_array) {
         let (cause, cure) = op.message().split_once("; ").unwrap_or((
@@ -120,9 +123,7 @@ fn explain(nest: Op) -> (String, String) {
             "it stays within the elements of one rank, or of every rank".into(),
             cure.into(),
         )
-    } else if let Some(op) =
-        remark::all(module).find(|op| op.message().starts_with(remark::NOTHING_MAPPED))
-    {
+    } else if let Some(op) = nothing {
         let cure = "Give its arrays DISTRIBUTE directives, and follow the remarks that they get.";
         (op.message().replacen(", because", ":", 1), cure.into())
     } else {

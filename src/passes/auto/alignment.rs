@@ -157,7 +157,14 @@ impl Graph {
                     let extent = bounds
                         .as_ref()
                         .and_then(|all| all[dimension].length().constant());
-                    *weight += trips.runs(innermost)
+                    // A vector's element is fetched once for all the loops inside the one that picks it.
+                    let is_picked = element.indices().len() == 1 && subscript.is_invariant_in(root);
+                    let picker = subscript
+                        .variables()
+                        .into_iter()
+                        .max()
+                        .filter(|_| is_picked);
+                    *weight += trips.runs(picker.map_or(innermost, |own| nest.levels[own].op))
                         * if extent.is_some_and(|n| n < SHORT) {
                             SHORT_WEIGHT
                         } else {

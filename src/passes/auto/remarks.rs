@@ -214,7 +214,7 @@ fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
                 .iter()
                 .filter_map(|op| reasons.get(&op.location().label()))
                 .min();
-            let reason = reason.map_or("no mapping of its arrays gains anything", |own| &own.1);
+            let reason = reason.map_or(remark::NO_GAIN, |own| &own.1);
             let message = format!("every rank runs all of this loop, because {reason}");
             remark::tell_at(module, op.location(), remark::Kind::Serial, &message);
         } else if !op.is(hpf::Parallel) {

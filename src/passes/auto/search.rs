@@ -17,6 +17,8 @@ use indexmap::IndexMap;
 const MOST_AXES: usize = 3;
 /// The groups that have searches of their own.
 const MOST_GROUPS: usize = 6;
+/// Where trials are slow, a group with less than this share of the uses has none.
+const MINOR: f64 = 0.02;
 const MANY_RANKS: u32 = 8;
 /// A group is left alone if it has less than `MARGIN` of the uses and no array with so many elements…
 const SMALL: i64 = 10_000;
@@ -133,7 +135,13 @@ impl<'a> Search<'a> {
         // Each of many objects may have such a component.
         let is_component =
             |&number: &usize| components::owner(self.arrays.all[number].declares[0]).is_some();
+        let rank = |group: &Group| group.arrays.iter().map(|&n| self.arrays.all[n].rank).max();
+        let has_grid = groups
+            .iter()
+            .any(|group| group.largest >= SMALL && rank(group) > Some(1));
         let matters = |group: &&Group| match group.largest {
+            // Beside a grid, vectors of unknown size that are hardly used are likely to be tables.
+            i64::MAX if has_grid && rank(group) == Some(1) => uses(group) >= MARGIN * most,
             ..TINY if has_large || group.arrays.iter().any(is_component) => false,
             ..SMALL => uses(group) >= MARGIN * most,
             _ => true,
@@ -148,11 +156,14 @@ impl<'a> Search<'a> {
                     .is_none_or(|op| !self.trials.unused.contains(&op))
             })
         };
-        let mut groups = Vec::from_iter(groups.iter().filter(matters).filter(is_used)).into_iter();
-        for (number, group) in groups.by_ref().enumerate() {
-            self.distribute(group);
-            if self.trials.is_exhausted() || number + 1 == MOST_GROUPS {
-                break;
+        let mut groups = Vec::from_iter(groups.iter().filter(matters).filter(is_used))
+            .into_iter()
+            .peekable();
+        for _ in 0..MOST_GROUPS {
+            let is_minor = |group: &Group| self.trials.are_slow() && uses(group) < MINOR * most;
+            match groups.next_if(|group| !self.trials.is_exhausted() && !is_minor(group)) {
+                Some(group) => self.distribute(group),
+                None => break,
             }
         }
         // The groups that are left get their likeliest layouts, in one trial.

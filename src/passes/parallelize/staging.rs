@@ -4,13 +4,14 @@
 //! The loop is cut into chunks. Before each, parallel loops bring its elements to rank 0 or, if
 //! they are not just printed, to every rank.
 
-use crate::analysis::mapping::{Format, Mapping, at};
+use crate::analysis::mapping::{Mapping, at};
 use crate::analysis::memory;
 use crate::analysis::memory::calls::{io_step, is_only_printed};
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::{Range, Subscript};
 use crate::analysis::symbol::FOR_OUTPUT;
+use crate::analysis::trips;
 use crate::analysis::usage::Usage;
 use crate::ir::{Builder, Compare, Op, Value, arith, fir, hpf};
 use crate::passes::build::{self, Loops};
@@ -21,6 +22,7 @@ use indexmap::IndexMap;
 const CHUNK: i64 = 1 << 18;
 /// A shorter loop reads single elements.
 const FEWEST_ELEMENTS: i64 = 16;
+const FEWEST_ROWS: i64 = 4;
 
 /// One array with one list of subscripts, and the elements that have them.
 struct Read {
@@ -51,6 +53,8 @@ pub(super) fn stage(root: Op, ranks: i64, reason: &str) -> Option<Vec<Op>> {
     match most(0).constant() {
         Some(..FEWEST_ELEMENTS) => return None,
         Some(..=CHUNK) => {}
+        // A few rows, such as those of a halo, are no more than a chunk must take anyway.
+        _ if trips::guess(root) <= FEWEST_ROWS => {}
         _ => cut(root, Poly::from(CHUNK).floor_divide(most(1)).maximum(1)),
     }
     if !is_output {
@@ -144,11 +148,7 @@ impl Read {
             .iter()
             .flat_map(|op| memory::terminal_uses(op.result()));
         let mapping = match uses.all(|(user, _)| is_only_printed(user)) {
-            true => {
-                let mut formats = vec![(Format::Collapsed, Poly::from(1)); rank];
-                formats[0].0 = Format::Block;
-                build::distribute(b, FOR_OUTPUT, &bounds, &formats, &[1.into()])
-            }
+            true => build::on_root(b, FOR_OUTPUT, &bounds),
             false => build::replicate(b, FOR_OUTPUT, &bounds),
         };
         let (_, ty) = self.array.ty().as_mapped().expect("the array is mapped");

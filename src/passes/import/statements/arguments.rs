@@ -3,7 +3,7 @@
 use super::Lowering;
 use crate::analysis::concrete;
 use crate::analysis::mapping::{Mapping, at, mapping_of};
-use crate::analysis::memory::calls::{entry, io_end};
+use crate::analysis::memory::calls::{Callee, entry, io_end};
 use crate::analysis::memory::{self, Memory, variable_behind};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
@@ -13,6 +13,8 @@ use crate::passes::import::transfers;
 use crate::passes::import::variables::{self, pass};
 use crate::passes::import::view::{View, first_of_sequence};
 use crate::remark;
+
+const ARGUMENT: &str = "an argument";
 
 impl Lowering {
     /// Checks a dummy that stands on a mapped actual.
@@ -105,7 +107,10 @@ impl Lowering {
         } else if variables::is_inquiry(op) {
             Ok(())
         } else {
-            mapped.into_iter().try_for_each(|at| self.pass_whole(at))
+            mapped.into_iter().try_for_each(|at| match is_for_root(at) {
+                true => self.pass_on_root(at),
+                false => self.pass_whole(at),
+            })
         }
     }
 
@@ -138,11 +143,23 @@ impl Lowering {
         variable: Value,
         is_set: bool,
     ) -> Result<(Value, Value)> {
+        let beside = |own: &Self, b, bounds: &[Range]| own.beside(b, ARGUMENT, bounds, variable);
+        self.copy_under(op, after, variable, is_set, beside)
+    }
+
+    /// The same under any mapping.
+    fn copy_under(
+        &mut self,
+        op: Op,
+        after: Builder,
+        variable: Value,
+        is_set: bool,
+        mapping: impl FnOnce(&Self, Builder, &[Range]) -> Value,
+    ) -> Result<(Value, Value)> {
         has_known_size(op, variable)?;
         let (b, ty) = (Builder::before(op), variable.ty().element());
         let bounds = build::from_one(&self.views.extents(b, variable));
-        let mapping = self.beside(b, "an argument", &bounds, variable);
-        let array = build::allocate(b, mapping, ty.mapped(bounds.len()));
+        let array = build::allocate(b, mapping(self, b, &bounds), ty.mapped(bounds.len()));
         let copy = variables::stand_in(b, ty, &bounds);
         self.views.bind(*copy, array);
         self.copy_around(op, after, variable, copy.result(), is_set)?;
@@ -161,6 +178,22 @@ impl Lowering {
             && view.subscripts == whole.subscripts
             && lengths(&view) == lengths(&whole))
         .then_some(view.base)
+    }
+
+    /// Gathers an array on rank 0, which alone runs a procedure without source.
+    fn pass_on_root(&mut self, at: Use) -> Result<()> {
+        let (call, operand) = (at.op, at.value());
+        let after = Builder::before(Builder::after(call).anchor());
+        let on_root = |_: &Self, b, bounds: &[Range]| build::on_root(b, ARGUMENT, bounds);
+        let (_, copy) =
+            self.copy_under(call, after, variable_behind(operand), may_set(at), on_root)?;
+        at.set(pass(Builder::before(call), copy, operand.ty()));
+        let message = format!(
+            "rank 0 gets a whole copy of a mapped array that is {}",
+            variables::purpose(call)
+        );
+        remark::tell(call, remark::Kind::Fallback, &message);
+        self.pass_part(at)
     }
 
     /// Gives every rank an ordinary copy of an operand.
@@ -227,7 +260,7 @@ impl Lowering {
         let draft = |b, code| build::section(b, code, view.base, &view.subscripts, &ranges, b);
         let (_, element) = view.base.ty().as_mapped().expect("the array is mapped");
         let part = draft(b, hpf::Pack).result(element.sequence(&vec![None; ranges.len()]).boxed());
-        at.set(b.convert(part, operand.ty()));
+        at.set(pass(b, part, operand.ty()));
         draft(Builder::after(call), hpf::Unpack)
             .part(part)
             .stores(is_set)
@@ -268,6 +301,17 @@ impl Lowering {
         call.replace_with(&b.call(entry, &actuals, &call.result_types()).results());
         Ok(())
     }
+}
+
+/// Whether an operand is an array of numbers for a procedure that only rank 0 runs.
+fn is_for_root(at: Use) -> bool {
+    let ty = variable_behind(at.value()).ty();
+    Callee::of(at.op) == Some(Callee::Foreign)
+        && entry(at.op).is_none()
+        && first_of_sequence(at).is_none()
+        && ty.element().is_trivial()
+        && ty.element() == at.value().ty().element()
+        && !at.value().ty().is_descriptor()
 }
 
 /// Checks that an op can be given a copy of an array.
