@@ -31,6 +31,7 @@ fn ranks_take_turns_only_where_a_variable_carries_values() {
     assert_eq!(turns("work_arrays.f"), ["carry".to_owned()].into());
     assert_eq!(turns("work_dummies.f90"), BTreeSet::new());
     assert_eq!(turns("work_allocated.f90"), ["gap".to_owned()].into());
+    assert_eq!(turns("work_in_branches.f90"), ["stale".to_owned()].into());
     assert_eq!(turns("trailing.f90"), BTreeSet::new());
     assert_eq!(turns("searches.f"), BTreeSet::new());
     let carried = ["ahead", "gap", "some"].map(str::to_owned);

@@ -452,6 +452,20 @@ void *ccopt_shared_element(
 void ccopt_attend(void);
 void ccopt_release(int64_t site, const ccopt_mapping *home);
 
+/* ---- Testing what a parallel loop presumes (all local) ------------------ */
+
+/* A test fails if it sets a byte that it has read unset, updates one that it
+ * has not set, or touches one outside its arrays. */
+enum { CCOPT_READS = 0, CCOPT_SETS = 1, CCOPT_UPDATES = 2 };
+/* The verdict of an earlier run of the test with this key, 0 or 1. If there is
+ * none, it returns -1, and the caller must run the test and end it. */
+int64_t ccopt_test_begin(int64_t test, int64_t count, const int64_t *key);
+/* Every touch of the array must cover whole grains, whose size is a power of 2. */
+void ccopt_test_array(const void *first, int64_t bytes, int64_t grain);
+void ccopt_test_touch(const void *first, int64_t bytes, int64_t touch);
+/* The verdict, which is 0 if `holds` is. Rank 0 warns of a test's first failure. */
+int64_t ccopt_test_end(const char *where, int64_t holds);
+
 /* ---- Code that rank 0 runs alone (all local) ---------------------------- */
 
 /* Every rank lends the variables that such code may set, in one order. A

@@ -4,7 +4,7 @@
 //! that each iteration sets before it reads is computed again in every part that uses it.
 
 use super::survey::Survey;
-use super::variables::is_made_in;
+use super::survey::is_made_in;
 use crate::analysis::dependence::{Reference, common_loops, may_depend};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Owners;

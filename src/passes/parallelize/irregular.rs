@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::privatisation::is_covered;
 use super::recurrence::follows_write;
 use super::survey::Survey;
-use super::variables::is_made_in;
+use super::survey::is_made_in;
 use crate::analysis::dependence::{base_of, element_of, element_type};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::lookup::Lookup;

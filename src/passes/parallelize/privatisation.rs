@@ -17,8 +17,11 @@ type Section = Vec<Range>;
 pub(super) fn is_covered(nest: &Nest, references: &[Reference], number: usize) -> bool {
     let is_set = |read: &Reference, (base, wanted): (Value, Section)| {
         let sections = stores(references, base).flat_map(|write| {
-            let earlier = in_earlier_trips(nest, write, read, number);
-            in_this_trip(nest, write, read).into_iter().chain(earlier)
+            let sure = statements(nest, references, write);
+            let earlier = in_earlier_trips(nest, (write, &sure), read, number);
+            in_this_trip(nest, (write, &sure), read)
+                .into_iter()
+                .chain(earlier)
         });
         Prover::at(nest, read.op).fills(&Vec::from_iter(sections), &wanted)
     };
@@ -131,30 +134,52 @@ fn line(nest: &Nest, op: Op) -> impl Iterator<Item = Op> {
     outwards.take_while(|&op| op != nest.root)
 }
 
-/// A store, and the loops of the nest in which no condition guards it.
-fn statements(nest: &Nest, store: Op) -> impl Iterator<Item = Op> {
-    line(nest, store).take_while(move |&op| op == store || op.is(fir::DoLoop))
+/// A store, and the ops of the nest around it that are sure to set its element: loops in which no
+/// condition guards it, and branches that set the element in every arm.
+fn statements(nest: &Nest, references: &[Reference], write: &Reference) -> Vec<Op> {
+    fn sets(op: Op, alike: &[Op]) -> bool {
+        alike.contains(&op)
+            || op.is(fir::If) && op.regions().all(|arm| arm.ops().any(|op| sets(op, alike)))
+    }
+    let is_sure = |&op: &Op| {
+        op == write.op
+            || op.is(fir::DoLoop)
+            || op.is(fir::If) && {
+                let is_alike = |own: &&Reference| {
+                    own.subscripts == write.subscripts && own.loops == write.loops
+                };
+                let alike = stores(references, base_of(write.element.expect("it is a store")))
+                    .filter(is_alike);
+                write.subscripts.iter().all(|own| own.is_invariant_in(op))
+                    && sets(op, &Vec::from_iter(alike.map(|own| own.op)))
+            }
+    };
+    line(nest, write.op).take_while(is_sure).collect()
 }
 
 /// What `write` has set before `read`, in one iteration of the loops around both.
-fn in_this_trip(nest: &Nest, write: &Reference, read: &Reference) -> Option<Section> {
+fn in_this_trip(
+    nest: &Nest,
+    (write, sure): (&Reference, &[Op]),
+    read: &Reference,
+) -> Option<Section> {
     let is_earlier = |first: Op| {
         let later = line(nest, read.op).find(|op| op.block() == first.block());
         later.is_some_and(|later| first != later && first.is_before(later))
     };
-    statements(nest, write.op).any(is_earlier).then_some(())?;
+    sure.iter().copied().any(is_earlier).then_some(())?;
     swept(nest, write, &write.loops[common_loops(write, read)..], None)
 }
 
 /// What it has set in the earlier iterations of the innermost of them, if that is inside `number`.
 fn in_earlier_trips(
     nest: &Nest,
-    write: &Reference,
+    (write, sure): (&Reference, &[Op]),
     read: &Reference,
     number: usize,
 ) -> Option<Section> {
     let own = &write.loops[common_loops(write, read).checked_sub(1)?..];
-    let is_sure = statements(nest, write.op).any(|op| op == nest.levels[own[0]].op);
+    let is_sure = sure.contains(&nest.levels[own[0]].op);
     let is_steady = |range: &Range| {
         range.lower.is_invariant_in(nest.root) && range.upper.is_invariant_in(nest.root)
     };

@@ -5,8 +5,8 @@
 //! grid, no rank waits for one that waits for it.
 
 use super::home::Home;
-use super::survey::{Survey, Use};
-use super::variables::{Variables, is_made_in};
+use super::survey::{Survey, Use, is_made_in};
+use super::variables::Variables;
 use crate::analysis::dependence::{common_loops, may_depend, may_overwrite};
 use crate::analysis::independence::is_private;
 use crate::analysis::mapping::WIDEST_HALO;

@@ -5,8 +5,7 @@
 //! one iteration is enough. Every rank comes to the same verdict, and keeps it until an input changes.
 
 use super::home::Home;
-use super::survey::Survey;
-use super::variables::is_made_in;
+use super::survey::{Survey, is_made_in};
 use crate::analysis::dependence::{Reference, takes_array};
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;

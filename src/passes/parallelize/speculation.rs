@@ -6,8 +6,7 @@
 
 use super::guards::Guards;
 use super::rehearsal::{Claims, Rehearsal};
-use super::survey::{self, Survey};
-use super::variables::is_made_in;
+use super::survey::{self, Survey, is_made_in};
 use super::{Parallelizer, copies, region};
 use crate::analysis::memory;
 use crate::analysis::poly::{Atom, Poly};

@@ -1,5 +1,5 @@
 //! Lets a serial loop read its mapped elements from copies that are made in bulk, if it does output or
-//! if ranks would take turns at its inner loops.
+//! reads a strip of a few rows, at which ranks would take turns.
 //!
 //! The loop is cut into chunks. Before each, parallel loops bring its elements to rank 0 or, if
 //! they are not just printed, to every rank.
@@ -22,7 +22,8 @@ use indexmap::IndexMap;
 const CHUNK: i64 = 1 << 18;
 /// A shorter loop reads single elements.
 const FEWEST_ELEMENTS: i64 = 16;
-const FEWEST_ROWS: i64 = 4;
+/// The most rows of a strip.
+const MOST_ROWS: i64 = 4;
 
 /// One array with one list of subscripts, and the elements that have them.
 struct Read {
@@ -54,7 +55,7 @@ pub(super) fn stage(root: Op, ranks: i64, reason: &str) -> Option<Vec<Op>> {
         Some(..FEWEST_ELEMENTS) => return None,
         Some(..=CHUNK) => {}
         // A few rows, such as those of a halo, are no more than a chunk must take anyway.
-        _ if trips::guess(root) <= FEWEST_ROWS => {}
+        _ if is_short(root) => {}
         _ => cut(root, Poly::from(CHUNK).floor_divide(most(1)).maximum(1)),
     }
     if !is_output {
@@ -66,6 +67,10 @@ pub(super) fn stage(root: Op, ranks: i64, reason: &str) -> Option<Vec<Op>> {
     let nest = Nest::new(root);
     let copies = reads(&nest, ranks, is_output).into_iter().flatten();
     Some(copies.map(|read| read.copy(&nest)).collect())
+}
+
+fn is_short(each: Op) -> bool {
+    trips::guess(each) <= MOST_ROWS
 }
 
 /// `None` unless the nest only reads its mapped arrays, in sections that follow its outermost loop.
@@ -103,7 +108,10 @@ fn reads(nest: &Nest, ranks: i64, is_output: bool) -> Option<Vec<Read>> {
         };
         let could_share = match is_output {
             true => around.any(is_quiet),
-            false => !subscripts.iter().enumerate().all(is_on_one_rank),
+            false => {
+                !subscripts.iter().enumerate().all(is_on_one_rank)
+                    || !loops.iter().any(|&number| is_short(nest.levels[number].op))
+            }
         };
         (!could_share && loops.contains(&0)).then_some(())?;
         if !layout.owners(&[]).is_everyone(ranks) {

@@ -7,7 +7,7 @@ use crate::analysis::mapping::{Mapping, Owners};
 use crate::analysis::memory::{self, Memory, Touch, calls, storage};
 use crate::analysis::nest::Nest;
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Dialect, List, Op, Value, hpf};
+use crate::ir::{Dialect, List, Op, Value, fir, hlfir, hpf};
 use indexmap::IndexMap;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -100,6 +100,12 @@ pub(super) struct Survey<'a> {
     /// Whether a plan may rely on what only a test at run time can show.
     pub is_speculative: bool,
     livenesses: RefCell<HashMap<Value, Rc<Liveness>>>,
+}
+
+/// Whether a variable is made inside `scope`, and so ends there.
+pub(super) fn is_made_in(variable: Value, scope: Op) -> bool {
+    let is_storage = |op: Op| matches!(op.code(), fir::Alloca | fir::Allocmem | hlfir::Associate);
+    variable.is_defined_in(scope) && memory::origin(variable).def().is_some_and(is_storage)
 }
 
 /// Why every rank must run an op of a nest, if it must.

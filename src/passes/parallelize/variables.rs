@@ -5,7 +5,7 @@ use super::home::Home;
 use super::privatisation::{is_covered, seems_covered, sets_alike};
 use super::reductions::{self, LastValue};
 use super::rehearsal::{self, Tested};
-use super::survey::{Survey, Use};
+use super::survey::{Survey, Use, is_made_in};
 use crate::analysis::dependence::{Reference, base_of};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::mapping::Mapping;
@@ -13,7 +13,7 @@ use crate::analysis::memory::{self, loans};
 use crate::analysis::nest::{Nest, is_new_in};
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Builder, Flag, Form, Op, Value, fir, hlfir, hpf};
+use crate::ir::{Builder, Flag, Form, Op, Value, hlfir, hpf};
 use crate::passes::build;
 use crate::passes::simplify::Loops;
 use indexmap::IndexMap;
@@ -40,12 +40,6 @@ struct Variable<'a> {
     references: &'a [Reference],
     writes: Vec<Op>,
     liveness: Rc<Liveness>,
-}
-
-/// Whether a variable is made inside `scope`, and so ends there.
-pub(super) fn is_made_in(variable: Value, scope: Op) -> bool {
-    let is_storage = |op: Op| matches!(op.code(), fir::Alloca | fir::Allocmem | hlfir::Associate);
-    variable.is_defined_in(scope) && memory::origin(variable).def().is_some_and(is_storage)
 }
 
 impl Variables {
