@@ -7,7 +7,7 @@ use super::mapping::Mapping;
 use super::memory;
 use super::poly::{Atom, Poly};
 use crate::ir::arith;
-use crate::ir::{Block, Op, Region, Value, comm, fir, hpf};
+use crate::ir::{Block, Op, Region, Value, comm, fir, hlfir, hpf};
 use std::collections::HashMap;
 
 /// The trips of a loop whose bounds are unknown: over an array of unknown size, and any other.
@@ -40,15 +40,7 @@ pub(crate) fn count_or(bindings: &Bindings, each: Op, guess: impl FnOnce() -> i6
 /// The likely trips of a loop, by the constants that its procedure is passed or the arrays that it goes through.
 pub(crate) fn guess(each: Op) -> i64 {
     let [first, last, step] = each.loop_bounds().map(Poly::of);
-    let span = (last - first).divide(step);
-    let passed = span
-        .values()
-        .into_iter()
-        .map(|value| Some((value, arguments::greatest(value)?)));
-    if let Some(span) = passed
-        .collect::<Option<_>>()
-        .and_then(|all| Bindings(all).number(&span))
-    {
+    if let Some(span) = passed(&(last - first).divide(step)) {
         return span.saturating_add(1).max(1);
     }
     let picks = each.all::<hpf::Pick>();
@@ -226,6 +218,29 @@ pub(crate) fn extents(array: Value) -> Vec<Option<i64>> {
     let fits = |op: &fir::Allocmem| op.shape().len() == own.len();
     match allocations.find(fits).filter(|_| own.contains(&None)) {
         Some(op) => Poly::each(&op.shape()).iter().map(Poly::constant).collect(),
-        None => own,
+        None => declared_extents(array)
+            .filter(|all| all.len() == own.len())
+            .unwrap_or(own),
     }
+}
+
+/// Those of an explicit-shape dummy, which may follow from the constants that are passed with it.
+fn declared_extents(array: Value) -> Option<Vec<Option<i64>>> {
+    let shape = array.def_as::<hlfir::Declare>()?.shape()?.def()?;
+    let stride = 1 + usize::from(shape.is(fir::ShapeShift));
+    let lengths = shape
+        .operands()
+        .into_iter()
+        .skip(stride - 1)
+        .step_by(stride);
+    (!shape.is(fir::Shift)).then(|| lengths.map(|own| passed(&Poly::of(own))).collect())
+}
+
+/// An expression's greatest value, if it has only dummies that are passed constants.
+fn passed(poly: &Poly) -> Option<i64> {
+    let values = poly
+        .values()
+        .into_iter()
+        .map(|value| Some((value, arguments::greatest(value)?)));
+    Bindings(values.collect::<Option<_>>()?).number(poly)
 }

@@ -32,7 +32,10 @@ const ADVICE: [(&str, &str); 19] = [
          REDUCTION if it accumulates.",
     ),
     ("use an element of", INDEPENDENT),
-    ("recurrence", INDEPENDENT),
+    (
+        "recurrence",
+        "Distribute a dimension along which the iterations do not depend on each other.",
+    ),
     (
         "input or output",
         "Move the input or output out of the loop, and transfer whole sections.",
@@ -43,7 +46,7 @@ const ADVICE: [(&str, &str); 19] = [
     ),
     (
         "rank 0 alone",
-        "Draw the numbers, or make the calls, for a whole array before the loop.",
+        "Move the call out of the loop. Random numbers can be drawn for a whole array before it.",
     ),
     ("calls a procedure", PURE),
     (

@@ -463,8 +463,10 @@ int64_t ccopt_test_begin(int64_t test, int64_t count, const int64_t *key);
 /* Every touch of the array must cover whole grains, whose size is a power of 2. */
 void ccopt_test_array(const void *first, int64_t bytes, int64_t grain);
 void ccopt_test_touch(const void *first, int64_t bytes, int64_t touch);
-/* The verdict, which is 0 if `holds` is. Rank 0 warns of a test's first failure. */
-int64_t ccopt_test_end(const char *where, int64_t holds);
+/* The verdict, which is 0 if `holds` is. */
+int64_t ccopt_test_end(int64_t holds);
+/* Rank 0 prints a line on standard error, unless it has printed the same. */
+void ccopt_warn(const char *line);
 
 /* ---- Code that rank 0 runs alone (all local) ---------------------------- */
 

@@ -20,7 +20,7 @@ enum Grain {
 pub struct Rehearsals {
     /// By the number of the test, followed by its key.
     verdicts: FxHashMap<Vec<i64>, bool>,
-    failed: FxHashSet<i64>,
+    pub warnings: FxHashSet<&'static std::ffi::CStr>,
     key: Vec<i64>,
     /// The address of each array of the test that is running, the logarithm of its grain, and its grains.
     arrays: Vec<(usize, u32, Vec<Grain>)>,
@@ -65,15 +65,14 @@ impl Rehearsals {
         }
     }
 
-    /// The verdict, and whether it is the first failure of its test.
-    pub fn end(&mut self, holds: bool) -> (bool, bool) {
+    pub fn end(&mut self, holds: bool) -> bool {
         let verdict = !std::mem::take(&mut self.has_conflict) && holds;
         self.arrays.clear();
         if self.verdicts.len() >= MOST_VERDICTS {
             self.verdicts.clear();
         }
         self.verdicts.insert(self.key.clone(), verdict);
-        (verdict, !verdict && self.failed.insert(self.key[0]))
+        verdict
     }
 }
 
@@ -89,8 +88,8 @@ mod tests {
         for &(element, touch) in touches {
             tests.touch(800 + 8 * element, 8, touch);
         }
-        let (verdict, is_news) = tests.end(true);
-        assert_eq!((tests.begin(7, &[3]), is_news), (Some(verdict), !verdict));
+        let verdict = tests.end(true);
+        assert_eq!(tests.begin(7, &[3]), Some(verdict));
         assert_eq!(tests.begin(7, &[4]), None);
         verdict
     }

@@ -134,6 +134,8 @@ pub(super) fn on_nothing(module: Op, trial: Op) {
             op.location().label(),
             slowness(op).unwrap_or_default()
         );
+    } else if share.work >= 0.5 && share.memory >= 0.5 {
+        message += ", but their communication would cost too much of that gain";
     }
     remark::tell(
         module.lookup(MAIN).unwrap_or(module),
@@ -171,6 +173,11 @@ fn slowness(op: hpf::Remark) -> Option<String> {
 
 /// Gives a reason for each loop over arrays of which none is mapped.
 fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
+    let who = if best.all::<hpf::Allocate>().is_empty() {
+        "rank 0"
+    } else {
+        "every rank"
+    };
     // The better trials come first.
     let mut reasons = HashMap::new();
     for (order, op) in rejected
@@ -215,7 +222,7 @@ fn on_replicated_loops(module: Op, best: Op, rejected: &[Op]) {
                 .filter_map(|op| reasons.get(&op.location().label()))
                 .min();
             let reason = reason.map_or(remark::NO_GAIN, |own| &own.1);
-            let message = format!("every rank runs all of this loop, because {reason}");
+            let message = format!("{who} runs all of this loop, because {reason}");
             remark::tell_at(module, op.location(), remark::Kind::Serial, &message);
         } else if !op.is(hpf::Parallel) {
             pending.extend(op.called().filter(|&f| seen.insert(f)));

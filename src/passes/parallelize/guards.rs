@@ -101,6 +101,10 @@ impl Guards {
 impl Flags<'_> {
     /// A part of a condition that the nest leaves alone, and the value that it has if the condition is `holds`.
     fn find(&self, condition: Value, holds: bool) -> Option<(Value, bool)> {
+        let uncast = |value: &Value| Some(value.def_as::<fir::Convert>()?.value());
+        std::iter::successors(Some(condition), uncast)
+            .all(|own| own.constant().is_none())
+            .then_some(())?;
         if condition.ty().integer_bits() == Some(1) && self.is_fixed(condition) {
             return Some((condition, holds));
         }

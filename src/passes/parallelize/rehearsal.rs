@@ -170,21 +170,30 @@ impl<'a> Rehearsal<'a> {
         let holds = b.local(Type::integer(1));
         first.store(is_inside, holds);
         self.copy(runtime, first, holds);
-        first.give(&[runtime.ask(
-            first,
-            abi::TEST_END,
-            &words![runtime.place(first), first.load(holds)],
-        )]);
+        let verdict = runtime.ask(first, abi::TEST_END, &words![first.load(holds)]);
+        let has_failed = first.compare(Compare::Eq, verdict, first.index(0));
+        warn(
+            first.when(has_failed),
+            &format!("it is parallel only if {}", self.condition()),
+        );
+        first.give(&[verdict]);
         first.block().ops().for_each(Op::mark_unlikely);
         b.compare(Compare::Ne, branch.result(), b.index(0))
     }
 
-    fn explain(&self) {
+    fn condition(&self) -> String {
         let names = Vec::from_iter(self.arrays.keys().copied().map(memory::quoted));
-        let what = match names.is_empty() {
-            true => "its subscripts stay within their dimensions".to_owned(),
-            false => format!("each iteration sets what it reads of {}", names.join(", ")),
-        };
+        let private = format!("each iteration sets what it reads of {}", names.join(", "));
+        let inside = "its subscripts stay within their dimensions";
+        match (names.is_empty(), self.claims.0.is_empty()) {
+            (true, _) => inside.to_owned(),
+            (false, true) => private,
+            (false, false) => format!("{private}, and {inside}"),
+        }
+    }
+
+    fn explain(&self) {
+        let what = self.condition();
         let message =
             format!("this loop is parallel if {what}, which an inspector tests once for each size");
         remark::tell(self.survey.nest.root, Kind::Inspected, &message);
@@ -270,6 +279,16 @@ impl<'a> Rehearsal<'a> {
         }
         copy.walk().for_each(|op| op.remove(hpf::INDEPENDENT));
     }
+}
+
+/// Has rank 0 say, once, that the loop at this place runs in serial order.
+pub(super) fn warn(b: Builder, cause: &str) {
+    let runtime = Runtime::new(b.module());
+    let warning = format!(
+        "{}: warning: this loop runs in serial order, because {cause}",
+        b.location().label()
+    );
+    runtime.call(b, abi::WARN, &words![runtime.text(b, &warning)]);
 }
 
 /// Tells the runtime what a reference does.

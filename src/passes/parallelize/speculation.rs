@@ -5,13 +5,13 @@
 //! tests the last two. If anything fails, the nest runs as it was.
 
 use super::guards::Guards;
-use super::rehearsal::{Claims, Rehearsal};
+use super::rehearsal::{self, Claims, Rehearsal};
 use super::survey::{self, Survey, is_made_in};
 use super::{Parallelizer, copies, region};
 use crate::analysis::memory;
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Builder, Op, arith, hpf};
-use crate::passes::simplify;
+use crate::passes::{build, simplify};
 use crate::remark::{self, Kind};
 use std::collections::HashMap;
 
@@ -66,7 +66,7 @@ pub(super) fn attempt(pass: &mut Parallelizer, root: Op) -> bool {
         let message = format!(
             "the loop around this statement is parallel only while the statement is turned off, because {reason}"
         );
-        remark::tell(*op, Kind::Serial, &message);
+        remark::tell(*op, Kind::Fallback, &message);
     }
     root.mark_unlikely();
     if !copies::use_throughout(pass, root) {
@@ -84,11 +84,22 @@ fn version(
 ) -> Option<()> {
     let mut survey = pass.survey(hopeful).ok()?;
     survey.is_speculative = true;
-    let plan = pass.choose(&survey, &mut || false).ok()??;
+    let mut plan = pass.choose(&survey, &mut || false).ok()??;
+    // Otherwise every rank would do what the outer loop does besides its inner nests.
+    if pass.ranks != 1 && !plan.home.axes.contains_key(&0) {
+        plan = pass.dealt_out(&survey).unwrap_or(plan);
+    }
     let rehearsal = Rehearsal::of(&survey, &plan.home, &plan.variables.tested, claims)?;
     let b = Builder::before(hopeful);
-    let holds = rehearsal.build(b, pass.tests.replace(pass.tests.get() + 1));
-    let (_, usual, otherwise) = b.branch(b.binary(arith::Andi, guards.are_off(b), holds), &[]);
+    let (holds, are_off) = (
+        rehearsal.build(b, pass.tests.replace(pass.tests.get() + 1)),
+        guards.are_off(b),
+    );
+    if let Some(first) = guards.first() {
+        let cause = format!("the statement at {} is turned on", first.location().label());
+        rehearsal::warn(b.when(build::negate(b, are_off)), &cause);
+    }
+    let (_, usual, otherwise) = b.branch(b.binary(arith::Andi, are_off, holds), &[]);
     usual.take(hopeful);
     otherwise.take(root);
     region::build(&survey, plan);

@@ -435,7 +435,9 @@ section! {
         /// Every touch of the array must cover whole grains, whose size is a power of 2.
         TEST_ARRAY = ccopt_test_array(first: Bytes, bytes: Word, grain: Word);
         TEST_TOUCH = ccopt_test_touch(first: Bytes, bytes: Word, touch: Word);
-        /// The verdict, which is 0 if `holds` is. Rank 0 warns of a test's first failure.
-        TEST_END = ccopt_test_end(where: Text, holds: Word) -> Word;
+        /// The verdict, which is 0 if `holds` is.
+        TEST_END = ccopt_test_end(holds: Word) -> Word;
+        /// Rank 0 prints a line on standard error, unless it has printed the same.
+        WARN = ccopt_warn(line: Text);
     }
 }

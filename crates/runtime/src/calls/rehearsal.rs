@@ -27,14 +27,15 @@ pub(crate) extern "C" fn ccopt_test_touch(address: usize, bytes: usize, touch: i
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn ccopt_test_end(place: *const c_char, holds: i64) -> i64 {
-    let (verdict, is_news) = step(|tests| tests.end(holds != 0));
-    if is_news && super::ccopt_rank() == 0 {
-        // SAFETY: the text is NUL-terminated.
-        let place = unsafe { CStr::from_ptr(place) }.to_string_lossy();
-        eprintln!(
-            "{place}: warning: this loop runs in serial order, because an iteration reads a work array before it sets it, or a subscript leaves its dimension"
-        );
+pub(crate) extern "C" fn ccopt_test_end(holds: i64) -> i64 {
+    step(|tests| tests.end(holds != 0)).into()
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn ccopt_warn(line: *const c_char) {
+    // SAFETY: the text is NUL-terminated, and constant.
+    let line = unsafe { CStr::from_ptr(line) };
+    if step(|tests| tests.warnings.insert(line)) && super::ccopt_rank() == 0 {
+        eprintln!("{}", line.to_string_lossy());
     }
-    verdict.into()
 }

@@ -13,3 +13,8 @@ void thrice_(void (*visit)(int *)) {
   for (int i = 1; i <= 3; i++)
     visit(&i);
 }
+
+void add_to_(int *n, int *from, int *to) {
+  for (int i = 0; i < *n; i++)
+    to[i] += from[i];
+}

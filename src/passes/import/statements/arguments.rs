@@ -13,6 +13,7 @@ use crate::passes::import::transfers;
 use crate::passes::import::variables::{self, pass};
 use crate::passes::import::view::{View, first_of_sequence};
 use crate::remark;
+use indexmap::IndexMap;
 
 const ARGUMENT: &str = "an argument";
 
@@ -107,10 +108,29 @@ impl Lowering {
         } else if variables::is_inquiry(op) {
             Ok(())
         } else {
-            mapped.into_iter().try_for_each(|at| match is_for_root(at) {
-                true => self.pass_on_root(at),
-                false => self.pass_whole(at),
-            })
+            let mut arrays = IndexMap::<_, Vec<_>>::new();
+            for &at in &mapped {
+                arrays.entry(self.lies_in(at)).or_default().push(at);
+            }
+            arrays.retain(|array, all| array.is_some() && all.len() > 1);
+            let mut alone = Vec::from_iter(
+                mapped
+                    .into_iter()
+                    .filter(|at| !arrays.values().any(|all| all.contains(at))),
+            );
+            // The copy that is made last goes back first. That for an element is of its whole array.
+            alone.sort_by_key(|&at| first_of_sequence(at).is_some());
+            for at in alone {
+                match is_for_root(at) {
+                    true => self.pass_on_root(at)?,
+                    false => self.pass_whole(at)?,
+                }
+            }
+
+            arrays
+                .into_values()
+                .for_each(|all| self.pass_together(&all));
+            Ok(())
         }
     }
 
@@ -180,6 +200,72 @@ impl Lowering {
         .then_some(view.base)
     }
 
+    /// The mapped array in which an argument of the user's procedure starts a stretch of consecutive elements.
+    fn lies_in(&self, at: Use) -> Option<Value> {
+        let variable = sequence(at);
+        (memory::is_call(at.op) && entry(at.op).is_none() && variable.ty().is_address())
+            .then_some(())?;
+        let view = self.views.view(variable);
+        let is_copied = memory::steps(at.value()).any(|op| op.is(hlfir::CopyIn));
+        let is_stretch = first_of_sequence(at).is_some() || variable.is_contiguous() && !is_copied;
+        let is_plain = view.parts.is_empty() && variable.ty().element().as_character().is_none();
+        (is_stretch && is_plain && view.is_mapped() && !at.value().ty().is_descriptor())
+            .then_some(view.base)
+    }
+
+    /// Gives every rank one ordinary copy of an array in which several arguments lie, since each may
+    /// reach the elements of the others.
+    fn pass_together(&mut self, arguments: &[Use]) {
+        let (call, array) = (
+            arguments[0].op,
+            self.views.view(sequence(arguments[0])).base,
+        );
+        let (b, after) = (Builder::before(call), Builder::after(call));
+        let bounds = Mapping::of_array(array)
+            .expect("its mapping is in sight")
+            .bounds;
+        let ty = sequence(arguments[0]).ty().element();
+        let (copy, handle) = (
+            build::plain_array(b, ty, &bounds, None),
+            build::handle(b, array),
+        );
+        transfers::gather(b, handle, array.ty(), copy);
+        if arguments.iter().copied().any(may_set) {
+            transfers::scatter(after, handle, array.ty(), copy);
+        }
+        build::release(after, copy);
+        for &at in arguments {
+            let view = View {
+                base: copy,
+                ..self.views.view(sequence(at))
+            };
+            let part = match first_of_sequence(at) {
+                Some(first) => {
+                    let indices = Poly::each(&first.indices()).into_iter().zip(&view.bounds);
+                    view.element(
+                        b,
+                        &Vec::from_iter(indices.map(|(index, range)| index - &range.lower + 1)),
+                    )
+                }
+                None => {
+                    let first = view.element(b, &vec![1.into(); view.bounds.len()]);
+                    let elements = b.convert(
+                        first,
+                        ty.sequence(&vec![None; view.bounds.len()]).reference(),
+                    );
+                    b.declare(
+                        elements,
+                        ".tmp.ccopt",
+                        &build::extents(b, &view.bounds),
+                        None,
+                    )
+                }
+            };
+            at.set(pass(b, part, at.value().ty()));
+        }
+        tell_of_copies(call);
+    }
+
     /// Gathers an array on rank 0, which alone runs a procedure without source.
     fn pass_on_root(&mut self, at: Use) -> Result<()> {
         let (call, operand) = (at.op, at.value());
@@ -200,7 +286,7 @@ impl Lowering {
     fn pass_whole(&mut self, at: Use) -> Result<()> {
         let (op, b, operand) = (at.op, Builder::before(at.op), at.value());
         let first = first_of_sequence(at);
-        let variable = first.map_or(variable_behind(operand), |element| element.memref());
+        let variable = sequence(at);
         has_known_size(op, variable)?;
         let is_set = may_set(at);
         let bounds = self.views.bounds(b, variable);
@@ -236,13 +322,7 @@ impl Lowering {
         } else {
             pass(b, copy, operand.ty())
         });
-        if !op.has(hpf::SERIAL) {
-            let message = format!(
-                "every rank gets a whole copy of a mapped array that is {}",
-                variables::purpose(op)
-            );
-            remark::tell(op, remark::Kind::Fallback, &message);
-        }
+        tell_of_copies(op);
         Ok(())
     }
 
@@ -300,6 +380,21 @@ impl Lowering {
         let entry = call.callee().expect("the call is of an entry");
         call.replace_with(&b.call(entry, &actuals, &call.result_types()).results());
         Ok(())
+    }
+}
+
+/// The array that an operand is, or that it is the first element of a sequence in.
+fn sequence(at: Use) -> Value {
+    first_of_sequence(at).map_or(variable_behind(at.value()), |element| element.memref())
+}
+
+fn tell_of_copies(op: Op) {
+    if !op.has(hpf::SERIAL) {
+        let message = format!(
+            "every rank gets a whole copy of a mapped array that is {}",
+            variables::purpose(op)
+        );
+        remark::tell(op, remark::Kind::Fallback, &message);
     }
 }
 
