@@ -221,7 +221,7 @@ fn of_call(declare: hlfir::Declare, call: Op, address: Value, foreign: &[Op]) ->
                 .find(|&&other| library(other) == library(call) && !takes_it(other))?;
             let later = Symbol::of(later.callee().unwrap_or_default()).name;
             Some(format!(
-                "'{name}' has no source, and may keep its address for '{later}'; pass a copy of it"
+                "'{name}' has no source, and may keep its address for a later call of '{later}'; pass a copy of it"
             ))
         }
         _ if memory::declared_with(declare.result(), &[Flag::Target, Flag::Pointer])

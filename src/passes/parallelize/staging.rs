@@ -104,7 +104,11 @@ fn reads(nest: &Nest, ranks: i64, is_output: bool) -> Option<Vec<Read>> {
         let is_quiet = |op: Op| op.is(fir::DoLoop) && !op.walk().any(|op| io_step(op).is_some());
         let layout = Mapping::of_array(array)?;
         let is_on_one_rank = |(at, own): (usize, &Poly)| {
-            !layout.is_spread(at) || own.variables().iter().all(|&number| number == 0)
+            !layout.is_spread(at)
+                || own
+                    .variables()
+                    .iter()
+                    .all(|&number| number == 0 || is_short(nest.levels[number].op))
         };
         let could_share = match is_output {
             true => around.any(is_quiet),

@@ -59,7 +59,12 @@ impl Summary {
         let (mut is_exact, mut is_widened) = (true, false);
         let mut subscripts = Vec::new();
         for (dimension, bounds) in first.layout.bounds.iter().enumerate() {
-            if let Some(subscript) = variables.exactly(uses, dimension) {
+            let subscript = &first.reference.subscripts[dimension];
+            let is_in_window = !is_local && window_start(nest, home, subscript) != *subscript;
+            if let Some(subscript) = (!is_in_window)
+                .then(|| variables.exactly(uses, dimension))
+                .flatten()
+            {
                 subscripts.push(subscript);
                 continue;
             }
@@ -229,8 +234,8 @@ impl Variables<'_> {
     /// A linear function of the axes, plus a new variable for the references' distances from it.
     fn near_axes(&mut self, home: &Home, uses: &[&Use], dimension: usize) -> Option<Poly> {
         let subscript = &uses[0].reference.subscripts[dimension];
-        let centre =
-            linear_part(subscript, home).filter(|part| part.is_invariant_in(self.nest.root))?;
+        let centre = linear_part(&window_start(self.nest, home, subscript), home)
+            .filter(|part| part.is_invariant_in(self.nest.root))?;
         let distance = |used: &Use| distance(&used.reference.subscripts[dimension], &centre);
         let range = hull(self.nest, uses, distance)?;
         let has_axis = |used: &&Use| {
@@ -313,6 +318,26 @@ impl Variables<'_> {
             .map(|v| length(v).map_or(LIKELY_LENGTH, |n| n.max(1) as f64))
             .product()
     }
+}
+
+/// A subscript in the first trips of its short loops that move with an axis, such as `kv = k, k + 1`.
+fn window_start(nest: &Nest, home: &Home, subscript: &Poly) -> Poly {
+    subscript.rewrite(&|atom| {
+        let &Atom::Variable(number) = atom else {
+            return None;
+        };
+        let bounds = &nest.levels[number].bounds;
+        let is_short = bounds
+            .length()
+            .constant()
+            .is_some_and(|trips| trips <= 2 * WIDEST_HALO + 1);
+        let moves = bounds
+            .lower
+            .variables()
+            .iter()
+            .any(|own| home.axes.contains_key(own));
+        (is_short && moves && !home.axes.contains_key(&number)).then(|| bounds.lower.clone())
+    })
 }
 
 /// The terms of a subscript, or of what it clamps, that are multiples of axes.
