@@ -64,6 +64,10 @@ impl Guards {
         self.arms.is_empty()
     }
 
+    pub(super) fn are_outside(&self, scope: Op) -> bool {
+        self.arms.keys().all(|arm| !scope.contains(arm.parent()))
+    }
+
     /// The first op of the first arm.
     pub(super) fn first(&self) -> Option<Op> {
         self.arms.keys().next()?.first()

@@ -203,10 +203,10 @@ impl<'a> Rehearsal<'a> {
         let (memory, root) = (self.survey.memory, self.survey.nest.root);
         // Of a work array the slice needs only the bounds, and of a scratch variable nothing.
         let matters = |input: &&Value| {
-            !input.ty().is_address()
-                || !self.arrays.contains_key(&memory::root(**input))
-                    && !(input.is_from(fir::Alloca)
-                        && input.users().all(|op| op.is(hlfir::Declare)))
+            let is_scratch =
+                input.is_from(fir::Alloca) && input.users().all(|op| op.is(hlfir::Declare));
+            !(is_scratch
+                || input.ty().is_address() && self.arrays.contains_key(&memory::root(**input)))
         };
         let inputs = self.slice.inputs.iter().filter(matters).copied();
         let [values, counters] = Key::of_inputs(memory, root, inputs).build(memory, b);

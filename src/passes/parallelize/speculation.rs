@@ -49,12 +49,16 @@ pub(super) fn attempt(pass: &mut Parallelizer, root: Op) -> bool {
     };
     let hopeful = Builder::before(root).copy(root);
     let twins: HashMap<_, _> = root.walk().zip(hopeful.walk()).collect();
+    let originals = twins
+        .iter()
+        .map(|(&original, &twin)| (twin, original))
+        .collect();
     guards.drop_from(&|op| twins[&op]);
     let presumed = hopeful
         .all::<hpf::Element>()
         .flat_map(simplify::presume_columns);
     let claims = Claims(presumed.collect());
-    if version(pass, root, hopeful, &guards, &claims).is_none() {
+    if version(pass, hopeful, &originals, &guards, &claims).is_none() {
         hopeful.erase();
         return false;
     }
@@ -66,7 +70,7 @@ pub(super) fn attempt(pass: &mut Parallelizer, root: Op) -> bool {
         let message = format!(
             "the loop around this statement is parallel only while the statement is turned off, because {reason}"
         );
-        remark::tell(*op, Kind::Fallback, &message);
+        remark::tell(*op, Kind::Serial, &message);
     }
     root.mark_unlikely();
     if !copies::use_throughout(pass, root) {
@@ -77,18 +81,22 @@ pub(super) fn attempt(pass: &mut Parallelizer, root: Op) -> bool {
 
 fn version(
     pass: &Parallelizer,
-    root: Op,
     hopeful: Op,
+    originals: &HashMap<Op, Op>,
     guards: &Guards,
     claims: &Claims,
 ) -> Option<()> {
     let mut survey = pass.survey(hopeful).ok()?;
     survey.is_speculative = true;
     let mut plan = pass.choose(&survey, &mut || false).ok()??;
-    // Otherwise every rank would do what the outer loop does besides its inner nests.
-    if pass.ranks != 1 && !plan.home.axes.contains_key(&0) {
+    // Otherwise every rank would be sent the work arrays, and repeat what the outer loop does with them.
+    if !plan.variables.shared.is_empty() && !plan.home.axes.contains_key(&0) {
         plan = pass.dealt_out(&survey).unwrap_or(plan);
     }
+    // The inner nests are parallel as they are, unless the outer loop is one that ranks share.
+    let is_idle = pass.ranks == 1
+        || !plan.home.axes.contains_key(&0) && guards.are_outside(originals[&plan.home.scope]);
+    (guards.is_empty() || !claims.0.is_empty() || !is_idle).then_some(())?;
     let rehearsal = Rehearsal::of(&survey, &plan.home, &plan.variables.tested, claims)?;
     let b = Builder::before(hopeful);
     let (holds, are_off) = (
@@ -101,7 +109,7 @@ fn version(
     }
     let (_, usual, otherwise) = b.branch(b.binary(arith::Andi, are_off, holds), &[]);
     usual.take(hopeful);
-    otherwise.take(root);
+    otherwise.take(originals[&hopeful]);
     region::build(&survey, plan);
     Some(())
 }

@@ -45,6 +45,13 @@ const SLOWER: usize = 20;
 /// The largest procedure that is copied only to show what it does in each iteration of a loop.
 const MOST_OPS_FOR_LOOP: usize = 3_000;
 
+/// What is known of a loop around a call.
+struct Loop {
+    /// The integer variables that it sets.
+    counters: Vec<Value>,
+    uses_mapped: bool,
+}
+
 struct Expander<'a> {
     /// An untouched copy of each procedure.
     originals: HashMap<&'static str, Op>,
@@ -55,8 +62,7 @@ struct Expander<'a> {
     entries: IndexMap<String, Op>,
     memory: Memory,
     budget: usize,
-    /// The integer variables that each loop around a call sets, and whether it uses mapped arrays.
-    loops: RefCell<HashMap<Op, Rc<(Vec<Value>, bool)>>>,
+    loops: RefCell<HashMap<Op, Rc<Loop>>>,
     added: usize,
     /// The number of the last `hpf.instance`.
     ends: i64,
@@ -321,7 +327,7 @@ impl Expander<'_> {
         nearest.is_some()
             && (memory.accesses(call).into_iter().any(is_set) || sets_static_array(memory, callee))
             && is_small(callee)
-            && nearest.is_some_and(|each| self.survey(each).1)
+            && nearest.is_some_and(|each| self.survey(each).uses_mapped)
             && (memory.summary(call).collective.is_none() || is_guarded(memory, callee))
     }
 
@@ -338,7 +344,7 @@ impl Expander<'_> {
                     .def_as::<hlfir::Associate>()
                     .is_some_and(|op| op.source().constant().is_none())
         };
-        let (counters, _) = &*self.survey(*each);
+        let Loop { counters, .. } = &*self.survey(*each);
         let mut indices = own
             .roots
             .keys()
@@ -348,13 +354,16 @@ impl Expander<'_> {
     }
 
     /// It is taken once, since a loop may have very many calls.
-    fn survey(&self, each: Op) -> Rc<(Vec<Value>, bool)> {
+    fn survey(&self, each: Op) -> Rc<Loop> {
         let find = || {
             let roots = self.memory.footprint(each).roots.into_iter();
             let counters = roots.filter(|&(root, touch)| touch.writes && is_integer(root));
             let mut operands = each.walk().flat_map(Op::operands);
             let uses_mapped = operands.any(|value| value.ty().rank() > 0 && mapped::reaches(value));
-            Rc::new((counters.map(|own| own.0).collect(), uses_mapped))
+            Rc::new(Loop {
+                counters: counters.map(|own| own.0).collect(),
+                uses_mapped,
+            })
         };
         self.loops
             .borrow_mut()
