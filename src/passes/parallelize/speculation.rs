@@ -6,8 +6,9 @@
 
 use super::guards::Guards;
 use super::rehearsal::{self, Claims, Rehearsal};
-use super::survey::{self, Survey, is_made_in};
+use super::survey::{self, Survey, Use, is_made_in};
 use super::{Parallelizer, copies, region};
+use crate::analysis::dependence::Reference;
 use crate::analysis::memory;
 use crate::analysis::poly::{Atom, Poly};
 use crate::ir::{Builder, Op, arith, hpf};
@@ -89,8 +90,14 @@ fn version(
     let mut survey = pass.survey(hopeful).ok()?;
     survey.is_speculative = true;
     let mut plan = pass.choose(&survey, &mut || false).ok()??;
-    // Otherwise every rank would be sent the work arrays, and repeat what the outer loop does with them.
-    if !plan.variables.shared.is_empty() && !plan.home.axes.contains_key(&0) {
+    // Otherwise every rank would repeat what the outer loop does with its work arrays.
+    let is_repeated = |own: &Reference| {
+        own.touch.writes && own.element.is_some() && !plan.home.scope.contains(own.op)
+    };
+    let is_fetched = |used: &Use| used.follows(0) && !plan.home.scope.contains(used.reference.op);
+    let repeats =
+        survey.written.values().flatten().any(is_repeated) && survey.uses.iter().any(is_fetched);
+    if (repeats || !plan.variables.shared.is_empty()) && !plan.home.axes.contains_key(&0) {
         plan = pass.dealt_out(&survey).unwrap_or(plan);
     }
     // The inner nests are parallel as they are, unless the outer loop is one that ranks share.
