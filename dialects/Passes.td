@@ -188,6 +188,16 @@ def PresumeMappings : Pass<"presume-mappings", "::mlir::ModuleOp"> {
   }];
 }
 
+def FoldArrays : Pass<"fold-arrays", "::mlir::ModuleOp"> {
+  let summary = "Give a vector that is subscripted as `i + n * j` its dimensions";
+  let description = [{
+    BLOCK vectors of one length become arrays whose extents are the strides of
+    their loops, and the last long dimension is distributed. The length must be
+    the product of those extents, every loop must keep to its rows or take whole
+    ones, and no procedure may take the vectors by their handles.
+  }];
+}
+
 def Interchange : Pass<"interchange", "::mlir::ModuleOp"> {
   let summary = "Order the loops of a nest as its elements lie in memory";
   let description = [{
@@ -199,6 +209,8 @@ def Interchange : Pass<"interchange", "::mlir::ModuleOp"> {
 def OffsetArrays : Pass<"offset-arrays", "::mlir::ModuleOp"> {
   let summary = "Read a shifted array in place of a copy of it";
   let description = [{
+    The copy of a tile, as in `t = b(k:k+m-1, j:j+m-1)`, goes if its readers
+    can subscript `b` by their own loop indices.
     After `t = CSHIFT(u, 1)`, the statements that read `t` read `u` at an offset,
     and the copy goes. Both arrays are mapped alike, the shift fits a halo, and
     nothing writes either before the last read.
@@ -293,8 +305,9 @@ def Hoist : Pass<"hoist", "::mlir::ModuleOp"> {
   let summary = "Fetch before a loop what the loop does not change";
   let description = [{
     A fetch moves out of each counted loop or DO WHILE that runs it in every
-    iteration and does not write its array. The halo of a static array also moves
-    from a procedure to its calls, if that takes it out of a loop.
+    iteration and does not write its array. The halo of a static array or of an
+    argument also moves from a procedure to its calls, if that takes it out of a
+    loop or beside another fetch of the array.
   }];
 }
 

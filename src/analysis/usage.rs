@@ -10,7 +10,7 @@ use super::section::Range;
 use super::site;
 use super::sweep::Sweep;
 use super::symbol::MAIN;
-use crate::ir::{Is, Op, Value, comm, fir, hpf};
+use crate::ir::{Is, Op, Value, comm, fir, func, hpf};
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -22,6 +22,9 @@ enum Written {
     /// Some array through its handle, and some array that has one.
     Bound,
     Handled,
+    /// The array whose handle is that argument of the procedure, and some array whose handle is none.
+    Given(usize),
+    Stray,
     /// Any that a procedure can reach.
     Unknown,
 }
@@ -43,6 +46,46 @@ fn is_bound(array: Value) -> bool {
 
 fn has_handle(array: Value) -> bool {
     memory::family(array).is_some() || array.users().any(|user| user.is(hpf::Handle))
+}
+
+/// The handle of the array that an `hpf.bind` has borrowed, if it has the handle of that array or of a copy.
+pub(crate) fn lent(handle: Value) -> Value {
+    let lent = |handle: &Value| handle.def_as::<fir::If>()?.body().given().pop();
+    let is_borrowed = |handle: &Value| {
+        let choice = handle.def_as::<fir::If>();
+        choice.is_some_and(|op| op.condition().is_from(hpf::Fits))
+    };
+    let handles = std::iter::successors(Some(handle), |own| is_borrowed(own).then(|| lent(own))?);
+    handles.last().unwrap_or(handle)
+}
+
+fn position(handle: Value) -> Option<usize> {
+    let (handle, function) = (
+        lent(handle),
+        handle
+            .block()
+            .parent()
+            .outwards()
+            .find(|op| op.is(func::Func))?,
+    );
+    function
+        .body()
+        .arguments()
+        .iter()
+        .position(|&own| own == handle)
+}
+
+/// The position of the argument by which a procedure is given an array.
+pub(crate) fn argument(array: Value) -> Option<usize> {
+    position(array.def_as::<hpf::Bind>()?.handle())
+}
+
+/// Whether an op frees only the copy that was made of a borrowed array.
+fn ends_loan(op: Op) -> bool {
+    let bind = op
+        .cast::<hpf::Free>()
+        .and_then(|op| op.array().def_as::<hpf::Bind>());
+    op.location().is_unlikely() && bind.is_some_and(|op| lent(op.handle()) != op.handle())
 }
 
 /// Whether two values are one array.
@@ -111,20 +154,48 @@ impl Usage {
         self.written.borrow_mut().insert(op, unknown.clone());
         let mut written = HashSet::new();
         let mut arrays = op.operands();
-        arrays.retain(|&array| array.is_mapped() && self.touch(op, array).writes);
+        arrays.retain(|&array| array.is_mapped() && self.touch(op, array).writes && !ends_loan(op));
         if enters_program(op) {
             let callee = memory::calls::procedure(op);
             let inner = callee.map_or(unknown, |function| self.written(function));
-            written.extend(inner.iter().filter(|w| !matches!(w, Written::Array(_))));
-            if inner.contains(&Written::Bound) || inner.contains(&Written::Unknown) {
-                let handles = op.operands().into_iter().filter_map(Value::def_as);
-                arrays.extend(handles.map(hpf::Handle::array));
+            let mut handles = Vec::new();
+            for &what in inner.iter() {
+                match what {
+                    Written::Array(_) | Written::Bound => {}
+                    Written::Given(position) if op.callee().is_some() => {
+                        handles.push(op.operands()[position])
+                    }
+                    Written::Given(_) | Written::Stray | Written::Unknown => {
+                        written.extend([Written::Bound, Written::Stray]);
+                        written.extend((what == Written::Unknown).then_some(what));
+                        handles.extend(
+                            op.operands()
+                                .into_iter()
+                                .filter(|own| own.is_from(hpf::Handle)),
+                        );
+                    }
+                    Written::Static(_) | Written::Handled => _ = written.insert(what),
+                }
+            }
+            for handle in handles {
+                match handle.def_as::<hpf::Handle>() {
+                    Some(op) => arrays.push(op.array()),
+                    None => written.extend([
+                        Written::Bound,
+                        position(handle).map_or(Written::Stray, Written::Given),
+                    ]),
+                }
             }
         }
         for array in arrays {
             written.insert(Written::Array(array));
             written.extend(key(array).map(Written::Static));
-            written.extend(is_bound(array).then_some(Written::Bound));
+            if is_bound(array) {
+                written.extend([
+                    Written::Bound,
+                    argument(array).map_or(Written::Stray, Written::Given),
+                ]);
+            }
             written.extend(has_handle(array).then_some(Written::Handled));
         }
         for inner in op.blocks().flat_map(|block| block.ops()) {

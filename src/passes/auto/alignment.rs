@@ -13,6 +13,7 @@ use crate::analysis::poly::{Atom, Function, Poly};
 use crate::analysis::section::Range;
 use crate::analysis::symbol::TRANSFER;
 use crate::analysis::trips::{self, LIKELY_EXTENT, Trips};
+use crate::analysis::usage;
 use crate::ir::hlfir;
 use crate::ir::{Op, Value, fir, hpf};
 use indexmap::{IndexMap, IndexSet};
@@ -76,10 +77,9 @@ struct Graph {
 impl Graph {
     fn number(&mut self, arrays: &Arrays, array: Value) -> usize {
         // A borrowed array has the handle of its argument, or that of a copy.
-        let lent = |handle: &Value| handle.def_as::<fir::If>()?.body().given().pop();
         let given = array
             .def_as::<hpf::Bind>()
-            .and_then(|op| std::iter::successors(Some(op.handle()), lent).last());
+            .map(|op| usage::lent(op.handle()));
         let own = given
             .filter(|handle| self.actuals.contains_key(handle))
             .unwrap_or(array);
@@ -171,8 +171,11 @@ impl Graph {
                             1.0
                         };
                 }
-                let [variable] = subscript.variables()[..] else {
-                    continue;
+                let variable = match subscript.variables()[..] {
+                    [only] => only,
+                    // A vector may stand for a grid.
+                    [.., innermost] if element.indices().len() == 1 => innermost,
+                    _ => continue,
                 };
                 *is_uneven |= self::is_uneven(&nest, variable);
                 if let Some((stride, offset)) = subscript.linear_in(&Atom::Variable(variable)) {

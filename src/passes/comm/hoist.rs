@@ -1,15 +1,14 @@
 //! `--hoist`: moves a fetch out of the loops that do not change what it brings.
 
-use super::earlier;
+use super::calls;
 use crate::analysis::cfg::Graph;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::poly::Poly;
-use crate::analysis::usage::Usage;
-use crate::ir::{Builder, Compare, Op, Value, cf, comm, fir, func, hpf};
-use crate::passes::build::rebuild;
+use crate::analysis::usage::{self, Usage};
+use crate::ir::{Builder, Compare, Op, Value, cf, comm, fir, hpf};
 use crate::passes::transfer::{self, Transfer};
 use crate::remark::optimised;
-use ccopt_mapping::Landing;
+
 use indexmap::IndexMap;
 
 /// A fetch moves through at most so many calls.
@@ -33,12 +32,12 @@ pub(in crate::passes) fn run(function: Op) -> bool {
         > 0
 }
 
-fn hoist(usage: &Usage, op: comm::Exchange, calls: usize) -> bool {
+fn hoist(usage: &Usage, op: comm::Exchange, depth: usize) -> bool {
     let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
     let (transfers, mut staying) = (Transfer::fetches(*op), Vec::new());
     for &transfer in &transfers {
         let target = target(usage, *op, &transfer, &Vec::from_iter(transfer.inputs()));
-        if let Some(callers) = callers(usage, &target, &transfer, calls) {
+        if let Some(callers) = callers(usage, &target, &transfer, depth) {
             groups.entry((target, callers)).or_default().push(transfer);
         } else if target.before != *op {
             groups
@@ -51,7 +50,12 @@ fn hoist(usage: &Usage, op: comm::Exchange, calls: usize) -> bool {
     }
     for ((Target { before, spans }, callers), group) in groups {
         for transfer in &group {
-            let message = format!("'{}' is fetched once, before the loop", transfer.name());
+            let place = if callers.is_empty() {
+                "once, before the loop"
+            } else {
+                "by the caller"
+            };
+            let message = format!("'{}' is fetched {place}", transfer.name());
             optimised(transfer.scd, "hoist", &message);
         }
         let build = |b: Builder, group: &[Transfer]| {
@@ -60,18 +64,22 @@ fn hoist(usage: &Usage, op: comm::Exchange, calls: usize) -> bool {
             new
         };
         for &call in &callers {
-            let b = Builder::before(call);
-            let array = rebuild(b.at_entry(), group[0].array);
-            let moved = |t: &Transfer| {
-                let array = if t.array == group[0].array {
-                    array
-                } else {
-                    rebuild(b.at_entry(), t.array)
-                };
-                Transfer::new(rebuild(b, t.scd.result()), array, array)
-            };
-            let transfers: Vec<_> = group.iter().map(moved).collect();
-            hoist(usage, build(b, &transfers), calls - 1);
+            let mut statics = Vec::new();
+            let transfers =
+                Vec::from_iter(group.iter().map(|t| calls::restate(call, t, &mut statics)));
+            hoist(usage, build(Builder::before(call), &transfers), depth - 1);
+        }
+        for alike in group
+            .chunk_by(|a, b| a.array == b.array)
+            .filter(|_| !callers.is_empty())
+        {
+            if let Some(b) = calls::if_copied(Builder::before(before), &alike[0]) {
+                build(
+                    b,
+                    &Vec::from_iter(alike.iter().map(|t| t.before(b.block().parent()))),
+                );
+                b.block().ops().for_each(Op::mark_unlikely);
+            }
         }
         if callers.is_empty() {
             let moved: Vec<_> = group.iter().map(|t| t.before(before)).collect();
@@ -153,28 +161,24 @@ fn entry_of_cycle(usage: &Usage, op: Op, array: Value) -> Option<Op> {
         .filter(|branch| is_steady && branch.is(cf::Br))
 }
 
-/// The calls of the function, if a halo can be fetched before each and so leave some loop.
+/// The calls of the function, if a halo can be fetched before each, and so leave some loop or be dropped.
 fn callers(usage: &Usage, at: &Target, transfer: &Transfer, depth: usize) -> Option<Vec<Op>> {
-    let function = at.before.parent().filter(|op| op.is(func::Func))?;
-    let allocation = transfer.array.def_as::<hpf::Allocate>()?;
-    let can_leave = depth > 0
-        && at.spans.is_empty()
-        && allocation.has(hpf::Allocate::KEY)
-        && transfer.lands_in(Landing::Halo)
-        && transfer.inputs().len() == 1
-        && at.before.block() == function.body()
-        && earlier(at.before)
-            .last()
-            .is_none_or(|op| op.previous().is_none())
-        && !earlier(at.before).any(|op| usage.may_write(op, transfer.array));
-    let name = function.symbol_name().filter(|_| can_leave)?;
-    let is_named = |op: &Op| op.mentioned() == Some(name);
-    let calls: Vec<_> = function.module().walk().filter(is_named).collect();
+    (depth > 0 && at.spans.is_empty()).then_some(())?;
+    let calls = calls::able_to_make(usage, at.before, transfer)?;
     let gains = |&call: &Op| {
-        let target = target(usage, call, transfer, &[]);
-        target.before != call || callers(usage, &target, transfer, depth - 1).is_some()
+        let actual = calls::actual(call, transfer);
+        let array = actual.unwrap_or(transfer.array);
+        let theirs = Transfer {
+            array,
+            place: array,
+            ..*transfer
+        };
+        let target = target(usage, call, &theirs, actual.as_slice());
+        target.before != call
+            || actual.is_some_and(|array| calls::may_share(usage, call, array))
+            || actual.is_none() && callers(usage, &target, transfer, depth - 1).is_some()
+            // The caller's own callers may gain.
+            || actual.and_then(usage::argument).is_some()
     };
-    let is_direct = |call: &Op| call.is(fir::Call) && !function.contains(*call);
-    // Code that ccopt does not see cannot call a procedure that uses a mapped array.
-    (calls.iter().all(is_direct) && calls.iter().any(gains)).then_some(calls)
+    calls.iter().any(gains).then_some(calls)
 }

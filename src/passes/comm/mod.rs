@@ -3,6 +3,7 @@
 //! A place in a halo always stands for the same element, so what was fetched there stays valid
 //! until its array is written.
 
+mod calls;
 pub(super) mod combine;
 pub(super) mod corners;
 pub(super) mod drop_redundant;

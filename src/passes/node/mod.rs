@@ -4,6 +4,7 @@
 //! still has its communication.
 
 pub(super) mod contract;
+pub(super) mod fold_arrays;
 pub(super) mod fuse;
 pub(super) mod interchange;
 pub(super) mod interleave;

@@ -124,7 +124,8 @@ pub struct Program {
 pub(super) const AUTO: &str = "--auto";
 
 /// What `ccopt --disable` takes.
-pub const OPTIMISATIONS: [&str; 16] = [
+pub const OPTIMISATIONS: [&str; 17] = [
+    "fold-arrays",
     "interchange",
     "offset-arrays",
     "relocate",

@@ -1,4 +1,4 @@
-//! Intrinsic assignment of an object that has mapped components, and ALLOCATE with such a SOURCE=.
+//! Intrinsic assignment of objects that have mapped components, and ALLOCATE with such a SOURCE=.
 //!
 //! flang still copies the object, while the descriptors of those components say that they are empty.
 //! Then each component is assigned as an array.
@@ -54,6 +54,40 @@ fn object(b: Builder, entity: Value, ty: Type) -> Value {
     b.convert(b.address(entity), ty.reference())
 }
 
+/// Loops over the objects of some entities, which are scalars or have the shape of the first.
+fn each_object<const N: usize>(
+    b: Builder,
+    entities: [Value; N],
+    ty: Type,
+) -> (Builder, [Value; N]) {
+    let entities = entities.map(|own| {
+        if own.ty().is_descriptor() {
+            b.load(own)
+        } else {
+            own
+        }
+    });
+    let lengths = Vec::from_iter(b.extents(entities[0]).into_iter().map(|own| own.length));
+    let Loops { body, indices, .. } = Loops::new(b, &build::from_one(&Poly::each(&lengths)));
+    (
+        body,
+        entities.map(|own| object(body, build::element_at(body, own, &indices), ty)),
+    )
+}
+
+fn may_overlap(entities: [Value; 2]) -> bool {
+    let [one, other] = entities.map(memory::root);
+    let is_target = |own: &Value| {
+        let mut steps = memory::steps(*own);
+        let is_plain = |op: Op| !op.result().ty().has(Trait::Pointer) && !op.has(hpf::ALIASED);
+        let root = memory::root(*own);
+        !root.is_from(hlfir::Declare)
+            || memory::declared_with(root, &[Flag::Pointer, Flag::Target])
+            || !steps.all(is_plain)
+    };
+    one == other || memory::storage::overlap(one, other) || entities.iter().all(is_target)
+}
+
 fn number(b: Builder, address: Value) -> Value {
     b.convert(address, Type::integer(64))
 }
@@ -69,14 +103,16 @@ fn if_allocated(b: Builder, descriptor: Value) -> (Builder, Value) {
 impl Walker {
     fn can_copy(&self, op: Op, [to, from]: [Value; 2]) -> bool {
         let ty = from.ty().element();
-        let is_scalar = |own: Value| own.ty().is_address() && own.ty().rank() == 0;
+        // One object may be assigned to itself, but two arrays might overlap in any way.
+        let is_apart = || to.ty().rank() == 0 || !op.is(hlfir::Assign) || !may_overlap([to, from]);
         let is_assignment = |name| {
             let procedure = op.lookup(name).filter(|op| !op.blocks().is_empty());
             procedure.is_none_or(|op| op.body().arguments().len() > 1)
         };
         ty.form() == Form::Record
-            && is_scalar(to)
-            && is_scalar(from)
+            && to.ty().is_address()
+            && from.ty().is_address()
+            && is_apart()
             && !self.owned(ty).is_empty()
             && self.owned(from.ty()).len() == self.owned(ty).len()
             && self.can_walk(ty, &mut Vec::new())
@@ -116,13 +152,20 @@ impl Walker {
             Builder::after(op).anchor(),
         );
         op.mark(hpf::HOLLOW);
-        let source = object(b, from, ty);
-        let [own, other] = [object(b, to, ty), source].map(|address| number(b, address));
-        let differs = match op.is(hlfir::Assign) {
-            true => b.compare(Compare::Ne, own, other),
+        let differs = match op.is(hlfir::Assign) && to.ty().rank() == 0 {
+            true => {
+                let [own, other] = [to, from].map(|entity| number(b, object(b, entity, ty)));
+                b.compare(Compare::Ne, own, other)
+            }
             false => b.boolean(true),
         };
-        self.walk(b.when(differs), [source], &|b, _, [descriptor]| {
+        let from = if from.ty().is_descriptor() {
+            b.load(from)
+        } else {
+            from
+        };
+        let (each, source) = each_object(b.when(differs), [from], ty);
+        self.walk(each, source, &|b, _, [descriptor]| {
             let (b, address) = if_allocated(b, descriptor);
             let empty = vec![Range::new(1, 0); descriptor.ty().rank()];
             build::describe(b, descriptor, address, &empty);
@@ -131,11 +174,13 @@ impl Walker {
             b.when(differs).take(op);
         }
         let mut b = Builder::before(end).located(op.location()).when(differs);
-        self.walk(b, [source], &|b, _, [descriptor]| restore(b, descriptor));
+        let (each, source) = each_object(b, [from], ty);
+        self.walk(each, source, &|b, _, [descriptor]| restore(b, descriptor));
         if let [status] = op.results()[..] {
             b = b.when(b.compare(Compare::Eq, status, b.zero(status.ty())));
         }
-        self.walk(b, [object(b, to, ty), source], &assign);
+        let (each, pair) = each_object(b, [to, from], ty);
+        self.walk(each, pair, &assign);
     }
 
     /// Visits the mapped components of some objects, which have one type and the same allocations.
@@ -160,17 +205,8 @@ impl Walker {
             if ty.form() == Form::Box {
                 let descriptors = descriptors(name, ty);
                 let (b, _) = if_allocated(b, descriptors[0]);
-                let parts = descriptors.map(|own| b.load(own));
-                let lengths = b.extents(parts[0]).into_iter().map(|own| own.length);
-                let loops = Loops::new(
-                    b,
-                    &build::from_one(&Poly::each(&lengths.collect::<Vec<_>>())),
-                );
-                let each = |part| match ty.rank() {
-                    0 => object(b, part, ty.element()),
-                    _ => build::element_at(loops.body, part, &loops.indices),
-                };
-                self.walk(loops.body, parts.map(each), visit);
+                let (b, parts) = each_object(b, descriptors, ty.element());
+                self.walk(b, parts, visit);
             } else {
                 let extents =
                     Vec::from_iter(ty.extents().into_iter().flatten().map(|n| b.index(n)));

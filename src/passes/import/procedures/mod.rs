@@ -27,7 +27,6 @@ use crate::passes::{Options, disabled};
 use entries::Passing;
 use std::cell::RefCell;
 use std::rc::Rc;
-use traits::Traits;
 
 use ccopt_directives::{ExtrinsicKind, INTERFACE_PREFIX, MODULE_DIRECTIVES_PREFIX};
 use indexmap::{IndexMap, IndexSet};
@@ -57,7 +56,7 @@ struct Expander<'a> {
     originals: HashMap<&'static str, Op>,
     /// The stubs that hold the directives of HPF_LOCAL interfaces.
     interfaces: &'a [Op],
-    traits: HashMap<&'static str, Traits>,
+    traits: traits::All,
     copied: HashSet<&'static str>,
     entries: IndexMap<String, Op>,
     memory: Memory,
@@ -101,8 +100,9 @@ fn expand(module: Op, functions: &[Op], interfaces: &[Op], budget: usize) -> Res
             Builder::at_end(module.body(), function.location()).copy(function),
         )
     };
+    let (traits, budget) = traits::of(functions, budget);
     let mut expander = Expander {
-        traits: traits::of(functions, budget),
+        traits,
         memory: Memory::default(),
         loops: RefCell::default(),
         budget,

@@ -26,8 +26,28 @@ pub(super) struct Traits {
     pub growth: usize,
 }
 
-/// `budget` is the most that the copies of one procedure add, unless they must be made.
-pub(super) fn of(functions: &[Op], budget: usize) -> HashMap<&'static str, Traits> {
+pub(super) type All = HashMap<&'static str, Traits>;
+
+/// The budget is halved at most so often.
+const MOST_HALVINGS: usize = 4;
+
+/// `most` is what the copies of one procedure may add, unless they must be made. Also gives the part of
+/// that with which they do not much more than double the program.
+pub(super) fn of(functions: &[Op], most: usize) -> (All, usize) {
+    let limit = functions.iter().map(|op| op.walk().len()).sum::<usize>() + most;
+    let mut budget = most;
+    loop {
+        let (all, added) = with_budget(functions, budget);
+        if added <= limit || budget <= most >> MOST_HALVINGS {
+            return (all, budget);
+        }
+        budget /= 2;
+    }
+}
+
+/// Also gives what the copies of procedures add to their callers' own copies.
+fn with_budget(functions: &[Op], budget: usize) -> (All, usize) {
+    let mut added = 0;
     let by_name: HashMap<_, _> = functions
         .iter()
         .filter_map(|&op| Some((op.symbol_name()?, op)))
@@ -61,6 +81,9 @@ pub(super) fn of(functions: &[Op], budget: usize) -> HashMap<&'static str, Trait
             let traits = all.get_mut(name).expect("it was just added");
             traits.is_recursive = reached.contains(&name);
             traits.growth = size * calls.get(name).map_or(0, |calls| calls - 1);
+            if (1..=budget).contains(&traits.growth) {
+                added += traits.growth - by_name[name].walk().len() * (calls[name] - 1);
+            }
             for inner in &inner {
                 traits.shared.extend(inner.shared.iter().cloned());
                 traits.needs_caller |= inner.needs_caller;
@@ -68,7 +91,7 @@ pub(super) fn of(functions: &[Op], budget: usize) -> HashMap<&'static str, Trait
             }
         }
     }
-    all
+    (all, added)
 }
 
 fn own(function: Op) -> Traits {
