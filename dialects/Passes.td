@@ -15,6 +15,13 @@ defvar disableOption =
     Option<"disable", "disable", "std::string", "",
            "The passes to leave out, with commas between, or `all` for every optimisation">;
 
+defvar reproducibleOption =
+    Option<"reproducible", "reproducible", "std::string", "",
+           "`true` gives the module the mark `hpf.reproducible`">;
+
+defvar cacheOption =
+    Option<"cache", "cache", "std::string", "", "The bytes of cache that a rank has. Default: 2 MiB">;
+
 def CheckIndependent : Pass<"check-independent", "::mlir::ModuleOp"> {
   let summary = "Have the run stop where an INDEPENDENT loop is not";
   let description = [{
@@ -46,7 +53,7 @@ def ChooseMappings : Pass<"choose-mappings", "::mlir::ModuleOp"> {
     remapping. The choice is given in `mapping` remarks. It comes before
     `--import-hpf`.
   }];
-  let options = [ranksOption];
+  let options = [ranksOption, reproducibleOption];
 }
 
 def ImportHpf : Pass<"import-hpf", "::mlir::ModuleOp"> {
@@ -83,7 +90,7 @@ def Normalise : Pass<"normalise", "::mlir::ModuleOp"> {
     A function is left with one declaration of each variable. In a program with
     directives, calls of type-bound procedures become direct.
   }];
-  let options = [ranksOption];
+  let options = [ranksOption, reproducibleOption];
 }
 
 def FindMapped : Pass<"find-mapped", "::mlir::ModuleOp"> {
@@ -188,6 +195,16 @@ def PresumeMappings : Pass<"presume-mappings", "::mlir::ModuleOp"> {
   }];
 }
 
+def FindSums : Pass<"find-sums", "::mlir::ModuleOp"> {
+  let summary = "Give each long sum of reals a variable of its own";
+  let description = [{
+    It runs under `--reproducible`. A loop over an array that only adds to a real
+    or complex scalar adds to new variables, which have the mark `hpf.exact`. A
+    loop of at most 32 trips, or over one row of a sparse matrix, stays as it is.
+    No product is fused with a sum afterwards.
+  }];
+}
+
 def FoldArrays : Pass<"fold-arrays", "::mlir::ModuleOp"> {
   let summary = "Give a vector that is subscripted as `i + n * j` its dimensions";
   let description = [{
@@ -268,6 +285,18 @@ def Parallelize : Pass<"parallelize", "::mlir::ModuleOp"> {
     loops make in chunks. Any other loop that cannot be partitioned keeps its serial
     order and gets a `fallback` remark.
   }];
+}
+
+def TileTime : Pass<"tile-time", "::mlir::ModuleOp"> {
+  let summary = "Run several steps of a time loop on each tile of its arrays";
+  let description = [{
+    A counted loop around regions whose elements lie at short, constant distances
+    runs in batches of steps. Halos are exchanged once for each batch, and each
+    rank also computes the points of its neighbours that its later steps read.
+    Within a batch, the steps follow each other through tiles that fit the cache.
+    Where sizes are known only at run time, the loop stays too, for small ones.
+  }];
+  let options = [cacheOption];
 }
 
 defvar commOption =
@@ -378,6 +407,13 @@ def SplitLoops : Pass<"split-loops", "::mlir::ModuleOp"> {
     The first and last few iterations of an innermost loop get loops of their
     own. The rest has no test of its index against the bounds, and no MODULO,
     MAX or MIN in its subscripts.
+  }];
+}
+
+def SumExactly : Pass<"sum-exactly", "::mlir::ModuleOp"> {
+  let summary = "Keep the variables of `--find-sums` without rounding";
+  let description = [{
+    Each becomes an exact sum of the runtime, which ranks combine as integers.
   }];
 }
 
@@ -523,7 +559,7 @@ def HpfPipeline : Pass<"hpf-pipeline", "::mlir::ModuleOp"> {
   let options = [
     ranksOption, networkOption, disableOption, policyOption, commOption, blockOption,
     Option<"until", "until", "std::string", "", "The last pass to run">,
-    autoOption,
+    autoOption, reproducibleOption, cacheOption,
     Option<"check", "check", "std::string", "", "`true` runs `--check-independent`">,
     Option<"place", "place", "std::string", "", "`true` runs `--place-ranks`">
   ];

@@ -9,6 +9,8 @@ def Comm_Mpi : Mark<"comm.mpi", UnitAttr, onModule,
     "The program runs over MPI, and needs no phases">;
 def Comm_Profile : Mark<"comm.profile", UnitAttr, onModule,
     "A run over MPI ends with the time of each site">;
+def Comm_Deep : Mark<"comm.deep", UnitAttr, ["comm.exchange"],
+    "It fetches the halos of several time steps, and no pass moves or changes it">;
 def Comm_Sequence : Mark<"comm.sequence", StrAttr, onModule,
     "The communication sequence of an MPI program">;
 def Comm_Bytes : Mark<"comm.bytes", I64Attr, ["comm.exchange"],

@@ -14,6 +14,8 @@ def Hpf_Stage : Mark<"hpf.stage", StrAttr, onModule,
     "The last pass of import that ran, until `--lower-statements` has">;
 def Hpf_Auto : Mark<"hpf.auto", UnitAttr, onModule,
     "ccopt chose the mappings, so each serial loop gets a remark with the reason">;
+def Hpf_Reproducible : Mark<"hpf.reproducible", UnitAttr, onModule,
+    "Reals are accumulated in serial order, unless their variable has the mark `hpf.exact`">;
 def Hpf_Wraps : Mark<"hpf.wraps", UnitAttr, onModule, "Integers may wrap, as under `-fwrapv`">;
 def Hpf_Named : Mark<"hpf.named", StrAttr, onModule,
     "The module's symbols that linked objects and libraries name, between spaces. Without this "
@@ -39,6 +41,14 @@ def Hpf_Reduction : Mark<"hpf.reduction", NamesAttr, [],
     "accumulates into a mapped one.">;
 def Hpf_Tile : Mark<"hpf.tile", UnitAttr, onLoops,
     "A recurrence may be pipelined by ranges of this loop">;
+def Hpf_Panels : Mark<"hpf.panels", UnitAttr, ["fir.do_loop"],
+    "The loop goes through the panels of a matrix product, and ranks fetch one at a time">;
+def Hpf_Product : Mark<"hpf.product", UnitAttr, ["fir.store"],
+    "The three loops around it, over columns, terms and rows, may add up a matrix product in any order">;
+def Hpf_Bounded : Mark<"hpf.bounded", UnitAttr, ["hpf.parallel"],
+    "A rank runs all the points that the region's loops give it, also those whose home is in its halo">;
+def Hpf_Exact : Mark<"hpf.exact", UnitAttr, ["fir.alloca"],
+    "The variable is a sum that is rounded only when it is read">;
 def Hpf_UsualTrips : Mark<"hpf.usual_trips", PositiveAttr, onLoops,
     "The number of iterations that a short loop nearly always has">;
 def Hpf_OnHome : Mark<"hpf.on_home", UnitAttr, ["fir.load"],
@@ -68,6 +78,8 @@ def Hpf_Component : Mark<"hpf.component", StrAttr, onDeclarations,
   "It declares a component of one object. The directives for this global apply to it.">;
 def Hpf_Exclusive : Mark<"hpf.exclusive", UnitAttr, ["hpf.bind"],
   "Until its `hpf.unbind`, no other name reaches the array while one of the two is written">;
+def Hpf_Halo : Mark<"hpf.halo", DenseI64ArrayAttr, ["hpf.bind"],
+  "During `--derive-scd`, the halo that the array's loops need">;
 def Hpf_Hollow : Mark<"hpf.hollow", UnitAttr, ["hlfir.assign", "fir.call"],
   "It copies an object whose mapped components seem empty, and are assigned afterwards">;
 def Hpf_Remapped : Mark<"hpf.remapped", UnitAttr, onDeclarations,

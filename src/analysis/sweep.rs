@@ -145,13 +145,29 @@ impl Sweep {
             .references
             .iter()
             .filter(|r| r.array == array && r.touch.writes);
-        let mut boxes = writes.filter_map(|write| self.box_of(write));
-        boxes.any(|set| {
-            section
-                .iter()
-                .zip(&set)
-                .all(|(inner, outer)| is_within(inner, outer))
-        })
+        let boxes = Vec::from_iter(writes.filter_map(|write| self.box_of(write)));
+        let is_set = |part: &[Range]| {
+            let holds = |set: &Vec<Range>| {
+                part.iter()
+                    .zip(set)
+                    .all(|(inner, outer)| is_within(inner, outer))
+            };
+            boxes.iter().any(holds)
+        };
+        // Each index of a short dimension may have a statement of its own.
+        let is_set_in_slices = |(dimension, range): (usize, &Range)| {
+            let slice = |offset: i64| {
+                let mut part = section.to_vec();
+                part[dimension] = Range::new(&range.lower + offset, &range.lower + offset);
+                is_set(&part)
+            };
+            let length = range
+                .length()
+                .constant()
+                .filter(|&own| (1..=boxes.len() as i64).contains(&own));
+            length.is_some_and(|length| (0..length).all(slice))
+        };
+        is_set(section) || section.iter().enumerate().any(is_set_in_slices)
     }
 
     /// Whether it may read an element that the same iteration has not set.

@@ -43,6 +43,10 @@ pub(crate) fn guess(each: Op) -> i64 {
     if let Some(span) = passed(&(last - first).divide(step)) {
         return span.saturating_add(1).max(1);
     }
+    // The loop over one strip will be taken to cover the whole extent.
+    if cuts_strips(each) {
+        return 1;
+    }
     let picks = each.all::<hpf::Pick>();
     let along = picks
         .iter()
@@ -72,8 +76,7 @@ pub(crate) fn guess(each: Op) -> i64 {
         let partners = element.ancestors().filter(is_partner).count().max(1);
         Some((extent as f64).powf(1.0 / partners as f64).round() as i64)
     };
-    // The loop over one strip will be taken to cover the whole extent.
-    let likely = if cuts_strips(each) { 1 } else { LIKELY_TRIPS };
+
     let least = |mapped: bool| {
         (along.iter())
             .filter(|own| own.0.array().is_mapped() == mapped)
@@ -96,7 +99,7 @@ pub(crate) fn guess(each: Op) -> i64 {
         .flat_map(|bound| Poly::of(bound).values())
         .any(is_element);
     let most = if is_ragged { LIKELY_TRIPS } else { i64::MAX };
-    trips.unwrap_or(likely).clamp(1, most)
+    trips.unwrap_or(LIKELY_TRIPS).clamp(1, most)
 }
 
 /// Gives a loop's index the value that it has at a share of its way.

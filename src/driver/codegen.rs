@@ -6,6 +6,7 @@ use super::outline;
 use crate::ir::{ComplexRange, Flag, FramePointer, Level, Lowering, Op, hlfir};
 use anyhow::{Context as _, Result, anyhow};
 use inkwell::OptimizationLevel;
+use std::ffi::CStr;
 
 use inkwell::context::Context;
 use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
@@ -145,9 +146,11 @@ fn optimise(flang: &Flang, code: &Code) -> Result<(Module<'static>, TargetMachin
     }
     // A check for overlap that is hoisted out of a nest fails wherever one column is computed from
     // another of its array, and the loop then runs unvectorised.
-    let arguments = [c"ccopt".as_ptr(), c"-hoist-runtime-checks=false".as_ptr()];
+    let overlap = c"-hoist-runtime-checks=false";
+    // Once a stencil's loads pass from one iteration to the next, the vectoriser often gives up.
+    let arguments = [c"ccopt", overlap, c"-enable-load-in-loop-pre=false"].map(CStr::as_ptr);
     // SAFETY: the strings are static, and no other thread uses LLVM.
-    unsafe { LLVMParseCommandLineOptions(2, arguments.as_ptr(), std::ptr::null()) };
+    unsafe { LLVMParseCommandLineOptions(3, arguments.as_ptr(), std::ptr::null()) };
     let unrolls = flang.has("-funroll-loops")
         || (matches!(lowering.level, Level::O2 | Level::O3) && !flang.has("-fno-unroll-loops"));
     let options = PassBuilderOptions::create();

@@ -51,6 +51,12 @@ pub(super) struct Tuning {
     /// Run the serial program on each rank, and stop where an INDEPENDENT loop is not
     #[arg(long, conflicts_with = "auto")]
     pub check: bool,
+    /// Give sums of reals the same bits on any number of ranks, and under any mapping
+    #[arg(long)]
+    reproducible: bool,
+    /// The bytes of cache that a rank has, for which time loops are tiled [default: 2097152]
+    #[arg(long, value_name = "BYTES", value_parser = value_parser!(i64).range(1..1 << 40))]
+    cache: Option<i64>,
     /// How loops get the elements of other ranks
     #[arg(long, value_enum, default_value_t = Comm::Auto)]
     pub comm: Comm,
@@ -203,11 +209,13 @@ impl Settings {
             ("check", tuning.check.to_string()),
             ("auto", tuning.auto.to_string()),
             ("place", tuning.place.to_string()),
+            ("reproducible", tuning.reproducible.to_string()),
             ("disable", tuning.disable.join(",")),
             ("comm", spelling(tuning.comm)),
             ("phases", spelling(tuning.phases.unwrap_or(phases))),
         ];
         options.extend(tuning.block.clone().map(|bytes| ("block", bytes)));
+        options.extend(tuning.cache.map(|bytes| ("cache", bytes.to_string())));
         options.extend(self.emit.map(|stage| ("until", stage.to_owned())));
         options
     }

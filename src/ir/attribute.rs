@@ -98,6 +98,25 @@ impl Attr {
         (bits <= 64).then(|| ffi!(mlirIntegerAttrGetValueInt(self.0)))
     }
 
+    /// An element of a `dense<…>` of integers, in the order of memory.
+    pub(crate) fn integer_at(self, position: i64) -> Option<i64> {
+        ffi!(mlirAttributeIsADenseIntElements(self.0)).then_some(())?;
+        let ty = Type(ffi!(mlirShapedTypeGetElementType(mlirAttributeGetType(
+            self.0
+        ))));
+        let (raw, at) = (self.0, position as isize);
+        (0..ffi!(mlirElementsAttrGetNumElements(raw)))
+            .contains(&position)
+            .then_some(())?;
+        Some(match ty.integer_bits()? {
+            8 => ffi!(mlirDenseElementsAttrGetInt8Value(raw, at)).into(),
+            16 => ffi!(mlirDenseElementsAttrGetInt16Value(raw, at)).into(),
+            32 => ffi!(mlirDenseElementsAttrGetInt32Value(raw, at)).into(),
+            64 => ffi!(mlirDenseElementsAttrGetInt64Value(raw, at)),
+            _ => return None,
+        })
+    }
+
     pub(crate) fn as_bytes(self) -> Option<&'static [u8]> {
         ffi!(mlirAttributeIsAString(self.0)).then(|| bytes(ffi!(mlirStringAttrGetValue(self.0))))
     }

@@ -434,3 +434,36 @@ pub(super) fn descriptor(b: Builder, ty: Type, memory: Value, bounds: &[Range]) 
     let shape = b.shape_shift(&pairs.collect::<Vec<_>>());
     b.op::<fir::Embox>().memref(memory).shape(shape).result(ty)
 }
+
+/// Computes a value of a nest for other indices.
+pub(super) fn recompute(b: Builder, value: Value, nest: Op, indices: &[(Value, Value)]) -> Value {
+    if let Some(&(_, index)) = indices.iter().find(|pair| pair.0 == value) {
+        return index;
+    }
+    let Some(op) = value.def().filter(|&op| nest.contains(op)) else {
+        return value;
+    };
+    let operands = op
+        .operands()
+        .into_iter()
+        .map(|own| recompute(b, own, nest, indices));
+    let position = op.results().iter().position(|&own| own == value);
+    copy_with(b, op, operands.collect()).results()[position.unwrap_or(0)]
+}
+
+/// Gives an array at least that halo, wherever it is allocated.
+pub(super) fn widen_halo(allocation: hpf::Allocate, mut widths: Vec<i64>) {
+    widths
+        .iter_mut()
+        .zip(allocation.halo())
+        .for_each(|(new, old)| *new = old.max(*new));
+    if widths == allocation.halo() {
+        return;
+    }
+    let mut allocations = vec![allocation];
+    if let Some(key) = allocation.key() {
+        allocations = allocation.module().all::<hpf::Allocate>().collect();
+        allocations.retain(|other| other.key() == Some(key));
+    }
+    allocations.into_iter().for_each(|op| op.set_halo(&widths));
+}

@@ -13,10 +13,12 @@ mod lower_scd;
 mod node;
 mod parallelize;
 pub(crate) mod pipeline;
+mod reproducible;
 mod root_io;
 mod runtime;
 mod schedule;
 mod simplify;
+mod tile_time;
 mod transfer;
 
 pub(crate) mod definitions {
@@ -28,6 +30,7 @@ pub(crate) mod definitions {
 pub(crate) use derive_scd::BLOCKS;
 pub(crate) use schedule::forecast::{Forecast, forecast};
 
+use crate::ir::hpf;
 use definitions::*;
 use pipeline::Body::{Function, Import, Module, Plain};
 use pipeline::When::{Alone, Always, Asked, If, Optimisation, Optional};
@@ -69,7 +72,8 @@ static PASSES: &[Pass] = &[
     Pass(DROP_DEAD_STORES, Optional, Import(|module, _, _| import::tidy::drop_dead_stores(module))),
     Pass(PRESUME_MAPPINGS, Always, Import(|module, _, _| import::presume::run(module))),
     Pass(IMPORT_HPF, Always, Body::Imports),
-    Pass(FOLD_ARRAYS, Optimisation, Plain(node::fold_arrays::run)),
+    Pass(FIND_SUMS, If(|module| module.has(hpf::REPRODUCIBLE)), Plain(reproducible::find::run)),
+Pass(FOLD_ARRAYS, Optimisation, Plain(node::fold_arrays::run)),
 Pass(INTERCHANGE, Optimisation, Function(node::interchange::run)),
     Pass(OFFSET_ARRAYS, Optimisation, Function(node::offset_arrays::run)),
     Pass(RELOCATE, Optimisation, Function(node::relocate::run)),
@@ -77,7 +81,8 @@ Pass(INTERCHANGE, Optimisation, Function(node::interchange::run)),
     Pass(CONTRACT, Optimisation, Function(node::contract::run)),
     Pass(SWAP_COPIES, Optimisation, Function(node::swap_copies::run)),
     Pass(PARALLELIZE, Always, Plain(parallelize::run)),
-    Pass(DERIVE_SCD, Always, Module(derive_scd::run)),
+    Pass(TILE_TIME, Optimisation, Module(tile_time::run)),
+Pass(DERIVE_SCD, Always, Module(derive_scd::run)),
     Pass(RECOGNISE, Optimisation, Function(comm::recognise::run)),
     Pass(HOIST, Optimisation, Function(comm::hoist::run)),
     Pass(DROP_REDUNDANT, Optimisation, Function(comm::drop_redundant::run)),
@@ -88,7 +93,8 @@ Pass(INTERCHANGE, Optimisation, Function(node::interchange::run)),
     Pass(INTERLEAVE, Optimisation, Function(node::interleave::run)),
     Pass(OVERLAP, Optimisation, Function(comm::overlap::run)),
     Pass(SPLIT_LOOPS, Optimisation, Function(node::split_loops::run)),
-    Pass(ROOT_IO, Always, Plain(root_io::run)),
+    Pass(SUM_EXACTLY, If(|module| module.has(hpf::REPRODUCIBLE)), Plain(reproducible::exact::run)),
+Pass(ROOT_IO, Always, Plain(root_io::run)),
     Pass(LOWER_SCD, Always, Module(lower_scd::run)),
     Pass(PLACE_RANKS, Asked("place"), Module(schedule::ranks::place)),
     Pass(SCHEDULE_TDM, If(|module| schedule::is_for(module, Tdm)), Module(|m, o| schedule::run(m, o, Tdm))),

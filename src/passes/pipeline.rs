@@ -106,7 +106,9 @@ pub(super) fn run_all(module: Op, options: Options) -> Result<()> {
             ("until", last) if !stages().any(|known| known == last) => {
                 return Err(module.error(format!("the pipeline has no pass named {last}")));
             }
-            ("auto" | "check" | "place", truth) if truth.parse::<bool>().is_err() => {
+            ("auto" | "check" | "place" | "reproducible", truth)
+                if truth.parse::<bool>().is_err() =>
+            {
                 return Err(module.error(format!("`{name}` must be true or false, but is {truth}")));
             }
             // The trials of `--choose-mappings` need it too.

@@ -36,9 +36,9 @@ impl Transfer {
         all.unwrap_or_default()
     }
 
-    /// The same, for an exchange that only fetches.
+    /// The same, for an exchange that only fetches, and that a pass may change.
     pub(super) fn fetches(op: Op) -> Vec<Self> {
-        let all = if op.is(comm::Exchange) {
+        let all = if op.is(comm::Exchange) && !op.has(comm::DEEP) {
             Self::all(op)
         } else {
             Vec::new()

@@ -25,7 +25,19 @@ contains
     neighbour = merge(rank + step, MPI_PROC_NULL, rank + step >= 0 .and. rank + step < ranks)
   end function
 
-  subroutine start_clock()
+  ! Fills the halos of a slab, which has `depth` more layers of `layer` elements at either end.
+  subroutine swap_edges(slab, layer, layers, depth)
+    integer, intent(in) :: layer, layers, depth
+    real(8) :: slab(layer, 1-depth:layers+depth)
+    integer :: requests(4)
+    call MPI_Irecv(slab(1, 1 - depth), layer * depth, double, neighbour(-1), 2, world, requests(1), error)
+    call MPI_Irecv(slab(1, layers + 1), layer * depth, double, neighbour(1), 1, world, requests(2), error)
+    call MPI_Isend(slab(1, 1), layer * depth, double, neighbour(-1), 1, world, requests(3), error)
+    call MPI_Isend(slab(1, layers + 1 - depth), layer * depth, double, neighbour(1), 2, world, requests(4), error)
+    call MPI_Waitall(4, requests, MPI_STATUSES_IGNORE, error)
+  end subroutine
+
+subroutine start_clock()
     call MPI_Barrier(world, error)
     call system_clock(start, rate)
   end subroutine

@@ -214,8 +214,12 @@ impl Array {
         Ok(array)
     }
 
-    /// Makes a buffer a new one, of a shape that is as large.
-    pub fn reuse(&mut self, shape: Rc<Shape>) {
+    /// Makes an array a new one, of a shape that is as large.
+    pub fn reuse(&mut self, shape: Rc<Shape>, zeroed: bool) {
+        (self.address, self.blocks) = (0, None);
+        if zeroed {
+            self.bytes().0.fill(0);
+        }
         self.dimensions[..shape.in_elements.len()].copy_from_slice(&shape.in_elements);
         (self.mapping, self.shape) = (shape.mapping, shape);
         self.bytes().1.fill(0);

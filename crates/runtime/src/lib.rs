@@ -8,6 +8,7 @@ mod cache;
 mod calls;
 mod check;
 mod collective;
+mod exact;
 mod fault;
 mod irregular;
 mod loans;

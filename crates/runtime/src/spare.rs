@@ -1,4 +1,4 @@
-//! Keeps the large buffers of loops that run again and again.
+//! Keeps the storage of the large buffers and arrays that a program frees again and again.
 //!
 //! `free` gives such memory back to the system, which would clear its pages anew in every time step.
 
@@ -15,11 +15,11 @@ const REMEMBERED: usize = 64;
 
 #[derive(Default)]
 pub struct Spare {
-    /// The oldest come first. Together they are no larger than `peak`.
+    /// The oldest come first. With the live ones, they are no larger than `peak`.
     kept: VecDeque<Box<Array>>,
     /// The shapes of the last buffers.
     recent: VecDeque<i64>,
-    /// The bytes of the large buffers that are in use, and the most that have been since one was freed twice.
+    /// The bytes of the large ones that are in use, and the most that have been.
     live: usize,
     peak: usize,
 }
@@ -29,10 +29,11 @@ fn bytes(shape: &Shape) -> usize {
 }
 
 impl Spare {
-    pub fn buffer(&mut self, shape: Rc<Shape>) -> Result<Box<Array>> {
+    pub fn allocate(&mut self, shape: Rc<Shape>, zeroed: bool) -> Result<Box<Array>> {
         let size = bytes(&shape);
         if size >= LARGE {
             self.live += size;
+            self.peak = self.peak.max(self.live);
             let fits = |old: &Array| {
                 (old.shape.kind, old.shape.elements, old.shape.element_bytes)
                     == (shape.kind, shape.elements, shape.element_bytes)
@@ -43,11 +44,16 @@ impl Spare {
                 .position(|old| fits(old))
                 .and_then(|at| self.kept.remove(at))
             {
-                array.reuse(shape);
+                array.reuse(shape, zeroed);
                 return Ok(array);
             }
+            while self.live + self.kept.iter().map(|old| bytes(&old.shape)).sum::<usize>()
+                > self.peak
+            {
+                self.kept.pop_front();
+            }
         }
-        Array::allocate(shape, false).map(Box::new)
+        Array::allocate(shape, zeroed).map(Box::new)
     }
 
     /// A buffer whose shape comes for the first time may never come again, and is freed.
@@ -57,9 +63,8 @@ impl Spare {
             return;
         }
         if self.recent.contains(&id) {
-            self.peak = self.peak.max(self.live);
             self.kept.push_back(buffer);
-            while self.kept.iter().map(|old| bytes(&old.shape)).sum::<usize>() > self.peak {
+            if self.kept.len() > REMEMBERED {
                 self.kept.pop_front();
             }
         } else {

@@ -10,9 +10,9 @@ use crate::analysis::mapping::{ANY_RANKS, Format};
 use crate::analysis::symbol::{MAIN, Symbol};
 use crate::analysis::variable::identity;
 use crate::ir::{Op, Result, fir, func, hpf, phase};
-use crate::passes::Options;
-use crate::passes::definitions::{CHOOSE_MAPPINGS, IMPORT_HPF, LOWER_SCD};
+use crate::passes::definitions::{CHOOSE_MAPPINGS, IMPORT_HPF, LOWER_SCD, TILE_TIME};
 use crate::passes::pipeline::Pipeline;
+use crate::passes::{Options, disabled};
 use crate::remark;
 use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
@@ -147,7 +147,10 @@ impl<'a> Trials<'a> {
         if self.ranks == 2 && crate::analysis::program::network(module).is_err() {
             module.remove(phase::NETWORK);
         }
-        let mut pipeline = Pipeline::new(&self.options).after(IMPORT_HPF);
+        // The trips of tiles are hard to estimate, so trials leave time loops as they are.
+        let disabled = Vec::from_iter(disabled(&self.options).chain([TILE_TIME.name])).join(",");
+        let options = [&[("disable", &*disabled)], &self.options[..]].concat();
+        let mut pipeline = Pipeline::new(&options).after(IMPORT_HPF);
         pipeline.verifies = false;
         _ = pipeline.run_through(module, LOWER_SCD).ok()?;
         Some((module, estimate::of(module, arrays).ok()?))

@@ -3,10 +3,12 @@
 use super::Section;
 use super::elements::axis_at;
 use crate::analysis::bounds::Bounds;
-use crate::analysis::mapping::{Owners, WIDEST_HALO};
+use crate::analysis::mapping::{Mapping, Owners, WIDEST_HALO};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
 use crate::ir::{Builder, Op, Value, hpf};
+use crate::passes::build::widen_halo;
+use indexmap::IndexMap;
 
 /// Widens the halo for a read, if it can land there. Returns the elements to fetch.
 pub(super) fn land(access: hpf::Access, section: &Section, runners: &Owners) -> Option<Section> {
@@ -63,8 +65,16 @@ pub(super) fn land(access: hpf::Access, section: &Section, runners: &Owners) -> 
     }
 
     // The runtime widens the halo of an array that is allocated out of sight.
-    if let Some(allocation) = allocation.cast() {
-        widen(allocation, widths);
+    match allocation.cast() {
+        Some(allocation) => widen_halo(allocation, widths),
+        None => {
+            let old = allocation.get(hpf::HALO).unwrap_or_default();
+            widths
+                .iter_mut()
+                .zip(old)
+                .for_each(|(new, old)| *new = old.max(*new));
+            allocation.set(hpf::HALO, &widths);
+        }
     }
     for element in elements {
         for &(dimension, axis) in &unwrapped {
@@ -76,6 +86,33 @@ pub(super) fn land(access: hpf::Access, section: &Section, runners: &Owners) -> 
     Some(fetched)
 }
 
+/// Gives each array that has a handle the halos that arrays are given through handles, since the runtime
+/// would have to copy it to widen it.
+pub(super) fn share_among_handles(module: Op) {
+    let mut all = IndexMap::<_, Vec<i64>>::new();
+    for bind in module.all::<hpf::Bind>().filter(|op| op.has(hpf::HALO)) {
+        let widths = bind.get(hpf::HALO).unwrap_or_default();
+        let most = all
+            .entry(bind.result().ty())
+            .or_insert_with(|| widths.clone());
+        most.iter_mut()
+            .zip(widths)
+            .for_each(|(most, own)| *most = own.max(*most));
+        bind.remove(hpf::HALO);
+    }
+    let has_handle = |op: &hpf::Allocate| op.result().users().any(|user| user.is(hpf::Handle));
+    for op in module.all::<hpf::Allocate>().filter(has_handle) {
+        if let Some((widths, layout)) = all.get(&op.result().ty()).zip(Mapping::of(op.mapping())) {
+            let is_in_blocks = |dimension| {
+                layout.is_spread(dimension)
+                    && layout.axis_of(dimension).is_some_and(|axis| !axis.cyclic)
+            };
+            let width = |(at, &own): (usize, &i64)| if is_in_blocks(at / 2) { own } else { 0 };
+            widen_halo(op, widths.iter().enumerate().map(width).collect());
+        }
+    }
+}
+
 /// Gives arrays that swap their storage one halo, so that neither storage has to grow.
 pub(super) fn share_among_moves(module: Op) {
     let moves = module.all::<hpf::Move>();
@@ -84,25 +121,9 @@ pub(super) fn share_among_moves(module: Op) {
         if let [Some(from), Some(to)] = [op.from(), op.to_()].map(Value::def_as::<hpf::Allocate>) {
             for (own, other) in [(from, to), (to, from)] {
                 if other.has(hpf::Allocate::HALO) {
-                    widen(own, other.halo());
+                    widen_halo(own, other.halo());
                 }
             }
         }
     }
-}
-
-fn widen(allocation: hpf::Allocate, mut widths: Vec<i64>) {
-    widths
-        .iter_mut()
-        .zip(allocation.halo())
-        .for_each(|(new, old)| *new = old.max(*new));
-    if widths == allocation.halo() {
-        return;
-    }
-    let mut allocations = vec![allocation];
-    if let Some(key) = allocation.key() {
-        allocations = allocation.module().all::<hpf::Allocate>().collect();
-        allocations.retain(|other| other.key() == Some(key));
-    }
-    allocations.into_iter().for_each(|op| op.set_halo(&widths));
 }

@@ -66,6 +66,7 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
             simplify::sweep(function);
         }
     }
+    halo::share_among_handles(module);
     halo::share_among_moves(module);
     Ok(())
 }

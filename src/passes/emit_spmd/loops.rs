@@ -5,6 +5,7 @@
 
 use super::address::{Addresses, Run};
 use super::ownership::{Home, Owned, gcd, hold, opaque};
+use super::products;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
 use crate::ir::{Builder, Compare, Result, Type, arith, fir, hpf};
@@ -32,6 +33,9 @@ pub(super) fn lower(runtime: &Runtime, region: hpf::Parallel) -> Result<()> {
     let mut b = has_points.map_or(b, |condition| b.when(condition));
     if region.has(hpf::Parallel::MARGINS) {
         b = interior_first(runtime, b, &mut axes, &region.margins());
+    }
+    for store in region.all::<fir::Store>().filter(|op| op.has(hpf::PRODUCT)) {
+        products::replace(runtime, *region, store, &axes);
     }
     let (loops, elements) = (region.all::<hpf::For>(), region.all::<hpf::Element>());
     b.take_all(region.body());

@@ -13,6 +13,7 @@ mod irregular;
 mod loops;
 mod mappings;
 mod ownership;
+mod products;
 mod run;
 mod shared;
 mod tables;

@@ -92,6 +92,9 @@ impl<'a> Home<'a> {
                 known,
             });
         }
+        if region.has(hpf::BOUNDED) {
+            constraints.clear();
+        }
         Ok(Self {
             runtime,
             mapping,

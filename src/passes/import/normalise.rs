@@ -20,6 +20,9 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
             .for_each(|mark| module.mark(mark)),
         ranks => module.set(hpf::RANKS, ranks.into()),
     }
+    if option(options, "reproducible") == Some("true") {
+        module.mark(hpf::REPRODUCIBLE);
+    }
     for call in module.all::<fir::Call>() {
         if call.callee().and_then(|name| Symbol::of(name).external()) == Some(NUMBER_OF_PROCESSORS)
         {

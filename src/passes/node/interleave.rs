@@ -34,7 +34,9 @@ fn loops_in(op: Op) -> Vec<Op> {
 }
 
 fn interleave(usage: &Usage, region: hpf::Parallel) -> Option<()> {
-    region.parent().filter(|op| !op.is(comm::Pipeline))?;
+    region
+        .parent()
+        .filter(|op| !op.is(comm::Pipeline) && !region.has(hpf::BOUNDED))?;
     let is_written = |op: &hpf::Element| usage.touch(**op, op.array()).writes;
     let writes = region.all::<hpf::Element>().rev().filter(is_written);
     let write = writes.max_by_key(|op| op.ancestors().count())?;
@@ -54,6 +56,17 @@ fn interleave(usage: &Usage, region: hpf::Parallel) -> Option<()> {
             (outer, false)
         }
         (false, true) if outer.is(fir::DoLoop) => (inner, true),
+        // A transpose reads whole lines of the cache.
+        (true, false)
+            if inner.is(fir::DoLoop)
+                && inner.all().any(|read: hpf::Element| {
+                    follows(*read, 0, outer)
+                        && read.indices().len() > 1
+                        && (1..read.indices().len()).any(|at| follows(*read, at, inner))
+                }) =>
+        {
+            (outer, false)
+        }
         _ => return None,
     };
     let [lower, upper, step] = across.loop_bounds().map(Poly::of);

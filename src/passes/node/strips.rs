@@ -71,6 +71,7 @@ impl Member {
         let takes_whole =
             |op: Op| !op.is(hpf::Element) && op.operands().iter().any(|v| v.is_mapped());
         (region.walk().all(|op| is_pure(op) && !takes_whole(op))).then_some(())?;
+        (!region.has(hpf::BOUNDED)).then_some(())?;
         let elements = region.all::<hpf::Element>();
         let has_other_names = |op: &hpf::Element| {
             op.array().is_from(hpf::Bind) && memory::family(op.array()).is_some()

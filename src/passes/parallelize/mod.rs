@@ -28,6 +28,7 @@ mod variables;
 use super::simplify;
 use crate::analysis::concrete;
 use crate::analysis::memory::Memory;
+use crate::analysis::poly::{Atom, Function, Poly};
 use crate::ir::{Op, Result, fir, func, hpf};
 use crate::remark;
 use home::Home;
@@ -40,6 +41,8 @@ use survey::{Survey, Use};
 type Verdict<T> = std::result::Result<T, String>;
 
 const UNFOLLOWED: &str = "ON HOME is not followed, because the loop cannot be shared out that way";
+
+const MOST_LEVELS: i64 = 4;
 
 struct Parallelizer {
     memory: Memory,
@@ -90,7 +93,7 @@ impl Parallelizer {
         for inner in op.blocks().flat_map(|block| block.ops()) {
             match inner.code() {
                 hpf::Parallel => {}
-                fir::DoLoop if has_elements(inner) => self.nest(inner),
+                fir::DoLoop if has_elements(inner) && !inner.has(hpf::PANELS) => self.nest(inner),
                 _ => self.enter(inner),
             }
         }
@@ -141,13 +144,22 @@ impl Parallelizer {
     /// The best plan, or `None` if there is no good one and `split` has split the nest.
     fn choose(&self, survey: &Survey, split: &mut dyn FnMut() -> bool) -> Verdict<Option<Plan>> {
         // On one rank any loop is a region, but the later passes do more for its inner nests.
-        let is_time_loop = !survey.uses.iter().any(|used| used.follows(0));
+        let is_time_loop =
+            (survey.uses.iter()).all(|used| !used.follows(0) || is_level(survey, used));
         if self.ranks == 1
             && is_time_loop
             && survey
                 .uses
                 .iter()
-                .all(|used| used.reference.loops.len() > 1)
+                .any(|used| used.reference.loops.len() > 1)
+            && !survey.uses.iter().any(|used| {
+                used.reference.loops.len() == 1
+                    && !used
+                        .reference
+                        .subscripts
+                        .iter()
+                        .all(|own| own.is_invariant_in(survey.nest.root))
+            })
         {
             return Err("each step uses the whole of its arrays".to_owned());
         }
@@ -225,6 +237,19 @@ impl Parallelizer {
         remarks::on_flat_subscripts(survey);
         Some(plan)
     }
+}
+
+/// Whether an element follows the outermost loop only as the time level `mod(step, 3)` does.
+fn is_level(survey: &Survey, used: &Use) -> bool {
+    let is_short = |atom: Atom| match atom {
+        Atom::Apply(Function::Modulo | Function::Remainder, _, levels) => {
+            levels.constant().is_some_and(|n| n <= MOST_LEVELS)
+        }
+        other => !Poly::from(other).uses(&Atom::Variable(0)),
+    };
+    let mut subscripts = used.reference.subscripts.iter();
+    subscripts
+        .all(|own| own.is_invariant_in(survey.nest.root) && own.atoms().into_iter().all(is_short))
 }
 
 fn has_elements(op: Op) -> bool {

@@ -84,7 +84,16 @@ pub(super) fn operator(survey: &Survey, references: &[Reference]) -> Option<Oper
     let is_accounted =
         |reference: &Reference| !reference.touch.writes || seen.contains(&reference.op);
     let operator = operators.iter().next().copied();
-    operator.filter(|_| operators.len() == 1 && references.iter().all(is_accounted))
+    let first = references.first()?;
+    let (ty, root) = (
+        element_type(memory::root(first.address)),
+        memory::root(first.address),
+    );
+    let keeps_order = matches!(operator, Some(Operator::Sum | Operator::Product))
+        && ty.complex_part().unwrap_or(ty).real_bits().is_some()
+        && first.op.module().has(hpf::REPRODUCIBLE)
+        && !root.def().is_some_and(|op| op.has(hpf::EXACT));
+    operator.filter(|_| !keeps_order && operators.len() == 1 && references.iter().all(is_accounted))
 }
 
 fn keeps_meaning(from: Type, to: Type) -> bool {

@@ -124,7 +124,7 @@ pub struct Program {
 pub(super) const AUTO: &str = "--auto";
 
 /// What `ccopt --disable` takes.
-pub const OPTIMISATIONS: [&str; 17] = [
+pub const OPTIMISATIONS: [&str; 18] = [
     "fold-arrays",
     "interchange",
     "offset-arrays",
@@ -132,6 +132,7 @@ pub const OPTIMISATIONS: [&str; 17] = [
     "fuse",
     "contract",
     "swap-copies",
+    "tile-time",
     "recognise",
     "hoist",
     "drop-redundant",

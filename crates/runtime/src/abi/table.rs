@@ -3,7 +3,8 @@
 use super::model::{Function, Item, Section, Type, section};
 
 pub(super) const SECTIONS: &[Section] = &[
-    RUN, MAPPINGS, ARRAYS, HANDLES, SCDS, NETWORK, MESSAGES, INDIRECT, TESTS, ALONE, CHECKS,
+    RUN, MAPPINGS, ARRAYS, HANDLES, SCDS, NETWORK, MESSAGES, INDIRECT, ARITHMETIC, TESTS, ALONE,
+    CHECKS,
 ];
 
 section! {
@@ -439,5 +440,24 @@ section! {
         TEST_END = ccopt_test_end(holds: Word) -> Word;
         /// Rank 0 prints a line on standard error, unless it has printed the same.
         WARN = ccopt_warn(line: Text);
+    }
+}
+
+section! {
+    ARITHMETIC, "Arithmetic (all local)";
+    constants {
+        /// An exact sum of doubles is an array of WORDS words. Two sums add word by word.
+        exact_sum { WORDS = 71, TERMS = 512 }
+    }
+    functions {
+        /// C += A B, for reals of 4 or 8 bytes. `extents` has the rows of A, its columns, and
+        /// the columns of B. For each of C, A and B, `matrices` has the addresses of the
+        /// elements (1,1), (2,1) and (1,2).
+        MULTIPLY = ccopt_multiply(bytes: Word, extents: Words, matrices: Words);
+        SUM_CLEAR = ccopt_sum_clear(sum: WordsOut);
+        /// Adds at most TERMS doubles, and leaves them undefined.
+        SUM_ADD = ccopt_sum_add(sum: WordsOut, terms: Memory, count: Word);
+        /// Stores the double that is nearest to the sum.
+        SUM_ROUND = ccopt_sum_round(sum: Words, value: Memory);
     }
 }

@@ -1,6 +1,7 @@
 //! The functions of `include/ccopt.h`. Their safety conditions are what that header
 //! asks of a caller, and one more: a rank calls them from one thread.
 
+mod arithmetic;
 mod check;
 mod communication;
 mod handles;
@@ -12,8 +13,8 @@ mod storage;
 /// The table is checked against all of them. The last is in `ccopt_mpi.c`.
 #[cfg(test)]
 pub(crate) use {
-    ccopt_start as ccopt_mpi_start, check::*, communication::*, handles::*, irregular::*, loans::*,
-    rehearsal::*, storage::*,
+    arithmetic::*, ccopt_start as ccopt_mpi_start, check::*, communication::*, handles::*,
+    irregular::*, loans::*, rehearsal::*, storage::*,
 };
 
 use std::cell::UnsafeCell;

@@ -102,7 +102,7 @@ pub(crate) unsafe extern "C" fn ccopt_allocate(
     let halo = unsafe { items(halo, 2 * mapping.rank() as i64) };
     call(Place::Text(place), |runtime| {
         let shape = runtime.part_shape(mapping, element_bytes.max(0) as usize, halo)?;
-        Ok(Box::new(Array::allocate(shape, zeroed != 0)?))
+        runtime.spare.allocate(shape, zeroed != 0)
     })
 }
 
@@ -186,7 +186,7 @@ pub(crate) unsafe extern "C" fn ccopt_buffer(words: *const i64) -> Box<Array> {
     call(Place::Unknown, |runtime| {
         // SAFETY: the words are an SCD.
         let shape = runtime.buffer_shape(unsafe { scd(words) })?;
-        runtime.spare.buffer(shape)
+        runtime.spare.allocate(shape, false)
     })
 }
 
@@ -194,7 +194,7 @@ pub(crate) unsafe extern "C" fn ccopt_buffer(words: *const i64) -> Box<Array> {
 pub(crate) extern "C" fn ccopt_free(array: Option<Box<Array>>) {
     if let Some(array) = array {
         super::handles::forget(&array);
-        if matches!(array.shape.kind, array::Kind::Buffer { .. }) {
+        if array.shape.kind != array::Kind::View && !array.base.is_null() {
             call(Place::Unknown, |runtime| {
                 runtime.spare.keep(array);
                 Ok(())

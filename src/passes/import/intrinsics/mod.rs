@@ -4,6 +4,7 @@ pub(super) mod elementals;
 mod library;
 mod optional;
 pub(super) mod ordered;
+mod panels;
 mod products;
 mod reductions;
 mod runtime_calls;
@@ -53,13 +54,14 @@ fn expand(op: Op, views: &Views) -> Result<()> {
         }
         fir::Call => runtime_calls::expand(op, views),
         hlfir::Transpose if views.is_used_in(op) => elementals::expand_transpose(op, views),
-        hlfir::DotProduct if views.is_used_in(op) || reductions::is_short_sum(op) => {
+        hlfir::DotProduct if views.is_used_in(op) || reductions::is_own_sum(op) => {
             products::expand_dot_product(op.to(), views)
         }
-        hlfir::Matmul if views.is_used_in(op) => products::expand_matmul(op.to(), views),
+        hlfir::Matmul if views.is_used_in(op) => panels::expand(op.to(), views)
+            .unwrap_or_else(|| products::expand_matmul(op.to(), views)),
         _ => {
             if let Some(reduction) =
-                Reduction::of(op).filter(|_| views.is_used_in(op) || reductions::is_short_sum(op))
+                Reduction::of(op).filter(|_| views.is_used_in(op) || reductions::is_own_sum(op))
             {
                 reduction.expand(op, views);
             }

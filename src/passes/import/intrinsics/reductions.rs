@@ -4,7 +4,7 @@ use super::elementals::{self, Dimension};
 use super::optional;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Attr, Builder, Compare, Op, Type, Value, arith, fir, hlfir};
+use crate::ir::{Attr, Builder, Compare, Op, Type, Value, arith, fir, hlfir, hpf};
 use crate::passes::build::{self, Loops, element_at, from_one, is_reducible, truth, value_of};
 use crate::passes::import::view::Views;
 
@@ -151,6 +151,9 @@ impl Reduction {
         let is_simple = match self.kind {
             Kind::MaxLocation | Kind::MinLocation => false,
             Kind::Max | Kind::Min => ty.integer_bits().is_some(),
+            Kind::Sum | Kind::Product if op.module().has(hpf::REPRODUCIBLE) => {
+                ty.integer_bits() >= Some(8)
+            }
             _ => is_reducible(ty),
         };
         let end = elementals::end_of(op).filter(|_| is_simple)?;
@@ -227,7 +230,7 @@ impl Reduction {
             let [number, nan] = [NUMBER, NAN].map(|bits| b.integer(word, bits));
             let is_number = equal(b, element, element);
             add_to(b, Kind::BitOr, seen, b.select(is_number, number, nan));
-            *term.get_or_init(|| b.select(is_number, element, identity(b, self.kind, ty)))
+            *term.get_or_init(|| combine(b, self.kind, element, identity(b, self.kind, ty)))
         });
         // LLVM vectorises the loop only if it is told that no NaN is left.
         for op in term.get().into_iter().flat_map(|term| term.users()) {
@@ -355,11 +358,12 @@ pub(super) fn widened(kind: Kind, ty: Type) -> Type {
     }
 }
 
-/// Whether an op sums short reals. Even if they are not mapped, it is not left to
-/// flang, whose optimised code would keep the total short and so give another answer.
-pub(super) fn is_short_sum(op: Op) -> bool {
+/// Whether a sum is not left to flang even if its terms are not mapped. flang's optimised code would
+/// keep the total of short reals short, and so give another answer. Nor would it sum exactly.
+pub(super) fn is_own_sum(op: Op) -> bool {
     let is_short = |ty: Type| widened(Kind::Sum, ty) != ty;
-    matches!(op.code(), hlfir::Sum | hlfir::DotProduct) && is_short(op.result().ty().element())
+    matches!(op.code(), hlfir::Sum | hlfir::DotProduct)
+        && (is_short(op.result().ty().element()) || op.module().has(hpf::REPRODUCIBLE))
 }
 
 /// The greatest finite real, or its negative.

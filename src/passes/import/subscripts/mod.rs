@@ -9,6 +9,7 @@ use crate::passes::simplify;
 
 pub(in crate::passes) fn run(module: Op) -> Result<()> {
     for function in mapped::functions(module) {
+        simplify::fold_tables(function);
         presumption::specialise(function);
         overrun::follow(function);
         simplify::keep_to_columns(function);
