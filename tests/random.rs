@@ -1,12 +1,17 @@
 //! A slice of the random programs, on both back ends and with optimisations left out.
 //! `docs/testing.md` tells how to run more.
 
-use ccopt_conformance::{Checker, Feature, Program};
+use ccopt_conformance::{Case, Checker, Fallback, Feature, Program, time_loop};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-fn check(seeds: std::ops::Range<u64>, options: &[&str], program: impl Fn(u64) -> Program) {
+fn checker(options: &[&str]) -> Checker {
     let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/flang");
     let checker = Checker::new(env!("CARGO_BIN_EXE_ccopt"), cache).unwrap();
-    let checker = checker.with_options(options.iter().map(|&option| option.into()).collect());
+    checker.with_options(options.iter().map(|&option| option.into()).collect())
+}
+
+fn check(seeds: std::ops::Range<u64>, options: &[&str], program: impl Fn(u64) -> Program) {
+    let checker = checker(options);
     let programs = seeds.map(|seed| program(seed).varied().case());
     let failures = checker.failures(&programs.collect::<Vec<_>>(), |_| Ok(()));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -45,4 +50,31 @@ fn chosen_mappings_agree_with_flang() {
     check(0..4, &["-O0"], |seed| {
         Program::random(&[], seed).automatic()
     });
+}
+
+#[test]
+fn tiled_time_loops_agree_with_flang() {
+    let (cases, tiled) = (Vec::from_iter((0..24).map(time_loop)), AtomicUsize::new(0));
+    let failures = checker(&["-O0"]).failures(&cases, |report| {
+        let is_tiled = report
+            .remarks
+            .iter()
+            .any(|own| own.message.contains("[tile-time]"));
+        tiled.fetch_add(is_tiled.into(), Ordering::Relaxed);
+        Ok(())
+    });
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(tiled.into_inner() >= cases.len() / 3);
+}
+
+#[test]
+fn reproducible_programs_agree_with_flang() {
+    // Reals that are scattered keep their serial order.
+    let case = |seed| Case {
+        fallback: Fallback::Allowed,
+        ..Program::irregular(Feature::all(), seed).case()
+    };
+    let failures =
+        checker(&["-O0", "--reproducible"]).failures(&[14, 15, 22].map(case), |_| Ok(()));
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

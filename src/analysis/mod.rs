@@ -12,6 +12,7 @@ pub(crate) mod dependence;
 mod descriptor;
 pub(crate) mod independence;
 pub(crate) mod kind;
+pub(crate) mod levels;
 pub(crate) mod liveness;
 pub(crate) mod lookup;
 pub(crate) mod mapping;

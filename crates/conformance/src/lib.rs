@@ -11,6 +11,7 @@ mod output;
 mod random;
 mod report;
 mod serial;
+mod time_loops;
 
 pub use case::{Case, Fallback};
 pub use check::{Checker, Fault, LOCAL_MPI};
@@ -18,3 +19,5 @@ pub use examples::{IRREGULAR_EXAMPLES, shortened};
 pub use output::difference;
 pub use random::{Feature, OPTIMISATIONS, Program};
 pub use report::Report;
+
+pub use time_loops::time_loop;

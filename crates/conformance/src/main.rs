@@ -40,6 +40,12 @@ enum Command {
         #[arg(long)]
         shrink: bool,
     },
+    /// Check random time loops that get tiles, and print a line for each that fails
+    TimeLoops {
+        /// One seed, or a range such as 0..1000
+        #[arg(value_parser = seeds)]
+        seeds: Range<u64>,
+    },
     /// Write random programs to the output directory, and check nothing
     Write(Sample),
     /// Check programs of one source file each, and print a line for each run
@@ -268,6 +274,13 @@ fn main() -> Result<ExitCode> {
             true
         }
         Command::Random { sample, shrink } => check_random(&sample, shrink, &checker, &out)?,
+        Command::TimeLoops { seeds } => {
+            let cases = Vec::from_iter(seeds.map(ccopt_conformance::time_loop));
+            cases.iter().try_for_each(|case| case.write(&out))?;
+            let failures = checker.failures(&cases, |_| Ok(()));
+            failures.iter().for_each(|line| println!("{line}"));
+            failures.is_empty()
+        }
         Command::Files(files) => files.check(&checker, &out)?,
     };
     Ok(ExitCode::from(u8::from(!passed)))

@@ -3,6 +3,7 @@
 use super::Section;
 use super::elements::axis_at;
 use crate::analysis::bounds::Bounds;
+use crate::analysis::levels;
 use crate::analysis::mapping::{Mapping, Owners, WIDEST_HALO};
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
@@ -64,18 +65,7 @@ pub(super) fn land(access: hpf::Access, section: &Section, runners: &Owners) -> 
         }
     }
 
-    // The runtime widens the halo of an array that is allocated out of sight.
-    match allocation.cast() {
-        Some(allocation) => widen_halo(allocation, widths),
-        None => {
-            let old = allocation.get(hpf::HALO).unwrap_or_default();
-            widths
-                .iter_mut()
-                .zip(old)
-                .for_each(|(new, old)| *new = old.max(*new));
-            allocation.set(hpf::HALO, &widths);
-        }
-    }
+    widen(allocation, widths);
     for element in elements {
         for &(dimension, axis) in &unwrapped {
             let index = landed[dimension]
@@ -84,6 +74,43 @@ pub(super) fn land(access: hpf::Access, section: &Section, runners: &Owners) -> 
         }
     }
     Some(fetched)
+}
+
+/// Makes room for a read from a finer or a coarser grid, if that lies alongside its home. The runtime
+/// widens the halo if the blocks drift farther apart.
+pub(super) fn land_alongside(
+    access: hpf::Access,
+    section: &Section,
+    home: &Section,
+) -> Option<Section> {
+    const LIKELY_DRIFT: i64 = 3;
+    let allocation = access.array().def().filter(|op| !op.is(hpf::View))?;
+    let is_plain = |own: &Poly| {
+        Subscript::of(own, section.ranges.len()).is_some_and(|form| form.wrap.is_none())
+    };
+    section.subscripts.iter().all(is_plain).then_some(())?;
+    let [own, theirs] = [section, home].map(|own| (&own.layout, &own.subscripts[..]));
+    let mut widths = vec![0; 2 * section.subscripts.len()];
+    for dimension in levels::alongside(own, theirs, &section.ranges)? {
+        widths[2 * dimension..][..2].fill(LIKELY_DRIFT);
+    }
+    widen(allocation, widths);
+    Some(section.clone())
+}
+
+/// The runtime widens the halo of an array that is allocated out of sight.
+fn widen(array: Op, mut widths: Vec<i64>) {
+    match array.cast() {
+        Some(allocation) => widen_halo(allocation, widths),
+        None => {
+            let old = array.get(hpf::HALO).unwrap_or_default();
+            widths
+                .iter_mut()
+                .zip(old)
+                .for_each(|(new, old)| *new = old.max(*new));
+            array.set(hpf::HALO, &widths);
+        }
+    }
 }
 
 /// Gives each array that has a handle the halos that arrays are given through handles, since the runtime

@@ -63,9 +63,13 @@ pub(super) fn derive(
             continue;
         }
         bounds::check(access);
+        let is_steady = !written.iter().any(|&own| memory.may_alias(own, array));
+        let alongside = || is_steady.then(|| halo::land_alongside(access, &section, &home))?;
         let place = if is_local {
             array
-        } else if only_reads && let Some(section) = halo::land(access, &section, &runners) {
+        } else if only_reads
+            && let Some(section) = halo::land(access, &section, &runners).or_else(alongside)
+        {
             let scd = Scd {
                 array,
                 section: &section,

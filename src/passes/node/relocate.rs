@@ -2,8 +2,10 @@
 //! The idea is that of Roth, *Optimizing Fortran 90D Programs for SIMD Execution*.
 
 use super::sweeps;
+use crate::analysis::levels;
 use crate::analysis::mapping::{self, Owners, WIDEST_HALO, mapping_of};
 use crate::analysis::poly::{Atom, Poly};
+use crate::analysis::section::Range;
 use crate::analysis::sweep::{Element, Sweep};
 use crate::analysis::usage::Usage;
 use crate::ir::{Builder, Op, Value, arith, fir, hlfir, hpf};
@@ -74,6 +76,12 @@ impl<'a> Tree<'a> {
                 && used_once(sweep, leaf).is_some()
                 && others.all(|other| !other.touch.writes)
         };
+        let is_alongside = |write: &Element| {
+            let ranges =
+                Vec::from_iter(sweep.lengths.iter().map(|length| Range::new(0, length - 1)));
+            let [own, home] = [*first, write].map(|own| (&*own.layout, &own.subscripts[..]));
+            levels::alongside(own, home, &ranges).is_some()
+        };
         let distinct: IndexSet<_> = self
             .leaves
             .iter()
@@ -92,6 +100,11 @@ impl<'a> Tree<'a> {
             && sizes.sum::<i64>() > bytes(top.result())
             && self.leaves.iter().all(is_steady)
             && !owners(first).axes.is_empty()
+            && !sweep
+                .references
+                .iter()
+                .filter(|r| r.touch.writes)
+                .any(is_alongside)
             && !owners(first).shifts_from(home).is_some_and(is_near)
     }
 }

@@ -63,7 +63,11 @@ fn spoiled(usage: &Usage, nest: Op) -> Option<(Sweep, Vec<Range>)> {
             })
     };
     let next_write = || {
-        let mut later = nest.later();
+        // The next may be in the next step.
+        let step = nest.parent().filter(|op| op.is(fir::DoLoop));
+        let mut later = nest
+            .later()
+            .chain(step.into_iter().flat_map(|op| op.body().ops()));
         let next = Sweep::of(
             &usage.memory,
             later.find(|&op| usage.may_write(op, source))?,

@@ -25,6 +25,10 @@ pub(in crate::passes) fn run(module: Op) -> Result<()> {
                 Is::FirLoad(_) => runtime.call(b, abi::SUM_ROUND, &words![sum.words, value]),
                 Is::CommReduceBegin(op) => sum.share(b, [op.values_use(), op.count_use()]),
                 Is::CommReduce(op) => sum.share(b, [op.values_use(), op.count_use()]),
+                Is::CommSelect(op) => {
+                    op.data_use().set(sum.words);
+                    op.bytes_use().set(b.index(8 * exact_sum::WORDS));
+                }
                 _ => return Err(op.error(format!("{} cannot take an exact sum", op.name()))),
             }
         }

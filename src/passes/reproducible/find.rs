@@ -1,8 +1,9 @@
 //! `--find-sums`: gives each long sum of reals a variable of its own, whatever the mappings are.
 
 use crate::analysis::memory::{self, Memory};
+use crate::analysis::nest::{is_new_in, is_reduced_in};
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Builder, Flag, Is, Op, Result, Type, Use, Value, arith, complex, fir, hpf};
+use crate::ir::{Attr, Builder, Flag, Is, Op, Result, Type, Use, Value, arith, complex, fir, hpf};
 use crate::passes::simplify;
 use indexmap::IndexMap;
 
@@ -17,7 +18,7 @@ pub(in crate::passes) fn run(module: Op) -> Result<()> {
     module
         .walk()
         .filter(rounds)
-        .for_each(|op| op.remove(arith::Addf::FASTMATH));
+        .for_each(|op| op.set(arith::Addf::FASTMATH, Attr::parse("#arith.fastmath<none>")));
     for function in module.functions() {
         let memory = Memory::default();
         for each in function.all::<fir::DoLoop>().filter(|&op| is_long(op)) {
@@ -167,17 +168,22 @@ fn keep_order(store: fir::Write) {
     let Some(element) = store.target().def_as::<hpf::Pick>() else {
         return;
     };
-    let mut loads = store.block().all::<fir::Load>();
-    if ty.complex_part().unwrap_or(ty).real_bits().is_some()
-        && loads.any(|op| memory::root(op.memref()) == array)
-    {
-        store.remove(hpf::REDUCTION);
-        for each in store.ancestors().filter(|op| op.is(fir::DoLoop)) {
-            let picks = |index: Value| Poly::of(index).uses(&Atom::Value(each.loop_index()));
-            if each.has(hpf::REDUCTION) && !element.indices().into_iter().any(picks) {
-                each.remove(hpf::INDEPENDENT);
-                each.remove(hpf::REDUCTION);
-            }
+    let is_extreme = store
+        .value()
+        .def()
+        .is_some_and(|op| matches!(op.code(), arith::Select | arith::Maxnumf | arith::Minnumf));
+    if ty.complex_part().unwrap_or(ty).real_bits().is_none() || is_extreme {
+        return;
+    }
+    let is_updated =
+        (store.block().all::<fir::Load>()).any(|op| memory::root(op.memref()) == array);
+    for each in store.ancestors().filter(|op| op.is(fir::DoLoop)) {
+        let picks = |index: Value| Poly::of(index).uses(&Atom::Value(each.loop_index()));
+        let is_shared = !element.indices().into_iter().any(picks) && !is_new_in(each, array);
+        if store.has(hpf::REDUCTION) || is_reduced_in(each, array) || is_updated && is_shared {
+            each.remove(hpf::INDEPENDENT);
+            each.remove(hpf::REDUCTION);
         }
     }
+    store.remove(hpf::REDUCTION);
 }

@@ -10,7 +10,7 @@ use crate::analysis::site;
 use crate::analysis::usage::Usage;
 use crate::ir::{Builder, Is, Op, Type, Value, fir, hpf};
 use crate::passes::{build, simplify};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 /// A loop over colours or stages is unrolled if it has at most so many trips.
 const MOST_STAGES: i64 = 4;
@@ -53,7 +53,7 @@ fn is_step_work(op: Op) -> bool {
         Is::HpfParallel(_) => {
             op.all::<hpf::Reduction>().is_empty() && op.all::<hpf::LastValue>().is_empty()
         }
-        Is::HpfMove(_) | Is::HpfAllocate(_) | Is::HpfFree(_) => true,
+        Is::HpfMove(_) | Is::HpfAllocate(_) | Is::HpfFree(_) | Is::HpfElement(_) => true,
         Is::FirDoLoop(op) => is_stage_loop(op),
         _ => is_repeatable(op),
     };
@@ -128,7 +128,15 @@ pub(super) fn prepare(usage: &Usage, each: fir::DoLoop, original: Op) -> Option<
     for op in own().into_iter().filter(|op| op.is(hpf::Allocate)) {
         keep_temporary(each, op.to())?;
     }
-    (!own().iter().any(|op| op.is(hpf::Free))).then_some(())?;
+    for store in own().into_iter().filter_map(Op::cast::<fir::Write>) {
+        if let Some(element) = store.target().def_as() {
+            enclose(store, element)?;
+        }
+    }
+    (!own()
+        .iter()
+        .any(|op| op.is(hpf::Free) || op.is(hpf::Element)))
+    .then_some(())?;
     let moves = own().into_iter().filter_map(Op::cast::<hpf::Move>);
     let swap = |op: hpf::Move| {
         let is_fixed = |own: &Range| {
@@ -150,6 +158,30 @@ pub(super) fn prepare(usage: &Usage, each: fir::DoLoop, original: Op) -> Option<
         make_whole(op, is_only_reader)
     };
     moves.map(swap).collect()
+}
+
+/// Makes a region of a single assignment, such as that of a point source.
+fn enclose(store: fir::Write, target: hpf::Element) -> Option<()> {
+    let mut ops = IndexSet::from([*store]);
+    for op in store
+        .earlier()
+        .take_while(|op| op.is_effect_free() || op.is(fir::Load) || op.is(fir::Call))
+    {
+        let is_own = |user: &Op| ops.contains(user);
+        if needs_element(op) && op.result_users().iter().all(is_own) {
+            ops.insert(op);
+        }
+    }
+    let (b, home) = (Builder::before(store), mapping_of(target.array())?);
+    let region = build::parallel(b, home, &Poly::each(&target.indices()), &[]);
+    let inside = Builder::at_end(region.body(), store.location());
+    ops.into_iter().rev().for_each(|op| _ = inside.take(op));
+    Some(())
+}
+
+fn needs_element(op: Op) -> bool {
+    let mut sources = op.operands().into_iter().filter_map(Value::def);
+    op.is(hpf::Element) || sources.any(|own| own.block() == op.block() && needs_element(own))
 }
 
 /// Gives all steps one copy of an array that each allocates and frees.

@@ -318,7 +318,13 @@ impl Step {
                 hpf::Mode::Read => true,
                 _ => is_inside(op),
             };
-            accesses.iter().all(is_sound).then_some((array, reads_more))
+            // A single assignment has no summary.
+            let is_rim = |op: hpf::Parallel| self.swaps.iter().any(|swap| swap.rims.contains(&op));
+            let mut elements = array
+                .users_as::<hpf::Element>()
+                .filter(|&op| self.each.contains(op));
+            (accesses.iter().all(is_sound) && elements.all(|op| op.enclosing().is_none_or(is_rim)))
+                .then_some((array, reads_more))
         };
         uses.iter().filter_map(scratch).collect()
     }
