@@ -370,6 +370,25 @@ def Comm_ShareOp : Comm_Op<"share", [AllTypesMatch<["array", "result"]>]> {
   let assemblyFormat = "$array `block` $block attr-dict `:` qualified(type($array))";
 }
 
+def Comm_PrefetchOp : Comm_Op<"prefetch", [AttrSizedOperandSegments, HasParent<"CachedOp">]> {
+  let summary = "Has the owners send the blocks of shared memory that hold regular sections";
+  let description = [{
+    The operands are those of a `comm.exchange` that only fetches. A message is
+    as long as the blocks in which its elements lie, and sets up its own path.
+
+    ```mlir
+    comm.prefetch %d data(%a, %a : !hpf.array<1 x f32>, !hpf.array<1 x f32>) block 128
+    ```
+
+    Constraints:
+    - It stands directly in a `comm.cached`.
+    - A block has 32 to 512 bytes.
+  }];
+  let arguments = (ins Variadic<Comm_ScdType>:$scds, Variadic<Hpf_ArrayType>:$data,
+                       ConfinedAttr<I64Attr, [IntMinValue<32>, IntMaxValue<512>]>:$block);
+  let assemblyFormat = "$scds `data` `(` $data `:` qualified(type($data)) `)` `block` $block attr-dict";
+}
+
 def Comm_CachedOp : Comm_Op<"cached", [SingleBlock, NoTerminator]> {
   let summary = "Runs a body that uses shared memory, and then a barrier";
   let description = [{

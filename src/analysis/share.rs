@@ -13,6 +13,9 @@ use indexmap::IndexMap;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+/// A flag that guards loops of input or output is mostly off: they count for this share of another branch.
+const RARE: f64 = 0.1;
+
 pub(crate) struct Share {
     /// From 0 to 1.
     pub work: f64,
@@ -36,6 +39,7 @@ struct Walk {
     bindings: Bindings,
     /// The work of one call.
     procedures: HashMap<Op, Rc<Work>>,
+    io: HashMap<Op, bool>,
 }
 
 impl Share {
@@ -44,6 +48,7 @@ impl Share {
         let mut walk = Walk {
             bindings: Bindings::default(),
             procedures: HashMap::new(),
+            io: HashMap::new(),
         };
         let work = walk.procedure(module.lookup(MAIN)?);
         let all = Some(work.values().sum::<f64>()).filter(|&all| all > 0.0)?;
@@ -75,6 +80,10 @@ impl Walk {
         self.procedures[&function].clone()
     }
 
+    fn is_io(&mut self, nest: Op) -> bool {
+        *self.io.entry(nest).or_insert_with(|| is_io(nest))
+    }
+
     fn inside(&mut self, op: Op, place: Place, runs: f64, work: &mut Work) {
         for (block, share) in trips::blocks(op) {
             let likely = block.ops().filter(|op| !op.location().is_unlikely());
@@ -100,6 +109,15 @@ impl Walk {
                     _ => place,
                 };
                 self.inside(op, place, runs * counted.1 as f64, work);
+            }
+            Is::FirIf(branch) if trips::period(branch.condition()).is_none() => {
+                let mut arms = Work::new();
+                self.inside(op, place, runs, &mut arms);
+                for (own, amount) in arms {
+                    let is_rare =
+                        own != place && matches!(own, Place::Serial(nest) if self.is_io(nest));
+                    *work.entry(own).or_default() += if is_rare { RARE * amount } else { amount };
+                }
             }
             Is::HlfirElemental(_) => self.inside(op, here, runs * size(op.result()), work),
             Is::HpfElement(_) | Is::HpfStore(_) | Is::CommElement(_) => {

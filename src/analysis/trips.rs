@@ -163,14 +163,16 @@ pub(crate) fn blocks(op: Op) -> Vec<(Block, f64)> {
 
 /// How likely a condition is to hold.
 fn chance(condition: Value) -> f64 {
-    let period = || {
-        let test = condition.def_as::<arith::Cmpi>()?;
-        (test.predicate() == arith::CmpIPredicate::Eq && test.rhs().constant() == Some(0))
-            .then_some(())?;
-        let divisor = test.lhs().def_as::<arith::Remsi>()?.rhs();
-        Some(divisor.constant().unwrap_or(LIKELY_PERIOD))
-    };
-    1.0 / period().unwrap_or(2).max(1) as f64
+    1.0 / period(condition).unwrap_or(2).max(1) as f64
+}
+
+/// The likely divisor, if a condition is such as `mod(step, period) == 0`.
+pub(crate) fn period(condition: Value) -> Option<i64> {
+    let test = condition.def_as::<arith::Cmpi>()?;
+    (test.predicate() == arith::CmpIPredicate::Eq && test.rhs().constant() == Some(0))
+        .then_some(())?;
+    let divisor = test.lhs().def_as::<arith::Remsi>()?.rhs();
+    Some(divisor.constant().unwrap_or(LIKELY_PERIOD))
 }
 
 /// Whether a loop takes one strip of its range in each trip of `outer`, and ranks do not meet between.

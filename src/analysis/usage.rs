@@ -117,6 +117,7 @@ impl Usage {
             Is::CommInspect(_) | Is::HpfUnbind(_) => (true, false),
             Is::CommGather(op) => (true, array == op.buffer()),
             Is::CommShare(op) => (true, op.stores()),
+            Is::CommPrefetch(_) => (true, array.is_from(comm::Buffer)),
             Is::HpfFree(_) | Is::HpfStore(_) => (false, true),
             Is::HpfPack(_) | Is::CommElement(_) => (true, false),
             Is::HpfStream(op) => (op.mode() != hpf::Mode::Write, op.mode() != hpf::Mode::Read),

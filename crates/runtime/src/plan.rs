@@ -4,6 +4,7 @@
 //! fetched lands as it arrives. What is stored waits in a staging area until
 //! everything has been read, and then lands in the order of the SCDs and senders.
 
+use crate::irregular::blocks;
 use std::rc::Rc;
 
 use ccopt_mapping::{ArrayId, Direction, Exchange, Landing, Message, Rank, Scd, Section, Side};
@@ -173,7 +174,14 @@ impl Planner<'_> {
 
 impl Plan {
     /// `shapes` and `firsts` (see [`first_place`]) have two entries for each SCD.
-    pub fn new(rank: Rank, scds: &[Scd], shapes: Vec<Rc<Shape>>, firsts: &[usize]) -> Result<Self> {
+    /// With `block_bytes`, messages are padded to the blocks of shared memory that hold their elements.
+    pub fn new(
+        rank: Rank,
+        scds: &[Scd],
+        shapes: Vec<Rc<Shape>>,
+        firsts: &[usize],
+        block_bytes: Option<usize>,
+    ) -> Result<Self> {
         let ids = firsts.iter().step_by(2).map(|&first| ArrayId(first));
         let exchange = Exchange::new(scds.iter().zip(ids))?;
         let mut planner = Planner {
@@ -214,7 +222,21 @@ impl Plan {
             let to = planner.destination(section);
             planner.plan.moves.push(Move { from, to });
         }
-        Ok(planner.plan)
+        let mut plan = planner.plan;
+        if let Some(block_bytes) = block_bytes {
+            let envelopes = plan
+                .sends
+                .envelopes
+                .iter_mut()
+                .chain(&mut plan.receives.envelopes);
+            for (envelope, message) in envelopes.zip(part.sends.iter().chain(&part.receives)) {
+                envelope.bytes =
+                    envelope
+                        .bytes
+                        .max(blocks::bytes(message, scds, firsts, block_bytes));
+            }
+        }
+        Ok(plan)
     }
 
     pub fn transfer(&self, site: usize) -> Transfer<'_> {

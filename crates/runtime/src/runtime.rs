@@ -258,6 +258,7 @@ impl Runtime {
         &mut self,
         scds: impl Iterator<Item = ScdWords<'a>> + Clone,
         arrays: &[*mut Array],
+        block_bytes: Option<usize>,
     ) -> Result<Bound> {
         if self.pending.is_some() {
             fault!("an exchange starts before the last one has ended");
@@ -266,7 +267,8 @@ impl Runtime {
         let shapes = arrays.iter().map(|&array| unsafe { &(*array).shape });
         let firsts = (0..arrays.len()).map(|place| first_place(arrays, place));
         self.key.clear();
-        self.key.push(arrays.len() as i64);
+        self.key
+            .extend([arrays.len(), block_bytes.unwrap_or(0)].map(|own| own as i64));
         self.key.extend(shapes.clone().map(|shape| shape.id));
         self.key.extend(firsts.clone().map(|first| first as i64));
         scds.clone().for_each(|scd| self.key.extend(scd.0));
@@ -274,7 +276,13 @@ impl Runtime {
             let scds = scds.map(ScdWords::decode).collect::<Result<Vec<_>>>()?;
             let firsts: Vec<_> = firsts.collect();
             self.derived_plans += 1;
-            Plan::new(self.rank, &scds, shapes.cloned().collect(), &firsts)
+            Plan::new(
+                self.rank,
+                &scds,
+                shapes.cloned().collect(),
+                &firsts,
+                block_bytes,
+            )
         })?;
         // SAFETY: the key holds the shapes and the repeats.
         unsafe { plan.bind(arrays) }
@@ -283,6 +291,13 @@ impl Runtime {
     pub fn exchange(&mut self, site: usize, mut bound: Bound) -> Result<()> {
         let plan = bound.plan.clone();
         self.transport.transfer(plan.transfer(site), &mut bound)?;
+        bound.conclude(&mut self.bounce);
+        Ok(())
+    }
+
+    pub fn prefetch(&mut self, site: usize, mut bound: Bound) -> Result<()> {
+        let plan = bound.plan.clone();
+        self.transport.unplanned(plan.transfer(site), &mut bound)?;
         bound.conclude(&mut self.bounce);
         Ok(())
     }

@@ -102,7 +102,7 @@ impl Stream {
         };
         let scds = std::iter::once(ScdWords(&self.words));
         // SAFETY: the caller vouches for the array, and the chunk is borrowed.
-        let bound = unsafe { runtime.bind(scds, &[self.array, chunk])? };
+        let bound = unsafe { runtime.bind(scds, &[self.array, chunk], None)? };
         runtime.exchange(self.site, bound)
     }
 }

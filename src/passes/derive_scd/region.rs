@@ -44,23 +44,34 @@ pub(super) fn derive(
             .filter(|op| op.mode() != hpf::Mode::Read)
             .map(|op| op.array()),
     );
-    for access in accesses {
+    // Of the arrays in shared memory, these have no element that misses.
+    let is_regular = |array: Value| {
+        let mut own = accesses
+            .iter()
+            .filter(|op| memory.may_alias(op.array(), array));
+        own.all(|op| op.irregular().is_none() && (op.local() || op.mode() == hpf::Mode::Read))
+    };
+    let regular = Vec::from_iter(accesses.iter().map(|op| is_regular(op.array())));
+    let mut ahead = Vec::new();
+    for (access, is_regular) in accesses.into_iter().zip(regular) {
         let (array, section) = (access.array(), Section::of(access)?);
         let owners = section.layout.owners(&section.subscripts);
         let only_reads = access.mode() == hpf::Mode::Read;
         let b = Builder::before(region).located(access.location());
         let is_local = access.local()
             || owners.covers(&runners, ranks) && (only_reads || runners.covers(&owners, ranks));
-        if access.irregular().is_some()
-            || is_forced && !is_local && array.def_as::<hpf::View>().is_none()
-        {
+        let is_shared =
+            access.irregular().is_some() || is_forced && !is_local && !array.is_from(hpf::View);
+        if is_shared {
             if access.irregular() != Some(hpf::Irregular::Shared) {
                 let name = memory::quoted(array);
                 let message = format!("this loop has {name} in shared memory [--comm=dsm]");
                 remark::tell(access, remark::Kind::Shared, &message);
             }
-            cached.push(access);
-            continue;
+            if !is_regular {
+                cached.push(access);
+                continue;
+            }
         }
         bounds::check(access);
         let is_steady = !written.iter().any(|&own| memory.may_alias(own, array));
@@ -90,6 +101,9 @@ pub(super) fn derive(
             let is_alone = written.iter().filter(|&&own| own == array).count() == 1;
             exchanges.buffer(memory, b, access, [&section, &home], is_alone)?
         };
+        if is_shared {
+            ahead.extend(exchanges.fetches.pop());
+        }
         access.replace_with(&[place]);
     }
     let after = Builder::before(Builder::after(region).anchor());
@@ -101,7 +115,7 @@ pub(super) fn derive(
         .for_each(|buffer| _ = build::free(after, buffer));
     inspector::derive(memory, inspected, after)?;
     collectives::derive(region, after)?;
-    shared::derive(memory, region, &cached, sharing.block);
+    shared::derive(memory, region, &cached, &ahead, sharing.block);
     if !exchanges.carried.is_empty() {
         let pipeline = transfer::site(Builder::before(region), comm::Pipeline, &exchanges.carried);
         let body = pipeline.region().add_block(&[]);

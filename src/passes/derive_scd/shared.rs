@@ -4,9 +4,19 @@ use super::elements::effects;
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::usage;
 use crate::ir::{Builder, comm, hpf};
+use crate::passes::transfer::Transfer;
 
 /// Gives the accesses of each array one set of copies, and puts the region's barrier around it.
-pub(super) fn derive(memory: &Memory, region: hpf::Parallel, accesses: &[hpf::Access], block: i64) {
+/// `ahead` is what the region reads of other arrays, in sections that are known before it.
+pub(super) fn derive(
+    memory: &Memory,
+    region: hpf::Parallel,
+    accesses: &[hpf::Access],
+    ahead: &[Transfer],
+    block: i64,
+) {
+    let location =
+        (accesses.first().map(|op| op.location())).or(ahead.first().map(|own| own.scd.location()));
     let (b, mut left) = (Builder::before(region), accesses.to_vec());
     while let Some(&first) = left.first() {
         let array = first.array();
@@ -37,9 +47,20 @@ pub(super) fn derive(memory: &Memory, region: hpf::Parallel, accesses: &[hpf::Ac
             access.replace_with(&[shared]);
         }
     }
-    if let Some(first) = accesses.first() {
-        let draft = b.located(first.location()).op::<comm::Cached>();
+    if let Some(location) = location {
+        let draft = b.located(location).op::<comm::Cached>();
         let op = draft.home(region.home()).build();
-        Builder::at_end(op.region().add_block(&[]), b.location()).take(region);
+        let inside = Builder::at_end(op.region().add_block(&[]), location);
+        if !ahead.is_empty() {
+            let scds = Vec::from_iter(ahead.iter().map(|own| own.scd.result()));
+            let data = Vec::from_iter(ahead.iter().flat_map(|own| [own.array, own.place]));
+            inside
+                .op::<comm::Prefetch>()
+                .scds(&scds)
+                .data(&data)
+                .block_(block)
+                .build();
+        }
+        inside.take(region);
     }
 }

@@ -11,9 +11,6 @@ use indexmap::{IndexMap, IndexSet};
 
 /// Gives an array a new version wherever it may be written, if anything asks for versions.
 pub(super) fn touch_written(runtime: &Runtime, ops: &[Op]) {
-    if !(ops.iter()).any(|op| op.is(comm::Inspect) || op.is(comm::Share)) {
-        return;
-    }
     let (usage, mut written) = (Usage::default(), IndexSet::new());
     let is_stored = |array: &Value| {
         let made = array.def().map(Op::code);
@@ -88,10 +85,7 @@ pub(super) fn inspect(runtime: &Runtime, op: comm::Inspect, borrows: bool) -> Re
         note_in_batches(runtime, *op, notes);
     }
     let (b, values, versions) = (Builder::before(op), op.values(), op.versions());
-    let version = |&value: &Value| match value.ty().as_mapped() {
-        Some(_) => runtime.ask(b, abi::VERSION, &words![value]),
-        None => b.load(value),
-    };
+    let version = |&value: &Value| super::checks::version(runtime, b, value);
     let key = values.iter().copied().chain(versions.iter().map(version));
     let (values, versions, key) = (values.len() as i64, versions.len() as i64, list(b, key));
     let arguments = words![

@@ -5,6 +5,7 @@
 
 mod address;
 mod arrays;
+mod checks;
 mod communication;
 mod division;
 mod exceptions;
@@ -24,29 +25,44 @@ use crate::ir::{Is, Op, Result, comm, fir, hpf, phase};
 use crate::passes::runtime::{self, Runtime};
 
 pub(super) fn run(module: Op) -> Result<()> {
-    let ops = module
-        .walk()
-        .only(|&op| memory::involves_ranks(op) || op.cast::<hpf::Directive>().is_some());
+    let own_ops = || {
+        let is_own = |&op: &Op| memory::involves_ranks(op) || op.cast::<hpf::Directive>().is_some();
+        module.walk().only(is_own)
+    };
     let is_underived = |op: &&Op| {
         matches!(
             op.code(),
             hpf::Access | hpf::Reduction | hpf::LastValue | hpf::Stream
         )
     };
-    if let Some(op) = ops.iter().find(is_underived) {
+    if let Some(op) = own_ops().iter().find(is_underived) {
         return Err(op.error(format!("{} needs --derive-scd first", op.name())));
     }
 
     let runtime = &Runtime::new(module);
     let memory = Memory::default();
-    for region in module.all::<hpf::Parallel>() {
+    let mut has_keys = false;
+    for (number, region) in (0..).zip(module.all::<hpf::Parallel>()) {
+        let is_plain =
+            region.enclosing::<comm::Site>().is_none() && !region.location().is_unlikely();
+        let copy = is_plain
+            .then(|| checks::spare(runtime, &memory, *region, number))
+            .flatten();
+        has_keys |= copy.is_some();
         tables::check(runtime, &memory, *region);
-        tables::widen(*region);
+        copy.into_iter().chain([*region]).for_each(tables::widen);
     }
+    let ops = own_ops();
     run::start_and_finish(runtime, module, &program::describe(module)?)?;
     handles::watch_deallocations(runtime, module);
     let borrowers = irregular::borrowers(module);
-    irregular::touch_written(runtime, &ops);
+    if has_keys
+        || ops
+            .iter()
+            .any(|op| op.is(comm::Inspect) || op.is(comm::Share))
+    {
+        irregular::touch_written(runtime, &ops);
+    }
     for region in module.all::<hpf::Parallel>() {
         loops::lower(runtime, region)?;
     }
@@ -100,6 +116,7 @@ pub(super) fn run(module: Op) -> Result<()> {
             Is::CommTable(op) => irregular::table(runtime, op),
             Is::CommGather(_) | Is::CommScatter(_) => irregular::carry(runtime, op.to())?,
             Is::CommShare(op) => shared::share(runtime, op)?,
+            Is::CommPrefetch(_) if op.is_erased() => {}
             Is::CommCached(op) => shared::cached(runtime, op)?,
             Is::PhaseSetup(op) => communication::setup(runtime, op, &phases)?,
             Is::PhaseFlush(_) => communication::flush(runtime, op),

@@ -86,6 +86,16 @@ fn through_window(
 
 pub(super) fn cached(runtime: &Runtime, op: comm::Cached) -> Result<()> {
     let b = Builder::before(op);
+    for prefetch in op.all::<comm::Prefetch>() {
+        let (b, count) = (Builder::before(prefetch), prefetch.scds().len() as i64);
+        let (scds, arrays) = (list(b, prefetch.scds()), list(b, prefetch.data()));
+        runtime.call(
+            b,
+            abi::PREFETCH,
+            &words![site(op)?, prefetch.block_(), count, scds, arrays],
+        );
+        prefetch.erase();
+    }
     b.take_all(op.body());
     runtime.call(b, abi::RELEASE, &words![site(op)?, op.home()]);
     op.erase();

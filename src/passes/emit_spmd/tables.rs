@@ -28,24 +28,30 @@ pub(super) fn widen(region: Op) {
     }
 }
 
+/// The elements that have an indirect one, each with the op that uses it. An address may have been
+/// moved above the branch that guards its use.
+pub(super) fn indirect(memory: &Memory, region: Op) -> Vec<(Op, hpf::Pick)> {
+    let accesses = region.walk().flat_map(|op| memory.accesses(op));
+    let elements = accesses
+        .filter(|own| !memory::is_call(own.op))
+        .filter_map(|own| Some((own.op, element_of(own.address)?)));
+    let has_indirect = |op: hpf::Pick| {
+        op.is(hlfir::Designate) && op.indices().into_iter().any(|own| is_indirect(region, own))
+    };
+    elements.filter(|own| has_indirect(own.1)).collect()
+}
+
 /// Tests the indirect ones against their bounds.
 pub(super) fn check(runtime: &Runtime, memory: &Memory, region: Op) {
-    // An address may have been moved above the branch that guards its use.
-    for access in region.walk().flat_map(|op| memory.accesses(op)) {
-        if let Some(element) = element_of(access.address).filter(|op| op.is(hlfir::Designate))
-            && !memory::is_call(access.op)
-        {
-            check_element(runtime, region, access.op, element);
-        }
+    for (user, element) in indirect(memory, region) {
+        check_element(runtime, region, user, element);
     }
 }
 
 fn check_element(runtime: &Runtime, region: Op, user: Op, element: hpf::Pick) {
     let (array, at) = (element.array(), element.indices());
     let mut tested: Vec<_> = at.iter().map(|&i| is_indirect(region, i)).collect();
-    if !tested.contains(&true) {
-        return;
-    }
+
     let b = Builder::before(user);
     let bounds = build::bounds(b, array);
     // Old programs declare `x(1)` for `x(*)`.

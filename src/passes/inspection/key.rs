@@ -39,9 +39,18 @@ impl Key {
     pub(in crate::passes) fn of(memory: &Memory, access: hpf::Access) -> Self {
         let region = access.block().parent();
         let slice = Slice::of(memory, region, &Lookup::all(access));
+        Self::of_slice(memory, region, &slice, mapping_of(access.array()))
+    }
+
+    pub(in crate::passes) fn of_slice(
+        memory: &Memory,
+        region: Op,
+        slice: &Slice,
+        mapping: Option<Value>,
+    ) -> Self {
         let is_opaque =
             |&op: &Op| memory::runs_code(op) && !memory.summary(op).uses_only_arguments();
-        let inputs = mapping_of(access.array()).into_iter().chain(slice.inputs);
+        let inputs = mapping.into_iter().chain(slice.inputs.iter().copied());
         let mut key = Self::of_inputs(memory, region, inputs);
         key.is_fleeting |= slice.ops.iter().any(is_opaque);
         key
@@ -105,6 +114,15 @@ impl Key {
         } else {
             self.ordinary.insert(root);
         }
+    }
+
+    /// `None` if the region itself changes it, or if it has a buffer, which has no version.
+    pub(in crate::passes) fn lasting(self, memory: &Memory, region: Op) -> Option<Self> {
+        let footprint = memory.footprint(region);
+        let is_set = |root: &Value| footprint.roots.get(root).is_some_and(|touch| touch.writes);
+        let is_stored = |array: &Value| array.is_from(hpf::Allocate) || array.is_from(hpf::Bind);
+        let lasts = !self.is_fleeting && self.mapped.iter().all(is_stored);
+        (lasts && !self.mapped.iter().chain(&self.ordinary).any(is_set)).then_some(self)
     }
 
     /// What a remark says of the inspection of an array.

@@ -7,7 +7,8 @@ use super::step::{Array, Member, Step, loops_around};
 use crate::analysis::mapping::Mapping;
 use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
-use crate::ir::{Op, Value, arith, fir, hpf};
+use crate::analysis::trips;
+use crate::ir::{Op, Value, fir, hpf};
 use ccopt_network::{Network, Switching};
 
 const DEPTHS: [i64; 7] = [2, 3, 4, 6, 8, 12, 16];
@@ -197,12 +198,9 @@ impl Plan {
     }
 }
 
-/// The fewest steps between interludes, as far as their conditions show it.
+/// The likely steps between interludes, as far as their conditions show it.
 fn shortest_period(step: &Step) -> i64 {
-    let period = |op: &Op| {
-        let test = op.to::<fir::If>().condition().def_as::<arith::Cmpi>()?;
-        test.lhs().def_as::<arith::Remsi>()?.rhs().constant()
-    };
+    let period = |op: &Op| trips::period(op.to::<fir::If>().condition());
     step.interludes
         .iter()
         .filter_map(period)

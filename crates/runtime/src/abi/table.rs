@@ -369,6 +369,10 @@ section! {
             where: Text, array: Array, indices: Words, writes: Word, window: Window
         ) -> Memory;
         ATTEND = ccopt_attend();
+        /// An exchange that only fetches, before the first miss of a loop. Each message is as
+        /// long as the blocks that hold its elements, and counts for the site of the loop's
+        /// ccopt_release.
+        PREFETCH = ccopt_prefetch(site: Word, block_bytes: Word, count: Word, scds: Scds, arrays: Arrays);
         RELEASE = ccopt_release(site: Word, home: Mapping);
     }
 }

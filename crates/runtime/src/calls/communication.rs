@@ -72,7 +72,7 @@ unsafe fn bind(
     // SAFETY: the caller of the ABI keeps the arrays until the exchange has ended.
     unsafe {
         let scds = items(scds, count).iter().map(|&words| scd(words));
-        runtime.bind(scds, items(arrays, 2 * count))
+        runtime.bind(scds, items(arrays, 2 * count), None)
     }
 }
 
@@ -87,6 +87,24 @@ pub(crate) unsafe extern "C" fn ccopt_exchange(
         // SAFETY: the conditions are the caller's.
         let bound = unsafe { bind(runtime, count, scds, arrays)? };
         runtime.exchange(site, bound)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn ccopt_prefetch(
+    site: i64,
+    block_bytes: i64,
+    count: i64,
+    scds: *const *const i64,
+    arrays: *const *mut Array,
+) {
+    at_site(site, |runtime, site| {
+        // SAFETY: the conditions are the caller's.
+        let bound = unsafe {
+            let scds = items(scds, count).iter().map(|&words| scd(words));
+            runtime.bind(scds, items(arrays, 2 * count), Some(block_bytes as usize))?
+        };
+        runtime.prefetch(site, bound)
     })
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Both go by an element's *number*, which counts from 0 in array element order.
 
+pub mod blocks;
 mod inspection;
 mod inspector;
 mod locator;
