@@ -4,7 +4,7 @@ LLVM_PACKAGES = llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools flang-22 
 	libclang-22-dev clang-22 libpolly-22-dev lld-22 libzstd-dev zlib1g-dev g++ cmake ninja-build
 TEST_PACKAGES = python3-venv libopenmpi-dev openmpi-bin libmpich-dev mpich \
 	chromium chromium-driver python3-selenium python3-scipy libsimgrid-dev
-BENCH_PACKAGES = libopenmpi-dev openmpi-bin libsimgrid-dev gfortran time
+BENCH_PACKAGES = libopenmpi-dev openmpi-bin libsimgrid-dev libopenblas-serial-dev gfortran time
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 

@@ -251,6 +251,9 @@ def Fuse : Pass<"fuse", "::mlir::ModuleOp"> {
     memory, so a wider stencil is split between its statements. A reduction of
     reals joins other work up to 8 streams. Single loops with 4 streams or fewer
     between them need share no array.
+
+    A reduction also joins a nest that is no plain sweep, such as a sparse product,
+    if each iteration of that nest sets the elements that the reduction reads there.
   }];
 }
 
@@ -287,6 +290,14 @@ def Parallelize : Pass<"parallelize", "::mlir::ModuleOp"> {
   }];
 }
 
+defvar commOption =
+    Option<"comm", "comm", "std::string", "",
+           "`auto` (the default), or `dsm`, which has shared memory take the place of "
+           "inspectors, halos and buffers, except in a pipeline">;
+defvar blockOption =
+    Option<"block", "block", "std::string", "",
+           "The bytes in a block of shared memory: 32, 64, 128 (the default), 256 or 512">;
+
 def TileTime : Pass<"tile-time", "::mlir::ModuleOp"> {
   let summary = "Run several steps of a time loop on each tile of its arrays";
   let description = [{
@@ -296,16 +307,8 @@ def TileTime : Pass<"tile-time", "::mlir::ModuleOp"> {
     Within a batch, the steps follow each other through tiles that fit the cache.
     Where sizes are known only at run time, the loop stays too, for small ones.
   }];
-  let options = [cacheOption];
+  let options = [cacheOption, commOption, blockOption];
 }
-
-defvar commOption =
-    Option<"comm", "comm", "std::string", "",
-           "`auto` (the default), or `dsm`, which has shared memory take the place of "
-           "inspectors, halos and buffers, except in a pipeline">;
-defvar blockOption =
-    Option<"block", "block", "std::string", "",
-           "The bytes in a block of shared memory: 32, 64, 128 (the default), 256 or 512">;
 
 def DeriveScd : Pass<"derive-scd", "::mlir::ModuleOp"> {
   let summary = "Describe the communication of each parallel region and single element";
@@ -381,6 +384,16 @@ def Strips : Pass<"strips", "::mlir::ModuleOp"> {
     strips that fit the cache. It runs upwards or downwards, so that no region
     needs a column before the earlier ones have finished with it.
   }];
+}
+
+def BlockSweeps : Pass<"block-sweeps", "::mlir::ModuleOp"> {
+  let summary = "Run a wide stencil through a few rows of each plane at a time";
+  let description = [{
+    A region that reads five or more planes of one array, and whose two outer
+    loops may run in any order, takes so few rows at a time that their planes fit
+    the cache.
+  }];
+  let options = [cacheOption];
 }
 
 def Interleave : Pass<"interleave", "::mlir::ModuleOp"> {

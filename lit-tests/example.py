@@ -1,9 +1,9 @@
 """Checks what a pass does to the program of an `example.f90`, which the reference shows.
 
-usage: example.py [--update] FILE STAGE PASS
+usage: example.py [--update] [OPTION…] FILE STAGE PASS
 
-ccopt compiles the program through STAGE, and ccopt-opt then runs PASS alone. The lines of FILE
-that start with `!|` must be the difference that this makes. `--update` writes them.
+ccopt compiles the program through STAGE, with the OPTIONs, and ccopt-opt then runs PASS alone. The
+lines of FILE that start with `!|` must be the difference that this makes. `--update` writes them.
 """
 
 import difflib
@@ -109,8 +109,8 @@ def difference(before: list[str], after: list[str]) -> list[str]:
 
 def main() -> None:
     updates = sys.argv[1] == "--update"
-    file, stage, name = sys.argv[1 + updates :]
-    ir = output("ccopt", "build", "-n", "4", "--emit", stage, file)
+    *options, file, stage, name = sys.argv[1 + updates :]
+    ir = output("ccopt", "build", "-n", "4", *options, "--emit", stage, file)
     sides = [abridged(output("ccopt-opt", *own, text=ir)) for own in ([], [name])]
     made = [MARK + line for line in difference(*sides)]
     if not made:

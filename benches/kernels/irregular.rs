@@ -80,16 +80,28 @@ pub fn against_twin() {
 }
 
 pub fn against_serial() {
-    println!("At 2 ranks against flang -O2, with MPI's start, the quickest of 7 runs\n");
+    println!("At 2 ranks against flang -O2, with MPI's start, the quickest of 3 runs\n");
     let empty = scratch("empty.f90");
     fs::write(&empty, "end\n").unwrap();
     let start = whole_seconds(7, &[on_two_ranks(&empty, WAYS[0])])[0];
     println!("An empty program takes {start:.2} s.\n");
-    println!("example        flang s  ccopt s  ratio");
+    println!("example        flang s  ccopt s  ratio  ratio on 1 simulated rank");
     for (name, _, source) in examples() {
-        let seconds = whole_seconds(7, &[serial(&source), on_two_ranks(&source, WAYS[0])]);
+        let alone = source.with_extension("alone");
+        complete(
+            Command::new(CCOPT)
+                .args(["build", "-O2", "-n", "1", "-o"])
+                .arg(&alone)
+                .arg(&source),
+        );
+        let alone = vec![alone.display().to_string()];
+        let seconds = whole_seconds(3, &[serial(&source), on_two_ranks(&source, WAYS[0]), alone]);
         let (flang, ours) = (seconds[0], seconds[1]);
-        println!("{name:14} {flang:7.2} {ours:8.2} {:6.2}", ours / flang);
+        println!(
+            "{name:14} {flang:7.2} {ours:8.2} {:6.2} {:6.2}",
+            ours / flang,
+            seconds[2] / flang
+        );
     }
 }
 

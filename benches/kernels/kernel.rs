@@ -28,6 +28,8 @@ const fn kernel(name: &'static str, n: u64, steps: u64) -> Kernel {
 
 pub const NINE: Kernel = kernel("nine", 1500, 60);
 pub const SPARSE: Kernel = kernel("sparse", 400_000, 200);
+pub const DIFFUSION: Kernel = kernel("diffusion", 256, 32);
+/// Those of every table.
 pub const KERNELS: [Kernel; 6] = [
     NINE,
     kernel("shallow", 1000, 25),
@@ -35,6 +37,17 @@ pub const KERNELS: [Kernel; 6] = [
     kernel("sor", 192, 15),
     kernel("lu", 2000, 300),
     kernel("adi", 2000, 25),
+];
+
+/// Those that are also timed against their twins.
+pub const FURTHER_KERNELS: [Kernel; 7] = [
+    DIFFUSION,
+    kernel("wave", 200, 12),
+    kernel("lattice", 1000, 24),
+    kernel("product", 1200, 3),
+    kernel("vcycle", 2048, 10),
+    kernel("spectral", 2048, 4),
+    kernel("particles", 4_000_000, 15),
 ];
 
 pub fn scratch(name: &str) -> PathBuf {
@@ -101,7 +114,8 @@ impl Kernel {
 
     pub fn build_twin(self) -> PathBuf {
         let (mut command, program) = self.command(FLANG, &FAST, "twin");
-        complete(with_mpi(command.args(self.twin_sources())));
+        let blas = (self.name == "product").then_some("-lopenblas");
+        complete(with_mpi(command.args(self.twin_sources())).args(blas));
         program
     }
 }

@@ -10,9 +10,11 @@ mod prediction;
 mod simulator;
 mod speed;
 
-const TABLES: [(&str, fn()); 15] = [
+const TABLES: [(&str, fn()); 17] = [
     ("speed", speed::against_twins),
     ("flang", speed::against_flang),
+    ("tiles", speed::tiles),
+    ("reproducible", speed::reproducible),
     ("savings", speed::savings),
     ("growth", speed::growth),
     ("large", speed::past_32_bits),

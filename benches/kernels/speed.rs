@@ -5,7 +5,9 @@ use std::process::Command;
 
 use ccopt_conformance::OPTIMISATIONS;
 
-use crate::kernel::{CCOPT, FLANG, KERNELS, Kernel, NINE, scratch};
+use crate::kernel::{
+    CCOPT, DIFFUSION, FAST, FLANG, FURTHER_KERNELS, KERNELS, Kernel, NINE, SPARSE, checker, scratch,
+};
 use crate::measure::{Cost, complete, over_mpi, quickest};
 
 pub fn best(rounds: usize, programs: &[PathBuf], ranks: u32, answer: f64) -> Vec<Cost> {
@@ -16,21 +18,22 @@ pub fn best(rounds: usize, programs: &[PathBuf], ranks: u32, answer: f64) -> Vec
 pub fn against_twins() {
     println!("Against the twins, the quickest of 7 runs\n");
     println!("kernel   ranks  ccopt s  twin s  ratio  ccopt MB  twin MB  ratio");
-    let twins = KERNELS.map(Kernel::build_twin);
+    let kernels = [&KERNELS[..], &FURTHER_KERNELS].concat();
+    let twins = Vec::from_iter(kernels.iter().map(|kernel| kernel.build_twin()));
     for ranks in [1, 2] {
         let mut product = 1.0;
-        for (kernel, twin) in KERNELS.iter().zip(&twins) {
+        for (kernel, twin) in kernels.iter().zip(&twins) {
             let programs = [kernel.build_over_mpi(ranks, &[]), twin.clone()];
             let costs = best(7, &programs, ranks, kernel.answer());
             let (ours, twin) = (costs[0], costs[1]);
             let (time, memory) = (ours.seconds / twin.seconds, ours.megabytes / twin.megabytes);
             println!(
-                "{:8} {ranks:5} {:8.3} {:7.3} {time:6.2} {:9.1} {:8.1} {memory:6.2}",
+                "{:9} {ranks:4} {:8.3} {:7.3} {time:6.2} {:9.1} {:8.1} {memory:6.2}",
                 kernel.name, ours.seconds, twin.seconds, ours.megabytes, twin.megabytes
             );
             product *= time;
         }
-        let mean = product.powf(1.0 / KERNELS.len() as f64);
+        let mean = product.powf(1.0 / kernels.len() as f64);
         println!("geometric mean at {ranks}: {mean:.2}");
     }
 }
@@ -52,6 +55,54 @@ pub fn against_flang() {
             true => println!("flang {level} {seconds:8.3} {:11.1}", seconds / ours),
             false => println!("flang {level}  its answer is wrong"),
         }
+    }
+}
+
+pub fn tiles() {
+    println!("Diffusion on one rank against serial builds, the quickest of 5 runs\n");
+    let serial = |compiler, source: Kernel| {
+        let (mut command, program) = source.command(compiler, &FAST, compiler);
+        complete(command.arg(source.source()));
+        program
+    };
+    let programs = [
+        DIFFUSION.build_over_mpi(1, &[]),
+        DIFFUSION.build_over_mpi(1, &["--disable=tile-time"]),
+        DIFFUSION.build_twin(),
+        serial(FLANG, DIFFUSION),
+        serial("gfortran", DIFFUSION),
+    ];
+    let costs = best(5, &programs, 1, DIFFUSION.answer());
+    println!("build          seconds  ccopt over it");
+    for (name, cost) in ["ccopt", "without tiles", "twin", "flang", "gfortran"]
+        .iter()
+        .zip(&costs)
+    {
+        println!(
+            "{name:14} {:7.3} {:14.2}",
+            cost.seconds,
+            costs[0].seconds / cost.seconds
+        );
+    }
+    println!("\nMessages of its shifts at 64 ranks");
+    for option in ["--disable=tile-time", "--cache=2097152"] {
+        let report = checker().check_with(&DIFFUSION.case(), &["-n", "64", option]);
+        let sites = report.unwrap_or_else(|fault| panic!("{fault}")).sites;
+        let shifts = sites.iter().filter(|site| site.kind == "shift");
+        let messages: u64 = shifts
+            .flat_map(|site| &site.traffic)
+            .map(|own| own.messages)
+            .sum();
+        println!("{option:20} {messages}");
+    }
+}
+
+pub fn reproducible() {
+    println!("Conjugate gradients with --reproducible over without, the quickest of 9 runs\n");
+    for ranks in [1, 2] {
+        let programs = [&["--reproducible"][..], &[]].map(|way| SPARSE.build_over_mpi(ranks, way));
+        let costs = best(9, &programs, ranks, SPARSE.answer());
+        println!("{ranks} ranks: {:.2}", costs[0].seconds / costs[1].seconds);
     }
 }
 

@@ -17,6 +17,7 @@ mod reproducible;
 mod root_io;
 mod runtime;
 mod schedule;
+mod sharing;
 mod simplify;
 mod tile_time;
 mod transfer;
@@ -27,10 +28,10 @@ pub(crate) mod definitions {
     include!(concat!(env!("OUT_DIR"), "/passes.rs"));
 }
 
-pub(crate) use derive_scd::BLOCKS;
 pub(crate) use schedule::forecast::{Forecast, forecast};
+pub(crate) use sharing::BLOCKS;
 
-use crate::ir::hpf;
+use crate::ir::{Op, Result, hpf};
 use definitions::*;
 use pipeline::Body::{Function, Import, Module, Plain};
 use pipeline::When::{Alone, Always, Asked, If, Optimisation, Optional};
@@ -44,6 +45,13 @@ pub(crate) type Options<'a> = &'a [(&'a str, &'a str)];
 fn option<'a>(options: Options<'a>, name: &str) -> Option<&'a str> {
     let found = options.iter().find(|(key, _)| *key == name);
     found.map(|(_, value)| *value)
+}
+
+/// The bytes of cache that one rank has.
+fn cache(module: Op, options: Options) -> Result<i64> {
+    let bytes = option(options, "cache").map_or(Ok(2 << 20), str::parse);
+    let bytes = bytes.ok().filter(|&bytes| bytes > 0);
+    bytes.ok_or_else(|| module.error("`cache` must be a positive number of bytes"))
 }
 
 /// The passes that the option `disable` names.
@@ -90,7 +98,8 @@ Pass(DERIVE_SCD, Always, Module(derive_scd::run)),
     Pass(CORNERS, Optimisation, Function(comm::corners::run)),
     Pass(PIPELINE, Optimisation, Function(comm::pipeline::run)),
     Pass(STRIPS, Optimisation, Function(node::strips::run)),
-    Pass(INTERLEAVE, Optimisation, Function(node::interleave::run)),
+    Pass(BLOCK_SWEEPS, Optimisation, Module(node::blocks::run)),
+Pass(INTERLEAVE, Optimisation, Function(node::interleave::run)),
     Pass(OVERLAP, Optimisation, Function(comm::overlap::run)),
     Pass(SPLIT_LOOPS, Optimisation, Function(node::split_loops::run)),
     Pass(SUM_EXACTLY, If(|module| module.has(hpf::REPRODUCIBLE)), Plain(reproducible::exact::run)),

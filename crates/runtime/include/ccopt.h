@@ -450,7 +450,31 @@ void *ccopt_shared_element(
   ccopt_window *window
 );
 void ccopt_attend(void);
+/* An exchange that only fetches, before the first miss of a loop. Each message is as
+ * long as the blocks that hold its elements, and counts for the site of the loop's
+ * ccopt_release. */
+void ccopt_prefetch(
+  int64_t site,
+  int64_t block_bytes,
+  int64_t count,
+  const ccopt_scd *scds,
+  ccopt_array *const *arrays
+);
 void ccopt_release(int64_t site, const ccopt_mapping *home);
+
+/* ---- Arithmetic (all local) --------------------------------------------- */
+
+/* An exact sum of doubles is an array of WORDS words. Two sums add word by word. */
+enum { CCOPT_WORDS = 71, CCOPT_TERMS = 512 };
+/* C += A B, for reals of 4 or 8 bytes. `extents` has the rows of A, its columns, and
+ * the columns of B. For each of C, A and B, `matrices` has the addresses of the
+ * elements (1,1), (2,1) and (1,2). */
+void ccopt_multiply(int64_t bytes, const int64_t *extents, const int64_t *matrices);
+void ccopt_sum_clear(int64_t *sum);
+/* Adds at most TERMS doubles, and leaves them undefined. */
+void ccopt_sum_add(int64_t *sum, void *terms, int64_t count);
+/* Stores the double that is nearest to the sum. */
+void ccopt_sum_round(const int64_t *sum, void *value);
 
 /* ---- Testing what a parallel loop presumes (all local) ------------------ */
 

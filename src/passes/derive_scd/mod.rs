@@ -11,7 +11,8 @@ mod region;
 mod serial;
 mod shared;
 
-use super::{Options, option, simplify};
+use super::sharing::Sharing;
+use super::{Options, simplify};
 use crate::analysis::concrete;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::Memory;
@@ -19,32 +20,6 @@ use crate::analysis::poly::Poly;
 use crate::analysis::section::{Range, Symbols};
 use crate::ir::{Builder, Is, Op, Result, Type, Value, comm, hpf};
 use ccopt_mapping::{Direction, Landing};
-
-/// The sizes that a block of shared memory may have, in bytes.
-pub(crate) const BLOCKS: [&str; 5] = ["32", "64", "128", "256", "512"];
-const USUAL_BLOCK: &str = "128";
-
-#[derive(Clone, Copy)]
-struct Sharing {
-    is_forced: bool,
-    block: i64,
-}
-
-impl Sharing {
-    fn of(module: Op, options: Options) -> Result<Self> {
-        let choice = |name, usual, choices: &[&str]| match option(options, name).unwrap_or(usual) {
-            given if choices.contains(&given) => Ok(given),
-            given => Err(module.error(format!(
-                "unknown {name} `{given}`; expected one of {}",
-                choices.join(", ")
-            ))),
-        };
-        Ok(Self {
-            is_forced: choice("comm", "auto", &["auto", "dsm"])? == "dsm",
-            block: (choice("block", USUAL_BLOCK, &BLOCKS)?.parse()).expect("a size is a number"),
-        })
-    }
-}
 
 pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let sharing = Sharing::of(module, options)?;

@@ -2,14 +2,14 @@
 
 use super::elements::{axis_at, effects};
 use super::{Scd, Section, Sharing, bounds, collectives, halo, inspector, shared};
-use crate::analysis::memory::{self, Memory};
+use crate::analysis::memory::Memory;
 use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::section::Subscript;
 use crate::ir::{Builder, Compare, Result, Value, arith, comm, hpf};
 use crate::passes::build;
 use crate::passes::inspection::key::Key;
+use crate::passes::sharing;
 use crate::passes::transfer::{self, Transfer};
-use crate::remark;
 use ccopt_mapping::{Direction, Landing};
 
 #[derive(Default)]
@@ -64,9 +64,7 @@ pub(super) fn derive(
             access.irregular().is_some() || is_forced && !is_local && !array.is_from(hpf::View);
         if is_shared {
             if access.irregular() != Some(hpf::Irregular::Shared) {
-                let name = memory::quoted(array);
-                let message = format!("this loop has {name} in shared memory [--comm=dsm]");
-                remark::tell(access, remark::Kind::Shared, &message);
+                sharing::tell_forced(*access, array);
             }
             if !is_regular {
                 cached.push(access);
@@ -115,7 +113,7 @@ pub(super) fn derive(
         .for_each(|buffer| _ = build::free(after, buffer));
     inspector::derive(memory, inspected, after)?;
     collectives::derive(region, after)?;
-    shared::derive(memory, region, &cached, &ahead, sharing.block);
+    shared::derive(memory, region, &cached, &ahead, sharing);
     if !exchanges.carried.is_empty() {
         let pipeline = transfer::site(Builder::before(region), comm::Pipeline, &exchanges.carried);
         let body = pipeline.region().add_block(&[]);

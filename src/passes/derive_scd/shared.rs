@@ -4,6 +4,7 @@ use super::elements::effects;
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::usage;
 use crate::ir::{Builder, comm, hpf};
+use crate::passes::sharing::Sharing;
 use crate::passes::transfer::Transfer;
 
 /// Gives the accesses of each array one set of copies, and puts the region's barrier around it.
@@ -13,7 +14,7 @@ pub(super) fn derive(
     region: hpf::Parallel,
     accesses: &[hpf::Access],
     ahead: &[Transfer],
-    block: i64,
+    sharing: Sharing,
 ) {
     let location =
         (accesses.first().map(|op| op.location())).or(ahead.first().map(|own| own.scd.location()));
@@ -38,7 +39,7 @@ pub(super) fn derive(
                 && effects(memory, *op).1
         };
         let draft = (b.located(first.location()).op::<comm::Share>())
-            .block_(block)
+            .block_(sharing.block)
             .stores(stores)
             .snapshot(region.all::<hpf::Element>().iter().any(writes_in_place));
         let draft = draft.op(own.iter().find_map(|access| access.op()));
@@ -48,19 +49,8 @@ pub(super) fn derive(
         }
     }
     if let Some(location) = location {
-        let draft = b.located(location).op::<comm::Cached>();
-        let op = draft.home(region.home()).build();
-        let inside = Builder::at_end(op.region().add_block(&[]), location);
-        if !ahead.is_empty() {
-            let scds = Vec::from_iter(ahead.iter().map(|own| own.scd.result()));
-            let data = Vec::from_iter(ahead.iter().flat_map(|own| [own.array, own.place]));
-            inside
-                .op::<comm::Prefetch>()
-                .scds(&scds)
-                .data(&data)
-                .block_(block)
-                .build();
-        }
-        inside.take(region);
+        sharing
+            .site(b.located(location), region.home(), ahead)
+            .take(region);
     }
 }

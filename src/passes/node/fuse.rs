@@ -1,6 +1,6 @@
 //! `--fuse`: moves a sweep up to an earlier one over the same box, and joins their bodies.
 
-use super::{conflict, sweeps};
+use super::{conflict, feeders, sweeps};
 use crate::analysis::mapping::Owners;
 use crate::analysis::memory::{self, Footprint, Memory};
 use crate::analysis::poly::{Atom, Poly};
@@ -142,12 +142,15 @@ fn fuse_upwards(memory: &Memory, nest: Op) -> Option<()> {
                 )
         };
         let is_sweep = op.is(fir::DoLoop) && Sweep::of(memory, op).is_some();
-        (is_sweep || op.walk().all(is_simple)).then_some(())?;
+        let feeder = feeders::loops(memory, op, &later.sweep);
+        (is_sweep || feeder.is_some() || op.walk().all(is_simple)).then_some(())?;
         let own = memory.footprint(op);
         let meets =
             |others: &[Footprint], chosen| others.iter().any(|f| conflict(memory, &own, f, chosen));
-        if is_sweep {
-            if let Some(first) = Statement::of(memory, op).filter(|first| first.can_take(&later))
+        if is_sweep || feeder.is_some() {
+            let first = Statement::of(memory, op).filter(|first| first.can_take(&later));
+            let is_independent = first.is_some();
+            if let Some(loops) = first.map(|first| first.sweep.loops).or(feeder)
                 && !meets(&footprints[1..], |_| true)
                 && !meets(&footprints[..1], |root| !root.is_mapped())
             {
@@ -155,7 +158,11 @@ fn fuse_upwards(memory: &Memory, nest: Op) -> Option<()> {
                     .into_iter()
                     .rev()
                     .for_each(|needed| _ = Builder::before(op).take(needed));
-                join(&first.sweep, &later.sweep);
+                join(&loops, &later.sweep);
+                loops
+                    .iter()
+                    .filter(|_| is_independent)
+                    .for_each(|each| each.mark(hpf::INDEPENDENT));
                 return Some(());
             }
             passed += 1;
@@ -211,16 +218,16 @@ fn fuse_in_place(usage: &Usage, nest: Op) -> Option<()> {
     fused
 }
 
-fn join(first: &Sweep, later: &Sweep) {
-    let (outer, inner) = (first.loops[0], first.loops[first.loops.len() - 1]);
+fn join(loops: &[Op], later: &Sweep) {
+    let (outer, inner) = (loops[0], loops[loops.len() - 1]);
     let message = format!("this shares the loops of {}", outer.location().label());
     optimised(later.loops[0], "fuse", &message);
     let b = Builder::at_end(inner.body(), later.loops[0].location());
     for (level, op) in later.loops.iter().enumerate() {
-        let own = Poly::of(first.loops[level].loop_index());
-        let index = own - &first.firsts[level] + &later.firsts[level];
+        let trips = Poly::of(loops[level].loop_index()) - Poly::of(loops[level].loop_bounds()[0]);
+        let index = trips + &later.firsts[level];
         op.loop_index().replace_with(index.build(b));
-        first.loops[level].mark(hpf::INDEPENDENT);
+
         let ops = op.body().ops();
         ops.filter(|op| !op.is_terminator() && !op.is(fir::DoLoop))
             .for_each(|op| _ = b.take(op));

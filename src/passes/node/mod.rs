@@ -3,7 +3,9 @@
 //! None erases a statement merely because its result is unused, so a program that prints nothing
 //! still has its communication.
 
+pub(super) mod blocks;
 pub(super) mod contract;
+mod feeders;
 pub(super) mod fold_arrays;
 pub(super) mod fuse;
 pub(super) mod interchange;

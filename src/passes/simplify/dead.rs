@@ -16,7 +16,9 @@ pub(in crate::passes) fn sweep(scope: Op) {
                 users.into_iter().for_each(Op::erase);
                 op.erase();
             }
-        } else if op.is(fir::Allocmem) && op.result().users().all(|user| user.is(fir::Freemem)) {
+        } else if op.is(fir::Allocmem) && op.result().users().all(|user| user.is(fir::Freemem))
+            || op.has(hpf::Allocate::ZEROED) && op.result().users().all(|user| user.is(hpf::Free))
+        {
             op.result().users().chain([op]).for_each(Op::erase);
         } else if op.is_dead() && !op.has(hpf::ON_HOME)
             || op.is(fir::DummyScope) && !op.result().is_used()

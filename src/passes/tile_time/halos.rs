@@ -7,6 +7,7 @@ use crate::analysis::poly::Poly;
 use crate::analysis::section::{Range, Symbols};
 use crate::ir::{Builder, Type, Value, comm, hpf};
 use crate::passes::build;
+use crate::passes::sharing::{self, Sharing};
 use crate::passes::transfer::{self, Transfer};
 use ccopt_mapping::{Direction, Landing};
 use indexmap::IndexMap;
@@ -19,10 +20,11 @@ pub(super) struct Halos {
     pub read: IndexMap<Value, Depths>,
     /// All that any array is used in.
     pub whole: Depths,
+    sharing: Sharing,
 }
 
 impl Halos {
-    pub(super) fn of(step: &Step, reach: &[[Lags; 2]], depth: i64) -> Self {
+    pub(super) fn of(step: &Step, reach: &[[Lags; 2]], depth: i64, sharing: Sharing) -> Self {
         let (mut read, mut whole) = (IndexMap::new(), vec![[0; 2]; reach.len()]);
         for event in step.events(depth) {
             let own = read
@@ -39,7 +41,11 @@ impl Halos {
                 }
             }
         }
-        Self { read, whole }
+        Self {
+            read,
+            whole,
+            sharing,
+        }
     }
 
     /// Makes room in the arrays, and fetches what no batch renews.
@@ -59,7 +65,7 @@ impl Halos {
                 fetched.push((value, &self.whole));
             }
         }
-        exchange(b, step, &fetched);
+        exchange(b, step, self.sharing, &fetched);
     }
 
     pub(super) fn renew(&self, b: Builder, step: &Step) {
@@ -72,19 +78,28 @@ impl Halos {
         exchange(
             b,
             step,
+            self.sharing,
             &Vec::from_iter(renewed.filter_map(|(value, _)| Some((*value, depths(value)?)))),
         );
     }
 }
 
 /// One exchange for each axis. A later one passes on the corners that the earlier ones have brought.
-fn exchange(b: Builder, step: &Step, arrays: &[(Value, &Depths)]) {
+fn exchange(b: Builder, step: &Step, sharing: Sharing, arrays: &[(Value, &Depths)]) {
     for axis in 0..step.axes.len() {
         let fetches = |&(value, depths): &(Value, &Depths)| {
             fetches(b, value, &step.arrays[&value], depths, axis)
         };
         let transfers = Vec::from_iter(arrays.iter().flat_map(fetches));
-        transfer::exchange(b, &transfers).inspect(|op| op.mark(comm::DEEP));
+        match transfers.first() {
+            Some(first) if sharing.is_forced => {
+                transfers
+                    .iter()
+                    .for_each(|own| sharing::tell_forced(*own.scd, own.array));
+                sharing.site(b, first.scd.home(), &transfers);
+            }
+            _ => _ = transfer::exchange(b, &transfers).inspect(|op| op.mark(comm::DEEP)),
+        }
     }
 }
 

@@ -13,7 +13,8 @@ mod plan;
 mod preparation;
 mod step;
 
-use super::{Options, option, simplify};
+use super::sharing::Sharing;
+use super::{Options, cache, simplify};
 use crate::analysis::memory::Memory;
 use crate::analysis::program;
 use crate::analysis::usage::Usage;
@@ -21,9 +22,6 @@ use crate::ir::{Builder, Compare, Op, Result, fir, hpf};
 use crate::remark::optimised;
 use plan::{Machine, Plan};
 use step::Step;
-
-/// The bytes of cache that one rank is taken to have.
-const USUAL_CACHE: i64 = 2 << 20;
 
 pub(super) fn run(module: Op, options: Options) -> Result<()> {
     let is_candidate = |op: &fir::DoLoop| {
@@ -33,13 +31,14 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
             && !op.all::<hpf::Parallel>().is_empty()
     };
     let loops = module.all::<fir::DoLoop>().only(is_candidate);
-    if loops.is_empty() || option(options, "comm") == Some("dsm") {
+    if loops.is_empty() {
         return Ok(());
     }
-    let cache = option(options, "cache").map_or(Ok(USUAL_CACHE), str::parse);
-    let cache = cache.ok().filter(|&bytes| bytes > 0);
-    let cache = cache.ok_or_else(|| module.error("`cache` must be a positive number of bytes"))?;
-    let machine = Machine::new(cache, &program::network(module)?);
+    let machine = Machine::new(
+        cache(module, options)?,
+        &program::network(module)?,
+        Sharing::of(module, options)?,
+    );
     let mut tiled: Option<Op> = None;
     for each in loops {
         if !each.is_erased()

@@ -9,6 +9,7 @@ use crate::analysis::poly::Poly;
 use crate::analysis::section::Range;
 use crate::analysis::trips;
 use crate::ir::{Op, Value, fir, hpf};
+use crate::passes::sharing::Sharing;
 use ccopt_network::{Network, Switching};
 
 const DEPTHS: [i64; 7] = [2, 3, 4, 6, 8, 12, 16];
@@ -33,17 +34,22 @@ pub(super) struct Machine {
     cache: i64,
     /// The picoseconds that a link takes for a byte.
     byte: f64,
+    sharing: Sharing,
 }
 
 impl Machine {
-    pub(super) fn new(cache: i64, network: &Network) -> Self {
+    pub(super) fn new(cache: i64, network: &Network, sharing: Sharing) -> Self {
         const SAMPLE: u64 = 1 << 20;
         let rate = match network.switching() {
             Switching::Tdm(own) => own.rate,
             Switching::Ocs(own) => own.rate,
         };
         let byte = rate.time(SAMPLE).0 as f64 / SAMPLE as f64;
-        Self { cache, byte }
+        Self {
+            cache,
+            byte,
+            sharing,
+        }
     }
 }
 
@@ -167,7 +173,7 @@ impl Plan {
             .unwrap_or(i64::MAX)
             .min(shortest_period(step));
         let choice = |depth: i64| {
-            let halos = Halos::of(step, &reach, depth);
+            let halos = Halos::of(step, &reach, depth, machine.sharing);
             let room = blocks_suit(step, &halos);
             let may_hold = depth <= most
                 && room

@@ -124,7 +124,7 @@ pub struct Program {
 pub(super) const AUTO: &str = "--auto";
 
 /// What `ccopt --disable` takes.
-pub const OPTIMISATIONS: [&str; 18] = [
+pub const OPTIMISATIONS: [&str; 19] = [
     "fold-arrays",
     "interchange",
     "offset-arrays",
@@ -140,6 +140,7 @@ pub const OPTIMISATIONS: [&str; 18] = [
     "corners",
     "pipeline",
     "strips",
+    "block-sweeps",
     "interleave",
     "overlap",
     "split-loops",
