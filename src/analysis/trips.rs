@@ -37,6 +37,23 @@ pub(crate) fn count_or(bindings: &Bindings, each: Op, guess: impl FnOnce() -> i6
     (first.unwrap_or(1), guess())
 }
 
+/// Whether the loops of a region are known to have only a handful of iterations in all.
+pub(crate) fn has_few_points(region: hpf::Parallel) -> bool {
+    const FEW: i64 = 16;
+    let trips = |each: fir::Loop| {
+        let [first, last, step] = each.loop_bounds().map(Poly::of);
+        (last - first)
+            .divide(step)
+            .constant()
+            .map_or(i64::MAX, |span| span.saturating_add(1))
+    };
+    region
+        .all::<fir::Loop>()
+        .map(trips)
+        .fold(1, i64::saturating_mul)
+        <= FEW
+}
+
 /// The likely trips of a loop, by the constants that its procedure is passed or the arrays that it goes through.
 pub(crate) fn guess(each: Op) -> i64 {
     let [first, last, step] = each.loop_bounds().map(Poly::of);

@@ -12,7 +12,11 @@ const LINEAR: &str = "Make the subscript one loop index times a constant plus a 
 const DIRECT: &str = "Refer to the array by its own name, and map it in the procedure of the loop.";
 
 /// A phrase of a message, and what to do about it. The first that matches counts.
-const ADVICE: [(&str, &str); 19] = [
+const ADVICE: [(&str, &str); 20] = [
+    (
+        "--reproducible",
+        "Only a long sum into a scalar is exact in any order. Write one such sum for each result, or drop the option.",
+    ),
     (
         "flattened or reshaped",
         "Declare a separate array with one dimension for each index, and give it that shape in every procedure.",

@@ -7,7 +7,10 @@ program matrix_products
   !HPF$ DISTRIBUTE (BLOCK, BLOCK) :: a, c
   !HPF$ DISTRIBUTE (CYCLIC(2), *) :: b
   !HPF$ DISTRIBUTE (*, BLOCK) :: square, x, y
-  integer :: i, j, none
+  real(8) :: tall(m, k), column(k), row(n)
+  !HPF$ DISTRIBUTE tall(BLOCK, *)
+  !HPF$ DISTRIBUTE (BLOCK) :: column, row
+integer :: i, j, none
   forall (i = 1:m, j = 1:k) a(i, j) = mod(3 * i + j * j, 7) - 3
   forall (i = 1:k, j = 1:n) plain(i, j) = mod(i * j, 5) - 2
   b = plain + 1
@@ -28,6 +31,11 @@ program matrix_products
   y = matmul(x, x)
   x = matmul(y, x)
   call show(dble(x))
+  tall = a
+  column = plain(:, 3)
+  row = matmul(square, plain(:n, 2))
+  row = matmul(square(:, n:1:-1), sign(1d0, row))
+  print '(4f22.0)', row(::8), matmul(tall, column + 1), matmul(tall(2:5, :none), column(:none))
 contains
   subroutine show(z)
     real(8), intent(in) :: z(:, :)

@@ -5,6 +5,9 @@
 ! RUN: ccopt run --reproducible -n 6 '-DMAPPING=(BLOCK,CYCLIC(3))' %s | diff - %t.1
 ! RUN: ccopt run --reproducible -n 2 '-DMAPPING=(CYCLIC,*)' -O3 -march=native --backend mpi %s | diff - %t.1
 ! RUN: ccopt run --reproducible -n 4 --auto %s | diff - %t.1
+! RUN: ccopt run --reproducible -n 2 %s | diff - %t.1
+! RUN: ccopt analyze --reproducible -n 3 '-DMAPPING=(*,BLOCK)' %s 2>&1 | FileCheck %s --check-prefix=REMARK
+! REMARK: because --reproducible keeps the order in which it accumulates reals
 ! These are the sums by Python's math.fsum.
 ! CHECK: 429D833026ECF600 40421064463AD4B0 C2B42DEDE0978425
 program bits
@@ -52,5 +55,5 @@ program bits
       b(:, j) = b(:, j) - t * b(:, j - 1) / 99
     end do
   end do
-  print '(4z17)', rows, bins, history, sum(b), sum(matmul(a, transpose(b)))
+  print '(4z17)', rows, bins, history, sum(b), sum(matmul(a, transpose(b))), matmul(a, b(3, :)), matmul(b(:, 2), a)
 end

@@ -2,12 +2,14 @@
 
 use super::{Parallelizer, has_elements};
 use crate::analysis::cfg::Graph;
+use crate::analysis::concrete::Bindings;
 use crate::analysis::mapping::Mapping;
 use crate::analysis::memory;
 use crate::analysis::memory::calls::io_step;
 use crate::analysis::poly::Poly;
 use crate::analysis::symbol::FOR_OUTPUT;
-use crate::ir::{Block, Is, Op, Type, Value, fir, func, hpf};
+use crate::analysis::trips;
+use crate::ir::{Block, Is, Op, Type, Value, arith, fir, func, hpf};
 use crate::remark;
 use indexmap::IndexSet;
 
@@ -87,6 +89,11 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             "its number of iterations is not known when it starts",
             String::as_str,
         );
+        let writes = || body.iter().flat_map(|block| block.all::<fir::Write>());
+        let reason = match function.module().has(hpf::REPRODUCIBLE) && writes().any(accumulates) {
+            true => "--reproducible keeps the order in which it accumulates reals",
+            false => reason,
+        };
         // Beside an inner loop, one element more costs little. So does reading one beside a whole array.
         let is_bulk = |other: Op| match other.view() {
             Is::FirDoLoop(_) => has_elements(other),
@@ -105,7 +112,7 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
         } else if !is_element
             && regions
                 .iter()
-                .all(|region| region.all::<hpf::For>().is_empty())
+                .all(|region| is_brief(*region, body[0].parent()))
             && !regions.iter().all(is_for_output)
         {
             let message =
@@ -113,6 +120,36 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             remark::tell(op, remark::Kind::Serial, &message);
         }
     }
+}
+
+/// Whether a region leaves nothing to share in one iteration of the loop around it.
+fn is_brief(region: hpf::Parallel, around: Op) -> bool {
+    const MANY_TRIPS: i64 = 1024;
+    region.all::<hpf::For>().is_empty()
+        || around.is(fir::DoLoop)
+            && trips::count(&Bindings::default(), around).1 > MANY_TRIPS
+            && trips::has_few_points(region)
+}
+
+/// Whether a store adds a real to what was there, or multiplies it in.
+fn accumulates(store: fir::Write) -> bool {
+    let combines = |op: &Op| {
+        matches!(
+            op.code(),
+            arith::Addf | arith::Subf | arith::Mulf | fir::Addc | fir::Subc | fir::Mulc
+        )
+    };
+    let variable = memory::root(store.target());
+    let loads = |op: Op| {
+        op.operands()
+            .into_iter()
+            .filter_map(Value::def_as::<fir::Load>)
+    };
+    let is_old = |load: fir::Load| {
+        let indices = |address: Value| address.def_as::<hpf::Pick>().map(|op| op.indices().len());
+        memory::root(load.memref()) == variable && indices(load.memref()) == indices(store.target())
+    };
+    (store.value().def().filter(combines)).is_some_and(|op| loads(op).any(is_old))
 }
 
 /// Tells of a nest that is dealt out although it sets an array through one subscript of several indices.

@@ -3,7 +3,9 @@
 use crate::analysis::memory::{self, Memory};
 use crate::analysis::nest::{is_new_in, is_reduced_in};
 use crate::analysis::poly::{Atom, Poly};
-use crate::ir::{Attr, Builder, Flag, Is, Op, Result, Type, Use, Value, arith, complex, fir, hpf};
+use crate::ir::{
+    Attr, Builder, Flag, Is, Op, Result, Type, Use, Value, arith, complex, fir, hlfir, hpf,
+};
 use crate::passes::simplify;
 use indexmap::IndexMap;
 
@@ -57,6 +59,7 @@ fn is_long(each: fir::DoLoop) -> bool {
     let is_short = is_ragged || simplify::trips(each).is_some_and(|trips| trips <= FEW_TERMS);
     each.all::<hpf::Pick>()
         .flat_map(|op| op.indices())
+        .chain(each.all::<hlfir::Apply>().flat_map(|op| op.indices()))
         .any(follows)
         && (!is_short || each.all::<fir::DoLoop>().len() > 1)
 }

@@ -17,6 +17,7 @@ use super::sharing::Sharing;
 use super::{Options, cache, simplify};
 use crate::analysis::memory::Memory;
 use crate::analysis::program;
+use crate::analysis::trips;
 use crate::analysis::usage::Usage;
 use crate::ir::{Builder, Compare, Op, Result, fir, hpf};
 use crate::remark::optimised;
@@ -28,7 +29,9 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
         op.enclosing::<hpf::Parallel>().is_none()
             && !op.location().is_unlikely()
             && !op.has(hpf::PANELS)
-            && !op.all::<hpf::Parallel>().is_empty()
+            && op
+                .all::<hpf::Parallel>()
+                .any(|own| !trips::has_few_points(own))
     };
     let loops = module.all::<fir::DoLoop>().only(is_candidate);
     if loops.is_empty() {

@@ -57,8 +57,11 @@ fn expand(op: Op, views: &Views) -> Result<()> {
         hlfir::DotProduct if views.is_used_in(op) || reductions::is_own_sum(op) => {
             products::expand_dot_product(op.to(), views)
         }
-        hlfir::Matmul if views.is_used_in(op) => panels::expand(op.to(), views)
-            .unwrap_or_else(|| products::expand_matmul(op.to(), views)),
+        hlfir::Matmul if views.is_used_in(op) || reductions::is_own_sum(op) => {
+            panels::expand(op.to(), views)
+                .or_else(|| products::expand_by_columns(op.to(), views))
+                .unwrap_or_else(|| products::expand_matmul(op.to(), views))
+        }
         _ => {
             if let Some(reduction) =
                 Reduction::of(op).filter(|_| views.is_used_in(op) || reductions::is_own_sum(op))

@@ -72,7 +72,7 @@ pub(super) fn expand(op: hlfir::Matmul, views: &Views) -> Option<()> {
     Some(())
 }
 
-fn layout(views: &Views, array: Value) -> Option<Mapping> {
+pub(super) fn layout(views: &Views, array: Value) -> Option<Mapping> {
     let is_mapped = array.ty().is_address() && views.is_distributed(array);
     Mapping::of_array(is_mapped.then(|| views.view(array))?.base).filter(|own| !own.is_opaque)
 }
@@ -104,6 +104,11 @@ fn assignment(op: hlfir::Matmul, views: &Views) -> Option<hlfir::Assign> {
 fn temporary(op: hlfir::Matmul, views: &Views, extents: &[Poly], end: Op) -> Value {
     const NAME: &str = "a temporary";
     let (b, bounds) = (Builder::before(op), from_one(extents));
+    if !views.is_used_in(*op) {
+        let array = build::plain_array(b, op.result().ty().element(), &bounds, None);
+        build::release(Builder::after(end), array);
+        return array;
+    }
     let model = [op.lhs(), op.rhs()]
         .into_iter()
         .find_map(|side| layout(views, side));

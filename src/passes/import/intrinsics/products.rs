@@ -1,10 +1,10 @@
 //! Rewrites DOT_PRODUCT and MATMUL of mapped arrays as loops around an accumulator.
 
-use super::elementals;
-use super::reductions::{Kind, combine, fold, real, widened};
+use super::reductions::{Kind, add_to, combine, fold, real, widened};
+use super::{elementals, panels};
 use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Type, Value, complex, hlfir};
-use crate::passes::build::{element_at, truth, value_of};
+use crate::ir::{Builder, Type, Value, complex, hlfir, hpf};
+use crate::passes::build::{self, Loops, element_at, from_one, truth, value_of};
 use crate::passes::import::view::Views;
 
 /// The sum of so many products, or for logicals whether any pair is true.
@@ -45,6 +45,48 @@ pub(super) fn expand_dot_product(op: hlfir::DotProduct, views: &Views) {
         [left, right]
     });
     op.replace_with(&[b.convert(total, op.result().ty())]);
+}
+
+/// A matrix times a vector, as a sum of columns, so that the matrix is read in the order of its memory.
+pub(super) fn expand_by_columns(op: hlfir::Matmul, views: &Views) -> Option<()> {
+    let (b, ty) = (Builder::before(op), op.result().ty().element());
+    let is_alike = |side: Value| side.ty().element() == ty;
+    let suits = op.rhs().ty().rank() == 1
+        && matches!(ty.real_bits(), Some(32 | 64))
+        && is_alike(op.lhs())
+        && is_alike(op.rhs())
+        && !op.module().has(hpf::REPRODUCIBLE);
+    let layout = panels::layout(views, op.lhs()).filter(|own| suits && own.bounds.len() == 2)?;
+    let (end, extents) = (elementals::end_of(*op)?, views.extents(b, op.lhs()));
+    let rows = from_one(&extents[..1]);
+    let totals = match (layout.axis_of(0), layout.axis_of(1)) {
+        (None, _) => {
+            let totals = build::plain_array(b, ty, &rows, None);
+            build::release(Builder::after(end), totals);
+            totals
+        }
+        (Some(axis), None) if !axis.cyclic => {
+            let mapping = build::spread_evenly(b, "a temporary", &rows);
+            let totals = build::allocate(b, mapping, ty.mapped(1));
+            build::free(Builder::after(end), totals);
+            totals
+        }
+        _ => return None,
+    };
+    let total = |b, at: &[Poly]| match totals.is_mapped() {
+        true => build::element(b, totals, at),
+        false => element_at(b, totals, at),
+    };
+    let vector = elementals::computed(*op, op.rhs());
+    let Loops { body, indices, .. } = Loops::new(b, &rows).independent();
+    body.store(body.zero(ty), total(body, &indices));
+    let Loops { body, indices, .. } = Loops::new(b, &from_one(&extents));
+    let factors = [(op.lhs(), &indices[..]), (vector, &indices[1..])];
+    let [left, right] = factors.map(|(side, at)| value_of(body, element_at(body, side, at)));
+    let term = combine(body, Kind::Product, left, right);
+    add_to(body, Kind::Sum, total(body, &indices[..1]), term);
+    elementals::replace(*op, &extents[..1], op.lhs(), total);
+    Some(())
 }
 
 pub(super) fn expand_matmul(op: hlfir::Matmul, views: &Views) {

@@ -8,6 +8,9 @@ use crate::ir::{Attr, Builder, Compare, Op, Type, Value, arith, fir, hlfir, hpf}
 use crate::passes::build::{self, Loops, element_at, from_one, is_reducible, truth, value_of};
 use crate::passes::import::view::Views;
 
+const MANY_TOTALS: i64 = 1 << 14;
+const FEW_TERMS: i64 = 1024;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Sum,
@@ -158,7 +161,19 @@ impl Reduction {
         };
         let end = elementals::end_of(op).filter(|_| is_simple)?;
         let across = dim.remover(b, extents.len());
-        let start = identity(b, self.kind, widened(self.kind, ty));
+        let size = |extents: &[Poly]| extents.iter().map(Poly::constant).product::<Option<i64>>();
+        // Wide totals would double a long message, and a few terms lose little without them.
+        let stays_short = (size(&across(extents)).zip(size(extents)))
+            .is_some_and(|(totals, all)| totals >= MANY_TOTALS && all / totals <= FEW_TERMS);
+        let start = identity(
+            b,
+            self.kind,
+            if stays_short {
+                ty
+            } else {
+                widened(self.kind, ty)
+            },
+        );
         let totals = filled(b, &across(extents), start);
         let loops = Loops::new(b, &from_one(extents));
         let (mut inner, at) = (loops.body, &loops.indices);
@@ -362,8 +377,13 @@ pub(super) fn widened(kind: Kind, ty: Type) -> Type {
 /// keep the total of short reals short, and so give another answer. Nor would it sum exactly.
 pub(super) fn is_own_sum(op: Op) -> bool {
     let is_short = |ty: Type| widened(Kind::Sum, ty) != ty;
-    matches!(op.code(), hlfir::Sum | hlfir::DotProduct)
-        && (is_short(op.result().ty().element()) || op.module().has(hpf::REPRODUCIBLE))
+    let rounds = |ty: Type| ty.complex_part().unwrap_or(ty).real_bits().is_some();
+    let is_reproducible = || op.module().has(hpf::REPRODUCIBLE);
+    match op.code() {
+        hlfir::Sum | hlfir::DotProduct => is_short(op.result().ty().element()) || is_reproducible(),
+        hlfir::Product | hlfir::Matmul => is_reproducible() && rounds(op.result().ty().element()),
+        _ => false,
+    }
 }
 
 /// The greatest finite real, or its negative.

@@ -7,6 +7,7 @@ use super::reductions::{Kind, Reduction, equal, fold, real, widened};
 use crate::analysis::memory;
 use crate::analysis::memory::calls::entry_name;
 use crate::analysis::poly::Poly;
+use crate::ir::hpf;
 use crate::ir::{Builder, Op, Value, arith, fir, hlfir, math};
 use crate::passes::build::{element_at, negate, value_of};
 use crate::passes::import::view::Views;
@@ -19,7 +20,8 @@ pub(super) fn expand(call: Op, views: &Views) {
     if entry == "Spread" {
         return expand_spread(call, views);
     }
-    if !views.is_used_in(call) {
+    let is_own_norm = entry.starts_with("Norm2_") && call.module().has(hpf::REPRODUCIBLE);
+    if !views.is_used_in(call) && !is_own_norm {
         return;
     }
     let (name, along) = match entry.strip_suffix("Dim") {
