@@ -548,7 +548,7 @@ def CollectivesToP2p : Pass<"collectives-to-p2p", "::mlir::ModuleOp"> {
   let options = [
     phaseOption,
     Option<"algorithm", "algorithm", "std::string", "",
-           "`flat`, `tree` or `butterfly`, in place of the quickest">
+           "`flat`, `tree`, `butterfly`, `ring`, `halving` or `torus`, in place of the quickest">
   ];
 }
 

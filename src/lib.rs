@@ -2,6 +2,7 @@
 
 mod analysis;
 mod driver;
+mod forecast;
 mod ir;
 mod mpi;
 mod passes;

@@ -12,7 +12,7 @@ pub const CCOPT: &str = env!("CARGO_BIN_EXE_ccopt");
 pub const FLANG: &str = "flang-22";
 /// For a kernel and its twin alike.
 pub const FAST: [&str; 2] = ["-O3", "-march=native"];
-const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/kernels");
+pub const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/kernels");
 
 #[derive(Clone, Copy)]
 pub struct Kernel {

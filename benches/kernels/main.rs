@@ -3,6 +3,7 @@
 //! The arguments name the tables to print. Without any, all are printed.
 
 mod automatic;
+mod computing;
 mod irregular;
 mod kernel;
 mod measure;
@@ -10,7 +11,7 @@ mod prediction;
 mod simulator;
 mod speed;
 
-const TABLES: [(&str, fn()); 17] = [
+const TABLES: [(&str, fn()); 18] = [
     ("speed", speed::against_twins),
     ("flang", speed::against_flang),
     ("tiles", speed::tiles),
@@ -22,6 +23,7 @@ const TABLES: [(&str, fn()); 17] = [
     ("irregular", irregular::against_serial),
     ("dsm", irregular::shared_memory),
     ("auto", automatic::against_directives),
+    ("computing", computing::against_runs),
     ("compile", simulator::compile_time),
     ("traffic", simulator::traffic),
     ("analyze", simulator::analysis_time),

@@ -414,7 +414,10 @@ def Comm_CallOp : Comm_Op<"call"> {
     ranks that send to themselves, `formulas` the closed forms of its peers, and
     `communicator` says where that was made, unless it is the world.
 
-    `stage` counts the run-time values that arrive before it first runs. A
+    A collective whose members are known lists them in `members`, with -1 between
+    two communicators. Its `roots` then has the root's position among them.
+
+`stage` counts the run-time values that arrive before it first runs. A
     persistent call shares no phase with a call of an earlier stage.
 
     ```mlir
@@ -424,7 +427,8 @@ def Comm_CallOp : Comm_Op<"call"> {
   }];
   let arguments = !con((ins StrAttr:$function, StrAttr:$symbol, OptionalAttr<I64Attr>:$stage,
                             OptionalAttr<StrAttr>:$formulas, OptionalAttr<StrAttr>:$communicator,
-                            OptionalAttr<DenseI64ArrayAttr>:$to_self),
+                            OptionalAttr<DenseI64ArrayAttr>:$to_self,
+                            OptionalAttr<DenseI64ArrayAttr>:$members),
                        Comm_CollectiveAttrs);
   let assemblyFormat = "$function `as` $symbol attr-dict";
 }

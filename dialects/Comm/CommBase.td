@@ -13,8 +13,8 @@ def Comm_Deep : Mark<"comm.deep", UnitAttr, ["comm.exchange"],
     "It fetches the halos of several time steps, and no pass moves or changes it">;
 def Comm_Sequence : Mark<"comm.sequence", StrAttr, onModule,
     "The communication sequence of an MPI program">;
-def Comm_Bytes : Mark<"comm.bytes", I64Attr, ["comm.exchange"],
-    "The size of a likely message of a broadcast of sections">;
+def Comm_Bytes : Mark<"comm.bytes", I64Attr, ["comm.exchange", "comm.call"],
+    "The size of a likely message of a broadcast of sections, or of the value of a collective call. Any other exchange that has it is an all-gather of so many bytes">;
 def Comm_Point : Mark<"comm.point", I64Attr, [],
     "In the skeleton of an MPI program, the place in the real program just before this op">;
 
@@ -76,7 +76,7 @@ def Comm_PatternAttr : TableAttr<Comm_Dialect, "Pattern", "pattern"> {
 }
 
 def Comm_Class : Keyword<["static", "persistent", "dynamic"]>;
-def Comm_Algorithm : Keyword<["flat", "tree", "butterfly"], "ccopt_network::collective::Algorithm">;
+def Comm_Algorithm : Keyword<["flat", "tree", "butterfly", "ring", "halving", "torus"], "ccopt_network::collective::Algorithm">;
 
 defvar Comm_SiteAttrs = (ins OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$site,
                              OptionalAttr<StrAttr>:$kind, OptionalAttr<Comm_Class>:$pattern_class,

@@ -49,6 +49,8 @@ def Hpf_Bounded : Mark<"hpf.bounded", UnitAttr, ["hpf.parallel"],
     "A rank runs all the points that the region's loops give it, also those whose home is in its halo">;
 def Hpf_Exact : Mark<"hpf.exact", UnitAttr, ["fir.alloca"],
     "The variable is a sum that is rounded only when it is read">;
+def Hpf_Cost : Mark<"hpf.cost", PositiveAttr, [],
+    "During `--emit-spmd`, the femtoseconds of one iteration on a node of the simulated network">;
 def Hpf_UsualTrips : Mark<"hpf.usual_trips", PositiveAttr, onLoops,
     "The number of iterations that a short loop nearly always has">;
 def Hpf_OnHome : Mark<"hpf.on_home", UnitAttr, ["fir.load"],

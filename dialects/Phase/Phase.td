@@ -76,11 +76,13 @@ def Phase_PhaseOp : Phase_Op<"phase", [Symbol, HasParent<"::mlir::ModuleOp">]> {
     The pattern holds the connections that are known before the run. The set-up
     of a `persistent` or `dynamic` phase may add others. No schedule has a
     smaller degree than `lower_bound`, and `optimal` says that this one is
-    proved best.
+    proved best. A round has `slots_per_round` slots, or else as many as the
+    network allows.
 
     On an optical circuit switch, the timetable starts from the `standing`
     circuits and ends at `time`, and none ends before `time_bound`. A connection
-    without a circuit goes over the packet network.
+    without a circuit goes over the packet network. A phase on a packet-switched
+    network has such a timetable, with no circuits.
 
     Phases are numbered in the order of the module.
 
@@ -103,7 +105,8 @@ def Phase_PhaseOp : Phase_Op<"phase", [Symbol, HasParent<"::mlir::ModuleOp">]> {
                        ConfinedAttr<I64Attr, [IntNonNegative]>:$lower_bound, UnitAttr:$optimal,
                        AnyAttrOf<[Phase_SlotsAttr, Phase_TimetableAttr]>:$schedule,
                        OptionalAttr<Phase_CrosspointsAttr>:$standing,
-                       OptionalAttr<I64Attr>:$time, OptionalAttr<I64Attr>:$time_bound);
+                       OptionalAttr<I64Attr>:$time, OptionalAttr<I64Attr>:$time_bound,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$slots_per_round);
   let assemblyFormat = [{
     $sym_name custom<Keyword>($pattern_class) qualified($pattern)
     `degree` $degree `lower_bound` $lower_bound (`optimal` $optimal^)? $schedule

@@ -3,7 +3,7 @@
 
 use super::site::{number, rank};
 use crate::ir::{Attr, Table, phase};
-use ccopt_network::{Configuration, Network, Pattern, Picoseconds, Slot, ocs, tdm};
+use ccopt_network::{Configuration, Network, Pattern, Picoseconds, Slot, ocs, packet, tdm};
 
 /// Gives a phase its schedule.
 pub(crate) fn write(phase: phase::Phase, configuration: &Configuration, network: &Network) {
@@ -17,7 +17,17 @@ pub(crate) fn write(phase: phase::Phase, configuration: &Configuration, network:
                 numbers.extend(circuit.path.iter().map(|node| i64::from(rank_at(node).0)));
             }
             phase.set_schedule(Attr::table(Table::Slots, &numbers));
+            let is_narrow = network
+                .tdm()
+                .is_some_and(|tdm| schedule.slots_per_round < tdm.degree);
+            phase.set_slots_per_round(is_narrow.then_some(i64::from(schedule.slots_per_round)));
             schedule.optimal
+        }
+        Configuration::Packet(schedule) => {
+            phase.set_schedule(Attr::table(Table::Timetable, &[]));
+            phase.set_time(number(schedule.time_bound.0));
+            phase.set_time_bound(number(schedule.time_bound.0));
+            false
         }
         Configuration::Ocs(schedule) => {
             let circuits = schedule.circuits.iter().flat_map(|c| {
@@ -43,7 +53,14 @@ pub(crate) fn write(phase: phase::Phase, configuration: &Configuration, network:
 /// The schedule of a phase that has that pattern. It is not checked.
 pub(crate) fn read(phase: phase::Phase, network: &Network, pattern: &Pattern) -> Configuration {
     match phase.schedule().as_table(Table::Slots) {
+        _ if network.is_packet_switched() => Configuration::Packet(packet::Schedule {
+            format: ocs::FORMAT,
+            network: network.name(),
+            time_bound: Picoseconds(phase.time_bound().unwrap_or(0) as u64),
+        }),
         Some(numbers) => Configuration::Tdm(tdm::Schedule {
+            slots_per_round: (phase.slots_per_round().map(narrow))
+                .unwrap_or(network.tdm().map_or(1, |tdm| tdm.degree)),
             degree: narrow(phase.degree()),
             optimal: phase.optimal(),
             ..tdm::Schedule::new(

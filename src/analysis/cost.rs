@@ -2,23 +2,36 @@
 //!
 //! Times are in picoseconds, as floats, since they are multiplied by guessed frequencies.
 
-use ccopt_network::{Network, OcsParameters, Pattern, Switching, change_time, tdm};
+use ccopt_network::collective::Stage;
+use ccopt_network::sim::DELIVERY_SLOTS;
+use ccopt_network::{Network, OcsParameters, Pattern, Switching, change_time, packet, tdm};
 use std::collections::HashMap;
-
-/// Slots from the end of a message to its arrival.
-const LATENCY: f64 = 3.0;
 
 /// What the time of messages that are sent together depends on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Step {
     messages: usize,
     largest: u64,
+    bytes: f64,
+    /// How often they are sent in a row.
+    repeats: f64,
     /// The most messages, and the most bytes, that pass through one port.
     port_messages: u32,
     port_bytes: u64,
 }
 
 impl Step {
+    pub(crate) fn repeated(self, times: u64) -> Self {
+        Self {
+            repeats: times as f64,
+            ..self
+        }
+    }
+
+    /// Those of all ranks and repeats.
+    pub(crate) fn bytes(&self) -> f64 {
+        self.bytes * self.repeats
+    }
     pub(crate) fn of(pattern: &Pattern) -> Self {
         let mut ports = vec![[(0, 0u64); 2]; pattern.ranks() as usize];
         for c in pattern.connections() {
@@ -31,6 +44,8 @@ impl Step {
         Self {
             messages: pattern.len(),
             largest: largest_message(pattern),
+            bytes: pattern.connections().iter().map(|c| c.bytes as f64).sum(),
+            repeats: 1.0,
             port_messages: ports.iter().map(|port| port.0).max().unwrap_or(0),
             port_bytes: ports.iter().map(|port| port.1).max().unwrap_or(0),
         }
@@ -68,6 +83,7 @@ impl Model {
         let limit = match self.network.switching() {
             Switching::Ocs(ocs) => return Step::of(pattern).port_messages.div_ceil(ocs.planes),
             Switching::Tdm(tdm) => tdm.degree,
+            Switching::Packet(_) => return 0,
         };
         let network = &self.network;
         // The search nearly always reaches the bound, but a second round costs too much to risk.
@@ -110,12 +126,41 @@ impl Model {
                 let rounds = degree.div_ceil(tdm.degree).max(1) as f64;
                 let used = rounds.min(step.messages as f64);
                 let frame = f64::from(degree) / rounds;
-                let slots = frame * tdm.packets(step.largest) as f64 + LATENCY;
-                used * slots * slot + (used - used / rounds) * self.change()
+                let slots = frame * tdm.packets(step.largest) as f64;
+                used * (slots * slot + self.delivery()) + (used - used / rounds) * self.change()
             }
-            Switching::Ocs(ocs) => self.time_on_switch(ocs, step, degree) + LATENCY * slot,
+            Switching::Ocs(ocs) => self.time_on_switch(ocs, step, degree) + self.delivery(),
+            Switching::Packet(packet) => {
+                packet.rate.time(step.port_bytes).0 as f64 / f64::from(packet.ports)
+                    + self.delivery()
+            }
         };
-        steps.iter().filter(|s| s.messages > 0).map(time).sum()
+        steps
+            .iter()
+            .filter(|s| s.messages > 0)
+            .map(|step| step.repeats * time(step))
+            .sum()
+    }
+
+    /// The time of exchanges that each have the network to themselves. Unless they are `steady`, that
+    /// takes a change of configuration for each, which only a TDM network can make within a phase.
+    pub(crate) fn time_in_stages(&self, stages: &[Stage], is_steady: bool) -> Option<f64> {
+        let changes = if is_steady {
+            0
+        } else {
+            stages.len().saturating_sub(1)
+        };
+        (changes == 0 || self.network.ocs().is_none()).then_some(())?;
+        let time = |(pattern, repeats): &Stage| {
+            *repeats as f64
+                * (packet::lower_bound(&self.network, pattern).0 as f64 + self.delivery())
+        };
+        Some(stages.iter().map(time).sum::<f64>() + changes as f64 * self.change())
+    }
+
+    /// From the end of a message to its arrival, if that is near.
+    fn delivery(&self) -> f64 {
+        (self.network.switching().slot_time() * DELIVERY_SLOTS + self.network.latency()).0 as f64
     }
 
     fn time_on_switch(&self, ocs: &OcsParameters, step: &Step, degree: u32) -> f64 {

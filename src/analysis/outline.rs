@@ -105,6 +105,7 @@ impl Outline {
         found
     }
 
+    /// The main program, if it may reach a site.
     pub(crate) fn main(&self) -> Option<Op> {
         let named = |name| {
             self.procedures
@@ -322,6 +323,11 @@ impl Node {
         }
         all
     }
+}
+
+/// The main program, whether or not it reaches a site.
+pub(crate) fn main_program(module: Op) -> Option<Op> {
+    MAINS.into_iter().find_map(|name| module.lookup(name))
 }
 
 pub(crate) fn is_branch(op: Op) -> bool {

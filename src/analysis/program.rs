@@ -4,6 +4,7 @@ use super::{concrete, configuration, site};
 use crate::ir::{Keyword, Location, Op, Result, comm, phase};
 use ccopt_network::{Configuration, Network, Pattern};
 use ccopt_runtime::{Phase, Program, Site};
+use std::sync::Arc;
 
 /// Sites and phases, in the order of their numbers.
 pub(crate) struct Summary {
@@ -27,14 +28,35 @@ pub(crate) struct PhaseSummary {
     pub class: &'static str,
     /// Those that are known before the run.
     pub connections: Pattern,
-    pub schedule: Configuration,
+    pub schedule: Arc<Configuration>,
+}
+
+impl Summary {
+    /// The program that it describes, with its schedules unchecked.
+    pub(crate) fn program(self, module: Op, network: Network) -> Result<Program> {
+        let site = |own: SiteSummary| Site {
+            location: own.location.label(),
+        };
+        let phase = |own: PhaseSummary| Phase {
+            location: own.location,
+            connections: own.connections,
+            schedule: Some(own.schedule),
+        };
+        Ok(Program {
+            ranks: concrete::ranks(module)?,
+            sites: self.sites.into_iter().map(site).collect(),
+            phases: self.phases.into_iter().map(phase).collect(),
+            network,
+            profile: module.has(comm::PROFILE),
+        })
+    }
 }
 
 /// The network that `phase.network` names, or else the default one.
 pub(crate) fn network(module: Op) -> Result<Network> {
     let ranks = concrete::ranks(module)?.max(1);
     let network = named_network(module)?.unwrap_or_else(|| Network::default_for(ranks));
-    let (name, nodes) = (network.name(), network.nodes());
+    let (name, nodes) = (network.name(), network.hosts());
     if ranks > nodes {
         let cause = format!("{ranks} ranks do not fit on {name}, which has {nodes} nodes");
         return Err(module.error(cause));
@@ -42,8 +64,15 @@ pub(crate) fn network(module: Op) -> Result<Network> {
     Ok(network)
 }
 
+/// A kind without a shape gets one once the module has its number of ranks.
 pub(crate) fn named_network(module: Op) -> Result<Option<Network>> {
-    let loaded = module.get(phase::NETWORK).map(Network::load).transpose();
+    let ranks = concrete::ranks(module).ok();
+    let spec = module
+        .get(phase::NETWORK)
+        .filter(|spec| ranks.is_some() || !Network::is_shapeless(spec));
+    let loaded = spec
+        .map(|spec| Network::load(&Network::fitted(spec, ranks.unwrap_or(1))?))
+        .transpose();
     loaded.map_err(|cause| module.error(cause.to_string()))
 }
 
@@ -71,7 +100,7 @@ pub(crate) fn describe(module: Op) -> Result<Program> {
         Ok(Phase {
             location: op.location().label(),
             connections,
-            schedule: Some(schedule),
+            schedule: Some(schedule.into()),
         })
     };
     Ok(Program {
@@ -103,7 +132,7 @@ pub(crate) fn summary(module: Op, network: &Network) -> Result<Summary> {
         Ok(PhaseSummary {
             location: op.location().label(),
             class: op.pattern_class().word(),
-            schedule: configuration::read(op, network, &connections),
+            schedule: configuration::read(op, network, &connections).into(),
             connections,
         })
     };

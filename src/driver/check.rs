@@ -1,15 +1,16 @@
 //! `ccopt check`: retraces a saved schedule or switch table on its network.
 
 use super::output;
+use super::patterns::ranks_of;
 use anyhow::{Context, Result, bail, ensure};
 use ccopt_network::{
-    Configuration, Connection, Network, Parameter, Pattern, Picoseconds, Workload, ocs,
+    Configuration, Connection, Network, Parameter, Pattern, PatternFile, Picoseconds, ocs,
     read_switch_table, read_within, tdm,
 };
 use clap::Args;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 const MAX_FILE_BYTES: u64 = 1 << 31;
@@ -39,6 +40,7 @@ struct Header {
 #[derive(Deserialize)]
 struct Saved<Circuit> {
     name: Option<String>,
+    repeat: Option<u64>,
     phases: Option<Vec<Self>>,
     circuits: Option<Vec<Circuit>>,
     degree: Option<u32>,
@@ -56,8 +58,8 @@ struct Saved<Circuit> {
     packet_switched: Vec<Connection>,
 }
 
-/// Each with its name.
-type Phases = Vec<(String, Configuration)>;
+/// Each with its name, and whether it says how often it is sent, as the phase of a pattern file does.
+type Phases = Vec<(String, bool, Configuration)>;
 
 fn phases<C: DeserializeOwned>(
     json: &str,
@@ -70,7 +72,7 @@ fn phases<C: DeserializeOwned>(
         let circuits =
             circuits.context("it has no `circuits`; a report's are in its .schedule.json")?;
         let name = phase.name.take().unwrap_or_else(|| number.to_string());
-        Ok((name, configure(phase, circuits)))
+        Ok((name, phase.repeat.is_some(), configure(phase, circuits)))
     });
     phases.collect()
 }
@@ -112,21 +114,45 @@ fn ocs_schedule(
 }
 
 /// Reads a schedule. On a `given` network, its ranks stay on their nodes unless that moves them.
-fn read_json(json: &str, given: Option<Network>) -> Result<(Network, Phases)> {
+/// Also says whether the phases are a program's, which need not run in the order of the file.
+fn read_json(json: &str, given: Option<&str>) -> Result<(Network, Phases, bool)> {
     let header: Header = serde_json::from_str(json)?;
+    let own = || {
+        Network::restore(
+            header
+                .network
+                .as_deref()
+                .context("it names no network; give --net, with a shape")?,
+            &header.parameters,
+        )
+        .map_err(anyhow::Error::from)
+    };
+    let ranks = given
+        .filter(|spec| Network::is_shapeless(spec))
+        .map(|_| own())
+        .transpose()?;
+    let fitted = |spec: &str| {
+        Network::load(&Network::fitted(
+            spec,
+            ranks.as_ref().map_or(1, Network::hosts),
+        )?)
+    };
+    let given = given.map(fitted).transpose()?;
     if let Some(format) = header.format.filter(|&format| format != 1) {
         bail!("it has format {format}, and this ccopt reads format 1");
     }
     let network = match (given, header.parameters.get("placement")) {
-        (Some(given), Some(Parameter::Nodes(nodes))) if !given.is_placed() => {
+        (Some(given), Some(Parameter::Nodes(nodes))) if !given.states("placement") => {
             given.placed(nodes).map_err(anyhow::Error::msg)?
         }
         (Some(given), _) => given,
-        (None, _) => {
-            let name = header.network.context("it names no network; give --net")?;
-            Network::restore(&name, &header.parameters)?
-        }
+        (None, _) => own()?,
     };
+    ensure!(
+        !network.is_packet_switched(),
+        "{} switches packets, so it has no circuits to check",
+        network.name()
+    );
     let phases = match network.ocs() {
         Some(_) => phases(json, |saved, circuits| {
             ocs_schedule(&network, saved, circuits)
@@ -135,13 +161,44 @@ fn read_json(json: &str, given: Option<Network>) -> Result<(Network, Phases)> {
             tdm_schedule(&network, saved, circuits)
         })?,
     };
-    Ok((network, phases))
+    let is_program = !header.parameters.is_empty() && phases.iter().all(|phase| !phase.1);
+    Ok((network, phases, is_program))
+}
+
+/// Refuses a circuit that a phase takes to stand, unless one of the phases that may come before it leaves
+/// all that it takes so.
+fn check_standing(
+    configuration: &Configuration,
+    before: &[BTreeSet<ocs::Crosspoint>],
+) -> Result<()> {
+    let Configuration::Ocs(schedule) = configuration else {
+        return Ok(());
+    };
+    let missing = |left: &BTreeSet<ocs::Crosspoint>| {
+        schedule.standing.iter().find(|own| !left.contains(*own))
+    };
+    let cause = if before.is_empty() {
+        "no phase comes before it"
+    } else {
+        "the phase before does not leave that"
+    };
+    match missing(before.last().unwrap_or(&BTreeSet::new())) {
+        Some(ocs::Crosspoint { src, dst, plane })
+            if before.iter().all(|left| missing(left).is_some()) =>
+        {
+            bail!(
+                "invalid schedule: it takes circuit {src}->{dst} on plane {plane} to stand, but {cause}"
+            )
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What the circuits themselves carry.
 fn carried(configuration: &Configuration) -> Pattern {
     match configuration {
         Configuration::Tdm(tdm) => tdm.circuits.iter().map(|c| (c.src, c.dst, 0)).collect(),
+        Configuration::Packet(_) => Pattern::default(),
         Configuration::Ocs(ocs) => {
             let packets = ocs.packet_switched.iter().map(|c| (c.src, c.dst, c.bytes));
             let circuits = ocs.circuits.iter().map(|c| (c.src, c.dst, c.bytes));
@@ -152,8 +209,8 @@ fn carried(configuration: &Configuration) -> Pattern {
 
 impl Check {
     pub(super) fn execute(self) -> Result<()> {
-        let (network, phases) = self.read()?;
-        let load = |file: &PathBuf| Workload::load(std::slice::from_ref(file), &network);
+        let (network, phases, is_program) = self.read()?;
+        let load = |file: &PathBuf| PatternFile::load(std::slice::from_ref(file), &network);
         let wanted = self.pattern.as_ref().map(load).transpose()?;
         let path = self.file.display();
         if let Some(wanted) = wanted.as_ref().map(|workload| workload.phases.len()) {
@@ -163,8 +220,8 @@ impl Check {
                 "the pattern and {path} differ in their number of phases: {wanted} and {found}"
             );
         }
-        let mut verdicts = String::new();
-        for (number, (name, configuration)) in phases.iter().enumerate() {
+        let (mut verdicts, mut left) = (String::new(), Vec::new());
+        for (number, (name, _, configuration)) in phases.iter().enumerate() {
             let place = match phases.len() {
                 1 => path.to_string(),
                 _ => format!("{path}, phase {name:?}"),
@@ -176,6 +233,9 @@ impl Check {
             configuration
                 .check(&network, pattern)
                 .with_context(|| place.clone())?;
+            check_standing(configuration, &left).with_context(|| place.clone())?;
+            left.retain(|_| is_program);
+            left.push(BTreeSet::from_iter(configuration.left_standing()));
             let (name, degree, connections) =
                 (network.name(), configuration.degree(), pattern.len());
             let plural = if connections == 1 { "" } else { "s" };
@@ -187,21 +247,32 @@ impl Check {
         output::print(verdicts)
     }
 
-    fn read(&self) -> Result<(Network, Phases)> {
-        let (path, given) = (
-            self.file.display(),
-            self.net.as_deref().map(Network::load).transpose()?,
-        );
+    fn read(&self) -> Result<(Network, Phases, bool)> {
+        let (path, given) = (self.file.display(), self.net.as_deref());
+        given
+            .filter(|spec| !Network::is_shapeless(spec))
+            .map(Network::load)
+            .transpose()?;
         let failure = || format!("cannot read {path}");
         let bytes = read_within(&self.file, MAX_FILE_BYTES).with_context(failure)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         if text.trim_start().starts_with('{') {
             return read_json(&text, given).with_context(failure);
         }
-        let network = given
+        let spec = given
             .with_context(|| format!("{path} is not JSON, so it names no network; give --net"))?;
+        let pattern = self
+            .pattern
+            .as_ref()
+            .filter(|_| Network::is_shapeless(spec));
+        let ranks = pattern
+            .map(|file| ranks_of(std::slice::from_ref(file)))
+            .transpose()?;
+        let network = Network::load(
+            &ranks.map_or(Ok(spec.to_owned()), |ranks| Network::fitted(spec, ranks))?,
+        )?;
         let phases = read_switch_table(&path.to_string(), &bytes, &network)?.into_iter();
-        let phases = phases.map(|(name, schedule)| (name, Configuration::Tdm(schedule)));
-        Ok((network, phases.collect()))
+        let phases = phases.map(|(name, schedule)| (name, true, Configuration::Tdm(schedule)));
+        Ok((network, phases.collect(), false))
     }
 }

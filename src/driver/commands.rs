@@ -107,7 +107,9 @@ impl Program {
         (self.reports).check(&self.files, |format| {
             format.suit(network.as_ref(), runs, is_mpi)
         })?;
-        let forecasts = !runs && self.reports.shows_traffic();
+        let request = self.reports.request(&Dynamic::default());
+        let forecasts =
+            (goal == Goal::Analyze || !runs && self.reports.shows_traffic()).then_some(&request);
         let compiled = match pipeline::compile(flang, &inputs, settings, goal, forecasts)? {
             Break(text) => return print(text).map(|()| T::default()),
             Continue(compiled) => compiled,
@@ -135,7 +137,7 @@ impl Program {
                 Mode::Executable,
                 Box::new(|to| to.write_all(&executable)),
             );
-            (self.reports).write(&compiled.report, compiled.forecast.as_deref(), outputs)?;
+            (self.reports).write(&compiled.report, compiled.estimate.as_ref(), outputs)?;
             self.reports.show(&summary(&compiled.report));
             Ok(())
         })
@@ -229,7 +231,7 @@ impl Analyze {
             }
             reports.write(
                 &compiled.report,
-                compiled.forecast.as_deref(),
+                compiled.estimate.as_ref(),
                 Outputs::default(),
             )?;
             reports.show(&compiled.report.summary());

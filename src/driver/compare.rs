@@ -6,16 +6,16 @@ use super::flags::{self, Flags};
 use super::flang::Flang;
 use super::frontend::Inputs;
 use super::output::{self, Mode, Outputs};
-use super::patterns::Job;
+use super::patterns::{Job, ranks_of};
 use super::progress::Meter;
 use super::reports::{Dynamic, Reports};
 use super::session::Session;
 use super::settings::{Machine, Settings, Tuning};
-use super::{measure, pipeline};
+use super::{fairness, measure, pipeline};
 use crate::report::{Comparison, Report};
 use anyhow::{Context, Result, bail, ensure};
-use ccopt_network::sim::Detail;
-use ccopt_network::{MAX_NODES, Network, Workload};
+use ccopt_network::{MAX_NODES, Network};
+use ccopt_runtime::Request;
 use clap::{Args, value_parser};
 use std::ffi::OsString;
 use std::fs::File;
@@ -30,7 +30,7 @@ pub(super) struct Compare {
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// A network. May be repeated. A kind with no shape, as in mesh or ocs,planes=2, is made to
-    /// fit the ranks [default: torus]
+    /// fit the ranks. Ports, rate and speeds that it leaves out follow the other kinds [default: torus]
     #[arg(long = "net", value_name = "NET")]
     nets: Vec<String>,
     /// Numbers of ranks, each tried on every network
@@ -76,21 +76,6 @@ fn is_program(file: &Path) -> bool {
         || flags::is_linked(file.as_os_str())
 }
 
-/// `net`, with a shape for `ranks` if it names only a kind.
-fn sized(net: &str, ranks: impl FnOnce() -> Result<u32>) -> Result<String> {
-    let (kind, keys) = net.split_at(net.find(',').unwrap_or(net.len()));
-    let kind = kind.trim().to_ascii_lowercase();
-    let name = match kind.as_str() {
-        "torus" | "mesh" => Network::default_for(ranks()?)
-            .name()
-            .replace("torus", &kind),
-        "hypercube" => format!("{kind}:{}", ranks()?.next_power_of_two().ilog2().max(1)),
-        "crossbar" | "ocs" => format!("{kind}:{}", ranks()?),
-        _ => return Ok(net.into()),
-    };
-    Ok(name + keys)
-}
-
 impl Compare {
     pub(super) fn execute(self, flags: Flags) -> Result<()> {
         let is_program = self.files.iter().any(|file| is_program(file));
@@ -102,7 +87,8 @@ impl Compare {
         let inputs: Vec<_> = self.files.iter().cloned().chain(named).collect();
         let mut comparison = Comparison::new();
         (self.reports).check(&inputs, |format| comparison.writer(format).map(drop))?;
-        let machines = self.machines(is_program)?;
+        let pattern_ranks = (!is_program).then(|| ranks_of(&self.files)).transpose()?;
+        let machines = self.machines(pattern_ranks)?;
         let session = Session::start()?;
         let flang = is_program.then(|| self.tuning.dialect.flang(&session, flags));
         let (flang, mut meter) = (flang.transpose()?, Meter::new());
@@ -113,7 +99,15 @@ impl Compare {
                 Some(flang) => self.run(flang, machine),
                 None => self.simulate(net, done == 0),
             };
-            comparison.add(net, report.with_context(|| format!("on {net}"))?);
+            let line = comparison.add(
+                net,
+                report.with_context(|| format!("on {net}"))?,
+                pattern_ranks,
+            );
+            if machines.len() > 1 {
+                meter = Meter::new();
+                self.reports.show(&line);
+            }
         }
         drop(meter);
         let mut outputs = Outputs::default();
@@ -128,7 +122,7 @@ impl Compare {
     }
 
     /// One for each row. A fault in any is found before the first is tried.
-    fn machines(&self, is_program: bool) -> Result<Vec<Machine>> {
+    fn machines(&self, pattern_ranks: Option<u32>) -> Result<Vec<Machine>> {
         let nets = match &self.nets[..] {
             [] => &["torus".to_owned()],
             nets => nets,
@@ -137,31 +131,36 @@ impl Compare {
             [] => vec![None],
             ranks => ranks.iter().copied().map(Some).collect(),
         };
-        let counts = self.vary.iter().map(|key| key.0.len());
-        let rows = counts.fold(nets.len() * ranks.len(), usize::saturating_mul);
-        ensure!(
-            rows <= MOST_ROWS,
-            "a comparison has at most {MOST_ROWS} rows, not {rows}"
-        );
-        let keys = self.vary.iter().fold(vec![String::new()], |lists, key| {
-            let longer =
-                |list: &String| Vec::from_iter(key.0.iter().map(|one| format!("{list},{one}")));
-            lists.iter().flat_map(longer).collect()
-        });
+        let admit = |rows: usize| {
+            ensure!(
+                rows <= MOST_ROWS,
+                "a comparison has at most {MOST_ROWS} rows, not {rows}"
+            );
+            Ok(())
+        };
+        let varied = Vec::from_iter(self.vary.iter().map(|key| key.0.clone()));
+        admit(
+            varied
+                .iter()
+                .map(Vec::len)
+                .fold(nets.len() * ranks.len(), usize::saturating_mul),
+        )?;
+        let nets = fairness::fit(fairness::vary(nets, &varied)?)?;
+        admit(nets.iter().flatten().count() * ranks.len())?;
         let mut machines = Vec::new();
-        for net in nets {
-            for &ranks in &ranks {
-                let net = sized(net, || match ranks {
-                    Some(ranks) => Ok(ranks),
-                    None if is_program => {
-                        bail!("give -n, or a --net with a shape, as in torus:8x8")
-                    }
-                    None => self.ranks_of_pattern(),
-                })?;
-                machines.extend(keys.iter().map(|keys| Machine {
+        for variants in &nets {
+            for (&ranks, net) in ranks
+                .iter()
+                .flat_map(|ranks| variants.iter().map(move |net| (ranks, net)))
+            {
+                let size = ranks
+                    .or(pattern_ranks)
+                    .or((!Network::is_shapeless(net)).then_some(1));
+                let size = size.context("give -n, or a --net with a shape, as in torus:8x8")?;
+                machines.push(Machine {
                     ranks,
-                    net: Some(format!("{net}{keys}")),
-                }));
+                    net: Some(Network::fitted(net, size)?),
+                });
             }
         }
         machines
@@ -170,11 +169,11 @@ impl Compare {
         Ok(machines)
     }
 
-    fn ranks_of_pattern(&self) -> Result<u32> {
-        let any = Network::load(&format!("crossbar:{MAX_NODES}"))?;
-        let traffic = Workload::load(&self.files, &any)?.traffic();
-        let ends = traffic.connections().iter().map(|c| c.src.max(c.dst).0);
-        Ok(ends.max().unwrap_or(0) + 1)
+    fn request(&self) -> Request {
+        Request {
+            degrees: self.dynamic.degrees.clone(),
+            ..Request::default()
+        }
     }
 
     fn simulate(&self, net: &str, is_first: bool) -> Result<Report> {
@@ -182,15 +181,15 @@ impl Compare {
         if is_first {
             job.show_warnings();
         }
-        let rivals = job.rivals(&self.dynamic.degrees, false)?;
+        job.admit()?;
         let configurations = job.configure(Default::default(), self.tuning.place)?;
-        job.simulate(configurations, rivals, Detail::Totals)
+        job.simulate(configurations, self.request())
     }
 
     fn run(&self, flang: &Flang, machine: &Machine) -> Result<Report> {
         let settings = Settings::simulated(machine.clone(), self.tuning.clone());
         let inputs = Inputs::sort(&self.files)?;
-        let compiled = pipeline::compile(flang, &inputs, &settings, Goal::Run, false)?;
+        let compiled = pipeline::compile(flang, &inputs, &settings, Goal::Run, None)?;
         let compiled = compiled.continue_value().expect("no --emit stops it");
         let flang = &flang.with_defaults(&compiled.flags)?;
         let mut command = measure::command(flang, &compiled, &settings, &Default::default())?;
@@ -202,12 +201,7 @@ impl Compare {
             .args(&self.arguments)
             .stdin(input.map_or_else(Stdio::null, Stdio::from));
         command.stdout(Stdio::null()).stderr(Stdio::piped());
-        let request = ccopt_runtime::Request {
-            degrees: self.dynamic.degrees.clone(),
-            or_usual: false,
-            detail: Detail::Totals,
-        };
-        let measured = measure::take(flang.session, &compiled, &request, &mut command)?;
+        let measured = measure::take(flang.session, &compiled, &self.request(), &mut command)?;
         let mut report = compiled.report;
         match measured {
             (ended, Some(run)) if ended.status.success() => report.add_run(run),

@@ -1,9 +1,14 @@
 //! What compiling a program gives, whether it is written with HPF or with MPI.
 
 use super::flang::Flang;
+use super::settings::Given;
+use crate::analysis::program;
+use crate::forecast::forecast;
 use crate::ir::Op;
 use crate::mpi::replay::Expected;
-use crate::passes::Forecast;
+use anyhow::{Result, ensure};
+use ccopt_runtime::Request;
+
 use crate::report::Report;
 use inkwell::module::Module;
 use std::path::PathBuf;
@@ -34,10 +39,56 @@ pub(super) struct Compiled {
     pub code: Code,
     pub ranks: u32,
     pub report: Report,
-    pub forecast: Option<Vec<Forecast>>,
+    /// The report of a likely run, if one was asked for.
+    pub estimate: Option<Report>,
     pub c_objects: Vec<PathBuf>,
     /// Those of the main program's object.
     pub flags: Vec<String>,
+}
+
+/// The report of a scheduled module and, with a `request`, that of a likely run. `values` are for the
+/// variables that an HPF program reads.
+pub(super) fn reports(
+    module: Op,
+    title: String,
+    values: &[Given],
+    request: Option<&Request>,
+) -> Result<(Report, Option<Report>)> {
+    let network = program::network(module)?;
+    let summary = program::summary(module, &network)?;
+    let mut report = Report::of(module, &network, &summary)?;
+    report.title = title;
+    let program = summary.program(module, network)?;
+    let Some(request) = request.filter(|_| program.ranks > 0) else {
+        return Ok((report, None));
+    };
+    let request = Request {
+        computes: program.network.speed().is_given(),
+        ..request.clone()
+    };
+    let given = Vec::from_iter(
+        values
+            .iter()
+            .filter_map(|own| Some((own.name.clone(), *own.numbers.first()? as i64))),
+    );
+    let forecast = tracing::info_span!("forecast")
+        .in_scope(|| forecast(module, &program, &given, &request))?;
+    for (name, _) in given {
+        let inputs = if forecast.inputs.is_empty() {
+            "none".to_owned()
+        } else {
+            forecast.inputs.join(", ")
+        };
+        ensure!(
+            forecast
+                .inputs
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(&name)),
+            "--value {name}: the program reads no integer or logical of that name; it reads: {inputs}"
+        );
+    }
+    let estimate = report.estimate(forecast);
+    Ok((report, Some(estimate)))
 }
 
 /// A module as `--emit` prints it.

@@ -10,6 +10,7 @@ mod compare;
 mod compiled;
 mod doctor;
 mod error;
+mod fairness;
 pub(crate) mod fc;
 mod flags;
 mod flang;

@@ -14,10 +14,10 @@ use crate::mpi::mark::Survey;
 use crate::mpi::names::Names;
 use crate::mpi::replay::Expected;
 use crate::mpi::{self, instrument, skeleton, translate};
-use crate::passes;
+
 use crate::passes::definitions::{LOWER_SCD, PLACE_RANKS, ROOT_IO, SCHEDULE_OCS};
 use crate::passes::pipeline::Pipeline;
-use crate::report::Report;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use ccopt_mpi::Prediction;
 use ccopt_network::Network;
@@ -253,7 +253,7 @@ pub(super) fn compile(
     flang: &Flang,
     inputs: &Inputs,
     settings: &Settings,
-    (goal, forecasts): (Goal, bool),
+    (goal, forecasts): (Goal, Option<&ccopt_runtime::Request>),
     uses: &BTreeSet<&str>,
 ) -> Result<ControlFlow<String, Compiled>> {
     ensure!(
@@ -280,7 +280,7 @@ pub(super) fn compile(
         Continue(loaded) => loaded,
     };
     let has_fortran = !loaded.constants.is_empty();
-    let (module, prediction, skeleton) = predict(flang, loaded, settings, ranks)?;
+    let (module, mut prediction, skeleton) = predict(flang, loaded, settings, ranks)?;
     skeleton.set(
         phase::NETWORK,
         &settings.machine.net.clone().unwrap_or(network.name()),
@@ -294,7 +294,7 @@ pub(super) fn compile(
     {
         return Ok(Break(compiled::text(flang, skeleton)));
     }
-    let mut report = Report::of(skeleton)?;
+
     let first = prediction.outline.functions[0]
         .1
         .first()
@@ -305,13 +305,15 @@ pub(super) fn compile(
     let title = first
         .or(inputs.fortran.iter().chain(&inputs.c).next().cloned())
         .unwrap_or_default();
-    report.title = title.file_name().unwrap_or_default().display().to_string();
-    let forecast = forecasts.then(|| passes::forecast(skeleton)).transpose()?;
+    let title = title.file_name().unwrap_or_default().display().to_string();
+    let (report, estimate) = compiled::reports(skeleton, title, &[], forecasts)?;
     if goal != Goal::Analyze || settings.emit.is_some() {
         instrument::run(Unit::of(&module), &skeleton::setups(skeleton, &prediction));
     }
-    let sites = program::summary(skeleton, &program::network(skeleton)?)?.sites;
+    let network = program::network(skeleton)?;
+    let sites = program::summary(skeleton, &network)?.sites;
     let expected = Expected {
+        splits: skeleton::splits(skeleton, &network, &mut prediction.sites),
         program: program::describe(skeleton)?,
         sites: prediction.sites,
         phases: sites.iter().map(|site| site.phase).collect(),
@@ -324,7 +326,7 @@ pub(super) fn compile(
         })),
         ranks,
         report,
-        forecast,
+        estimate,
         c_objects: Vec::new(),
         flags: Vec::new(),
     }))

@@ -6,20 +6,25 @@ use super::progress::Meter;
 use super::reports::{Dynamic, Reports};
 use super::session::Session;
 use crate::report::{NamedSchedule, Report, Writer, write_schedules};
-use anyhow::{Context, Result};
-use ccopt_network::sim::{Baseline, Detail, Trace, USUAL_DEGREES, USUAL_MESSAGES};
+use anyhow::{Context, Result, anyhow};
+use ccopt_network::sim::{Detail, Timer};
 use ccopt_network::tdm::Algorithm;
-use ccopt_network::{Configuration, Network, Workload, WorkloadPhase, placement};
+use ccopt_network::{
+    Configuration, ListedPhase, MAX_NODES, Network, PatternFile, Picoseconds, placement,
+};
+use ccopt_runtime::{Phase, Program, Replay, Request, Site};
 use clap::Args;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Args)]
 struct Input {
-    /// CSV with the columns src,dst[,bytes] and, under a header, phase and repeat; Matrix Market;
-    /// or the monitoring files of a run under Open MPI
+    /// CSV with the columns src,dst[,bytes] and, under a header, phase, repeat and compute; Matrix
+    /// Market; or the monitoring files of a run under Open MPI
     #[arg(required = true)]
     pattern: Vec<PathBuf>,
-    /// KIND:SHAPE[,key=value…] or a TOML file, as in torus:8x8, crossbar:64 or ocs:64,planes=2
+    /// KIND:SHAPE[,key=value…] or a TOML file, as in torus:8x8, fattree:64 or ocs:64,planes=2. A kind
+    /// with no shape is made to fit the ranks
     #[arg(long)]
     net: String,
     /// The scheduler: best, or the baselines first-fit and colouring
@@ -53,20 +58,21 @@ pub(super) struct Simulate {
 pub(super) struct Job {
     file: PathBuf,
     network: Network,
-    workload: Workload,
+    workload: PatternFile,
     /// What `--place` came to.
     placement: Option<String>,
 }
 
-/// The controls to set against the compiled one, and the messages that they carry.
-#[derive(Default)]
-pub(super) struct Rivals(Vec<Baseline>, Trace);
+/// The number of ranks that a pattern names.
+pub(super) fn ranks_of(files: &[PathBuf]) -> Result<u32> {
+    Ok(PatternFile::load(files, &Network::load(&format!("crossbar:{MAX_NODES}"))?)?.ranks())
+}
 
 impl Job {
     pub(super) fn load(files: &[PathBuf], network: Network) -> Result<Self> {
         Ok(Self {
             file: files[0].clone(),
-            workload: Workload::load(files, &network)?,
+            workload: PatternFile::load(files, &network)?,
             network,
             placement: None,
         })
@@ -76,11 +82,11 @@ impl Job {
         &mut self,
         algorithm: Algorithm,
         place: bool,
-    ) -> Result<Vec<Configuration>> {
+    ) -> Result<Vec<Arc<Configuration>>> {
         let mut configurations = self.configure_on(&self.network, algorithm)?;
         if place {
             let (given, traffic) = (&self.network, self.workload.traffic());
-            let mut placed = placement::search(given, given.nodes(), &traffic)?;
+            let mut placed = placement::search(given, given.hosts(), &traffic)?;
             if let Some(network) = &placed {
                 let other = self.configure_on(network, algorithm)?;
                 if self.cost(network, &other)? <= self.cost(given, &configurations)? {
@@ -97,7 +103,11 @@ impl Job {
         Ok(configurations)
     }
 
-    fn configure_on(&self, network: &Network, algorithm: Algorithm) -> Result<Vec<Configuration>> {
+    fn configure_on(
+        &self,
+        network: &Network,
+        algorithm: Algorithm,
+    ) -> Result<Vec<Arc<Configuration>>> {
         let mut meter = Meter::new();
         let configurations = self
             .workload
@@ -108,58 +118,79 @@ impl Job {
         configurations.with_context(|| format!("cannot schedule {}", self.file.display()))
     }
 
-    /// In picoseconds.
-    fn cost(&self, network: &Network, configurations: &[Configuration]) -> Result<f64> {
-        let phases = self.workload.phases.iter().zip(configurations);
-        let costs = phases.map(|(phase, configuration)| {
-            let cost =
-                configuration.cost(network, network.nodes(), &[phase.pattern.connections()])?;
-            Ok(cost.setup.0 as f64 + cost.body.0 as f64 * phase.repeat as f64)
-        });
-        costs.sum()
+    fn cost(
+        &self,
+        network: &Network,
+        configurations: &[Arc<Configuration>],
+    ) -> Result<Picoseconds> {
+        let mut timer = Timer::new(network, network.hosts(), Detail::Totals);
+        timer.play(&self.workload.steps(configurations))?;
+        Ok(timer.elapsed()?)
     }
 
     fn failure(&self) -> String {
         format!("cannot simulate {}", self.file.display())
     }
 
-    /// Refuses what is too much to time, so it comes before the search for schedules. With no
-    /// `degrees`, `or_usual` takes the usual ones if that is quick.
-    pub(super) fn rivals(&self, degrees: &[u32], or_usual: bool) -> Result<Rivals> {
-        let messages = self.workload.messages().with_context(|| self.failure())?;
-        let degrees = match degrees {
-            [] if or_usual && messages <= USUAL_MESSAGES => &USUAL_DEGREES,
-            [] => return Ok(Rivals::default()),
-            given => given,
-        };
-        let trace = self.workload.trace().with_context(|| self.failure())?;
-        Ok(Rivals(Baseline::all(&self.network, degrees), trace))
+    /// Refuses what is too much to time, so it comes before the search for schedules.
+    pub(super) fn admit(&self) -> Result<()> {
+        self.workload
+            .messages()
+            .map(drop)
+            .with_context(|| self.failure())
     }
 
     pub(super) fn simulate(
         &self,
-        configurations: Vec<Configuration>,
-        Rivals(baselines, trace): Rivals,
-        detail: Detail,
+        configurations: Vec<Arc<Configuration>>,
+        request: Request,
     ) -> Result<Report> {
         let (network, workload) = (&self.network, &self.workload);
-        let (mut meter, mut done, messages) = (Meter::new(), 0, workload.messages()?);
-        let timing = workload.time(network, &configurations, detail, &mut |sent| {
-            done += sent;
-            meter.show("compiled control", done, messages);
-        });
-        let timing = timing.with_context(|| self.failure())?;
-        let times = baselines.into_iter().map(|baseline| {
-            let progress = &mut |arrived| meter.show(baseline, arrived, messages);
-            baseline.time(network, network.nodes(), &trace, progress)
-        });
-        let times = times
-            .collect::<Result<_, _>>()
+        let phase = |_| Phase {
+            location: String::new(),
+            connections: Default::default(),
+            schedule: None,
+        };
+        let program = Program {
+            ranks: network.hosts(),
+            network: network.clone(),
+            sites: vec![
+                Site {
+                    location: String::new()
+                };
+                workload.phases.len()
+            ],
+            phases: workload.phases.iter().map(phase).collect(),
+            profile: false,
+        };
+        let computes = workload
+            .phases
+            .iter()
+            .any(|phase| !phase.computing.is_empty());
+        let (mut replay, mut meter) = (
+            Replay::new(
+                &program,
+                &Request {
+                    computes,
+                    ..request
+                },
+            ),
+            Meter::new(),
+        );
+        let played = replay.play(&workload.steps(&configurations));
+        let run =
+            played.and_then(|()| replay.finish(&mut |what, done, all| meter.show(what, done, all)));
+        let run = run
+            .map_err(|cause| anyhow!("{cause}"))
             .with_context(|| self.failure())?;
-        let placement = self.placement.clone();
-        let mut report =
-            Report::of_workload(&self.file, network, workload, configurations, placement);
-        report.add_replay(workload, timing, times);
+        let mut report = Report::of_pattern(
+            &self.file,
+            network,
+            workload,
+            configurations,
+            self.placement.clone(),
+        );
+        report.add_run(run);
         Ok(report)
     }
 
@@ -173,15 +204,23 @@ impl Input {
     fn load(&self, output: Option<&PathBuf>) -> Result<Job> {
         let files = [&self.pattern[..], &[self.net.clone().into()]].concat();
         output.map_or(Ok(()), |output| output::check(output, &files))?;
-        let network = Network::load(&self.net)?;
+        let ranks = Network::is_shapeless(&self.net)
+            .then(|| ranks_of(&self.pattern))
+            .transpose()?;
+        let network = Network::load(&Network::fitted(&self.net, ranks.unwrap_or(1))?)?;
         self.reports.check_run(&files, &network)?;
         Job::load(&self.pattern, network).inspect(Job::show_warnings)
     }
 }
 
 /// One line on how good a phase's schedule is.
-fn verdict(network: &Network, phase: &WorkloadPhase, configuration: &Configuration) -> String {
+fn verdict(network: &Network, phase: &ListedPhase, configuration: &Configuration) -> String {
     let (result, bound, optimal) = match configuration {
+        Configuration::Packet(packet) => (
+            "packets need no circuits".to_owned(),
+            format!("{:.2}", packet.time_bound),
+            false,
+        ),
         Configuration::Tdm(tdm) => {
             let rounds = match tdm.rounds() {
                 0 | 1 => String::new(),
@@ -216,8 +255,8 @@ impl Schedule {
         let (input, reports) = (&self.input, &self.input.reports);
         let file = self.output.as_ref().filter(|&output| output != "-");
         let mut job = input.load(file)?;
-        let rivals = (!reports.files.is_empty()).then(|| job.rivals(&[], reports.has_page()));
-        let rivals = rivals.transpose()?;
+        let is_timed = !reports.files.is_empty();
+        is_timed.then(|| job.admit()).transpose()?;
         let configurations = job.configure(input.algorithm, input.place)?;
 
         let phases = || job.workload.phases.iter().zip(&configurations);
@@ -233,7 +272,9 @@ impl Schedule {
             None if self.output.is_some() => output::print_with(json)?,
             None => {}
         }
-        match rivals.map(|rivals| job.simulate(configurations.clone(), rivals, reports.detail())) {
+        match is_timed
+            .then(|| job.simulate(configurations.clone(), reports.request(&Dynamic::default())))
+        {
             Some(report) => reports.write(&report?, None, outputs)?,
             None => outputs.write()?,
         }
@@ -250,9 +291,9 @@ impl Simulate {
         let _session = Session::start()?;
         let (input, reports) = (&self.input, &self.input.reports);
         let mut job = input.load(None)?;
-        let rivals = job.rivals(&self.dynamic.degrees, reports.has_page())?;
+        job.admit()?;
         let configurations = job.configure(input.algorithm, input.place)?;
-        let report = job.simulate(configurations, rivals, reports.detail())?;
+        let report = job.simulate(configurations, reports.request(&self.dynamic))?;
         reports.write(&report, None, Outputs::default())?;
         reports.show(&report.summary());
         Ok(())

@@ -1,6 +1,6 @@
 //! Takes a program from its files through ccopt's passes, and settles the ranks and the network.
 
-use super::compiled::{Code, Compiled, Goal, text};
+use super::compiled::{self, Code, Compiled, Goal, text};
 use super::error::{Rendered, tell};
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Part, Ranks};
@@ -13,10 +13,10 @@ use crate::passes;
 use crate::passes::definitions::{EMIT_SPMD, IMPORT_HPF, SCHEDULE_OCS};
 use crate::passes::pipeline::Pipeline;
 use crate::remark::{self, Kind};
-use crate::report::Report;
+
 use anyhow::{Result, ensure};
 use ccopt_network::{MAX_NODES, Network};
-use ccopt_runtime::MAX_RANKS;
+use ccopt_runtime::{MAX_RANKS, Request};
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::{Path, PathBuf};
@@ -85,21 +85,22 @@ fn load(
     })
 }
 
-/// Runs every pass. `Break` holds the text that `--emit` asked for.
+/// Runs every pass. `Break` holds the text that `--emit` asked for. `forecasts` asks for the report of a
+/// likely run.
 pub(super) fn compile(
     flang: &Flang,
     inputs: &Inputs,
     settings: &Settings,
     goal: Goal,
-    forecasts: bool,
+    forecasts: Option<&Request>,
 ) -> Result<ControlFlow<String, Compiled>> {
     let uses = mpi_program::uses(flang, inputs)?;
     if !uses.is_empty() {
         return mpi_program::compile(flang, inputs, settings, (goal, forecasts), &uses);
     }
     ensure!(
-        settings.tuning.values.is_empty(),
-        "--value is for MPI programs; an HPF program derives its patterns when it runs"
+        settings.tuning.values.is_empty() || goal == Goal::Analyze,
+        "--value is for MPI programs and for `analyze`; an HPF program derives its patterns when it runs"
     );
     let emitted = |module: Op| Ok(Break(text(flang, module)));
     let (network, given) = settings.machine.resolve()?;
@@ -144,18 +145,21 @@ pub(super) fn compile(
     if settings.tuning.fallback == Fallback::Error {
         forbid_fallbacks(module)?;
     }
-    let mut report = Report::of(module)?;
-    report.title = title;
-    let forecast = (forecasts && ranks > 0).then(|| passes::forecast(module));
-    let forecast = forecast.transpose()?;
-    if pipeline.run_through(module, EMIT_SPMD)?.is_break() {
+    let (report, estimate) = compiled::reports(
+        module,
+        title,
+        &settings.tuning.values,
+        forecasts.filter(|_| settings.emit.is_none()),
+    )?;
+    let needs_code = goal != Goal::Analyze || settings.emit.is_some();
+    if needs_code && pipeline.run_through(module, EMIT_SPMD)?.is_break() {
         return emitted(module);
     }
     Ok(Continue(Compiled {
         code: Code::Hlfir(module),
         ranks,
         report,
-        forecast,
+        estimate,
         c_objects,
         flags,
     }))

@@ -2,7 +2,7 @@
 
 use super::error::{tell, warn};
 use super::output::{self, Mode, Outputs};
-use crate::passes::Forecast;
+
 use crate::report::{Format, Report};
 use anyhow::{Context, Result};
 use ccopt_network::Network;
@@ -34,7 +34,7 @@ pub(super) struct Reports {
     pub quiet: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(super) struct Dynamic {
     /// Also time the messages under dynamic control, at these degrees
     #[arg(long = "dynamic", value_name = "1,2,5,10", value_delimiter = ',',
@@ -82,6 +82,7 @@ impl Reports {
             degrees: dynamic.degrees.clone(),
             or_usual: self.has_page(),
             detail: self.detail(),
+            computes: false,
         }
     }
 
@@ -90,18 +91,16 @@ impl Reports {
     }
 
     /// Writes the reports, with the command's `other` files. Without a run, those that show traffic
-    /// go by the `forecast`.
+    /// go by the `estimate`.
     pub(super) fn write(
         &self,
         report: &Report,
-        forecast: Option<&[Forecast]>,
+        estimate: Option<&Report>,
         other: Outputs,
     ) -> Result<()> {
-        let estimate = forecast.map(|sites| report.estimate(sites, self.has_page()));
-        let estimate = estimate.transpose()?;
         let mut outputs: Outputs = other;
         for (path, format) in &self.files {
-            let estimate = estimate.as_ref().filter(|_| format.shows_traffic());
+            let estimate = estimate.filter(|_| format.shows_traffic());
             let files = estimate.unwrap_or(report).files(path, *format);
             for (path, writer) in
                 files.with_context(|| format!("cannot write {}", path.display()))?

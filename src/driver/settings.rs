@@ -28,7 +28,7 @@ pub(super) struct Machine {
           value_parser = value_parser!(u32).range(1..=i64::from(MAX_NODES)))]
     pub ranks: Option<u32>,
     /// KIND:SHAPE[,key=value…] or a TOML file, as in torus:8x8, mesh:4x4x4, hypercube:6,
-    /// crossbar:64 or ocs:64 [default: the squarest 2-D torus]
+    /// fattree:64 or ocs:64. A kind with no shape is made to fit the ranks [default: torus]
     #[arg(long, value_name = "NET")]
     pub net: Option<String>,
 }
@@ -42,7 +42,8 @@ pub(super) struct Tuning {
     /// How the program is cut into phases [default: cost, and loops for an MPI program]
     #[arg(long, value_enum)]
     pub phases: Option<Phases>,
-    /// What an MPI program reads into a variable, or a list for successive reads. May be repeated
+    /// What a program reads into a variable, for `analyze` and for MPI programs. An MPI program takes a
+    /// list for successive reads. May be repeated
     #[arg(long = "value", value_name = "NAME=N,…", value_parser = given)]
     pub values: Vec<Given>,
     /// Choose mappings for the arrays that have none, and print them as directives
@@ -168,17 +169,31 @@ fn spelling(value: impl ValueEnum) -> String {
 }
 
 impl Machine {
+    /// A number of nodes that every kind of network can have.
+    pub(super) const ANY_SIZE: u32 = 16;
+
     /// The network and the ranks, as far as the command line gives them.
     pub(super) fn resolve(&self) -> Result<(Option<Network>, Option<u32>)> {
-        let network = self.net.as_deref().map(Network::load).transpose()?;
+        let fitted = |spec: &str| {
+            Network::load(&Network::fitted(
+                spec,
+                self.ranks.unwrap_or(Self::ANY_SIZE),
+            )?)
+        };
+        let network = self.net.as_deref().map(fitted).transpose()?;
+        // A kind without a shape waits for the ranks. It has been read, so that its faults show now.
+        let waits = self.ranks.is_none() && self.net.as_deref().is_some_and(Network::is_shapeless);
+        if waits {
+            return Ok((network, None));
+        }
         if let Some((network, ranks)) = network.as_ref().zip(self.ranks) {
-            let (name, nodes) = (network.name(), network.nodes());
+            let (name, nodes) = (network.name(), network.hosts());
             ensure!(
                 ranks <= nodes,
                 "{ranks} ranks do not fit on {name}, which has {nodes} nodes"
             );
         }
-        let ranks = self.ranks.or(network.as_ref().map(Network::nodes));
+        let ranks = self.ranks.or(network.as_ref().map(Network::hosts));
         Ok((network, ranks))
     }
 }

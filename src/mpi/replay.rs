@@ -13,6 +13,7 @@ use std::path::Path;
 pub(crate) struct Expected {
     pub program: Program,
     pub sites: Vec<Site>,
+    pub splits: trace::Splits,
     /// Of each site.
     pub phases: Vec<Option<usize>>,
 }
@@ -65,7 +66,7 @@ impl Expected {
     }
 
     pub(crate) fn replay(&self, directory: &Path, request: &Request) -> Result<Run> {
-        let events = trace::read(directory, self.program.ranks, &self.sites)?;
+        let events = trace::read(directory, self.program.ranks, &self.sites, &self.splits)?;
         let added = self.check(&events)?;
         self.time(&events, &added, request)
             .map_err(|cause| anyhow!("{cause}"))
@@ -102,17 +103,17 @@ impl Expected {
                     continue;
                 };
                 if !compiled.is_empty() {
-                    needs_setup |= !reserved.is_empty();
-                    replay.reserve(phase, &std::mem::take(&mut reserved))?;
+                    replay.play_mixed(&std::mem::take(&mut reserved), Some(phase))?;
                     if std::mem::take(&mut needs_setup) {
-                        replay.setup(phase, &added[phase])?;
+                        let setup = replay.setup(phase, &added[phase])?;
+                        replay.play(&[setup])?;
                     }
-                    replay.exchange_at(&compiled)?;
+                    replay.play_mixed(&[compiled], None)?;
                 }
                 reserved.extend((!dynamic.is_empty()).then_some(dynamic));
             }
-            replay.reserve(phase.unwrap_or(0), &reserved)?;
+            replay.play_mixed(&reserved, Some(phase.unwrap_or(0)))?;
         }
-        replay.finish()
+        replay.finish(&mut |_, _, _| ())
     }
 }

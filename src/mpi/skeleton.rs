@@ -4,12 +4,14 @@
 
 use super::instrument::Setups;
 use super::names::Source;
+use crate::analysis::collective::{self, Shape};
 use crate::analysis::{program, site};
 use crate::ir::{Builder, Keyword, Location, Op, Type, arith, comm, fir, func, hpf, phase};
 use ccopt_mpi::program::{FunctionId, Line};
+use ccopt_mpi::trace::Splits;
 use ccopt_mpi::{Class, Element, Node, Prediction, Site};
 use ccopt_network::collective::Algorithm;
-use ccopt_network::{Pattern, Rank};
+use ccopt_network::{Network, Pattern, Rank};
 use std::collections::{HashMap, HashSet};
 
 /// The size taken for a message whose count is known only at run time.
@@ -150,6 +152,7 @@ impl Skeleton<'_> {
                 Algorithm::Flat
             }
         }));
+        describe_collective(op, site);
         let formulas = (!site.formulas.is_empty()).then(|| site.formulas.join("; "));
         op.set_formulas(formulas.as_deref());
         op.set_communicator(self.communicator(site).as_deref());
@@ -169,6 +172,69 @@ impl Skeleton<'_> {
             .any(Option::is_some)
             .then(|| names.join(" or "))
     }
+}
+
+/// Gives a collective its members, root and size, if it always has the same.
+fn describe_collective(op: comm::Call, site: &Site) {
+    let is_rooted = matches!(site.symbol, "BC" | "RD");
+    let roots: Option<Vec<i64>> = site.roots.iter().map(|root| root.map(i64::from)).collect();
+    let size = site.groups.iter().map(|own| own.len() as u64).max();
+    let members = Vec::from_iter(site.groups.iter().flatten());
+    let is_partition = HashSet::<_>::from_iter(&members).len() == members.len();
+    let bytes = match site.symbol {
+        "BR" => Some(0),
+        "AR" | "SN" | "BC" | "RD" => site.bytes,
+        "AG" | "RS" => site
+            .bytes
+            .zip(size)
+            .map(|(share, size)| share.saturating_mul(size)),
+        _ => None,
+    };
+    let root = if is_rooted {
+        roots.filter(|own| own.len() == 1)
+    } else {
+        Some(Vec::new())
+    };
+    if let (Some(bytes), Some(root), Some(2..), Class::Static, true) =
+        (bytes, root, size, site.class, is_partition)
+    {
+        let lists = site
+            .groups
+            .iter()
+            .map(|own| Vec::from_iter(own.iter().copied().map(i64::from)));
+        op.set_members(&Vec::from_iter(lists).join(&-1));
+        op.set(comm::BYTES, site::number(bytes));
+        if is_rooted {
+            op.set_roots(&root);
+        }
+    }
+}
+
+/// Gives the prediction the connections of the collectives that have come to split their values, and
+/// says how those go.
+pub(crate) fn splits(module: Op, network: &Network, sites: &mut [Site]) -> Splits {
+    let split = |op: comm::Site| {
+        let (algorithm, site) = (
+            op.algorithm().filter(|own| own.is_split())?,
+            &mut sites[op.site()? as usize],
+        );
+        let pattern = site::pattern(*op)?;
+        site.connections = pattern
+            .connections()
+            .iter()
+            .map(|c| ((c.src.0, c.dst.0), Some(c.bytes)))
+            .collect();
+        let members = Vec::from_iter(site.groups.first()?.iter().copied().map(Rank));
+        Some((
+            site.tag,
+            (
+                algorithm,
+                Shape::of(op, 1)?.operation,
+                collective::group(network, &members),
+            ),
+        ))
+    };
+    module.all::<comm::Site>().filter_map(split).collect()
 }
 
 /// Where the set-ups of a scheduled skeleton go in the real program.

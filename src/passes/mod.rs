@@ -28,7 +28,6 @@ pub(crate) mod definitions {
     include!(concat!(env!("OUT_DIR"), "/passes.rs"));
 }
 
-pub(crate) use schedule::forecast::{Forecast, forecast};
 pub(crate) use sharing::BLOCKS;
 
 use crate::ir::{Op, Result, hpf};

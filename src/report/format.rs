@@ -90,6 +90,10 @@ impl Format {
             !is_mpi || !(is_trace || self.shows_schedules()),
             "it describes a simulated network, so it needs --backend sim"
         );
+        ensure!(
+            !network.is_some_and(Network::is_packet_switched) || !self.shows_schedules(),
+            "a packet network has no circuits"
+        );
         ensure!(runs || !is_trace, "a trace needs a run; use `ccopt run`");
         ensure!(
             self != Self::SwitchTable || !is_ocs,

@@ -9,15 +9,16 @@ mod export;
 mod format;
 mod mpi;
 mod page;
+mod pattern;
 mod share;
 mod text;
-mod workload;
 
 pub(crate) use comparison::Comparison;
 pub(crate) use export::schedule::{NamedSchedule, write as write_schedules};
 pub(crate) use format::{Format, Writer};
 
-use crate::analysis::{concrete, program};
+use crate::analysis::concrete;
+use crate::analysis::program::Summary;
 use crate::ir::{Keyword, Location, Op, Result, comm};
 use crate::remark;
 use ccopt_network::sim::{Baseline, BaselineTime, Journal, Time};
@@ -26,7 +27,7 @@ use ccopt_runtime::{PhaseRun, Slots, Traffic};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Raised when a key is removed or changes its meaning.
 const FORMAT: u32 = 1;
@@ -49,6 +50,8 @@ pub(crate) struct Report {
     mpi: Option<mpi::Program>,
     #[serde(skip_serializing_if = "Option::is_none")]
     run: Option<Run>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    estimate: Option<estimate::Estimate>,
     /// The name of the program or the pattern.
     #[serde(skip)]
     pub title: String,
@@ -99,7 +102,7 @@ struct Phase {
     #[serde(flatten)]
     mpi: Option<mpi::Phase>,
     #[serde(skip)]
-    schedule: Rc<Configuration>,
+    schedule: Arc<Configuration>,
     /// The name and the repeats that a pattern file gives it.
     #[serde(skip)]
     listed: Option<(Option<String>, u64)>,
@@ -142,6 +145,11 @@ struct Simulated {
     reconfigurations: u64,
     slots: Slots,
     time_ps: Split,
+    /// The part of the time that is the first set-up, if the circuits never change.
+    setup_ps: Picoseconds,
+    lower_bound_ps: Picoseconds,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    break_even_reconfig_ps: Option<Picoseconds>,
     baselines: Vec<BaselineTime>,
     schedules: u64,
 }
@@ -190,6 +198,7 @@ impl Report {
             remarks: Vec::new(),
             mpi: None,
             run: None,
+            estimate: None,
             title: String::new(),
             machine: network.clone(),
             journal: Journal::default(),
@@ -198,10 +207,8 @@ impl Report {
     }
 
     /// Describes a module that has been scheduled.
-    pub(crate) fn of(module: Op) -> Result<Self> {
-        let network = program::network(module)?;
-        let summary = program::summary(module, &network)?;
-        let sites = summary.sites.into_iter().map(|site| Site {
+    pub(crate) fn of(module: Op, network: &Network, summary: &Summary) -> Result<Self> {
+        let sites = summary.sites.iter().map(|site| Site {
             location: site.location.label(),
             kind: site.kind,
             class: site.class,
@@ -214,15 +221,15 @@ impl Report {
             mpi: None,
             line: line_of(site.location),
         });
-        let phases = summary.phases.into_iter().map(|phase| Phase {
-            location: phase.location,
+        let phases = summary.phases.iter().map(|phase| Phase {
+            location: phase.location.clone(),
             class: phase.class,
             degree: phase.schedule.degree(),
             lower_bound: phase.schedule.lower_bound(),
             connections: pairs(&phase.connections),
             run: None,
             mpi: None,
-            schedule: phase.schedule.into(),
+            schedule: phase.schedule.clone(),
             listed: None,
         });
         let mut remarks = remark::all(module);
@@ -237,7 +244,7 @@ impl Report {
                 line: line_of(op.location()),
             }
         });
-        let mut report = Self::new(concrete::ranks(module)?, &network);
+        let mut report = Self::new(concrete::ranks(module)?, network);
         if module.has(comm::MPI) {
             (report.network, report.parameters) = (MPI.to_owned(), BTreeMap::new());
         }
@@ -271,6 +278,9 @@ impl Report {
             reconfigurations: run.reconfigurations,
             slots: run.slots,
             time_ps: run.time.into(),
+            setup_ps: run.time.halted() * (run.reconfigurations == 1).into(),
+            lower_bound_ps: run.lower_bound,
+            break_even_reconfig_ps: run.break_even,
             baselines: run.baselines,
             schedules: run.schedules,
         });
@@ -308,7 +318,7 @@ impl Phase {
             self.lower_bound = measured.lower_bound;
         }
         if let Some(schedule) = measured.schedule {
-            self.schedule = schedule.into();
+            self.schedule = schedule;
         }
         self.run = Some(Visits {
             setups: measured.setups,

@@ -1,6 +1,7 @@
 //! A report for people: in short for the terminal, and in full for a file.
 
 use super::{MPI, Phase, Remark, Report, Run, Simulated, Site, totals};
+use crate::forecast::Guess;
 use std::cmp::Reverse;
 
 /// The most phases, and the most remarks, that the terminal gets.
@@ -50,7 +51,7 @@ impl Report {
             + &self.distribution()
             + &self.phases(SHORT)
             + &self.calls(SHORT)
-            + &self.times()
+            + &self.times(SHORT)
             + &self.remarks(SHORT, false)
     }
 
@@ -65,7 +66,7 @@ impl Report {
             self.phases(usize::MAX),
             self.sites(),
             self.calls(usize::MAX),
-            self.times(),
+            self.times(usize::MAX),
             self.remarks(usize::MAX, true),
         ];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
@@ -131,8 +132,29 @@ impl Report {
         table(&heading, 3, self.sites.iter().map(Site::row))
     }
 
-    fn times(&self) -> String {
-        self.run.as_ref().map(Run::lines).unwrap_or_default()
+    /// With at most so many guesses.
+    fn times(&self, most: usize) -> String {
+        let Some(estimate) = &self.estimate else {
+            return self
+                .run
+                .as_ref()
+                .map(|run| run.lines("", [""; 2]))
+                .unwrap_or_default();
+        };
+        let mut guesses = Vec::from_iter(&estimate.guesses);
+        guesses.sort_by_key(|own| (own.input.is_none(), !own.affects_traffic));
+        let line = |own: &&Guess| {
+            format!(
+                "{}: guess (~): {}; {}\n",
+                own.location,
+                own.assumed,
+                own.cure()
+            )
+        };
+        let lines = indexmap::IndexSet::<_>::from_iter(guesses.iter().map(line));
+        let more = lines.len().saturating_sub(most);
+        let rest = (more > 0).then(|| format!("  and {more} more, which --report lists\n"));
+        estimate.lines.clone() + &lines.into_iter().take(most).chain(rest).collect::<String>()
     }
 
     /// Fallbacks come first. The directives of `--auto` come last, and none is left out.
@@ -193,20 +215,21 @@ impl Site {
 }
 
 impl Run {
-    fn lines(&self) -> String {
+    /// Each line starts with `kind`. The marks go before the figures of traffic, and before times.
+    pub(super) fn lines(&self, kind: &str, [sent, timed]: [&str; 2]) -> String {
         let [messages, bytes] = totals(&self.traffic);
         let (messages, bytes) = (counted(messages, "message"), counted(bytes, "byte"));
         let rest = self
             .simulated
             .as_ref()
-            .map_or("\n".to_owned(), Simulated::lines);
-        format!("traffic: {messages}, {bytes}{rest}")
+            .map_or("\n".to_owned(), |own| own.lines(kind, [sent, timed]));
+        format!("{kind}traffic: {sent}{messages}, {sent}{bytes}{rest}")
     }
 }
 
 impl Simulated {
     /// What follows the traffic.
-    fn lines(&self) -> String {
+    fn lines(&self, kind: &str, [sent, timed]: [&str; 2]) -> String {
         let (total, parts) = (self.time_ps.total, self.time_ps.parts);
         let rows = self.baselines.iter().map(|other| {
             let ratio = match total.0 {
@@ -221,11 +244,28 @@ impl Simulated {
                 ratio,
             ]
         });
+        let mut whole = String::new();
+        if parts.computing.0 > 0 || self.break_even_reconfig_ps.is_some() {
+            whole = format!(
+                "{kind}total time: {timed}{total:.2} (computing {timed}{:.2})\n",
+                parts.computing
+            );
+        }
+        whole += &format!(
+            "{kind}lower bound for these messages: {timed}{:.2}\n",
+            self.lower_bound_ps
+        );
+        if let Some(reconfig) = self.break_even_reconfig_ps {
+            whole += &format!(
+                "{kind}break-even reconfig: {timed}{reconfig:.2}, the longest that hides behind the computing\n"
+            );
+        }
         format!(
-            ", {}\n\
-             communication time: {}, {total:.2} (transfer {:.2}, barrier {:.2}, reconfiguration {:.2})\n{}",
+            ", {sent}{}\n\
+             {kind}communication time: {timed}{}, {timed}{:.2} (transfer {:.2}, barrier {:.2}, reconfiguration {:.2})\n{}{whole}",
             counted(self.reconfigurations, "reconfiguration"),
             counted(self.slots.compiled, "slot"),
+            parts.communication(),
             parts.transfer,
             parts.barrier,
             parts.reconfiguration,

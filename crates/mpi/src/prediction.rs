@@ -44,6 +44,11 @@ pub struct Site {
     /// Its name in the communication sequence.
     pub symbol: &'static str,
     pub collective: Option<Collective>,
+    /// For a collective: the members of each communicator, each root, and the largest count of bytes.
+    /// `None` stands for what is not known.
+    pub groups: BTreeSet<Vec<u32>>,
+    pub roots: BTreeSet<Option<u32>>,
+    pub bytes: Option<u64>,
     pub class: Class,
     /// All that it may use, between ranks of the world, each with its largest message if that is
     /// known. A rank may send to itself.
@@ -80,6 +85,9 @@ impl Site {
             symbol,
             collective,
             class: Class::Static,
+            groups: BTreeSet::new(),
+            roots: BTreeSet::new(),
+            bytes: None,
             connections: BTreeMap::new(),
             is_unlisted: false,
             formulas: Vec::new(),
@@ -136,6 +144,11 @@ pub(crate) fn sites(
             }
             Destination::Collective(kind, number, root) if !site.is_unlisted => {
                 let communicator = &communicators[number as usize];
+                if communicator.members.first() == Some(&src) {
+                    site.groups.insert(communicator.members.to_vec());
+                }
+                site.roots.insert(root);
+                site.bytes = site.bytes.max(tally.bytes);
                 let peers = peers(kind, communicator, root, src).into_iter();
                 site.connect(
                     src,

@@ -6,9 +6,9 @@
 
 mod comparison;
 
-use ccopt_network::sim::Baseline;
+use ccopt_network::sim::{Baseline, Timer};
 use ccopt_network::tdm::Algorithm;
-use ccopt_network::{Configuration, Network, Pattern, Picoseconds, Rank, Workload, WorkloadPhase};
+use ccopt_network::{Configuration, ListedPhase, Network, Pattern, PatternFile, Picoseconds, Rank};
 use comparison::{Family, Times};
 
 const RANKS: u32 = 64;
@@ -119,20 +119,21 @@ fn cases() -> Vec<Case> {
 
 /// A pattern with its schedule. On a TDM network, that does not depend on `reconfig`.
 struct Scheduled {
-    workload: Workload,
-    configurations: Vec<Configuration>,
+    workload: PatternFile,
+    configurations: Vec<std::sync::Arc<Configuration>>,
 }
 
 impl Scheduled {
     fn new(network: &Network, pattern: &Pattern, repeat: u64) -> Self {
-        let phases = vec![WorkloadPhase {
+        let phases = vec![ListedPhase {
             name: None,
             line: 1,
             repeat,
+            computing: Vec::new(),
             pattern: pattern.clone(),
         }];
         let warnings = Vec::new();
-        let workload = Workload { phases, warnings };
+        let workload = PatternFile { phases, warnings };
         let configurations = workload.configure(network, Algorithm::Best, &mut |_, _| ());
         Self {
             configurations: configurations.unwrap(),
@@ -148,16 +149,14 @@ impl Scheduled {
     }
 
     fn times(&self, network: &Network, baselines: impl IntoIterator<Item = Baseline>) -> Times {
-        let compiled = (self.workload).time(
-            network,
-            &self.configurations,
-            Default::default(),
-            &mut |_| (),
+        let (trace, mut timer) = (
+            self.workload.steps(&self.configurations),
+            Timer::new(network, RANKS, Default::default()),
         );
-        let trace = self.workload.trace().unwrap();
+        timer.play(&trace).unwrap();
         let time = |baseline: Baseline| baseline.time(network, RANKS, &trace, &mut |_| ()).unwrap();
         Times {
-            compiled: compiled.unwrap().0.slots,
+            compiled: timer.finish(1).unwrap().0.slots,
             baselines: baselines.into_iter().map(time).collect(),
         }
     }

@@ -1,12 +1,15 @@
-//! The configuration of one phase, and what it costs, on either kind of network.
+//! The configuration of one phase, and what it costs, on any kind of network.
 //!
 //! Costs come from the timer that also times a run, so the two cannot disagree.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::sim::{Compiled, Message, PhaseId, SimError};
+use crate::routing::Router;
+use crate::sim::{Detail, PhaseId, SimError, Step, Timer, barrier_time};
 use crate::tdm::Algorithm;
-use crate::{Network, Pattern, Picoseconds, Rank, Switching, ocs, tdm};
+use crate::{Network, Pattern, Picoseconds, Rank, Switching, ocs, packet, tdm};
 
 /// The circuits of one phase. Its JSON form is that of the schedule inside.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +17,7 @@ use crate::{Network, Pattern, Picoseconds, Rank, Switching, ocs, tdm};
 pub enum Configuration {
     Tdm(tdm::Schedule),
     Ocs(ocs::Schedule),
+    Packet(packet::Schedule),
 }
 
 /// Why a pattern has no configuration, or why a configuration is wrong.
@@ -30,7 +34,7 @@ pub enum ConfigurationError {
 }
 
 impl Configuration {
-    /// Schedules `pattern` and checks the result. A TDM network has no use for `context`.
+    /// Schedules `pattern` and checks the result. Only an OCS has a use for `context`.
     pub fn new(
         network: &Network,
         pattern: &Pattern,
@@ -53,6 +57,15 @@ impl Configuration {
                 network, pattern, algorithm, progress,
             )?),
             Switching::Ocs(_) => Self::Ocs(ocs::schedule(network, pattern, algorithm, context)?),
+            Switching::Packet(_) => {
+                reach(network, pattern)?;
+                let time_bound = packet::lower_bound(network, pattern);
+                Self::Packet(packet::Schedule {
+                    format: ocs::FORMAT,
+                    network: network.name(),
+                    time_bound,
+                })
+            }
         };
         configuration.check(network, pattern)?;
         Ok(configuration)
@@ -66,6 +79,7 @@ impl Configuration {
             Self::Ocs(schedule) => {
                 ocs::check(network, pattern, schedule).map_err(ConfigurationError::InvalidOcs)
             }
+            Self::Packet(_) => reach(network, pattern),
         }
     }
 
@@ -74,6 +88,7 @@ impl Configuration {
         match self {
             Self::Tdm(schedule) => schedule.degree,
             Self::Ocs(schedule) => schedule.degree,
+            Self::Packet(_) => 0,
         }
     }
 
@@ -82,6 +97,7 @@ impl Configuration {
         match self {
             Self::Tdm(schedule) => schedule.lower_bound,
             Self::Ocs(schedule) => schedule.lower_bound,
+            Self::Packet(_) => 0,
         }
     }
 
@@ -90,14 +106,7 @@ impl Configuration {
         match self {
             Self::Tdm(schedule) => schedule.circuits.len(),
             Self::Ocs(schedule) => schedule.circuits.len(),
-        }
-    }
-
-    /// Whether the network holds all the circuits at once, so that no exchange reconfigures it.
-    pub fn fits(&self) -> bool {
-        match self {
-            Self::Tdm(schedule) => schedule.rounds() <= 1,
-            Self::Ocs(schedule) => schedule.degree <= 1,
+            Self::Packet(_) => 0,
         }
     }
 
@@ -109,32 +118,56 @@ impl Configuration {
                 !schedule.circuits_between(src, dst).is_empty()
                     || schedule.is_packet_switched(src, dst)
             }
+            Self::Packet(_) => true,
         }
     }
 
-    /// The circuits that the next phase finds standing. A TDM network keeps none.
+    /// The number of ranks at the ends of its circuits.
+    pub(crate) fn ranks_involved(&self) -> u32 {
+        let mut is_involved = Vec::new();
+        let mut note = |src: Rank, dst: Rank| {
+            is_involved.resize(is_involved.len().max(src.max(dst).index() + 1), false);
+            (is_involved[src.index()], is_involved[dst.index()]) = (true, true);
+        };
+        match self {
+            Self::Tdm(schedule) => schedule
+                .circuits
+                .iter()
+                .for_each(|own| note(own.src, own.dst)),
+            Self::Ocs(schedule) => schedule
+                .circuits
+                .iter()
+                .for_each(|own| note(own.src, own.dst)),
+            Self::Packet(_) => {}
+        }
+        is_involved.into_iter().map(u32::from).sum()
+    }
+
+    /// The circuits that the next phase finds standing. Only an OCS keeps any.
     pub fn left_standing(&self) -> Vec<ocs::Crosspoint> {
         match self {
-            Self::Tdm(_) => Vec::new(),
             Self::Ocs(schedule) => schedule.left_standing(),
+            _ => Vec::new(),
         }
     }
 
-    /// The time of one visit to this phase, whose body is `exchanges` in turn.
-    pub fn cost<E: AsRef<[Message]>>(
-        &self,
+    /// The time of one visit to this phase, which runs `body`.
+    pub fn cost(
+        self: &Arc<Self>,
         network: &Network,
         ranks: u32,
-        exchanges: &[E],
+        body: &[Step],
     ) -> Result<Cost, SimError> {
-        let mut timer = Compiled::new(network, ranks);
-        timer.configure(PhaseId(0), self)?;
+        let mut timer = Timer::new(network, ranks, Detail::Totals);
+        timer.play(&[Step::Setup {
+            phase: PhaseId(0),
+            configuration: self.clone(),
+            is_late: false,
+        }])?;
         let mut ends = [Picoseconds(0); 3];
         for end in &mut ends {
-            for exchange in exchanges {
-                timer.exchange(exchange.as_ref())?;
-            }
-            *end = timer.elapsed();
+            timer.play(body)?;
+            *end = timer.elapsed()?;
         }
         // Repeats on an OCS run backwards and forwards in turn, so two are averaged.
         let body = Picoseconds((ends[2] - ends[0]).0 / 2);
@@ -142,6 +175,38 @@ impl Configuration {
             setup: ends[0] - body,
             body,
         })
+    }
+}
+
+/// Refuses a connection that the network cannot carry.
+fn reach(network: &Network, pattern: &Pattern) -> Result<(), ConfigurationError> {
+    let (mut router, nodes) = (Router::new(network), network.hosts());
+    if pattern.ranks() > nodes {
+        let (rank, network) = (Rank(pattern.ranks() - 1), network.name());
+        return Err(tdm::ScheduleError::RankOutside {
+            rank,
+            network,
+            nodes,
+        }
+        .into());
+    }
+    let mut ends = Vec::from_iter(
+        pattern
+            .connections()
+            .iter()
+            .map(|c| [c.dst, c.src].map(|own| network.node_of(own))),
+    );
+    ends.sort_unstable();
+    match ends
+        .into_iter()
+        .find(|&[dst, src]| router.distance(src, dst).is_none())
+    {
+        Some([dst, src]) => Err(tdm::ScheduleError::Unreachable {
+            src: Rank(src.0),
+            dst: Rank(dst.0),
+        }
+        .into()),
+        None => Ok(()),
     }
 }
 
@@ -156,6 +221,8 @@ pub struct Cost {
 
 /// The time of one change of configuration: a barrier, and the network's `reconfig`.
 pub fn change_time(network: &Network, ranks: u32) -> Picoseconds {
-    let switching = network.switching();
-    switching.slot_time() * crate::sim::barrier_slots(ranks) + switching.reconfig()
+    match network.switching() {
+        Switching::Packet(_) => Picoseconds(0),
+        switching => barrier_time(network, ranks) + switching.reconfig(),
+    }
 }

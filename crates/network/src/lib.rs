@@ -9,21 +9,24 @@ mod ids;
 mod input;
 mod network;
 pub mod ocs;
+pub mod packet;
 mod pattern;
+mod pattern_file;
 pub mod placement;
 pub mod routing;
 pub mod sim;
 pub mod tdm;
 mod units;
-mod workload;
 
 pub use configuration::{Configuration, ConfigurationError, Cost, change_time};
 pub use ids::{Node, Rank, Slot};
 pub use input::read_within;
 pub use network::{
-    MAX_NODES, Network, NetworkError, OcsParameters, Parameter, Routing, Stop, Switching,
-    TdmParameters, Topology,
+    FatTree, MAX_NODES, Network, NetworkError, OcsParameters, PacketParameters, Parameter, Routing,
+    Speed, Stop, Switching, TdmParameters, Topology,
 };
 pub use pattern::{Connection, MAX_CONNECTIONS, Pattern};
+pub use pattern_file::{
+    ListedPhase, PatternFile, PatternFileError, SWITCH_COLUMNS, read_switch_table,
+};
 pub use units::{Picoseconds, Rate};
-pub use workload::{SWITCH_COLUMNS, Workload, WorkloadError, WorkloadPhase, read_switch_table};

@@ -37,12 +37,14 @@ pub fn search(
     if matches!(network.topology(), Topology::Crossbar(_)) || traffic.is_empty() {
         return Ok(None);
     }
-    if network.nodes() > MAX_NODES {
+    if network.hosts() > MAX_NODES {
         return Err(TooManyNodes(network.name()));
     }
     let problem = Problem::new(network, ranks as usize, traffic);
     let rng = &mut Rng::with_seed(0);
-    let given = (0..ranks).map(|rank| network.node_of(crate::Rank(rank)).index());
+    let hosts = hosts(network);
+    let position = |node: Node| hosts.partition_point(|&host| host < node);
+    let given = (0..ranks).map(|rank| position(network.node_of(crate::Rank(rank))));
     let given: Vec<_> = given.collect();
     let mut best = (problem.excess(&given), given);
     let before = best.0;
@@ -59,9 +61,15 @@ pub fn search(
             }
         }
     }
-    let nodes: Vec<_> = best.1.into_iter().map(|node| Node(node as u32)).collect();
+    let nodes: Vec<_> = best.1.into_iter().map(|node| hosts[node]).collect();
     let placed = || network.placed(&nodes).expect("no node has two ranks");
     Ok((best.0 < before).then(placed))
+}
+
+/// The nodes that can hold a rank. The search knows a node by its position among these.
+fn hosts(network: &Network) -> Vec<Node> {
+    let is_host = |node: &Node| network.topology().switches().binary_search(node).is_err();
+    (0..network.nodes()).map(Node).filter(is_host).collect()
 }
 
 /// What a search came to, for the user.
@@ -95,11 +103,12 @@ struct Problem {
 
 impl Problem {
     fn new(network: &Network, ranks: usize, traffic: &Pattern) -> Self {
-        let (nodes, mut router) = (network.nodes() as usize, Router::new(network));
+        let hosts = hosts(network);
+        let (nodes, mut router) = (hosts.len(), Router::new(network));
         let mut distances = vec![0; nodes * nodes];
         for dst in 0..nodes {
             for src in 0..nodes {
-                let hops = router.distance(Node(src as u32), Node(dst as u32));
+                let hops = router.distance(hosts[src], hosts[dst]);
                 let hops = hops.map_or(FAR, |hops| hops as u16);
                 distances[src * nodes + dst] += hops;
                 distances[dst * nodes + src] += hops;

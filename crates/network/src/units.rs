@@ -46,6 +46,8 @@ const SIZES: &Units = &[
     ("KiB", 1 << 10),
     ("MB", 1_000_000),
     ("MiB", 1 << 20),
+    ("GB", 1_000_000_000),
+    ("GiB", 1 << 30),
 ];
 
 fn scaled(text: &str, units: &Units) -> Option<f64> {
@@ -70,6 +72,31 @@ pub(crate) fn parse_bytes(text: &str) -> Option<u64> {
     scaled(text, SIZES)
         .filter(|bytes| bytes.fract() == 0.0)
         .map(|bytes| bytes as u64)
+}
+
+/// A positive number with a prefix such as `G`, and perhaps one of `units`. Only a unit's case counts
+/// for a `B`, since `b` is a bit.
+pub(crate) fn parse_speed(text: &str, units: &[&str]) -> Option<u64> {
+    const PREFIXES: &Units = &[
+        ("", 1),
+        ("k", 1_000),
+        ("M", 1_000_000),
+        ("Mi", 1 << 20),
+        ("G", 1_000_000_000),
+        ("Gi", 1 << 30),
+        ("T", 1_000_000_000_000),
+        ("Ti", 1 << 40),
+        ("P", 1_000_000_000_000_000),
+    ];
+    let lower = text.to_ascii_lowercase();
+    let unit = units
+        .iter()
+        .find(|unit| text.ends_with(*unit) || lower.ends_with(*unit));
+    let speed = scaled(
+        &text[..text.len() - unit.map_or(0, |unit| unit.len())],
+        PREFIXES,
+    )?;
+    (speed >= 1.0).then_some(speed.round() as u64)
 }
 
 impl FromStr for Picoseconds {

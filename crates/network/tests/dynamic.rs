@@ -1,19 +1,17 @@
 //! The baselines, against times worked by hand.
 
-use ccopt_network::sim::{Baseline, Message, SimError, Trace};
+use ccopt_network::sim::{Baseline, Message, SimError, Step};
 use ccopt_network::{Network, Picoseconds, Rank};
 
 type Exchange<'a> = &'a [(u32, u32, u64)];
 
-fn trace(exchanges: &[Exchange], bytes_a_unit: u64) -> Trace {
-    let mut trace = Trace::default();
-    for exchange in exchanges {
-        let message = |&(src, dst, size)| Message::new(Rank(src), Rank(dst), size * bytes_a_unit);
-        trace
-            .push(&exchange.iter().map(message).collect::<Vec<_>>(), 1)
-            .unwrap();
-    }
-    trace
+fn trace(exchanges: &[Exchange], bytes_a_unit: u64) -> Vec<Step> {
+    let message =
+        |(src, dst, size): (u32, u32, u64)| Message::new(Rank(src), Rank(dst), size * bytes_a_unit);
+    let step = |exchange: &Exchange| {
+        Step::exchange(0, Vec::from_iter(exchange.iter().copied().map(message)))
+    };
+    exchanges.iter().map(step).collect()
 }
 
 /// Sizes count packets.
@@ -134,10 +132,13 @@ fn a_rotor_sends_while_its_matching_is_up() {
 }
 
 #[test]
-fn planes_of_an_ocs_are_channels_at_full_rate() {
+fn a_circuit_may_take_one_plane_of_an_ocs_or_all() {
     let exchanges: [Exchange; 1] = [&[(0, 1, 6000)]];
     let time = |baseline| ocs_nanoseconds("planes=2", baseline, &exchanges);
-    assert_eq!(time(Baseline::Reservation { degree: 2 }), 128 + 1000 + 6000);
+    assert_eq!(time(Baseline::Reservation { degree: 2 }), 128 + 1000 + 3000);
+    let both: [Exchange; 1] = [&[(0, 1, 60_000), (0, 2, 60_000)]];
+    let apart = ocs_nanoseconds("planes=2", Baseline::Reservation { degree: 2 }, &both);
+    assert!((61_128..61_500).contains(&apart), "{apart}");
     assert_eq!(time(Baseline::Packet), 3000);
 }
 
@@ -172,7 +173,7 @@ fn contended_traces_finish_repeatably_and_no_sooner_than_their_ports_allow() {
     let mut rng = fastrand::Rng::with_seed(2);
     for spec in ["torus:4x4", "mesh:4x4,routing=xy", "ocs:16,planes=3"] {
         let network = Network::load(spec).unwrap();
-        let (mut trace, mut received) = (Trace::default(), [0; 16]);
+        let (mut trace, mut received) = (Vec::new(), [0; 16]);
         for _ in 0..6 {
             let mut message = |_| {
                 let (src, dst) = (rng.u32(..16), rng.u32(..16));
@@ -180,9 +181,8 @@ fn contended_traces_finish_repeatably_and_no_sooner_than_their_ports_allow() {
                 received[dst as usize] += 2 * packets * u64::from(src != dst);
                 Message::new(Rank(src), Rank(dst), 64 * packets)
             };
-            trace
-                .push(&(0..80).map(&mut message).collect::<Vec<_>>(), 2)
-                .unwrap();
+            let exchange = Step::exchange(0, Vec::from_iter((0..80).map(&mut message)));
+            trace.push(Step::Repeat(2, [exchange].into()));
         }
         let planes = network.ocs().map_or(1, |ocs| ocs.planes);
         let least = received.iter().max().unwrap() / u64::from(planes);
@@ -192,4 +192,15 @@ fn contended_traces_finish_repeatably_and_no_sooner_than_their_ports_allow() {
             assert!(time().slots > least, "{spec}, {baseline}");
         }
     }
+}
+
+#[test]
+fn a_node_reserves_on_all_its_ports_at_once() {
+    let star: [Exchange; 1] = [&[(4, 1, 100), (4, 3, 100), (4, 5, 100), (4, 7, 100)]];
+    assert_eq!(reserved("mesh:3x3,ports=4", 1, &star), 2 + 100 + 3);
+    assert!(reserved("mesh:3x3,ports=2", 1, &star) > 200);
+    assert_eq!(
+        reserved("crossbar:2,ports=4", 1, &[&[(0, 1, 100)]]),
+        2 + 25 + 3
+    );
 }

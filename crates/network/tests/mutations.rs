@@ -1,7 +1,8 @@
 //! However a file is damaged, its reader gives an error or something that can be scheduled.
 
+use ccopt_network::sim::Step;
 use ccopt_network::tdm::Algorithm;
-use ccopt_network::{Network, Pattern, Rank, Workload, read_switch_table};
+use ccopt_network::{Network, Pattern, PatternFile, Rank, read_switch_table};
 use fastrand::Rng;
 
 /// Parted by `~`.
@@ -29,11 +30,15 @@ fn damage(samples: &[&str], read: impl Fn(&[u8]) -> Result<(), String>) {
 }
 
 /// A schedule, if there is one, must pass the checker.
-fn schedule(workload: &Workload, network: &Network) {
+fn schedule(workload: &PatternFile, network: &Network) {
     if let Ok(all) = workload.configure(network, Algorithm::FirstFit, &mut |_, _| {}) {
         for (phase, configuration) in workload.phases.iter().zip(all) {
             configuration.check(network, &phase.pattern).unwrap();
-            _ = configuration.cost(network, network.nodes(), &[phase.pattern.connections()]);
+            _ = configuration.cost(
+                network,
+                network.nodes(),
+                &[Step::exchange(0, phase.pattern.connections())],
+            );
         }
     }
 }
@@ -43,7 +48,7 @@ fn try_network(spec: &str) -> Result<(), String> {
     let saved = (network.parameters().into_iter()).map(|(key, value)| (key.into(), value));
     let restored = Network::restore(&network.name(), &saved.collect()).unwrap();
     assert_eq!(restored.parameters(), network.parameters());
-    if let Ok(workload) = Workload::parse("p.csv", b"0,1,100\n1,0\n0,2,9", &network) {
+    if let Ok(workload) = PatternFile::parse("p.csv", b"0,1,100\n1,0\n0,2,9", &network) {
         schedule(&workload, &network);
     }
     Ok(())
@@ -84,7 +89,7 @@ fn pattern_files() {
     ];
     for network in ["torus:2x2", "ocs:4"].map(|spec| Network::load(spec).unwrap()) {
         damage(&samples, |text| {
-            let workload = Workload::parse("p", text, &network).map_err(|e| e.to_string())?;
+            let workload = PatternFile::parse("p", text, &network).map_err(|e| e.to_string())?;
             schedule(&workload, &network);
             Ok(())
         });

@@ -255,10 +255,20 @@ ccopt_array *ccopt_buffer(ccopt_scd scd);
 void ccopt_setup(int64_t phase, int64_t count, const ccopt_scd *scds);
 /* Ends the current phase. A message before the next set-up is an error. */
 void ccopt_flush(void);
+/* Local. Notes that a loop would take so many femtoseconds, in each of its trips,
+ * on a node of the simulated network. */
+void ccopt_compute(int64_t femtoseconds, int64_t trips);
 
 /* ---- Communication ------------------------------------------------------ */
 
-enum { CCOPT_FLAT = 0, CCOPT_TREE = 1, CCOPT_BUTTERFLY = 2 };
+enum {
+  CCOPT_FLAT = 0,
+  CCOPT_TREE = 1,
+  CCOPT_BUTTERFLY = 2,
+  CCOPT_RING = 3,
+  CCOPT_HALVING = 4,
+  CCOPT_TORUS = 5
+};
 enum { CCOPT_INTEGER = 0, CCOPT_REAL = 1, CCOPT_COMPLEX = 2, CCOPT_LOGICAL = 3 };
 /* AND to EQV are bitwise on integers. With KEEP_NAN added to MAX or MIN of reals, a NaN
  * on any rank is the result. */
@@ -292,7 +302,8 @@ void ccopt_begin(
 );
 /* It does nothing if no exchange is under way. */
 void ccopt_complete(void);
-/* An exchange in which one rank sends all the others the same message, or none. */
+/* An exchange in which one rank sends all the others the same message, or none does.
+ * With RING, HALVING or TORUS, every rank may send such a message. */
 void ccopt_broadcast_sections(
   int64_t site,
   int64_t algorithm,
@@ -304,7 +315,8 @@ void ccopt_broadcast_sections(
 void ccopt_reduce_begin(void *values, int64_t count, int64_t category, int64_t kind, int64_t op);
 /* Combines the ranks' values and gives every rank the result. A rank with
  * `contributes` = 0 gives the identity. Values combine in one order (adjacent
- * pairs of ranks, then pairs of pairs), whatever the algorithm. `kind` is the
+ * pairs of ranks, then pairs of pairs), except by RING and TORUS. A short vector of
+ * reals takes BUTTERFLY in place of RING. `kind` is the
  * Fortran kind. MAX and MIN of reals ignore a NaN unless all are NaN. Under
  * CCOPT_KEEP_NAN, `contributes` may be CCOPT_MET_NAN for a single real: in this
  * rank's part of a loop a NaN displaced all that came before, so lower ranks do

@@ -1,10 +1,11 @@
 //! Carries out the steps of an all-reduce or a broadcast over a transport.
 
 use ccopt_mapping::Rank;
-use ccopt_network::collective::{Algorithm, Step};
+use ccopt_network::collective::{Algorithm, Group, Operation, Step};
 
 use crate::cache::{Cache, Footprint};
 use crate::fault::{Result, fault};
+use crate::shards::Shards;
 use crate::transport::{Envelope, Payloads, Transfer, Transport};
 
 /// Room for operands is kept between calls up to this size.
@@ -26,6 +27,7 @@ pub struct Collectives {
     rank: ccopt_network::Rank,
     ranks: Rank,
     steps: Cache<Steps>,
+    shards: Shards,
     sends: Vec<Envelope>,
     receives: Vec<Envelope>,
     /// The place among the operands of each of `receives`.
@@ -54,10 +56,11 @@ impl Payloads for Values<'_> {
 }
 
 impl Collectives {
-    pub fn new(rank: Rank, ranks: Rank) -> Self {
+    pub fn new(rank: Rank, group: Group) -> Self {
         Self {
             rank: ccopt_network::Rank(rank),
-            ranks,
+            ranks: group.ranks,
+            shards: Shards::new(ccopt_network::Rank(rank), group),
             steps: Cache::default(),
             sends: Vec::new(),
             receives: Vec::new(),
@@ -66,14 +69,26 @@ impl Collectives {
         }
     }
 
+    /// `value` may be cut between elements of `element_bytes`.
     pub fn all_reduce(
         &mut self,
         transport: &mut dyn Transport,
         site: usize,
         algorithm: Algorithm,
         value: &mut [u8],
+        element_bytes: usize,
         combine: Combine,
     ) -> Result<()> {
+        if algorithm.is_split() {
+            return (self.shards).run(
+                transport,
+                site,
+                (algorithm, Operation::AllReduce),
+                value,
+                element_bytes,
+                combine,
+            );
+        }
         let derive = || Ok(Steps(algorithm.all_reduce_steps(self.ranks, self.rank)));
         let steps = self.steps.get(&[algorithm as i64], derive)?;
         self.run(transport, site, &steps.0, value, combine)
@@ -87,6 +102,10 @@ impl Collectives {
         root: Rank,
         value: &mut [u8],
     ) -> Result<()> {
+        if algorithm.is_split() {
+            let way = (algorithm, Operation::Broadcast(ccopt_network::Rank(root)));
+            return self.shards.run(transport, site, way, value, 1, &|_, _| {});
+        }
         let steps = self.steps.get(&[algorithm as i64, root.into()], || {
             let root = ccopt_network::Rank(root);
             let steps = algorithm.broadcast_steps(self.ranks, root, self.rank);
@@ -95,7 +114,38 @@ impl Collectives {
         self.run(transport, site, &steps.0, value, &|_, _| {})
     }
 
-    /// Carries out a transfer in which one rank sends all the others the same message, or none.
+    /// Carries out a transfer in which every rank sends all the others the same message.
+    fn gather(
+        &mut self,
+        transport: &mut dyn Transport,
+        transfer: Transfer,
+        algorithm: Algorithm,
+        payloads: &mut dyn Payloads,
+    ) -> Result<()> {
+        let own = transfer.sends[0].bytes;
+        let shard = transfer
+            .receives
+            .iter()
+            .map(|from| from.bytes)
+            .fold(own, usize::max);
+        let mut whole = Vec::new();
+        whole.try_reserve_exact(shard * self.ranks as usize)?;
+        whole.resize(shard * self.ranks as usize, 0);
+        payloads.pack(0, 0, &mut whole[self.rank.0 as usize * shard..][..own]);
+        let way = (algorithm, Operation::AllGather);
+        self.shards
+            .run(transport, transfer.site, way, &mut whole, 1, &|_, _| {})?;
+        for (receive, from) in transfer.receives.iter().enumerate() {
+            payloads.unpack(
+                receive,
+                0,
+                &whole[from.peer as usize * shard..][..from.bytes],
+            );
+        }
+        Ok(())
+    }
+
+    /// Carries out a transfer in which one rank, or each, sends all the others the same message, or none does.
     pub fn spread(
         &mut self,
         transport: &mut dyn Transport,
@@ -105,6 +155,14 @@ impl Collectives {
     ) -> Result<()> {
         let (root, bytes) = match (transfer.sends, transfer.receives) {
             ([], []) => return Ok(()),
+            (to, from)
+                if algorithm.is_split()
+                    && [to, from]
+                        .iter()
+                        .all(|own| own.len() + 1 == self.ranks as usize) =>
+            {
+                return self.gather(transport, transfer, algorithm, payloads);
+            }
             ([], [from]) => (from.peer, from.bytes),
             (all @ [first, ..], []) if all.len() + 1 == self.ranks as usize => {
                 (self.rank.0, first.bytes)

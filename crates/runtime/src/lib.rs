@@ -21,6 +21,7 @@ mod rehearsal;
 mod rim;
 mod run;
 mod runtime;
+mod shards;
 mod sim;
 mod spare;
 mod stream;

@@ -1,5 +1,7 @@
 //! What the compiler tells the runtime. `ccopt_start` takes it as JSON.
 
+use std::sync::Arc;
+
 use ccopt_network::{Configuration, Network, Pattern};
 use serde::{Deserialize, Serialize};
 
@@ -31,5 +33,5 @@ pub struct Phase {
     /// Those known at compile time. A set-up may add more.
     pub connections: Pattern,
     /// A schedule of exactly `connections`. Without one, the run makes its own.
-    pub schedule: Option<Configuration>,
+    pub schedule: Option<Arc<Configuration>>,
 }

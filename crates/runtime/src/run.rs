@@ -1,9 +1,10 @@
 //! What a run measured. Over MPI there are no phases and no simulated times.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ccopt_network::sim::{Baseline, BaselineTime, Detail, Journal, MAX_DYNAMIC_DEGREE, Time};
-use ccopt_network::{Configuration, Rank};
+use ccopt_network::{Configuration, Network, Picoseconds, Rank};
 use serde::{Deserialize, Serialize};
 
 use crate::fault::Result;
@@ -18,15 +19,18 @@ const USUAL: &str = "auto";
 const JOURNAL_VARIABLE: &str = "CCOPT_JOURNAL";
 
 /// What a run is to measure, beyond its traffic and its time.
+#[derive(Clone, Default)]
 pub struct Request {
     /// Of dynamic control. With none, `or_usual` takes the usual ones if that is quick.
     pub degrees: Vec<u32>,
     pub or_usual: bool,
     pub detail: Detail,
+    /// Whether computing may take time, and so hide a `reconfig`.
+    pub computes: bool,
 }
 
 impl Request {
-    pub(crate) fn from_environment() -> Result<Self> {
+    pub(crate) fn from_environment(network: &Network) -> Result<Self> {
         let read = |name| std::env::var_os(name).map(|text| text.to_string_lossy().into_owned());
         let name = read(JOURNAL_VARIABLE).unwrap_or(Detail::Totals.name().into());
         let detail =
@@ -49,6 +53,7 @@ impl Request {
             degrees,
             or_usual,
             detail,
+            computes: network.speed().is_given(),
         })
     }
 
@@ -72,8 +77,14 @@ pub struct Run {
     pub reconfigurations: u64,
     /// The communication time in slots. On an OCS, a slot is the time of 64 bytes.
     pub slots: Slots,
-    /// The communication time in picoseconds.
+    /// The critical path, in picoseconds.
     pub time: Time,
+    /// No control of the network could take less.
+    #[serde(default)]
+    pub lower_bound: Picoseconds,
+    /// The longest `reconfig` that would hide behind the computing, if there is any.
+    #[serde(default)]
+    pub break_even: Option<Picoseconds>,
     /// The time under every other control, if dynamic degrees were asked for.
     pub baselines: Vec<BaselineTime>,
     /// The number of schedules that were computed during the run.
@@ -98,6 +109,21 @@ pub struct Traffic {
     pub dst: Rank,
     pub messages: u64,
     pub bytes: u64,
+}
+
+impl Traffic {
+    /// Sorts a list by source and destination, and adds up the entries of each pair.
+    pub(crate) fn merge(all: &mut Vec<Self>) {
+        all.sort_by_key(|own| (own.src, own.dst));
+        all.dedup_by(|next, kept| {
+            let is_same = (next.src, next.dst) == (kept.src, kept.dst);
+            if is_same {
+                kept.messages = kept.messages.saturating_add(next.messages);
+                kept.bytes = kept.bytes.saturating_add(next.bytes);
+            }
+            is_same
+        });
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,22 +155,18 @@ pub struct SiteRun {
 impl Run {
     /// Sets the traffic from what each of so many sites sent. A pair of ranks may occur again.
     pub fn add_traffic(&mut self, sites: usize, sent: impl Iterator<Item = (usize, Traffic)>) {
-        let (mut all, mut sites) = (BTreeMap::new(), vec![BTreeMap::new(); sites]);
-        for (site, sent) in sent {
-            for totals in [&mut all, &mut sites[site]] {
-                let add = |total: &mut Traffic| {
-                    total.messages += sent.messages;
-                    total.bytes += sent.bytes;
-                };
-                (totals.entry((sent.src, sent.dst)).and_modify(add)).or_insert(sent);
-            }
-        }
-        let site = |totals: BTreeMap<_, _>| SiteRun {
-            traffic: totals.into_values().collect(),
-            seconds: Vec::new(),
-        };
-        self.sites = sites.into_iter().map(site).collect();
-        self.traffic = all.into_values().collect();
+        self.sites = vec![SiteRun::default(); sites];
+        sent.for_each(|(site, own)| self.sites[site].traffic.push(own));
+        self.sites
+            .iter_mut()
+            .for_each(|site| Traffic::merge(&mut site.traffic));
+        self.traffic = self
+            .sites
+            .iter()
+            .flat_map(|site| &site.traffic)
+            .copied()
+            .collect();
+        Traffic::merge(&mut self.traffic);
     }
 
     /// Writes the file that [`RUN_REPORT_VARIABLE`] names, if it names one.
@@ -184,5 +206,5 @@ pub struct PhaseRun {
     /// The greatest over its set-ups.
     pub lower_bound: u32,
     /// With a journal of visits: the first schedule of that degree, if the run made it.
-    pub schedule: Option<Configuration>,
+    pub schedule: Option<Arc<Configuration>>,
 }

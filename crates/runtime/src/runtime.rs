@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use ccopt_mapping::{ArrayId, Direction, Exchange, Halo, Landing, Mapping, Rank};
-use ccopt_network::collective::Algorithm;
+use ccopt_network::collective::{Algorithm, Group};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Program;
@@ -89,7 +89,7 @@ impl Runtime {
             rank,
             program,
             transport,
-            collectives: Collectives::new(rank, program.ranks),
+            collectives: Collectives::new(rank, Group::on(&program.network, program.ranks)),
             derived_plans: 0,
             inspector: Inspector::default(),
             post: Post::default(),

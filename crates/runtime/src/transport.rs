@@ -75,6 +75,9 @@ pub trait Transport {
 
     fn flush(&mut self);
 
+    /// Notes that this rank's work would take so long on the simulated machine.
+    fn compute(&mut self, _picoseconds: f64) {}
+
     fn transfer(&mut self, transfer: Transfer, payloads: &mut dyn Payloads) -> Result<()>;
 
     /// The first half of a transfer. The next call is [`Self::end`], with the same arguments.

@@ -24,8 +24,8 @@ func.func @main(%x: !fir.ref<f64>, %long: !fir.ref<!fir.array<8000xf64>>, %m: !h
   // MANY: comm.reduce {{.*}} {algorithm = "butterfly"
   comm.reduce sum %x count %one home %m : !fir.ref<f64>
 
-  // Six planes hold a butterfly's circuits all at once.
-  // PLANES: comm.reduce sum %arg1 {{.*}} {algorithm = "butterfly"
+  // Six planes hold the circuits of a hypercube all at once, and halving sends less on them than a butterfly.
+  // PLANES: comm.reduce sum %arg1 {{.*}} {algorithm = "halving"
   comm.reduce sum %long count %many home %m : !fir.ref<!fir.array<8000xf64>>
   return
 }

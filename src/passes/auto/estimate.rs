@@ -16,7 +16,7 @@ use crate::analysis::trips::{
     LIKELY_EXTENT, bind, blocks, count_or, cuts_strips, guess, takes_strip,
 };
 use crate::ir::{Dialect, Is, Op, Result, Value, comm, fir, hpf};
-use crate::passes::schedule::forecast::site_times;
+use crate::passes::schedule::site_times::site_times;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
 use std::mem::{replace, take};

@@ -1,7 +1,8 @@
 //! The reductions and last values of one parallel region.
 
+use crate::analysis::memory;
 use crate::analysis::poly::Poly;
-use crate::ir::{Builder, Compare, Form, Is, Op, Result, Type, Value, comm, fir, hpf};
+use crate::ir::{Builder, Compare, Form, Is, Op, Result, Type, Value, comm, fir, hlfir, hpf};
 use crate::passes::build;
 
 pub(super) fn derive(region: hpf::Parallel, after: Builder) -> Result<()> {
@@ -55,7 +56,12 @@ fn delay(region: Op, variable: Value) -> Option<Op> {
         && is_after(region, store)
         && is_after(load, region)
         && is_after(branch, load))
-    .then(|| Builder::before(start).take(load))
+    .then(|| {
+        if start.location().is_unlikely() {
+            load.mark_unlikely();
+        }
+        Builder::before(start).take(load)
+    })
 }
 
 /// The address of a contiguous variable, and the number of its elements.
@@ -65,7 +71,10 @@ fn storage(b: Builder, variable: Value) -> (Value, Poly) {
         .map(|range| range.length().maximum(0));
     let mut count = lengths.fold(Poly::from(1), |count, length| count * length);
     let address = b.address(variable);
-    if variable.ty().form() == Form::Box {
+    let is_temporary = memory::root(variable)
+        .def_as::<hlfir::Declare>()
+        .is_some_and(|own| own.memref().def_as::<fir::Allocmem>().is_some());
+    if variable.ty().form() == Form::Box && !is_temporary {
         // It may be unallocated, if the region never reaches it.
         let exists = b.compare(Compare::Ne, b.convert(address, Type::index()), b.index(0));
         count = Poly::of(b.select(exists, count.build(b), b.index(0)));

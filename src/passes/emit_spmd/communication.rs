@@ -24,7 +24,13 @@ fn algorithm(op: Op) -> Result<i64> {
         Some(Algorithm::Flat) => Ok(algorithm::FLAT),
         Some(Algorithm::Tree) => Ok(algorithm::TREE),
         Some(Algorithm::Butterfly) => Ok(algorithm::BUTTERFLY),
-        None => Err(op.error("the algorithm must be one of flat, tree, butterfly")),
+        Some(Algorithm::Ring) => Ok(algorithm::RING),
+        Some(Algorithm::Halving) => Ok(algorithm::HALVING),
+        Some(Algorithm::Torus) => Ok(algorithm::TORUS),
+        None => {
+            Err(op
+                .error("the algorithm must be one of flat, tree, butterfly, ring, halving, torus"))
+        }
     }
 }
 
@@ -99,7 +105,13 @@ pub(super) fn exchange(runtime: &Runtime, op: comm::Transfer) -> Result<()> {
             runtime.call(b, abi::COMPLETE, &[]);
         }
         _ if op.early() => call(abi::BEGIN, order::EARLY),
-        _ if op.broadcast() => call(abi::BROADCAST_SECTIONS, algorithm(*op)?),
+        _ if op.broadcast()
+            || op
+                .get(comm::Site::ALGORITHM)
+                .is_some_and(|own| own.is_split()) =>
+        {
+            call(abi::BROADCAST_SECTIONS, algorithm(*op)?)
+        }
         _ => runtime.call(b, abi::EXCHANGE, &words![site, count, scds, arrays]),
     }
     op.erase();

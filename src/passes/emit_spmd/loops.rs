@@ -53,6 +53,7 @@ pub(super) fn lower(runtime: &Runtime, region: hpf::Parallel) -> Result<()> {
         run.index = opaque(index);
         op.get(hpf::USUAL_TRIPS)
             .inspect(|&trips| run.op.set(hpf::USUAL_TRIPS, trips));
+        run.op.put(hpf::COST, op.get(hpf::COST));
         runs.insert(run.op, run);
         inside.take_all(op.body());
         op.erase();

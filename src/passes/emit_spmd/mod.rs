@@ -7,6 +7,7 @@ mod address;
 mod arrays;
 mod checks;
 mod communication;
+mod computing;
 mod division;
 mod exceptions;
 mod handles;
@@ -41,6 +42,11 @@ pub(super) fn run(module: Op) -> Result<()> {
 
     let runtime = &Runtime::new(module);
     let memory = Memory::default();
+    let speed = program::network(module)?.speed();
+    let is_timed = speed.is_given() && !module.has(comm::MPI);
+    if is_timed {
+        computing::weigh(module, speed);
+    }
     let mut has_keys = false;
     for (number, region) in (0..).zip(module.all::<hpf::Parallel>()) {
         let is_plain =
@@ -128,6 +134,9 @@ pub(super) fn run(module: Op) -> Result<()> {
             }
             _ => return Err(op.error(format!("{} has no SPMD form", op.name()))),
         }
+    }
+    if is_timed {
+        computing::report(runtime, module);
     }
     division::expand(module);
     run::extents(runtime, module);

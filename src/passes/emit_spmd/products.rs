@@ -70,6 +70,12 @@ pub(super) fn replace(
         .into_iter()
         .zip([[0, 2], [0, 1], [1, 2]])
         .flat_map(matrix);
+    super::computing::tell(
+        runtime,
+        b,
+        loops[0],
+        lengths.iter().fold(Poly::from(1), |size, own| size * own),
+    );
     let bytes = store.value().ty().bytes(region.module())?;
     runtime.call(
         b,

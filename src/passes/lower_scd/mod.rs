@@ -2,6 +2,7 @@
 //!
 //! Afterwards a site's `pattern`, if it has one, holds every connection that the site can use.
 
+mod gather;
 mod guard;
 mod irregular;
 mod union;
@@ -17,8 +18,8 @@ use crate::analysis::{concrete, kind, mapping, program};
 use crate::ir::comm::{Audience, Class, Site};
 use crate::ir::{Is, Op, Result, Type, Value, comm, hpf, phase};
 use ccopt_mapping::Scd;
-use ccopt_network::collective::Algorithm;
-use ccopt_network::{MAX_NODES, Pattern, Rank};
+
+use ccopt_network::{MAX_NODES, Network, Pattern, Rank};
 use std::collections::HashMap;
 use union::Union;
 use widen::Reference;
@@ -35,6 +36,10 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     for (number, site) in (0..).zip(module.all::<Site>()) {
         // An MPI program's patterns come from its abstract execution.
         if site.is(comm::Call) {
+            let way = model
+                .as_mut()
+                .and_then(|model| collectives.cheapest(site, model));
+            way.inspect(|decomposition| decomposition.record(site));
             site.set_site(number);
             continue;
         }
@@ -45,13 +50,17 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
             (Some(model), Is::CommElement(site)) => lower_element(site, model.ranks)?,
             (Some(model), _) => lower_scds(site, model.ranks, &mut known)?,
         };
-        // Over MPI the butterfly has the fewest steps, and needs no circuits.
+
         let way = match &mut model {
             Some(model) if !module.has(comm::MPI) => collectives.cheapest(site, model),
-            model => {
-                let ranks = model.as_ref().map_or(1, |model| model.ranks);
-                collectives.decompose(site, Algorithm::Butterfly, ranks)
+            Some(model) => {
+                collectives.decompose(site, collective::over_mpi(site, Some(model.ranks)), model)
             }
+            None => collectives.decompose(
+                site,
+                collective::over_mpi(site, None),
+                &Model::new(Network::default_for(1), 1),
+            ),
         };
         way.inspect(|decomposition| decomposition.record(site));
         let varies = |&input: &Value| outline.varies_at(input, *site);
@@ -79,7 +88,7 @@ pub(super) fn target(module: Op, options: Options) -> Result<Model> {
             let first = extents.first().map(|_| 1i64)?;
             (extents.iter()).try_fold(first, |size, n| Some(size.saturating_mul(n.constant()?)))
         };
-        let nodes = program::named_network(module)?.map(|network| network.nodes().into());
+        let nodes = program::named_network(module)?.map(|network| network.hosts().into());
         let grids = module.all::<hpf::Processors>();
         let ranks = nodes.or(grids.filter_map(size).max());
         module.set(hpf::RANKS, ranks.unwrap_or(DEFAULT_RANKS));
@@ -124,6 +133,9 @@ fn lower_scds(site: Site, ranks: u32, known: &mut HashMap<Vec<Scd>, Pattern>) ->
             roots.dedup();
             set_roots(site, &roots, ranks);
             site.set(comm::BYTES, site::number(largest_message(pattern)));
+        } else if let Some(op) = site.cast::<comm::Exchange>() {
+            let bytes = gather::bytes(op, pattern, ranks).filter(|_| !site.module().has(comm::MPI));
+            site.put(comm::BYTES, bytes.map(site::number));
         }
     }
     Ok(pattern.is_some())

@@ -89,7 +89,11 @@ pub(super) fn on_serial_loops(pass: &Parallelizer, function: Op) {
             "its number of iterations is not known when it starts",
             String::as_str,
         );
-        let writes = || body.iter().flat_map(|block| block.all::<fir::Write>());
+        let writes = || {
+            body.iter()
+                .flat_map(|block| block.all::<fir::Write>())
+                .chain(op.all::<fir::Write>())
+        };
         let reason = match function.module().has(hpf::REPRODUCIBLE) && writes().any(accumulates) {
             true => "--reproducible keeps the order in which it accumulates reals",
             false => reason,

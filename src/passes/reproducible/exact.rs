@@ -2,9 +2,12 @@
 //!
 //! Terms wait in a buffer, which the runtime adds with vector instructions.
 
+use crate::analysis::poly::Poly;
+use crate::analysis::site::is_site;
 use crate::ir::{Builder, Compare, Is, Op, Result, Type, Use, Value, arith, fir, hpf};
 use crate::passes::runtime::{Runtime, scratch, words};
 use ccopt_runtime::abi::{self, exact_sum};
+use indexmap::IndexMap;
 
 pub(in crate::passes) fn run(module: Op) -> Result<()> {
     let runtime = &Runtime::new(module);
@@ -17,7 +20,20 @@ pub(in crate::passes) fn run(module: Op) -> Result<()> {
             count: b.local(Type::index()),
         };
         let (stores, others): (Vec<_>, Vec<_>) = value.users().partition(|op| op.is(fir::Store));
-        stores.into_iter().for_each(|op| sum.store(op.to()));
+        let mut by_loop = IndexMap::<_, Vec<_>>::new();
+        stores.into_iter().for_each(|op| {
+            by_loop
+                .entry(op.enclosing::<fir::Loop>())
+                .or_default()
+                .push(op)
+        });
+        for (each, stores) in by_loop {
+            let has_room =
+                each.is_some_and(|each| sum.make_room(*each, stores.len() as i64).is_some());
+            stores
+                .into_iter()
+                .for_each(|op| sum.store(op.to(), has_room));
+        }
         for op in others.into_iter().filter(|op| !op.is_erased()) {
             let b = Builder::before(op);
             sum.flush(b);
@@ -45,7 +61,32 @@ struct Sum<'a> {
 }
 
 impl Sum<'_> {
-    fn store(&self, op: fir::Store) {
+    /// Cuts an innermost loop with so many stores into pieces whose terms fit the buffer. It then needs no
+    /// test, and LLVM can vectorise it.
+    fn make_room(&self, each: Op, stores: i64) -> Option<()> {
+        let [first, last, step] = each.loop_bounds();
+        let is_plain = !each.is(fir::IterateWhile)
+            && each.results().is_empty()
+            && each.all::<fir::Loop>().len() == 1
+            && each
+                .walk()
+                .all(|op| op.blocks().len() <= op.regions().len() && !is_site(op));
+        let trips = Some((exact_sum::TERMS - 1) / stores)
+            .filter(|&own| own > 0 && is_plain && step.constant() == Some(1))?;
+        let b = Builder::before(each);
+        let (_, start, b) = b.do_loop(first, last, b.index(trips));
+        let end = (Poly::of(start) + (trips - 1)).minimum(Poly::of(last));
+        let needed =
+            ((&end - Poly::of(start) + 1) * stores + Poly::of(b.load(self.count))).build(b);
+        self.flush(b.when(b.compare(Compare::Ge, needed, b.index(exact_sum::TERMS))));
+        let ([lower, upper, _], end) = (each.loop_uses(), end.build(b));
+        lower.set(start);
+        upper.set(end);
+        b.take(each);
+        Some(())
+    }
+
+    fn store(&self, op: fir::Store, has_room: bool) {
         let b = Builder::before(op);
         let old = |sum: arith::Addf| {
             Some((
@@ -67,7 +108,9 @@ impl Sum<'_> {
         );
         let next = b.binary(arith::Addi, position, b.index(1));
         b.store(next, self.count);
-        self.flush(b.when(b.compare(Compare::Eq, next, b.index(exact_sum::TERMS))));
+        if !has_room {
+            self.flush(b.when(b.compare(Compare::Eq, next, b.index(exact_sum::TERMS))));
+        }
         op.erase();
         update
             .into_iter()

@@ -3,7 +3,7 @@
 //!
 //! Each outermost loop is a phase, and so is the code between two. Neighbours merge if they have the
 //! same point-to-point connections. Collectives outside loops that go by a tree join the phase
-//! before them, or else the one after.
+//! before them, or else the one after. A collective that splits a long value gets a phase of its own.
 
 use super::groups::Groups;
 use crate::analysis::outline::{Node, Outline};
@@ -65,6 +65,15 @@ pub(super) fn choose(groups: &mut Groups) {
     for (host, guest) in neighbours.iter().copied().chain(backwards) {
         if is_light(groups, &segments, guest) {
             merge(groups, &[host, guest]);
+        }
+    }
+    for site in 0..groups.sites.len() {
+        if groups.sites[site]
+            .op
+            .algorithm()
+            .is_some_and(Algorithm::is_split)
+        {
+            groups.join(&[site]);
         }
     }
 }

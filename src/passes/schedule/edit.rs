@@ -126,6 +126,9 @@ pub(in crate::passes) fn collectives_to_p2p(module: Op, options: Options) -> Res
     let sites = phases.named(required(module, options, "phase")?)?;
     let algorithm = option(options, "algorithm").map(str::parse).transpose();
     let trial = match algorithm.map_err(|cause: String| module.error(cause))? {
+        Some(algorithm) if !phases.groups.allows(&sites, algorithm) => {
+            return Err(module.error(format!("no collective of the phase can use `{algorithm}`; its value or its ranks rule that out")));
+        }
         Some(algorithm) => phases.groups.trial(&sites, Some(algorithm)),
         None => phases.groups.best_trial(&sites),
     };

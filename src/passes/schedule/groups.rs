@@ -2,7 +2,7 @@
 
 use super::frequency::Frequencies;
 use super::load::Load;
-use crate::analysis::collective::Collectives;
+use crate::analysis::collective::{self, Collectives};
 use crate::analysis::cost::Model;
 use crate::analysis::outline::{Node, Outline};
 use crate::analysis::site::{self};
@@ -60,7 +60,7 @@ impl Groups {
         for op in module.all::<comm::Site>() {
             let way = op
                 .algorithm()
-                .and_then(|way| collectives.decompose(op, way, model.ranks));
+                .and_then(|way| collectives.decompose(op, way, &model));
             let load = match way {
                 Some(decomposition) => Load::Collective(decomposition),
                 None => Load::of(op, model.ranks)?,
@@ -160,12 +160,22 @@ impl Groups {
         sites
     }
 
-    /// Costs sites as one phase. Their collectives use `algorithm`, or else what they use now.
+    /// Whether any of some sites may use an algorithm, or none is a collective.
+    pub(super) fn allows(&self, members: &[usize], algorithm: Algorithm) -> bool {
+        let ways = members
+            .iter()
+            .flat_map(|&site| collective::algorithms(self.sites[site].op, &self.model));
+        let ways = Vec::from_iter(ways);
+        ways.is_empty() || ways.contains(&algorithm)
+    }
+
+    /// Costs sites as one phase. Their collectives use `algorithm` if they may, or else what they use now.
     pub(super) fn trial(&mut self, members: &[usize], algorithm: Option<Algorithm>) -> Trial {
         let load = |&site: &usize| {
             let Site { op, load, .. } = &self.sites[site];
             let way =
-                algorithm.and_then(|way| self.collectives.decompose(*op, way, self.model.ranks));
+                algorithm.filter(|way| collective::algorithms(*op, &self.model).contains(way));
+            let way = way.and_then(|way| self.collectives.decompose(*op, way, &self.model));
             way.map_or_else(|| load.clone(), Load::Collective)
         };
         let loads = members.iter().map(load).collect();
@@ -175,8 +185,13 @@ impl Groups {
     /// The quickest [`Self::trial`].
     pub(super) fn best_trial(&mut self, members: &[usize]) -> Trial {
         let mut best = self.trial(members, None);
-        if best.loads.iter().any(|l| matches!(l, Load::Collective(_))) {
-            for algorithm in Collectives::algorithms(self.model.ranks) {
+        let ways = members
+            .iter()
+            .flat_map(|&site| collective::algorithms(self.sites[site].op, &self.model));
+        for algorithm in IndexSet::<_>::from_iter(ways) {
+            let differs =
+                |load: &Load| matches!(load, Load::Collective(own) if own.algorithm != algorithm);
+            if members.iter().any(|&site| differs(&self.sites[site].load)) {
                 let trial = self.trial(members, Some(algorithm));
                 if trial.time < best.time {
                     best = trial;
@@ -199,7 +214,12 @@ impl Groups {
             for &input in inputs.iter().filter(|_| load.is_late()) {
                 renewals = renewals.max(runs * self.outline.freshness(input, **op));
             }
-            time += runs * self.model.time(load.steps(), degree);
+            time += runs
+                * if members.len() == 1 {
+                    load.time_alone(&self.model, degree)
+                } else {
+                    self.model.time(load.steps(), degree)
+                };
         }
         let entries = renewals.max(arrivals);
         Trial {

@@ -8,8 +8,10 @@ use crate::analysis::cost::sized;
 use crate::analysis::site::{self, pattern_attr};
 use crate::ir::comm::Class;
 use crate::ir::{Builder, Dialect, Op, Result, Type, comm, phase};
-use ccopt_network::{Configuration, ConfigurationError, Pattern, ocs, tdm};
+use ccopt_network::sim::Step;
+use ccopt_network::{Configuration, ConfigurationError, Pattern, Switching, ocs, tdm};
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 pub(super) fn phases(module: Op, groups: &Groups) -> Result<()> {
     clear(module);
@@ -100,10 +102,10 @@ struct Scheduler<'a> {
     changes: BTreeMap<(usize, usize), f64>,
     /// The circuits that each phase so far leaves in a switch.
     standing: Vec<Vec<ocs::Crosspoint>>,
-    known: HashMap<Pattern, Configuration>,
+    known: HashMap<Pattern, Arc<Configuration>>,
 }
 
-type Scheduled = std::result::Result<Configuration, ConfigurationError>;
+type Scheduled = std::result::Result<Arc<Configuration>, ConfigurationError>;
 
 impl<'a> Scheduler<'a> {
     fn new(groups: &'a Groups, members: &'a [Vec<usize>]) -> Self {
@@ -125,30 +127,55 @@ impl<'a> Scheduler<'a> {
     }
 
     fn schedule(&mut self, phase: usize) -> Scheduled {
-        match self.groups.model.network.ocs() {
-            Some(_) => self.on_switch(phase),
-            None => self.in_slots(phase),
+        match self.groups.model.network.switching() {
+            Switching::Ocs(_) => self.on_switch(phase),
+            Switching::Tdm(_) => self.in_slots(phase),
+            Switching::Packet(_) => self.cached(self.patterns[phase].clone()),
         }
     }
 
-    /// Heavy connections may get more slots. That suits messages which leave together, so it is
-    /// kept for a phase of several sites only if they are quicker with it.
+    /// Heavy connections may get more slots, which suits messages that leave together. A long collective
+    /// may get a round for each step. Either is kept only if the phase's sites are quicker with it.
     fn in_slots(&mut self, phase: usize) -> Scheduled {
-        let pattern = self.patterns[phase].clone();
-        let even = self.cached(sized(&pattern, 1))?;
-        let tdm = self.groups.model.network.tdm();
-        let packets = |bytes| tdm.map(|tdm| tdm.packets(bytes));
+        let (pattern, network) = (self.patterns[phase].clone(), &self.groups.model.network);
+        let mut all = vec![self.cached(sized(&pattern, 1))?];
+        let packets = |bytes| network.tdm().map(|tdm| tdm.packets(bytes));
         let sizes = || pattern.connections().iter().map(|c| packets(c.bytes));
-        if sizes().min() == sizes().max() {
-            return Ok(even);
+        if sizes().min() != sizes().max()
+            || network.switching().ports() > 1 && sizes().max() > Some(Some(1))
+        {
+            all.push(self.cached(pattern.clone())?);
         }
-        let weighted = self.cached(pattern)?;
-        Ok(
-            match self.time(phase, &weighted) < self.time(phase, &even) {
-                true => weighted,
-                false => even,
-            },
-        )
+        if let [site] = self.members[phase][..]
+            && let Load::Collective(own) = &self.groups.sites[site].load
+            && own.staged_time.is_some()
+            && own.stages.len() > 1
+            && let Some(staged) = tdm::in_stages(
+                network,
+                own.stages
+                    .iter()
+                    .map(|own| &own.0)
+                    .chain([&sized(&pattern, 1)]),
+            )?
+        {
+            let staged = Configuration::Tdm(staged);
+            staged.check(network, &pattern)?;
+            all.push(staged.into());
+        }
+        let timed = all.iter().map(|own| {
+            (
+                if all.len() > 1 {
+                    self.time(phase, own)
+                } else {
+                    0.0
+                },
+                own,
+            )
+        });
+        Ok(timed
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(&all[0], |best| best.1)
+            .clone())
     }
 
     fn cached(&mut self, pattern: Pattern) -> Scheduled {
@@ -156,13 +183,18 @@ impl<'a> Scheduler<'a> {
             return Ok(known.clone());
         }
         let (network, context) = (&self.groups.model.network, ocs::Context::default());
-        let configuration = Configuration::new(network, &pattern, tdm::Algorithm::Best, context)?;
+        let configuration = Arc::new(Configuration::new(
+            network,
+            &pattern,
+            tdm::Algorithm::Best,
+            context,
+        )?);
         self.known.insert(pattern, configuration.clone());
         Ok(configuration)
     }
 
     /// The time of a phase's sites over the whole run.
-    fn time(&self, phase: usize, configuration: &Configuration) -> f64 {
+    fn time(&self, phase: usize, configuration: &Arc<Configuration>) -> f64 {
         let Groups {
             model,
             sites,
@@ -171,10 +203,20 @@ impl<'a> Scheduler<'a> {
         } = self.groups;
         let of = |&site: &usize| {
             let load = &sites[site].load;
-            let messages = [load.connections().connections()];
-            let cost = (!load.is_late())
-                .then(|| configuration.cost(&model.network, model.ranks, &messages));
-            Some(cost?.ok()?.body.0 as f64 * load.steps().len() as f64 * frequencies.runs[site])
+            let exchange = |own: &Pattern| Step::exchange(0, own.connections());
+            let body = match load {
+                Load::Collective(own) => Vec::from_iter(
+                    own.stages
+                        .iter()
+                        .map(|(own, times)| Step::Repeat(*times, [exchange(own)].into())),
+                ),
+                Load::Compiled(..) => vec![exchange(load.connections())],
+                Load::Late(..) => return None,
+            };
+            let cost = configuration
+                .cost(&model.network, model.ranks, &body)
+                .ok()?;
+            Some(cost.body.0 as f64 * frequencies.runs[site])
         };
         self.members[phase].iter().filter_map(of).sum()
     }
@@ -197,7 +239,7 @@ impl<'a> Scheduler<'a> {
         let (network, pattern) = (&self.groups.model.network, &self.patterns[phase]);
         let configuration = Configuration::new(network, pattern, tdm::Algorithm::Best, context)?;
         self.standing.push(configuration.left_standing());
-        Ok(configuration)
+        Ok(configuration.into())
     }
 }
 

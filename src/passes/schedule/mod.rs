@@ -6,7 +6,6 @@
 mod by_cost;
 mod by_loops;
 pub(super) mod edit;
-pub(super) mod forecast;
 mod frequency;
 mod greedy;
 mod groups;
@@ -15,6 +14,7 @@ mod load;
 mod place;
 mod place_calls;
 pub(super) mod ranks;
+pub(super) mod site_times;
 
 use super::{Options, lower_scd, option};
 use crate::ir::{Op, Result, comm, phase};
@@ -37,7 +37,11 @@ pub(super) fn run(module: Op, options: Options, switching: Switching) -> Result<
     let name = model.network.name();
     let mismatch = match (switching, model.network.ocs()) {
         (Switching::Tdm, Some(_)) => Some("an optical circuit switch: use --schedule-ocs"),
-        (Switching::Ocs, None) => Some("a TDM network: use --schedule-tdm"),
+        (Switching::Ocs, None) => Some(if model.network.is_packet_switched() {
+            "a packet network: use --schedule-tdm"
+        } else {
+            "a TDM network: use --schedule-tdm"
+        }),
         _ => None,
     };
     if let Some(mismatch) = mismatch {

@@ -17,9 +17,10 @@ use super::sharing::Sharing;
 use super::{Options, cache, simplify};
 use crate::analysis::memory::Memory;
 use crate::analysis::program;
+use crate::analysis::section::Range;
 use crate::analysis::trips;
 use crate::analysis::usage::Usage;
-use crate::ir::{Builder, Compare, Op, Result, fir, hpf};
+use crate::ir::{Builder, Compare, Op, Result, Value, fir, hpf};
 use crate::remark::optimised;
 use plan::{Machine, Plan};
 use step::Step;
@@ -29,9 +30,7 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
         op.enclosing::<hpf::Parallel>().is_none()
             && !op.location().is_unlikely()
             && !op.has(hpf::PANELS)
-            && op
-                .all::<hpf::Parallel>()
-                .any(|own| !trips::has_few_points(own))
+            && op.all::<hpf::Parallel>().any(|own| is_sweep(own, **op))
     };
     let loops = module.all::<fir::DoLoop>().only(is_candidate);
     if loops.is_empty() {
@@ -54,6 +53,28 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether a region goes over the same large grid in each step.
+fn is_sweep(region: hpf::Parallel, steps: Op) -> bool {
+    let follows = |range: &Range| {
+        [&range.lower, &range.upper]
+            .iter()
+            .flat_map(|own| own.values())
+            .any(|own| depends_on_index(own, steps))
+    };
+    !trips::has_few_points(region) && !region.ranges().read().iter().any(follows)
+}
+
+/// Whether a value is the loop's index, or is loaded from an array in the loop.
+fn depends_on_index(value: Value, steps: Op) -> bool {
+    let is_element = |load: fir::Load| {
+        load.memref()
+            .def_as::<hpf::Pick>()
+            .is_some_and(|op| op.indices().iter().any(|own| own.constant().is_none()))
+    };
+    value == steps.loop_index()
+        || value.is_defined_in(steps) && value.def_as().is_some_and(is_element)
 }
 
 fn tile(machine: &Machine, original: fir::DoLoop) -> bool {

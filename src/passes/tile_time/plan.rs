@@ -10,7 +10,7 @@ use crate::analysis::section::Range;
 use crate::analysis::trips;
 use crate::ir::{Op, Value, fir, hpf};
 use crate::passes::sharing::Sharing;
-use ccopt_network::{Network, Switching};
+use ccopt_network::Network;
 
 const DEPTHS: [i64; 7] = [2, 3, 4, 6, 8, 12, 16];
 /// A shorter loop does not repay the halos that are fetched before it.
@@ -40,10 +40,7 @@ pub(super) struct Machine {
 impl Machine {
     pub(super) fn new(cache: i64, network: &Network, sharing: Sharing) -> Self {
         const SAMPLE: u64 = 1 << 20;
-        let rate = match network.switching() {
-            Switching::Tdm(own) => own.rate,
-            Switching::Ocs(own) => own.rate,
-        };
+        let rate = network.switching().rate();
         let byte = rate.time(SAMPLE).0 as f64 / SAMPLE as f64;
         Self {
             cache,

@@ -34,7 +34,7 @@ fn circuits(report: &Report) -> Vec<[u32; 5]> {
         .iter()
         .flat_map(|phase| match &*phase.schedule {
             Configuration::Ocs(schedule) => schedule.slices(Duplex::Yes),
-            Configuration::Tdm(_) => Vec::new(),
+            _ => Vec::new(),
         });
     let rows = (0..).zip(slices).flat_map(|(slice, mut circuits)| {
         circuits.sort_unstable();

@@ -36,6 +36,15 @@ pub(in crate::report) fn write(report: &Report, to: &mut dyn Write) -> io::Resul
         emit(name("thread_name", RANKS, rank, &format!("rank {rank}")))?;
     }
     for visit in &journal.visits {
+        if visit.is_computing {
+            emit(span(
+                (NETWORK, 0),
+                "computing",
+                [visit.start, visit.end],
+                json!({}),
+            ))?;
+            continue;
+        }
         let (number, phase) = (visit.phase.0, &report.phases[visit.phase.0 as usize]);
         let title = format!("phase {number} ({})", phase.location);
         let details = json!({"phase": number, "degree": phase.degree});

@@ -4,8 +4,8 @@ function showMachine() {
   const phase = data.phases[byId("phase").value];
   byId("machine").hidden = !data.network;
   if (!data.network) return;
-  byId("view").options[0].disabled = !phase;
-  if (!phase) byId("view").value = "load";
+  byId("view").options[0].disabled = !phase || !data.network.has_circuits;
+  if (byId("view").options[0].disabled) byId("view").value = "load";
   const isLoad = byId("view").value === "load";
   [byId("slot").hidden, byId("load-scale").hidden] = [isLoad, !isLoad];
   if (isLoad) return drawLoad(phase ? [phase] : Object.values(data.phases));
@@ -24,9 +24,11 @@ function show() {
   const facts = [counted(matrix.connections, "connection"), counted(matrix.bytes, "byte")];
   if (phase) facts.push(`degree ${phase.degree}`, time(phase.time));
   byId("phase-facts").value = facts.join(" · ");
-  document.querySelectorAll("tr[data-phase]").forEach((row) => row.classList.toggle("chosen", row.dataset.phase === chosen));
+  byId("phase-note").value = phase?.note ?? "";
+document.querySelectorAll("tr[data-phase]").forEach((row) => row.classList.toggle("chosen", row.dataset.phase === chosen));
   showMachine();
   drawMatrix(matrix);
+  listPeers(matrix, phase);
   showTimeline();
 }
 
@@ -40,7 +42,9 @@ for (const option of byId("phase").options) {
 }
 if (data.network && !data.network.links.length) byId("view").options[1].text = "Port load";
 document.querySelectorAll("[data-phase]").forEach((link) => (link.onclick = () => choose(link.dataset.phase)));
-byId("phase").onchange = dark.onchange = window.onresize = show;
+byId("phase").onchange = byId("rank").oninput = dark.onchange = window.onresize = show;
+// Going back can put earlier values into the controls, with no event of theirs.
+window.onpageshow = window.onpopstate = () => setTimeout(show);
 byId("view").onchange = byId("slot").oninput = showMachine;
 document.querySelectorAll("#zoom, #position").forEach((input) => (input.oninput = showTimeline));
 choose(Object.keys(data.phases).sort((a, b) => data.phases[b].time - data.phases[a].time)[0]);

@@ -30,7 +30,7 @@ pub(super) struct Mark<'a> {
     remarks: Vec<&'a Remark>,
     bytes: u64,
     /// In picoseconds: simulated, or the most that a rank spent here over MPI.
-    time: u64,
+    pub time: u64,
     is_fallback: bool,
 }
 
@@ -80,6 +80,14 @@ pub(super) fn marks(report: &Report) -> Vec<Mark<'_>> {
         ..mark
     });
     named.collect()
+}
+
+/// The `id` of the fallback that stands first on the page.
+pub(super) fn first_fallback(marks: &[Mark]) -> Option<usize> {
+    let fallbacks = marks.iter().filter(|mark| mark.is_fallback);
+    fallbacks
+        .min_by_key(|mark| (mark.line.is_none(), mark.line))
+        .map(|mark| mark.id)
 }
 
 pub(super) fn costliest<'a>(marks: &'a [Mark]) -> Vec<&'a Mark<'a>> {

@@ -6,7 +6,8 @@ mod lines;
 mod pictures;
 
 use super::{MPI, Report, totals};
-use ccopt_network::{Parameter, Picoseconds};
+use ccopt_network::{Parameter, Picoseconds, Rate};
+use indexmap::IndexSet;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
@@ -17,7 +18,7 @@ macro_rules! templates {
     ($($name:literal),*) => { [$(($name, include_str!($name))),*] };
 }
 
-const TEMPLATES: [(&str, &str); 9] = templates!(
+const TEMPLATES: [(&str, &str); 10] = templates!(
     "frame.html",
     "report.html",
     "compare.html",
@@ -25,6 +26,7 @@ const TEMPLATES: [(&str, &str); 9] = templates!(
     "common.js",
     "matrix.js",
     "network.js",
+    "peers.js",
     "timeline.js",
     "controls.js"
 );
@@ -64,6 +66,7 @@ pub(super) fn render(template: &str, values: Value, to: &mut dyn Write) -> io::R
     environment.add_filter("time", time);
     environment.add_filter("bytes", bytes);
     environment.add_filter("number", count);
+    environment.add_filter("rate", |bits: u64| Rate(bits).to_string());
     environment.add_filter("over", |a: f64, b: f64| {
         format!("{:.2}", a.max(1.0) / b.max(1.0))
     });
@@ -104,13 +107,36 @@ pub(super) fn write(report: &Report, to: &mut dyn Write) -> io::Result<()> {
     });
     let parameters = report.parameters.iter().map(|(key, value)| match value {
         Parameter::Links(links) => format!("{key}: {}", links.len()),
+        Parameter::Nodes(nodes) if *key == "switches" => format!("{key}: {}", nodes.len()),
         Parameter::Nodes(_) => "ranks placed".to_owned(),
         _ => format!("{key}={value}"),
     });
     // In a script element, only `<` can start markup.
     let pictures = serde_json::to_string(&pictures::of(report))?.replace('<', "\\u003c");
     let (marks, [messages, bytes]) = (lines::marks(report), totals(report.traffic()));
+    let costliest = lines::costliest(&marks);
+    let listed = Picoseconds(costliest.iter().map(|mark| mark.time).sum());
+    let rests = run
+        .map(|own| &own.time_ps.parts)
+        .into_iter()
+        .flat_map(|time| {
+            [
+                ("all other lines", "other", time.communication() - listed),
+                ("computing", "computing", time.computing),
+            ]
+        });
+    let guesses = Vec::from_iter(report.estimate.iter().flat_map(|own| &own.guesses));
     let values = json!({
+        "ranks": report.ranks,
+        "takes_any": report.ranks == 0,
+        "is_ocs": report.machine.ocs().is_some(),
+        "has_circuits": !report.machine.is_packet_switched(),
+        "guesses": Vec::from_iter(IndexSet::<_>::from_iter(guesses.iter().map(|own| (&own.location, &own.assumed, own.cure())))),
+        "guesses_traffic": guesses.iter().any(|own| own.affects_traffic),
+        "lower_bound": run.map(|run| run.lower_bound_ps),
+        "break_even": run.and_then(|run| run.break_even_reconfig_ps),
+        "first_fallback": lines::first_fallback(&marks),
+        "rests": Vec::from_iter(rests),
         "title": report.title,
         "heading": report.heading().trim_end(),
         "distributed": report.distributed,
@@ -124,7 +150,7 @@ pub(super) fn write(report: &Report, to: &mut dyn Write) -> io::Result<()> {
         "messages": messages,
         "bytes": bytes,
         "fallbacks": report.remarks.iter().filter(|remark| remark.is_fallback()).count(),
-        "costliest": lines::costliest(&marks),
+        "costliest": costliest,
         "sources": lines::sources(&marks),
         "phases": phases.collect::<Vec<_>>(),
         "parameters": parameters.collect::<Vec<_>>(),

@@ -85,6 +85,12 @@ function drawNetwork(lines, ports = new Map()) {
   byId("network").replaceChildren(all("links", links), all("failed", failed), ...lines, ...nodes);
 }
 
+// A circle shows its rank, which is not the node's number if the ranks are placed.
+function nodeName(node) {
+  const rank = data.network.ranks[node];
+  return rank !== node && rank < data.ranks ? `node ${node} (rank ${rank})` : `node ${node}`;
+}
+
 const lineWidth = () => Math.max(0.05, layout.size / 420);
 
 function drawSlot(phase, slot) {
@@ -112,8 +118,8 @@ function drawLoad(phases) {
   }
   const loads = [...load].sort((a, b) => a[1][1] - b[1][1]);
   const colourOf = heatScale(byId("load-scale"), loads.map(([, [, value]]) => value));
-  const about = ([circuits, value]) => `${counted(value, "byte")}, ${counted(circuits, "circuit")}${phases.length > 1 ? " at most" : ""}`;
-  const name = (at) => (links.length ? `link from node ${links[at][0]} to node ${links[at][1]}` : `port of node ${at}`);
+  const about = ([circuits, value]) => `${counted(value, "byte")}, ${counted(circuits, data.network.has_circuits ? "circuit" : "flow")}${phases.length > 1 ? " at most" : ""}`;
+  const name = (at) => (links.length ? `link from ${nodeName(links[at][0])} to ${nodeName(links[at][1])}` : `port of ${nodeName(at)}`);
   const line = ([at, its]) =>
     draw("path", { class: "loaded", d: hop(...links[at]), stroke: colourOf(its[1]), "stroke-width": 1.8 * lineWidth() }, `The ${name(at)}: ${about(its)}`);
   if (links.length) drawNetwork(loads.map(line));

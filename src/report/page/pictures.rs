@@ -2,6 +2,7 @@
 
 use crate::report::{Phase, Report};
 use ccopt_network::ocs::Duplex;
+use ccopt_network::packet::Paths;
 use ccopt_network::routing::Router;
 use ccopt_network::{Configuration, Network, Node, Pattern, Rank, Topology};
 use ccopt_runtime::Traffic;
@@ -25,8 +26,8 @@ pub(super) struct Pictures {
     network: Option<Drawing>,
     whole: Matrix,
     phases: BTreeMap<usize, PhasePictures>,
-    /// The phase, start, end, time halted and reconfigurations of each.
-    visits: Vec<[u64; 5]>,
+    /// The phase, start, end, time halted and reconfigurations of each, and 1 if it is computing.
+    visits: Vec<[u64; 6]>,
     more_visits: bool,
 }
 
@@ -34,6 +35,7 @@ pub(super) struct Pictures {
 struct Drawing {
     sides: Vec<u32>,
     is_ocs: bool,
+    has_circuits: bool,
     /// Sorted. One switch has none.
     links: Vec<(Node, Node)>,
     failed: Vec<(Node, Node)>,
@@ -47,6 +49,8 @@ struct Matrix {
     group: u32,
     /// Row, column and bytes.
     cells: Vec<(u32, u32, u64)>,
+    /// If a cell stands for several ranks: the first connections, each with its bytes.
+    pairs: Vec<(Rank, Rank, u64)>,
     connections: usize,
     bytes: u64,
 }
@@ -55,6 +59,8 @@ struct Matrix {
 struct PhasePictures {
     degree: u32,
     time: u64,
+    /// Why some of its traffic has no circuit in the picture.
+    note: Option<String>,
     matrix: Matrix,
     /// The paths in each of the first slots, and the number of all slots.
     slots: Vec<Vec<Vec<Node>>>,
@@ -83,13 +89,14 @@ pub(super) fn of(report: &Report) -> Pictures {
             degree: phase.degree,
             time: time(phase),
             matrix: Matrix::of(&traffic, report.ranks, MOST_CELLS / share),
+            note: note(phase, &traffic),
             slots: Vec::new(),
             slot_count: 0,
             load: Vec::new(),
         };
         if let Some(network) = &network {
             pictures.add_slots(&phase.schedule, MOST_PATH_NODES / share);
-            pictures.load = network.load(&phase.schedule, &traffic);
+            pictures.load = network.load(&report.machine, &phase.schedule, &traffic);
         }
         (number, pictures)
     });
@@ -102,6 +109,7 @@ pub(super) fn of(report: &Report) -> Pictures {
             v.end.0,
             v.halted.0,
             v.reconfigurations,
+            v.is_computing.into(),
         ]
     });
     let whole = report.traffic().iter().map(triple).collect();
@@ -113,6 +121,32 @@ pub(super) fn of(report: &Report) -> Pictures {
         visits: visits.collect(),
         more_visits: report.journal.more_visits,
     }
+}
+
+fn note(phase: &Phase, traffic: &Pattern) -> Option<String> {
+    let sent = traffic.connections().iter();
+    let missing = sent
+        .filter(|c| !phase.schedule.connects(c.src, c.dst))
+        .count();
+    let packets = if let Configuration::Ocs(own) = &*phase.schedule {
+        own.packet_switched.len()
+    } else {
+        0
+    };
+    let reason = match phase.schedule.circuits() {
+        _ if missing == 0 => "they go over the packet network",
+        0 => "they are known only as the program runs, so each message reserves its own path",
+        _ => {
+            "the phase is scheduled anew as the program runs, and this is the first of its schedules that has the \
+              greatest degree; messages of inspectors and of shared memory reserve their own paths"
+        }
+    };
+    (missing + packets > 0).then(|| {
+        format!(
+            "{} of its connections have no circuit here: {reason}.",
+            missing + packets
+        )
+    })
 }
 
 fn triple(sent: &Traffic) -> (Rank, Rank, u64) {
@@ -135,6 +169,12 @@ impl Matrix {
                     group,
                     bytes: cells.iter().map(|cell| cell.2).fold(0, u64::saturating_add),
                     cells,
+                    pairs: traffic
+                        .connections()
+                        .iter()
+                        .take(if group > 1 { most_cells } else { 0 })
+                        .map(|c| (c.src, c.dst, c.bytes))
+                        .collect(),
                     connections: traffic.len(),
                 };
             }
@@ -162,6 +202,7 @@ impl PhasePictures {
                 self.slots =
                     (kept.map(|paths| paths.iter().map(|p| p.to_vec()).collect())).collect();
             }
+            Configuration::Packet(_) => {}
             Configuration::Ocs(schedule) => {
                 let slices = schedule.slices(Duplex::No);
                 self.slot_count = slices.len();
@@ -186,6 +227,7 @@ impl Drawing {
         (links.len() <= MOST_LINKS).then(|| Self {
             sides: network.topology().sides().unwrap_or_default(),
             is_ocs: network.ocs().is_some(),
+            has_circuits: !network.is_packet_switched(),
             links,
             failed: network.failed_links().to_vec(),
             ranks: nodes.map(network.ranks_by_node()).collect(),
@@ -193,12 +235,39 @@ impl Drawing {
     }
 
     /// The circuits of a connection carry equal shares of its bytes.
-    fn load(&self, schedule: &Configuration, traffic: &Pattern) -> Vec<(usize, u32, u64)> {
+    fn load(
+        &self,
+        network: &Network,
+        schedule: &Configuration,
+        traffic: &Pattern,
+    ) -> Vec<(usize, u32, u64)> {
         let mut load = vec![(0, 0u64); self.links.len().max(self.ranks.len())];
         let mut add =
             |at: usize, bytes| load[at] = (load[at].0 + 1, load[at].1.saturating_add(bytes));
+        let (router, mut paths) = (Router::new(network), Paths::new(network));
+        let leaving = |from: Node| {
+            router
+                .hops(from)
+                .into_iter()
+                .map(move |hop| (hop.link.0, (from, hop.to)))
+        };
+        let ends = HashMap::<_, _>::from_iter((0..network.nodes()).map(Node).flat_map(leaving));
         for c in traffic.connections() {
             match schedule {
+                Configuration::Packet(_) if self.links.is_empty() => {
+                    add(network.node_of(c.src).index(), c.bytes)
+                }
+                Configuration::Packet(_) => {
+                    let route = paths.route(network.node_of(c.src), network.node_of(c.dst));
+                    for &(resource, share) in route.iter().flat_map(|own| own.iter()) {
+                        let link = resource
+                            .checked_sub(paths.first_link())
+                            .and_then(|own| self.links.binary_search(ends.get(&own)?).ok());
+                        link.into_iter().for_each(|at| {
+                            add(at, (c.bytes as f64 * f64::from(share)).round() as u64)
+                        });
+                    }
+                }
                 Configuration::Tdm(schedule) => {
                     let circuits = schedule.circuits_between(c.src, c.dst);
                     for path in circuits.iter().map(|circuit| circuit.path.to_vec()) {

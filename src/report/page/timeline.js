@@ -2,22 +2,16 @@
 
 const MOST_LANES = 12;
 
-// An estimate has no journal, so each phase gets one stretch.
-function visits() {
-  let now = 0;
-  const stretch = ([phase, { time }]) => [+phase, now, (now += time), 0, 0];
-  return data.visits.length ? data.visits : Object.entries(data.phases).map(stretch);
-}
-
 function drawTimeline(chosen) {
   const canvas = byId("timeline");
-  const all = visits();
+  const all = data.visits;
   const costliest = Object.keys(data.phases).map(Number).sort((a, b) => data.phases[b].time - data.phases[a].time);
   const shown = costliest.slice(0, MOST_LANES).sort((a, b) => a - b);
   const names = shown.map((phase) => `phase ${phase}`);
-  if (all.some(([phase]) => !shown.includes(phase))) names.push("others");
+  if (all.some((visit) => !visit[5] && !shown.includes(visit[0]))) names.push("others");
   const laneOf = (phase) => (shown.includes(phase) ? shown.indexOf(phase) : shown.length);
-  if (data.visits.length) names.push("changes");
+  if (all.some((visit) => visit[5])) names.push("computing");
+  names.push("changes");
   const [left, height] = [72, 22];
   canvas.style.height = `${(names.length + 1) * height}px`;
   const context = pen(canvas);
@@ -37,9 +31,10 @@ function drawTimeline(chosen) {
     context.fillStyle = shown[lane] === chosen ? ink : faint;
     context.fillText(name, 0, (lane + 0.5) * height);
   });
-  for (const [phase, from, to, halted, changes] of all) {
-    bar(laneOf(phase), from + halted, to, accent);
-    if (changes) bar(names.length - 1, from, from + halted, halt);
+  for (const [phase, from, to, halted, , computes] of all) {
+    if (computes) bar(names.length - 2, from, to, colour("good"));
+    else if (from + halted < to) bar(laneOf(phase), from + halted, to, accent);
+    if (halted) bar(names.length - 1, from, from + halted, halt);
   }
   context.fillStyle = faint;
   const digits = 2 + Math.floor(Math.log10(total / span));
@@ -50,8 +45,8 @@ function drawTimeline(chosen) {
 
   const hint = data.more_visits ? `These are the first ${number(all.length)} visits to a phase.` : "Point at a stretch for its times, or click it to see its phase.";
   const under = (event) => all.find((visit) => visit[2] >= start + ((event.offsetX - left) / width) * span);
-  const about = ([phase, from, to, halted, changes]) =>
-    `Phase ${phase}, from ${time(from)} for ${time(to - from)}` + (changes ? `, with ${time(halted)} for ${counted(changes, "change")} of configuration` : "");
+  const about = ([phase, from, to, halted, changes, computes]) =>
+    `${computes ? "Computing" : `Phase ${phase}`}, from ${time(from)} for ${time(to - from)}` + (changes ? `, with ${time(halted)} for ${counted(changes, "change")} of configuration` : "");
   byId("visit").value = hint;
   canvas.onpointermove = (event) => (byId("visit").value = under(event) ? about(under(event)) : hint);
   canvas.onclick = (event) => under(event) && choose(under(event)[0]);

@@ -6,6 +6,9 @@ pub use order::{Batch, Sent, order};
 
 use crate::collective::Collective;
 use crate::prediction::Site;
+use ccopt_network::Rank;
+use ccopt_network::collective::{Algorithm, Group, Operation};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// The C file that an instrumented program links.
@@ -47,6 +50,9 @@ pub enum Event {
     Setup(u32),
 }
 
+/// The sites whose collectives split their values, by tag.
+pub type Splits = BTreeMap<u32, (Algorithm, Operation, Group)>;
+
 struct Record {
     kind: i32,
     site: i32,
@@ -71,7 +77,12 @@ impl Record {
 }
 
 /// The events of each rank. In the files, a site goes by its tag.
-pub fn read(directory: &Path, ranks: u32, sites: &[Site]) -> Result<Vec<Vec<Event>>, TraceError> {
+pub fn read(
+    directory: &Path,
+    ranks: u32,
+    sites: &[Site],
+    splits: &Splits,
+) -> Result<Vec<Vec<Event>>, TraceError> {
     let read = |rank: u32| {
         let path = directory.join(format!("{rank}.trace"));
         let bytes =
@@ -85,7 +96,7 @@ pub fn read(directory: &Path, ranks: u32, sites: &[Site]) -> Result<Vec<Vec<Even
                 Err(TraceError::Ranks(path, first.peer, ranks))
             }
             [_, body @ .., Record { kind: 7, .. }] => {
-                events(body, rank, ranks, sites).ok_or(TraceError::Foreign(path))
+                events(body, rank, ranks, sites, splits).ok_or(TraceError::Foreign(path))
             }
             _ => Err(TraceError::Short(path)),
         }
@@ -93,7 +104,13 @@ pub fn read(directory: &Path, ranks: u32, sites: &[Site]) -> Result<Vec<Vec<Even
     (0..ranks).map(read).collect()
 }
 
-fn events(records: &[Record], rank: u32, ranks: u32, sites: &[Site]) -> Option<Vec<Event>> {
+fn events(
+    records: &[Record],
+    rank: u32,
+    ranks: u32,
+    sites: &[Site],
+    splits: &Splits,
+) -> Option<Vec<Event>> {
     let (mut events, mut communicators, mut parts) =
         (Vec::new(), Vec::<Vec<u32>>::new(), Vec::new());
     for record in records {
@@ -123,6 +140,13 @@ fn events(records: &[Record], rank: u32, ranks: u32, sites: &[Site]) -> Option<V
                     .and_then(|known| sites[known].collective)
                     .unwrap_or(Collective::AllToAll);
                 let (parts, is_collective) = (std::mem::take(&mut parts), true);
+                if let Some(way) = splits
+                    .get(&site)
+                    .filter(|way| way.2.ranks as usize == members.len())
+                {
+                    events.extend(in_shards(site, way, members, me, bytes));
+                    continue;
+                }
                 for step in kind.steps(members.len() as u32, root, me) {
                     for to in step.sends.into_iter().map(|to| to as usize) {
                         let bytes = parts.get(to).copied().unwrap_or(bytes);
@@ -150,4 +174,41 @@ fn events(records: &[Record], rank: u32, ranks: u32, sites: &[Site]) -> Option<V
         }
     }
     Some(events)
+}
+
+/// The part of member `me` in a collective that splits its value. `bytes` is what one member gives or gets.
+fn in_shards(
+    site: u32,
+    (algorithm, operation, group): &(Algorithm, Operation, Group),
+    members: &[u32],
+    me: u32,
+    bytes: u64,
+) -> Vec<Event> {
+    let is_share = matches!(operation, Operation::AllGather | Operation::ReduceScatter);
+    let (whole, is_collective, mut events) = (
+        bytes * if is_share { group.ranks.into() } else { 1 },
+        true,
+        Vec::new(),
+    );
+    for step in algorithm.moves(*operation, group, Rank(me)) {
+        for pieces in step.sends.chunk_by(|a, b| a.peer == b.peer) {
+            let bytes = pieces
+                .iter()
+                .map(|own| own.elements(whole, group.ranks).count() as u64)
+                .sum();
+            events.push(Event::Send {
+                site,
+                dst: members[pieces[0].peer.index()],
+                bytes,
+                is_collective,
+                is_empty: bytes == 0,
+            });
+        }
+        let sources = step
+            .receives
+            .chunk_by(|a, b| a.peer == b.peer)
+            .map(|own| Some(members[own[0].peer.index()]));
+        events.extend(sources.map(|src| Event::Receive { src, is_collective }));
+    }
+    events
 }

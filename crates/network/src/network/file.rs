@@ -46,6 +46,8 @@ fn parse(text: &str) -> Result<Network, Fault> {
             network.fail(from, to, both_ways).map_err(at(link.span()))?;
         }
     }
+    let mut keys = Vec::from_iter(keys);
+    keys.sort_by_key(|(key, _)| !spec::comes_first(key));
     for (key, value) in keys {
         let text = match key.as_str() {
             "placement" => joined(&value, "+")?,
@@ -88,6 +90,11 @@ fn unconfigured(keys: &mut Keys) -> Result<Network, Fault> {
     if name.eq_ignore_ascii_case("graph") {
         return graph(keys);
     }
+    if let Some(list) = keys.get("switches") {
+        return Err(at(list.span())(format!(
+            "only a graph has `switches`, and the kind is `{name}`"
+        )));
+    }
     if let Some(list) = keys.get("links").or(keys.get("links_one_way")) {
         let cause = format!("only a graph lists its links, and the kind is `{name}`");
         return Err(at(list.span())(cause));
@@ -98,7 +105,7 @@ fn unconfigured(keys: &mut Keys) -> Result<Network, Fault> {
     };
     let text = joined(&shape, "x")?;
     spec::shaped(&name, &text).map_err(|cause| {
-        let known_kind = spec::shaped(&name, "1").is_ok();
+        let known_kind = Network::is_shapeless(&name);
         at(if known_kind {
             shape.span()
         } else {
@@ -138,14 +145,40 @@ fn graph(keys: &mut Keys) -> Result<Network, Fault> {
     all.sort_unstable();
     all.dedup();
     let named = all.iter().map(|&(from, to)| from.max(to).0 + 1).max();
+    let nodes = stated.or(named).unwrap_or(1);
+    let switches = keys.remove("switches").map(|list| switches(&list, nodes));
     let topology = Topology::Graph {
-        nodes: stated.or(named).unwrap_or(1),
+        nodes,
         links: all,
+        switches: switches.transpose()?.unwrap_or_default(),
     };
     Ok(Network::new(
         topology,
         Switching::Tdm(TdmParameters::default()),
     ))
+}
+
+fn switches(list: &Value, nodes: u32) -> Result<Vec<Node>, Fault> {
+    let malformed = |value: &Value| {
+        at(value.span())(format!(
+            "expected a list of nodes from 0 to {}, as in [4, 5]",
+            nodes - 1
+        ))
+    };
+    let node = |item: &Value| {
+        let number = scalar(item)?.parse().ok().filter(|&node| node < nodes);
+        number.map(Node).ok_or_else(|| malformed(item))
+    };
+    let items = list.get_ref().as_array().ok_or_else(|| malformed(list))?;
+    let mut switches = items.iter().map(node).collect::<Result<Vec<_>, _>>()?;
+    switches.sort_unstable();
+    switches.dedup();
+    if switches.len() == nodes as usize {
+        return Err(at(list.span())(
+            "every node is a switch, so none can hold a rank".into(),
+        ));
+    }
+    Ok(switches)
 }
 
 fn links(list: Option<Value>) -> Result<Vec<Spanned<(Node, Node)>>, Fault> {

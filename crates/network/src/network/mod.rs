@@ -4,60 +4,27 @@
 //! them. It refers to no file, so it can travel inside a compiled program.
 
 mod file;
+mod fit;
 mod parameters;
 mod preset;
 mod saved;
 mod spec;
+mod topology;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Node, Pattern, Rank};
-pub use parameters::{OcsParameters, Parameter, Routing, Stop, Switching, TdmParameters};
+use crate::{Node, Pattern, Picoseconds, Rank, Rate};
+pub use parameters::{
+    OcsParameters, PacketParameters, Parameter, Routing, Speed, Stop, Switching, TdmParameters,
+};
+pub use topology::{FatTree, Topology};
 
 /// The most nodes that a network may have.
 pub const MAX_NODES: u32 = 1 << 20;
-
-/// How the nodes are joined. Grids number their nodes first coordinate fastest.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Topology {
-    /// A grid with these sides whose edges wrap around.
-    Torus(Vec<u32>),
-    /// A grid with these sides.
-    Mesh(Vec<u32>),
-    /// A grid with this many sides of 2.
-    Hypercube(u32),
-    /// One switch with this many ports, in which only ports conflict.
-    Crossbar(u32),
-    /// Any graph. Its links are one-way, sorted and distinct.
-    Graph {
-        nodes: u32,
-        links: Vec<(Node, Node)>,
-    },
-}
-
-impl Topology {
-    pub fn nodes(&self) -> u32 {
-        match self {
-            Self::Torus(sides) | Self::Mesh(sides) => sides.iter().product(),
-            Self::Hypercube(dimensions) => 1 << dimensions,
-            Self::Crossbar(nodes) | Self::Graph { nodes, .. } => *nodes,
-        }
-    }
-
-    /// The sides of a torus, mesh or hypercube.
-    pub fn sides(&self) -> Option<Vec<u32>> {
-        match self {
-            Self::Torus(sides) | Self::Mesh(sides) => Some(sides.clone()),
-            Self::Hypercube(dimensions) => Some(vec![2; *dimensions as usize]),
-            Self::Crossbar(_) | Self::Graph { .. } => None,
-        }
-    }
-}
 
 /// Why a network could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -82,15 +49,60 @@ pub struct Network {
     /// The node of each rank, with every node once. Empty if rank r sits on node r.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     placement: Vec<Node>,
+    /// The time of one hop.
+    #[serde(default)]
+    latency: Picoseconds,
+    #[serde(default)]
+    speed: Speed,
+    #[serde(skip)]
+    stated: Stated,
+}
+
+/// The keys that the user gave. They do not make two networks differ.
+#[derive(Clone, Debug, Default, Eq)]
+struct Stated(BTreeSet<String>);
+
+impl PartialEq for Stated {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Network {
     fn new(topology: Topology, switching: Switching) -> Self {
-        Self {
+        let mut network = Self {
             topology,
             failed: Vec::new(),
             switching,
             placement: Vec::new(),
+            latency: Picoseconds(0),
+            speed: Speed::default(),
+            stated: Stated::default(),
+        };
+        network.placement = network.completed(&[]);
+        network
+    }
+
+    /// Whether `spec` names a kind of network and no shape, as in `torus,ports=6`.
+    pub fn is_shapeless(spec: &str) -> bool {
+        let kind = spec.split(',').next().unwrap_or_default();
+        fit::shape(&kind.trim().to_ascii_lowercase(), 1, 1).is_some()
+    }
+
+    /// `spec`, with a shape for `ranks` if it has none.
+    pub fn fitted(spec: &str, ranks: u32) -> Result<String, NetworkError> {
+        let (kind, keys) = spec.split_at(spec.find(',').unwrap_or(spec.len()));
+        let kind = kind.trim().to_ascii_lowercase();
+        let settings = keys.split(',').filter_map(|key| key.split_once('='));
+        let mut ports = settings.filter(|(key, _)| key.trim().eq_ignore_ascii_case("ports"));
+        let ports = ports.find_map(|(_, value)| value.trim().parse().ok());
+        match fit::shape(&kind, ranks.max(1), ports.unwrap_or(1)) {
+            None => Ok(spec.into()),
+            Some(Ok(shape)) => Ok(format!("{kind}:{shape}{keys}")),
+            Some(Err(cause)) => Err(NetworkError::Spec {
+                spec: spec.into(),
+                cause,
+            }),
         }
     }
 
@@ -112,11 +124,7 @@ impl Network {
 
     /// The squarest two-dimensional torus of `ranks` nodes, longer side first.
     pub fn default_for(ranks: u32) -> Self {
-        let ranks = ranks.max(1);
-        let short = (1..=ranks.isqrt())
-            .rfind(|&side| ranks.is_multiple_of(side))
-            .unwrap_or(1);
-        let topology = Topology::Torus(vec![ranks / short, short]);
+        let topology = Topology::Torus(fit::evenest(ranks.max(1), 2));
         Self::new(topology, Switching::Tdm(TdmParameters::default()))
     }
 
@@ -130,20 +138,89 @@ impl Network {
             match taken.get_mut(node.index()) {
                 None => return Err(format!("{} has no node {node}", self.name())),
                 Some(true) => return Err(format!("two ranks are placed on node {node}")),
+                Some(_) if self.topology.switches().binary_search(node).is_ok() => {
+                    return Err(format!("node {node} is a switch, and holds no rank"));
+                }
                 Some(taken) => *taken = true,
             }
         }
-        let rest = (0..self.nodes()).map(Node).filter(|n| !taken[n.index()]);
-        let mut placement: Vec<_> = nodes.iter().copied().chain(rest).collect();
-        if placement.is_sorted() {
-            placement.clear();
-        }
         Ok(Self {
-            placement,
+            placement: self.completed(nodes),
             ..self.clone()
         })
     }
 
+    /// A placement that starts with `nodes`, and has the switches last.
+    fn completed(&self, nodes: &[Node]) -> Vec<Node> {
+        let switches = self.topology.switches();
+        if nodes.is_empty() && switches.is_empty() {
+            return Vec::new();
+        }
+        let taken: BTreeSet<_> = nodes.iter().chain(switches).collect();
+        let rest = (0..self.nodes())
+            .map(Node)
+            .filter(|node| !taken.contains(node));
+        let placement = Vec::from_iter(
+            nodes
+                .iter()
+                .copied()
+                .chain(rest)
+                .chain(switches.iter().copied()),
+        );
+        if placement.is_sorted() {
+            Vec::new()
+        } else {
+            placement
+        }
+    }
+
+    /// The same network with another `reconfig`.
+    pub fn with_reconfig(&self, reconfig: Picoseconds) -> Self {
+        let mut network = self.clone();
+        match &mut network.switching {
+            Switching::Tdm(tdm) => tdm.reconfig = reconfig,
+            Switching::Ocs(ocs) => ocs.reconfig = reconfig,
+            Switching::Packet(_) => {}
+        }
+        network
+    }
+
+    /// Whether the user gave this key a value.
+    pub fn states(&self, key: &str) -> bool {
+        self.stated.0.contains(key)
+    }
+
+    /// The nodes that can hold a rank.
+    pub fn hosts(&self) -> u32 {
+        self.nodes() - self.topology.switches().len() as u32
+    }
+
+    pub fn latency(&self) -> Picoseconds {
+        self.latency
+    }
+
+    pub fn speed(&self) -> Speed {
+        self.speed
+    }
+
+    /// The links on which a host can send at once. It cannot use more ports than it has links.
+    pub fn usable_ports(&self) -> u32 {
+        let links = self.topology.links_per_host().unwrap_or(u32::MAX);
+        self.switching.ports().min(links).max(1)
+    }
+
+    /// The most that one host can send.
+    pub fn bandwidth(&self) -> Rate {
+        let beside = self.ocs().and_then(|ocs| ocs.packet_rate);
+        let ports = self
+            .switching
+            .rate()
+            .0
+            .saturating_mul(self.usable_ports().into());
+        Rate(ports.saturating_add(beside.map_or(0, |rate| rate.0)))
+    }
+
+    /// Whether some rank is not on the node of its own number.
     pub fn is_placed(&self) -> bool {
         !self.placement.is_empty()
     }
@@ -183,6 +260,8 @@ impl Network {
         };
         match &self.topology {
             Topology::Torus(sides) => format!("torus:{}", shape(sides)),
+            Topology::Twisted(sides) => format!("twisted:{}", shape(sides)),
+            Topology::FatTree(tree) => format!("fattree:{}", tree.hosts),
             Topology::Mesh(sides) => format!("mesh:{}", shape(sides)),
             Topology::Hypercube(dimensions) => format!("hypercube:{dimensions}"),
             Topology::Crossbar(ports) if self.ocs().is_some() => format!("ocs:{ports}"),
@@ -208,29 +287,57 @@ impl Network {
     pub fn tdm(&self) -> Option<&TdmParameters> {
         match &self.switching {
             Switching::Tdm(tdm) => Some(tdm),
-            Switching::Ocs(_) => None,
+            _ => None,
         }
     }
 
     pub fn ocs(&self) -> Option<&OcsParameters> {
         match &self.switching {
-            Switching::Tdm(_) => None,
             Switching::Ocs(ocs) => Some(ocs),
+            _ => None,
         }
+    }
+
+    pub fn is_packet_switched(&self) -> bool {
+        matches!(self.switching, Switching::Packet(_))
     }
 
     /// Every parameter, defaults included, for a report. A key ends in its unit.
     pub fn parameters(&self) -> BTreeMap<&'static str, Parameter> {
         let mut all = BTreeMap::from_iter(self.switching.parameters());
         all.insert("nodes", Parameter::Number(self.nodes().into()));
+        all.insert("latency_ps", Parameter::Number(self.latency.0));
+        let speeds = [
+            ("flops", self.speed.flops),
+            ("memory_bytes", self.speed.memory),
+        ];
+        all.extend(
+            speeds
+                .into_iter()
+                .filter_map(|(key, own)| Some((key, Parameter::Number(own?)))),
+        );
         if let Topology::Graph { links, .. } = &self.topology {
             all.insert("links", Parameter::Links(links.clone()));
+        }
+        if let Topology::FatTree(tree) = self.topology {
+            all.insert("leaf", Parameter::Number(tree.leaf.into()));
+            let ratio = match tree.oversubscription {
+                whole if whole.is_multiple_of(1000) => Parameter::Number((whole / 1000).into()),
+                other => Parameter::Word((f64::from(other) / 1000.0).to_string()),
+            };
+            all.insert("oversubscription", ratio);
+        }
+        if let switches @ [_, ..] = self.topology.switches() {
+            all.insert("switches", Parameter::Nodes(switches.to_vec()));
         }
         if !self.failed.is_empty() {
             all.insert("failed", Parameter::Links(self.failed.clone()));
         }
         if self.is_placed() {
-            all.insert("placement", Parameter::Nodes(self.placement.clone()));
+            all.insert(
+                "placement",
+                Parameter::Nodes(self.placement[..self.hosts() as usize].to_vec()),
+            );
         }
         all
     }

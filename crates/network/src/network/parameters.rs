@@ -4,18 +4,69 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::units::parse_bytes;
+use crate::units::{parse_bytes, parse_speed};
 use crate::{Node, Picoseconds, Rate};
 
 const DEFAULT_RATE: Rate = Rate(100_000_000_000);
 const DEFAULT_PACKET: u64 = 64;
-const MAX_PLANES: u32 = 128;
+const MAX_PORTS: u32 = 128;
+/// The keys of every network.
+const COMMON_KEYS: &str = "latency, flops and memory";
+
+/// How fast a node computes. With neither figure, computing takes no time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Speed {
+    /// Floating-point operations a second.
+    pub flops: Option<u64>,
+    /// Bytes a second to and from memory.
+    pub memory: Option<u64>,
+}
+
+impl Speed {
+    pub fn is_given(self) -> bool {
+        self != Self::default()
+    }
+
+    /// The seconds of some work. Arithmetic and memory overlap, so the slower of them counts.
+    pub fn seconds(self, operations: f64, bytes: f64) -> f64 {
+        let at = |amount: f64, speed: Option<u64>| speed.map_or(0.0, |speed| amount / speed as f64);
+        at(operations, self.flops).max(at(bytes, self.memory))
+    }
+
+    pub(super) fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let (own, units, example) = match key {
+            "flops" => (
+                &mut self.flops,
+                ["flop/s", "flops", "flop", "f"],
+                "operations a second, as in 50G",
+            ),
+            _ => (
+                &mut self.memory,
+                ["bytes/s", "B/s", "Bps", "B"],
+                "bytes a second, as in 20G or 20GB/s",
+            ),
+        };
+        *own = Some(parse_speed(value, &units).ok_or_else(|| format!("expected {example}"))?);
+        Ok(())
+    }
+}
+
+fn one() -> u32 {
+    1
+}
+
+fn ports(value: &str) -> Result<u32, String> {
+    (value.parse().ok())
+        .filter(|ports| (1..=MAX_PORTS).contains(ports))
+        .ok_or_else(|| format!("expected a whole number from 1 to {MAX_PORTS}"))
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Switching {
     Tdm(TdmParameters),
     Ocs(OcsParameters),
+    Packet(PacketParameters),
 }
 
 /// The paths that a circuit may take.
@@ -28,8 +79,69 @@ pub enum Routing {
     Xy,
 }
 
+impl Routing {
+    fn named(name: &str) -> Result<Self, String> {
+        match name.to_ascii_lowercase().as_str() {
+            "shortest" => Ok(Self::Shortest),
+            "xy" => Ok(Self::Xy),
+            _ => Err("expected shortest or xy".into()),
+        }
+    }
+
+    fn parameter(self) -> Parameter {
+        Parameter::Word(["shortest", "xy"][self as usize].into())
+    }
+}
+
+/// A network without circuits, whose flows share its links fairly.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PacketParameters {
+    pub ports: u32,
+    pub routing: Routing,
+    pub rate: Rate,
+}
+
+impl Default for PacketParameters {
+    fn default() -> Self {
+        Self {
+            ports: 1,
+            routing: Routing::Shortest,
+            rate: DEFAULT_RATE,
+        }
+    }
+}
+
+impl PacketParameters {
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match key {
+            "ports" => self.ports = ports(value)?,
+            "routing" => self.routing = Routing::named(value)?,
+            "rate" => self.rate = value.parse()?,
+            _ => {
+                return Err(format!(
+                    "unknown key; a packet network has ports, routing, rate, failed, placement, {COMMON_KEYS}, \
+                     and a fat-tree also leaf and oversubscription"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn parameters(&self) -> Vec<(&'static str, Parameter)> {
+        vec![
+            ("switching", Parameter::Word("packet".into())),
+            ("ports", Parameter::Number(self.ports.into())),
+            ("routing", self.routing.parameter()),
+            ("rate_bps", Parameter::Number(self.rate.0)),
+        ]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TdmParameters {
+    /// The circuits on which a node may send in one slot, and those on which it may receive.
+    #[serde(default = "one")]
+    pub ports: u32,
     /// The most slots that a frame may have.
     pub degree: u32,
     /// The bytes that one slot carries.
@@ -45,6 +157,7 @@ pub struct TdmParameters {
 impl Default for TdmParameters {
     fn default() -> Self {
         Self {
+            ports: 1,
             degree: 10,
             packet: DEFAULT_PACKET,
             routing: Routing::Shortest,
@@ -74,34 +187,27 @@ impl TdmParameters {
                     .filter(|&bytes| bytes > 0)
                     .ok_or("expected a positive number of bytes, as in 64 or 4KiB")?;
             }
-            "routing" => {
-                self.routing = match value.to_ascii_lowercase().as_str() {
-                    "shortest" => Routing::Shortest,
-                    "xy" => Routing::Xy,
-                    _ => return Err("expected shortest or xy".into()),
-                }
-            }
+            "ports" => self.ports = ports(value)?,
+            "routing" => self.routing = Routing::named(value)?,
             "rate" => self.rate = value.parse()?,
             "guard" => self.guard = value.parse()?,
             "reconfig" => self.reconfig = value.parse()?,
             _ => {
-                return Err("unknown key; a TDM network has degree, packet, routing, \
-                            rate, guard, reconfig, failed and placement"
-                    .into());
+                return Err(format!(
+                    "unknown key; a TDM network has degree, packet, routing, rate, guard, reconfig, \
+                     ports, switching, failed, placement, {COMMON_KEYS}"
+                ));
             }
         }
         Ok(())
     }
 
     fn parameters(&self) -> Vec<(&'static str, Parameter)> {
-        let routing = match self.routing {
-            Routing::Shortest => "shortest",
-            Routing::Xy => "xy",
-        };
         vec![
             ("degree", Parameter::Number(self.degree.into())),
             ("packet_bytes", Parameter::Number(self.packet)),
-            ("routing", Parameter::Word(routing.into())),
+            ("ports", Parameter::Number(self.ports.into())),
+            ("routing", self.routing.parameter()),
             ("rate_bps", Parameter::Number(self.rate.0)),
             ("guard_ps", Parameter::Number(self.guard.0)),
             ("reconfig_ps", Parameter::Number(self.reconfig.0)),
@@ -154,11 +260,7 @@ impl OcsParameters {
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         match key {
-            "planes" => {
-                self.planes = (value.parse().ok())
-                    .filter(|planes| (1..=MAX_PLANES).contains(planes))
-                    .ok_or_else(|| format!("expected a whole number from 1 to {MAX_PLANES}"))?;
-            }
+            "planes" => self.planes = ports(value)?,
             "packet_rate" => self.packet_rate = Some(value.parse()?),
             "rate" => self.rate = value.parse()?,
             "reconfig" => self.reconfig = value.parse()?,
@@ -170,9 +272,9 @@ impl OcsParameters {
                 }
             }
             _ => {
-                return Err("unknown key; an OCS has planes, rate, reconfig, stop, \
-                            packet_rate and preset"
-                    .into());
+                return Err(format!(
+                    "unknown key; an OCS has planes, rate, reconfig, stop, packet_rate, preset, {COMMON_KEYS}"
+                ));
             }
         }
         Ok(())
@@ -195,10 +297,11 @@ impl OcsParameters {
 }
 
 impl Switching {
+    /// The unit in which reports count slots. Only TDM really has any.
     pub fn slot_time(&self) -> Picoseconds {
         match self {
             Self::Tdm(tdm) => tdm.slot_time(),
-            Self::Ocs(ocs) => ocs.slot_time(),
+            _ => self.rate().time(DEFAULT_PACKET),
         }
     }
 
@@ -206,7 +309,33 @@ impl Switching {
     pub fn packet(&self) -> u64 {
         match self {
             Self::Tdm(tdm) => tdm.packet,
-            Self::Ocs(_) => DEFAULT_PACKET,
+            _ => DEFAULT_PACKET,
+        }
+    }
+
+    /// The rate of one link.
+    pub fn rate(&self) -> Rate {
+        match self {
+            Self::Tdm(tdm) => tdm.rate,
+            Self::Ocs(ocs) => ocs.rate,
+            Self::Packet(packet) => packet.rate,
+        }
+    }
+
+    /// The ports of a node. On an OCS it has one on each plane.
+    pub fn ports(&self) -> u32 {
+        match self {
+            Self::Tdm(tdm) => tdm.ports,
+            Self::Ocs(ocs) => ocs.planes,
+            Self::Packet(packet) => packet.ports,
+        }
+    }
+
+    pub fn routing(&self) -> Routing {
+        match self {
+            Self::Tdm(tdm) => tdm.routing,
+            Self::Ocs(_) => Routing::Shortest,
+            Self::Packet(packet) => packet.routing,
         }
     }
 
@@ -214,6 +343,7 @@ impl Switching {
         match self {
             Self::Tdm(tdm) => tdm.reconfig,
             Self::Ocs(ocs) => ocs.reconfig,
+            Self::Packet(_) => Picoseconds(0),
         }
     }
 
@@ -221,6 +351,7 @@ impl Switching {
         match self {
             Self::Tdm(tdm) => tdm.set(key, value),
             Self::Ocs(ocs) => ocs.set(key, value),
+            Self::Packet(packet) => packet.set(key, value),
         }
     }
 
@@ -228,6 +359,7 @@ impl Switching {
         match self {
             Self::Tdm(tdm) => tdm.parameters(),
             Self::Ocs(ocs) => ocs.parameters(),
+            Self::Packet(packet) => packet.parameters(),
         }
     }
 }

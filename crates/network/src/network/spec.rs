@@ -4,9 +4,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{MAX_NODES, Network, OcsParameters, Routing, Switching, TdmParameters, Topology};
+use super::{
+    FatTree, MAX_NODES, Network, OcsParameters, PacketParameters, Routing, Switching,
+    TdmParameters, Topology,
+};
 use crate::Node;
-use crate::workload::quoted;
+use crate::pattern_file::quoted;
 
 const MAX_DIMENSIONS: usize = 32;
 
@@ -19,8 +22,7 @@ pub(super) fn with_keys(mut network: Network, keys: &str) -> Result<Network, Str
     let parts = keys.split(',').map(str::trim);
     let mut seen = BTreeSet::new();
     let mut parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-    // Other keys override a preset wherever they stand.
-    parts.sort_by_key(|part| !part.to_ascii_lowercase().starts_with("preset"));
+    parts.sort_by_key(|part| !comes_first(part));
     for part in parts {
         let (key, value) = part
             .split_once('=')
@@ -33,6 +35,12 @@ pub(super) fn with_keys(mut network: Network, keys: &str) -> Result<Network, Str
         }
     }
     Ok(network)
+}
+
+/// Whether a key is one on which the others depend, wherever it stands.
+pub(super) fn comes_first(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    key.starts_with("preset") || key.starts_with("switching")
 }
 
 /// The network that `KIND:SHAPE` names, with its default parameters.
@@ -48,6 +56,12 @@ pub(super) fn shaped(kind: &str, shape: &str) -> Result<Network, String> {
     let topology = match kind.as_str() {
         "torus" => Topology::Torus(sides(shape)?),
         "mesh" => Topology::Mesh(sides(shape)?),
+        "twisted" => Topology::Twisted(twisted_sides(shape)?),
+        "fattree" => Topology::FatTree(FatTree {
+            hosts: size(shape)?,
+            leaf: 16,
+            oversubscription: 1000,
+        }),
         "hypercube" => match size(shape)? {
             dimensions if dimensions > MAX_NODES.ilog2() => return Err(too_many_nodes()),
             dimensions => Topology::Hypercube(dimensions),
@@ -55,13 +69,14 @@ pub(super) fn shaped(kind: &str, shape: &str) -> Result<Network, String> {
         "crossbar" | "ocs" => Topology::Crossbar(size(shape)?),
         _ => {
             return Err(format!(
-                "unknown kind `{kind}`; the kinds are torus, mesh, hypercube, crossbar and ocs, \
-                 and a TOML file can list any graph of links"
+                "unknown kind `{kind}`; the kinds are torus, twisted, mesh, hypercube, crossbar, \
+                 fattree and ocs, and a TOML file can list any graph of links"
             ));
         }
     };
     let switching = match kind.as_str() {
         "ocs" => Switching::Ocs(OcsParameters::default()),
+        "fattree" => Switching::Packet(PacketParameters::default()),
         _ => Switching::Tdm(TdmParameters::default()),
     };
     Ok(Network::new(topology, switching))
@@ -101,21 +116,102 @@ fn sides(shape: &str) -> Result<Vec<u32>, String> {
     Ok(sides)
 }
 
+fn twisted_sides(shape: &str) -> Result<Vec<u32>, String> {
+    let sides = sides(shape)?;
+    let short = sides.iter().copied().min().unwrap_or(1);
+    let is_twistable = sides.contains(&(2 * short))
+        && sides.iter().all(|&side| side == short || side == 2 * short);
+    match is_twistable && short > 1 {
+        true => Ok(sides),
+        false => {
+            Err("a twisted torus has sides of k and of 2k, with k at least 2, as in 4x4x8".into())
+        }
+    }
+}
+
+/// `4`, `1.5` or `3:2`, in thousandths.
+fn ratio(text: &str) -> Option<u32> {
+    let (down, up) = text.split_once(':').unwrap_or((text, "1"));
+    let ratio = down.trim().parse::<f64>().ok()? / up.trim().parse::<f64>().ok()?;
+    (1.0..=1e6)
+        .contains(&ratio)
+        .then(|| (ratio * 1000.0).round() as u32)
+}
+
 impl Network {
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let result = match key {
             "failed" => value.split('+').try_for_each(|link| self.fail_named(link)),
             "placement" => self.place_named(value),
             "preset" => self.apply_preset(value),
+            "switching" => self.switch_by(value),
+            "latency" => value.parse().map(|latency| self.latency = latency),
+            "flops" | "memory" => self.speed.set(key, value),
+            "leaf" if let Topology::FatTree(tree) = &mut self.topology => {
+                size(value).map(|leaf| tree.leaf = leaf)
+            }
+            "oversubscription" if let Topology::FatTree(tree) = &mut self.topology => ratio(value)
+                .map(|ratio| tree.oversubscription = ratio)
+                .ok_or("expected a ratio of at least 1, as in 4 or 3:2".into()),
             _ => self.switching.set(key, value),
         };
+        self.stated.0.insert(key.into());
         let setting = || quoted(&format!("{key}={value}"));
         result.map_err(|cause| format!("{}: {cause}", setting()))?;
-        let xy = self.tdm().is_some_and(|tdm| tdm.routing == Routing::Xy);
-        if xy && matches!(self.topology, Topology::Graph { .. }) {
-            return Err("routing=xy needs dimensions, and a graph of links has none".into());
+        let is_grid =
+            self.topology.sides().is_some() || matches!(self.topology, Topology::Crossbar(_));
+        if self.switching.routing() == Routing::Xy && !is_grid {
+            let name = self.name();
+            return Err(format!(
+                "routing=xy needs dimensions in which to go straight, and {name} has none"
+            ));
         }
         Ok(())
+    }
+
+    fn switch_by(&mut self, name: &str) -> Result<(), String> {
+        match (name.to_ascii_lowercase().as_str(), &self.switching) {
+            (_, Switching::Ocs(_)) => {
+                Err("an OCS switches circuits; for one packet switch, use a crossbar".into())
+            }
+            ("packet", Switching::Packet(_)) | ("tdm", Switching::Tdm(_)) => Ok(()),
+            (
+                "packet",
+                &Switching::Tdm(TdmParameters {
+                    ports,
+                    routing,
+                    rate,
+                    ..
+                }),
+            ) => {
+                self.switching = Switching::Packet(PacketParameters {
+                    ports,
+                    routing,
+                    rate,
+                });
+                Ok(())
+            }
+            ("tdm", _) if matches!(self.topology, Topology::FatTree(_)) => {
+                Err("a fat-tree switches packets".into())
+            }
+            (
+                "tdm",
+                &Switching::Packet(PacketParameters {
+                    ports,
+                    routing,
+                    rate,
+                }),
+            ) => {
+                self.switching = Switching::Tdm(TdmParameters {
+                    ports,
+                    routing,
+                    rate,
+                    ..Default::default()
+                });
+                Ok(())
+            }
+            _ => Err("expected tdm or packet".into()),
+        }
     }
 
     fn apply_preset(&mut self, name: &str) -> Result<(), String> {
@@ -155,6 +251,11 @@ impl Network {
                 self.name()
             ));
         }
+        if matches!(self.topology, Topology::FatTree(_)) {
+            return Err(
+                "the links of a fat-tree have no names; list them in a network file".into(),
+            );
+        }
         let ways = [(from, to), (to, from)];
         let ways = ways[..1 + usize::from(both_ways)].iter();
         let links: Vec<_> = ways.filter(|way| self.has_link(way.0, way.1)).collect();
@@ -171,8 +272,11 @@ impl Network {
     }
 
     fn has_link(&self, from: Node, to: Node) -> bool {
-        match (&self.topology, crate::routing::Grid::of(&self.topology)) {
-            (Topology::Graph { links, .. }, _) => links.binary_search(&(from, to)).is_ok(),
+        match (
+            self.topology.listed_links(),
+            crate::routing::Grid::of(&self.topology),
+        ) {
+            (Some(links), _) => links.binary_search(&(from, to)).is_ok(),
             (_, Some(grid)) => from.0 < self.nodes() && grid.hops(from).any(|hop| hop.to == to),
             _ => false,
         }

@@ -16,6 +16,8 @@ use crate::{OcsParameters, Pattern, Picoseconds, Stop};
 const PIECES: u64 = 1 << 21;
 /// List scheduling looks at a port's pieces each time one ends; it may take this many looks.
 const LOOKS: u64 = 1 << 29;
+/// With more looks than this, it is tried only if the best timetable is over 2% above the bound.
+const QUICK_LOOKS: u64 = 1 << 22;
 /// A search for one port's place in one matching may look at every piece, but seldom does.
 const LEVEL_LOOKS: u64 = 1 << 28;
 /// The rounds to cut for, in eighths of the fewest possible.
@@ -70,9 +72,8 @@ impl Search<'_> {
         let (ocs, circuits) = (self.ocs, &division.circuits);
         let fewest = self.fewest_rounds(division);
         let floor = bound::on_circuits(ocs, circuits, self.standing);
-        let settled = |best: &Candidate| {
-            self.repeats <= 1 && self.next.is_none() && best.timetable.end.time <= floor
-        };
+        let is_alone = self.repeats <= 1 && self.next.is_none();
+        let settled = |best: &Candidate| is_alone && best.timetable.end.time <= floor;
         // On one plane whose ports move alone, cutting only adds moves.
         let cutting_helps = ocs.planes > 1 || ocs.stop == Stop::All;
         let mut plans = vec![(fewest, 0)];
@@ -91,7 +92,9 @@ impl Search<'_> {
             let pieces = piece::cut(circuits, most, self.standing);
             let pinned = (self.next).and_then(|next| piece::pinned_for(next, &pieces, ocs.planes));
             for pieces in [Some(pieces), pinned].into_iter().flatten() {
-                for order in self.orders(&heaviest_first(pieces), rounds) {
+                let is_close = is_alone && best.timetable.end.time.0 <= floor.0 + floor.0 / 50;
+                let most_looks = if is_close { QUICK_LOOKS } else { LOOKS };
+                for order in self.orders(&heaviest_first(pieces), rounds, most_looks) {
                     spent += order.len() as u64;
                     let candidate = self.price(division, order);
                     if candidate.cost < best.cost {
@@ -103,10 +106,10 @@ impl Search<'_> {
         best
     }
 
-    fn orders(&self, pieces: &[Piece], rounds: u32) -> Vec<Vec<Transfer>> {
+    fn orders(&self, pieces: &[Piece], rounds: u32, most_looks: u64) -> Vec<Vec<Transfer>> {
         let mut orders = vec![rounds::order(pieces, rounds, self.ocs.planes)];
         let looks = pieces.len() as u64 * u64::from(rounds * self.ocs.planes);
-        if self.ocs.stop == Stop::Ports && looks <= LOOKS {
+        if self.ocs.stop == Stop::Ports && looks <= most_looks {
             orders.extend([0, 1, 4].map(|own_weight| list::order(self.ocs, pieces, own_weight)));
         }
         let ports = pieces.iter().flat_map(Piece::ports).max().unwrap_or(0) as u64;

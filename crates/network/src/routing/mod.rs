@@ -6,7 +6,7 @@
 mod graph;
 mod grid;
 
-use crate::{Network, Node, Routing, Topology};
+use crate::{FatTree, Network, Node, Routing, Topology};
 use graph::Graph;
 pub(crate) use grid::{Axis, Grid};
 
@@ -32,6 +32,8 @@ enum Fabric {
     /// Every path is one hop. Its link has the destination's number, and so conflicts exactly when
     /// the ejection port does.
     Crossbar,
+    /// Its hosts are joined as by a crossbar, but are two or four hops apart.
+    FatTree(FatTree),
     /// Links have `failed` only under dimension order, where no path may go round them.
     Grid {
         grid: Grid,
@@ -54,7 +56,7 @@ impl Router {
     pub fn new(network: &Network) -> Self {
         let nodes = network.nodes();
         let failed = network.failed_links();
-        let ordered = network.tdm().is_some_and(|tdm| tdm.routing == Routing::Xy);
+        let ordered = network.switching().routing() == Routing::Xy;
         let graph = |mut links: Vec<(Node, Node)>, grid| {
             links.retain(|link| failed.binary_search(link).is_err());
             let count = links.len();
@@ -64,7 +66,8 @@ impl Router {
             )
         };
         let (fabric, links) = match (network.topology(), Grid::of(network.topology())) {
-            (Topology::Graph { links, .. }, _) => graph(links.clone(), None),
+            (topology, _) if let Some(links) = topology.listed_links() => graph(links.into(), None),
+            (&Topology::FatTree(tree), _) => (Fabric::FatTree(tree), nodes as usize),
             (_, None) => (Fabric::Crossbar, nodes as usize),
             (_, Some(grid)) if ordered || failed.is_empty() => {
                 let links = (nodes * grid.links_per_node()) as usize;
@@ -103,7 +106,7 @@ impl Router {
     /// The working links that leave `node`. A crossbar has none.
     pub fn hops(&self, node: Node) -> Vec<Hop> {
         match &self.fabric {
-            Fabric::Crossbar => Vec::new(),
+            Fabric::Crossbar | Fabric::FatTree(_) => Vec::new(),
             Fabric::Grid { grid, failed, .. } => grid
                 .hops(node)
                 .filter(|hop| failed.binary_search(&(node, hop.to)).is_err())
@@ -116,6 +119,9 @@ impl Router {
     pub fn distance(&mut self, src: Node, dst: Node) -> Option<u32> {
         match &mut self.fabric {
             Fabric::Crossbar => Some(u32::from(src != dst)),
+            Fabric::FatTree(tree) => Some(
+                2 * (u32::from(src != dst) + u32::from(tree.leaf_of(src) != tree.leaf_of(dst))),
+            ),
             Fabric::Grid { grid, failed, .. } => (failed.is_empty()
                 || survives(grid, failed, src, dst))
             .then(|| grid.distance(src, dst)),
@@ -128,7 +134,7 @@ impl Router {
     pub fn next_hops(&mut self, at: Node, dst: Node, hops: &mut Vec<Hop>) {
         hops.clear();
         match &mut self.fabric {
-            Fabric::Crossbar => hops.extend((at != dst).then_some(Hop {
+            Fabric::Crossbar | Fabric::FatTree(_) => hops.extend((at != dst).then_some(Hop {
                 link: Link(dst.0),
                 to: dst,
             })),
@@ -190,11 +196,16 @@ impl Router {
         let mut heads = vec![Node(0); self.links];
         let note = |hop: Hop| heads[hop.link.index()] = hop.to;
         match &self.fabric {
-            Fabric::Crossbar => return nodes.collect(),
+            Fabric::Crossbar | Fabric::FatTree(_) => return nodes.collect(),
             Fabric::Grid { grid, .. } => nodes.flat_map(|n| grid.hops(n)).for_each(note),
             Fabric::Graph(graph, _) => nodes.flat_map(|n| graph.hops(n)).copied().for_each(note),
         }
         heads
+    }
+
+    /// Whether every two nodes are joined, by a link that stands for the destination's ports.
+    pub(crate) fn is_switch(&self) -> bool {
+        matches!(self.fabric, Fabric::Crossbar | Fabric::FatTree(_))
     }
 
     /// Whether answers come from searches, which are cheapest one destination at a time.

@@ -1,162 +1,264 @@
-//! Times a trace on a TDM network under compiled control, one step at a time.
+//! A TDM network under compiled control.
 //!
-//! Clocks count the slots spent on transfers. A change of configuration stops every rank for
-//! equally long, so it levels the clocks and is charged apart from them.
+//! A round is loaded when an exchange needs it, as early as the switches on its paths are idle. That
+//! takes a barrier of the schedule's ranks, and `reconfig`. The other switches go on with their rounds.
 
-use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
 
-use super::{LATENCY, Message, PhaseId, PhaseTiming, SimError, Timing, barrier_slots};
+use rustc_hash::FxHashMap;
+
+use super::moment::{Moment, Words};
+use super::timer::Circuits;
+use super::{DELIVERY_SLOTS, Message, Messages, SimError, barrier_time};
 use crate::tdm::Schedule;
-use crate::{Picoseconds, Rank, TdmParameters};
+use crate::{Configuration, Network, Picoseconds, Rank, TdmParameters};
 
-/// The last schedule that had circuits.
-struct Held {
-    schedule: Schedule,
-    /// Its round that the switches hold.
-    loaded: Option<u32>,
-    /// When each connection is next free, at the position of its first circuit.
-    free: Vec<u64>,
+/// The layouts of schedules that nothing else refers to are dropped when there are so many.
+const KEPT_LAYOUTS: usize = 64;
+
+/// What loading a schedule takes.
+struct Layout {
+    configuration: Arc<Configuration>,
+    number: u64,
+    barrier: Picoseconds,
+    /// The nodes on the paths of each round.
+    switches: Vec<Vec<u32>>,
 }
 
-pub(super) struct CompiledTdm {
-    tdm: TdmParameters,
-    clocks: Vec<u64>,
-    latest: u64,
-    /// The time of the last barrier, below which no clock counts.
-    floor: u64,
-    held: Option<Held>,
-    /// Whether the current phase may use `held`.
-    connected: bool,
-    phase: PhaseId,
-    pub phases: BTreeMap<PhaseId, PhaseTiming>,
-}
-
-impl CompiledTdm {
-    pub fn new(tdm: &TdmParameters, ranks: u32) -> Self {
-        Self {
-            tdm: tdm.clone(),
-            clocks: vec![0; ranks as usize],
-            latest: 0,
-            floor: 0,
-            held: None,
-            connected: false,
-            phase: PhaseId::default(),
-            phases: BTreeMap::new(),
-        }
-    }
-
-    /// Starts a phase. An empty schedule, or the one already loaded, costs nothing; one of several
-    /// rounds loads them as exchanges need them.
-    pub fn configure(&mut self, phase: PhaseId, schedule: &Schedule) {
-        self.phase = phase;
-        self.phases.entry(phase).or_default();
-        self.connected = !schedule.circuits.is_empty();
-        let same = |held: &Held| {
-            held.schedule.degree == schedule.degree && held.schedule.circuits == schedule.circuits
-        };
-        if !self.connected || self.held.as_ref().is_some_and(same) {
-            return;
-        }
-        let single = schedule.rounds() == 1;
-        self.held = Some(Held {
-            schedule: schedule.clone(),
-            loaded: single.then_some(0),
-            free: vec![0; schedule.circuits.len()],
-        });
-        if single {
-            self.reconfigure();
-        }
-    }
-
-    /// Each rank posts all its sends, then waits for all its receives.
-    pub fn exchange(&mut self, messages: &[Message]) -> Result<(), SimError> {
-        SimError::check_ranks(messages, self.clocks.len())?;
-        let mut transfers = Vec::with_capacity(messages.len());
-        for message in messages.iter().filter(|m| m.src != m.dst) {
-            transfers.push(self.transfer(message)?);
-        }
-        let Some(mut held) = self.held.take() else {
-            return Ok(());
-        };
-        // The round that is loaded goes first, which saves one change.
-        transfers.sort_by_key(|t| (Some(t.round) != held.loaded, t.round));
-        for round in transfers.chunk_by_mut(|a, b| a.round == b.round) {
-            if held.loaded.replace(round[0].round) != Some(round[0].round) {
-                self.reconfigure();
-            }
-            self.carry(round, &mut held.free);
-        }
-        self.held = Some(held);
-        Ok(())
-    }
-
-    pub fn pause(&mut self, phase: PhaseId, time: Picoseconds) {
-        (self.floor, self.held, self.connected) = (self.latest, None, false);
-        self.phases.entry(phase).or_default().time.transfer += time;
-    }
-
-    pub fn lag(&self, rank: Rank) -> Picoseconds {
-        let clock = self.clocks.get(rank.index()).copied().unwrap_or_default();
-        self.tdm.slot_time() * (self.latest - clock.max(self.floor))
-    }
-
-    pub fn timing(&self) -> Timing {
-        Timing::of_phases(self.phases.clone(), self.tdm.slot_time())
-    }
-
-    fn transfer(&self, &Message { src, dst, bytes }: &Message) -> Result<Transfer, SimError> {
-        let held = self.held.as_ref().filter(|_| self.connected);
-        let schedule = &held.ok_or(SimError::NoCircuit { src, dst })?.schedule;
-        let circuits = schedule.circuits_between(src, dst);
-        let first = circuits.first().ok_or(SimError::NoCircuit { src, dst })?;
-        let round = schedule.round_of(first.slot);
-        let frames = self.tdm.packets(bytes).div_ceil(circuits.len() as u64);
-        Ok(Transfer {
-            src,
-            dst,
-            round,
-            circuit: schedule
-                .circuits
-                .partition_point(|c| (c.src, c.dst) < (src, dst)),
-            slots: frames.saturating_mul(schedule.round_slots(round).len() as u64),
-            arrival: 0,
-        })
-    }
-
-    fn carry(&mut self, transfers: &mut [Transfer], free: &mut [u64]) {
-        for transfer in transfers.iter_mut() {
-            let posted = self.clocks[transfer.src.index()].max(self.floor);
-            let free = &mut free[transfer.circuit];
-            *free = posted.max(*free).saturating_add(transfer.slots);
-            transfer.arrival = free.saturating_add(LATENCY);
-        }
-        let before = self.latest;
-        for transfer in transfers {
-            let clock = &mut self.clocks[transfer.dst.index()];
-            *clock = transfer.arrival.max(*clock);
-            self.latest = self.latest.max(*clock);
-        }
-        let phase = self.phases.entry(self.phase).or_default();
-        phase.time.transfer += self.tdm.slot_time() * (self.latest - before);
-    }
-
-    fn reconfigure(&mut self) {
-        self.floor = self.latest;
-        let barrier = barrier_slots(self.clocks.len() as u32);
-        let phase = self.phases.entry(self.phase).or_default();
-        phase.time.barrier += self.tdm.slot_time() * barrier;
-        phase.time.reconfiguration += self.tdm.reconfig;
-        phase.reconfigurations += 1;
-    }
-}
+/// A round of the layout that has that number.
+type Round = (u64, u32);
 
 /// A message on its circuit.
 struct Transfer {
     src: Rank,
     dst: Rank,
     round: u32,
-    circuit: usize,
-    /// How long it occupies the circuit.
-    slots: u64,
-    arrival: u64,
+    circuit: u32,
+    /// How long it occupies the circuit, and how much later it arrives.
+    length: Picoseconds,
+    delay: Picoseconds,
+}
+
+pub(super) struct CompiledTdm<'a> {
+    network: &'a Network,
+    tdm: &'a TdmParameters,
+    layouts: FxHashMap<*const Configuration, Rc<Layout>>,
+    made: u64,
+    /// That of the current phase, unless it has no circuits.
+    wanted: Option<Rc<Layout>>,
+    earliest: Moment,
+    /// The round that was loaded last, when its circuits stood, and when its last message arrives.
+    loaded: Option<(Rc<Layout>, u32)>,
+    ready: Moment,
+    quiet: Moment,
+    /// When each of its connections is next free, at the position of the first circuit.
+    free: Vec<Moment>,
+    /// For each node, the round in its switch, and when the earlier rounds there had ended.
+    holders: Vec<Round>,
+    idle: Vec<Moment>,
+    /// The messages stay, so that no others get their address.
+    known: FxHashMap<(u64, *const Message), (Messages, Rc<[Transfer]>)>,
+}
+
+impl Layout {
+    fn schedule(&self) -> &Schedule {
+        match &*self.configuration {
+            Configuration::Tdm(schedule) => schedule,
+            _ => unreachable!("only TDM schedules get layouts"),
+        }
+    }
+}
+
+impl<'a> CompiledTdm<'a> {
+    pub fn new(network: &'a Network, tdm: &'a TdmParameters) -> Self {
+        let nodes = network.nodes() as usize;
+        Self {
+            network,
+            tdm,
+            layouts: FxHashMap::default(),
+            made: 0,
+            wanted: None,
+            earliest: Moment::default(),
+            loaded: None,
+            ready: Moment::default(),
+            quiet: Moment::default(),
+            free: Vec::new(),
+            holders: vec![(0, 0); nodes],
+            idle: vec![Moment::default(); nodes],
+            known: FxHashMap::default(),
+        }
+    }
+
+    fn layout(&mut self, configuration: &Arc<Configuration>, schedule: &Schedule) -> Rc<Layout> {
+        if let Some(layout) = self.layouts.get(&Arc::as_ptr(configuration)) {
+            return layout.clone();
+        }
+        if self.layouts.len().is_multiple_of(KEPT_LAYOUTS) {
+            self.layouts
+                .retain(|_, own| Arc::strong_count(&own.configuration) > 1);
+        }
+        let mut rounds = vec![Vec::new(); schedule.rounds() as usize];
+        (schedule.circuits.iter())
+            .for_each(|own| rounds[schedule.round_of(own.slot) as usize].push(own));
+        let mut last_round = vec![usize::MAX; self.idle.len()];
+        let switches = rounds.iter().enumerate().map(|(round, circuits)| {
+            let nodes = circuits.iter().flat_map(|own| own.path.iter());
+            let new = nodes
+                .filter(|node| std::mem::replace(&mut last_round[node.index()], round) != round);
+            new.map(|node| node.0).collect()
+        });
+        self.made += 1;
+        let layout = Rc::new(Layout {
+            configuration: configuration.clone(),
+            number: self.made,
+            barrier: barrier_time(self.network, configuration.ranks_involved()),
+            switches: switches.collect(),
+        });
+        self.layouts
+            .insert(Arc::as_ptr(configuration), layout.clone());
+        layout
+    }
+
+    /// In the order of their rounds.
+    fn transfers(
+        &self,
+        schedule: &Schedule,
+        messages: &[Message],
+    ) -> Result<Rc<[Transfer]>, SimError> {
+        let slot = self.tdm.slot_time();
+        let transfer = |&Message { src, dst, bytes }: &Message| {
+            let (position, circuits) = schedule.locate(src, dst);
+            let first = circuits.first().ok_or(SimError::NoCircuit { src, dst })?;
+            let round = schedule.round_of(first.slot);
+            let frames = self.tdm.packets(bytes).div_ceil(circuits.len() as u64);
+            Ok(Transfer {
+                src,
+                dst,
+                round,
+                circuit: position as u32,
+                length: slot * frames * schedule.round_slots(round).len() as u64,
+                delay: slot * DELIVERY_SLOTS
+                    + self.network.latency() * (first.path.len() as u64 - 1),
+            })
+        };
+        let mut transfers = messages
+            .iter()
+            .filter(|own| own.src != own.dst)
+            .map(transfer)
+            .collect::<Result<Vec<_>, _>>()?;
+        transfers.sort_by_key(|own| own.round);
+        Ok(transfers.into())
+    }
+
+    fn is_loaded(&self, layout: &Layout, round: u32) -> bool {
+        (self.loaded.as_ref()).is_some_and(|own| (own.0.number, own.1) == (layout.number, round))
+    }
+
+    /// Says whether any switch had to change.
+    fn load(&mut self, layout: &Rc<Layout>, round: u32) -> bool {
+        let last = self.loaded.replace((layout.clone(), round));
+        for &node in last
+            .iter()
+            .flat_map(|(old, round)| &old.switches[*round as usize])
+        {
+            self.idle[node as usize] = self.quiet;
+        }
+        let (mut start, mut changes) = (Moment::default(), false);
+        for &node in &layout.switches[round as usize] {
+            start.reach(self.idle[node as usize]);
+            changes |= std::mem::replace(&mut self.holders[node as usize], (layout.number, round))
+                != (layout.number, round);
+        }
+        if changes {
+            start = (start.max(self.earliest).after_barrier(layout.barrier))
+                .after_reconfiguration(self.tdm.reconfig);
+        }
+        (self.ready, self.quiet) = (start, start);
+        if last.is_none_or(|last| last.0.number != layout.number) {
+            self.free.clear();
+            self.free
+                .resize(layout.schedule().circuits.len(), Moment::default());
+        }
+        changes
+    }
+}
+
+impl Circuits for CompiledTdm<'_> {
+    fn configure(&mut self, to: &Arc<Configuration>, earliest: Moment) -> Result<(), SimError> {
+        let Configuration::Tdm(schedule) = &**to else {
+            return Err(SimError::OtherNetwork);
+        };
+        let is_same = |layout: &&Rc<Layout>| {
+            let own = layout.schedule();
+            Arc::ptr_eq(&layout.configuration, to)
+                || (own.degree, own.slots_per_round) == (schedule.degree, schedule.slots_per_round)
+                    && own.circuits == schedule.circuits
+        };
+        self.earliest.reach(earliest);
+        self.wanted = match self.loaded.as_ref().map(|own| &own.0).filter(is_same) {
+            Some(layout) => Some(layout.clone()),
+            None => (!schedule.circuits.is_empty()).then(|| self.layout(to, schedule)),
+        };
+        Ok(())
+    }
+
+    fn carry(
+        &mut self,
+        messages: &Messages,
+        recurs: bool,
+        clocks: &[Moment],
+        arrivals: &mut [Moment],
+    ) -> Result<u64, SimError> {
+        let Some(layout) = self.wanted.clone() else {
+            let sent = messages.iter().find(|own| own.src != own.dst);
+            return sent.map_or(Ok(0), |&Message { src, dst, .. }| {
+                Err(SimError::NoCircuit { src, dst })
+            });
+        };
+        let key = (layout.number, messages.as_ptr());
+        let transfers = match self.known.get(&key) {
+            Some(known) => known.1.clone(),
+            None => self.transfers(layout.schedule(), messages)?,
+        };
+        if recurs {
+            self.known
+                .insert(key, (messages.clone(), transfers.clone()));
+        }
+        let mut rounds = Vec::from_iter(transfers.chunk_by(|a, b| a.round == b.round));
+        // The round that is loaded goes first, which saves one change.
+        rounds.sort_by_key(|own| !self.is_loaded(&layout, own[0].round));
+        let mut changes = 0;
+        for round in rounds {
+            changes += u64::from(
+                !self.is_loaded(&layout, round[0].round) && self.load(&layout, round[0].round),
+            );
+            for transfer in round {
+                let free = &mut self.free[transfer.circuit as usize];
+                *free = (clocks[transfer.src.index()].max(self.ready).max(*free))
+                    .after(transfer.length);
+                arrivals[transfer.dst.index()].reach(free.after(transfer.delay));
+                self.quiet.reach(free.after(transfer.delay));
+            }
+        }
+        Ok(changes)
+    }
+
+    fn forget(&mut self) {
+        self.known.clear();
+    }
+
+    fn lend(&mut self, until: Moment) {
+        (self.loaded, self.earliest) = (None, until);
+        self.holders.fill((0, 0));
+    }
+
+    fn words(&mut self, visit: Words) {
+        let single = [&mut self.earliest, &mut self.ready, &mut self.quiet];
+        (single
+            .into_iter()
+            .chain(&mut self.idle)
+            .chain(&mut self.free))
+        .for_each(|own| own.words(visit));
+    }
 }

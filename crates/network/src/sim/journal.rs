@@ -1,11 +1,12 @@
-//! When each phase and each exchange of a run took place, under compiled control.
+//! When each phase and each exchange of a run took place.
 
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Compiled, Message, PhaseId, PhaseTiming, SimError, Timing};
-use crate::{Configuration, Network, Picoseconds, Rank};
+use super::ledger::Account;
+use super::{Message, PhaseId};
+use crate::{Picoseconds, Rank};
 
 /// A journal ends after so many visits, and its exchanges after so many messages.
 const MOST_VISITS: usize = 20_000;
@@ -22,16 +23,18 @@ pub enum Detail {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Journal {
-    /// How far the exchanges of each site moved the latest clock.
+    /// Each site's share of the communication on the critical path, with the set-ups that it waited for.
     pub sites: Vec<Picoseconds>,
     pub visits: Vec<Visit>,
     pub exchanges: Vec<Exchange>,
     /// Whether the run went on past the limit on `visits`, and that on `exchanges`.
     pub more_visits: bool,
     pub more_exchanges: bool,
+    #[serde(skip)]
+    messages: usize,
 }
 
-/// A stretch of one phase, from one set-up or exchange that reconfigures to the next.
+/// A stretch of one phase, from one exchange that reconfigures to the next, or a spell of its computing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Visit {
     pub phase: PhaseId,
@@ -40,6 +43,9 @@ pub struct Visit {
     /// The part of it that barriers and reconfiguration took.
     pub halted: Picoseconds,
     pub reconfigurations: u64,
+    /// Whether the ranks compute in it, and do not communicate.
+    #[serde(default)]
+    pub is_computing: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,106 +56,96 @@ pub struct Exchange {
     pub waits: Vec<(Rank, Picoseconds, Picoseconds)>,
 }
 
-/// A [`Compiled`] timer that keeps a journal.
-pub struct Recorder {
-    timer: Compiled,
-    detail: Detail,
-    phase: PhaseId,
-    /// The latest clock.
-    now: Picoseconds,
-    messages: usize,
-    journal: Journal,
-}
-
-impl Recorder {
-    pub fn new(network: &Network, ranks: u32, sites: usize, detail: Detail) -> Self {
-        Self {
-            timer: Compiled::new(network, ranks),
-            detail,
-            phase: PhaseId::default(),
-            now: Picoseconds(0),
-            messages: 0,
-            journal: Journal {
-                sites: vec![Picoseconds(0); sites],
-                ..Journal::default()
-            },
+impl Journal {
+    /// Notes that a step moved the latest clock from `start` to `end`.
+    pub(super) fn visit(
+        &mut self,
+        (phase, site): Account,
+        [start, end]: [Picoseconds; 2],
+        halted: Picoseconds,
+        reconfigurations: u64,
+    ) {
+        let (halted, is_computing) = (halted.min(end - start), site.is_none());
+        if start < end {
+            self.add(Visit {
+                phase,
+                start,
+                end,
+                halted,
+                reconfigurations,
+                is_computing,
+            });
         }
     }
 
-    pub fn configure(&mut self, phase: PhaseId, to: &Configuration) -> Result<(), SimError> {
-        self.phase = phase;
-        let before = self.timer.share(phase);
-        self.timer.configure(phase, to)?;
-        self.advance(before);
-        Ok(())
+    fn add(&mut self, visit: Visit) {
+        let is_full = self.visits.len() == MOST_VISITS;
+        let goes_on = |last: &Visit| {
+            (last.phase, last.is_computing, 0)
+                == (visit.phase, visit.is_computing, visit.reconfigurations)
+        };
+        match self.visits.last_mut() {
+            _ if self.more_visits => {}
+            Some(last) if goes_on(last) => last.end = visit.end,
+            _ if is_full => self.more_visits = true,
+            _ => self.visits.push(visit),
+        }
     }
 
-    pub fn exchange(&mut self, site: usize, messages: &[Message]) -> Result<(), SimError> {
-        let mut waits = Vec::new();
-        if self.detail == Detail::Exchanges {
-            self.messages += messages.len();
-            self.journal.more_exchanges = self.messages > MOST_MESSAGES;
-            if !self.journal.more_exchanges {
-                let clock = |rank| self.now - self.timer.lag(rank);
-                waits.extend(messages.iter().map(|m| (m.dst, clock(m.dst), self.now)));
-                waits.sort_unstable();
-                waits.dedup();
+    /// Lets the last `period` of time happen so many times more.
+    pub(super) fn repeat(&mut self, period: Picoseconds, times: u64) {
+        let Some(last) = self
+            .visits
+            .last_mut()
+            .filter(|_| !self.more_visits && period.0 > 0)
+        else {
+            return;
+        };
+        let from = last.end - period;
+        if last.start < from || last.start == from && last.reconfigurations == 0 {
+            return last.end += period * times;
+        }
+        let mut visits = self.visits[self.visits.partition_point(|own| own.end <= from)..].to_vec();
+        if visits[0].start < from {
+            (
+                visits[0].start,
+                visits[0].halted,
+                visits[0].reconfigurations,
+            ) = (from, Picoseconds(0), 0);
+        }
+        for shift in (1..=times.min(MOST_VISITS as u64)).map(|time| period * time) {
+            for &visit in &visits {
+                self.add(Visit {
+                    start: visit.start + shift,
+                    end: visit.end + shift,
+                    ..visit
+                });
+            }
+            if self.more_visits {
+                return;
             }
         }
-        let before = self.timer.share(self.phase);
-        self.timer.exchange(messages)?;
-        let taken = self.advance(before);
-        self.journal.sites[site] += taken;
-        for (rank, _, end) in &mut waits {
-            *end = self.now - self.timer.lag(*rank);
-        }
-        if !waits.is_empty() {
+    }
+
+    /// Notes an exchange, with each receiver's clock before and after it.
+    pub(super) fn exchange(
+        &mut self,
+        site: usize,
+        messages: &[Message],
+        mut waits: Vec<(Rank, Picoseconds, Picoseconds)>,
+    ) {
+        self.messages += messages.len();
+        self.more_exchanges |= self.messages > MOST_MESSAGES;
+        waits.sort_unstable();
+        waits.dedup();
+        if !self.more_exchanges && !waits.is_empty() {
             let messages = messages.to_vec();
-            self.journal.exchanges.push(Exchange {
+            self.exchanges.push(Exchange {
                 site,
                 messages,
                 waits,
             });
         }
-        Ok(())
-    }
-
-    /// Charges a site and its phase for a time in which another control has the network.
-    pub fn pause(&mut self, phase: PhaseId, site: usize, time: Picoseconds) {
-        self.phase = phase;
-        let before = self.timer.share(phase);
-        self.timer.pause(phase, time);
-        let taken = self.advance(before);
-        self.journal.sites[site] += taken;
-    }
-
-    pub fn finish(self) -> Result<(Timing, Journal), SimError> {
-        Ok((self.timer.finish()?, self.journal))
-    }
-
-    /// Notes what the current phase has spent since its share was `before`, and gives that time.
-    fn advance(&mut self, before: PhaseTiming) -> Picoseconds {
-        let after = self.timer.share(self.phase);
-        let (start, taken) = (self.now, after.time.total() - before.time.total());
-        self.now += taken;
-        let journal = &mut self.journal;
-        if self.detail == Detail::Totals || journal.more_visits || taken.0 == 0 {
-            return taken;
-        }
-        let reconfigurations = after.reconfigurations - before.reconfigurations;
-        let is_full = journal.visits.len() == MOST_VISITS;
-        match journal.visits.last_mut() {
-            Some(last) if last.phase == self.phase && reconfigurations == 0 => last.end = self.now,
-            _ if is_full => journal.more_visits = true,
-            _ => journal.visits.push(Visit {
-                phase: self.phase,
-                start,
-                end: self.now,
-                halted: taken - (after.time.transfer - before.time.transfer),
-                reconfigurations,
-            }),
-        }
-        taken
     }
 }
 

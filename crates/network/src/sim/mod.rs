@@ -1,40 +1,53 @@
-//! Communication time: a trace of messages, replayed under some control of the network.
+//! Time: a workload, played on a network under some control.
 //!
-//! Each rank has a clock, and computing takes no time. The time of a trace is the latest clock.
+//! Each rank has a clock, and the time of a workload is the latest clock. One [`Timer`] serves every
+//! fabric and control. Compiled circuits never contend, so it takes their exchanges one at a time.
+//! Packets and dynamic control do, so it plays those event by event.
 
-mod compiled;
+mod break_even;
 mod compiled_ocs;
 mod compiled_tdm;
 mod dynamic;
+mod events;
+mod flows;
 mod journal;
-mod packet;
+mod ledger;
+mod moment;
+mod ports;
+mod repeats;
+mod timer;
 mod timing;
-mod trace;
+mod workload;
 
-use crate::{Picoseconds, Rank};
-pub use compiled::Compiled;
+use crate::{Network, Picoseconds, Rank};
+pub use break_even::break_even;
 pub use dynamic::{Baseline, BaselineTime, MAX_DYNAMIC_DEGREE, USUAL_DEGREES, USUAL_MESSAGES};
-pub use journal::{Detail, Exchange, Journal, Recorder, Visit};
+pub use journal::{Detail, Exchange, Journal, Visit};
+pub use timer::Timer;
 pub use timing::{PhaseTiming, Time, Timing};
-pub use trace::{Message, PhaseId, Trace};
+pub use workload::{Computing, Message, Messages, PhaseId, Step};
 
-/// Slots from the end of a message to its arrival.
-const LATENCY: u64 = 3;
+/// Slots from the end of a message on a circuit to its arrival, besides the network's `latency`.
+pub const DELIVERY_SLOTS: u64 = 3;
 
-/// The slots that a barrier takes: up a binary tree of the ranks, and down again.
-pub(crate) fn barrier_slots(ranks: u32) -> u64 {
-    (2 * ranks.next_power_of_two().ilog2()).into()
+/// The time of a barrier: up a binary tree of the ranks, and down again.
+pub fn barrier_time(network: &Network, ranks: u32) -> Picoseconds {
+    let step = network.switching().slot_time() + network.latency();
+    step * (2 * ranks.next_power_of_two().ilog2()).into()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SimError {
-    #[error("{control} control is simulated for at most {most} messages, and there are more")]
-    TooManyMessages { control: &'static str, most: u64 },
     #[error(
         "the messages have more than {} bytes in all, which is the limit",
         u64::MAX
     )]
     TooManyBytes,
+    #[error(
+        "the flows that are under way together cross more than {0} links in all, which is the limit; \
+         routing=xy keeps each to one path"
+    )]
+    TooManyPaths(usize),
     #[error("the configuration was made for another kind of network")]
     OtherNetwork,
     #[error("rank {rank} is outside the {ranks} ranks of the run")]
@@ -47,7 +60,7 @@ pub enum SimError {
     Degree { degree: u32, most: u32 },
     #[error("{0} is not an optical circuit switch, so it cannot be a rotor")]
     NoRotor(String),
-    #[error("the communication takes longer than the 213 days that can be simulated")]
+    #[error("the run takes longer than the 213 days that can be simulated")]
     TooLong,
 }
 
@@ -57,10 +70,9 @@ impl SimError {
         (time.0 < u64::MAX).then_some(time).ok_or(Self::TooLong)
     }
 
-    fn check_ranks(messages: &[Message], ranks: usize) -> Result<(), Self> {
-        let mut highest = messages.iter().map(|message| message.src.max(message.dst));
+    fn check_ranks(mut named: impl Iterator<Item = Rank>, ranks: usize) -> Result<(), Self> {
         let ranks = ranks as u32;
-        match highest.find(|rank| rank.0 >= ranks) {
+        match named.find(|rank| rank.0 >= ranks) {
             Some(rank) => Err(Self::RankOutside { rank, ranks }),
             None => Ok(()),
         }

@@ -14,15 +14,27 @@ pub(super) fn counted(problem: &Problem) -> u32 {
     let no_choice = |&connection: &usize| {
         grid.is_some_and(|(grid, ordered)| has_one_path(grid, ordered, problem.ends[connection]))
     };
-    let forced_links = problem.loads((0..problem.len()).filter(no_choice));
-    let mut ports = vec![0; 2 * problem.router.nodes() as usize];
-    for port in (0..problem.len()).flat_map(|connection| problem.ports(connection)) {
-        ports[port as usize - problem.router.links()] += 1;
+    let mut forced_links = problem.loads((0..problem.len()).filter(no_choice));
+    forced_links.truncate(problem.router.links());
+    let mut counts = vec![[0u32; 2]; problem.router.nodes() as usize];
+    for (src, dst) in &problem.ends {
+        counts[src.index()][0] += 1;
+        counts[dst.index()][1] += 1;
     }
-    let all_links = problem.hops.div_ceil(problem.router.links().max(1) as u64);
+    let usable = problem.network.usable_ports();
+    let ports = counts
+        .into_iter()
+        .flatten()
+        .map(|count| count.div_ceil(usable));
+    let links = if problem.router.is_switch() {
+        usize::MAX
+    } else {
+        problem.router.links()
+    };
+    let all_links = problem.hops.div_ceil(links.max(1) as u64);
     let cuts = grid.iter().flat_map(|grid| &grid.0.axes);
     let cuts = cuts.map(|&axis| across(problem, axis));
-    let bounds = ports.into_iter().chain(forced_links).chain(cuts);
+    let bounds = ports.chain(forced_links).chain(cuts);
     bounds.fold(all_links as u32, u32::max)
 }
 

@@ -1,8 +1,11 @@
 //! The independent checker.
 //!
 //! A schedule is valid when its circuits are exactly the pattern's connections, each on a path that
-//! the routing allows and within one round, and no port or link is held twice in a slot. This file
+//! the routing allows and within one round, and in no slot is a link held twice, or a node on more
+//! circuits than it has ports. This file
 //! works from the network's description alone: it uses neither the schedulers nor their router.
+
+use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -43,7 +46,7 @@ pub fn check(network: &Network, pattern: &Pattern, schedule: &Schedule) -> Resul
     circuits.sort_by_key(|circuit| circuit.slot);
     circuits
         .chunk_by(|a, b| a.slot == b.slot)
-        .try_for_each(check_slot)
+        .try_for_each(|slot| check_slot(network, slot, tdm.ports))
 }
 
 fn fault(circuit: &Circuit, cause: impl Into<String>) -> CheckError {
@@ -121,7 +124,8 @@ enum Resource {
     Link(Node, Node),
 }
 
-fn check_slot(circuits: &[&Circuit]) -> Result<(), CheckError> {
+fn check_slot(network: &Network, circuits: &[&Circuit], most: u32) -> Result<(), CheckError> {
+    let has_links = !matches!(network.topology(), Topology::Crossbar(_));
     let mut holders = FxHashMap::default();
     holders.reserve(circuits.iter().map(|c| c.path.len() + 1).sum());
     for circuit in circuits {
@@ -131,9 +135,25 @@ fn check_slot(circuits: &[&Circuit]) -> Result<(), CheckError> {
         ];
         let path = circuit.path.to_vec();
         let links = path.windows(2).map(|ends| Resource::Link(ends[0], ends[1]));
-        for resource in ports.into_iter().chain(links) {
-            if let Some((src, dst)) = holders.insert(resource, (circuit.src, circuit.dst)) {
+        for resource in ports.into_iter().chain(links.filter(|_| has_links)) {
+            let (src, dst, held) = holders
+                .entry(resource)
+                .or_insert((circuit.src, circuit.dst, 0));
+            *held += 1;
+            if *held
+                > if let Resource::Link(..) = resource {
+                    1
+                } else {
+                    most
+                }
+            {
                 let shared = match resource {
+                    Resource::Injection(rank) if most > 1 => {
+                        format!("one of the {most} injection ports of rank {rank}")
+                    }
+                    Resource::Ejection(rank) if most > 1 => {
+                        format!("one of the {most} ejection ports of rank {rank}")
+                    }
                     Resource::Injection(rank) => format!("the injection port of rank {rank}"),
                     Resource::Ejection(rank) => format!("the ejection port of rank {rank}"),
                     Resource::Link(from, to) => format!("the link {from} -> {to}"),
@@ -153,6 +173,7 @@ struct Map<'a> {
     network: &'a Network,
     routing: Routing,
     sides: Option<Vec<u32>>,
+    listed: Option<Cow<'a, [(Node, Node)]>>,
     /// The nodes that have a working link to each node; filled on first use.
     feeders: Vec<Vec<Node>>,
     /// The last destination searched from, and the nodes 0, 1, 2… hops before it.
@@ -166,6 +187,7 @@ impl<'a> Map<'a> {
             network,
             routing,
             sides: network.topology().sides(),
+            listed: network.topology().listed_links(),
             feeders: Vec::new(),
             shells: Vec::new(),
             shell_of: FxHashMap::default(),
@@ -217,7 +239,7 @@ impl<'a> Map<'a> {
     fn joined(&self, from: Node, to: Node) -> bool {
         let built = match self.network.topology() {
             Topology::Crossbar(_) => true,
-            Topology::Graph { links, .. } => links.binary_search(&(from, to)).is_ok(),
+            _ if let Some(links) = &self.listed => links.binary_search(&(from, to)).is_ok(),
             _ => self.gaps(from, to).sum::<u32>() == 1,
         };
         built
@@ -229,10 +251,7 @@ impl<'a> Map<'a> {
     }
 
     fn find_feeders(&self) -> Vec<Vec<Node>> {
-        let mut candidates = match self.network.topology() {
-            Topology::Graph { links, .. } => links.clone(),
-            _ => Vec::new(),
-        };
+        let mut candidates = self.listed.as_deref().unwrap_or_default().to_vec();
         let (nodes, mut stride) = (self.network.nodes(), 1);
         for side in self.sides.iter().flatten() {
             for node in 0..nodes {

@@ -43,11 +43,19 @@ pub(super) fn colour(problem: &Problem, report: Report) -> Plan {
 
 /// The edges of each source in rows of equal length, and that length.
 fn regular_graph(problem: &Problem) -> (Vec<Edge>, usize) {
-    let nodes = problem.router.nodes() as usize;
-    let (mut sent, mut received) = (vec![0; nodes], vec![0; nodes]);
-    for (src, dst) in &problem.ends {
-        sent[src.index()] += 1;
-        received[dst.index()] += 1;
+    let ports = |connection| {
+        problem
+            .ports
+            .of(connection, problem.ends[connection])
+            .map(|port| port as usize)
+    };
+    let (mut sent, mut received) = (
+        vec![0; problem.ports.count()],
+        vec![0; problem.ports.count()],
+    );
+    for [out, into] in (0..problem.len()).map(ports) {
+        sent[out] += 1;
+        received[into] += 1;
     }
     let degree = sent.iter().chain(&received).copied().max().unwrap_or(0);
     let (source_of, source_loads) = merge(&sent, degree);
@@ -60,8 +68,8 @@ fn regular_graph(problem: &Problem) -> (Vec<Edge>, usize) {
     };
     let mut edges = vec![idle(NONE); vertices * degree];
     let mut filled = vec![0; vertices];
-    for (connection, (src, dst)) in (0..).zip(&problem.ends) {
-        let (from, to) = (source_of[src.index()] as usize, destination_of[dst.index()]);
+    for (connection, [out, into]) in (0..).zip((0..problem.len()).map(ports)) {
+        let (from, to) = (source_of[out] as usize, destination_of[into]);
         edges[from * degree + filled[from]] = Edge { to, connection };
         filled[from] += 1;
     }

@@ -12,6 +12,7 @@ mod edge_colouring;
 mod first_fit;
 mod path;
 mod portfolio;
+mod ports;
 mod problem;
 mod progress;
 mod runs;
@@ -19,6 +20,7 @@ mod sat;
 mod schedule;
 mod search;
 mod sharing;
+mod stages;
 pub mod switches;
 
 use std::fmt;
@@ -34,6 +36,7 @@ use portfolio::Aim;
 use problem::Problem;
 pub use progress::{Progress, Stage};
 pub use schedule::{Circuit, Schedule};
+pub use stages::in_stages;
 
 /// The most hops that the paths of a pattern may have together.
 pub const MAX_HOPS: u64 = 4_000_000_000;
@@ -100,7 +103,9 @@ pub fn schedule_with_progress(
     };
     let packets = pattern.connections().iter().map(|c| tdm.packets(c.bytes));
     let sizes_differ = packets.clone().min() != packets.clone().max();
-    let mut circuits = if algorithm == Algorithm::Best && sizes_differ {
+    // With several ports, a message may gain from taking more than one of them.
+    let may_stripe = tdm.ports > 1 && packets.clone().max() > Some(1) && plan.degree <= tdm.degree;
+    let mut circuits = if algorithm == Algorithm::Best && (sizes_differ || may_stripe) {
         sharing::share(&problem, tdm, &packets.collect::<Vec<_>>(), &plan)
     } else {
         problem.circuits_of(&plan)

@@ -15,6 +15,9 @@ const MOST_FIRST_FIT_STEPS: u64 = 1 << 26;
 const MOST_PRICED_EDGES: u64 = 1 << 18;
 
 const MOST_SEARCH_STEPS: u64 = 600_000_000;
+/// With more connections than this, the search gets fewer steps the more there are: it would need ever
+/// more of them to gain one slot.
+const SEARCHED_CONNECTIONS: u64 = 1 << 17;
 /// The SAT solver gives up after this many conflicts.
 const MOST_CONFLICTS: u64 = 20_000;
 
@@ -33,8 +36,12 @@ pub(super) enum Aim {
 pub(super) fn solve(problem: &mut Problem, aim: Aim, report: Report) -> (Plan, u32) {
     if problem.hops == problem.len() as u64 {
         let plan = edge_colouring::colour(problem, report);
-        let degree = plan.degree;
-        return (plan, degree);
+        let bound = if problem.ports.is_a_choice() {
+            bound::counted(problem)
+        } else {
+            plan.degree
+        };
+        return (plan, bound);
     }
     let mut bound = bound::counted(problem);
     let enough = if let Aim::Within(degree) = aim {
@@ -67,12 +74,14 @@ pub(super) fn solve(problem: &mut Problem, aim: Aim, report: Report) -> (Plan, u
         bound = bound.max(bound::priced(problem, &corridors, best.degree));
     }
     let effort = effort(problem);
-    search::improve(&mut board, &mut best, bound.max(enough), effort, report);
+    if effort.most >= problem.hops {
+        search::improve(&mut board, &mut best, bound.max(enough), effort, report);
+    }
     while aim == Aim::Least && best.degree > bound {
         match sat::decide(problem, &corridors, bound, MOST_CONFLICTS) {
             Answer::Fits(plan) => best = plan,
-            Answer::Impossible => bound += 1,
-            Answer::Unknown => break,
+            Answer::Impossible if !problem.ports.is_a_choice() => bound += 1,
+            _ => break,
         }
     }
     (best, bound)
@@ -80,9 +89,10 @@ pub(super) fn solve(problem: &mut Problem, aim: Aim, report: Report) -> (Plan, u
 
 fn effort(problem: &Problem) -> Effort {
     let connections = problem.len() as u64;
+    let excess = connections.div_ceil(SEARCHED_CONNECTIONS).max(1);
     Effort {
         patience: 10_000_000 + 2000 * connections,
-        most: (20_000_000 + 25_000 * connections).min(MOST_SEARCH_STEPS),
+        most: (20_000_000 + 25_000 * connections).min(MOST_SEARCH_STEPS / excess.saturating_pow(3)),
     }
 }
 

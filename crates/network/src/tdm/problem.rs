@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use super::ports::Ports;
 use super::runs::{self, Run};
 use super::{Circuit, MAX_HOPS, Progress, Report, ScheduleError, Stage};
 use crate::routing::{Grid, Router};
@@ -95,6 +96,7 @@ pub(super) struct Problem<'a> {
     pub fixed: Rc<Routes>,
     /// The hops of all connections together.
     pub hops: u64,
+    pub ports: Ports,
 }
 
 impl<'a> Problem<'a> {
@@ -130,6 +132,7 @@ impl<'a> Problem<'a> {
             }
         }
         Ok(Self {
+            ports: Ports::deal(network, &ends),
             network,
             router,
             ends,
@@ -143,19 +146,25 @@ impl<'a> Problem<'a> {
     }
 
     pub fn resources(&self) -> usize {
-        self.router.links() + 2 * self.router.nodes() as usize
+        self.router.links() + 2 * self.ports.count()
     }
 
     /// The injection and ejection ports of a connection.
     pub fn ports(&self, connection: usize) -> [u32; 2] {
-        let (links, (src, dst)) = (self.router.links() as u32, self.ends[connection]);
-        [links + src.0, links + self.router.nodes() + dst.0]
+        let (links, [out, into]) = (
+            self.router.links() as u32,
+            self.ports.of(connection, self.ends[connection]),
+        );
+        [links + out, links + self.ports.count() as u32 + into]
     }
 
     /// The resources that a connection holds when it follows `routes`, ports first.
     pub fn held(&self, routes: &Routes, connection: usize) -> impl Iterator<Item = usize> + Clone {
         let ports = self.ports(connection).into_iter();
-        ports.chain(routes.links(connection)).map(|r| r as usize)
+        let has_links = !self.router.is_switch();
+        ports
+            .chain(routes.links(connection).filter(move |_| has_links))
+            .map(|r| r as usize)
     }
 
     /// How many of `connections` hold each resource on their fixed routes.

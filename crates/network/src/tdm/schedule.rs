@@ -73,11 +73,16 @@ impl Schedule {
 
     /// The circuits from `src` to `dst`, one for each slot held.
     pub fn circuits_between(&self, src: Rank, dst: Rank) -> &[Circuit] {
+        self.locate(src, dst).1
+    }
+
+    /// The same, after the position of the first.
+    pub(crate) fn locate(&self, src: Rank, dst: Rank) -> (usize, &[Circuit]) {
         let start = self
             .circuits
             .partition_point(|c| (c.src, c.dst) < (src, dst));
         let rest = &self.circuits[start..];
         let held = rest.iter().take_while(|c| (c.src, c.dst) == (src, dst));
-        &rest[..held.count()]
+        (start, &rest[..held.count()])
     }
 }

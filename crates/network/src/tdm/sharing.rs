@@ -219,6 +219,7 @@ impl Sharing<'_> {
 
     /// The fewest frames, up to `most`, with which no port needs more than `slots` slots.
     fn frames_by_ports(&self, slots: u32, most: u64) -> Option<u64> {
+        let ports = u64::from(self.problem.network.usable_ports());
         let fits = |frames: u64| {
             let mut needed = vec![[0u64; 2]; self.problem.router.nodes() as usize];
             let mut connections = self.problem.ends.iter().zip(self.packets);
@@ -226,7 +227,7 @@ impl Sharing<'_> {
                 [src, dst].into_iter().enumerate().all(|(side, node)| {
                     let port = &mut needed[node.index()][side];
                     *port = port.saturating_add(packets.div_ceil(frames));
-                    *port <= slots.into()
+                    *port <= u64::from(slots) * ports
                 })
             })
         };

@@ -2,6 +2,9 @@
 
 use std::collections::HashSet;
 
+use std::sync::Arc;
+
+use ccopt_network::sim::Step;
 use ccopt_network::tdm::{self, Algorithm};
 use ccopt_network::{Network, Pattern, Rank};
 
@@ -108,7 +111,11 @@ fn transfer_time(network: &Network, pattern: &Pattern, sizes_known: bool) -> u64
     let known = |c: &ccopt_network::Connection| (c.src, c.dst, c.bytes * u64::from(sizes_known));
     let known = pattern.connections().iter().map(known).collect();
     let schedule = ccopt_network::Configuration::Tdm(checked(network, &known, Algorithm::Best));
-    let cost = schedule.cost(network, network.nodes(), &[pattern.connections()]);
+    let cost = Arc::new(schedule).cost(
+        network,
+        network.nodes(),
+        &[Step::exchange(0, pattern.connections())],
+    );
     let cost = cost.unwrap();
     (cost.setup + cost.body).0 / network.switching().slot_time().0
 }

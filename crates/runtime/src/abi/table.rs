@@ -224,13 +224,16 @@ section! {
         SETUP = ccopt_setup(phase: Word, count: Word, scds: Scds);
         /// Ends the current phase. A message before the next set-up is an error.
         FLUSH = ccopt_flush();
+        /// Local. Notes that a loop would take so many femtoseconds, in each of its trips,
+        /// on a node of the simulated network.
+        COMPUTE = ccopt_compute(femtoseconds: Word, trips: Word);
     }
 }
 
 section! {
     MESSAGES, "Communication";
     constants {
-        algorithm { FLAT = 0, TREE = 1, BUTTERFLY = 2 }
+        algorithm { FLAT = 0, TREE = 1, BUTTERFLY = 2, RING = 3, HALVING = 4, TORUS = 5 }
         category { INTEGER = 0, REAL = 1, COMPLEX = 2, LOGICAL = 3 }
         /// AND to EQV are bitwise on integers. With KEEP_NAN added to MAX or MIN of reals, a NaN
         /// on any rank is the result.
@@ -253,7 +256,8 @@ section! {
         BEGIN = ccopt_begin(site: Word, order: Word, count: Word, scds: Scds, arrays: Arrays);
         /// It does nothing if no exchange is under way.
         COMPLETE = ccopt_complete();
-        /// An exchange in which one rank sends all the others the same message, or none.
+        /// An exchange in which one rank sends all the others the same message, or none does.
+        /// With RING, HALVING or TORUS, every rank may send such a message.
         BROADCAST_SECTIONS = ccopt_broadcast_sections(
             site: Word, algorithm: Word, count: Word, scds: Scds, arrays: Arrays
         );
@@ -263,7 +267,8 @@ section! {
         );
         /// Combines the ranks' values and gives every rank the result. A rank with
         /// `contributes` = 0 gives the identity. Values combine in one order (adjacent
-        /// pairs of ranks, then pairs of pairs), whatever the algorithm. `kind` is the
+        /// pairs of ranks, then pairs of pairs), except by RING and TORUS. A short vector of
+        /// reals takes BUTTERFLY in place of RING. `kind` is the
         /// Fortran kind. MAX and MIN of reals ignore a NaN unless all are NaN. Under
         /// CCOPT_KEEP_NAN, `contributes` may be CCOPT_MET_NAN for a single real: in this
         /// rank's part of a loop a NaN displaced all that came before, so lower ranks do

@@ -35,6 +35,9 @@ fn algorithm(number: i64) -> Result<Algorithm> {
         abi::algorithm::FLAT => Ok(Algorithm::Flat),
         abi::algorithm::TREE => Ok(Algorithm::Tree),
         abi::algorithm::BUTTERFLY => Ok(Algorithm::Butterfly),
+        abi::algorithm::RING => Ok(Algorithm::Ring),
+        abi::algorithm::HALVING => Ok(Algorithm::Halving),
+        abi::algorithm::TORUS => Ok(Algorithm::Torus),
         _ => fault!("the collective algorithm {number} is unknown"),
     }
 }
@@ -58,6 +61,14 @@ pub(crate) unsafe extern "C" fn ccopt_setup(phase: i64, count: i64, scds: *const
 pub(crate) extern "C" fn ccopt_flush() {
     call(Place::Unknown, |runtime| {
         runtime.transport.flush();
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn ccopt_compute(femtoseconds: i64, trips: i64) {
+    call(Place::Unknown, |runtime| {
+        (runtime.transport).compute(femtoseconds as f64 * trips.max(0) as f64 / 1000.0);
         Ok(())
     })
 }
@@ -189,7 +200,15 @@ pub(crate) unsafe extern "C" fn ccopt_reduce(
         if contributes == 0 {
             operator.abstain(values);
         }
-        let (transport, how) = (&mut *runtime.transport, algorithm(how)?);
+        let (transport, mut how) = (&mut *runtime.transport, algorithm(how)?);
+        // A program for any number of ranks learns only now whether its vector is long.
+        let rounds = matches!(category, abi::category::REAL | abi::category::COMPLEX);
+        if how == Algorithm::Ring
+            && rounds
+            && !Algorithm::rings_reals(runtime.program.ranks, values.len() as u64)
+        {
+            how = Algorithm::Butterfly;
+        }
         let (is_search, mut stretch) = (operator.keeps_nan() && count == 1, [0; 17]);
         if is_search {
             stretch[..values.len()].copy_from_slice(values);
@@ -199,7 +218,7 @@ pub(crate) unsafe extern "C" fn ccopt_reduce(
             }
         }
         let combine = |left: &mut [u8], right: &[u8]| operator.combine(left, right);
-        (runtime.collectives).all_reduce(transport, site, how, values, &combine)?;
+        (runtime.collectives).all_reduce(transport, site, how, values, operator.bytes, &combine)?;
         if is_search && operator.is_nan(values) {
             let combine = |left: &mut [u8], right: &[u8]| operator.combine_stretches(left, right);
             (runtime.collectives).all_reduce(
@@ -207,6 +226,7 @@ pub(crate) unsafe extern "C" fn ccopt_reduce(
                 site,
                 how,
                 &mut stretch[..=values.len()],
+                values.len() + 1,
                 &combine,
             )?;
             values.copy_from_slice(&stretch[..values.len()]);
@@ -238,7 +258,15 @@ pub(crate) unsafe extern "C" fn ccopt_select(
     };
     at_site(site, |runtime, site| {
         let transport = &mut *runtime.transport;
-        (runtime.collectives).all_reduce(transport, site, algorithm(how)?, &mut both, &combine)
+        let whole = both.len();
+        (runtime.collectives).all_reduce(
+            transport,
+            site,
+            algorithm(how)?,
+            &mut both,
+            whole,
+            &combine,
+        )
     });
     key.copy_from_slice(&both[..split]);
     data.copy_from_slice(&both[split..]);

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use ccopt_mapping::Rank;
-use ccopt_network::collective::Algorithm;
+use ccopt_network::collective::{Algorithm, Group};
 
 use crate::cache::Cache;
 use crate::collective::Collectives;
@@ -123,7 +123,7 @@ impl Mpi {
     /// Gives rank 0 every rank's tally, if it wants them.
     fn gather(&mut self, own: Tally) -> Result<Vec<Tally>> {
         let (site, ranks) = (self.program.sites.len(), self.program.ranks);
-        let mut collectives = Collectives::new(self.rank, ranks);
+        let mut collectives = Collectives::new(self.rank, Group::any(ranks));
         let is_wanted = self.program.profile || std::env::var_os(RUN_REPORT_VARIABLE).is_some();
         let mut is_wanted = [is_wanted.into()];
         collectives.broadcast(self, site, Algorithm::Butterfly, 0, &mut is_wanted)?;

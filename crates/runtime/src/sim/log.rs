@@ -1,5 +1,5 @@
 //! A ring of words from each rank to the monitor: one record for each call that
-//! all ranks make, with the messages that this rank sends in it.
+//! all ranks make, with how long this rank has computed before it, and the messages that it sends.
 //!
 //! A rank writes a record before it acts on it, and the monitor reads one call from
 //! all ranks before the next. So the rank that the monitor waits for never depends
@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use ccopt_mapping::Rank;
+use ccopt_network::Picoseconds;
 use ccopt_network::sim::Message;
 
 use super::shared::Shared;
@@ -25,6 +26,13 @@ pub enum Call {
         site: usize,
     },
     Relay {
+        site: usize,
+    },
+    Early {
+        site: usize,
+    },
+    /// The end of an early transfer or a relay. It is logged only if computing takes time.
+    Complete {
         site: usize,
     },
     /// Its messages are the answers that this rank got, in order.
@@ -69,16 +77,19 @@ impl Writer {
         }
     }
 
-    pub fn write(&mut self, call: Call, sends: &[Envelope]) {
+    pub fn write(&mut self, call: Call, computed: Picoseconds, sends: &[Envelope]) {
         let (kind, index) = match call {
             Call::Setup { phase } => (0, phase),
             Call::Transfer { site } => (1, site),
             Call::Relay { site } => (2, site),
             Call::Barrier { site } => (3, site),
             Call::Unplanned { site } => (4, site),
-            Call::Finish => (5, 0),
+            Call::Early { site } => (5, site),
+            Call::Complete { site } => (6, site),
+            Call::Finish => (7, 0),
         };
         self.push((index as u64) << 32 | (sends.len() as u64) << 3 | kind);
+        self.push(computed.0);
         for send in sends {
             self.push(send.peer.into());
             self.push(send.bytes as u64);
@@ -116,8 +127,13 @@ impl Writer {
     }
 }
 
-/// Waits for the next record of `rank`, and adds its messages to `messages`.
-pub fn read(shared: Shared, rank: Rank, messages: &mut Vec<Message>) -> Call {
+/// Waits for the next record of `rank`, and adds to the messages and the computing of all ranks.
+pub fn read(
+    shared: Shared,
+    rank: Rank,
+    messages: &mut Vec<Message>,
+    computing: &mut Vec<(ccopt_network::Rank, Picoseconds)>,
+) -> Call {
     let log = &shared.logs[rank as usize];
     let mut read = log.read.load(Relaxed);
     let release = |read: usize| {
@@ -137,7 +153,8 @@ pub fn read(shared: Shared, rank: Rank, messages: &mut Vec<Message>) -> Call {
         read += 1;
         log.words[(read - 1) % WORDS].load(Relaxed)
     };
-    let head = pop();
+    let (head, computed) = (pop(), pop());
+    computing.extend((computed > 0).then_some((ccopt_network::Rank(rank), Picoseconds(computed))));
     for _ in 0..head as u32 >> 3 {
         let [src, dst] = [rank, pop() as Rank].map(ccopt_network::Rank);
         messages.push(Message::new(src, dst, pop()));
@@ -150,6 +167,8 @@ pub fn read(shared: Shared, rank: Rank, messages: &mut Vec<Message>) -> Call {
         2 => Call::Relay { site: index },
         3 => Call::Barrier { site: index },
         4 => Call::Unplanned { site: index },
+        5 => Call::Early { site: index },
+        6 => Call::Complete { site: index },
         _ => Call::Finish,
     }
 }

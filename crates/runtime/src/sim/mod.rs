@@ -13,6 +13,7 @@ mod questions;
 mod replay;
 mod shared;
 mod supervisor;
+mod tally;
 
 pub use replay::Replay;
 
@@ -20,6 +21,7 @@ pub use process::swap_output;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use ccopt_mapping::Rank;
+use ccopt_network::Picoseconds;
 
 use crate::Program;
 use crate::fault::{Result, fault};
@@ -46,6 +48,8 @@ pub struct Sim {
     phase: Option<usize>,
     /// The ranks that the set-up connected this one to, besides the phase's own connections.
     added: Vec<Rank>,
+    /// The picoseconds that this rank has computed since its last record.
+    computed: f64,
 }
 
 /// Returns in each rank.
@@ -67,6 +71,7 @@ pub fn start(program: &'static Program) -> Result<(Rank, Sim)> {
         log: log::Writer::new(shared, rank),
         phase: None,
         added: Vec::new(),
+        computed: 0.0,
     };
     Ok((rank, sim))
 }
@@ -76,8 +81,13 @@ impl Sim {
         if self.shared.rank(self.rank).finished.load(Relaxed) {
             fault!("the program communicates after its ranks have ended");
         }
-        self.log.write(call, sends);
+        self.write(call, sends);
         Ok(())
+    }
+
+    fn write(&mut self, call: Call, sends: &[Envelope]) {
+        let computed = Picoseconds(std::mem::take(&mut self.computed).round() as u64);
+        self.log.write(call, computed, sends);
     }
 
     /// Checks and logs a transfer that is about to start.
@@ -127,20 +137,32 @@ impl Transport for Sim {
         (self.mailbox).carry(transfer.sends, transfer.receives, payloads)
     }
 
-    /// Computing takes no time here, so an early transfer has nothing to hide.
+    fn compute(&mut self, picoseconds: f64) {
+        self.computed += picoseconds;
+    }
+
     fn begin(&mut self, order: Order, transfer: Transfer, data: &mut dyn Payloads) -> Result<()> {
-        if order == Order::Early {
-            return self.transfer(transfer, data);
-        }
         let site = transfer.site;
-        self.announce(Call::Relay { site }, transfer)?;
-        self.mailbox.carry(&[], transfer.receives, data)
+        let (call, sends) = match order {
+            Order::Early => (Call::Early { site }, transfer.sends),
+            Order::Relay => (Call::Relay { site }, &[][..]),
+        };
+        self.announce(call, transfer)?;
+        self.mailbox.carry(sends, transfer.receives, data)
     }
 
     fn end(&mut self, order: Order, transfer: Transfer, data: &mut dyn Payloads) -> Result<()> {
-        match order {
-            Order::Early => Ok(()),
-            Order::Relay => self.mailbox.carry(transfer.sends, &[], data),
+        if order == Order::Relay {
+            self.mailbox.carry(transfer.sends, &[], data)?;
+        }
+        match self.program.network.speed().is_given() {
+            true => self.record(
+                Call::Complete {
+                    site: transfer.site,
+                },
+                &[],
+            ),
+            false => Ok(()),
         }
     }
 
@@ -187,7 +209,7 @@ impl Transport for Sim {
         own.plans.store(totals.plans, SeqCst);
         (self.shared.run.inspections).store(totals.inspections, SeqCst);
         own.peak_rss.store(crate::run::peak_rss(), SeqCst);
-        self.log.write(Call::Finish, &[]);
+        self.write(Call::Finish, &[]);
         self.log.close();
         own.finished.store(true, SeqCst);
         if self.rank != 0 {

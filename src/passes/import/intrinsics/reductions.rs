@@ -263,6 +263,7 @@ impl Reduction {
         let limit = huge(none, ty, self.kind == Kind::Max);
         let otherwise = none.select(is(NAN), real(none, ty, f64::NAN), limit);
         none.give(&[none.select(is(NUMBER), found, otherwise)]);
+        op.body().ops().for_each(|own| own.mark_unlikely());
         op.result()
     }
 

@@ -14,6 +14,9 @@ pub(super) type Set = u128;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Resource(usize);
 
+/// The numbers of resources of which any one will do.
+pub(super) type Choice = std::ops::Range<usize>;
+
 pub(super) fn members(mut set: Set) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
@@ -42,6 +45,9 @@ struct Circuit {
 pub(super) struct Channels {
     count: usize,
     nodes: usize,
+    /// The ports of a node, and the resources that one link stands for.
+    ports: usize,
+    lanes: usize,
     states: Vec<State>,
     /// The circuit of each held channel of each resource.
     holders: Vec<u32>,
@@ -51,12 +57,15 @@ pub(super) struct Channels {
 }
 
 impl Channels {
-    pub fn new(router: &Router, count: u32) -> Self {
-        let (nodes, count) = (router.nodes() as usize, count as usize);
-        let resources = 2 * nodes + router.links();
+    pub fn new(router: &Router, count: u32, ports: u32) -> Self {
+        let (nodes, count, ports) = (router.nodes() as usize, count as usize, ports as usize);
+        let lanes = if router.is_switch() { ports } else { 1 };
+        let resources = 2 * nodes * ports + router.links() * lanes;
         Self {
             count,
             nodes,
+            ports,
+            lanes,
             states: vec![State::default(); resources],
             holders: vec![0; resources * count],
             circuits: Slab::new(),
@@ -68,16 +77,33 @@ impl Channels {
         Set::MAX >> (Set::BITS as usize - self.count)
     }
 
-    pub fn injection(&self, rank: Rank) -> Resource {
-        Resource(rank.index())
+    pub fn injection(&self, rank: Rank) -> Choice {
+        rank.index() * self.ports..(rank.index() + 1) * self.ports
     }
 
-    pub fn ejection(&self, rank: Rank) -> Resource {
-        Resource(self.nodes + rank.index())
+    pub fn ejection(&self, rank: Rank) -> Choice {
+        self.injection(Rank(self.nodes as u32 + rank.0))
     }
 
-    pub fn link(&self, link: Link) -> Resource {
-        Resource(2 * self.nodes + link.index())
+    pub fn link(&self, link: Link) -> Choice {
+        let first = 2 * self.nodes * self.ports + link.index() * self.lanes;
+        first..first + self.lanes
+    }
+
+    /// The resource on which most of `set` is available, with the least eviction.
+    pub fn best(&self, choice: Choice, set: Set) -> Resource {
+        let room = |&own: &Resource| {
+            let available = set & self.available(own);
+            (
+                available != 0,
+                (available & self.vacant(own)).count_ones(),
+                available.count_ones(),
+            )
+        };
+        choice
+            .map(Resource)
+            .max_by_key(room)
+            .expect("a node has a port")
     }
 
     /// The channels that a request may lock.
@@ -184,16 +210,29 @@ impl Channels {
         }
     }
 
-    /// Until this time, circuits take every channel of `resource`.
-    pub fn full_until(&self, resource: Resource) -> Picoseconds {
-        let times = (0..self.count).map(|channel| self.busy_until(resource, channel));
-        times.min().unwrap_or_default()
+    /// Until this time, circuits take that channel of every resource.
+    fn all_busy_until(&self, choice: Choice, channel: usize) -> Picoseconds {
+        choice
+            .map(|own| self.busy_until(Resource(own), channel))
+            .min()
+            .unwrap_or_default()
+    }
+
+    /// If circuits take every channel of every resource, the time until which they do.
+    pub fn full_until(&self, choice: Choice) -> Option<Picoseconds> {
+        choice
+            .clone()
+            .all(|own| self.not_busy(Resource(own)) == 0)
+            .then_some(())?;
+        (0..self.count)
+            .map(|channel| self.all_busy_until(choice.clone(), channel))
+            .min()
     }
 
     /// Until this time, circuits block every channel of every allowed path from `src` to `dst`.
     pub fn blocked_until(&self, router: &mut Router, src: Rank, dst: Rank) -> Picoseconds {
         let ports = [self.injection(src), self.ejection(dst)];
-        let at_ports = |channel| ports.map(|port| self.busy_until(port, channel));
+        let at_ports = |channel| ports.clone().map(|port| self.all_busy_until(port, channel));
         let start: Vec<_> = (0..self.count)
             .map(at_ports)
             .map(|t| t[0].max(t[1]))
@@ -208,7 +247,7 @@ impl Channels {
                     let never = || vec![Picoseconds(u64::MAX); self.count];
                     let next = reached.entry(hop.to).or_insert_with(never);
                     for (channel, next) in next.iter_mut().enumerate() {
-                        let link = self.busy_until(self.link(hop.link), channel);
+                        let link = self.all_busy_until(self.link(hop.link), channel);
                         *next = link.max(clear[channel]).min(*next);
                     }
                 }

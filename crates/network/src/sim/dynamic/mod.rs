@@ -1,7 +1,7 @@
 //! The baselines: controls that learn of a message only when it is posted.
 
 mod channels;
-mod engine;
+
 mod reservation;
 mod rotor;
 
@@ -9,10 +9,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::packet::PacketPorts;
-use super::{LATENCY, SimError, Trace};
-use crate::{Network, Picoseconds, Rate, Switching};
-use engine::{Foreseen, Replay};
+use super::events::{Control, Driver, Foreseen};
+use super::moment::Moment;
+use super::ports::PacketPorts;
+use super::{DELIVERY_SLOTS, Detail, Message, Messages, SimError, Step, Timer};
+use crate::{Network, Picoseconds, Switching, Topology};
 use reservation::Reservation;
 use rotor::Rotor;
 
@@ -37,12 +38,12 @@ pub enum Baseline {
     Rotor,
 }
 
-/// The communication time under one baseline.
+/// The time of a workload under one baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BaselineTime {
     #[serde(flatten)]
     pub baseline: Baseline,
-    /// `time` in slots, rounded up.
+    /// The communication in `time`, in slots, rounded up.
     pub slots: u64,
     #[serde(rename = "time_ps")]
     pub time: Picoseconds,
@@ -54,6 +55,7 @@ impl Baseline {
     pub fn all(network: &Network, degrees: &[u32]) -> Vec<Self> {
         let mut degrees = match network.ocs() {
             _ if degrees.is_empty() => return Vec::new(),
+            _ if network.is_packet_switched() => return vec![Self::Packet],
             Some(ocs) => vec![ocs.planes],
             None => degrees.to_vec(),
         };
@@ -65,70 +67,132 @@ impl Baseline {
         (reserved.chain(kept).chain(rotor).chain([Self::Packet])).collect()
     }
 
-    /// Replays `trace`. Now and then, `progress` gets the number of messages that have arrived.
+    /// Plays a workload. Now and then, `progress` gets the number of messages that have arrived.
     pub fn time(
         self,
         network: &Network,
         ranks: u32,
-        trace: &Trace,
+        steps: &[Step],
         progress: &mut dyn FnMut(u64),
     ) -> Result<BaselineTime, SimError> {
-        let slot = network.switching().slot_time();
-        // Only a reservation follows paths, and so depends on where the ranks sit.
-        let routes = matches!(self, Self::Reservation { .. } | Self::Kept { .. });
-        let renamed = (routes && network.is_placed()).then(|| trace.between_nodes(network));
-        let (trace, ranks) = match &renamed {
-            Some(renamed) => (renamed, network.nodes()),
-            None => (trace, ranks.min(network.nodes())),
-        };
-        let mut replay = Replay {
-            trace,
+        let mut trial = Trial {
+            baseline: self,
+            network,
             ranks,
-            latency: slot * LATENCY,
+            steps,
             progress,
+            best: None,
         };
-        let time = match self {
+        match self {
             Self::Reservation { degree } | Self::Kept { degree } => {
                 let most = network.ocs().map_or(MAX_DYNAMIC_DEGREE, |ocs| ocs.planes);
                 if !(1..=most).contains(&degree) {
                     return Err(SimError::Degree { degree, most });
                 }
-                let keep = matches!(self, Self::Kept { .. });
-                replay.under(Reservation::new(network, degree, keep))?
+                for width in stripes(network, degree, steps) {
+                    trial.under(Reservation::new(
+                        network,
+                        degree,
+                        width,
+                        matches!(self, Self::Kept { .. }),
+                    ))?;
+                }
             }
             Self::Packet => {
-                let mut ports = PacketPorts::new(ranks);
-                replay.under(Foreseen(|message: super::Message, now| {
-                    ports.send(message, now, packet_time(network, message.bytes))
-                }))?
+                let (mut ports, bandwidth) =
+                    (PacketPorts::new(network.nodes()), network.bandwidth());
+                trial.under(Foreseen(move |message: Message, now| {
+                    let bytes = network.tdm().map_or(message.bytes, |tdm| {
+                        tdm.packets(message.bytes).saturating_mul(tdm.packet)
+                    });
+                    ports
+                        .send(message, Moment::default().after(now), bandwidth.time(bytes))
+                        .time
+                }))?;
             }
             Self::Rotor => {
                 let ocs = (network.ocs()).ok_or_else(|| SimError::NoRotor(network.name()))?;
-                let mut best = Picoseconds(u64::MAX);
                 for dwell in rotor::dwell_times(ocs) {
                     let mut rotor = Rotor::new(ocs, ranks, dwell);
-                    best = best.min(replay.under(Foreseen(|m, now| rotor.send(m, now)))?);
+                    trial.under(Foreseen(move |message, now| rotor.send(message, now)))?;
                 }
-                best
             }
-        };
-        Ok(BaselineTime {
-            baseline: self,
-            slots: time.0.div_ceil(slot.0),
-            time,
-        })
+        }
+        Ok(trial.best.expect("each baseline has a variant"))
     }
 }
 
-/// How long a message takes at the whole rate of a node's ports.
-fn packet_time(network: &Network, bytes: u64) -> Picoseconds {
-    match network.switching() {
-        Switching::Tdm(tdm) => tdm.rate.time(tdm.packet) * tdm.packets(bytes),
-        Switching::Ocs(ocs) => {
-            let planes = ocs.rate.0.saturating_mul(ocs.planes.into());
-            Rate(planes.saturating_add(ocs.packet_rate.map_or(0, |rate| rate.0))).time(bytes)
+/// Keeps the quickest variant of a baseline.
+struct Trial<'a> {
+    baseline: Baseline,
+    network: &'a Network,
+    ranks: u32,
+    steps: &'a [Step],
+    progress: &'a mut dyn FnMut(u64),
+    best: Option<BaselineTime>,
+}
+
+impl Trial<'_> {
+    fn under(&mut self, control: impl Control) -> Result<(), SimError> {
+        let delay = match self.network.switching() {
+            Switching::Packet(_) => Picoseconds(0),
+            switching => switching.slot_time() * DELIVERY_SLOTS,
+        };
+        let (carrier, progress) = (Driver::carrier(self.network, control, delay), &mut |done| {
+            (self.progress)(done)
+        });
+        let mut timer =
+            Timer::with(self.network, self.ranks, carrier, Detail::Totals).watched(progress);
+        timer.play(self.steps)?;
+        let (timing, _) = timer.finish(0)?;
+        if self.best.is_none_or(|best| timing.time.total() < best.time) {
+            self.best = Some(BaselineTime {
+                baseline: self.baseline,
+                slots: timing.slots,
+                time: timing.time.total(),
+            });
+        }
+        Ok(())
+    }
+}
+
+/// The numbers of planes or ports over which a circuit may be striped: one, all, or an equal share for
+/// each peer of the busiest sender. Only a single switch has that freedom.
+fn stripes(network: &Network, degree: u32, steps: &[Step]) -> Vec<u32> {
+    let all = match network.switching() {
+        Switching::Ocs(_) => degree,
+        switching if matches!(network.topology(), Topology::Crossbar(_)) => switching.ports(),
+        _ => 1,
+    };
+    let mut peers = 1;
+    Step::each(steps, 1, &mut |step, _| {
+        if let (2.., Step::Exchange { messages, .. }) = (all, step) {
+            peers = messages
+                .chunk_by(|a, b| a.src == b.src)
+                .map(<[_]>::len)
+                .fold(peers, usize::max);
+        }
+    });
+    let mut widths = vec![1, (all / peers as u32).max(1), all];
+    widths.dedup();
+    widths
+}
+
+/// The time of exchanges under path reservation, at the usual degree that suits them best.
+pub(super) fn best_reservation(
+    network: &Network,
+    ranks: u32,
+    exchanges: &[Messages],
+) -> Result<Picoseconds, SimError> {
+    let steps = Vec::from_iter(exchanges.iter().map(|own| Step::exchange(0, own.clone())));
+    let most = network.tdm().map_or(u32::MAX, |tdm| tdm.degree);
+    let mut best = Picoseconds(u64::MAX);
+    for baseline in Baseline::all(network, &USUAL_DEGREES.map(|degree| degree.min(most))) {
+        if let Baseline::Reservation { .. } = baseline {
+            best = best.min(baseline.time(network, ranks, &steps, &mut |_| ())?.time);
         }
     }
+    Ok(best)
 }
 
 impl fmt::Display for Baseline {

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use super::channels::{Channels, Resource, Set};
-use super::engine::{Agenda, Control, Posted, Urgency};
 use crate::routing::{Hop, Router};
+use crate::sim::events::{Agenda, Control, Posted, Urgency};
 use crate::sim::{Message, SimError};
 use crate::{Network, Node, Picoseconds, Rank, Switching};
 
@@ -55,8 +55,12 @@ struct Source {
 
 pub(super) struct Reservation<'a> {
     switching: &'a Switching,
+    /// The time of a control packet's hop.
     slot: Picoseconds,
     degree: u32,
+    /// The planes or ports that one circuit takes, and the requests that a node may have out.
+    width: u32,
+    most_outstanding: u32,
     router: Router,
     channels: Channels,
     sources: Vec<Source>,
@@ -102,13 +106,19 @@ impl Control for Reservation<'_> {
 
 impl<'a> Reservation<'a> {
     /// With `keep`, a circuit stays until a request evicts it.
-    pub fn new(network: &'a Network, degree: u32, keep: bool) -> Self {
+    pub fn new(network: &'a Network, degree: u32, width: u32, keep: bool) -> Self {
         let router = Router::new(network);
+        let (degree, ports) = match network.ocs() {
+            Some(_) => (degree / width, 1),
+            None => (degree, network.usable_ports() / width),
+        };
         Self {
             switching: network.switching(),
-            slot: network.switching().slot_time(),
+            slot: network.switching().slot_time() + network.latency(),
             degree,
-            channels: Channels::new(&router, degree),
+            width,
+            most_outstanding: degree * ports,
+            channels: Channels::new(&router, degree, ports),
             router,
             sources: vec![Source::default(); network.nodes() as usize],
             requests: Slab::new(),
@@ -121,7 +131,7 @@ impl<'a> Reservation<'a> {
     /// Makes a request for the next message of `src`, if it may have one more.
     fn issue(&mut self, src: Rank, agenda: &mut Agenda<Event>) {
         let source = &mut self.sources[src.index()];
-        if source.outstanding < self.degree
+        if source.outstanding < self.most_outstanding
             && let Some(posted) = source.queue.pop_front()
         {
             source.outstanding += 1;
@@ -140,13 +150,12 @@ impl<'a> Reservation<'a> {
 
     fn forward(&mut self, number: usize, agenda: &mut Agenda<Event>) {
         let request = &self.requests[number];
-        let Message { src, dst, .. } = request.posted.message;
-        if request.at == dst.node() {
+        if request.at == request.posted.message.dst.node() {
             self.grant(number, agenda);
-        } else if let Some((hop, set)) = self.choose_hop(number) {
+        } else if let Some((hop, [port, link], set)) = self.choose_hop(number) {
             let request = &mut self.requests[number];
-            let port = (request.locks.is_empty()).then(|| self.channels.injection(src));
-            for resource in port.into_iter().chain([self.channels.link(hop.link)]) {
+            let port = request.locks.is_empty().then_some(port);
+            for resource in port.into_iter().chain([link]) {
                 self.channels.lock(resource, set);
                 request.locks.push((resource, set));
             }
@@ -169,25 +178,28 @@ impl<'a> Reservation<'a> {
         }
     }
 
-    /// Of the allowed next hops, the one that leaves the request the most channels. Channels that
-    /// need no eviction count first.
-    fn choose_hop(&mut self, number: usize) -> Option<(Hop, Set)> {
+    /// Of the allowed next hops, the one that leaves the request the most channels, with the injection
+    /// port and the link. Channels that need no eviction count first.
+    fn choose_hop(&mut self, number: usize) -> Option<(Hop, [Resource; 2], Set)> {
         let (request, channels) = (&self.requests[number], &self.channels);
         let Message { src, dst, .. } = request.posted.message;
-        let port = channels.injection(src);
+        let port = (request.locks.first()).map_or_else(
+            || channels.best(channels.injection(src), Set::MAX),
+            |lock| lock.0,
+        );
         let so_far = (request.locks.last()).map_or(channels.available(port), |lock| lock.1);
         let vacant = |set, lock: &(Resource, Set)| set & channels.vacant(lock.0);
         let vacant = (request.locks.iter()).fold(channels.vacant(port), vacant);
         (self.router).next_hops(request.at, dst.node(), &mut self.next_hops);
         self.rng.shuffle(&mut self.next_hops);
         let options = self.next_hops.iter().map(|&hop| {
-            let set = so_far & channels.available(channels.link(hop.link));
-            (hop, set)
+            let link = channels.best(channels.link(hop.link), so_far);
+            (hop, [port, link], so_far & channels.available(link))
         });
         options
-            .filter(|option| option.1 != 0)
-            .max_by_key(|&(hop, set)| {
-                let vacant = set & vacant & channels.vacant(channels.link(hop.link));
+            .filter(|option| option.2 != 0)
+            .max_by_key(|&(_, [_, link], set)| {
+                let vacant = set & vacant & channels.vacant(link);
                 (vacant.count_ones(), set.count_ones())
             })
     }
@@ -197,9 +209,10 @@ impl<'a> Reservation<'a> {
     fn grant(&mut self, number: usize, agenda: &mut Agenda<Event>) {
         let request = &mut self.requests[number];
         let Message { src, dst, .. } = request.posted.message;
-        let port = self.channels.ejection(dst);
         let left = |set, &(resource, locked): &_| set & locked & self.channels.not_busy(resource);
-        let set = (request.locks.iter()).fold(self.channels.available(port), left);
+        let set = (request.locks.iter()).fold(Set::MAX, left);
+        let port = self.channels.best(self.channels.ejection(dst), set);
+        let set = set & self.channels.available(port);
         let path = request.locks.iter().map(|lock| lock.0).chain([port]);
         let ready = agenda.now + self.slot * request.hops + self.switching.reconfig();
         let Some(circuit) = self.channels.open((src, dst), path.collect(), set, ready) else {
@@ -220,10 +233,10 @@ impl<'a> Reservation<'a> {
     }
 
     fn send(&mut self, circuit: usize, posted: Posted, agenda: &mut Agenda<Event>) {
-        let bytes = posted.message.bytes;
+        let bytes = posted.message.bytes.div_ceil(self.width.into());
         let length = match self.switching {
-            Switching::Tdm(tdm) => self.slot * tdm.packets(bytes) * self.degree.into(),
-            Switching::Ocs(ocs) => ocs.rate.time(bytes),
+            Switching::Tdm(tdm) => tdm.slot_time() * tdm.packets(bytes) * self.degree.into(),
+            other => other.rate().time(bytes),
         };
         let sent = self.channels.send(circuit, agenda.now, length);
         agenda.add(sent, Urgency::Release, Event::Sent(circuit));
@@ -274,9 +287,8 @@ impl<'a> Reservation<'a> {
         let request = &mut self.requests[number];
         let Message { src, dst, .. } = request.posted.message;
         // An attempt that finds its own port full locks nothing, so leaving it out changes nothing.
-        let port = self.channels.injection(src);
-        if self.channels.not_busy(port) == 0 {
-            return self.channels.full_until(port);
+        if let Some(until) = self.channels.full_until(self.channels.injection(src)) {
+            return until;
         }
         request.failures += 1;
         if request.failures >= PATIENCE && request.failures.is_power_of_two() {

@@ -1,7 +1,7 @@
 //! Reads a Matrix Market file as a pattern: entry (i, j) is the bytes that rank i − 1 sends to rank
 //! j − 1.
 
-use super::{Admission, Fault, WorkloadPhase, number, quoted, too_many_connections};
+use super::{Admission, Fault, ListedPhase, number, quoted, too_many_connections};
 use crate::{Connection, MAX_CONNECTIONS};
 
 const BANNER: &str = "%%MatrixMarket";
@@ -11,7 +11,7 @@ pub(super) fn has_banner(text: &str) -> bool {
     start.is_some_and(|start| start.eq_ignore_ascii_case(BANNER))
 }
 
-pub(super) fn parse(text: &str, admission: &mut Admission) -> Result<WorkloadPhase, Fault> {
+pub(super) fn parse(text: &str, admission: &mut Admission) -> Result<ListedPhase, Fault> {
     let lines = (1..).zip(text.lines().map(str::trim));
     let mut lines = lines.filter(|(_, line)| !line.is_empty());
     let (banner_line, banner) = lines.next().unwrap_or_default();
@@ -34,10 +34,11 @@ pub(super) fn parse(text: &str, admission: &mut Admission) -> Result<WorkloadPha
         let cause = format!("this line gives {stated} entries, but the file has {found}");
         return Err(at_size_line(cause));
     }
-    Ok(WorkloadPhase {
+    Ok(ListedPhase {
         name: None,
         line: size_line,
         repeat: 1,
+        computing: Vec::new(),
         pattern: connections.into(),
     })
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::columns::{self, DELIMITERS};
-use super::{Fault, WorkloadError, decode, number, quoted};
+use super::{Fault, PatternFileError, decode, number, quoted};
 use crate::tdm::Schedule;
 use crate::tdm::switches::{Port, Setting, retrace};
 use crate::{Network, Node, Slot};
@@ -17,7 +17,7 @@ pub fn read_switch_table(
     path: &str,
     bytes: &[u8],
     network: &Network,
-) -> Result<Vec<(String, Schedule)>, WorkloadError> {
+) -> Result<Vec<(String, Schedule)>, PatternFileError> {
     let phases = rows(&decode(bytes), network).map_err(|fault| fault.within(path))?;
     let retraced = phases.into_iter().map(|(name, settings)| {
         let schedule = retrace(network, &settings);

@@ -1,12 +1,12 @@
 //! Pattern files, as people, spreadsheets and numerical libraries write them.
 
-use ccopt_network::{Network, Workload};
+use ccopt_network::{Network, PatternFile};
 
 type Triples = Vec<(u32, u32, u64)>;
 
-fn read(text: impl AsRef<[u8]>) -> Result<Workload, String> {
+fn read(text: impl AsRef<[u8]>) -> Result<PatternFile, String> {
     let network = Network::load("mesh:8,failed=6-7").unwrap();
-    Workload::parse("p", text.as_ref(), &network).map_err(|error| error.to_string())
+    PatternFile::parse("p", text.as_ref(), &network).map_err(|error| error.to_string())
 }
 
 fn phases(text: impl AsRef<[u8]>) -> Vec<(u64, Triples)> {
@@ -56,7 +56,7 @@ fn a_symmetric_matrix_sends_both_ways() {
 
 #[test]
 fn rows_gather_into_phases() {
-    let named = "phase,repeat,src,dst\nhalo,100,0,1\n,,1,0\nsum,,2,0\nHalo,100,1,2\n";
+    let named = "phase,repeat,src,dst\nhalo,100,0,1\n,,1,0\nHalo,100,1,2\nsum,,2,0\n";
     let halo = vec![(0, 1, 64), (1, 0, 64), (1, 2, 64)];
     assert_eq!(phases(named), [(100, halo), (1, vec![(2, 0, 64)])]);
     let numbered = read("src,dst,phase\n0,1,10\n\n1,2,9\n").unwrap().phases;
@@ -186,4 +186,56 @@ fn damaged_files_never_panic() {
         }
     }
     assert_eq!(read_well + refused, 600);
+}
+
+#[test]
+fn a_name_that_comes_back_is_a_new_visit() {
+    let sizes = |text| Vec::from_iter(phases(text).into_iter().map(|own| own.1.len()));
+    assert_eq!(sizes("src,dst,phase\n0,1,a\n0,2,b\n0,1,a\n0,2,b\n"), [1; 4]);
+    assert_eq!(sizes("src,dst,phase\n0,1,0\n0,2,1\n0,1,0\n0,2,1\n"), [1; 4]);
+    // Numbers give the order, so rows that are sorted by rank still gather.
+    assert_eq!(sizes("src,dst,phase\n0,1,0\n0,2,1\n1,2,0\n1,3,1\n"), [2; 2]);
+    let warnings = read("src,dst,phase\n0,1,a\n0,2,b\n1,2,a\n")
+        .unwrap()
+        .warnings;
+    assert!(
+        warnings[0].starts_with("p:4: phase `a` comes back"),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn the_unit_of_a_column_is_read_or_refused() {
+    for name in [
+        "Size (MBytes)",
+        "size_MB",
+        "Size [kilobytes]",
+        "size (doubles)",
+        "Size in KiB",
+        "size (M)",
+    ] {
+        assert!(
+            read(format!("src,dst,{name}\n0,1,4\n"))
+                .unwrap_err()
+                .contains("must count bytes"),
+            "{name}"
+        );
+    }
+    for text in [
+        "src,dst,compute\n0,1,1.5ms\n0,2,1ms\n1,0,\n",
+        "src;dst;Compute (ms)\n0;0;1,5\n",
+        "src,dst,compute_us\n0,1,1500\n2,1,0\n",
+    ] {
+        let computing = &read(text).unwrap().phases[0].computing;
+        assert_eq!(
+            Vec::from_iter(computing.iter().map(|own| (own.0.0, own.1.0))),
+            [(0, 1_500_000_000)],
+            "{text}"
+        );
+    }
+    assert!(
+        read("src,dst,compute\n0,1,30\n")
+            .unwrap_err()
+            .starts_with("p:2: the computing time `30`: expected a time with its unit")
+    );
 }

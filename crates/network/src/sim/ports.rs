@@ -2,23 +2,28 @@
 //! ports limit it, and each serves its messages in the order in which they were posted.
 
 use super::Message;
+use super::moment::{Moment, Words};
 use crate::Picoseconds;
 use crate::ocs::switch::ports;
 
 /// When each port is next free.
-pub(super) struct PacketPorts(Vec<Picoseconds>);
+pub(super) struct PacketPorts(Vec<Moment>);
 
 impl PacketPorts {
-    pub fn new(ranks: u32) -> Self {
-        Self(vec![Picoseconds(0); 2 * ranks as usize])
+    pub fn new(nodes: u32) -> Self {
+        Self(vec![Moment::default(); 2 * nodes as usize])
     }
 
     /// When both its ports have served a message that takes each of them `length`.
-    pub fn send(&mut self, message: Message, now: Picoseconds, length: Picoseconds) -> Picoseconds {
+    pub fn send(&mut self, message: Message, now: Moment, length: Picoseconds) -> Moment {
         let [out, into] = ports(message.src, message.dst).map(|port| {
-            self.0[port] = self.0[port].max(now) + length;
+            self.0[port] = self.0[port].max(now).after(length);
             self.0[port]
         });
         out.max(into)
+    }
+
+    pub fn words(&mut self, visit: Words) {
+        self.0.iter_mut().for_each(|port| port.words(visit));
     }
 }

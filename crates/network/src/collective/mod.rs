@@ -1,15 +1,70 @@
-//! The messages of an all-reduce and of a broadcast, for any number of ranks.
+//! The messages of collectives, for any number of ranks.
 //!
-//! Every algorithm combines values in the order of [`combine`]: adjacent ranks, then adjacent
-//! pairs, and so on, the lower ranks always on the left. The choice of algorithm therefore never
-//! changes a result, even in floating point.
+//! Every algorithm but the ring and the torus combines values in the order of [`combine`]: adjacent
+//! ranks, then adjacent pairs, and so on, the lower ranks always on the left. A choice among those
+//! therefore never changes a result, even in floating point.
+
+mod shards;
+mod torus;
+mod traffic;
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Rank;
+use crate::{Network, Rank, Topology};
+pub use shards::{Move, Piece};
+pub use traffic::Stage;
+
+/// The torus algorithm weighs every set of dimensions, so it takes no more than these.
+const MOST_DIMENSIONS: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    AllReduce,
+    /// From that root.
+    Broadcast(Rank),
+    /// To that root.
+    Reduce(Rank),
+    AllGather,
+    ReduceScatter,
+}
+
+/// The ranks of a collective, which count from 0.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Group {
+    pub ranks: u32,
+    /// Those of the torus that they fill, if there is one and its nodes have several ports.
+    sides: Vec<u32>,
+}
+
+impl Group {
+    /// Ranks that lie anywhere.
+    pub fn any(ranks: u32) -> Self {
+        Self {
+            ranks,
+            sides: Vec::new(),
+        }
+    }
+
+    /// The first ranks of a network.
+    pub fn on(network: &Network, ranks: u32) -> Self {
+        let suits = matches!(
+            network.topology(),
+            Topology::Torus(_) | Topology::Hypercube(_)
+        ) && network.nodes() == ranks
+            && network.switching().ports() > 1;
+        let sides = network
+            .topology()
+            .sides()
+            .filter(|own| suits && own.len() <= MOST_DIMENSIONS);
+        Self {
+            ranks,
+            sides: sides.unwrap_or_default(),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,6 +76,12 @@ pub enum Algorithm {
     Tree,
     /// Recursive doubling. A broadcast uses some of the all-reduce's connections.
     Butterfly,
+    /// Shards go round the ranks, each rank sending only to the next.
+    Ring,
+    /// Recursive halving of the shards, and then recursive doubling.
+    Halving,
+    /// Shards spread over all the links of a torus at once.
+    Torus,
 }
 
 /// What one rank does in one step: it sends its value, then receives, then replaces its value.
@@ -62,7 +123,20 @@ pub fn combine<T>(mut values: Vec<T>, mut operation: impl FnMut(T, T) -> T) -> O
 }
 
 impl Algorithm {
-    pub const ALL: [Self; 3] = [Self::Flat, Self::Tree, Self::Butterfly];
+    pub const ALL: [Self; 6] = [
+        Self::Flat,
+        Self::Tree,
+        Self::Butterfly,
+        Self::Ring,
+        Self::Halving,
+        Self::Torus,
+    ];
+
+    /// Whether it cuts a value into shards, and so has [`Self::moves`]. Where such an algorithm is asked
+    /// for the steps of a whole value, it gives the butterfly's.
+    pub fn is_split(self) -> bool {
+        matches!(self, Self::Ring | Self::Halving | Self::Torus)
+    }
 
     /// The `(src, dst)` of every message in each step of an all-reduce.
     pub fn all_reduce(self, ranks: u32) -> Vec<Vec<(Rank, Rank)>> {
@@ -83,7 +157,7 @@ impl Algorithm {
             Self::Flat if rank.0 == 0 => (vec![Step::new(None, 0..ranks)], 0),
             Self::Flat => (vec![Step::new([0], None)], 0),
             Self::Tree => (Tree(ranks).climb(rank.0), Tree(ranks).top()),
-            Self::Butterfly => {
+            _ => {
                 return spans(ranks).map(|span| swap(ranks, span, rank.0)).collect();
             }
         };
@@ -99,7 +173,7 @@ impl Algorithm {
             Self::Flat if rank == root => vec![Step::new((0..ranks).filter(|&r| r != root), None)],
             Self::Flat => vec![Step::new(None, [root])],
             Self::Tree => Tree(ranks).flood(root, rank),
-            Self::Butterfly => spans(ranks)
+            _ => spans(ranks)
                 .filter(|span| (root / span) ^ 1 < ranks.div_ceil(*span))
                 .map(|span| {
                     let mut step = swap(ranks, span, rank);
@@ -228,6 +302,9 @@ impl fmt::Display for Algorithm {
             Self::Flat => "flat",
             Self::Tree => "tree",
             Self::Butterfly => "butterfly",
+            Self::Ring => "ring",
+            Self::Halving => "halving",
+            Self::Torus => "torus",
         })
     }
 }
@@ -238,7 +315,7 @@ impl FromStr for Algorithm {
     fn from_str(name: &str) -> Result<Self, String> {
         let named = |algorithm: &Self| algorithm.to_string().eq_ignore_ascii_case(name);
         Self::ALL.into_iter().find(named).ok_or_else(|| {
-            format!("unknown collective algorithm `{name}`; expected flat, tree or butterfly")
+            format!("unknown collective algorithm `{name}`; expected flat, tree, butterfly, ring, halving or torus")
         })
     }
 }

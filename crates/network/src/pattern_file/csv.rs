@@ -1,18 +1,17 @@
 //! Reads the rows of a CSV pattern into phases.
 
-use rustc_hash::FxHashMap;
-
 use super::columns::{self, Column, Columns};
-use super::{Admission, Fault, WorkloadPhase, number, quoted, too_many_connections};
+use super::visits::{self, Block};
+use super::{Admission, Fault, ListedPhase, number, quoted, too_many_connections};
 use crate::units::parse_bytes;
-use crate::{Connection, MAX_CONNECTIONS};
+use crate::{Connection, MAX_CONNECTIONS, Picoseconds};
 
 /// `text` has only `\n` between its lines.
 pub(super) fn parse(
     text: &str,
     admission: &mut Admission,
     warnings: &mut Vec<Fault>,
-) -> Result<Vec<WorkloadPhase>, Fault> {
+) -> Result<Vec<ListedPhase>, Fault> {
     let columns = Columns::of(text, warnings)?;
     let above = text.split_inclusive('\n').take(columns.lines_above);
     let body = &text[above.map(str::len).sum()..];
@@ -26,7 +25,7 @@ pub(super) fn parse(
     }
     let mut reader = columns::reader(body, columns.delimiter);
     let mut row = csv::StringRecord::new();
-    let mut phases = Phases::default();
+    let (mut blocks, unit) = (Vec::new(), columns.unit_of_time());
     loop {
         // The reader passes over empty lines without counting them as part of the row's position.
         let position = reader.position();
@@ -37,7 +36,7 @@ pub(super) fn parse(
         let at_line = |cause| Fault(line, cause);
         let more = reader.read_record(&mut row);
         if !more.map_err(|error| at_line(error.to_string()))? {
-            return Ok(phases.finish(columns.lines_above));
+            return visits::phases(blocks, columns.lines_above, warnings);
         }
         let cells: Vec<_> = columns::trimmed(&row, columns.delimiter).collect();
         let row = Row {
@@ -46,7 +45,21 @@ pub(super) fn parse(
         };
         if row.is_data() {
             let connection = row.connection(admission).map_err(at_line)?;
-            phases.add(&row, line, connection).map_err(at_line)?;
+            let block = Block::for_row(&mut blocks, row.cell(Column::Phase), line);
+            block.connections.push(connection);
+            let computing = row.computing(unit.as_deref()).map_err(at_line)?;
+            block
+                .computing
+                .extend((computing.0 > 0).then_some((connection.src, computing)));
+            if row
+                .cell(Column::Repeat)
+                .is_some_and(|cell| !cell.is_empty())
+            {
+                block.set_repeat(
+                    row.whole(Column::Repeat, "repeat count").map_err(at_line)?,
+                    line,
+                )?;
+            }
         }
     }
 }
@@ -97,6 +110,25 @@ impl Row<'_> {
         admission.admit(src, dst, bytes)
     }
 
+    /// A plain number has the `unit` of the header.
+    fn computing(&self, unit: Option<&str>) -> Result<Picoseconds, String> {
+        let cell = self.cell(Column::Compute).unwrap_or_default();
+        let has_comma = self.columns.decimal_marks() == number::POINT_OR_COMMA;
+        let mut text = if has_comma {
+            cell.replace(',', ".")
+        } else {
+            cell.to_owned()
+        };
+        if !text.ends_with(char::is_alphabetic) {
+            text += unit.unwrap_or_default();
+        }
+        match cell {
+            "" => Ok(Picoseconds(0)),
+            _ => (text.parse())
+                .map_err(|cause| format!("the computing time {}: {cause}", quoted(cell))),
+        }
+    }
+
     /// Without a `bytes` column, numbers under another name to the right of the ranks may be sizes.
     fn check_no_size(&self) -> Result<(), String> {
         let names = self.columns.header.iter().flatten();
@@ -109,78 +141,5 @@ impl Row<'_> {
             )),
             None => Ok(()),
         }
-    }
-}
-
-struct Phase {
-    name: Option<String>,
-    line: usize,
-    /// With the line that first gave it.
-    repeat: Option<(u64, usize)>,
-    connections: Vec<Connection>,
-}
-
-#[derive(Default)]
-struct Phases {
-    all: Vec<Phase>,
-    by_name: FxHashMap<String, usize>,
-    /// That of the last row.
-    current: usize,
-}
-
-impl Phases {
-    /// An empty `phase` or `repeat` cell, as under a merged cell, continues the one above.
-    fn add(&mut self, row: &Row, line: usize, connection: Connection) -> Result<(), String> {
-        let name = row.cell(Column::Phase);
-        let continues = |phase: &Phase| name == Some("") || phase.name.as_deref() == name;
-        if !self.all.get(self.current).is_some_and(continues) {
-            let key = name.unwrap_or_default().to_lowercase();
-            self.current = *self.by_name.entry(key).or_insert(self.all.len());
-        }
-        if self.current == self.all.len() {
-            self.all.push(Phase {
-                name: name.map(Into::into),
-                line,
-                repeat: None,
-                connections: Vec::new(),
-            });
-        }
-        let phase = &mut self.all[self.current];
-        phase.connections.push(connection);
-        if row.cell(Column::Repeat).is_none_or(str::is_empty) {
-            return Ok(());
-        }
-        let repeat = row.whole(Column::Repeat, "repeat count")?;
-        match *phase.repeat.get_or_insert((repeat, line)) {
-            _ if repeat == 0 => Err("the repeat count must be at least 1".into()),
-            (first, _) if first == repeat => Ok(()),
-            (first, first_line) => Err(format!(
-                "the repeat count {repeat} differs from the {first} on line {first_line}; \
-                 rows that repeat differently need different values in a `phase` column"
-            )),
-        }
-    }
-
-    /// Phases that all have numbers run in the order of those, and others in the order of the file.
-    fn finish(mut self, header_line: usize) -> Vec<WorkloadPhase> {
-        let number = |phase: &Phase| phase.name.as_deref()?.parse::<i64>().ok();
-        if self.all.iter().all(|phase| number(phase).is_some()) {
-            self.all.sort_by_key(number);
-        }
-        if self.all.is_empty() {
-            self.all.push(Phase {
-                name: None,
-                line: header_line,
-                repeat: None,
-                connections: Vec::new(),
-            });
-        }
-        let finished = self.all.into_iter().map(|phase| WorkloadPhase {
-            name: phase.name,
-            line: phase.line,
-            repeat: phase.repeat.map_or(1, |(repeat, _)| repeat),
-            pattern: phase.connections.into(),
-        });
-        finished.collect()
     }
 }

@@ -8,6 +8,7 @@ mod monitoring;
 mod number;
 mod run;
 mod switch_table;
+mod visits;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 use self::monitoring::Monitored;
 pub use self::switch_table::{SWITCH_COLUMNS, read_switch_table};
 use crate::routing::Router;
-use crate::{Connection, MAX_CONNECTIONS, Network, Pattern, Rank, read_within};
+use crate::{Connection, MAX_CONNECTIONS, Network, Pattern, Picoseconds, Rank, read_within};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 /// An error quotes at most this many characters of a cell.
@@ -23,16 +24,16 @@ const QUOTED: usize = 40;
 
 /// What a pattern file describes: phases that run one after another.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Workload {
+pub struct PatternFile {
     /// There is at least one.
-    pub phases: Vec<WorkloadPhase>,
+    pub phases: Vec<ListedPhase>,
     /// What was left out of the file.
     pub warnings: Vec<String>,
 }
 
 /// One exchange, in which every connection sends one message.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct WorkloadPhase {
+pub struct ListedPhase {
     /// Its entry in the `phase` column, if there is such a column.
     pub name: Option<String>,
     /// The line of its first connection.
@@ -40,10 +41,12 @@ pub struct WorkloadPhase {
     /// How often the exchange happens in a row.
     pub repeat: u64,
     pub pattern: Pattern,
+    /// How long ranks compute before each repeat, sorted. The others do not.
+    pub computing: Vec<(Rank, Picoseconds)>,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum WorkloadError {
+pub enum PatternFileError {
     #[error("cannot read the pattern file {path}: {cause}")]
     Read { path: String, cause: std::io::Error },
     #[error("{path} is not a monitoring file of Open MPI, and only those may be given together")]
@@ -60,14 +63,14 @@ pub enum WorkloadError {
 struct Fault(usize, String);
 
 impl Fault {
-    fn within(self, path: &str) -> WorkloadError {
+    fn within(self, path: &str) -> PatternFileError {
         let (path, Self(line, cause)) = (path.into(), self);
-        WorkloadError::Line { path, line, cause }
+        PatternFileError::Line { path, line, cause }
     }
 }
 
-fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> WorkloadError {
-    |cause| WorkloadError::Read {
+fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> PatternFileError {
+    |cause| PatternFileError::Read {
         path: path.display().to_string(),
         cause,
     }
@@ -82,10 +85,10 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
-impl Workload {
+impl PatternFile {
     /// Reads one pattern file, or the monitoring files of a run, of which one stands for all.
     /// `network` must be able to carry the connections.
-    pub fn load(paths: &[PathBuf], network: &Network) -> Result<Self, WorkloadError> {
+    pub fn load(paths: &[PathBuf], network: &Network) -> Result<Self, PatternFileError> {
         let read = |path| read_within(path, MAX_FILE_BYTES).map_err(unreadable(path));
         let mut files = paths.to_vec();
         if let [path] = paths {
@@ -102,7 +105,7 @@ impl Workload {
             let (path, bytes) = (file.display().to_string(), read(file)?);
             let text = decode(&bytes);
             if !monitoring::has_heading(&text) {
-                return Err(WorkloadError::Several { path });
+                return Err(PatternFileError::Several { path });
             }
             (monitored.read(&text, &mut admission)).map_err(|fault| fault.within(&path))?;
         }
@@ -110,7 +113,7 @@ impl Workload {
     }
 
     /// Reads the contents of a pattern file; `path` is for messages.
-    pub fn parse(path: &str, bytes: &[u8], network: &Network) -> Result<Self, WorkloadError> {
+    pub fn parse(path: &str, bytes: &[u8], network: &Network) -> Result<Self, PatternFileError> {
         let text = decode(bytes);
         let mut admission = Admission::new(network);
         let mut warnings = Vec::new();
@@ -137,14 +140,15 @@ impl Workload {
     }
 }
 
-impl From<Monitored> for Workload {
+impl From<Monitored> for PatternFile {
     fn from(monitored: Monitored) -> Self {
         Self {
             warnings: monitored.caveats(),
-            phases: vec![WorkloadPhase {
+            phases: vec![ListedPhase {
                 name: None,
                 line: 1,
                 repeat: 1,
+                computing: Vec::new(),
                 pattern: monitored.connections.into(),
             }],
         }
@@ -169,7 +173,7 @@ impl<'a> Admission<'a> {
 
     /// A connection with no size sends one packet.
     fn admit(&mut self, src: u64, dst: u64, bytes: Option<u64>) -> Result<Connection, String> {
-        let (rank, nodes) = (src.max(dst), self.router.nodes());
+        let (rank, nodes) = (src.max(dst), self.network.hosts());
         if rank >= nodes.into() {
             let (name, last) = (self.network.name(), nodes - 1);
             return Err(format!(

@@ -6,9 +6,14 @@ use super::{Fault, quoted};
 pub(super) const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
 /// The header or the first connection is among this many lines that are not blank or comments.
 pub(super) const TOP_LINES: usize = 50;
-/// A header that gives one of these does not mean bytes.
-const OTHER_UNITS: [&str; 11] = [
-    "kb", "kib", "mb", "mib", "gb", "gib", "bits", "packets", "words", "elements", "kbytes",
+/// Words that name a unit of size, alone or after one of [`PREFIXES`]. Only the first three mean bytes.
+const UNITS: [&str; 21] = [
+    "b", "byte", "bytes", "bit", "bits", "o", "octets", "packet", "packets", "pkts", "flits",
+    "word", "words", "elements", "elems", "doubles", "floats", "ints", "pages", "blocks", "",
+];
+const PREFIXES: [&str; 17] = [
+    "", "k", "ki", "kilo", "kibi", "m", "mi", "mega", "mebi", "g", "gi", "giga", "gibi", "t", "ti",
+    "tera", "tebi",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +23,7 @@ pub(super) enum Column {
     Bytes,
     Phase,
     Repeat,
+    Compute,
 }
 
 impl Column {
@@ -28,6 +34,7 @@ impl Column {
             "bytes" | "size" => Some(Self::Bytes),
             "phase" => Some(Self::Phase),
             "repeat" | "repeats" => Some(Self::Repeat),
+            "compute" | "computing" => Some(Self::Compute),
             _ => None,
         }
     }
@@ -91,15 +98,14 @@ impl Columns {
         for (index, (name, &kind)) in names.iter().zip(&kinds).enumerate() {
             let cell = quoted(name);
             if kind.is_none() && !name.is_empty() {
-                let known = "src, dst, bytes, phase and repeat";
+                let known = "src, dst, bytes, phase, repeat and compute";
                 let cause = format!("column {cell} is ignored; the columns are {known}");
                 warnings.push(Fault(line, cause));
             } else if let Some(twin) = (0..index).find(|&i| kind.is_some() && kinds[i] == kind) {
                 let twin = quoted(&names[twin]);
                 let cause = format!("columns {twin} and {cell} mean the same");
                 return Err(Fault(line, cause));
-            } else if kind == Some(Column::Bytes) && words(name).any(|w| OTHER_UNITS.contains(&&*w))
-            {
+            } else if kind == Some(Column::Bytes) && names_another_unit(name) {
                 return Err(Fault(line, format!("column {cell} must count bytes")));
             }
         }
@@ -124,6 +130,21 @@ impl Columns {
 
     pub fn position(&self, column: Column) -> Option<usize> {
         self.kinds.iter().position(|&kind| kind == Some(column))
+    }
+
+    /// The unit of time that the header gives the `compute` column, as in `Compute (ms)`.
+    pub fn unit_of_time(&self) -> Option<String> {
+        let name = &self.header.as_ref()?[self.position(Column::Compute)?];
+        let unit = |word: String| match word.trim_end_matches('s') {
+            "second" | "sec" => "s".to_owned(),
+            "millisecond" | "msec" => "ms".to_owned(),
+            "microsecond" | "usec" => "us".to_owned(),
+            "nanosecond" | "nsec" => "ns".to_owned(),
+            _ => word,
+        };
+        words(name)
+            .map(unit)
+            .find(|unit| format!("1{unit}").parse::<crate::Picoseconds>().is_ok())
     }
 
     /// Spreadsheets that write a decimal comma part their cells with something else.
@@ -169,6 +190,20 @@ pub(super) fn cells(line: &str, delimiter: u8) -> Vec<String> {
 fn words(name: &str) -> impl Iterator<Item = String> {
     let words = name.split(|c: char| !c.is_alphanumeric());
     words.filter(|w| !w.is_empty()).map(str::to_lowercase)
+}
+
+/// Whether the name of a column of sizes says that they are not bytes.
+fn names_another_unit(name: &str) -> bool {
+    let is_other = |word: String| {
+        let is_unit = |prefix: &&str| {
+            word.strip_prefix(prefix)
+                .is_some_and(|unit| UNITS.contains(&unit))
+        };
+        PREFIXES.iter().any(is_unit) && !UNITS[..3].contains(&&*word)
+    };
+    let brackets = name.split(['(', '[']).nth(1).unwrap_or("bytes");
+    let is_plain = words(brackets).any(|word| UNITS[..3].contains(&&*word));
+    words(name).any(is_other) || !is_plain && !words(name).any(|word| word == "bytes")
 }
 
 /// A name is a known word with at most two others, as in `Source rank` or `Message size (bytes)`.

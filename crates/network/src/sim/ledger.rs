@@ -1,0 +1,92 @@
+//! Charges the time of a workload to its phases and sites.
+//!
+//! A step is charged with what it adds to each part of the latest clock. Where the critical path then
+//! turns out to run elsewhere, the charges shrink in proportion, so that they add up to that path.
+
+use indexmap::IndexMap;
+
+use super::moment::{Moment, Words};
+use super::{Detail, Journal, PhaseId, PhaseTiming, Time, Timing};
+use crate::Picoseconds;
+
+/// A phase, and one of its sites or else its computing.
+pub(super) type Account = (PhaseId, Option<usize>);
+
+pub(super) struct Ledger {
+    pub latest: Moment,
+    pub journal: Journal,
+    pub detail: Detail,
+    /// Each with its reconfigurations.
+    charges: IndexMap<Account, (Time, u64)>,
+}
+
+impl Ledger {
+    pub fn new(detail: Detail) -> Self {
+        Self {
+            latest: Moment::default(),
+            journal: Journal::default(),
+            detail,
+            charges: IndexMap::new(),
+        }
+    }
+
+    /// Notes a step whose last rank finished at `reached`.
+    pub fn charge(&mut self, account: Account, reached: Moment, reconfigurations: u64) {
+        let before = self.latest;
+        self.latest.reach(reached);
+        let (mut added, mut old) = (self.latest.split(), before.split());
+        (added.parts().into_iter().zip(old.parts())).for_each(|(new, old)| *new = *new - *old);
+        let (time, count) = self.charges.entry(account).or_default();
+        (time.parts().into_iter().zip(added.parts())).for_each(|(sum, new)| *sum += *new);
+        *count = count.saturating_add(reconfigurations);
+        if self.detail > Detail::Totals {
+            let span = [before.time, self.latest.time];
+            self.journal
+                .visit(account, span, added.halted(), reconfigurations);
+        }
+    }
+
+    pub fn words(&mut self, visit: Words) {
+        self.latest.words(visit);
+        for (time, count) in self.charges.values_mut() {
+            time.parts().into_iter().for_each(|part| visit(&mut part.0));
+            visit(count);
+        }
+    }
+
+    pub fn close(mut self, sites: usize, slot: Picoseconds) -> (Timing, Journal) {
+        let mut timing = Timing {
+            time: self.latest.split(),
+            ..Timing::default()
+        };
+        for (part, whole) in timing.time.parts().into_iter().enumerate() {
+            let shares = self
+                .charges
+                .values_mut()
+                .filter_map(|own| own.0.parts().into_iter().nth(part));
+            apportion(*whole, shares.collect());
+        }
+        self.journal.sites = vec![Picoseconds(0); sites];
+        for ((phase, site), (mut time, reconfigurations)) in self.charges {
+            let phase: &mut PhaseTiming = timing.phases.entry(phase).or_default();
+            (phase.time.parts().into_iter().zip(time.parts())).for_each(|(sum, new)| *sum += *new);
+            phase.slots = phase.time.communication().0.div_ceil(slot.0);
+            phase.reconfigurations = phase.reconfigurations.saturating_add(reconfigurations);
+            timing.reconfigurations = timing.reconfigurations.saturating_add(reconfigurations);
+            if let Some(own) = site.and_then(|site| self.journal.sites.get_mut(site)) {
+                *own += time.communication();
+            }
+        }
+        timing.slots = timing.time.communication().0.div_ceil(slot.0);
+        (timing, self.journal)
+    }
+}
+
+/// Scales the shares so that they add up to `whole`.
+fn apportion(Picoseconds(mut whole): Picoseconds, shares: Vec<&mut Picoseconds>) {
+    let mut rest: u128 = shares.iter().map(|share| u128::from(share.0)).sum();
+    for share in shares.into_iter().filter(|share| share.0 > 0) {
+        let scaled = (u128::from(whole) * u128::from(share.0) / rest) as u64;
+        (rest, whole, share.0) = (rest - u128::from(share.0), whole - scaled, scaled);
+    }
+}
