@@ -19,7 +19,7 @@ const UNKNOWN_SECTION_BYTES: i64 = 4096;
 const MOST_FLAT_RANKS: u32 = 128;
 const MOST_DOUBLING_RANKS: [u32; 2] = [1 << 13, 1 << 16];
 /// A value of so many bytes may repay a change of configuration between its steps.
-const LONG_BYTES: u64 = 16 << 10;
+const LONG_BYTES: u64 = 256;
 
 /// What a collective's value allows.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -227,6 +227,8 @@ pub(crate) struct Decomposition {
     /// The messages of one run, and what their time depends on.
     pub stages: Vec<Stage>,
     pub steps: Vec<Step>,
+    /// The connections of each step, if the steps have rounds of their own.
+    pub rounds: Vec<Stage>,
     /// If its value is long: its picoseconds when each step has the network to itself.
     pub staged_time: Option<f64>,
 }
@@ -284,7 +286,15 @@ impl Decomposition {
                 .iter()
                 .map(|(own, repeats)| Step::of(own).repeated(*repeats))
                 .collect(),
-            staged_time: (bytes >= LONG_BYTES)
+            rounds: match algorithm {
+                // Whatever the root, a step keeps to one dimension of the hypercube.
+                Algorithm::Butterfly if shape.roots.len() > 1 => {
+                    algorithm.stages(Operation::AllReduce, &Group::any(model.ranks), 1)
+                }
+                _ => stages.clone(),
+            },
+            staged_time: (bytes >= LONG_BYTES
+                && (shape.roots.len() < 2 || algorithm != Algorithm::Tree))
                 .then(|| model.time_in_stages(&stages, is_steady))
                 .flatten(),
             stages,

@@ -19,12 +19,40 @@ const MOST_JUMPS: [i64; 2] = [200, 20_000];
 /// Deeper calls are left out. A recursion that the data end gets no further than the second.
 const MOST_DEPTH: [usize; 2] = [64, 10];
 
+type Blocks = Rc<IndexSet<Block>>;
+
+/// The blocks that only some of the ways of a jump lead to, before it comes round again.
+fn arms(jump: Op) -> Blocks {
+    let reached = |first: Block| {
+        let mut all = IndexSet::from([jump.block(), first]);
+        let mut next = 1;
+        while let Some(block) = all.get_index(next) {
+            all.extend(
+                block
+                    .terminator()
+                    .into_iter()
+                    .flat_map(|end| end.successors()),
+            );
+            next += 1;
+        }
+        all
+    };
+    let ways = Vec::from_iter(jump.successors().into_iter().map(reached));
+    let blocks = ways.iter().flatten().copied();
+    Rc::new(
+        blocks
+            .filter(|own| !ways.iter().all(|way| way.contains(own)))
+            .collect(),
+    )
+}
+
 #[derive(Default)]
 pub(super) struct Flow {
     pub has_stopped: bool,
     /// For each test that is guessed, the share of a run that its first way is owed.
     owed: HashMap<Op, f64>,
     cycles: HashMap<Block, Rc<[IndexSet<Block>]>>,
+    arms: HashMap<Op, Blocks>,
     /// What an op and those in it may set.
     writes: HashMap<Op, Rc<[Value]>>,
     callees: HashMap<Op, Option<Op>>,
@@ -51,7 +79,13 @@ impl Interpreter<'_> {
     /// Gives what the region yields or returns.
     pub(super) fn region(&mut self, region: Region) -> Result<Vec<Known>> {
         let (mut next, mut visits) = (region.entry(), HashMap::new());
+        // The arms of the guessed jumps whose ways have not met again.
+        let mut open = Vec::<Blocks>::new();
         while let Some(block) = next {
+            while let Some(arms) = open.pop_if(|arms| !arms.contains(&block)) {
+                self.forget_blocks(&arms);
+                self.bind(block.arguments(), Vec::new());
+            }
             for op in block.ops() {
                 if self.flow.has_stopped {
                     return Ok(Vec::new());
@@ -70,7 +104,7 @@ impl Interpreter<'_> {
             let way = if successors.len() == 1 {
                 0
             } else {
-                self.jump(end, visits.entry(end).or_insert(0))
+                self.jump(end, visits.entry(end).or_insert(0), &mut open)
             };
             let passed = match end.view() {
                 Is::CfBr(op) => op.dest_operands(),
@@ -222,8 +256,21 @@ impl Interpreter<'_> {
         Ok(results)
     }
 
+    /// Forgets the numbers that some blocks have set or worked out, since a guess led through them.
+    fn forget_blocks(&mut self, blocks: &IndexSet<Block>) {
+        for block in blocks {
+            block.ops().for_each(|op| self.forget_writes(op));
+            let results = block.ops().flat_map(|op| op.results());
+            for value in results.chain(block.arguments()) {
+                if value.constant().is_none() && self.state.get(value).number().is_some() {
+                    self.state.set(value, Known::NOT);
+                }
+            }
+        }
+    }
+
     /// The successor that a jump takes, which has stayed in its loop for so many visits.
-    fn jump(&mut self, end: Op, visits: &mut i64) -> usize {
+    fn jump(&mut self, end: Op, visits: &mut i64, open: &mut Vec<Blocks>) -> usize {
         let (block, successors) = (end.block(), end.successors());
         let cycles = self
             .flow
@@ -242,8 +289,7 @@ impl Interpreter<'_> {
         // A loop around other loops takes time enough to be followed.
         let has_loops = |block: &Block| block.ops().flat_map(Op::walk).any(work::is_loop);
         let is_timed = self.work.is_some() && cycle.is_some_and(|own| own.iter().any(has_loops));
-        let is_relevant =
-            cycle.map_or_else(|| successors.iter().any(sends), |own| own.iter().any(sends));
+        let is_relevant = cycle.is_some_and(|own| own.iter().any(sends));
         let condition = end
             .cast::<cf::CondBr>()
             .map_or(Known::NOT, |op| self.state.get(op.condition()));
@@ -260,6 +306,14 @@ impl Interpreter<'_> {
             (_, Some(_)) if is_relevant || is_timed => LIKELY_TRIPS,
             (_, Some(_)) => 1,
             (_, None) => {
+                let arms = self
+                    .flow
+                    .arms
+                    .entry(end)
+                    .or_insert_with(|| arms(end))
+                    .clone();
+                let is_relevant = arms.iter().any(sends);
+                open.extend((!is_relevant).then_some(arms));
                 self.guess(
                     end,
                     || "the jump is taken half the time".to_owned(),
@@ -284,12 +338,8 @@ impl Interpreter<'_> {
             return usize::from(exit == 0);
         }
         *visits = 0;
-        if most > 0 && !is_relevant {
-            cycle
-                .into_iter()
-                .flatten()
-                .flat_map(|own| own.ops())
-                .for_each(|op| self.forget_writes(op));
+        if let Some(cycle) = cycle.filter(|_| most > 0 && !is_relevant) {
+            self.forget_blocks(cycle);
         }
         exit
     }

@@ -5,8 +5,10 @@ use crate::analysis::concrete::{self, Bindings};
 use crate::analysis::mapping::default_grid;
 use crate::analysis::memory;
 use crate::analysis::poly::Poly;
+use crate::analysis::site;
 use crate::analysis::trips::LIKELY_EXTENT;
 use crate::ir::{Compare, Is, Op, Value, arith, fir, hlfir, hpf, math};
+use ccopt_mapping::Mapping;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::HashMap;
 
@@ -65,6 +67,9 @@ pub(super) struct State {
     variables: IndexMap<Place, Variable>,
     /// The variables that have been set, while some code may or may not run.
     pub written: Option<Vec<usize>>,
+    /// The mappings that have been met, and that of each array. An array's handle is its place here, from 1.
+    mappings: IndexSet<Mapping>,
+    arrays: Vec<usize>,
     has_read_namelist: bool,
     pub inputs: IndexSet<&'static str>,
     /// The inputs that turned out to size an array, with a value for each.
@@ -79,6 +84,8 @@ impl State {
             frames: Vec::new(),
             variables: IndexMap::new(),
             written: None,
+            mappings: IndexSet::new(),
+            arrays: Vec::new(),
             has_read_namelist: false,
             inputs: IndexSet::new(),
             extents: IndexMap::new(),
@@ -224,6 +231,44 @@ impl State {
         }
     }
 
+    /// The place among `mappings` of the mapping of the array that has this handle.
+    fn mapping_behind(&self, handle: Value) -> Option<usize> {
+        let place = usize::try_from(self.get(handle).number()?)
+            .ok()?
+            .checked_sub(1)?;
+        self.arrays.get(place).copied()
+    }
+
+    /// The same for a mapping.
+    fn mapping(&mut self, value: Value) -> Option<usize> {
+        if let Some(op) = value.def_as::<hpf::Inherit>() {
+            return self.mapping_behind(op.handle());
+        }
+        let mapping = self
+            .bindings(site::inputs(&[value]))
+            .mapping(value)
+            .ok()??;
+        Some(self.mappings.insert_full(mapping).0)
+    }
+
+    fn inquire(&self, op: hpf::Inquire) -> Known {
+        let Some(place) = self.mapping_behind(op.handle()) else {
+            return match self.get(op.handle()) {
+                Known::Number(0) => self.get(op.otherwise()),
+                other => Known::Unknown(other.input()),
+            };
+        };
+        let (mapping, dimension) = (&self.mappings[place], op.dimension() as usize);
+        let answer = match op.question() {
+            _ if dimension >= mapping.rank() => None,
+            hpf::Question::Lower => Some(mapping.bounds(dimension).lower),
+            hpf::Question::Upper => Some(mapping.bounds(dimension).upper),
+            hpf::Question::Origin => mapping.blocks(dimension).map(|own| own.0),
+            hpf::Question::Block => mapping.blocks(dimension).map(|own| own.1),
+        };
+        answer.map_or(self.get(op.otherwise()), Known::Number)
+    }
+
     /// Notes the inputs on which the bounds of a mapping depend.
     fn note_extents(&mut self, op: hpf::Placement) {
         let uppers = op
@@ -257,6 +302,22 @@ impl State {
             Is::FirAddressOf(own) => self.address(Place::Global(own.symbol())),
             Is::FirEmbox(own) => self.get(own.memref()),
             Is::HpfRank(_) => Known::Number(0),
+            Is::HpfAllocate(own) => self.mapping(own.mapping()).map_or(Known::NOT, |mapping| {
+                self.arrays.push(mapping);
+                Known::Number(self.arrays.len() as i64)
+            }),
+            Is::HpfHandle(own) => self.get(own.array()),
+            Is::HpfBind(own) => self.get(own.handle()),
+            Is::HpfHasStorage(_) => Known::Number(1),
+            Is::HpfInquire(own) => self.inquire(own),
+            Is::HpfFits(own) if self.get(own.handle()) == Known::Number(0) => Known::Number(1),
+            Is::HpfFits(own) => match (
+                self.mapping_behind(own.handle()),
+                self.mapping(own.mapping()),
+            ) {
+                (Some(has), Some(wanted)) => Known::Number((has == wanted).into()),
+                _ => Known::NOT,
+            },
             Is::HpfExtent(own) => {
                 let grid = default_grid(concrete::ranks(op).unwrap_or(1), own.axes() as usize);
                 grid[own.axis() as usize]

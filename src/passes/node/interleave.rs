@@ -45,8 +45,11 @@ fn interleave(usage: &Usage, region: hpf::Parallel) -> Option<()> {
         .take_while(|&op| op != *region)
         .filter(|&op| is_loop(op));
     let (inner, outer) = (around.next()?, around.next()?);
-    let is_recurrence =
-        |read: &hpf::Element| read.array() == write.array() && index(**read, 0) != index(*write, 0);
+    let is_recurrence = |read: &hpf::Element| {
+        read.array() == write.array()
+            && follows(**read, 0, inner)
+            && index(**read, 0) != index(*write, 0)
+    };
     let (across, is_inside) = match (follows(*write, 0, inner), follows(*write, 0, outer)) {
         (true, false)
             if inner.is(fir::DoLoop)

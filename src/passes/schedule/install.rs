@@ -152,7 +152,7 @@ impl<'a> Scheduler<'a> {
             && own.stages.len() > 1
             && let Some(staged) = tdm::in_stages(
                 network,
-                own.stages
+                own.rounds
                     .iter()
                     .map(|own| &own.0)
                     .chain([&sized(&pattern, 1)]),

@@ -25,11 +25,20 @@ struct Rank<'a> {
     phase: Option<u32>,
     /// The number of the first exchange in which it can send.
     ready: usize,
+    /// The receiver of its last message of a collective, and that message's exchange.
+    served: Option<(u32, usize)>,
     /// By sender, the exchanges of the messages that it has not received yet.
     inbox: FxHashMap<(u32, bool), VecDeque<usize>>,
 }
 
 impl Rank<'_> {
+    /// Moves on to the next exchange if this one has a message for `dst` already. The two would
+    /// otherwise arrive as one, and a collective could not pass its shards on as they come.
+    fn pace(&mut self, dst: u32, first: usize) {
+        self.ready = self.ready.max(first);
+        self.ready += usize::from(self.served == Some((dst, self.ready)));
+        self.served = Some((dst, self.ready));
+    }
     /// Tags are not traced, so a receive is taken to wait for the earliest message that it could.
     fn receive(&mut self, src: Option<u32>, is_collective: bool) -> Option<usize> {
         let heads = self.inbox.iter().filter(|own| !own.0.1);
@@ -48,6 +57,7 @@ pub fn order(events: &[Vec<Event>]) -> impl Iterator<Item = Batch> {
         events,
         phase: None,
         ready: 0,
+        served: None,
         inbox: FxHashMap::default(),
     };
     let mut ranks: Vec<_> = events.iter().map(|own| new(own)).collect();
@@ -111,6 +121,9 @@ fn run(ranks: &mut [Rank], phase: Option<u32>, first: usize) -> Vec<Vec<Sent>> {
                     is_collective,
                     is_empty,
                 } => {
+                    if is_collective && !is_empty {
+                        rank.pace(dst, first);
+                    }
                     let (exchange, src) = (rank.ready.max(first), src as u32);
                     exchanges.resize_with(exchanges.len().max(exchange - first + 1), Vec::new);
                     if !is_empty && dst != src {

@@ -70,6 +70,7 @@ pub fn schedule(
         standing: &standing,
         next: context.next,
         repeats: context.repeats,
+        barrier: crate::sim::barrier_time(network, pattern.ranks()),
     };
     let Candidate {
         timetable, packets, ..

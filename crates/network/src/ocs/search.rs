@@ -29,6 +29,8 @@ pub(super) struct Search<'a> {
     pub standing: &'a [Crosspoint],
     pub next: Option<&'a Pattern>,
     pub repeats: u64,
+    /// What it takes the ranks to agree on the moves of one repeat.
+    pub barrier: Picoseconds,
 }
 
 pub(super) struct Candidate {
@@ -127,7 +129,9 @@ impl Search<'_> {
         let mut cost = timetable.end.time.max(packets);
         if self.repeats > 1 {
             let again = Timetable::quickest(ocs, &timetable.switch, timetable.transfers.clone());
-            cost += again.end.time.max(packets) * (self.repeats - 1);
+            let moves = (timetable.transfers.iter()).any(|own| !timetable.switch.holds(own.at));
+            let barrier = self.barrier * u64::from(moves);
+            cost += (again.end.time.max(packets) + barrier) * (self.repeats - 1);
         }
         if let Some(next) = self.next {
             cost += bound::time(ocs, next, &timetable.switch.crosspoints());

@@ -114,6 +114,8 @@ impl Row<'_> {
     fn computing(&self, unit: Option<&str>) -> Result<Picoseconds, String> {
         let cell = self.cell(Column::Compute).unwrap_or_default();
         let has_comma = self.columns.decimal_marks() == number::POINT_OR_COMMA;
+        let digits = cell.trim_end_matches(char::is_alphabetic).trim();
+        number::refuse_ambiguous(digits, "computing time", self.columns.decimal_marks())?;
         let mut text = if has_comma {
             cell.replace(',', ".")
         } else {

@@ -39,6 +39,17 @@ pub(super) fn whole(text: &str, what: &str, marks: DecimalMarks) -> Result<u64, 
     }
 }
 
+/// Refuses a number that may have a fraction, if it has two readings.
+pub(super) fn refuse_ambiguous(text: &str, what: &str, marks: DecimalMarks) -> Result<(), String> {
+    match Vec::from_iter(marks.iter().filter_map(|&mark| read(text, mark)))[..] {
+        [one, other] if one != other => Err(format!(
+            "the {what} {} could be {one} or {other}; give it in a unit that makes it a whole number",
+            quoted(text)
+        )),
+        _ => Ok(()),
+    }
+}
+
 fn read(text: &str, mark: char) -> Option<f64> {
     let text = text.replace('\u{2212}', "-");
     let (integer, fraction) = text.split_once(mark).unwrap_or((&text, ""));

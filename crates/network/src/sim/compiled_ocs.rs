@@ -22,6 +22,9 @@ use crate::{Configuration, Network, OcsParameters, Pattern, Picoseconds, Stop};
 /// What goes on circuits, and what over the packet network.
 type Shares = (Vec<Transfer>, Vec<Message>);
 
+/// The schedule and the messages stay with their shares, so that no others get their addresses.
+type Known = (Arc<Configuration>, Messages, Rc<Shares>);
+
 /// One port of one plane.
 #[derive(Clone, Copy, Default)]
 struct Times {
@@ -46,11 +49,7 @@ pub(super) struct CompiledOcs<'a> {
     /// The same for the whole switch. Only `stop=all` halts that.
     whole: Times,
     packet_ports: PacketPorts,
-    /// The schedule and the messages stay, so that no others get their addresses.
-    known: FxHashMap<
-        (*const Configuration, *const Message),
-        (Arc<Configuration>, Messages, Rc<Shares>),
-    >,
+    known: FxHashMap<(*const Configuration, *const Message), Known>,
 }
 
 fn timetable(configuration: &Configuration) -> Option<&Schedule> {

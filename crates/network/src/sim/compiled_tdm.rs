@@ -17,6 +17,9 @@ use crate::{Configuration, Network, Picoseconds, Rank, TdmParameters};
 /// The layouts of schedules that nothing else refers to are dropped when there are so many.
 const KEPT_LAYOUTS: usize = 64;
 
+/// Some messages, and how they are carried.
+type Known = (Messages, Rc<[Transfer]>);
+
 /// What loading a schedule takes.
 struct Layout {
     configuration: Arc<Configuration>,
@@ -58,7 +61,7 @@ pub(super) struct CompiledTdm<'a> {
     holders: Vec<Round>,
     idle: Vec<Moment>,
     /// The messages stay, so that no others get their address.
-    known: FxHashMap<(u64, *const Message), (Messages, Rc<[Transfer]>)>,
+    known: FxHashMap<(u64, *const Message), Known>,
 }
 
 impl Layout {

@@ -1,7 +1,8 @@
 //! Charges the time of a workload to its phases and sites.
 //!
 //! A step is charged with what it adds to each part of the latest clock. Where the critical path then
-//! turns out to run elsewhere, the charges shrink in proportion, so that they add up to that path.
+//! turns out to run elsewhere, the step's phase gets a refund. What that phase cannot take shrinks the
+//! charges of all in proportion, so that they add up to the path.
 
 use indexmap::IndexMap;
 
@@ -18,6 +19,7 @@ pub(super) struct Ledger {
     pub detail: Detail,
     /// Each with its reconfigurations.
     charges: IndexMap<Account, (Time, u64)>,
+    refunds: IndexMap<PhaseId, Time>,
 }
 
 impl Ledger {
@@ -27,6 +29,7 @@ impl Ledger {
             journal: Journal::default(),
             detail,
             charges: IndexMap::new(),
+            refunds: IndexMap::new(),
         }
     }
 
@@ -35,7 +38,16 @@ impl Ledger {
         let before = self.latest;
         self.latest.reach(reached);
         let (mut added, mut old) = (self.latest.split(), before.split());
-        (added.parts().into_iter().zip(old.parts())).for_each(|(new, old)| *new = *new - *old);
+        let refund = self.refunds.entry(account.0).or_default();
+        for ((new, old), refund) in added
+            .parts()
+            .into_iter()
+            .zip(old.parts())
+            .zip(refund.parts())
+        {
+            *refund += *old - *new;
+            *new = *new - *old;
+        }
         let (time, count) = self.charges.entry(account).or_default();
         (time.parts().into_iter().zip(added.parts())).for_each(|(sum, new)| *sum += *new);
         *count = count.saturating_add(reconfigurations);
@@ -48,6 +60,8 @@ impl Ledger {
 
     pub fn words(&mut self, visit: Words) {
         self.latest.words(visit);
+        let refunds = self.refunds.values_mut().flat_map(Time::parts);
+        refunds.for_each(|part| visit(&mut part.0));
         for (time, count) in self.charges.values_mut() {
             time.parts().into_iter().for_each(|part| visit(&mut part.0));
             visit(count);
@@ -59,6 +73,18 @@ impl Ledger {
             time: self.latest.split(),
             ..Timing::default()
         };
+        self.charges.sort_by(|a, _, b, _| a.0.cmp(&b.0));
+        let mut accounts = Vec::from_iter(&mut self.charges);
+        for own in accounts.chunk_by_mut(|a, b| a.0.0 == b.0.0) {
+            for (part, refund) in self.refunds[&own[0].0.0].parts().into_iter().enumerate() {
+                let shares = Vec::from_iter(
+                    own.iter_mut()
+                        .filter_map(|own| own.1.0.parts().into_iter().nth(part)),
+                );
+                let charged = shares.iter().fold(Picoseconds(0), |sum, own| sum + **own);
+                apportion(charged - *refund, shares);
+            }
+        }
         for (part, whole) in timing.time.parts().into_iter().enumerate() {
             let shares = self
                 .charges
