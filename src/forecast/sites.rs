@@ -295,7 +295,7 @@ impl Interpreter<'_> {
         };
         let mut bytes = collective::bytes_with(site, bindings);
         let root = match op.view() {
-            Is::CommElement(element) => owner(element, bindings),
+            Is::CommElement(element) => self.owner(element, bindings),
             _ => sent
                 .as_ref()
                 .and_then(|own| own.connections().first())
@@ -325,21 +325,21 @@ impl Interpreter<'_> {
             _ => Vec::from_iter(sent.or_else(|| site::pattern(op)).map(|own| (own, 1))),
         }
     }
-}
 
-fn owner(element: comm::Element, bindings: &Bindings) -> Option<Rank> {
-    let array = bindings
-        .mapping(mapping::mapping_of(element.array())?)
-        .ok()??;
-    let indices = Poly::each(&element.indices());
-    let subscripts: Vec<Subscript> = indices
-        .iter()
-        .map(|own| bindings.subscript(own, 0))
-        .collect::<Option<_>>()?;
-    array
-        .first_owners(&[], &subscripts)
-        .ok()?
-        .into_iter()
-        .next()
-        .map(Rank)
+    fn owner(&mut self, element: comm::Element, bindings: &Bindings) -> Option<Rank> {
+        let mapping = mapping::mapping_of(element.array())?;
+        let array = bindings.mapping(mapping).ok()?;
+        let array = array.as_ref().or_else(|| self.state.concrete(mapping))?;
+        let indices = Poly::each(&element.indices());
+        let subscripts: Vec<Subscript> = indices
+            .iter()
+            .map(|own| bindings.subscript(own, 0))
+            .collect::<Option<_>>()?;
+        array
+            .first_owners(&[], &subscripts)
+            .ok()?
+            .into_iter()
+            .next()
+            .map(Rank)
+    }
 }

@@ -251,6 +251,12 @@ impl State {
         Some(self.mappings.insert_full(mapping).0)
     }
 
+    /// What a mapping comes to here, if that is known.
+    pub(super) fn concrete(&mut self, value: Value) -> Option<&Mapping> {
+        let place = self.mapping(value)?;
+        self.mappings.get_index(place)
+    }
+
     fn inquire(&self, op: hpf::Inquire) -> Known {
         let Some(place) = self.mapping_behind(op.handle()) else {
             return match self.get(op.handle()) {

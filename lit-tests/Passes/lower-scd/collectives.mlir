@@ -14,8 +14,8 @@ func.func @main(%x: !fir.ref<f64>, %long: !fir.ref<!fir.array<8000xf64>>, %m: !h
   // MANY: comm.broadcast {{.*}} {algorithm = "butterfly"
   comm.broadcast %x bytes %eight : !fir.ref<f64>
 
-  // With 125 packets, the butterfly takes 4,518 slots and the tree 2,783.
-  // MANY-NEXT: comm.broadcast {{.*}} {algorithm = "tree"
+  // With 125 packets the tree takes 2,783 slots. A butterfly whose steps each have the whole frame takes 828.
+  // MANY-NEXT: comm.broadcast {{.*}} {algorithm = "butterfly"
   comm.broadcast %long bytes %many : !fir.ref<!fir.array<8000xf64>>
 
   // 4 ranks: flat takes 12 slots, and a butterfly 10.

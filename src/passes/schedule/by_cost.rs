@@ -68,6 +68,14 @@ fn candidates(groups: &Groups) -> Vec<Vec<usize>> {
     for (from, next) in frequencies.next.iter().enumerate() {
         all.extend(next.iter().map(|(&to, &times)| (times, vec![from, to])));
     }
+    // A site that is too rare to follow any other may still share the connections of the one before it.
+    let followers: HashSet<_> = frequencies
+        .next
+        .iter()
+        .flat_map(|next| next.keys())
+        .collect();
+    let rare = (1..groups.sites.len()).filter(|site| !followers.contains(site));
+    all.extend(rare.map(|site| (0.0, vec![site - 1, site])));
     all.sort_by(|a, b| b.0.total_cmp(&a.0));
     all.into_iter().map(|(_, sites)| sites).collect()
 }

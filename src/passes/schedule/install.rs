@@ -1,15 +1,17 @@
 //! Turns groups of sites into phases with checked schedules, in place of any earlier ones.
 
-use super::groups::Groups;
+use super::groups::{Groups, Site};
 use super::load::Load;
 use super::place;
+use crate::analysis::collective::Shape;
 use crate::analysis::configuration;
 use crate::analysis::cost::sized;
 use crate::analysis::site::{self, pattern_attr};
 use crate::ir::comm::Class;
 use crate::ir::{Builder, Dialect, Op, Result, Type, comm, phase};
+use ccopt_network::collective::Operation;
 use ccopt_network::sim::Step;
-use ccopt_network::{Configuration, ConfigurationError, Pattern, Switching, ocs, tdm};
+use ccopt_network::{Configuration, ConfigurationError, Pattern, Switching, change_time, ocs, tdm};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -216,9 +218,25 @@ impl<'a> Scheduler<'a> {
             let cost = configuration
                 .cost(&model.network, model.ranks, &body)
                 .ok()?;
-            Some(cost.body.0 as f64 * frequencies.runs[site])
+            let is_staged = matches!(&**configuration, Configuration::Tdm(own) if own.rounds() > 1);
+            let entry = change_time(&model.network, model.ranks) * u64::from(!is_staged);
+            let latency = cost.setup - entry;
+            let (runs, overlapped) = (frequencies.runs[site], self.after_broadcasts(site));
+            Some(cost.body.0 as f64 * runs + latency.0 as f64 * (runs - overlapped).max(0.0))
         };
         self.members[phase].iter().filter_map(of).sum()
+    }
+
+    /// How often a site follows a broadcast. Its root waits for nothing, so broadcasts in a row overlap.
+    fn after_broadcasts(&self, site: usize) -> f64 {
+        let is_broadcast = |own: &Site| {
+            let shape = Shape::of(own.op, self.groups.model.ranks);
+            shape.is_some_and(|own| matches!(own.operation, Operation::Broadcast(_)))
+        };
+        let before = self.groups.sites.iter().zip(&self.groups.frequencies.next);
+        before
+            .filter_map(|(own, next)| next.get(&site).filter(|_| is_broadcast(own)))
+            .sum()
     }
 
     fn on_switch(&mut self, phase: usize) -> Scheduled {

@@ -204,8 +204,8 @@ impl<'a> Ranks<'a> {
     fn charge(&self, steps: &[Queued], ledger: &mut Ledger) {
         let mut waits = &self.waits[..];
         for ((step, queued), &computed) in (0..).zip(steps).zip(&self.computed) {
-            if queued.meanwhile.is_some() {
-                ledger.charge((queued.phase, None), computed, 0);
+            if let Some(spells) = &queued.meanwhile {
+                ledger.charge_computing(queued.phase, spells, computed);
             }
             let own;
             (own, waits) = waits.split_at(waits.partition_point(|wait| wait.step == step));

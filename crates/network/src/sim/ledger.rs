@@ -7,7 +7,7 @@
 use indexmap::IndexMap;
 
 use super::moment::{Moment, Words};
-use super::{Detail, Journal, PhaseId, PhaseTiming, Time, Timing};
+use super::{Computing, Detail, Journal, PhaseId, PhaseTiming, Time, Timing};
 use crate::Picoseconds;
 
 /// A phase, and one of its sites or else its computing.
@@ -31,6 +31,21 @@ impl Ledger {
             charges: IndexMap::new(),
             refunds: IndexMap::new(),
         }
+    }
+
+    /// Notes spells of computing, of which the last ended at `reached`.
+    pub fn charge_computing(&mut self, phase: PhaseId, spells: &Computing, reached: Moment) {
+        let longest = spells.iter().map(|own| own.1).max().unwrap_or_default();
+        let added = self.latest.max(reached).split().computing - self.latest.split().computing;
+        self.charge((phase, None), reached, 0);
+        // More than that means that the path runs through refunded computing after all.
+        let mut excess = added - longest;
+        for refund in self.refunds.values_mut().rev() {
+            let restored = refund.computing.min(excess);
+            (refund.computing, excess) = (refund.computing - restored, excess - restored);
+        }
+        let own = &mut self.charges[&(phase, None)].0.computing;
+        *own = *own - (added - longest - excess);
     }
 
     /// Notes a step whose last rank finished at `reached`.

@@ -203,8 +203,8 @@ impl<'a> Timer<'a> {
             *clock = clock.after_computing(length);
             reached.reach(*clock);
         }
-        if meanwhile.is_some() {
-            self.ledger.charge((self.phase, None), reached, 0);
+        if let Some(spells) = meanwhile {
+            self.ledger.charge_computing(self.phase, spells, reached);
         }
         if let Some(site) = site {
             self.receive(site, messages, reconfigurations);
