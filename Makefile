@@ -50,7 +50,7 @@ install: package
 test-install: packages
 	cargo test --locked --test from_source
 
-test: packages
+test: packages target/jax/bin/python3
 	cargo test --workspace --locked --no-fail-fast
 
 bench: packages
@@ -65,6 +65,11 @@ lint: packages target/venv/bin/ruff
 target/venv/bin/ruff: | packages
 	/usr/bin/python3 -m venv target/venv
 	target/venv/bin/pip install --quiet ruff==0.17.8
+
+# The tests compile JAX programs, and read their HLO.
+target/jax/bin/python3: | packages
+	/usr/bin/python3 -m venv target/jax
+	target/jax/bin/pip install --quiet jax==0.10.2 || { rm -r target/jax; false; }
 
 packages:
 	@missing=$$(for package in $(PACKAGES); do \

@@ -26,6 +26,9 @@ config.substitutions.append(
 config.substitutions.append(
     ("%show", "%python " + os.path.join(config.test_source_root, "example.py"))
 )
+config.substitutions.append(
+    ("%jax", os.path.join(config.test_source_root, "../target/jax/bin/python3 -B"))
+)
 # Debian's Python is the one that has SciPy and Selenium.
 config.substitutions.append(("%python", "/usr/bin/python3 -B"))
 

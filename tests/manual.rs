@@ -40,7 +40,11 @@ impl Reader {
     }
 
     fn run(&self, script: &str) -> String {
-        let path = format!("{}:{}", tools().display(), env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{ROOT}/target/jax/bin:{}",
+            tools().display(),
+            env::var("PATH").unwrap()
+        );
         let mut shell = Command::new("bash");
         shell.args(["-ec", &format!("{PRELUDE}{script}")]);
         succeed(shell.env("PATH", path).current_dir(&self.0))
@@ -112,7 +116,9 @@ fn the_pages_say_what_happens() {
 fn the_examples_of_help_run() {
     let reader = Reader::new();
     reader.run("cp examples/heat.f90 . && printf '0,9\\n9,63\\n63,0\\n' > pattern.csv");
-    let commands = "run build analyze compare schedule simulate check preprocess completions";
+    reader.run("python3 examples/training/step.py > step.hlo");
+    let commands =
+        "run build analyze compare design import schedule simulate check preprocess completions";
     let commands = commands
         .split(' ')
         .map(|command| format!("ccopt {command}"));

@@ -406,7 +406,7 @@ def Comm_CachedOp : Comm_Op<"cached", [SingleBlock, NoTerminator]> {
 }
 
 def Comm_CallOp : Comm_Op<"call"> {
-  let summary = "A call of MPI that may send, in the skeleton of an MPI program";
+  let summary = "A call that may send, in the skeleton of an MPI program or a training step";
   let description = [{
     Only some ranks may run it. `symbol` is its name in the communication
     sequence, which is the module attribute `comm.sequence`. Its `pattern` holds

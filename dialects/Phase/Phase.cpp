@@ -27,7 +27,7 @@ void PhaseDialect::initialize() {
 #define GET_OP_LIST
 #include "PhaseOps.cpp.inc"
       >();
-  addInterfaces<RowAliases<SlotsAttr, TimetableAttr, CrosspointsAttr>>();
+  addInterfaces<RowAliases<SlotsAttr, TimetableAttr, CrosspointsAttr, ForwardingAttr>>();
 }
 
 LogicalResult PhaseDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned, NamedAttribute attribute) {
@@ -54,8 +54,9 @@ SmallVector<SlotCircuit> slotCircuits(ArrayRef<int64_t> numbers) {
 }
 
 const StringRef timetableFormat[] = {"->", ":", "plane", "from", "to"};
-constexpr size_t timetableColumns = 6, startColumn = 4, endColumn = 5;
+constexpr size_t timetableColumns = 6, bytesColumn = 2, startColumn = 4, endColumn = 5;
 const StringRef crosspointFormat[] = {"->", "plane"};
+const StringRef forwardingFormat[] = {"->", "for", ":", "stage"};
 
 } // namespace
 
@@ -118,6 +119,16 @@ LogicalResult CrosspointsAttr::verify(EmitError emitError, ArrayRef<int64_t> num
   return verifyNotNegative(emitError, numbers);
 }
 
+Attribute ForwardingAttr::parse(AsmParser &parser, Type) {
+  return parseTable<ForwardingAttr>(parser, forwardingFormat);
+}
+
+void ForwardingAttr::print(AsmPrinter &printer) const { printRows(printer, forwardingFormat, getNumbers()); }
+
+LogicalResult ForwardingAttr::verify(EmitError emitError, ArrayRef<int64_t> numbers) {
+  return verifyNotNegative(emitError, numbers);
+}
+
 LogicalResult PhaseOp::verify() {
   if (getLowerBound() > getDegree())
     return emitOpError("has the lower bound ") << getLowerBound() << ", above its degree " << getDegree();
@@ -133,9 +144,18 @@ LogicalResult PhaseOp::verify() {
     return pairs;
   };
   std::vector<Pair> connections = pairsOf(getPattern().getNumbers(), 3), served;
-  if (!slots)
-    served = pairsOf(cast<TimetableAttr>(getSchedule()).getNumbers(), timetableColumns);
-  else
+  if (!slots) {
+    ArrayRef<int64_t> rows = cast<TimetableAttr>(getSchedule()).getNumbers();
+    if (getStages() && getStages()->size() != rows.size() / timetableColumns)
+      return emitOpError("has ") << getStages()->size() << " stages for " << rows.size() / timetableColumns
+                                 << " circuits";
+    // A message may cross a fast domain to the rank that sends it on, and a duplex circuit has an idle side.
+    auto receivers = llvm::make_second_range(connections);
+    llvm::DenseSet<int64_t> receives(receivers.begin(), receivers.end());
+    for (; !rows.empty() && !getForwarding(); rows = rows.drop_front(timetableColumns))
+      if (rows[bytesColumn] > 0 && !receives.contains(rows[1]))
+        served.emplace_back(rows[0], rows[1]);
+  } else
     for (const SlotCircuit &circuit : slotCircuits(slots.getNumbers())) {
       if (uint64_t(circuit.slot) >= getDegree())
         return emitOpError("uses slot ") << circuit.slot << ", but has degree " << getDegree();

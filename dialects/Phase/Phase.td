@@ -68,6 +68,21 @@ def Phase_CrosspointsAttr : TableAttr<Phase_Dialect, "Crosspoints", "crosspoints
   }];
 }
 
+def Phase_ForwardingAttr : TableAttr<Phase_Dialect, "Forwarding", "forwarding"> {
+  let summary = "The forwarding tables of the nodes on an optical circuit switch";
+  let description = [{
+    Of what a node has for a destination, so many bytes go to the next node, in
+    one stage of the timetable.
+
+    ```mlir
+    #phase.forwarding<0 -> 1 for 2 : 64 stage 0, 1 -> 2 for 2 : 64 stage 0>
+    ```
+
+    Constraints:
+    - No number is negative.
+  }];
+}
+
 class Phase_Op<string mnemonic, list<Trait> traits = []> : Op<Phase_Dialect, mnemonic, traits>;
 
 def Phase_PhaseOp : Phase_Op<"phase", [Symbol, HasParent<"::mlir::ModuleOp">]> {
@@ -84,6 +99,9 @@ def Phase_PhaseOp : Phase_Op<"phase", [Symbol, HasParent<"::mlir::ModuleOp">]> {
     without a circuit goes over the packet network. A phase on a packet-switched
     network has such a timetable, with no circuits.
 
+    With `forwarding`, the circuits carry what that table gives their links, and
+    `stages` has the stage of each circuit if there are several.
+
     Phases are numbered in the order of the module.
 
     ```mlir
@@ -94,7 +112,9 @@ def Phase_PhaseOp : Phase_Op<"phase", [Symbol, HasParent<"::mlir::ModuleOp">]> {
     Constraints:
     - It stands directly in the module.
     - The lower bound does not exceed the degree.
-    - Each circuit serves a connection of the pattern.
+    - Each circuit serves a connection of the pattern. In a timetable, a circuit
+      with bytes need only end where one does, and with `forwarding` not even that.
+    - `stages` has one entry for each circuit.
     - With slots, each connection has a circuit.
     - Each slot is less than the degree.
     - A timetable has `time` and `time_bound`.
@@ -105,12 +125,15 @@ def Phase_PhaseOp : Phase_Op<"phase", [Symbol, HasParent<"::mlir::ModuleOp">]> {
                        ConfinedAttr<I64Attr, [IntNonNegative]>:$lower_bound, UnitAttr:$optimal,
                        AnyAttrOf<[Phase_SlotsAttr, Phase_TimetableAttr]>:$schedule,
                        OptionalAttr<Phase_CrosspointsAttr>:$standing,
+                       OptionalAttr<Phase_ForwardingAttr>:$forwarding,
+                       OptionalAttr<DenseI64ArrayAttr>:$stages,
                        OptionalAttr<I64Attr>:$time, OptionalAttr<I64Attr>:$time_bound,
                        OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$slots_per_round);
   let assemblyFormat = [{
     $sym_name custom<Keyword>($pattern_class) qualified($pattern)
     `degree` $degree `lower_bound` $lower_bound (`optimal` $optimal^)? $schedule
-    (`standing` qualified($standing)^)? (`time` $time^)? (`time_bound` $time_bound^)? attr-dict
+    (`standing` qualified($standing)^)? (`forwarding` qualified($forwarding)^)?
+    (`time` $time^)? (`time_bound` $time_bound^)? attr-dict
   }];
   let hasVerifier = 1;
 }

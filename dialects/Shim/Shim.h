@@ -32,6 +32,8 @@ enum class Table {
   Slots,
   /// `#phase.timetable`: source, destination, bytes, plane, start, end.
   Timetable,
+  /// `#phase.forwarding`: node, next node, destination, bytes, stage.
+  Forwarding,
   /// `#phase.crosspoints`: source, destination, plane.
   Crosspoints,
 };

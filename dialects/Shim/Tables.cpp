@@ -24,6 +24,8 @@ template <typename Use> static auto withClass(Table table, Use use) {
     return use(phase::SlotsAttr());
   case Table::Timetable:
     return use(phase::TimetableAttr());
+  case Table::Forwarding:
+    return use(phase::ForwardingAttr());
   default:
     return use(phase::CrosspointsAttr());
   }

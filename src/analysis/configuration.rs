@@ -44,6 +44,24 @@ pub(crate) fn write(phase: phase::Phase, configuration: &Configuration, network:
             if !standing.is_empty() {
                 phase.set_standing(Attr::table(Table::Crosspoints, &standing));
             }
+            let shares = schedule.forwarding.iter().flat_map(|own| {
+                [
+                    own.node.0.into(),
+                    own.next.0.into(),
+                    own.dst.0.into(),
+                    own.bytes,
+                    own.stage.into(),
+                ]
+                .map(number)
+            });
+            if !schedule.forwarding.is_empty() {
+                phase.set_forwarding(Attr::table(Table::Forwarding, &Vec::from_iter(shares)));
+            }
+            if schedule.stages() > 1 {
+                phase.set_stages(&Vec::from_iter(
+                    schedule.circuits.iter().map(|own| own.stage.into()),
+                ));
+            }
             schedule.optimal
         }
     };
@@ -100,7 +118,21 @@ fn timetable(phase: phase::Phase, network: &Network, pattern: &Pattern) -> ocs::
         start: Picoseconds(start as u64),
         end: Picoseconds(end as u64),
         bytes: bytes as u64,
+        stage: 0,
     };
+    let share = |&[node, next, dst, bytes, stage]: &[i64; 5]| ocs::Share {
+        dst: rank(dst),
+        node: rank(node),
+        next: rank(next),
+        stage: narrow(stage),
+        bytes: bytes as u64,
+    };
+    let shares = phase
+        .forwarding()
+        .and_then(|all| all.as_table(Table::Forwarding))
+        .unwrap_or_default();
+    let mut forwarding = Vec::from_iter(shares.as_chunks().0.iter().map(share));
+    forwarding.sort_unstable();
     let crosspoint = |&[src, dst, plane]: &[i64; 3]| ocs::Crosspoint {
         src: rank(src),
         dst: rank(dst),
@@ -111,6 +143,10 @@ fn timetable(phase: phase::Phase, network: &Network, pattern: &Pattern) -> ocs::
         .as_table(Table::Timetable)
         .unwrap_or_default();
     let mut circuits: Vec<_> = circuits.as_chunks().0.iter().map(circuit).collect();
+    circuits
+        .iter_mut()
+        .zip(phase.stages())
+        .for_each(|(own, stage)| own.stage = narrow(stage));
     circuits.sort_by_key(|c| (c.src, c.dst, c.start, c.plane));
     let standing = phase
         .standing()
@@ -128,9 +164,14 @@ fn timetable(phase: phase::Phase, network: &Network, pattern: &Pattern) -> ocs::
         standing: standing.as_chunks().0.iter().map(crosspoint).collect(),
         circuits,
         packet_switched: Vec::new(),
+        forwarding,
     };
-    let connections = pattern.connections().iter().copied();
-    let light = connections.filter(|c| schedule.circuits_between(c.src, c.dst).is_empty());
+    let pattern = network.on_fabric(pattern);
+    let light = pattern
+        .connections()
+        .iter()
+        .copied()
+        .filter(|c| !schedule.routes(c.src, c.dst));
     schedule.packet_switched = light.collect();
     schedule
 }

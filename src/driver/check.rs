@@ -1,11 +1,13 @@
-//! `ccopt check`: retraces a saved schedule or switch table on its network.
+//! `ccopt check`: retraces a saved schedule, switch table or switch program on its network.
 
 use super::output;
-use super::patterns::ranks_of;
+use super::patterns::{self, ranks_of};
 use anyhow::{Context, Result, bail, ensure};
+use ccopt_network::ocs::program::{Program, retime};
+use ccopt_network::sim::Step;
 use ccopt_network::{
-    Configuration, Connection, Network, Parameter, Pattern, PatternFile, Picoseconds, ocs,
-    read_switch_table, read_within, tdm,
+    Configuration, Connection, Network, Parameter, Pattern, Picoseconds, ocs, read_switch_table,
+    read_within, tdm,
 };
 use clap::Args;
 use serde::Deserialize;
@@ -17,7 +19,7 @@ const MAX_FILE_BYTES: u64 = 1 << 31;
 
 #[derive(Args)]
 pub(super) struct Check {
-    /// A schedule as JSON, or a table of switch settings as CSV
+    /// A schedule or a switch program as JSON, or a table of switch settings as CSV
     #[arg(value_name = "SCHEDULE")]
     file: PathBuf,
     /// The network [default: the one that the JSON names]
@@ -34,6 +36,7 @@ struct Header {
     network: Option<String>,
     #[serde(default)]
     parameters: BTreeMap<String, Parameter>,
+    program: Option<Program>,
 }
 
 /// A file or one of its phases. A controller's own file need state no more than its circuits.
@@ -56,10 +59,21 @@ struct Saved<Circuit> {
     standing: Vec<ocs::Crosspoint>,
     #[serde(default)]
     packet_switched: Vec<Connection>,
+    #[serde(default)]
+    forwarding: Vec<ocs::Share>,
 }
 
 /// Each with its name, and whether it says how often it is sent, as the phase of a pattern file does.
 type Phases = Vec<(String, bool, Configuration)>;
+
+/// What a file holds.
+struct Contents {
+    network: Network,
+    phases: Phases,
+    /// Whether the phases need not run in the order of the file, as those of a program need not.
+    is_unordered: bool,
+    program: Option<Program>,
+}
 
 fn phases<C: DeserializeOwned>(
     json: &str,
@@ -98,6 +112,7 @@ fn ocs_schedule(
 ) -> Configuration {
     circuits.sort_by_key(|c| (c.src, c.dst, c.start));
     saved.packet_switched.sort_by_key(|c| (c.src, c.dst));
+    saved.forwarding.sort_unstable();
     let end = circuits.iter().map(|circuit| circuit.end).max();
     Configuration::Ocs(ocs::Schedule {
         format: 1,
@@ -110,12 +125,12 @@ fn ocs_schedule(
         standing: saved.standing,
         circuits,
         packet_switched: saved.packet_switched,
+        forwarding: saved.forwarding,
     })
 }
 
 /// Reads a schedule. On a `given` network, its ranks stay on their nodes unless that moves them.
-/// Also says whether the phases are a program's, which need not run in the order of the file.
-fn read_json(json: &str, given: Option<&str>) -> Result<(Network, Phases, bool)> {
+fn read_json(json: &str, given: Option<&str>) -> Result<Contents> {
     let header: Header = serde_json::from_str(json)?;
     let own = || {
         Network::restore(
@@ -161,8 +176,13 @@ fn read_json(json: &str, given: Option<&str>) -> Result<(Network, Phases, bool)>
             tdm_schedule(&network, saved, circuits)
         })?,
     };
-    let is_program = !header.parameters.is_empty() && phases.iter().all(|phase| !phase.1);
-    Ok((network, phases, is_program))
+    let is_unordered = !header.parameters.is_empty() && phases.iter().all(|phase| !phase.1);
+    Ok(Contents {
+        network,
+        phases,
+        is_unordered,
+        program: header.program,
+    })
 }
 
 /// Refuses a circuit that a phase takes to stand, unless one of the phases that may come before it leaves
@@ -199,18 +219,19 @@ fn carried(configuration: &Configuration) -> Pattern {
     match configuration {
         Configuration::Tdm(tdm) => tdm.circuits.iter().map(|c| (c.src, c.dst, 0)).collect(),
         Configuration::Packet(_) => Pattern::default(),
-        Configuration::Ocs(ocs) => {
-            let packets = ocs.packet_switched.iter().map(|c| (c.src, c.dst, c.bytes));
-            let circuits = ocs.circuits.iter().map(|c| (c.src, c.dst, c.bytes));
-            circuits.chain(packets).collect()
-        }
+        Configuration::Ocs(ocs) => ocs.carried(),
     }
 }
 
 impl Check {
     pub(super) fn execute(self) -> Result<()> {
-        let (network, phases, is_program) = self.read()?;
-        let load = |file: &PathBuf| PatternFile::load(std::slice::from_ref(file), &network);
+        let Contents {
+            network,
+            phases,
+            is_unordered,
+            program,
+        } = self.read()?;
+        let load = |file: &PathBuf| patterns::load(std::slice::from_ref(file), &network);
         let wanted = self.pattern.as_ref().map(load).transpose()?;
         let path = self.file.display();
         if let Some(wanted) = wanted.as_ref().map(|workload| workload.phases.len()) {
@@ -234,7 +255,7 @@ impl Check {
                 .check(&network, pattern)
                 .with_context(|| place.clone())?;
             check_standing(configuration, &left).with_context(|| place.clone())?;
-            left.retain(|_| is_program);
+            left.retain(|_| is_unordered);
             left.push(BTreeSet::from_iter(configuration.left_standing()));
             let (name, degree, connections) =
                 (network.name(), configuration.degree(), pattern.len());
@@ -243,11 +264,32 @@ impl Check {
                 "{place}: valid on {name}, {connections} connection{plural}, degree {degree}\n"
             );
         }
-        ensure!(!phases.is_empty(), "{path} has no circuits");
+        ensure!(
+            !phases.is_empty() || program.is_some(),
+            "{path} has no circuits"
+        );
+        if let Some(program) = program {
+            let ocs = network
+                .ocs()
+                .with_context(|| format!("{path} is a switch program, so it needs an OCS"))?;
+            let is_wanted = wanted.is_none_or(|own| Step::traffic(&own.steps) == program.traffic());
+            ensure!(
+                is_wanted,
+                "the steps of {path} do not send the bytes of the pattern"
+            );
+            let schedules = Vec::from_iter(phases.iter().filter_map(|own| own.2.on_switch()));
+            let time = retime(&network, ocs, &schedules, &program)
+                .with_context(|| format!("{path}: invalid switch program"))?;
+            verdicts += &format!(
+                "{path}: valid switch program of {} events, retimed at {time:.2}; it states {:.2}\n",
+                program.events.len(),
+                program.time
+            );
+        }
         output::print(verdicts)
     }
 
-    fn read(&self) -> Result<(Network, Phases, bool)> {
+    fn read(&self) -> Result<Contents> {
         let (path, given) = (self.file.display(), self.net.as_deref());
         given
             .filter(|spec| !Network::is_shapeless(spec))
@@ -273,6 +315,11 @@ impl Check {
         )?;
         let phases = read_switch_table(&path.to_string(), &bytes, &network)?.into_iter();
         let phases = phases.map(|(name, schedule)| (name, true, Configuration::Tdm(schedule)));
-        Ok((network, phases.collect(), false))
+        Ok(Contents {
+            network,
+            phases: phases.collect(),
+            is_unordered: false,
+            program: None,
+        })
     }
 }

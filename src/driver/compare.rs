@@ -2,9 +2,9 @@
 
 use super::compiled::Goal;
 use super::error::tell;
-use super::flags::{self, Flags};
+use super::flags::Flags;
 use super::flang::Flang;
-use super::frontend::Inputs;
+use super::frontend::{Inputs, is_program};
 use super::output::{self, Mode, Outputs};
 use super::patterns::{Job, ranks_of};
 use super::progress::Meter;
@@ -19,7 +19,7 @@ use ccopt_runtime::Request;
 use clap::{Args, value_parser};
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Stdio;
 
 const MOST_ROWS: usize = 256;
@@ -66,14 +66,6 @@ fn variants(text: &str) -> Result<Variants, &'static str> {
         .split(',')
         .map(|value| format!("{}={}", key.trim(), value.trim()));
     Ok(Variants(settings.collect()))
-}
-
-fn is_program(file: &Path) -> bool {
-    let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
-    let extension = extension.to_string_lossy();
-    extension.starts_with('f')
-        || ["hpf", "c", "mlir", "mlirbc"].contains(&&*extension)
-        || flags::is_linked(file.as_os_str())
 }
 
 impl Compare {

@@ -95,6 +95,10 @@ pub(super) fn fit(nets: Vec<Vec<String>>) -> Result<Vec<Vec<String>>> {
                 spec += &format!(",{key}={value}");
             }
         }
+        // Other fabrics pass messages through their nodes or switches, so an OCS may too.
+        if network.ocs().is_some() && !network.states("forward") {
+            spec += ",forward=true";
+        }
         let ports = IndexSet::<_>::from_iter(
             models(&|own| own.states(ports_key(own)))
                 .into_iter()

@@ -188,3 +188,12 @@ fn read(file: &Path) -> Result<Op> {
     let _span = tracing::info_span!("read").entered();
     Ok(Op::read_module(file)?)
 }
+
+/// Whether a file is part of a program, and not a workload of its own.
+pub(super) fn is_program(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
+    let extension = extension.to_string_lossy();
+    extension.starts_with('f')
+        || ["hpf", "c", "mlir", "mlirbc"].contains(&&*extension)
+        || super::flags::is_linked(file.as_os_str())
+}

@@ -31,6 +31,15 @@ Examples:
   ccopt compare pattern.csv --net torus --net mesh --vary degree=2,4
   ccopt compare pattern.csv --net ocs --vary reconfig=1us,1ms";
 
+pub(super) const DESIGN: &str = "\
+Examples:
+  ccopt design pattern.csv --ports 6 --rate 400Gbps --reconfig 25ms -o switch.json
+  ccopt design step.hlo --ports 8 --with flops=400T,memory=3T --report design.html";
+
+pub(super) const IMPORT: &str = "\
+Example:
+  ccopt import step.hlo -o step.mlir";
+
 pub(super) const SCHEDULE: &str = "\
 Examples:
   ccopt schedule pattern.csv --net torus:8x8 -o schedule.json

@@ -8,6 +8,7 @@ mod codegen;
 mod commands;
 mod compare;
 mod compiled;
+mod design;
 mod doctor;
 mod error;
 mod fairness;
@@ -17,6 +18,7 @@ mod flang;
 mod foreign;
 mod frontend;
 mod help;
+mod import;
 mod link;
 mod llvm;
 mod measure;
@@ -70,13 +72,21 @@ enum Command {
         reports.help("Write the comparison, as .html, .csv, .json or .txt").long_help(None)
     }))]
     Compare(compare::Compare),
+    /// Plan an optical fabric for a workload, beside a fat-tree and a torus with the same ports
+    #[command(after_help = help::compiling(help::DESIGN), mut_arg("reports", |reports| {
+        reports.help("Write the design, as .html, .json or .txt").long_help(None)
+    }))]
+    Design(design::Design),
     /// Give each connection of a pattern file its circuits
     #[command(after_help = help::SCHEDULE)]
     Schedule(patterns::Schedule),
-    /// Time a pattern file under compiled control, and under the baselines
+    /// Time a pattern file or a training step under compiled control, and under the baselines
     #[command(after_help = help::SIMULATE)]
     Simulate(patterns::Simulate),
-    /// Retrace a saved schedule or switch table on its network
+    /// Print a training step in the comm dialect, for ccopt-opt
+    #[command(after_help = help::IMPORT)]
+    Import(import::Import),
+    /// Retrace a saved schedule, switch table or switch program on its network
     #[command(after_help = help::CHECK)]
     Check(check::Check),
     /// Print a source as plain Fortran, with its directives turned into marker calls
@@ -92,7 +102,7 @@ enum Command {
 }
 
 /// The commands that take flang's flags.
-const COMPILING: [&str; 5] = ["run", "build", "analyze", "compare", "preprocess"];
+const COMPILING: [&str; 6] = ["run", "build", "analyze", "compare", "design", "preprocess"];
 
 pub(crate) fn main() -> ExitCode {
     exit(execute())
@@ -114,6 +124,8 @@ fn execute() -> Result<ExitCode> {
         Command::Build(build) => build.execute(flags),
         Command::Analyze(analyze) => analyze.execute(flags),
         Command::Compare(compare) => compare.execute(flags),
+        Command::Design(design) => design.execute(flags),
+        Command::Import(import) => import.execute(),
         Command::Schedule(schedule) => schedule.execute(),
         Command::Simulate(simulate) => simulate.execute(),
         Command::Check(check) => check.execute(),

@@ -7,7 +7,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 /// The permissions of a new file, before the umask.
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ impl<'a> Outputs<'a> {
             }
             staged?.into_iter().try_for_each(|((file, target), path)| {
                 let renamed = file.persist(target).map_err(io::Error::from);
-                renamed.map(drop).with_context(|| failure(&path))
+                renamed.with_context(|| failure(&path))
             })
         })
     }
@@ -67,7 +67,7 @@ fn stage(
     mode: Mode,
     writer: Writer,
     made: &mut Vec<PathBuf>,
-) -> io::Result<(NamedTempFile, PathBuf)> {
+) -> io::Result<(TempPath, PathBuf)> {
     let target = path.canonicalize().or_else(|_| path::absolute(path))?;
     let directory = target.parent().unwrap_or(&target);
     if !directory.exists() {
@@ -84,7 +84,8 @@ fn stage(
     fill(file.as_file(), writer)?;
     // A file system on the network may find its disk full only now.
     file.as_file().sync_data()?;
-    Ok((file, target))
+    // Closed, since a report may have a file for each rank.
+    Ok((file.into_temp_path(), target))
 }
 
 pub(super) fn replace(path: &Path, contents: &[u8], mode: Mode) -> Result<()> {

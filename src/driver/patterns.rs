@@ -1,4 +1,4 @@
-//! The commands that take a pattern file: `schedule` and `simulate`.
+//! The commands that take a pattern file or a training step: `schedule` and `simulate`.
 
 use super::error::{tell, warn};
 use super::output::{self, Mode, Outputs};
@@ -6,21 +6,23 @@ use super::progress::Meter;
 use super::reports::{Dynamic, Reports};
 use super::session::Session;
 use crate::report::{NamedSchedule, Report, Writer, write_schedules};
-use anyhow::{Context, Result, anyhow};
-use ccopt_network::sim::{Detail, Timer};
+use anyhow::{Context, Result, anyhow, ensure};
+use ccopt_network::sim::{Detail, Step, Timer};
 use ccopt_network::tdm::Algorithm;
+use ccopt_network::workload::{self, Workload};
 use ccopt_network::{
-    Configuration, ListedPhase, MAX_NODES, Network, PatternFile, Picoseconds, placement,
+    Configuration, MAX_NODES, Network, PatternFile, Picoseconds, Speed, placement,
 };
 use ccopt_runtime::{Phase, Program, Replay, Request, Site};
 use clap::Args;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 #[derive(Args)]
 struct Input {
     /// CSV with the columns src,dst[,bytes] and, under a header, phase, repeat and compute; Matrix
-    /// Market; or the monitoring files of a run under Open MPI
+    /// Market; the monitoring files of a run under Open MPI; compiled XLA HLO (.hlo, .hlo.txt); a Chakra
+    /// trace (.et); or a description of a model (.toml)
     #[arg(required = true)]
     pattern: Vec<PathBuf>,
     /// KIND:SHAPE[,key=value…] or a TOML file, as in torus:8x8, fattree:64 or ocs:64,planes=2. A kind
@@ -54,25 +56,50 @@ pub(super) struct Simulate {
     dynamic: Dynamic,
 }
 
-/// A pattern on a network.
+/// A workload on a network.
 pub(super) struct Job {
     file: PathBuf,
     network: Network,
-    workload: PatternFile,
+    workload: Workload,
     /// What `--place` came to.
     placement: Option<String>,
 }
 
-/// The number of ranks that a pattern names.
+fn title(file: &Path) -> String {
+    file.file_name().unwrap_or_default().display().to_string()
+}
+
+/// The number of ranks that a workload names.
 pub(super) fn ranks_of(files: &[PathBuf]) -> Result<u32> {
-    Ok(PatternFile::load(files, &Network::load(&format!("crossbar:{MAX_NODES}"))?)?.ranks())
+    Ok(match ccopt_training::Format::of(&files[0]) {
+        Some(format) => format.load(&files[0], Speed::default())?.ranks,
+        None => load(files, &Network::load(&format!("crossbar:{MAX_NODES}"))?)?.ranks,
+    })
+}
+
+pub(super) fn load(files: &[PathBuf], network: &Network) -> Result<Workload> {
+    let (first, title) = (&files[0], title(&files[0]));
+    let Some(format) = ccopt_training::Format::of(first) else {
+        return Ok(PatternFile::load(files, network)?.into_workload(&title));
+    };
+    let trace = |file| ccopt_training::chakra::file_of(file, 0);
+    let is_one = files.iter().all(|own| {
+        own == first || format == ccopt_training::Format::Chakra && trace(own) == trace(first)
+    });
+    ensure!(
+        is_one,
+        "{title} is a whole workload, and takes no other file"
+    );
+    Ok(format
+        .load(first, network.speed())?
+        .workload(network, &title)?)
 }
 
 impl Job {
     pub(super) fn load(files: &[PathBuf], network: Network) -> Result<Self> {
         Ok(Self {
             file: files[0].clone(),
-            workload: PatternFile::load(files, &network)?,
+            workload: load(files, &network)?,
             network,
             placement: None,
         })
@@ -85,7 +112,7 @@ impl Job {
     ) -> Result<Vec<Arc<Configuration>>> {
         let mut configurations = self.configure_on(&self.network, algorithm)?;
         if place {
-            let (given, traffic) = (&self.network, self.workload.traffic());
+            let (given, traffic) = (&self.network, Step::traffic(&self.workload.steps));
             let mut placed = placement::search(given, given.hosts(), &traffic)?;
             if let Some(network) = &placed {
                 let other = self.configure_on(network, algorithm)?;
@@ -124,7 +151,7 @@ impl Job {
         configurations: &[Arc<Configuration>],
     ) -> Result<Picoseconds> {
         let mut timer = Timer::new(network, network.hosts(), Detail::Totals);
-        timer.play(&self.workload.steps(configurations))?;
+        timer.play(&Step::configured(&self.workload.steps, configurations))?;
         Ok(timer.elapsed()?)
     }
 
@@ -134,10 +161,7 @@ impl Job {
 
     /// Refuses what is too much to time, so it comes before the search for schedules.
     pub(super) fn admit(&self) -> Result<()> {
-        self.workload
-            .messages()
-            .map(drop)
-            .with_context(|| self.failure())
+        self.workload.admit().with_context(|| self.failure())
     }
 
     pub(super) fn simulate(
@@ -146,7 +170,7 @@ impl Job {
         request: Request,
     ) -> Result<Report> {
         let (network, workload) = (&self.network, &self.workload);
-        let phase = |_| Phase {
+        let phase = Phase {
             location: String::new(),
             connections: Default::default(),
             schedule: None,
@@ -158,36 +182,36 @@ impl Job {
                 Site {
                     location: String::new()
                 };
-                workload.phases.len()
+                workload.sites.len()
             ],
-            phases: workload.phases.iter().map(phase).collect(),
+            phases: vec![phase; workload.phases.len()],
             profile: false,
         };
-        let computes = workload
-            .phases
-            .iter()
-            .any(|phase| !phase.computing.is_empty());
+        let (steps, mut computes) = (Step::configured(&workload.steps, &configurations), false);
+        Step::each(&steps, 1, &mut |step, _| {
+            computes |= matches!(step, Step::Compute(_))
+        });
         let (mut replay, mut meter) = (
             Replay::new(
                 &program,
                 &Request {
-                    computes,
+                    computes: computes && request.computes,
                     ..request
                 },
             ),
             Meter::new(),
         );
-        let played = replay.play(&workload.steps(&configurations));
-        let run =
-            played.and_then(|()| replay.finish(&mut |what, done, all| meter.show(what, done, all)));
+        let run = replay
+            .play(&steps)
+            .and_then(|()| replay.finish(&mut |what, done, all| meter.show(what, done, all)));
         let run = run
             .map_err(|cause| anyhow!("{cause}"))
             .with_context(|| self.failure())?;
-        let mut report = Report::of_pattern(
-            &self.file,
+        let mut report = Report::of_workload(
+            title(&self.file),
             network,
             workload,
-            configurations,
+            (configurations, steps),
             self.placement.clone(),
         );
         report.add_run(run);
@@ -214,7 +238,7 @@ impl Input {
 }
 
 /// One line on how good a phase's schedule is.
-fn verdict(network: &Network, phase: &ListedPhase, configuration: &Configuration) -> String {
+fn verdict(network: &Network, phase: &workload::Phase, configuration: &Configuration) -> String {
     let (result, bound, optimal) = match configuration {
         Configuration::Packet(packet) => (
             "packets need no circuits".to_owned(),
@@ -234,7 +258,15 @@ fn verdict(network: &Network, phase: &ListedPhase, configuration: &Configuration
                 0 => String::new(),
                 packets => format!("{packets} as packets, "),
             };
-            let result = format!("{packets}degree {}, time {:.2}", ocs.degree, ocs.time);
+            let route = match ocs.stages() {
+                _ if ocs.forwarding.is_empty() => String::new(),
+                1 => "forwarded, ".to_owned(),
+                stages => format!("{stages} stages, "),
+            };
+            let result = format!(
+                "{packets}{route}degree {}, time {:.2}",
+                ocs.degree, ocs.time
+            );
             (result, format!("{:.2}", ocs.time_bound), ocs.optimal)
         }
     };
@@ -262,10 +294,11 @@ impl Schedule {
         let phases = || job.workload.phases.iter().zip(&configurations);
         let named = phases().map(|(phase, schedule)| NamedSchedule {
             name: phase.name.as_deref(),
-            repeat: Some(phase.repeat),
+            repeat: phase.repeat,
             schedule,
         });
-        let json: Writer = Box::new(|to| write_schedules(&job.network, &Vec::from_iter(named), to));
+        let json: Writer =
+            Box::new(|to| write_schedules(&job.network, &Vec::from_iter(named), None, to));
         let mut outputs = Outputs::default();
         match file {
             Some(file) => outputs.add(file, Mode::Data, json),

@@ -21,6 +21,7 @@ pub(super) struct Reports {
     /// .sites.csv       the traffic of each line
     /// .trace.json      a trace for Perfetto or Chrome
     /// .simgrid         a directory that smpirun replays
+    /// .et              a Chakra trace for each rank, which ASTRA-sim replays
     /// .schedule.json   the circuits of each phase
     /// .slots.csv       each switch's setting in each slot
     /// .circuits.json   an OCS's circuits, for OpenOptics; also .circuits.csv
@@ -82,7 +83,7 @@ impl Reports {
             degrees: dynamic.degrees.clone(),
             or_usual: self.has_page(),
             detail: self.detail(),
-            computes: false,
+            computes: true,
         }
     }
 
@@ -107,11 +108,8 @@ impl Reports {
             {
                 outputs.add(path, Mode::Data, writer);
             }
-            if report.outruns(*format) {
-                warn(format_args!(
-                    "{} holds only the start of this long run",
-                    path.display()
-                ));
+            if let Some(caveat) = report.caveat(*format) {
+                warn(format_args!("{} {caveat}", path.display()));
             }
         }
         outputs.write()

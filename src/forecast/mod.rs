@@ -35,6 +35,7 @@ pub(crate) struct Guess {
 
 pub(crate) struct Forecast {
     pub run: Run,
+    pub steps: Vec<Step>,
     pub guesses: Vec<Guess>,
     /// The variables that the program reads as input, as far as it was followed.
     pub inputs: Vec<&'static str>,
@@ -114,6 +115,7 @@ pub(crate) fn forecast(
         };
         return Ok(Forecast {
             run: run.map_err(|cause| anyhow!("{cause}"))?,
+            steps,
             guesses,
             inputs,
         });

@@ -208,7 +208,7 @@ impl Interpreter<'_> {
             if self.sites.served.contains(&key)
                 || messages
                     .iter()
-                    .all(|own| schedule.connects(own.src, own.dst))
+                    .all(|own| schedule.connects(&self.program.network, own.src, own.dst))
             {
                 self.sites.served.insert(key);
                 return Ok(());

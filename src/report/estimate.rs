@@ -23,9 +23,17 @@ pub(super) struct Estimate {
 
 impl Report {
     /// Notes the totals of a forecast, and gives the report that its run would have.
-    pub(crate) fn estimate(&mut self, Forecast { run, guesses, .. }: Forecast) -> Self {
+    pub(crate) fn estimate(
+        &mut self,
+        Forecast {
+            run,
+            guesses,
+            steps,
+            ..
+        }: Forecast,
+    ) -> Self {
         let mut likely = self.clone();
-        likely.is_estimate = true;
+        (likely.is_estimate, likely.steps) = (true, steps.into());
         likely.add_run(run);
         let ([messages, bytes], simulated) = (totals(likely.traffic()), likely.simulated());
         let mark = |is_guessed: bool| if is_guessed { "~" } else { "" };
@@ -49,6 +57,12 @@ impl Report {
         });
         likely.estimate.clone_from(&self.estimate);
         likely
+    }
+
+    /// A line for each guess of its estimate.
+    pub(crate) fn guesses(&self) -> impl Iterator<Item = String> {
+        let all = self.estimate.iter().flat_map(|own| &own.guesses);
+        all.map(|own| format!("{}: {}; {}", own.location, own.assumed, own.cure()))
     }
 }
 

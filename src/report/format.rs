@@ -5,6 +5,7 @@ use super::{Report, page};
 use anyhow::{Result, ensure};
 use ccopt_network::Network;
 use ccopt_network::sim::Detail;
+use ccopt_training::chakra;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,7 @@ pub(crate) enum Format {
     SitesCsv,
     Trace,
     SimGrid,
+    Chakra,
     Schedule,
     SwitchTable,
     CircuitsJson,
@@ -29,7 +31,7 @@ pub(crate) enum Format {
 }
 
 /// The first that matches counts.
-const ENDINGS: [(&str, Format); 14] = [
+const ENDINGS: [(&str, Format); 15] = [
     (".trace.json", Format::Trace),
     (".schedule.json", Format::Schedule),
     (".circuits.json", Format::CircuitsJson),
@@ -43,6 +45,7 @@ const ENDINGS: [(&str, Format); 14] = [
     (".csv", Format::TrafficCsv),
     (".mtx", Format::MatrixMarket),
     (".simgrid", Format::SimGrid),
+    (".et", Format::Chakra),
     (".rankfile", Format::RankFile),
 ];
 
@@ -61,7 +64,7 @@ impl Format {
     /// What a run must note for it.
     pub(crate) fn detail(self) -> Detail {
         match self {
-            Self::Trace | Self::SimGrid => Detail::Exchanges,
+            Self::Trace | Self::SimGrid | Self::Chakra => Detail::Exchanges,
             _ if self == Self::Page || self.shows_schedules() => Detail::Visits,
             _ => Detail::Totals,
         }
@@ -108,10 +111,42 @@ impl Format {
 }
 
 impl Report {
-    /// Whether the run went on for longer than a file of this format holds.
-    pub(crate) fn outruns(&self, format: Format) -> bool {
-        let journal = &self.journal;
-        format.detail() == Detail::Exchanges && (journal.more_exchanges || journal.more_visits)
+    /// What a file of this format leaves out.
+    pub(crate) fn caveat(&self, format: Format) -> Option<&'static str> {
+        match format {
+            Format::Trace if self.journal.more_exchanges || self.journal.more_visits => {
+                Some("holds only the start of this long run")
+            }
+            Format::CircuitsJson | Format::CircuitsCsv if !switches::circuits(self).1 => Some(
+                "differs from the schedule that was timed, since OpenOptics has one duplex circuit for a pair of nodes; \
+                 duplex=true,parallel=1 schedules for that",
+            ),
+            _ => None,
+        }
+    }
+
+    fn chakra(&self, path: &Path) -> Result<Vec<(PathBuf, Writer<'_>)>> {
+        ensure!(
+            !self.journal.more_exchanges,
+            "the run sent more messages than a trace may have; run fewer steps"
+        );
+        let sites = Vec::from_iter(self.sites.iter().map(|own| own.location.as_str()));
+        let file = |(rank, bytes): (u32, Vec<u8>)| {
+            (
+                chakra::file_of(path, rank),
+                Box::new(move |to: &mut dyn Write| to.write_all(&bytes)) as Writer,
+            )
+        };
+        let stale = chakra::file_of(path, self.ranks);
+        ensure!(
+            !stale.exists(),
+            "{} is of a run with more ranks, and would be read with these; remove its files",
+            stale.display()
+        );
+        Ok((0..)
+            .zip(chakra::write(&self.journal, self.ranks, &sites))
+            .map(file)
+            .collect())
     }
 
     /// The files that make up a report at `path`.
@@ -122,6 +157,7 @@ impl Report {
         );
         let write = match format {
             Format::SimGrid => return simgrid::files(self, path),
+            Format::Chakra => return self.chakra(path),
             Format::Json => |report: &Self, to: &mut dyn Write| {
                 serde_json::to_writer(&mut *to, report)?;
                 writeln!(to)
@@ -132,7 +168,9 @@ impl Report {
             Format::MatrixMarket => matrix::market,
             Format::SitesCsv => matrix::sites,
             Format::Trace => trace::write,
-            Format::Schedule => schedule::of_report,
+            Format::Schedule => {
+                |report: &Self, to: &mut dyn Write| schedule::of_report(report, None, to)
+            }
             Format::SwitchTable => switches::slot_table,
             Format::CircuitsJson => switches::circuits_json,
             Format::CircuitsCsv => switches::circuits_csv,

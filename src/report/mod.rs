@@ -4,16 +4,18 @@
 
 mod advice;
 mod comparison;
+mod design;
 mod estimate;
 mod export;
 mod format;
 mod mpi;
 mod page;
-mod pattern;
 mod share;
 mod text;
+mod workload;
 
 pub(crate) use comparison::Comparison;
+pub(crate) use design::{Design, Prices};
 pub(crate) use export::schedule::{NamedSchedule, write as write_schedules};
 pub(crate) use format::{Format, Writer};
 
@@ -21,7 +23,7 @@ use crate::analysis::concrete;
 use crate::analysis::program::Summary;
 use crate::ir::{Keyword, Location, Op, Result, comm};
 use crate::remark;
-use ccopt_network::sim::{Baseline, BaselineTime, Journal, Time};
+use ccopt_network::sim::{Baseline, BaselineTime, Journal, Step, Time};
 use ccopt_network::{Configuration, Network, Parameter, Pattern, Picoseconds, Rank};
 use ccopt_runtime::{PhaseRun, Slots, Traffic};
 use serde::Serialize;
@@ -59,6 +61,9 @@ pub(crate) struct Report {
     machine: Network,
     #[serde(skip)]
     journal: Journal,
+    /// The workload, unless a run made it as it went.
+    #[serde(skip)]
+    steps: Arc<[Step]>,
     /// Whether `run` is a forecast. No JSON is written of one.
     #[serde(skip)]
     is_estimate: bool,
@@ -105,7 +110,7 @@ struct Phase {
     schedule: Arc<Configuration>,
     /// The name and the repeats that a pattern file gives it.
     #[serde(skip)]
-    listed: Option<(Option<String>, u64)>,
+    listed: Option<(Option<String>, Option<u64>)>,
 }
 
 /// A phase's share of a run.
@@ -202,6 +207,7 @@ impl Report {
             title: String::new(),
             machine: network.clone(),
             journal: Journal::default(),
+            steps: Arc::default(),
             is_estimate: false,
         }
     }

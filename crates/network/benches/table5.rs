@@ -6,9 +6,9 @@
 
 mod comparison;
 
-use ccopt_network::sim::{Baseline, Timer};
+use ccopt_network::sim::{Baseline, Step, Timer};
 use ccopt_network::tdm::Algorithm;
-use ccopt_network::{Configuration, ListedPhase, Network, Pattern, PatternFile, Picoseconds, Rank};
+use ccopt_network::{ListedPhase, Network, Pattern, PatternFile, Picoseconds, Rank};
 use comparison::{Family, Times};
 
 const RANKS: u32 = 64;
@@ -119,8 +119,8 @@ fn cases() -> Vec<Case> {
 
 /// A pattern with its schedule. On a TDM network, that does not depend on `reconfig`.
 struct Scheduled {
-    workload: PatternFile,
-    configurations: Vec<std::sync::Arc<Configuration>>,
+    steps: Vec<Step>,
+    degree: u32,
 }
 
 impl Scheduled {
@@ -133,11 +133,13 @@ impl Scheduled {
             pattern: pattern.clone(),
         }];
         let warnings = Vec::new();
-        let workload = PatternFile { phases, warnings };
-        let configurations = workload.configure(network, Algorithm::Best, &mut |_, _| ());
+        let workload = PatternFile { phases, warnings }.into_workload("");
+        let configurations = workload
+            .configure(network, Algorithm::Best, &mut |_, _| ())
+            .unwrap();
         Self {
-            configurations: configurations.unwrap(),
-            workload,
+            steps: Step::configured(&workload.steps, &configurations),
+            degree: configurations[0].degree(),
         }
     }
 
@@ -149,12 +151,9 @@ impl Scheduled {
     }
 
     fn times(&self, network: &Network, baselines: impl IntoIterator<Item = Baseline>) -> Times {
-        let (trace, mut timer) = (
-            self.workload.steps(&self.configurations),
-            Timer::new(network, RANKS, Default::default()),
-        );
-        timer.play(&trace).unwrap();
-        let time = |baseline: Baseline| baseline.time(network, RANKS, &trace, &mut |_| ()).unwrap();
+        let (trace, mut timer) = (&self.steps, Timer::new(network, RANKS, Default::default()));
+        timer.play(trace).unwrap();
+        let time = |baseline: Baseline| baseline.time(network, RANKS, trace, &mut |_| ()).unwrap();
         Times {
             compiled: timer.finish(1).unwrap().0.slots,
             baselines: baselines.into_iter().map(time).collect(),
@@ -177,11 +176,7 @@ fn print_table_5(cases: &[Case]) {
         );
         let mut row = vec![times.compiled];
         row.extend(times.baselines.iter().map(|time| time.slots));
-        print!(
-            "| {} | {} |",
-            case.name,
-            scheduled.configurations[0].degree()
-        );
+        print!("| {} | {} |", case.name, scheduled.degree);
         for (ours, theirs) in row.iter().zip(case.paper) {
             print!(" {ours} ({theirs}) |");
         }
@@ -211,7 +206,9 @@ fn print_comparison(cases: &[Case]) {
         let network = Network::load(&spec).unwrap();
         let mut scheduled = Scheduled::new(&network, &case.pattern, 1);
         for (repeat, suffix) in &[(1, ""), (100, " ×100")][..1 + usize::from(case.stencil)] {
-            scheduled.workload.phases[0].repeat = *repeat;
+            if let Some(Step::Repeat(times, _)) = scheduled.steps.last_mut() {
+                *times = *repeat;
+            }
             let name = format!("{}{suffix}{label}", case.name);
             comparison::print_row(&name, &Family::TDM, Picoseconds(0), |reconfig, family| {
                 let network = Network::load(&format!("{spec},reconfig={}ps", reconfig.0));

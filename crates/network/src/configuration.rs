@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::routing::Router;
 use crate::sim::{Detail, PhaseId, SimError, Step, Timer, barrier_time};
 use crate::tdm::Algorithm;
-use crate::{Network, Pattern, Picoseconds, Rank, Switching, ocs, packet, tdm};
+use crate::{Network, Pattern, Picoseconds, Rank, Switching, Way, ocs, packet, tdm};
 
 /// The circuits of one phase. Its JSON form is that of the schedule inside.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +34,15 @@ pub enum ConfigurationError {
 }
 
 impl Configuration {
+    /// Stands in a workload for one that has yet to be made.
+    pub fn pending() -> Arc<Self> {
+        Arc::new(Self::Packet(packet::Schedule {
+            format: ocs::FORMAT,
+            network: String::new(),
+            time_bound: Picoseconds(0),
+        }))
+    }
+
     /// Schedules `pattern` and checks the result. Only an OCS has a use for `context`.
     pub fn new(
         network: &Network,
@@ -111,13 +120,15 @@ impl Configuration {
     }
 
     /// Whether a message can go from `src` to `dst`.
-    pub fn connects(&self, src: Rank, dst: Rank) -> bool {
+    pub fn connects(&self, network: &Network, src: Rank, dst: Rank) -> bool {
         match self {
             Self::Tdm(schedule) => !schedule.circuits_between(src, dst).is_empty(),
-            Self::Ocs(schedule) => {
-                !schedule.circuits_between(src, dst).is_empty()
-                    || schedule.is_packet_switched(src, dst)
-            }
+            Self::Ocs(schedule) => match network.way(src, dst) {
+                Way::Fabric(src) => {
+                    schedule.routes(src, dst) || schedule.is_packet_switched(src, dst)
+                }
+                _ => true,
+            },
             Self::Packet(_) => true,
         }
     }
@@ -143,12 +154,18 @@ impl Configuration {
         is_involved.into_iter().map(u32::from).sum()
     }
 
+    pub fn on_switch(&self) -> Option<&ocs::Schedule> {
+        match self {
+            Self::Ocs(schedule) => Some(schedule),
+            _ => None,
+        }
+    }
+
     /// The circuits that the next phase finds standing. Only an OCS keeps any.
     pub fn left_standing(&self) -> Vec<ocs::Crosspoint> {
-        match self {
-            Self::Ocs(schedule) => schedule.left_standing(),
-            _ => Vec::new(),
-        }
+        self.on_switch()
+            .map(ocs::Schedule::left_standing)
+            .unwrap_or_default()
     }
 
     /// The time of one visit to this phase, which runs `body`.

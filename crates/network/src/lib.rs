@@ -17,13 +17,14 @@ pub mod routing;
 pub mod sim;
 pub mod tdm;
 mod units;
+pub mod workload;
 
 pub use configuration::{Configuration, ConfigurationError, Cost, change_time};
 pub use ids::{Node, Rank, Slot};
 pub use input::read_within;
 pub use network::{
-    FatTree, MAX_NODES, Network, NetworkError, OcsParameters, PacketParameters, Parameter, Routing,
-    Speed, Stop, Switching, TdmParameters, Topology,
+    Domain, FatTree, MAX_NODES, Network, NetworkError, OcsParameters, PacketParameters, Parameter,
+    Routing, Speed, Stop, Switching, TdmParameters, Topology, Way,
 };
 pub use pattern::{Connection, MAX_CONNECTIONS, Pattern};
 pub use pattern_file::{

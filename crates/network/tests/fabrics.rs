@@ -8,15 +8,16 @@ use ccopt_network::{Network, PatternFile, Picoseconds, packet};
 
 const SIX: &str = "rate=400Gbps,ports=6";
 
-fn workload(network: &Network, rows: &str) -> (PatternFile, Vec<Step>) {
+fn workload(network: &Network, rows: &str) -> Vec<Step> {
     let text = format!("src,dst,bytes,phase,repeat,compute\n{rows}");
-    let file = PatternFile::parse("p", text.as_bytes(), network).unwrap();
-    let steps = file.steps(
-        &file
-            .configure(network, Algorithm::Best, &mut |_, _| ())
+    let own = PatternFile::parse("p", text.as_bytes(), network)
+        .unwrap()
+        .into_workload("p");
+    Step::configured(
+        &own.steps,
+        &own.configure(network, Algorithm::Best, &mut |_, _| ())
             .unwrap(),
-    );
-    (file, steps)
+    )
 }
 
 fn play(network: &Network, steps: &[Step]) -> (Timing, Journal) {
@@ -28,10 +29,10 @@ fn play(network: &Network, steps: &[Step]) -> (Timing, Journal) {
 /// The time, which must be no less than its bound, and to which the phases and the sites must add up.
 fn timing(spec: &str, rows: &str) -> Timing {
     let network = Network::load(spec).unwrap();
-    let (file, steps) = workload(&network, rows);
+    let steps = workload(&network, rows);
     let (timing, journal) = play(&network, &steps);
     assert!(
-        packet::lower_bound(&network, &file.traffic()) <= timing.time.total(),
+        packet::lower_bound(&network, &Step::traffic(&steps)) <= timing.time.total(),
         "{spec}"
     );
     assert_eq!(
@@ -120,7 +121,7 @@ fn all_to_all_fills_the_ports_the_uplinks_or_the_busiest_links() {
         let spec = format!("{kind}:4x4x8,switching=packet,{SIX}");
         assert_near(microseconds(&spec, &rows), messages);
         let network = Network::load(&spec).unwrap();
-        let bound = packet::lower_bound(&network, &workload(&network, &rows).0.traffic());
+        let bound = packet::lower_bound(&network, &Step::traffic(&workload(&network, &rows)));
         assert_near(bound.0 as f64 / 1e6, messages);
     }
 }
@@ -181,7 +182,7 @@ fn a_set_up_hides_behind_computing() {
         );
         assert_near(microseconds(spec, &rings("10ms")), 502e3);
         let network = Network::load(spec).unwrap();
-        let longest = break_even(&network, 4, &workload(&network, &rings("30ms")).1);
+        let longest = break_even(&network, 4, &workload(&network, &rings("30ms")));
         assert_near(longest.unwrap().unwrap().0 as f64, 30e9);
     }
 }
@@ -220,7 +221,7 @@ fn skipping_iterations_gives_the_time_of_playing_them() {
                 )
             };
             let rows: String = (0..12).map(|at| row(at / 6)).collect();
-            let body = workload(&network, &rows).1;
+            let body = workload(&network, &rows);
             let start = Step::Compute(
                 [(
                     ccopt_network::Rank(rng.u32(..9)),

@@ -30,7 +30,8 @@ fn damage(samples: &[&str], read: impl Fn(&[u8]) -> Result<(), String>) {
 }
 
 /// A schedule, if there is one, must pass the checker.
-fn schedule(workload: &PatternFile, network: &Network) {
+fn schedule(file: &PatternFile, network: &Network) {
+    let workload = file.clone().into_workload("p");
     if let Ok(all) = workload.configure(network, Algorithm::FirstFit, &mut |_, _| {}) {
         for (phase, configuration) in workload.phases.iter().zip(all) {
             configuration.check(network, &phase.pattern).unwrap();

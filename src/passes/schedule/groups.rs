@@ -11,7 +11,7 @@ use crate::ir::{Location, Op, Result, Value, comm};
 use ccopt_network::collective::Algorithm;
 use ccopt_network::{Pattern, Rank};
 use indexmap::IndexSet;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 pub(super) struct Site {
@@ -124,6 +124,34 @@ impl Groups {
         for (&site, load) in trial.members.iter().zip(&trial.loads) {
             self.sites[site].load = load.clone();
         }
+    }
+
+    /// The compiled connections of a group, with the bytes of one run of its most frequent site: the
+    /// largest message where circuits take turns by the slot, and all messages on a switch.
+    pub(super) fn pattern(&self, members: &[usize]) -> Pattern {
+        let most = members
+            .iter()
+            .map(|&site| self.frequencies.runs[site])
+            .fold(f64::MIN_POSITIVE, f64::max);
+        let mut sizes = BTreeMap::<_, u64>::new();
+        for &site in members
+            .iter()
+            .filter(|&&site| !self.sites[site].load.is_late())
+        {
+            let share = self.frequencies.runs[site] / most;
+            for c in self.sites[site].load.connections().connections() {
+                let bytes = site::number((c.bytes as f64 * share).ceil() as u64) as u64;
+                let size = sizes.entry((c.src, c.dst)).or_default();
+                *size = match self.model.network.ocs() {
+                    Some(_) => site::number(bytes + *size) as u64,
+                    None => bytes.max(*size),
+                };
+            }
+        }
+        sizes
+            .into_iter()
+            .map(|((src, dst), n)| (src, dst, n))
+            .collect()
     }
 
     /// The values that a set-up of these sites needs.

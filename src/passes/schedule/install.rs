@@ -2,7 +2,7 @@
 
 use super::groups::{Groups, Site};
 use super::load::Load;
-use super::place;
+use super::{on_switch, place};
 use crate::analysis::collective::Shape;
 use crate::analysis::configuration;
 use crate::analysis::cost::sized;
@@ -12,7 +12,7 @@ use crate::ir::{Builder, Dialect, Op, Result, Type, comm, phase};
 use ccopt_network::collective::Operation;
 use ccopt_network::sim::Step;
 use ccopt_network::{Configuration, ConfigurationError, Pattern, Switching, change_time, ocs, tdm};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(super) fn phases(module: Op, groups: &Groups) -> Result<()> {
@@ -100,10 +100,8 @@ struct Scheduler<'a> {
     groups: &'a Groups,
     members: &'a [Vec<usize>],
     patterns: Vec<Pattern>,
-    /// How often the second of two phases follows the first.
-    changes: BTreeMap<(usize, usize), f64>,
-    /// The circuits that each phase so far leaves in a switch.
-    standing: Vec<Vec<ocs::Crosspoint>>,
+    /// Those of an OCS, which are made together.
+    planned: Option<Vec<Arc<Configuration>>>,
     known: HashMap<Pattern, Arc<Configuration>>,
 }
 
@@ -111,26 +109,24 @@ type Scheduled = std::result::Result<Arc<Configuration>, ConfigurationError>;
 
 impl<'a> Scheduler<'a> {
     fn new(groups: &'a Groups, members: &'a [Vec<usize>]) -> Self {
-        let number = |site| members.partition_point(|group| group[0] < groups.leader(site));
-        let mut changes = BTreeMap::new();
-        for (from, next) in groups.frequencies.next.iter().enumerate() {
-            for (&to, times) in next.iter().filter(|(to, _)| number(**to) != number(from)) {
-                *changes.entry((number(from), number(to))).or_default() += times;
-            }
-        }
         Self {
             groups,
             members,
-            patterns: members.iter().map(|group| pattern(groups, group)).collect(),
-            changes,
-            standing: Vec::new(),
+            patterns: members.iter().map(|group| groups.pattern(group)).collect(),
+            planned: None,
             known: HashMap::new(),
         }
     }
 
     fn schedule(&mut self, phase: usize) -> Scheduled {
         match self.groups.model.network.switching() {
-            Switching::Ocs(_) => self.on_switch(phase),
+            Switching::Ocs(_) => {
+                let planned = self
+                    .planned
+                    .take()
+                    .map_or_else(|| on_switch::plan(self.groups, self.members), Ok)?;
+                Ok(self.planned.insert(planned)[phase].clone())
+            }
             Switching::Tdm(_) => self.in_slots(phase),
             Switching::Packet(_) => self.cached(self.patterns[phase].clone()),
         }
@@ -238,55 +234,4 @@ impl<'a> Scheduler<'a> {
             .filter_map(|(own, next)| next.get(&site).filter(|_| is_broadcast(own)))
             .sum()
     }
-
-    fn on_switch(&mut self, phase: usize) -> Scheduled {
-        let likeliest = |other: &dyn Fn(usize, usize) -> Option<usize>| {
-            let changes = self.changes.iter();
-            let related = changes.filter_map(|(&(from, to), &n)| Some((other(from, to)?, n)));
-            related.max_by(|a, b| a.1.total_cmp(&b.1))
-        };
-        let before = likeliest(&|from, to| (to == phase && from < phase).then_some(from));
-        let after = likeliest(&|from, to| (from == phase).then_some(to));
-        let entries = self.changes.iter().filter(|((_, to), _)| *to == phase);
-        let entries: f64 = entries.map(|(_, times)| times).sum();
-        let context = ocs::Context {
-            standing: before.map_or(&[], |(before, _)| &self.standing[before]),
-            next: after.map(|(after, _)| &self.patterns[after]),
-            repeats: (most_runs(self.groups, &self.members[phase]) / entries.max(1.0)) as u64,
-        };
-        let (network, pattern) = (&self.groups.model.network, &self.patterns[phase]);
-        let configuration = Configuration::new(network, pattern, tdm::Algorithm::Best, context)?;
-        self.standing.push(configuration.left_standing());
-        Ok(configuration.into())
-    }
-}
-
-fn most_runs(groups: &Groups, members: &[usize]) -> f64 {
-    let runs = members.iter().map(|&site| groups.frequencies.runs[site]);
-    runs.fold(f64::MIN_POSITIVE, f64::max)
-}
-
-/// The compiled connections of a group, with the bytes of one run of its most frequent site: the
-/// largest message where circuits take turns by the slot, and all messages on a switch.
-fn pattern(groups: &Groups, members: &[usize]) -> Pattern {
-    let most = most_runs(groups, members);
-    let mut sizes = BTreeMap::<_, u64>::new();
-    for &site in members
-        .iter()
-        .filter(|&&site| !groups.sites[site].load.is_late())
-    {
-        let share = groups.frequencies.runs[site] / most;
-        for c in groups.sites[site].load.connections().connections() {
-            let bytes = site::number((c.bytes as f64 * share).ceil() as u64) as u64;
-            let size = sizes.entry((c.src, c.dst)).or_default();
-            *size = match groups.model.network.ocs() {
-                Some(_) => site::number(bytes + *size) as u64,
-                None => bytes.max(*size),
-            };
-        }
-    }
-    sizes
-        .into_iter()
-        .map(|((src, dst), n)| (src, dst, n))
-        .collect()
 }

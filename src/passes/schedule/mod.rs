@@ -11,6 +11,7 @@ mod greedy;
 mod groups;
 mod install;
 mod load;
+mod on_switch;
 mod place;
 mod place_calls;
 pub(super) mod ranks;
@@ -59,6 +60,9 @@ pub(super) fn run(module: Op, options: Options, switching: Switching) -> Result<
     };
     let mut groups = Groups::new(module, model)?;
     policy(&mut groups);
+    if switching == Switching::Ocs && option(options, "phases").is_none_or(|own| own == "cost") {
+        on_switch::choose_algorithms(&mut groups);
+    }
     install::phases(module, &groups)
 }
 

@@ -1,6 +1,7 @@
 //! Schedules as JSON, with all that `ccopt check` needs to retrace them.
 
-use crate::report::Report;
+use crate::report::{Report, Writer};
+use ccopt_network::ocs::program::{Program, ProgramError};
 use ccopt_network::{Configuration, Network, Parameter};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -20,6 +21,8 @@ struct File<'a> {
     #[serde(flatten)]
     contents: Contents<'a>,
     parameters: BTreeMap<&'static str, Parameter>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    program: Option<&'a Program>,
 }
 
 #[derive(Serialize)]
@@ -39,6 +42,7 @@ enum Contents<'a> {
 pub(crate) fn write(
     network: &Network,
     phases: &[NamedSchedule],
+    program: Option<&Program>,
     to: &mut dyn Write,
 ) -> io::Result<()> {
     let most =
@@ -59,18 +63,31 @@ pub(crate) fn write(
         &File {
             contents,
             parameters,
+            program,
         },
     )?;
     writeln!(to)
 }
 
-pub(in crate::report) fn of_report(report: &Report, to: &mut dyn Write) -> io::Result<()> {
+impl Report {
+    /// The schedules of its phases, with the switch program of its steps.
+    pub(crate) fn switch_program(&self) -> Result<Writer<'_>, ProgramError> {
+        let program = Program::new(&self.machine, &self.steps)?;
+        Ok(Box::new(move |to| of_report(self, Some(&program), to)))
+    }
+}
+
+pub(in crate::report) fn of_report(
+    report: &Report,
+    program: Option<&Program>,
+    to: &mut dyn Write,
+) -> io::Result<()> {
     let phases = report.phases.iter().map(|phase| NamedSchedule {
         name: (phase.listed.as_ref())
             .map_or(Some(&phase.location), |l| l.0.as_ref())
             .map(String::as_str),
-        repeat: phase.listed.as_ref().map(|listed| listed.1),
+        repeat: phase.listed.as_ref().and_then(|listed| listed.1),
         schedule: &phase.schedule,
     });
-    write(&report.machine, &phases.collect::<Vec<_>>(), to)
+    write(&report.machine, &phases.collect::<Vec<_>>(), program, to)
 }

@@ -1,7 +1,7 @@
 //! What sets a machine up: tables for its switches, and the nodes of the ranks.
 
 use crate::report::Report;
-use ccopt_network::ocs::Duplex;
+use ccopt_network::ocs::slices;
 use ccopt_network::tdm::switches::{self, Setting};
 use ccopt_network::{Configuration, Rank, SWITCH_COLUMNS};
 use std::io::{self, Write};
@@ -27,30 +27,41 @@ pub(in crate::report) fn slot_table(report: &Report, to: &mut dyn Write) -> io::
     Ok(())
 }
 
-/// `time_slice`, `node1`, `node2`, `port1` and `port2`. Slices count through all phases.
-fn circuits(report: &Report) -> Vec<[u32; 5]> {
-    let slices = report
-        .phases
-        .iter()
-        .flat_map(|phase| match &*phase.schedule {
-            Configuration::Ocs(schedule) => schedule.slices(Duplex::Yes),
-            _ => Vec::new(),
-        });
-    let rows = (0..).zip(slices).flat_map(|(slice, mut circuits)| {
-        circuits.sort_unstable();
-        (circuits.into_iter()).map(move |c| [slice, c.src.0, c.dst.0, c.plane, c.plane])
-    });
-    rows.collect()
+/// `time_slice`, `node1`, `node2`, `port1` and `port2`, and whether those are exactly the circuits that were timed.
+pub(in crate::report) fn circuits(report: &Report) -> (Vec<[u32; 5]>, bool) {
+    let timed = slices::of_phases(
+        report
+            .phases
+            .iter()
+            .filter_map(|own| own.schedule.on_switch()),
+    );
+    let (mut rows, mut number, mut is_exact) = (Vec::new(), 0, true);
+    for slice in timed {
+        let duplex = slices::in_duplex(&slice, report.machine.switching().ports());
+        is_exact &= duplex.len() == 1
+            && slice
+                .windows(2)
+                .all(|own| (own[0].src, own[0].dst) != (own[1].src, own[1].dst));
+        for circuits in duplex {
+            rows.extend(
+                circuits
+                    .into_iter()
+                    .map(|[low, high]| [number, low.0.0, high.0.0, low.1, high.1]),
+            );
+            number += 1;
+        }
+    }
+    (rows, is_exact)
 }
 
 pub(in crate::report) fn circuits_json(report: &Report, to: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer(&mut *to, &circuits(report))?;
+    serde_json::to_writer(&mut *to, &circuits(report).0)?;
     writeln!(to)
 }
 
 pub(in crate::report) fn circuits_csv(report: &Report, to: &mut dyn Write) -> io::Result<()> {
     writeln!(to, "time_slice,node1,node2,port1,port2")?;
-    let mut rows = circuits(report).into_iter();
+    let mut rows = circuits(report).0.into_iter();
     rows.try_for_each(|row| writeln!(to, "{}", row.map(|n| n.to_string()).join(",")))
 }
 

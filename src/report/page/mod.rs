@@ -18,10 +18,11 @@ macro_rules! templates {
     ($($name:literal),*) => { [$(($name, include_str!($name))),*] };
 }
 
-const TEMPLATES: [(&str, &str); 10] = templates!(
+const TEMPLATES: [(&str, &str); 11] = templates!(
     "frame.html",
     "report.html",
     "compare.html",
+    "design.html",
     "style.css",
     "common.js",
     "matrix.js",

@@ -1,7 +1,7 @@
 //! The data of the page's pictures. Budgets keep it to a few megabytes at any size of run.
 
 use crate::report::{Phase, Report};
-use ccopt_network::ocs::Duplex;
+
 use ccopt_network::packet::Paths;
 use ccopt_network::routing::Router;
 use ccopt_network::{Configuration, Network, Node, Pattern, Rank, Topology};
@@ -89,7 +89,7 @@ pub(super) fn of(report: &Report) -> Pictures {
             degree: phase.degree,
             time: time(phase),
             matrix: Matrix::of(&traffic, report.ranks, MOST_CELLS / share),
-            note: note(phase, &traffic),
+            note: note(&report.machine, phase, &traffic),
             slots: Vec::new(),
             slot_count: 0,
             load: Vec::new(),
@@ -123,16 +123,25 @@ pub(super) fn of(report: &Report) -> Pictures {
     }
 }
 
-fn note(phase: &Phase, traffic: &Pattern) -> Option<String> {
+fn note(network: &Network, phase: &Phase, traffic: &Pattern) -> Option<String> {
     let sent = traffic.connections().iter();
     let missing = sent
-        .filter(|c| !phase.schedule.connects(c.src, c.dst))
+        .filter(|c| !phase.schedule.connects(network, c.src, c.dst))
         .count();
-    let packets = if let Configuration::Ocs(own) = &*phase.schedule {
-        own.packet_switched.len()
-    } else {
-        0
-    };
+    let packets = phase
+        .schedule
+        .on_switch()
+        .map_or(0, |own| own.packet_switched.len());
+    if phase
+        .schedule
+        .on_switch()
+        .is_some_and(|own| missing == 0 && own.forwarding.iter().any(|own| own.next != own.dst))
+    {
+        return Some(
+            "Nodes forward its messages, so a connection may cross several of these circuits."
+                .to_owned(),
+        );
+    }
     let reason = match phase.schedule.circuits() {
         _ if missing == 0 => "they go over the packet network",
         0 => "they are known only as the program runs, so each message reserves its own path",
@@ -204,7 +213,7 @@ impl PhasePictures {
             }
             Configuration::Packet(_) => {}
             Configuration::Ocs(schedule) => {
-                let slices = schedule.slices(Duplex::No);
+                let slices = schedule.slices();
                 self.slot_count = slices.len();
                 let kept = slices.iter().take_while(|slice| fits(2 * slice.len()));
                 let paths =

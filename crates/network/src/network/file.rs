@@ -47,7 +47,7 @@ fn parse(text: &str) -> Result<Network, Fault> {
         }
     }
     let mut keys = Vec::from_iter(keys);
-    keys.sort_by_key(|(key, _)| !spec::comes_first(key));
+    keys.sort_by_key(|(key, _)| spec::precedence(key));
     for (key, value) in keys {
         let text = match key.as_str() {
             "placement" => joined(&value, "+")?,
@@ -220,6 +220,7 @@ fn scalar(value: &Value) -> Result<String, Fault> {
             .map(|number| number.to_string())
             .map_err(|error| at(value.span())(error.to_string())),
         DeValue::Float(number) => Ok(number.as_str().into()),
+        DeValue::Boolean(truth) => Ok(truth.to_string()),
         other => {
             let cause = format!("expected a number or a string, found {}", other.type_str());
             Err(at(value.span())(cause))

@@ -10,6 +10,7 @@ mod preset;
 mod saved;
 mod spec;
 mod topology;
+mod wiring;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,6 +23,7 @@ pub use parameters::{
     OcsParameters, PacketParameters, Parameter, Routing, Speed, Stop, Switching, TdmParameters,
 };
 pub use topology::{FatTree, Topology};
+pub use wiring::{Domain, Way};
 
 /// The most nodes that a network may have.
 pub const MAX_NODES: u32 = 1 << 20;
@@ -54,6 +56,8 @@ pub struct Network {
     latency: Picoseconds,
     #[serde(default)]
     speed: Speed,
+    #[serde(default)]
+    domain: Domain,
     #[serde(skip)]
     stated: Stated,
 }
@@ -77,6 +81,7 @@ impl Network {
             placement: Vec::new(),
             latency: Picoseconds(0),
             speed: Speed::default(),
+            domain: Domain::default(),
             stated: Stated::default(),
         };
         network.placement = network.completed(&[]);
@@ -316,6 +321,10 @@ impl Network {
                 .into_iter()
                 .filter_map(|(key, own)| Some((key, Parameter::Number(own?)))),
         );
+        if self.domain.ranks > 1 {
+            all.insert("domain", Parameter::Number(self.domain.ranks.into()));
+            all.insert("domain_rate_bps", Parameter::Number(self.domain.rate.0));
+        }
         if let Topology::Graph { links, .. } = &self.topology {
             all.insert("links", Parameter::Links(links.clone()));
         }

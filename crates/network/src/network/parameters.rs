@@ -119,7 +119,7 @@ impl PacketParameters {
             "rate" => self.rate = value.parse()?,
             _ => {
                 return Err(format!(
-                    "unknown key; a packet network has ports, routing, rate, failed, placement, {COMMON_KEYS}, \
+                    "unknown key; a packet network has ports, routing, rate, failed, placement, domain, domain_rate, {COMMON_KEYS}, \
                      and a fat-tree also leaf and oversubscription"
                 ));
             }
@@ -238,6 +238,20 @@ pub struct OcsParameters {
     /// The rate of a port of the packet network beside the switch, if there is one.
     #[serde(default)]
     pub packet_rate: Option<Rate>,
+    /// Whether a node may pass on what it receives.
+    #[serde(default)]
+    pub forward: bool,
+    /// Whether a circuit carries light both ways, and takes both sides of both its ports.
+    #[serde(default)]
+    pub duplex: bool,
+    /// The most circuits between two ranks at once, if there is a limit.
+    #[serde(default)]
+    pub parallel: Option<u32>,
+    /// A plane is so many pods of consecutive ranks, and a pod so many switches that take its ranks in turn.
+    #[serde(default = "one")]
+    pub pods: u32,
+    #[serde(default = "one")]
+    pub rails: u32,
 }
 
 impl Default for OcsParameters {
@@ -248,6 +262,11 @@ impl Default for OcsParameters {
             reconfig: Picoseconds(10_000_000),
             stop: Stop::Ports,
             packet_rate: None,
+            forward: false,
+            duplex: false,
+            parallel: None,
+            pods: 1,
+            rails: 1,
         }
     }
 }
@@ -261,6 +280,11 @@ impl OcsParameters {
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         match key {
             "planes" => self.planes = ports(value)?,
+            "forward" => self.forward = truth(value)?,
+            "duplex" => self.duplex = truth(value)?,
+            "parallel" => self.parallel = Some(ports(value)?),
+            "pods" => self.pods = super::spec::size(value)?,
+            "rails" => self.rails = super::spec::size(value)?,
             "packet_rate" => self.packet_rate = Some(value.parse()?),
             "rate" => self.rate = value.parse()?,
             "reconfig" => self.reconfig = value.parse()?,
@@ -273,7 +297,8 @@ impl OcsParameters {
             }
             _ => {
                 return Err(format!(
-                    "unknown key; an OCS has planes, rate, reconfig, stop, packet_rate, preset, {COMMON_KEYS}"
+                    "unknown key; an OCS has planes, rate, reconfig, stop, packet_rate, preset, forward, duplex, \
+                     parallel, rails, pods, domain, domain_rate, {COMMON_KEYS}"
                 ));
             }
         }
@@ -286,13 +311,23 @@ impl OcsParameters {
             Stop::All => "all",
         };
         let packet_rate = self.packet_rate.map_or(0, |rate| rate.0);
-        vec![
+        let mut all = vec![
             ("planes", Parameter::Number(self.planes.into())),
             ("rate_bps", Parameter::Number(self.rate.0)),
             ("reconfig_ps", Parameter::Number(self.reconfig.0)),
             ("stop", Parameter::Word(stop.into())),
             ("packet_rate_bps", Parameter::Number(packet_rate)),
-        ]
+        ];
+        let switches = [("forward", self.forward), ("duplex", self.duplex)]
+            .into_iter()
+            .filter(|own| own.1);
+        all.extend(switches.map(|(key, _)| (key, Parameter::Word("true".into()))));
+        let counts = [("pods", self.pods), ("rails", self.rails)]
+            .into_iter()
+            .filter(|own| own.1 > 1);
+        let counts = counts.chain(self.parallel.map(|own| ("parallel", own)));
+        all.extend(counts.map(|(key, count)| (key, Parameter::Number(count.into()))));
+        all
     }
 }
 
@@ -362,6 +397,13 @@ impl Switching {
             Self::Packet(packet) => packet.parameters(),
         }
     }
+}
+
+fn truth(value: &str) -> Result<bool, String> {
+    value
+        .to_ascii_lowercase()
+        .parse()
+        .map_err(|_| "expected true or false".into())
 }
 
 fn positive(value: &str) -> Result<u32, String> {

@@ -34,7 +34,7 @@ fn restore(name: &str, parameters: &BTreeMap<String, Parameter>) -> Result<Netwo
         (None, _) => spec::parse(name)?,
     };
     let mut parameters = Vec::from_iter(parameters);
-    parameters.sort_by_key(|(key, _)| !spec::comes_first(key));
+    parameters.sort_by_key(|(key, _)| spec::precedence(key));
     for (key, value) in parameters {
         match (key.as_str(), value) {
             (key, _) if DERIVED.contains(&key) => {}

@@ -22,7 +22,7 @@ pub(super) fn with_keys(mut network: Network, keys: &str) -> Result<Network, Str
     let parts = keys.split(',').map(str::trim);
     let mut seen = BTreeSet::new();
     let mut parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-    parts.sort_by_key(|part| !comes_first(part));
+    parts.sort_by_key(|part| precedence(part));
     for part in parts {
         let (key, value) = part
             .split_once('=')
@@ -37,10 +37,16 @@ pub(super) fn with_keys(mut network: Network, keys: &str) -> Result<Network, Str
     Ok(network)
 }
 
-/// Whether a key is one on which the others depend, wherever it stands.
-pub(super) fn comes_first(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    key.starts_with("preset") || key.starts_with("switching")
+/// Keys on which others depend come first, wherever they stand.
+pub(super) fn precedence(key: &str) -> usize {
+    let (key, first) = (
+        key.to_ascii_lowercase(),
+        ["rails", "pods", "preset", "switching"],
+    );
+    first
+        .iter()
+        .position(|own| key.starts_with(own))
+        .unwrap_or(first.len())
 }
 
 /// The network that `KIND:SHAPE` names, with its default parameters.
@@ -147,6 +153,10 @@ impl Network {
             "switching" => self.switch_by(value),
             "latency" => value.parse().map(|latency| self.latency = latency),
             "flops" | "memory" => self.speed.set(key, value),
+            "domain" if self.tdm().is_none() => size(value).map(|ranks| self.domain.ranks = ranks),
+            "domain_rate" if self.tdm().is_none() => {
+                value.parse().map(|rate| self.domain.rate = rate)
+            }
             "leaf" if let Topology::FatTree(tree) = &mut self.topology => {
                 size(value).map(|leaf| tree.leaf = leaf)
             }
@@ -215,13 +225,15 @@ impl Network {
     }
 
     fn apply_preset(&mut self, name: &str) -> Result<(), String> {
-        let nodes = self.nodes();
+        let nodes = self.switches().1;
         let Switching::Ocs(ocs) = &mut self.switching else {
             return Err("only an OCS has presets".into());
         };
         let preset = super::preset::named(name)?;
         if let Some(ports) = preset.ports.filter(|&ports| nodes > ports) {
-            return Err(format!("that switch has {ports} ports, not {nodes}"));
+            return Err(format!(
+                "that switch has {ports} ports, not {nodes}; `rails` or `pods` divide the ranks among several"
+            ));
         }
         (ocs.reconfig, ocs.stop) = (preset.reconfig, preset.stop);
         Ok(())

@@ -1,6 +1,8 @@
 //! Checks an OCS schedule, with no code from the schedulers. A schedule is valid when:
 //!
-//! - every connection's bytes are all on its circuits, or all on the packet network;
+//! - every connection's bytes are all on its circuits, or all on the packet network, or else the
+//!   forwarding table is [sound](super::check_table);
+//! - a circuit joins two ports of one switch, and keeps to `duplex` and `parallel`;
 //! - a circuit lasts as long as its bytes take, and no port of a plane has two at once;
 //! - a circuit that did not already stand has both its ports idle for the delay before it starts,
 //!   and under `stop=all` every other port as well;
@@ -40,6 +42,17 @@ pub enum CheckError {
     Halted(Circuit),
     #[error("the stated {0} does not agree with the circuits")]
     Misstated(&'static str),
+    #[error("circuit {}->{} on plane {} {cause}", .circuit.src, .circuit.dst, .circuit.plane)]
+    Unfit {
+        circuit: Circuit,
+        cause: &'static str,
+    },
+    #[error("the forwarding table is wrong at node {node}, for destination {dst}: {cause}")]
+    Forwarding {
+        node: Rank,
+        dst: Rank,
+        cause: &'static str,
+    },
 }
 
 pub fn check(network: &Network, pattern: &Pattern, schedule: &Schedule) -> Result<(), CheckError> {
@@ -62,7 +75,12 @@ pub fn check(network: &Network, pattern: &Pattern, schedule: &Schedule) -> Resul
             return Err(CheckError::TooShort(*circuit));
         }
     }
-    check_bytes(pattern, schedule)?;
+    check_wiring(network, ocs, schedule)?;
+    let pattern = &network.on_fabric(pattern);
+    match schedule.forwarding.is_empty() {
+        true => check_bytes(ocs, pattern, schedule)?,
+        false => super::check_table::check(ocs, pattern, schedule)?,
+    }
     check_packets(ocs, schedule)?;
     check_ports(ocs, schedule)?;
     let claims = [
@@ -90,10 +108,50 @@ fn carries(rate: Rate, picoseconds: u64, bytes: u128) -> bool {
     u128::from(rate.0) * u128::from(picoseconds) / 8_000_000_000_000 >= bytes
 }
 
-fn check_bytes(pattern: &Pattern, schedule: &Schedule) -> Result<(), CheckError> {
+fn check_wiring(
+    network: &Network,
+    ocs: &OcsParameters,
+    schedule: &Schedule,
+) -> Result<(), CheckError> {
+    for pair in schedule
+        .circuits
+        .chunk_by(|a, b| (a.src, a.dst) == (b.src, b.dst))
+    {
+        for &circuit in pair {
+            let back = || schedule.circuits_between(circuit.dst, circuit.src).iter();
+            let together = || {
+                pair.iter()
+                    .filter(|own| (own.start..own.end).contains(&circuit.start))
+                    .count()
+            };
+            let cause = if !network.share_switches(circuit.src, circuit.dst) {
+                "joins ports of different switches"
+            } else if ocs.duplex
+                && !back().any(|own| (own.plane, own.start) == (circuit.plane, circuit.start))
+            {
+                "lacks the other direction, which a duplex circuit has"
+            } else if ocs.parallel.is_some_and(|most| together() > most as usize) {
+                "is one more between its ranks than `parallel` allows"
+            } else {
+                continue;
+            };
+            return Err(CheckError::Unfit { circuit, cause });
+        }
+    }
+    Ok(())
+}
+
+fn check_bytes(
+    ocs: &OcsParameters,
+    pattern: &Pattern,
+    schedule: &Schedule,
+) -> Result<(), CheckError> {
     let by_pair = (schedule.circuits).chunk_by(|a, b| (a.src, a.dst) == (b.src, b.dst));
     let total = |circuits: &[Circuit]| circuits.iter().map(|c| u128::from(c.bytes)).sum();
     let circuits = by_pair.map(|circuits| (circuits[0].src, circuits[0].dst, total(circuits)));
+    // The idle direction of a duplex circuit serves no connection.
+    let circuits =
+        circuits.filter(|own| !ocs.duplex || own.2 > 0 || pattern.position(own.0, own.1).is_some());
     let packets = (schedule.packet_switched.iter()).map(|c| (c.src, c.dst, u128::from(c.bytes)));
     let mut seen = vec![false; pattern.len()];
     for (src, dst, carried) in circuits.chain(packets) {

@@ -20,7 +20,7 @@ pub(super) fn packet_time(ocs: &OcsParameters, packets: &Pattern) -> Picoseconds
     ocs.packet_rate.map(time).unwrap_or_default()
 }
 
-fn busiest_port(pattern: &Pattern) -> u64 {
+pub(super) fn busiest_port(pattern: &Pattern) -> u64 {
     let mut bytes = vec![0u64; 2 * pattern.ranks() as usize];
     for connection in pattern.connections() {
         for port in ports(connection.src, connection.dst) {

@@ -3,30 +3,46 @@
 //! No port of a plane has two circuits at once, and each move takes the reconfiguration delay;
 //! [`check`] verifies that independently.
 
+mod alone;
 mod bound;
 mod check;
+mod check_table;
+mod colouring;
+mod flow;
+pub(crate) mod forwarding;
+mod groups;
 mod hybrid;
+mod layout;
 mod levels;
+mod links;
 mod list;
+mod overlay;
 mod piece;
+pub mod plan;
+pub mod program;
 mod rounds;
 mod schedule;
 mod search;
-mod slices;
+pub mod slices;
+mod staged;
+mod standing;
 pub(crate) mod switch;
 pub(crate) mod timetable;
 
 use rustc_hash::FxHashMap;
 
 use crate::tdm::Algorithm;
-use crate::{MAX_CONNECTIONS, Network, OcsParameters, Pattern, Rank};
+use crate::{MAX_CONNECTIONS, Network, OcsParameters, Pattern, Picoseconds, Rank};
 pub use check::{CheckError, check};
+pub use forwarding::Share;
+pub(crate) use groups::Groups;
+use layout::Layout;
 pub use schedule::{Circuit, FORMAT, Schedule};
-use search::{Candidate, Search};
-pub use slices::Duplex;
 pub use switch::Crosspoint;
 use switch::Switch;
-use timetable::Timetable;
+
+/// Patterns with more connections than this get direct circuits, even where nodes may forward.
+pub const MOST_FORWARDED: usize = 1 << 21;
 
 /// What is known of the program around a pattern. The default is one use of an empty switch.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,6 +66,11 @@ pub enum ScheduleError {
     TooManyConnections(usize),
     #[error("the pattern takes longer than the 213 days that a timetable can span")]
     TooLong,
+    #[error(
+        "ranks {src} and {dst} are on different switches; a `domain` with a rank on each rail, or a \
+         `packet_rate`, would carry their messages"
+    )]
+    Apart { src: Rank, dst: Rank },
 }
 
 /// Gives every connection of `pattern` circuits for all its bytes, or the packet network.
@@ -62,25 +83,45 @@ pub fn schedule(
     let ocs = admit(network, pattern)?;
     let usable = |c: &Crosspoint| c.plane < ocs.planes && c.src.max(c.dst).0 < network.nodes();
     let standing = Switch::holding(context.standing.iter().copied().filter(usable)).crosspoints();
-    if let Some(next) = context.next {
-        admit(network, next)?;
-    }
-    let search = Search {
-        ocs,
-        standing: &standing,
-        next: context.next,
-        repeats: context.repeats,
-        barrier: crate::sim::barrier_time(network, pattern.ranks()),
-    };
-    let Candidate {
-        timetable, packets, ..
-    } = search.run(pattern, algorithm);
-    let time = hybrid::packet_time(ocs, &packets).max(timetable.end.time);
+    let next = context
+        .next
+        .map(|own| admit(network, own).map(|_| network.on_fabric(own)))
+        .transpose()?;
+    let (pattern, context) = (
+        network.on_fabric(pattern),
+        Context {
+            standing: &standing,
+            next: next.as_deref(),
+            ..context
+        },
+    );
+    let layout = alone::layout(network, ocs, &pattern, algorithm, context);
+    finish(network, ocs, &pattern, &layout, standing)
+}
+
+/// No plan sends this traffic sooner from an empty switch, whatever its phases and topologies.
+pub fn lower_bound(network: &Network, traffic: &Pattern) -> Picoseconds {
+    let bound = |ocs| bound::time(ocs, network.nodes(), &network.on_fabric(traffic), &[]);
+    network.ocs().map(bound).unwrap_or_default()
+}
+
+/// Gives a layout its times and its bounds. `standing` is sorted.
+fn finish(
+    network: &Network,
+    ocs: &OcsParameters,
+    pattern: &Pattern,
+    layout: &Layout,
+    standing: Vec<Crosspoint>,
+) -> Result<Schedule, ScheduleError> {
+    let circuits = layout.timed(ocs, &standing);
+    let time = circuits
+        .iter()
+        .map(|own| own.end)
+        .fold(hybrid::packet_time(ocs, &layout.packets), Ord::max);
     if time.0 == u64::MAX {
         return Err(ScheduleError::TooLong);
     }
-    let time_bound = bound::time(ocs, pattern, &standing);
-    let circuits = circuits(ocs, timetable);
+    let time_bound = bound::time(ocs, network.nodes(), pattern, &standing);
     let switched: Pattern = circuits.iter().map(|c| (c.src, c.dst, 0)).collect();
     let busiest = piece::port_degrees(&switched).into_iter().max();
     Ok(Schedule {
@@ -93,7 +134,8 @@ pub fn schedule(
         optimal: time == time_bound,
         standing,
         circuits,
-        packet_switched: packets.connections().to_vec(),
+        packet_switched: layout.packets.connections().to_vec(),
+        forwarding: layout.table.clone(),
     })
 }
 
@@ -108,36 +150,12 @@ fn admit<'a>(network: &'a Network, pattern: &Pattern) -> Result<&'a OcsParameter
             let rank = Rank(pattern.ranks() - 1);
             Err(ScheduleError::RankOutside { rank, ports })
         }
+        _ if let Some(own) = network.stranded(pattern) => Err(ScheduleError::Apart {
+            src: own.src,
+            dst: own.dst,
+        }),
         Some(ocs) => Ok(ocs),
     }
-}
-
-/// The transfers of a timetable, with those that follow on without a pause joined.
-fn circuits(ocs: &OcsParameters, timetable: Timetable) -> Vec<Circuit> {
-    let timed = timetable.transfers.into_iter().zip(timetable.starts);
-    let mut circuits: Vec<_> = timed
-        .map(|(transfer, start)| Circuit {
-            src: transfer.at.src,
-            dst: transfer.at.dst,
-            plane: transfer.at.plane,
-            start,
-            end: start + ocs.rate.time(transfer.bytes),
-            bytes: transfer.bytes,
-        })
-        .collect();
-    // Under `stop=all`, a start marks a round, and so has to stay.
-    if ocs.stop == crate::Stop::Ports {
-        circuits.sort_unstable_by_key(|c| (c.crosspoint(), c.start));
-        circuits.dedup_by(|next, kept| {
-            let follows = next.crosspoint() == kept.crosspoint() && next.start == kept.end;
-            if follows {
-                (kept.end, kept.bytes) = (next.end, kept.bytes + next.bytes);
-            }
-            follows
-        });
-    }
-    circuits.sort_unstable_by_key(|c| (c.src, c.dst, c.start, c.plane));
-    circuits
 }
 
 /// The most circuits that one port of one plane takes.

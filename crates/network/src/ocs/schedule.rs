@@ -1,9 +1,12 @@
 //! The result of scheduling on an OCS: when, and on which plane, each connection has a circuit.
 
+use super::forwarding::{Share, entries};
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::switch::{Crosspoint, Switch};
-use crate::{Connection, Picoseconds, Rank};
+use crate::{Connection, Pattern, Picoseconds, Rank};
 
 /// The version of the JSON form.
 pub const FORMAT: u32 = 1;
@@ -20,6 +23,13 @@ pub struct Circuit {
     #[serde(rename = "end_ps")]
     pub end: Picoseconds,
     pub bytes: u64,
+    /// Where the schedule has a forwarding table: the stage whose entries it serves.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub stage: u32,
+}
+
+pub(super) fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 impl Circuit {
@@ -57,6 +67,10 @@ pub struct Schedule {
     /// The connections that go over the packet network, sorted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub packet_switched: Vec<Connection>,
+    /// Sorted. If there is any, it says how all other connections go, and a circuit carries the bytes of
+    /// its entries.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forwarding: Vec<Share>,
 }
 
 impl Schedule {
@@ -65,6 +79,44 @@ impl Schedule {
         let before = |c: &Circuit| (c.src, c.dst) < (src, dst);
         let rest = &self.circuits[self.circuits.partition_point(before)..];
         &rest[..rest.partition_point(|c| (c.src, c.dst) == (src, dst))]
+    }
+
+    /// Whether circuits lead from `src` to `dst`.
+    pub fn routes(&self, src: Rank, dst: Rank) -> bool {
+        match self.forwarding.is_empty() {
+            true => !self.circuits_between(src, dst).is_empty(),
+            false => !entries(&self.forwarding, src, dst).is_empty(),
+        }
+    }
+
+    pub fn stages(&self) -> u32 {
+        self.circuits
+            .iter()
+            .map(|own| own.stage.saturating_add(1))
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// The connections that it carries, with their bytes.
+    pub fn carried(&self) -> Pattern {
+        let mut sent = BTreeMap::<_, i128>::new();
+        for own in &self.forwarding {
+            *sent.entry((own.node, own.dst)).or_default() += i128::from(own.bytes);
+            *sent.entry((own.next, own.dst)).or_default() -= i128::from(own.bytes);
+        }
+        let forwarded = sent.into_iter().filter_map(|((src, dst), bytes)| {
+            Some((src, dst, u64::try_from(bytes).ok().filter(|&own| own > 0)?))
+        });
+        let direct = self
+            .circuits
+            .iter()
+            .filter(|_| self.forwarding.is_empty())
+            .map(|own| (own.src, own.dst, own.bytes));
+        let packets = self
+            .packet_switched
+            .iter()
+            .map(|own| (own.src, own.dst, own.bytes));
+        forwarded.chain(direct).chain(packets).collect()
     }
 
     pub fn is_packet_switched(&self, src: Rank, dst: Rank) -> bool {

@@ -36,6 +36,8 @@ pub(super) struct Search<'a> {
 pub(super) struct Candidate {
     pub timetable: Timetable,
     pub packets: Pattern,
+    /// Of all the repeats.
+    pub time: Picoseconds,
     cost: Picoseconds,
 }
 
@@ -133,12 +135,14 @@ impl Search<'_> {
             let barrier = self.barrier * u64::from(moves);
             cost += (again.end.time.max(packets) + barrier) * (self.repeats - 1);
         }
+        let time = cost;
         if let Some(next) = self.next {
-            cost += bound::time(ocs, next, &timetable.switch.crosspoints());
+            cost += bound::direct(ocs, next, &timetable.switch.crosspoints());
         }
         Candidate {
             timetable,
             packets: division.packets.clone(),
+            time,
             cost,
         }
     }

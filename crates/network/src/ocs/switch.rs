@@ -21,6 +21,14 @@ pub(crate) fn ports(src: Rank, dst: Rank) -> [Port; 2] {
 }
 
 impl Crosspoint {
+    pub fn reversed(self) -> Self {
+        Self {
+            src: self.dst,
+            dst: self.src,
+            ..self
+        }
+    }
+
     /// Its two ports, each with the plane.
     pub(crate) fn ends(self) -> [(Port, u32); 2] {
         ports(self.src, self.dst).map(|port| (port, self.plane))
@@ -50,6 +58,15 @@ impl Switch {
     pub fn connect(&mut self, crosspoint: Crosspoint) -> bool {
         let before = crosspoint.ends().map(|end| self.0.insert(end, crosspoint));
         before != [Some(crosspoint); 2]
+    }
+
+    /// The circuits that stand in the way of another.
+    pub fn displaced_by(&self, crosspoint: Crosspoint) -> impl Iterator<Item = Crosspoint> {
+        let last = crosspoint
+            .ends()
+            .into_iter()
+            .filter_map(|end| self.0.get(&end).copied());
+        last.filter(move |&own| own != crosspoint && self.holds(own))
     }
 
     /// The circuits that stand, sorted.

@@ -13,6 +13,7 @@ const MOST_SHARES: usize = 1 << 23;
 
 /// `traffic` is between ranks that `network` has.
 pub fn lower_bound(network: &Network, traffic: &Pattern) -> Picoseconds {
+    let traffic = network.on_fabric(traffic);
     let sent = traffic.connections().iter().filter(|own| own.bytes > 0);
     let sent = sent.map(|own| {
         (

@@ -6,9 +6,10 @@ mod csv;
 mod matrix_market;
 mod monitoring;
 mod number;
-mod run;
+
 mod switch_table;
 mod visits;
+mod workload;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 //!
 //! Events happen in order of time, then of [`Urgency`], then of their making.
 
+use super::ports::PacketPorts;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -10,7 +11,7 @@ use super::moment::{Moment, Words};
 use super::timer::{Carrier, Progress};
 use super::{Computing, Detail, Message, Messages, PhaseId, SimError};
 use crate::routing::Router;
-use crate::{Network, Picoseconds, Rank};
+use crate::{Network, Picoseconds, Rank, Way};
 
 /// Progress is reported after this many messages.
 const REPORT_EVERY: u64 = 1 << 12;
@@ -238,6 +239,7 @@ pub(super) struct Driver<'a, C: Control> {
     delay: Picoseconds,
     /// If hops take time.
     router: Option<Router>,
+    domain_ports: PacketPorts,
 }
 
 impl<'a, C: Control + 'a> Driver<'a, C> {
@@ -255,6 +257,7 @@ impl<'a, C: Control + 'a> Driver<'a, C> {
                 agenda,
                 delay,
                 router,
+                domain_ports: PacketPorts::in_domains(network),
             }),
             Vec::new(),
             0,
@@ -275,6 +278,18 @@ impl<'a, C: Control + 'a> Driver<'a, C> {
                             .push(clock.time, Urgency::Arrival, Due::Resume(rank));
                     }
                     break;
+                }
+                Action::Send { dst, bytes, wait } if self.network.way(rank, dst) == Way::Domain => {
+                    let arrival = self.domain_ports.cross_domain(
+                        self.network,
+                        Message::new(rank, dst, bytes),
+                        *clock,
+                    );
+                    self.agenda.push(
+                        arrival.time.max(self.agenda.now),
+                        Urgency::Arrival,
+                        Due::Arrival(wait, *clock),
+                    );
                 }
                 Action::Send { dst, bytes, wait } => {
                     let [from, to] = [rank, dst].map(|own| self.network.node_of(own));

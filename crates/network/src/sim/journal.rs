@@ -1,5 +1,6 @@
 //! When each phase and each exchange of a run took place.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,9 @@ pub struct Journal {
     pub sites: Vec<Picoseconds>,
     pub visits: Vec<Visit>,
     pub exchanges: Vec<Exchange>,
+    /// How long each rank has computed since the last of `exchanges`.
+    #[serde(default)]
+    pub computing: BTreeMap<Rank, Picoseconds>,
     /// Whether the run went on past the limit on `visits`, and that on `exchanges`.
     pub more_visits: bool,
     pub more_exchanges: bool,
@@ -51,6 +55,9 @@ pub struct Visit {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exchange {
     pub site: usize,
+    /// How long each rank computed since the exchange before.
+    #[serde(default)]
+    pub computing: BTreeMap<Rank, Picoseconds>,
     pub messages: Vec<Message>,
     /// Each rank that receives, with its clock before and after.
     pub waits: Vec<(Rank, Picoseconds, Picoseconds)>,
@@ -127,6 +134,12 @@ impl Journal {
         }
     }
 
+    pub(super) fn compute(&mut self, spells: &[(Rank, Picoseconds)]) {
+        for &(rank, length) in spells.iter().filter(|_| !self.more_exchanges) {
+            *self.computing.entry(rank).or_default() += length;
+        }
+    }
+
     /// Notes an exchange, with each receiver's clock before and after it.
     pub(super) fn exchange(
         &mut self,
@@ -143,6 +156,7 @@ impl Journal {
             self.exchanges.push(Exchange {
                 site,
                 messages,
+                computing: std::mem::take(&mut self.computing),
                 waits,
             });
         }

@@ -35,6 +35,9 @@ impl Ledger {
 
     /// Notes spells of computing, of which the last ended at `reached`.
     pub fn charge_computing(&mut self, phase: PhaseId, spells: &Computing, reached: Moment) {
+        if self.detail == Detail::Exchanges {
+            self.journal.compute(spells);
+        }
         let longest = spells.iter().map(|own| own.1).max().unwrap_or_default();
         let added = self.latest.max(reached).split().computing - self.latest.split().computing;
         self.charge((phase, None), reached, 0);

@@ -12,6 +12,7 @@ mod events;
 mod flows;
 mod journal;
 mod ledger;
+mod legs;
 mod moment;
 mod ports;
 mod repeats;
@@ -25,10 +26,21 @@ pub use dynamic::{Baseline, BaselineTime, MAX_DYNAMIC_DEGREE, USUAL_DEGREES, USU
 pub use journal::{Detail, Exchange, Journal, Visit};
 pub use timer::Timer;
 pub use timing::{PhaseTiming, Time, Timing};
-pub use workload::{Computing, Message, Messages, PhaseId, Step};
+pub use workload::{Computing, Message, Messages, PhaseId, Step, Tickets};
+
+/// The most moves of circuits that a switch program may have.
+pub const MAX_MOVES: usize = 1 << 22;
+
+/// When the ports of a circuit start to move.
+pub type Move = (Picoseconds, crate::ocs::Crosspoint);
 
 /// Slots from the end of a message on a circuit to its arrival, besides the network's `latency`.
 pub const DELIVERY_SLOTS: u64 = 3;
+
+/// From the end of a message on one circuit of an OCS to its arrival.
+pub fn hop_time(network: &Network) -> Picoseconds {
+    network.switching().slot_time() * DELIVERY_SLOTS + network.latency()
+}
 
 /// The time of a barrier: up a binary tree of the ranks, and down again.
 pub fn barrier_time(network: &Network, ranks: u32) -> Picoseconds {
@@ -62,6 +74,8 @@ pub enum SimError {
     NoRotor(String),
     #[error("the run takes longer than the 213 days that can be simulated")]
     TooLong,
+    #[error("circuits move more than {MAX_MOVES} times, which is the limit for a switch program")]
+    TooManyMoves,
 }
 
 impl SimError {

@@ -3,8 +3,8 @@
 
 use super::Message;
 use super::moment::{Moment, Words};
-use crate::Picoseconds;
 use crate::ocs::switch::ports;
+use crate::{Network, Picoseconds};
 
 /// When each port is next free.
 pub(super) struct PacketPorts(Vec<Moment>);
@@ -21,6 +21,21 @@ impl PacketPorts {
             self.0[port]
         });
         out.max(into)
+    }
+
+    /// Those of a network's fast domains, if it has any.
+    pub fn in_domains(network: &Network) -> Self {
+        Self::new(if network.domain().ranks > 1 {
+            network.nodes()
+        } else {
+            0
+        })
+    }
+
+    /// When a message within a fast domain arrives.
+    pub fn cross_domain(&mut self, network: &Network, message: Message, now: Moment) -> Moment {
+        self.send(message, now, network.domain().rate.time(message.bytes))
+            .after(network.latency())
     }
 
     pub fn words(&mut self, visit: Words) {

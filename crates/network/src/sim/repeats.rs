@@ -4,14 +4,21 @@
 //! clocks. If it moves them by the same amounts at two points of a line, and again far along that line,
 //! it does so at every point between, and the skip is exact. Under contention the skip is an estimate.
 
+use super::moment::Moment;
 use super::timer::{Carrier, Timer};
-use super::{SimError, Step};
-use crate::Picoseconds;
+use super::{Message, SimError, Step};
+use crate::{Picoseconds, Rank};
 
 /// The periods that are tried in turn. A multiple of the true period will do.
 const PERIODS: [u64; 12] = [2, 2, 2, 2, 4, 12, 12, 24, 120, 120, 840, 20160];
 /// A loop that has not settled after so much work is taken to go on at its last pace.
 const PATIENCE: u64 = 1 << 28;
+
+/// A repeated exchange has so many rounds to bring its ranks into step.
+const TRIES: u64 = 4;
+/// Once so many messages have contended, a loop that is not small is sampled by single iterations.
+const HURRY: u64 = 1 << 21;
+const SMALL: u64 = 1 << 10;
 
 impl Timer<'_> {
     pub(super) fn repeat(&mut self, mut times: u64, body: &[Step]) -> Result<(), SimError> {
@@ -20,7 +27,32 @@ impl Timer<'_> {
             self.play(body)?;
             times -= 1;
         }
+        // An iteration that moves no circuit leaves none for the next to move.
+        let mut moved = self.lists_moves;
+        while times > 0 && moved {
+            let before = self.reconfigurations;
+            self.play(body)?;
+            (times, moved) = (times - 1, self.reconfigurations > before);
+        }
+        if let (
+            Carrier::Circuits(_),
+            [
+                Step::Exchange {
+                    messages,
+                    meanwhile: None,
+                    ..
+                },
+            ],
+        ) = (&self.carrier, body)
+        {
+            times = self.rounds(times, messages, body)?;
+        }
         match &self.carrier {
+            Carrier::Contended(.., queued)
+                if self.played + queued > HURRY && size > SMALL && times > 2 =>
+            {
+                self.sample(times, 1, body)
+            }
             // Looking at the state costs about as much as a message for each rank.
             Carrier::Circuits(_) if times.saturating_mul(size) < 16 * self.clocks.len() as u64 => {
                 self.iterate(times, body)
@@ -31,6 +63,40 @@ impl Timer<'_> {
                 whole => self.sample(times, (whole / 3).max(1), body),
             },
         }
+    }
+
+    /// Skips rounds of one exchange, such as those of a ring, without looking at the whole state. If each
+    /// sender ends two rounds together with its receiver, every round after them takes as long. Gives the
+    /// rounds that are left.
+    fn rounds(
+        &mut self,
+        mut times: u64,
+        messages: &[Message],
+        body: &[Step],
+    ) -> Result<u64, SimError> {
+        let mut last: Option<(Vec<Moment>, u64)> = None;
+        for _ in 0..TRIES.min(times.saturating_sub(2)) {
+            self.play(body)?;
+            times -= 1;
+            let clock = |rank: Rank| self.clocks[rank.index()];
+            let is_in_step = messages
+                .iter()
+                .all(|own| clock(own.src).time == clock(own.dst).time);
+            let ends =
+                is_in_step.then(|| Vec::from_iter(messages.iter().map(|own| clock(own.dst))));
+            if let Some(((before, _), ends)) = last
+                .filter(|own| own.1 == self.reconfigurations)
+                .zip(ends.as_ref())
+            {
+                for ((message, before), end) in messages.iter().zip(before).zip(ends) {
+                    self.clocks[message.dst.index()] =
+                        end.after((end.time - before.time) * (times - 1));
+                }
+                return Ok(1);
+            }
+            last = ends.map(|own| (own, self.reconfigurations));
+        }
+        Ok(times)
     }
 
     fn iterate(&mut self, times: u64, body: &[Step]) -> Result<(), SimError> {

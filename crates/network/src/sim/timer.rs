@@ -11,7 +11,8 @@ use super::flows::Flows;
 use super::ledger::Ledger;
 use super::moment::{Moment, Words};
 use super::{
-    Computing, Detail, Journal, Messages, PhaseId, SimError, Step, Timing, barrier_time, dynamic,
+    Computing, Detail, Journal, MAX_MOVES, Messages, Move, PhaseId, SimError, Step, Timing,
+    barrier_time, dynamic,
 };
 use crate::{Configuration, Network, Picoseconds, Switching};
 
@@ -38,6 +39,11 @@ pub(super) trait Circuits {
     /// Another control has the network until then, and leaves no circuit.
     fn lend(&mut self, until: Moment);
 
+    /// The moves of an OCS since the first call of this.
+    fn moves(&mut self) -> Option<&mut Vec<Move>> {
+        None
+    }
+
     fn words(&mut self, visit: Words);
 }
 
@@ -57,6 +63,11 @@ pub struct Timer<'a> {
     pub(super) ledger: Ledger,
     pub(super) clocks: Vec<Moment>,
     arrivals: Vec<Moment>,
+    /// For each number of a ticket, that of each rank.
+    tickets: Vec<Vec<Moment>>,
+    /// Those that have really been played, and whether each move must be.
+    pub(super) reconfigurations: u64,
+    pub(super) lists_moves: bool,
     phase: PhaseId,
     /// The repeats that are being played.
     depth: u32,
@@ -90,6 +101,9 @@ impl<'a> Timer<'a> {
             ledger: Ledger::new(detail),
             clocks: vec![Moment::default(); ranks as usize],
             arrivals: vec![Moment::default(); ranks as usize],
+            tickets: Vec::new(),
+            reconfigurations: 0,
+            lists_moves: false,
             phase: PhaseId::default(),
             depth: 0,
             played: 0,
@@ -135,6 +149,24 @@ impl<'a> Timer<'a> {
                     self.phase = *phase;
                     self.unplanned(*site, exchanges, *ends_in_barrier)?;
                 }
+                Step::Background { tickets, body } => {
+                    self.await_turn(tickets)?;
+                    let clocks =
+                        Vec::from_iter(tickets.iter().map(|own| self.clocks[own.0.index()]));
+                    self.play(body)?;
+                    self.drain()?;
+                    for (&(rank, ticket), clock) in tickets.iter().zip(clocks) {
+                        self.tickets[ticket as usize][rank.index()] =
+                            std::mem::replace(&mut self.clocks[rank.index()], clock);
+                    }
+                }
+                Step::Await(tickets) => {
+                    self.await_turn(tickets)?;
+                    for &(rank, ticket) in tickets.iter() {
+                        self.clocks[rank.index()]
+                            .reach(self.tickets[ticket as usize][rank.index()]);
+                    }
+                }
                 Step::Repeat(times, body) => {
                     self.depth += 1;
                     self.repeat(*times, body)?;
@@ -146,6 +178,40 @@ impl<'a> Timer<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Brings the clocks up to date, and makes room for the tickets.
+    fn await_turn(&mut self, tickets: &super::Tickets) -> Result<(), SimError> {
+        SimError::check_ranks(tickets.iter().map(|own| own.0), self.clocks.len())?;
+        let needed = tickets
+            .iter()
+            .map(|own| own.1 as usize + 1)
+            .fold(self.tickets.len(), usize::max);
+        self.tickets
+            .resize_with(needed, || vec![Moment::default(); self.clocks.len()]);
+        self.drain()
+    }
+
+    /// Plays a whole workload on an OCS. Gives its time, and each move in the order of the steps.
+    pub fn list_moves(mut self, steps: &[Step]) -> Result<(Picoseconds, Vec<Move>), SimError> {
+        self.lists_moves = self.moves().is_some();
+        self.play(steps)?;
+        Ok((
+            self.elapsed()?,
+            self.moves().map(std::mem::take).unwrap_or_default(),
+        ))
+    }
+
+    fn moves(&mut self) -> Option<&mut Vec<Move>> {
+        match &mut self.carrier {
+            Carrier::Circuits(circuits) => circuits.moves(),
+            Carrier::Contended(..) => None,
+        }
+    }
+
+    /// The messages and spells of computing that it has really played.
+    pub fn effort(&self) -> u64 {
+        self.played
     }
 
     /// The latest clock. Later steps share no link with the messages so far.
@@ -176,8 +242,12 @@ impl<'a> Timer<'a> {
             .chain(spells.iter().map(|own| own.0));
         SimError::check_ranks(named, self.clocks.len())?;
         let size = 1 + (messages.len() + spells.len()) as u64;
-        let circuits = match &mut self.carrier {
-            Carrier::Circuits(circuits) => circuits,
+        let reconfigurations = match &mut self.carrier {
+            Carrier::Circuits(_) if messages.is_empty() => 0,
+            Carrier::Circuits(circuits) => {
+                circuits.carry(messages, self.depth > 0, &self.clocks, &mut self.arrivals)?
+            }
+            Carrier::Contended(_, queue, _) if site.is_none() && queue.is_empty() => 0,
             Carrier::Contended(_, queue, queued) => {
                 queue.push(Queued {
                     phase: self.phase,
@@ -193,10 +263,10 @@ impl<'a> Timer<'a> {
                 };
             }
         };
-        let reconfigurations = match messages.is_empty() {
-            true => 0,
-            false => circuits.carry(messages, self.depth > 0, &self.clocks, &mut self.arrivals)?,
-        };
+        self.reconfigurations += reconfigurations;
+        if self.lists_moves && self.moves().is_some_and(|own| own.len() > MAX_MOVES) {
+            return Err(SimError::TooManyMoves);
+        }
         let mut reached = Moment::default();
         for &(rank, length) in spells {
             let clock = &mut self.clocks[rank.index()];
@@ -287,7 +357,11 @@ impl<'a> Timer<'a> {
     /// Every number that grows as time passes.
     pub(super) fn words(&mut self, visit: Words) {
         self.ledger.words(visit);
-        self.clocks.iter_mut().for_each(|clock| clock.words(visit));
+        let tickets = self.tickets.iter_mut().flatten();
+        self.clocks
+            .iter_mut()
+            .chain(tickets)
+            .for_each(|clock| clock.words(visit));
         match &mut self.carrier {
             Carrier::Circuits(circuits) => circuits.words(visit),
             Carrier::Contended(control, ..) => control.words(visit),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Configuration, Picoseconds, Rank};
+use crate::{Configuration, Pattern, Picoseconds, Rank};
 
 /// One message: its source, destination and bytes. A message to oneself takes no time.
 pub type Message = crate::Connection;
@@ -17,6 +17,10 @@ pub type Messages = Arc<[Message]>;
 
 /// How long each of some ranks computes.
 pub type Computing = Arc<[(Rank, Picoseconds)]>;
+
+/// Some ranks, each once and with the number of one of its tickets. A ticket holds a time, and is used again
+/// once nothing awaits it, so the numbers stay small.
+pub type Tickets = Arc<[(Rank, u32)]>;
 
 /// Names a phase of the program, so that time can be charged to it.
 #[derive(
@@ -51,6 +55,13 @@ pub enum Step {
         ends_in_barrier: bool,
     },
     Repeat(u64, Arc<[Step]>),
+    /// The ranks run `body`, which names no others, beside their later steps. Each one's ticket gets its end.
+    Background {
+        tickets: Tickets,
+        body: Arc<[Step]>,
+    },
+    /// Each rank waits until the time of its ticket.
+    Await(Tickets),
 }
 
 impl Step {
@@ -106,10 +117,57 @@ impl Step {
         awaited.into_values().all(|left| left == 0).then_some(steps)
     }
 
-    /// Its messages and spells of computing. A repeat has none of its own.
+    /// The same steps, in which each set-up has the configuration of its phase.
+    pub fn configured(steps: &[Self], configurations: &[Arc<Configuration>]) -> Vec<Self> {
+        let inner = |body: &[Self]| Self::configured(body, configurations).into();
+        let configured = |step: &Self| match step {
+            &Self::Setup { phase, is_late, .. } => Self::Setup {
+                phase,
+                configuration: configurations[phase.0 as usize].clone(),
+                is_late,
+            },
+            Self::Repeat(times, body) => Self::Repeat(*times, inner(body)),
+            Self::Background { tickets, body } => Self::Background {
+                tickets: tickets.clone(),
+                body: inner(body),
+            },
+            other => other.clone(),
+        };
+        steps.iter().map(configured).collect()
+    }
+
+    /// A set-up whose configuration is [pending](Configuration::pending).
+    pub fn setup(phase: usize) -> Self {
+        Self::Setup {
+            phase: PhaseId(phase as u32),
+            configuration: Configuration::pending(),
+            is_late: false,
+        }
+    }
+
+    /// The bytes of all exchanges, counting every repeat.
+    pub fn traffic(steps: &[Self]) -> Pattern {
+        let mut runs = FxHashMap::<_, (Messages, u64)>::default();
+        Self::each(steps, 1, &mut |step, times| {
+            if let Self::Exchange { messages, .. } = step {
+                let own = runs
+                    .entry(messages.as_ptr())
+                    .or_insert((messages.clone(), 0));
+                own.1 = own.1.saturating_add(times);
+            }
+        });
+        let sent = runs.values().flat_map(|(messages, runs)| {
+            messages
+                .iter()
+                .map(|own| (own.src, own.dst, own.bytes.saturating_mul(*runs)))
+        });
+        sent.collect()
+    }
+
+    /// Its messages and spells of computing, without those of a body.
     pub fn size_once(&self) -> usize {
         match self {
-            Self::Repeat(..) => 0,
+            Self::Repeat(..) | Self::Background { .. } => 0,
             _ => Self::size(std::slice::from_ref(self)) as usize,
         }
     }
@@ -128,6 +186,8 @@ impl Step {
         let of = |step: &Self| match step {
             Self::Compute(times) => spell * times.len() as u64,
             Self::Setup { .. } => spell,
+            Self::Await(tickets) => spell * tickets.len() as u64,
+            Self::Background { body, .. } => Self::weigh(body, spell),
             Self::Exchange { messages, .. } => spell + messages.len() as u64,
             Self::Unplanned { exchanges, .. } => {
                 spell + exchanges.iter().map(|own| own.len() as u64).sum::<u64>()
@@ -137,11 +197,12 @@ impl Step {
         steps.iter().map(of).fold(0, u64::saturating_add)
     }
 
-    /// Calls `visit` once for each step but a repeat, in order, with how often the step runs.
+    /// Calls `visit` once for each step that has no body, in order, with how often the step runs.
     pub fn each(steps: &[Self], runs: u64, visit: &mut dyn FnMut(&Self, u64)) {
         for step in steps {
             match step {
                 Self::Repeat(0, _) => {}
+                Self::Background { body, .. } => Self::each(body, runs, visit),
                 Self::Repeat(times, body) => Self::each(body, runs.saturating_mul(*times), visit),
                 _ => visit(step, runs),
             }

@@ -5,6 +5,8 @@ use std::fmt;
 /// What the scheduler is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// Making the schedules of an OCS, for all phases together.
+    Planning,
     /// Finding a first route for each connection.
     Routing,
     /// Giving each connection a first slot.
@@ -24,6 +26,7 @@ pub struct Progress {
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Planning => f.pad("planning"),
             Self::Routing => f.write_str("routing"),
             Self::Packing => f.write_str("packing"),
             Self::Searching {

@@ -52,7 +52,7 @@ impl Tally {
                     .iter()
                     .for_each(|messages| self.send(*site, messages, runs));
             }
-            Step::Repeat(..) => {}
+            Step::Repeat(..) | Step::Background { .. } | Step::Await(_) => {}
         });
     }
 
