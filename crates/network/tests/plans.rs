@@ -234,7 +234,11 @@ fn random_rows(random: &mut fastrand::Rng, ranks: u32) -> String {
 #[test]
 fn random_plans_pass_the_checker_on_every_kind_of_switch() {
     let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..std::env::var("PLANS").map_or(120, |own| own.parse().unwrap()) {
+    for _ in 0..if std::env::var("PLANS").is_ok() {
+        4000
+    } else {
+        150
+    } {
         let ranks = 2 * random.u32(1..8);
         let mut spec = format!(
             "ocs:{ranks},planes={},reconfig={}",

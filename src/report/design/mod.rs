@@ -6,7 +6,7 @@ mod hardware;
 use super::text::table;
 use super::{FORMAT, Format, Phase, Report, Split, Writer, page};
 use anyhow::{Result, ensure};
-use ccopt_network::sim::Step;
+use ccopt_network::sim::{Step, on_free_links};
 use ccopt_network::{Network, Parameter, Picoseconds, Topology, ocs};
 use drawing::Plot;
 use hardware::Hardware;
@@ -26,6 +26,9 @@ pub(crate) struct Design<'a> {
     plan: &'a Report,
     #[serde(skip)]
     parts: (u32, Option<Prices>),
+    /// What the computing and its dependences take alone.
+    #[serde(skip)]
+    least: Picoseconds,
     phases: Vec<PhasePlan>,
     /// The OCS comes first.
     rows: Vec<Row>,
@@ -45,6 +48,7 @@ struct PhasePlan {
     /// The circuits that a byte crosses, on average.
     hops: f64,
     reconfigurations: u64,
+    /// Its communication on the critical path.
     time_ps: Picoseconds,
 }
 
@@ -107,7 +111,7 @@ impl PhasePlan {
             time_ps: phase
                 .run
                 .as_ref()
-                .map(|own| own.time_ps.total)
+                .map(|own| own.time_ps.parts.communication())
                 .unwrap_or_default(),
         }
     }
@@ -142,6 +146,7 @@ impl<'a> Design<'a> {
             format: FORMAT,
             plan,
             parts: (radix, prices),
+            least: on_free_links(&plan.machine, &plan.steps).unwrap_or_default(),
             phases,
             rows: Vec::new(),
             points: Vec::new(),
@@ -164,7 +169,10 @@ impl<'a> Design<'a> {
             network: network.to_owned(),
             parameters: report.parameters.clone(),
             time_ps: run.time_ps.clone(),
-            lower_bound_ps: run.lower_bound_ps.max(with_moves.unwrap_or_default()),
+            lower_bound_ps: run
+                .lower_bound_ps
+                .max(with_moves.unwrap_or_default())
+                .max(self.least),
             hardware: Hardware::of(&report.machine, self.parts.0, self.parts.1),
         });
         self.add_point(report);
@@ -187,8 +195,7 @@ impl<'a> Design<'a> {
                 own.name
                     .as_deref()
                     .unwrap_or("-")
-                    .escape_debug()
-                    .to_string(),
+                    .replace(char::is_control, " "),
                 own.algorithm.unwrap_or("-").to_owned(),
                 own.route.clone(),
             ];

@@ -114,6 +114,19 @@ pub(super) fn time(
     Picoseconds((least * (1.0 - 1e-12)) as u64)
 }
 
+/// The same for the traffic of many phases, from an empty switch. Those may give a connection both networks.
+pub(super) fn of_run(ocs: &OcsParameters, nodes: u32, traffic: &Pattern) -> Picoseconds {
+    time(
+        &OcsParameters {
+            forward: ocs.forward || ocs.packet_rate.is_some(),
+            ..ocs.clone()
+        },
+        nodes,
+        traffic,
+        &[],
+    )
+}
+
 /// The least time of the transfers alone, on one topology that joins only the ranks of the pattern.
 pub(super) fn on_one_topology(ocs: &OcsParameters, pattern: &Pattern) -> Picoseconds {
     let ranks = super::Groups::joined_by([pattern])

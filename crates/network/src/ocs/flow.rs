@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 use super::forwarding::{self, Share};
 use crate::{Connection, Pattern, Rank};
 
-const MOST_PASSES: u32 = 60;
 /// A first pass that looks at more links than this is given up.
 const MOST_LOOKS: u64 = 1 << 26;
 /// The cost of an idle link, which keeps routes short. That of the busiest is 1.
@@ -111,8 +110,13 @@ impl Search {
 }
 
 impl<'a> Flow<'a> {
-    /// Improves the routes until it has looked at `effort` links. `None` if a connection has no route.
-    pub fn new(links: &'a Pattern, demand: &Pattern, effort: u64) -> Option<Self> {
+    /// Improves the routes until it has looked at `effort` links, or passed over all destinations so often.
+    /// `None` if a connection has no route.
+    pub fn new(
+        links: &'a Pattern,
+        demand: &Pattern,
+        (effort, most_passes): (u64, u32),
+    ) -> Option<Self> {
         let nodes = links.ranks().max(demand.ranks()) as usize;
         let (links, mut demand) = (links.connections(), demand.connections().to_vec());
         demand.sort_unstable_by_key(|own| (own.dst, own.src));
@@ -161,7 +165,7 @@ impl<'a> Flow<'a> {
                 }
             }
             if pass == 0 {
-                passes = (effort / flow.looks.max(1)).min(MOST_PASSES.into()) as u32;
+                passes = (effort / flow.looks.max(1)).min(most_passes.into()) as u32;
             }
             pass += 1;
             tariff = Tariff {

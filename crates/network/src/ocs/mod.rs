@@ -101,7 +101,7 @@ pub fn schedule(
 
 /// No plan sends this traffic sooner from an empty switch, whatever its phases and topologies.
 pub fn lower_bound(network: &Network, traffic: &Pattern) -> Picoseconds {
-    let bound = |ocs| bound::time(ocs, network.nodes(), &network.on_fabric(traffic), &[]);
+    let bound = |ocs| bound::of_run(ocs, network.nodes(), &network.on_fabric(traffic));
     network.ocs().map(bound).unwrap_or_default()
 }
 

@@ -16,9 +16,11 @@ use super::switch::Crosspoint;
 use super::{MOST_FORWARDED, bound, overlay};
 use crate::{Network, OcsParameters, Pattern, Rank};
 
-/// The links that a flow may look at, to rate a topology and to route over the chosen one.
-const RATING: u64 = 1 << 19;
-const ROUTING: u64 = 1 << 24;
+/// The links that flows may look at and their passes, to rate a topology and to route over the chosen one.
+const RATING: (u64, u32) = (1 << 18, 8);
+const ROUTING: (u64, u32) = (1 << 24, 60);
+/// Once some topology serves, bundles are tried only if the ranks of their groups are at most so many.
+const MOST_JOINED: usize = 256;
 /// A bundle's planes are counted in about so many steps.
 const STEPS: u32 = 12;
 /// Forwarding must save this part of the time.
@@ -87,7 +89,13 @@ impl<'a> Designer<'a> {
             let limit = best
                 .as_ref()
                 .map_or(f64::INFINITY, |own| own.time * (1.0 - LEAST_GAIN));
-            if least < limit {
+            let joined = bundles
+                .iter()
+                .map(|own| Groups::joined_by(own.iter().map(|&need| needs[need].pattern)));
+            let is_large = joined
+                .flat_map(|own| own.members)
+                .any(|own| own.len() > MOST_JOINED);
+            if least < limit && (best.is_none() || !is_large) {
                 best = self
                     .bundled(needs, &bundles, planes)
                     .filter(|own| own.time < limit)
@@ -215,7 +223,7 @@ impl<'a> Designer<'a> {
                 let flow = Flow::new(
                     &directed,
                     pattern,
-                    RATING.min(12 * (pattern.len() * directed.len()) as u64),
+                    (RATING.0 / loads.len() as u64, RATING.1),
                 )?;
                 self.effort += flow.looks;
                 Some(runs * (flow.busiest() * self.byte + f64::from(flow.hops) * self.hop))
@@ -276,7 +284,7 @@ impl<'a> Designer<'a> {
             .filter(|own| !own.1.1.is_empty())
         {
             if !known.contains_key(part) {
-                let flow = Flow::new(&part.0, &part.1, ROUTING / distinct)?;
+                let flow = Flow::new(&part.0, &part.1, (ROUTING.0 / distinct, ROUTING.1))?;
                 self.effort += flow.looks;
                 time = time.max(flow.busiest() * self.byte + f64::from(flow.hops) * self.hop);
                 known.insert(part, flow.table());
@@ -325,7 +333,8 @@ fn bundlings(needs: &[&Need], planes: u32) -> Vec<Vec<Vec<usize>>> {
         bundles.iter_mut().for_each(|own| own.sort_unstable());
         bundles.sort_unstable();
     }
-    all.sort_unstable();
+    // Those with the smallest groups come first.
+    all.sort_unstable_by(|a, b| (b.len(), a).cmp(&(a.len(), b)));
     all.dedup();
     all
 }

@@ -48,7 +48,9 @@ impl Moment {
 
     /// Becomes `other` if that is later.
     pub fn reach(&mut self, other: Self) {
-        *self = other.max(*self);
+        if other.time >= self.time && other > *self {
+            *self = other;
+        }
     }
 
     pub fn split(self) -> Time {

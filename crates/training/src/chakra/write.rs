@@ -79,6 +79,10 @@ pub fn write(journal: &Journal, ranks: u32, sites: &[&str]) -> Vec<Vec<u8>> {
         ],
         0,
     );
+    // ASTRA-sim stops at a message that starts and ends at time 0. It gives this node 1 ns.
+    for trace in &mut traces {
+        trace.last = vec![trace.add("start", schema::COMPUTE, 0, [("num_ops", Value::Int64(1))])];
+    }
     for exchange in &journal.exchanges {
         exchange
             .computing

@@ -26,10 +26,10 @@ use sketch::{Place, Sketcher};
 
 /// While its effort is below these, the search tries every sketch, and then those that look close to the best.
 const THOROUGH: u64 = 1 << 23;
-const PATIENT: u64 = 1 << 27;
+const PATIENT: u64 = 1 << 26;
 const CLOSE: f64 = 1.15;
 /// The effort of scheduling one connection alone on one plane, where timing a message is 1.
-const SCHEDULING: u64 = 16;
+const SCHEDULING: u64 = 32;
 
 type Plan = Vec<Arc<Configuration>>;
 
@@ -75,14 +75,13 @@ pub fn plan(
     for planes in (1..=ocs.planes).rev() {
         let is_hopeless = |own: &(Picoseconds, f64, Plan)| {
             builder.effort + sketcher.designer.effort > THOROUGH
-                || bound::time(
+                || bound::of_run(
                     &OcsParameters {
                         planes,
                         ..ocs.clone()
                     },
                     network.nodes(),
                     &demand.traffic,
-                    &[],
                 ) >= own.0
         };
         if best.as_ref().is_some_and(is_hopeless) {

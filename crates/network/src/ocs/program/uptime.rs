@@ -86,7 +86,7 @@ impl Uptime {
                 spans.push((ready, u64::MAX));
                 match uptime.halts.last_mut() {
                     _ if ocs.stop != Stop::All || ready == time.0 => {}
-                    Some(last) if last.1 >= time.0 => last.1 = ready,
+                    Some(last) if last.1 > time.0 => last.1 = ready,
                     _ => uptime.halts.push((time.0, ready)),
                 }
             }
