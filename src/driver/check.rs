@@ -1,5 +1,6 @@
 //! `ccopt check`: retraces a saved schedule, switch table or switch program on its network.
 
+use super::error::warn;
 use super::output;
 use super::patterns::{self, ranks_of};
 use anyhow::{Context, Result, bail, ensure};
@@ -63,8 +64,8 @@ struct Saved<Circuit> {
     forwarding: Vec<ocs::Share>,
 }
 
-/// Each with its name, and whether it says how often it is sent, as the phase of a pattern file does.
-type Phases = Vec<(String, bool, Configuration)>;
+/// Each with its name, and how often it is sent if it says so, as the phase of a pattern file does.
+type Phases = Vec<(String, Option<u64>, Configuration)>;
 
 /// What a file holds.
 struct Contents {
@@ -86,7 +87,7 @@ fn phases<C: DeserializeOwned>(
         let circuits =
             circuits.context("it has no `circuits`; a report's are in its .schedule.json")?;
         let name = phase.name.take().unwrap_or_else(|| number.to_string());
-        Ok((name, phase.repeat.is_some(), configure(phase, circuits)))
+        Ok((name, phase.repeat, configure(phase, circuits)))
     });
     phases.collect()
 }
@@ -176,7 +177,8 @@ fn read_json(json: &str, given: Option<&str>) -> Result<Contents> {
             tdm_schedule(&network, saved, circuits)
         })?,
     };
-    let is_unordered = !header.parameters.is_empty() && phases.iter().all(|phase| !phase.1);
+    let is_unordered =
+        !header.parameters.is_empty() && phases.iter().all(|phase| phase.1.is_none());
     Ok(Contents {
         network,
         phases,
@@ -277,12 +279,24 @@ impl Check {
                 is_wanted,
                 "the steps of {path} do not send the bytes of the pattern"
             );
+            let used = network.on_fabric(&program.traffic()).into_owned();
+            let mut planned = phases
+                .iter()
+                .flat_map(|own| carried(&own.2).connections().to_vec());
+            if let Some(Connection { src, dst, .. }) =
+                planned.find(|own| own.bytes > 0 && used.position(own.src, own.dst).is_none())
+            {
+                warn(format_args!(
+                    "{path} has circuits from {src} to {dst}, but its steps send nothing there"
+                ));
+            }
             let schedules = Vec::from_iter(phases.iter().filter_map(|own| own.2.on_switch()));
             let time = retime(&network, ocs, &schedules, &program)
                 .with_context(|| format!("{path}: invalid switch program"))?;
             verdicts += &format!(
-                "{path}: valid switch program of {} events, retimed at {time:.2}; it states {:.2}\n",
+                "{path}: valid switch program of {} event{}, retimed at {time:.2}; it states {:.2}\n",
                 program.events.len(),
+                if program.events.len() == 1 { "" } else { "s" },
                 program.time
             );
         }
@@ -314,7 +328,7 @@ impl Check {
             &ranks.map_or(Ok(spec.to_owned()), |ranks| Network::fitted(spec, ranks))?,
         )?;
         let phases = read_switch_table(&path.to_string(), &bytes, &network)?.into_iter();
-        let phases = phases.map(|(name, schedule)| (name, true, Configuration::Tdm(schedule)));
+        let phases = phases.map(|(name, schedule)| (name, Some(1), Configuration::Tdm(schedule)));
         Ok(Contents {
             network,
             phases: phases.collect(),

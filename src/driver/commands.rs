@@ -219,9 +219,10 @@ impl Analyze {
         self.program.compile(&flang, goal, |_, mut compiled| {
             match (&self.trace, &compiled.code) {
                 (Some(trace), Code::Traced(traced)) => {
-                    let run = traced
+                    let (run, fault) = traced
                         .expected
                         .replay(trace, &reports.request(&self.dynamic))?;
+                    fault.into_iter().for_each(super::error::warn);
                     compiled.report.add_run(run);
                 }
                 (trace, _) => ensure!(

@@ -109,7 +109,15 @@ impl Subject<'_> {
                 keys(&|_| true)
             ),
             format!("fattree,ports={ports},rate={rate}{shared}"),
-            format!("torus,ports={ports},rate={rate},switching=packet{shared}"),
+            // Too few ports for two dimensions make a ring.
+            format!(
+                "torus{},ports={ports},rate={rate},switching=packet{shared}",
+                if ports < 4 {
+                    format!(":{}", self.ranks)
+                } else {
+                    String::new()
+                }
+            ),
         ];
         let [ocs, tree, torus] = specs.map(|own| Network::fitted(&own, self.ranks));
         Ok([ocs?, tree?, torus?])
@@ -149,6 +157,17 @@ impl Subject<'_> {
 
 impl Design {
     pub(super) fn execute(self, flags: Flags) -> Result<()> {
+        for (own, option) in [
+            ("planes", "--ports"),
+            ("ports", "--ports"),
+            ("rate", "--rate"),
+            ("reconfig", "--reconfig"),
+        ] {
+            ensure!(
+                !self.with.iter().any(|setting| key(setting) == own),
+                "give `{own}` as {option}, and not in --with"
+            );
+        }
         let file = self.output.as_ref().filter(|&own| own != "-");
         file.map_or(Ok(()), |own| output::check(own, &self.files))?;
         self.reports.check(&self.files, report::Design::suits)?;

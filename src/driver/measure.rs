@@ -1,6 +1,7 @@
 //! Runs a compiled program, and collects what it measured.
 
 use super::compiled::{Code, Compiled};
+use super::error::warn;
 use super::flang::Flang;
 use super::link;
 use super::mpi::Launcher;
@@ -45,7 +46,9 @@ pub(super) fn take(
     if let Code::Traced(traced) = &compiled.code {
         let replay = || traced.expected.replay(session.directory(), request);
         let run = tracing::info_span!("replay").in_scope(|| ended.status.success().then(replay));
-        return Ok((ended, run.transpose()?));
+        let (run, fault) = run.transpose()?.unzip();
+        fault.flatten().into_iter().for_each(warn);
+        return Ok((ended, run));
     }
     let json = fs::read(file)?;
     let has_report = ended.status.signal().is_none() && !json.is_empty();

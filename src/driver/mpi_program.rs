@@ -69,7 +69,7 @@ fn named_in(source: &[u8], is_c: bool) -> BTreeSet<&'static str> {
             _ if is_c
                 && ["mpi_init(", "mpi_init_thread("]
                     .iter()
-                    .any(|own| code.contains(own)) =>
+                    .any(|own| code.replace([' ', '\t'], "").contains(own)) =>
             {
                 Some("mpi_init")
             }
@@ -102,15 +102,17 @@ fn read_fortran(
         hlfir: inputs.hlfir.clone(),
         c: Vec::new(),
     };
+    let procedures = headers::procedures(&mpif, includes)?;
     if uses.contains("mpi") {
         sources
             .fortran
-            .push(session.file("mpi.f90", headers::MPI.as_bytes())?);
+            .push(session.file("mpi.f90", headers::mpi(&procedures).as_bytes())?);
     }
     if uses.contains("mpi_f08") {
-        sources
-            .fortran
-            .push(session.file("mpi_f08.f90", headers::mpi_f08(&constants)?.as_bytes())?);
+        sources.fortran.push(session.file(
+            "mpi_f08.f90",
+            headers::mpi_f08(&constants, &procedures)?.as_bytes(),
+        )?);
     }
     let mut flang = flang.clone();
     flang
@@ -307,6 +309,7 @@ pub(super) fn compile(
         .unwrap_or_default();
     let title = title.file_name().unwrap_or_default().display().to_string();
     let (report, estimate) = compiled::reports(skeleton, title, &[], forecasts)?;
+    let collectives = instrument::collectives(Unit::of(&module));
     if goal != Goal::Analyze || settings.emit.is_some() {
         instrument::run(Unit::of(&module), &skeleton::setups(skeleton, &prediction));
     }
@@ -314,6 +317,7 @@ pub(super) fn compile(
     let sites = program::summary(skeleton, &network)?.sites;
     let expected = Expected {
         splits: skeleton::splits(skeleton, &network, &mut prediction.sites),
+        collectives,
         program: program::describe(skeleton)?,
         sites: prediction.sites,
         phases: sites.iter().map(|site| site.phase).collect(),

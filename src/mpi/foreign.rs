@@ -16,6 +16,8 @@ pub(super) enum Behaviour {
     Asks,
     /// It writes run-time values through its pointers, past so many arguments.
     Reads(usize),
+    /// The same, through all its pointers and those that they lead to.
+    ReadsAll,
     /// Like `scanf`, with the position of its format.
     Scans(usize),
     /// It computes data, which it writes through its first so many arguments.
@@ -67,6 +69,9 @@ pub(super) fn behaviour(name: &str, gives_result: bool) -> Behaviour {
         "fscanf" | "sscanf" => Scans(1),
         "strtol" | "strtoll" | "strtoul" | "strtod" => Reads(1),
         "qsort" => Computes(1),
+        "getopt_long" | "getopt_long_only" | "argp_parse" | "readv" | "preadv" | "recvmsg" => {
+            ReadsAll
+        }
         // Arithmetic that the compilers' own libraries do.
         "__muldc3" | "__mulsc3" | "__divdc3" | "__divsc3" | "__powidf2" | "__powisf2" => {
             Computes(0)
@@ -85,7 +90,7 @@ fn of_flang(name: &str, gives_result: bool) -> Behaviour {
     match name {
         _ if starts(&["Stop", "Exit"]) => Stops,
         "ioEndIoStatement" | "ioGetSize" | "ioGetIoLength" | "ArgumentCount" => Asks,
-        "ioInputNamelist" | "ioInputDerivedType" => Computes(ALL),
+        "ioInputNamelist" | "ioInputDerivedType" => ReadsAll,
         _ if starts(&["ioInput", "ioInquire", "ioGet"]) => Reads(1),
         _ if starts(&["ioBeginInternal"]) && name.ends_with("Output") => Computes(1),
         _ if starts(&["io", "Program", "Destroy"]) => Succeeds,

@@ -5,8 +5,8 @@
 //! library's functions for that header.
 
 use anyhow::{Context, Result};
-use ccopt_mpi::Call;
-use std::collections::BTreeMap;
+use ccopt_mpi::{Call, Passing};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,10 @@ use std::path::{Path, PathBuf};
 pub(crate) type Constants = BTreeMap<String, i64>;
 
 /// Each handle type, with its constants less `MPI_`.
-const HANDLES: [(&str, &str); 7] = [
+const HANDLES: [(&str, &str); 10] = [
+    ("MPI_Win", "WIN_NULL"),
+    ("MPI_File", "FILE_NULL"),
+    ("MPI_Message", "MESSAGE_NULL MESSAGE_NO_PROC"),
     ("MPI_Comm", "COMM_WORLD COMM_SELF COMM_NULL"),
     ("MPI_Group", "GROUP_EMPTY GROUP_NULL"),
     ("MPI_Request", "REQUEST_NULL"),
@@ -58,15 +61,16 @@ fn expand(path: &Path) -> Result<String> {
 }
 
 pub(crate) fn constants(mpif: &str) -> Constants {
-    let parameter = |line: &str| {
-        let line = line.to_uppercase().replace(' ', "");
-        let (name, value) = line
-            .strip_prefix("PARAMETER(")?
-            .strip_suffix(')')?
-            .split_once('=')?;
-        Some((name.to_owned(), value.parse().ok()?))
-    };
-    let mut constants: Constants = mpif.lines().filter_map(parameter).collect();
+    let text = mpif.to_uppercase().replace(' ', "");
+    let lists = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("PARAMETER(")?.strip_suffix(')'));
+    let parameters = lists
+        .flat_map(|own| own.split(','))
+        .filter_map(|own| own.split_once('='));
+    let mut constants: Constants = parameters
+        .filter_map(|(name, value)| Some((name.to_owned(), value.parse().ok()?)))
+        .collect();
     let [size, source] =
         ["MPI_STATUS_SIZE", "MPI_SOURCE"].map(|name| constants.get(name).copied().unwrap_or(1));
     let layout = [
@@ -78,10 +82,42 @@ pub(crate) fn constants(mpif: &str) -> Constants {
     constants
 }
 
-pub(crate) const MPI: &str = "module mpi\ninclude 'mpif.h'\nend module\n";
+/// MPI_SIZEOF, which needs the type of its argument and so is no function of the library.
+const SIZEOF: &str = "subroutine mpi_sizeof(x, size, ierror)\nclass(*), intent(in) :: x(..)\ninteger, intent(out) :: size\n\
+    integer, optional, intent(out) :: ierror\nsize = storage_size(x) / 8\nif (present(ierror)) ierror = 0\nend subroutine\n";
+
+/// The procedures of a module: an interface for each call that is listed, and a name for each other
+/// that the C headers in `directories` declare.
+pub(crate) fn procedures(mpif: &str, directories: &[PathBuf]) -> Result<String, std::fmt::Error> {
+    let headers = directories
+        .iter()
+        .flat_map(|own| ["mpi.h", "mpi_proto.h", "mpio.h"].map(|name| own.join(name)));
+    let text = String::from_iter(headers.filter_map(|own| std::fs::read_to_string(own).ok()))
+        .to_lowercase();
+    let mpif = mpif.to_lowercase();
+    let taken = BTreeSet::from_iter(mpif.split(|own: char| !own.is_alphanumeric() && own != '_'));
+    let declaration = regex::Regex::new(r"\bint (mpi_(\w+))\(").expect("the pattern is valid");
+    let declared = declaration.captures_iter(&text).map(|own| own.extract().1);
+    let others =
+        declared.filter(|[whole, name]| Call::named(name).is_none() && !taken.contains(whole));
+    let mut text = String::from_iter(
+        BTreeSet::from_iter(others)
+            .into_iter()
+            .map(|[name, _]| format!("external {name}\n")),
+    );
+    text += "interface\n";
+    Call::all()
+        .iter()
+        .try_for_each(|call| interface(call, &mut text))?;
+    Ok(text + "end interface\ncontains\n" + SIZEOF)
+}
+
+pub(crate) fn mpi(procedures: &str) -> String {
+    format!("module mpi\ninclude 'mpif.h'\n{procedures}end module\n")
+}
 
 /// A handle is a type with one integer, so its address is the integer's.
-pub(crate) fn mpi_f08(constants: &Constants) -> Result<String, std::fmt::Error> {
+pub(crate) fn mpi_f08(constants: &Constants, procedures: &str) -> Result<String, std::fmt::Error> {
     let mut text = "module ccopt_mpif\ninclude 'mpif.h'\n".to_owned();
     for (ty, _) in HANDLES {
         writeln!(text, "type {ty}\nsequence\ninteger :: MPI_VAL\nend type")?;
@@ -125,11 +161,7 @@ pub(crate) fn mpi_f08(constants: &Constants) -> Result<String, std::fmt::Error> 
             procedures.concat()
         )?;
     }
-    text += "interface\n";
-    Call::all()
-        .iter()
-        .try_for_each(|call| interface(call, &mut text))?;
-    text += "end interface\ncontains\n";
+    text += procedures;
     for ((sign, word), (ty, _)) in comparisons
         .into_iter()
         .flat_map(|own| HANDLES.map(|ty| (own, ty)))
@@ -146,10 +178,11 @@ pub(crate) fn mpi_f08(constants: &Constants) -> Result<String, std::fmt::Error> 
 /// It names the arguments, and checks only their number.
 fn interface(call: &Call, text: &mut String) -> std::fmt::Result {
     let names = call.parameters.iter().map(|parameter| parameter.1);
-    let listed: String = names.clone().map(|name| format!("{name}, &\n")).collect();
+    let listed: String = names.map(|name| format!("{name}, &\n")).collect();
     writeln!(text, "subroutine mpi_{}({listed}ierror)", call.name)?;
-    for name in names {
+    for &(passing, name) in &call.parameters {
         match name {
+            _ if passing == Passing::Text => writeln!(text, "character(*) :: {name}")?,
             "name" | "string" => writeln!(text, "character(*) :: {name}")?,
             "user_fn" => writeln!(text, "external {name}")?,
             _ => writeln!(text, "!dir$ ignore_tkr(tkr) {name}\ntype(*) :: {name}(*)")?,

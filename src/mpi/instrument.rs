@@ -15,6 +15,17 @@ pub(crate) struct Setups {
     pub(super) calls: HashMap<u32, usize>,
 }
 
+pub(crate) fn collectives(unit: Unit) -> ccopt_mpi::trace::Collectives {
+    let collective = |(tag, call): (u32, Outgoing)| match Modelled::of(&call)?.call.effect {
+        Effect::Collective(kind) => Some((tag, kind)),
+        _ => None,
+    };
+    (0..)
+        .zip(calls::outgoing(unit))
+        .filter_map(collective)
+        .collect()
+}
+
 pub(crate) fn run(unit: Unit, setups: &Setups) {
     let (outgoing, points) = (calls::outgoing(unit), calls::points(unit));
     for &(point, phase) in &setups.points {
@@ -102,16 +113,37 @@ fn trace(unit: Unit, tag: u32, modelled: &Modelled, instruction: Item) -> Option
             ];
             after.tell("ccopt_trace_request", &arguments);
         }
-        Effect::Start | Effect::Wait => {
+        Effect::Unmodelled => {
+            let gets = unit.int(call.name.ends_with("get").into());
+            before.tell(
+                "ccopt_trace_access",
+                &[
+                    fortran,
+                    site,
+                    named(&["win"])?,
+                    named(&["target_rank"])?,
+                    count,
+                    datatype,
+                    gets,
+                ],
+            );
+        }
+        Effect::Start | Effect::Wait | Effect::Completion => {
             let (count, requests) = (
-                named(&["count"]).unwrap_or(one),
+                named(&["count", "incount"]).unwrap_or(one),
                 named(&["request", "array_of_requests"])?,
             );
             match call.effect {
                 Effect::Start => {
                     before.tell("ccopt_trace_starts", &[fortran, site, count, requests])
                 }
-                _ => before.tell("ccopt_trace_waits", &[fortran, count, requests]),
+                Effect::Wait => before.tell("ccopt_trace_waits", &[fortran, count, requests]),
+                _ => {
+                    let results = [&["flag"][..], &["outcount"], &["index", "array_of_indices"]]
+                        .map(|own| named(own).unwrap_or(unit.null()));
+                    before.tell("ccopt_trace_offers", &[fortran, count, requests]);
+                    after.tell("ccopt_trace_ends", &[&[fortran][..], &results].concat());
+                }
             }
         }
         Effect::Collective(kind) => {
@@ -128,6 +160,18 @@ fn trace(unit: Unit, tag: u32, modelled: &Modelled, instruction: Item) -> Option
                 Collective::Gather => 0,
                 _ => -1,
             };
+            // In place, an all-to-all sends as much as it receives.
+            let chosen = |usual: Item, name| match named(&[name])
+                .filter(|_| has_counts && kind == Collective::AllToAll)
+            {
+                Some(otherwise) => before.call(
+                    unit.declare("ccopt_trace_unless_in_place"),
+                    usual.shape(),
+                    &[fortran, value(0, &before), usual, otherwise],
+                ),
+                None => usual,
+            };
+            let (count, datatype) = (chosen(count, "recvcounts"), chosen(datatype, "recvtype"));
             let (count, counts) = if has_counts {
                 (zero, count)
             } else {

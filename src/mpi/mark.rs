@@ -10,7 +10,7 @@ use super::names::{self, Names};
 use crate::analysis::memory::entries;
 use crate::ir::llvm::{Inserter, Item, Kind, Shape, Unit};
 use ccopt_mpi::program::{Action, Foreign};
-use ccopt_mpi::{Effect, Type};
+use ccopt_mpi::{Effect, Passing, Type};
 use indexmap::IndexSet;
 
 /// Its first argument is a number in [`Marks::actions`].
@@ -26,6 +26,8 @@ pub(crate) struct Marks {
     pub(super) names: Names,
     /// The number of tags that calls have.
     pub(super) tags: u32,
+    /// Whether the program sets an error handler, so that a call may fail and return.
+    calls_may_fail: bool,
 }
 
 /// The calls and points of a program, found before the prelude is linked into it.
@@ -54,6 +56,11 @@ impl Survey {
             inputs: IndexSet::new(),
             names,
             tags: self.0.len() as u32,
+            calls_may_fail: self
+                .0
+                .iter()
+                .filter_map(|own| calls::mpi_name(&own.name))
+                .any(|own| own.1.contains("errhandler")),
         };
         // Names follow the uses of results, which the rewriting changes.
         let name = |call: &Outgoing| marks.names.next(call.instruction, &call.name);
@@ -127,7 +134,9 @@ impl Marks {
             arguments.truncate(model.parameters().len());
             return Some(Some(inserter.call(model, result, &arguments)));
         }
-        if let Some(modelled) = Modelled::of(call) {
+        if let Some(modelled) =
+            Modelled::of(call).filter(|own| own.call.effect != Effect::Unmodelled)
+        {
             let positions = 0..modelled.arguments.len();
             let arguments =
                 Vec::from_iter(positions.map(|at| modelled.argument(at, unit, &inserter)));
@@ -137,11 +146,22 @@ impl Marks {
                 Effect::Finalize => inserter.tell(STOP, &[]),
                 _ => _ = self.action(unit, &inserter, action, unit.void(), &arguments),
             }
+            self.retained(unit, &inserter, &modelled);
+            let failure = self.calls_may_fail.then(|| {
+                self.action(
+                    unit,
+                    &inserter,
+                    Action::Foreign(Foreign::Library { links: false }),
+                    unit.integer(32),
+                    &[],
+                )
+            });
+            let code = failure.unwrap_or(unit.int(0));
             modelled
                 .error
                 .filter(|own| !own.is_zero())
-                .inspect(|&own| inserter.store(unit.int(0), own));
-            return Some(None);
+                .inspect(|&own| inserter.store(code, own));
+            return Some(matches!(unit.kind(result), Kind::Integer(32)).then_some(code));
         }
         let gives_result = !matches!(unit.kind(result), Kind::Void);
         let pointers = |arguments: &[Item]| {
@@ -173,6 +193,19 @@ impl Marks {
                 self.action(unit, &inserter, action, unit.void(), &written);
                 return Some(self.ask(unit, &inserter, &variable, result));
             }
+            Behaviour::ReadsAll => {
+                // A constant, such as the table of a NAMELIST group, may hold pointers to variables.
+                let is_pointer = |own: &&Item| matches!(unit.kind(own.shape()), Kind::Pointer);
+                let all = Vec::from_iter(call.arguments.iter().filter(is_pointer).copied());
+                let action = Action::Foreign(Foreign::ReadsAll(self.input(&variable)));
+                self.action(unit, &inserter, action, unit.void(), &all);
+                let is_flag = matches!(unit.kind(result), Kind::Integer(1));
+                return Some(if is_flag {
+                    Some(inserter.number(unit.int(1), 1))
+                } else {
+                    self.ask(unit, &inserter, &variable, result)
+                });
+            }
             Behaviour::Computes(count) => {
                 (Foreign::Library { links: false }, pointers(first(count)))
             }
@@ -198,6 +231,31 @@ impl Marks {
             result,
             &written,
         )))
+    }
+
+    /// Notes the addresses that MPI keeps past a call, and the calls that may receive into those.
+    fn retained(
+        &mut self,
+        unit: Unit,
+        inserter: &Inserter,
+        Modelled {
+            call, arguments, ..
+        }: &Modelled,
+    ) {
+        let has_buffer = call.parameters.iter().any(|own| own.0 == Passing::Filled)
+            && call.effect != Effect::Local;
+        let is_derived = call
+            .position(&["recvtype", "datatype"])
+            .is_some_and(|at| !arguments[at].is_constant());
+        let (kind, given) = match call.effect {
+            _ if matches!(&*call.name, "recv_init" | "get_address" | "address") => {
+                (Foreign::Keeps, &arguments[..1])
+            }
+            Effect::Start => (Foreign::Fills, &[][..]),
+            _ if is_derived && (has_buffer || call.name == "unpack") => (Foreign::Fills, &[][..]),
+            _ => return,
+        };
+        self.action(unit, inserter, Action::Foreign(kind), unit.void(), given);
     }
 
     fn ask(

@@ -1,7 +1,7 @@
-//! Checks the trace of a real run against the prediction, and times it on the network.
+//! Times the trace of a real run on the network, and checks the prediction against it.
 
-use anyhow::{Result, anyhow, bail};
-use ccopt_mpi::trace::{self, Event};
+use anyhow::{Result, anyhow};
+use ccopt_mpi::trace::{self, Event, Sent};
 use ccopt_mpi::{Class, Site};
 use ccopt_network::Rank;
 use ccopt_network::sim::Message;
@@ -14,6 +14,7 @@ pub(crate) struct Expected {
     pub program: Program,
     pub sites: Vec<Site>,
     pub splits: trace::Splits,
+    pub collectives: trace::Collectives,
     /// Of each site.
     pub phases: Vec<Option<usize>>,
 }
@@ -23,35 +24,42 @@ impl Expected {
         self.sites.binary_search_by_key(&tag, |site| site.tag).ok()
     }
 
-    /// For each phase, the connections that its persistent sites turn out to have.
-    fn check(&self, events: &[Vec<Event>]) -> Result<Vec<Vec<Message>>> {
-        let mut added = vec![BTreeMap::new(); self.program.phases.len()];
-        for (src, event) in (0..)
+    /// The number of the site, if it was predicted to make this connection.
+    fn predicting(&self, tag: u32, src: u32, dst: u32) -> Option<usize> {
+        let has = |site: &Site| {
+            site.is_unlisted || src == dst || site.connections.contains_key(&(src, dst))
+        };
+        self.number(tag).filter(|&own| has(&self.sites[own]))
+    }
+
+    /// For each phase, the connections that its persistent sites turn out to have. Also says what the
+    /// first message is that was not predicted.
+    fn check(&self, events: &[Vec<Event>]) -> (Vec<Vec<Message>>, Option<String>) {
+        let (mut added, mut fault) = (vec![BTreeMap::new(); self.program.phases.len()], None);
+        let all = (0..)
             .zip(events)
-            .flat_map(|(rank, own)| own.iter().map(move |event| (rank, event)))
+            .flat_map(|(rank, own)| own.iter().filter_map(move |event| event.sent(rank)));
+        for Sent {
+            site,
+            src,
+            dst,
+            bytes,
+        } in all.filter(|own| own.src != own.dst)
         {
-            let Event::Send {
-                site,
-                dst,
-                bytes,
-                is_empty: false,
-                ..
-            } = *event
-            else {
+            let Some(number) = self.predicting(site, src, dst) else {
+                fault.get_or_insert_with(|| match self.number(site) {
+                    Some(own) => format!(
+                        "{}: rank {src} sent to rank {dst} in {}, which was not predicted",
+                        self.program.sites[own].location, self.sites[own].call
+                    ),
+                    None => format!(
+                        "rank {src} sent to rank {dst} from a call that was not predicted to run"
+                    ),
+                });
                 continue;
             };
-            let Some(number) = self.number(site) else {
-                bail!("rank {src} sent to rank {dst} from a call that was not predicted to run");
-            };
-            let (site, location) = (&self.sites[number], &self.program.sites[number].location);
-            if !site.is_unlisted && !site.connections.contains_key(&(src, dst)) {
-                bail!(
-                    "{location}: rank {src} sent to rank {dst} in {}, which was not predicted",
-                    site.call
-                );
-            }
             if let Some(phase) =
-                self.phases[number].filter(|_| site.class == Class::Persistent && src != dst)
+                self.phases[number].filter(|_| self.sites[number].class == Class::Persistent)
             {
                 let largest = added[phase].entry((Rank(src), Rank(dst))).or_default();
                 *largest = bytes.max(*largest);
@@ -62,14 +70,27 @@ impl Expected {
                 .map(|((src, dst), bytes)| Message::new(src, dst, bytes))
                 .collect()
         };
-        Ok(added.into_iter().map(messages).collect())
+        (added.into_iter().map(messages).collect(), fault)
     }
 
-    pub(crate) fn replay(&self, directory: &Path, request: &Request) -> Result<Run> {
-        let events = trace::read(directory, self.program.ranks, &self.sites, &self.splits)?;
-        let added = self.check(&events)?;
-        self.time(&events, &added, request)
-            .map_err(|cause| anyhow!("{cause}"))
+    /// With a warning, if the prediction was wrong.
+    pub(crate) fn replay(
+        &self,
+        directory: &Path,
+        request: &Request,
+    ) -> Result<(Run, Option<String>)> {
+        let events = trace::read(
+            directory,
+            self.program.ranks,
+            &self.collectives,
+            &self.splits,
+        )?;
+        let (added, fault) = self.check(&events);
+        let run = self
+            .time(&events, &added, request)
+            .map_err(|cause| anyhow!("{cause}"))?;
+        let verdict = "Unless a --value was wrong, that is a fault of ccopt. The report has every traced message, and such ones reserve their own paths";
+        Ok((run, fault.map(|own| format!("{own}. {verdict}"))))
     }
 
     fn time(
@@ -78,7 +99,12 @@ impl Expected {
         added: &[Vec<Message>],
         request: &Request,
     ) -> Result<Run, Box<dyn std::error::Error>> {
-        let mut replay = Replay::new(&self.program, request);
+        // One more site takes the calls that were not predicted to run.
+        let (mut program, other) = (self.program.clone(), self.sites.len());
+        program.sites.push(ccopt_runtime::Site {
+            location: String::new(),
+        });
+        let mut replay = Replay::new(&program, request);
         for batch in trace::order(events) {
             let phase = batch
                 .phase
@@ -86,22 +112,23 @@ impl Expected {
                 .filter(|&phase| phase < added.len());
             // The exchanges that wait to go through reservation, and whether circuits are to be made.
             let (mut reserved, mut needs_setup) = (Vec::new(), true);
+            let has_circuit = |sent: &&Sent| {
+                let site = self
+                    .predicting(sent.site, sent.src, sent.dst)
+                    .filter(|&own| self.sites[own].class != Class::Dynamic);
+                phase.is_some() && site.is_some_and(|own| self.phases[own] == phase)
+            };
+            let phase = phase.unwrap_or(0);
             for exchange in batch.exchanges {
-                let sent = exchange.iter().filter_map(|sent| {
-                    Some((
-                        self.number(sent.site)?,
-                        Message::new(Rank(sent.src), Rank(sent.dst), sent.bytes),
-                    ))
+                let (compiled, dynamic): (Vec<_>, Vec<_>) = exchange.iter().partition(has_circuit);
+                let [compiled, dynamic] = [compiled, dynamic].map(|all| {
+                    Vec::from_iter(all.into_iter().map(|sent: &Sent| {
+                        (
+                            self.number(sent.site).unwrap_or(other),
+                            Message::new(Rank(sent.src), Rank(sent.dst), sent.bytes),
+                        )
+                    }))
                 });
-                let (dynamic, compiled): (Vec<_>, Vec<_>) =
-                    sent.partition(|own| self.sites[own.0].class == Class::Dynamic);
-                let Some(phase) = phase.filter(|_| !exchange.is_empty()) else {
-                    exchange
-                        .is_empty()
-                        .then_some(())
-                        .ok_or("the trace has a message before any set-up")?;
-                    continue;
-                };
                 if !compiled.is_empty() {
                     replay.play_mixed(&std::mem::take(&mut reserved), Some(phase))?;
                     if std::mem::take(&mut needs_setup) {
@@ -112,7 +139,7 @@ impl Expected {
                 }
                 reserved.extend((!dynamic.is_empty()).then_some(dynamic));
             }
-            replay.play_mixed(&reserved, Some(phase.unwrap_or(0)))?;
+            replay.play_mixed(&reserved, Some(phase))?;
         }
         replay.finish(&mut |_, _, _| ())
     }

@@ -14,11 +14,15 @@ pub enum Effect {
     Start,
     /// It waits for all its requests.
     Wait,
+    /// It ends some of its requests, and says which.
+    Completion,
     Collective(Collective),
     /// It makes or asks about a communicator, a group or a datatype.
     Handle,
     /// It only gives values that the analysis takes as unknown.
     Local,
+    /// The analysis knows only its arguments, so it may send to any rank. A trace has what it puts or gets.
+    Unmodelled,
     Init,
     Finalize,
     Abort,
@@ -37,6 +41,8 @@ pub enum Passing {
     Array,
     /// `+`: an array that is written.
     Filled,
+    /// `$`: a string that is read.
+    Text,
 }
 
 #[derive(Debug)]
@@ -48,7 +54,9 @@ pub struct Call {
 }
 
 use Collective::*;
-use Effect::{Abort, Finalize, Handle, Init, Local, Message, Persistent, Start, Wait};
+use Effect::{
+    Abort, Completion, Finalize, Handle, Init, Local, Message, Persistent, Start, Unmodelled, Wait,
+};
 
 /// A collective has a twin that starts with `i` and also gives a request.
 const COLLECTIVES: &[(Collective, &str, &str)] = &[
@@ -176,33 +184,144 @@ const OTHERS: &[(Effect, &str, &str)] = &[
         "waitall",
         "count *array_of_requests +array_of_statuses",
     ),
-    (Local, "waitany", "count *array_of_requests >index >status"),
     (
-        Local,
+        Completion,
+        "waitany",
+        "count *array_of_requests >index >status",
+    ),
+    (
+        Completion,
         "waitsome testsome",
         "incount *array_of_requests >outcount +array_of_indices +array_of_statuses",
     ),
-    (Local, "test", "&request >flag >status"),
+    (Completion, "test", "&request >flag >status"),
     (
-        Local,
+        Completion,
         "testall",
         "count *array_of_requests >flag +array_of_statuses",
     ),
     (
-        Local,
+        Completion,
         "testany",
         "count *array_of_requests >index >flag >status",
     ),
     (Local, "probe", "source tag comm >status"),
     (Local, "iprobe", "source tag comm >flag >status"),
     (Local, "get_count get_elements", "&status datatype >count"),
-    (Local, "request_free cancel", "&request"),
-    (Local, "comm_free", "&comm"),
-    (Local, "group_free", "&group"),
-    (Local, "type_commit type_free", "&datatype"),
-    (Local, "op_free", "&op"),
+    (Local, "cancel", "&request"),
+    (Local, "request_free", ">request"),
+    (Local, "comm_free", ">comm"),
+    (Local, "group_free", ">group"),
+    (Local, "type_commit", "&datatype"),
+    (Local, "type_free", ">datatype"),
+    (Local, "op_free", ">op"),
+    (Local, "info_free", ">info"),
+    (Local, "errhandler_free", ">errhandler"),
+    (Local, "info_create", ">info"),
+    (Local, "info_dup", "info >newinfo"),
+    (Local, "info_set", "info $key $value"),
+    (Local, "info_delete", "info $key"),
+    (Local, "info_get_nkeys", "info >nkeys"),
+    (Local, "comm_set_name", "comm $comm_name"),
+    (Local, "type_set_name", "datatype $type_name"),
+    (Local, "comm_get_name", "comm +name >resultlen"),
+    (Local, "comm_set_info", "comm info"),
+    (
+        Local,
+        "comm_get_attr attr_get",
+        "comm comm_keyval +attribute_val >flag",
+    ),
+    (
+        Local,
+        "comm_get_errhandler errhandler_get",
+        "comm >errhandler",
+    ),
+    (Local, "comm_test_inter", "comm >flag"),
+    (Local, "comm_remote_size", "comm >size"),
+    (Local, "topo_test", "comm >kind"),
+    (Local, "group_compare", "group1 group2 >result"),
+    (Local, "error_class", "errorcode >errorclass"),
+    (Local, "is_thread_main", ">flag"),
+    (Local, "test_cancelled", "&status >flag"),
+    (Local, "request_get_status", "request >flag >status"),
+    (Local, "type_get_true_extent", "datatype >lb >extent"),
+    (Local, "type_extent", "datatype >extent"),
+    (
+        Local,
+        "type_create_f90_real type_create_f90_complex",
+        "p r >newtype",
+    ),
+    (Local, "type_create_f90_integer", "r >newtype"),
+    (Local, "reduce_local", "*inbuf +inoutbuf count datatype op"),
+    (
+        Unmodelled,
+        "put",
+        "*origin_addr origin_count origin_datatype target_rank target_disp target_count target_datatype win",
+    ),
+    (
+        Unmodelled,
+        "get",
+        "+origin_addr origin_count origin_datatype target_rank target_disp target_count target_datatype win",
+    ),
+    (
+        Unmodelled,
+        "accumulate",
+        "*origin_addr origin_count origin_datatype target_rank target_disp target_count target_datatype op win",
+    ),
+    (
+        Unmodelled,
+        "rput",
+        "*origin_addr origin_count origin_datatype target_rank target_disp target_count target_datatype win >request",
+    ),
+    (
+        Unmodelled,
+        "rget",
+        "+origin_addr origin_count origin_datatype target_rank target_disp target_count target_datatype win >request",
+    ),
+    (
+        Unmodelled,
+        "raccumulate",
+        "*origin_addr origin_count origin_datatype target_rank target_disp target_count target_datatype op win >request",
+    ),
+    (
+        Unmodelled,
+        "win_create",
+        "*base size disp_unit info comm >win",
+    ),
+    (Unmodelled, "win_fence win_lock_all", "assert win"),
+    (Unmodelled, "file_open", "comm $filename amode info >fh"),
+    (Unmodelled, "file_delete", "$filename info"),
+    (
+        Unmodelled,
+        "file_set_view",
+        "fh disp etype filetype $datarep info",
+    ),
+    (
+        Unmodelled,
+        "file_write file_write_all",
+        "fh *buf count datatype >status",
+    ),
+    (
+        Unmodelled,
+        "file_read file_read_all",
+        "fh +buf count datatype >status",
+    ),
+    (
+        Unmodelled,
+        "file_write_at file_write_at_all",
+        "fh offset *buf count datatype >status",
+    ),
+    (
+        Unmodelled,
+        "file_read_at file_read_at_all",
+        "fh offset +buf count datatype >status",
+    ),
     (Local, "op_create", "*user_fn commute >op"),
-    (Local, "comm_set_errhandler", "comm errhandler"),
+    (
+        Local,
+        "comm_set_errhandler errhandler_set",
+        "comm errhandler",
+    ),
     (Local, "comm_compare", "comm1 comm2 >result"),
     (Local, "initialized finalized", ">flag"),
     (Local, "query_thread", ">provided"),
@@ -213,7 +332,7 @@ const OTHERS: &[(Effect, &str, &str)] = &[
         "+name >resultlen",
     ),
     (Local, "error_string", "errorcode +string >resultlen"),
-    (Local, "get_address", "*location >address"),
+    (Local, "get_address address", "*location >address"),
     (Local, "type_get_extent", "datatype >lb >extent"),
     (Local, "buffer_attach", "*buffer size"),
     (Local, "buffer_detach", "+buffer_addr >size"),
@@ -326,6 +445,7 @@ impl Call {
             ("&", name) => (Passing::Address, name),
             ("*", name) => (Passing::Array, name),
             ("+", name) => (Passing::Filled, name),
+            ("$", name) => (Passing::Text, name),
             _ => (Passing::In, word),
         };
         Self {
@@ -357,8 +477,11 @@ impl Call {
     pub fn is_handle(&self, position: usize) -> bool {
         let name = self.parameters[position].1;
         let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
-        matches!(name, "op" | "info" | "errhandler")
-            || has(&["comm", "group", "type", "request"]) && !has(&["commute", "split_type"])
+        matches!(
+            name,
+            "op" | "info" | "newinfo" | "errhandler" | "win" | "fh"
+        ) || has(&["comm", "group", "type", "request"])
+            && !has(&["commute", "split_type", "keyval", "name"])
     }
 
     /// Its name in a communication sequence, if it may send.
@@ -386,8 +509,9 @@ impl Call {
                     "count",
                     "recvcount",
                     "recvcounts",
+                    "origin_count",
                 ],
-                &["sendtype", "datatype"],
+                &["sendtype", "datatype", "origin_datatype"],
             ],
         };
         Some([self.position(counts)?, self.position(types)?])

@@ -140,6 +140,12 @@ pub type SiteTag = u32;
 pub enum Foreign {
     /// It reads the world, and writes that to this input.
     Reads(u32),
+    /// The same, through the pointers that its arguments hold too.
+    ReadsAll(u32),
+    /// MPI keeps these addresses: that of a persistent receive, or one that a datatype may hold.
+    Keeps,
+    /// MPI receives into what it has kept.
+    Fills,
     /// It computes data. If it `links`, it may store pointers that it was given.
     Library { links: bool },
     /// A procedure of this name, which may assign what is exposed too, and communicate.

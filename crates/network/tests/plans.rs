@@ -135,6 +135,23 @@ fn alternating_rings_share_the_planes() {
 }
 
 #[test]
+fn a_switch_that_halts_makes_all_standing_circuits_at_once() {
+    let time = microseconds(
+        "ocs:4,planes=8,reconfig=1ms,stop=all",
+        &alternating(&[1, 2], 4, 20),
+    );
+    assert!((1500.0..1501.0).contains(&time), "{time}");
+}
+
+#[test]
+fn an_incast_uses_every_port_of_its_receiver() {
+    // Eight messages of 80 us, over four ports.
+    let rows = String::from_iter((1..=8).map(|src| format!("{src},0,1000000,0,1,0\n")));
+    let time = microseconds("ocs:9,planes=4,reconfig=1ms,forward=true", &rows);
+    assert!((1160.0..1161.0).contains(&time), "{time}");
+}
+
+#[test]
 fn idle_planes_move_while_others_send() {
     // Twelve different shifts of 100 us: each plane moves while the other sends, so only one set-up shows.
     let time = microseconds(

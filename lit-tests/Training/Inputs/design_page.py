@@ -11,4 +11,4 @@ with browser.start() as page:
     assert page.texts(".topology path") == ["Plane 0", "Plane 1", "Plane 2"]
     assert len(page.texts("#by-reconfig circle")) == 3 * 5
     assert len(page.texts("#by-ports circle")) == 3 * 3
-    assert page.texts("#rows td:first-child") == ["ocs:128", "fattree:128", "torus:16x8"]
+    assert page.texts("#rows td:first-child") == ["ocs:128", "fattree:128", "torus:128"]

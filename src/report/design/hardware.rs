@@ -44,7 +44,7 @@ impl FromStr for Prices {
     }
 }
 
-/// Fast domains and a packet network beside an OCS are not counted.
+/// Fast domains are not counted. A packet network beside an OCS is a fat-tree with one port for each node.
 #[derive(Serialize)]
 pub(super) struct Hardware {
     /// Those of the nodes.
@@ -60,42 +60,41 @@ impl Hardware {
     pub fn of(network: &Network, radix: u32, prices: Option<Prices>) -> Self {
         let (nodes, planes, radix) = (
             u64::from(network.hosts()),
-            u64::from(network.usable_ports()),
+            u64::from(network.switching().ports()),
             u64::from(radix),
         );
-        let ports = nodes * planes;
-        let (transceivers, switches, switch_ports) = match network.topology() {
-            _ if network.ocs().is_some() => {
-                (ports, planes * u64::from(network.switches().0), ports)
-            }
-            Topology::FatTree(_) => {
-                let tiers = 1 + std::iter::successors(Some(radix), |own| Some(own * (radix / 2)))
-                    .take_while(|&own| own < nodes)
-                    .count() as u64;
-                let switches = (tiers - 1) * nodes.div_ceil(radix / 2) + nodes.div_ceil(radix);
-                (
-                    2 * tiers * ports,
-                    planes * switches,
-                    (2 * tiers - 1) * ports,
-                )
-            }
-            _ => (ports, 0, 0),
+        // The planes of circuits and of packets, and the links of a node that go straight to others.
+        let (circuits, packets, links) = match (network.ocs(), network.topology()) {
+            (Some(ocs), _) => (planes, u64::from(ocs.packet_rate.is_some()), 0),
+            (_, Topology::FatTree(_)) => (0, planes, 0),
+            (_, other) => (0, 0, other.links_per_host().map_or(planes, u64::from)),
         };
+        let tiers = 1 + std::iter::successors(Some(radix), |own| Some(own * (radix / 2)))
+            .take_while(|&own| own < nodes)
+            .count() as u64;
+        let (ports, transceivers) = (
+            nodes * (circuits + packets + links),
+            nodes * (circuits + 2 * tiers * packets + links),
+        );
+        let (ocs_ports, packet_ports) = (nodes * circuits, nodes * packets * (2 * tiers - 1));
+        let in_tree = (tiers - 1) * nodes.div_ceil(radix / 2) + nodes.div_ceil(radix);
         let price = prices.map(|own| {
-            let switch_port = if network.ocs().is_some() {
-                own.ocs_port
-            } else {
-                own.packet_port
-            };
-            own.port * ports as f64
-                + own.transceiver * transceivers as f64
-                + switch_port * switch_ports as f64
+            let parts = [
+                (own.port, ports),
+                (own.transceiver, transceivers),
+                (own.ocs_port, ocs_ports),
+                (own.packet_port, packet_ports),
+            ];
+            parts
+                .into_iter()
+                .map(|(price, count)| price * count as f64)
+                .sum()
         });
         Self {
             ports,
             transceivers,
-            switches,
-            switch_ports,
+            switches: circuits * u64::from(network.switches().0) + packets * in_tree,
+            switch_ports: ocs_ports + packet_ports,
             price,
         }
     }

@@ -309,7 +309,8 @@ impl Machine<'_> {
         path: &mut Path,
     ) -> Value {
         let result = match *kind {
-            Foreign::Reads(input) => self.input(input, None, call.line),
+            Foreign::Reads(input) | Foreign::ReadsAll(input) => self.input(input, None, call.line),
+            Foreign::Fills => self.unknown(Cause::Received, call.line),
             Foreign::Library { .. } => self.unknown(Cause::Data, call.line),
             _ => self.unknown(Cause::Foreign, call.line),
         };

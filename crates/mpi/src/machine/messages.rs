@@ -234,7 +234,16 @@ impl Machine<'_> {
             return self.record(at.tag, Destination::Nowhere, None);
         }
         let size = Value::number(communicator.members.len() as i64);
-        let counts = self.elements(at, counts, size, path).unwrap_or_default();
+        let is_in_place =
+            kind == Collective::AllToAll && at.arguments[0] == self.constant(at, "MPI_IN_PLACE");
+        let counts = self
+            .elements(
+                at,
+                if is_in_place { "recvcounts" } else { counts },
+                size,
+                path,
+            )
+            .unwrap_or_default();
         for (&peer, &count) in communicator.members.iter().zip(&counts) {
             let count = if kind == Collective::AllGather {
                 counts[me as usize]
@@ -250,7 +259,14 @@ impl Machine<'_> {
                 true => Destination::Nowhere,
                 false => Destination::Rank(peer),
             };
-            self.record(at.tag, to, self.payload(at, count));
+            let bytes = match is_in_place {
+                true => self
+                    .product(at, count, self.size(at, at.get("recvtype")))
+                    .known()
+                    .and_then(|own| own.try_into().ok()),
+                false => self.payload(at, count),
+            };
+            self.record(at.tag, to, bytes);
         }
     }
 }

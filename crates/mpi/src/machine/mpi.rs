@@ -80,6 +80,10 @@ impl Machine<'_> {
                 self.cartesian(&at, path, &mut doubts)
             }
             Effect::Handle => self.communicator(&at, path, &mut doubts),
+            _ if let Some(kind @ ("comm" | "request")) = call.name.strip_suffix("_free") => {
+                let null = self.constant(&at, &format!("MPI_{}_NULL", kind.to_uppercase()));
+                Some(vec![(call.parameters[0].1, self.handle_cell(&at, null))])
+            }
             _ if call.has("source") => Some(self.status(&at)),
             _ => None,
         };

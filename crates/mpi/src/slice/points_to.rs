@@ -31,6 +31,8 @@ pub(crate) struct PointsTo<'a> {
     registers: Vec<Vec<Targets>>,
     returned: Vec<Targets>,
     contents: Vec<Targets>,
+    /// The addresses that calls without a model have been given, and those that MPI keeps for its receives.
+    kept: [Targets; 2],
     /// By function and register.
     pub allocations: FxHashMap<(FunctionId, u32), Origin>,
     /// Of each origin, where it is a constant.
@@ -98,6 +100,7 @@ impl<'a> PointsTo<'a> {
             registers: registers.collect(),
             returned: vec![Targets::new(); functions.len()],
             contents: vec![Targets::new(); sizes.len()],
+            kept: Default::default(),
             allocations,
             sizes,
             changed: true,
@@ -146,6 +149,16 @@ impl<'a> PointsTo<'a> {
             .iter()
             .flat_map(|&pointer| self.of(function, pointer));
         let mut pending: Vec<_> = given.map(|target| self.onwards(target)).collect();
+        match call.action {
+            Action::Foreign(Foreign::Keeps) => return Vec::new(),
+            Action::Foreign(Foreign::Fills) => {
+                return self.kept[1].iter().map(|&own| self.onwards(own)).collect();
+            }
+            Action::Foreign(Foreign::Missing(..) | Foreign::Unmodelled(..)) => {
+                pending.extend(self.kept[0].iter().map(|&own| self.onwards(own)))
+            }
+            _ => {}
+        }
         if let Action::Foreign(Foreign::Missing(..)) = call.action {
             let globals = (0..).zip(&self.program.globals);
             let exposed = globals.filter(|(_, global)| global.is_exposed);
@@ -221,6 +234,16 @@ impl<'a> PointsTo<'a> {
     /// Gives what its results may point to.
     fn instruction(&mut self, id: FunctionId, instruction: &Instruction) -> Vec<Target> {
         let operands = &instruction.operands;
+        if let Action::Foreign(
+            kind @ (Foreign::Keeps | Foreign::Missing(..) | Foreign::Unmodelled(..)),
+        ) = &instruction.action
+        {
+            let given = Vec::from_iter(operands.iter().flat_map(|&pointer| self.of(id, pointer)));
+            self.changed |= include(
+                &mut self.kept[usize::from(matches!(kind, Foreign::Keeps))],
+                given,
+            );
+        }
         let of = |at: usize| self.of(id, operands[at]);
         let is_wide = |ty: Type| matches!(ty, Type::Pointer | Type::Integer(64));
         match instruction.action {

@@ -281,12 +281,17 @@ impl<'a> Relevance<'a> {
                             Effect::Start | Effect::Handle => !name.contains("displ"),
                             _ => call.payload().is_some_and(|payload| payload[0] == position),
                         };
-                    let is_table = is_table || name == "dims" && call.name == "dims_create";
+                    // MPI_IN_PLACE is a constant, and has an all-to-all send by its counts for receiving.
+                    let may_be_in_place =
+                        call.name.ends_with("alltoallv") && operands[0].register().is_none();
+                    let is_table = is_table
+                        || name == "dims" && call.name == "dims_create"
+                        || name == "recvcounts" && may_be_in_place;
                     if is_table {
                         let size = (passing == Passing::Address).then_some(4);
                         self.read(id, operands[position], size, false);
                     }
-                    if is_table || passing == Passing::In {
+                    if is_table || passing == Passing::In || position == 0 && may_be_in_place {
                         self.pending.push(Item::Argument(at, position));
                     }
                 }

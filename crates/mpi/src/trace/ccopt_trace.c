@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { START, SEND, RECEIVE, COLLECTIVE, PART, MEMBER, SETUP, FLUSH };
+enum { START, SEND, RECEIVE, COLLECTIVE, PART, MEMBER, SETUP, FLUSH, PUT, GET };
 
 /* As trace/mod.rs reads it. */
 struct record {
@@ -35,6 +35,9 @@ struct request {
 static FILE *trace;
 static int key, communicators, phase = -1;
 static void *requests;
+/* The requests of the call that is under way. */
+static struct request **offered;
+static int offers, room;
 
 static void check(int is_well) {
     if (!is_well) {
@@ -162,12 +165,53 @@ void ccopt_trace_starts(int fortran, int site, int count, void *handles) {
     }
 }
 
+static void end(struct request *request) {
+    if (request->is_active && request->receives && request->peer >= -1) note(RECEIVE, 0, request->peer, 0, 0);
+    request->is_active = 0;
+}
+
 void ccopt_trace_waits(int fortran, int count, void *handles) {
-    for (int index = 0; trace && index < count; index++) {
-        struct request *request = request_at(fortran, handles, index);
-        if (request->is_active && request->receives && request->peer >= -1) note(RECEIVE, 0, request->peer, 0, 0);
-        request->is_active = 0;
+    for (int index = 0; trace && index < count; index++) end(request_at(fortran, handles, index));
+}
+
+/* Before a call that may end some requests, and so overwrite their handles. */
+void ccopt_trace_offers(int fortran, int count, void *handles) {
+    if (!trace) return;
+    if (count > room) check((offered = realloc(offered, (room = count) * sizeof *offered)) != NULL);
+    for (offers = 0; offers < count; offers++) offered[offers] = request_at(fortran, handles, offers);
+}
+
+/* After it. Each pointer is null if the call has no such result. Without `indices`, all requests have ended. */
+void ccopt_trace_ends(int fortran, const int *flag, const int *count, const int *indices) {
+    if (!trace || (flag && !*flag)) return;
+    for (int at = 0; at < (!indices ? offers : count ? *count : 1); at++) {
+        int index = indices ? indices[at] - fortran : at;
+        if (index >= 0 && index < offers) end(offered[index]);
     }
+}
+
+/* A one-sided call, whose bytes go to `target` or, if it `gets`, come from there. */
+void ccopt_trace_access(int fortran, int site, intptr_t window, int target, int count, intptr_t type, int gets) {
+    MPI_Group own, world;
+    int size, peer = -1;
+    if (!trace) return;
+    PMPI_Win_get_group(fortran ? MPI_Win_f2c(window) : (MPI_Win)window, &own);
+    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    PMPI_Group_size(own, &size);
+    if (target >= 0 && target < size) PMPI_Group_translate_ranks(own, 1, &target, world, &peer);
+    PMPI_Group_free(&own);
+    PMPI_Group_free(&world);
+    if (peer >= 0) note(gets ? GET : PUT, site, peer, 0, bytes_of(fortran, count, type));
+}
+
+/* Fortran's MPI_IN_PLACE, under Open MPI and under MPICH. */
+extern char mpi_fortran_in_place_ __attribute__((weak));
+extern void *MPIR_F_MPI_IN_PLACE __attribute__((weak));
+
+/* Gives `otherwise` if a send buffer is MPI_IN_PLACE. */
+intptr_t ccopt_trace_unless_in_place(int fortran, void *buffer, intptr_t usual, intptr_t otherwise) {
+    void *in_place = !fortran ? MPI_IN_PLACE : &MPIR_F_MPI_IN_PLACE ? MPIR_F_MPI_IN_PLACE : &mpi_fortran_in_place_;
+    return buffer == in_place ? otherwise : usual;
 }
 
 /* Whether a collective has one count, its own of `counts`, each of them, or one for its neighbours. */
@@ -179,7 +223,9 @@ void ccopt_trace_collective(int fortran, int site, int form, intptr_t handle, in
     if (!trace) return;
     MPI_Comm comm = communicator(fortran, handle);
     struct members *members = members_of(comm);
-    int me, dimensions = 0, topology, peers[2];
+    int me, dimensions = 0, topology, peers[2], is_inter;
+    PMPI_Comm_test_inter(comm, &is_inter);
+    if (is_inter) return;
     PMPI_Comm_rank(comm, &me);
     if (form == NEIGHBOURS) {
         PMPI_Topo_test(comm, &topology);

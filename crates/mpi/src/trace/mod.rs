@@ -5,7 +5,7 @@ mod order;
 pub use order::{Batch, Sent, order};
 
 use crate::collective::Collective;
-use crate::prediction::Site;
+
 use ccopt_network::Rank;
 use ccopt_network::collective::{Algorithm, Group, Operation};
 use std::collections::BTreeMap;
@@ -47,8 +47,35 @@ pub enum Event {
         src: Option<u32>,
         is_collective: bool,
     },
+    /// A one-sided call, for which no other rank waits.
+    Access(Sent),
     Setup(u32),
 }
+
+impl Event {
+    /// What an event of that rank sends.
+    pub fn sent(self, rank: u32) -> Option<Sent> {
+        match self {
+            Self::Send {
+                site,
+                dst,
+                bytes,
+                is_empty: false,
+                ..
+            } => Some(Sent {
+                site,
+                src: rank,
+                dst,
+                bytes,
+            }),
+            Self::Access(sent) => Some(sent),
+            _ => None,
+        }
+    }
+}
+
+/// The collectives of a program, by tag.
+pub type Collectives = BTreeMap<u32, Collective>;
 
 /// The sites whose collectives split their values, by tag.
 pub type Splits = BTreeMap<u32, (Algorithm, Operation, Group)>;
@@ -80,7 +107,7 @@ impl Record {
 pub fn read(
     directory: &Path,
     ranks: u32,
-    sites: &[Site],
+    collectives: &Collectives,
     splits: &Splits,
 ) -> Result<Vec<Vec<Event>>, TraceError> {
     let read = |rank: u32| {
@@ -96,7 +123,7 @@ pub fn read(
                 Err(TraceError::Ranks(path, first.peer, ranks))
             }
             [_, body @ .., Record { kind: 7, .. }] => {
-                events(body, rank, ranks, sites, splits).ok_or(TraceError::Foreign(path))
+                events(body, rank, ranks, collectives, splits).ok_or(TraceError::Foreign(path))
             }
             _ => Err(TraceError::Short(path)),
         }
@@ -108,7 +135,7 @@ fn events(
     records: &[Record],
     rank: u32,
     ranks: u32,
-    sites: &[Site],
+    collectives: &Collectives,
     splits: &Splits,
 ) -> Option<Vec<Event>> {
     let (mut events, mut communicators, mut parts) =
@@ -134,11 +161,7 @@ fn events(
                 let members = communicators.get(number)?;
                 let me = members.iter().position(|&member| member == rank)? as u32;
                 let root = peer.filter(|&root| (root as usize) < members.len())?;
-                // A site that was not predicted has no algorithm. Any message shows the fault.
-                let known = sites.binary_search_by_key(&site, |site| site.tag).ok();
-                let kind = known
-                    .and_then(|known| sites[known].collective)
-                    .unwrap_or(Collective::AllToAll);
+                let kind = *collectives.get(&site)?;
                 let (parts, is_collective) = (std::mem::take(&mut parts), true);
                 if let Some(way) = splits
                     .get(&site)
@@ -170,6 +193,19 @@ fn events(
             5 if number == communicators.len() => communicators.push(vec![peer?]),
             5 => communicators.get_mut(number)?.push(peer?),
             6 => events.push(Event::Setup(site)),
+            8 | 9 => {
+                let (src, dst) = if record.kind == 8 {
+                    (rank, peer?)
+                } else {
+                    (peer?, rank)
+                };
+                events.push(Event::Access(Sent {
+                    site,
+                    src,
+                    dst,
+                    bytes,
+                }));
+            }
             _ => return None,
         }
     }

@@ -7,6 +7,7 @@ use super::Event;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, VecDeque};
 
+#[derive(Clone, Copy)]
 pub struct Sent {
     pub site: u32,
     pub src: u32,
@@ -25,7 +26,7 @@ struct Rank<'a> {
     phase: Option<u32>,
     /// The number of the first exchange in which it can send.
     ready: usize,
-    /// The receiver of its last message of a collective, and that message's exchange.
+    /// The peer of its last message of a collective or a one-sided call, and that message's exchange.
     served: Option<(u32, usize)>,
     /// By sender, the exchanges of the messages that it has not received yet.
     inbox: FxHashMap<(u32, bool), VecDeque<usize>>,
@@ -73,7 +74,7 @@ pub fn order(events: &[Vec<Event>]) -> impl Iterator<Item = Batch> {
         let mut wanted = BTreeMap::<_, usize>::new();
         for rank in ranks
             .iter()
-            .filter(|rank| matches!(rank.events, [Event::Send { .. }, ..]))
+            .filter(|rank| matches!(rank.events, [Event::Send { .. } | Event::Access(_), ..]))
         {
             *wanted.entry(rank.phase).or_default() += 1;
         }
@@ -105,6 +106,13 @@ fn run(ranks: &mut [Rank], phase: Option<u32>, first: usize) -> Vec<Vec<Sent>> {
             let rank = &mut ranks[src];
             match *event {
                 Event::Setup(next) => rank.phase = Some(next),
+                Event::Access(sent) if sent.src == sent.dst => {}
+                Event::Access(_) if rank.phase != phase => break,
+                Event::Access(sent) => {
+                    rank.pace(sent.src + sent.dst - src as u32, first);
+                    exchanges.resize_with(exchanges.len().max(rank.ready - first + 1), Vec::new);
+                    exchanges[rank.ready - first].push(sent);
+                }
                 Event::Receive { src, is_collective } => match rank.receive(src, is_collective) {
                     Some(exchange) => rank.ready = rank.ready.max(exchange + 1),
                     None => break,

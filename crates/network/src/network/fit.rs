@@ -1,11 +1,16 @@
 //! Gives a kind of network the shape that suits a number of ranks.
 
-/// The shape of `kind` for `ranks`, if there is such a kind. A grid has two dimensions, or one for
-/// every two of its `ports` if that is more.
+/// The shape of `kind` for `ranks`, if there is such a kind. A grid has two dimensions, or up to one for
+/// every two of its `ports` as long as that gives a node more links.
 pub(super) fn shape(kind: &str, ranks: u32, ports: u32) -> Option<Result<String, String>> {
     let joined = |sides: Vec<u32>| Vec::from_iter(sides.iter().map(u32::to_string)).join("x");
     Some(Ok(match kind {
-        "torus" | "mesh" => joined(evenest(ranks, (ports / 2).clamp(2, ranks.max(4).ilog2()))),
+        "torus" | "mesh" => {
+            let shapes = (2..=(ports / 2).clamp(2, ranks.max(4).ilog2()))
+                .rev()
+                .map(|own| evenest(ranks, own));
+            joined(shapes.max_by_key(|sides| sides.iter().map(|&own| own.min(3) - 1).sum::<u32>())?)
+        }
         "twisted" => match twisted(ranks) {
             Some(sides) => joined(sides),
             None => {

@@ -111,7 +111,7 @@ pub(super) fn time(
                 - if standing.is_empty() { 0.0 } else { delay }
         }
     };
-    Picoseconds((least * (1.0 - 1e-12)) as u64)
+    Picoseconds((least * (1.0 - 1e-13)).round() as u64)
 }
 
 /// The same for the traffic of many phases, from an empty switch. Those may give a connection both networks.

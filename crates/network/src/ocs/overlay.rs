@@ -24,6 +24,7 @@ pub(super) fn candidates(empty: &Links, planes: u32, demand: &Pattern) -> Vec<Li
         heaviest(empty.clone(), demand),
         heaviest(ring(empty.clone()), demand),
     ];
+    all.extend(detoured(empty.clone(), demand));
     if demand.len() > (planes * ranks) as usize {
         all.extend([
             kautz(empty.clone(), ranks, degree),
@@ -47,6 +48,43 @@ fn heaviest(mut links: Links, demand: &Pattern) -> Links {
         layer += 1;
     }
     links
+}
+
+/// A circuit for each connection or, where a port is full, one to a neighbour of the other end. That spreads
+/// the traffic of a busy rank over all its ports. `None` if no port is full, or too many are.
+fn detoured(mut links: Links, demand: &Pattern) -> Option<Links> {
+    let mut left = demand.connections().to_vec();
+    left.sort_by_key(|own| Reverse(own.bytes));
+    left.retain(|own| links.count(own.src, own.dst) == 0 && !links.add(own.src, own.dst));
+    (1..=2 * demand.ranks() as usize)
+        .contains(&left.len())
+        .then_some(())?;
+    // For each rank, those that it is reached from and those that it reaches, each with the bytes by way of it.
+    let mut neighbours = vec![[Vec::new(), Vec::new()]; demand.ranks() as usize];
+    for own in links.directed().connections() {
+        neighbours[own.dst.index()][0].push((0u64, own.src));
+        neighbours[own.src.index()][1].push((0, own.dst));
+    }
+    for Connection { src, dst, bytes } in left {
+        for (side, (end, other)) in [(dst, src), (src, dst)].into_iter().enumerate() {
+            let near = &mut neighbours[end.index()][side];
+            near.sort_unstable();
+            let mut joins = |via: Rank| {
+                let (from, to) = if side == 0 {
+                    (other, via)
+                } else {
+                    (via, other)
+                };
+                links.count(from, to) > 0 || links.add(from, to)
+            };
+            if let Some(&mut (ref mut load, _)) = near.iter_mut().find(|own| joins(own.1)) {
+                *load = load.saturating_add(bytes.max(1));
+                near.push((u64::MAX, other));
+                break;
+            }
+        }
+    }
+    Some(links)
 }
 
 /// The generalised Kautz graph of Imase and Itoh, whose diameter is within one of the least possible.

@@ -4,7 +4,7 @@
 //! they take, and divides by its bandwidth. The sets of links are those that an even spread loads most.
 
 use super::Paths;
-use crate::{Network, Node, Pattern, Picoseconds};
+use crate::{Connection, Network, Node, Pattern, Picoseconds, Way};
 
 /// How far below the busiest link the links of a set may be loaded.
 const THRESHOLDS: [f64; 4] = [0.999, 0.9, 0.5, 0.0];
@@ -13,6 +13,24 @@ const MOST_SHARES: usize = 1 << 23;
 
 /// `traffic` is between ranks that `network` has.
 pub fn lower_bound(network: &Network, traffic: &Pattern) -> Picoseconds {
+    let mut local = vec![
+        [0u64; 2];
+        if network.domain().ranks > 1 {
+            network.nodes() as usize
+        } else {
+            0
+        }
+    ];
+    let is_local = |own: &&Connection| network.way(own.src, own.dst) == Way::Domain;
+    for own in traffic.connections().iter().filter(is_local) {
+        for (side, rank) in [own.src, own.dst].into_iter().enumerate() {
+            local[rank.index()][side] = local[rank.index()][side].saturating_add(own.bytes);
+        }
+    }
+    let in_domains = network
+        .domain()
+        .rate
+        .time(local.into_iter().flatten().max().unwrap_or(0));
     let traffic = network.on_fabric(traffic);
     let sent = traffic.connections().iter().filter(|own| own.bytes > 0);
     let sent = sent.map(|own| {
@@ -32,7 +50,7 @@ pub fn lower_bound(network: &Network, traffic: &Pattern) -> Picoseconds {
         Some(_) => 0.0,
         None => links(&mut Paths::new(network), sent) / network.switching().rate().0 as f64,
     };
-    Picoseconds((8e12 * at_ports.max(at_links) * (1.0 - 1e-9)).round() as u64)
+    Picoseconds((8e12 * at_ports.max(at_links) * (1.0 - 1e-9)).round() as u64).max(in_domains)
 }
 
 /// The bytes that the busiest link carries at least, for each `rate` of its bandwidth.

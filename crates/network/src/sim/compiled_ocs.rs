@@ -65,6 +65,8 @@ pub(super) struct CompiledOcs<'a> {
     ports: IndexMap<(Port, u32), Times, FxBuildHasher>,
     /// The same for the whole switch. Only `stop=all` halts that.
     whole: Times,
+    /// The start of the last halt in which circuits were made together, once there has been one.
+    halt: Option<Moment>,
     packet_ports: PacketPorts,
     domain_ports: PacketPorts,
     known: FxHashMap<(*const Configuration, *const Message), Rc<Prepared>>,
@@ -87,6 +89,7 @@ impl<'a> CompiledOcs<'a> {
             moves: None,
             ports: IndexMap::default(),
             whole: Times::default(),
+            halt: None,
             packet_ports: PacketPorts::new(ocs.packet_rate.map_or(0, |_| network.nodes())),
             domain_ports: PacketPorts::in_domains(network),
             known: FxHashMap::default(),
@@ -149,7 +152,7 @@ impl<'a> CompiledOcs<'a> {
 
     /// Makes circuits that stand together. Says whether any moved.
     fn connect_all(&mut self, circuits: impl Iterator<Item = Crosspoint>) -> bool {
-        let mut last = None;
+        let (mut moved, mut halted, halt) = (false, None, self.halt);
         for circuit in circuits {
             if !self.switch.holds(circuit) {
                 let both = [
@@ -161,21 +164,32 @@ impl<'a> CompiledOcs<'a> {
                     },
                 ];
                 let ends = both.map(|own| self.ends(own));
-                let start = self.agreed(ends.as_flattened());
+                // Ports that have been idle since an earlier halt move in that one.
+                let idle = ends
+                    .as_flattened()
+                    .iter()
+                    .map(|&end| self.ports[end as usize].idle);
+                let idle = idle.fold(self.earliest, Ord::max).time;
+                let earlier = halt.filter(|own| idle.0 == 0 || idle + self.barrier <= own.time);
+                let start = earlier.unwrap_or_else(|| self.agreed(ends.as_flattened()));
                 let made = start.after_reconfiguration(self.ocs.reconfig);
                 both.into_iter()
                     .for_each(|own| _ = self.connect(own, start));
                 ends.into_iter().for_each(|own| self.hold(own, made, made));
-                last = Some(made);
+                (moved, halted) = (true, halted.or(earlier.is_none().then_some(start)));
             }
         }
-        if let Some(made) = last.filter(|_| self.ocs.stop == Stop::All) {
+        if let Some(start) = halted.filter(|_| self.ocs.stop == Stop::All) {
+            let made = self
+                .halt
+                .insert(start)
+                .after_reconfiguration(self.ocs.reconfig);
             self.whole = Times {
                 free: made,
                 idle: made,
             };
         }
-        last.is_some()
+        moved
     }
 
     /// Makes the circuits of a phase that has just begun, if they stand together. Says whether any moved.
@@ -443,6 +457,10 @@ impl Circuits for CompiledOcs<'_> {
 
     fn words(&mut self, visit: Words) {
         self.earliest.words(visit);
+        self.halt
+            .as_mut()
+            .unwrap_or(&mut Moment::default())
+            .words(visit);
         self.packet_ports.words(visit);
         self.domain_ports.words(visit);
         for Times { free, idle } in [&mut self.whole].into_iter().chain(self.ports.values_mut()) {

@@ -197,12 +197,15 @@ impl Step {
         steps.iter().map(of).fold(0, u64::saturating_add)
     }
 
-    /// Calls `visit` once for each step that has no body, in order, with how often the step runs.
+    /// Calls `visit` once for each step but a repeat, in order, with how often the step runs.
     pub fn each(steps: &[Self], runs: u64, visit: &mut dyn FnMut(&Self, u64)) {
         for step in steps {
             match step {
                 Self::Repeat(0, _) => {}
-                Self::Background { body, .. } => Self::each(body, runs, visit),
+                Self::Background { body, .. } => {
+                    visit(step, runs);
+                    Self::each(body, runs, visit);
+                }
                 Self::Repeat(times, body) => Self::each(body, runs.saturating_mul(*times), visit),
                 _ => visit(step, runs),
             }

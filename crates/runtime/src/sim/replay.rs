@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ccopt_network::sim::{
     Baseline, Detail, Message, Messages, PhaseId, Step, Timer, USUAL_DEGREES, USUAL_MESSAGES,
-    break_even,
+    break_even, on_free_links,
 };
 use ccopt_network::{Configuration, Pattern, Rank, packet};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -210,7 +210,11 @@ impl<'a> Replay<'a> {
             ..
         } = self.program;
         let (mut run, (timing, journal)) = (self.run, self.timer.finish(sites.len())?);
+        let mut computing = self.tally.most_computing() * (!self.tally.overlaps).into();
         if let Some((steps, ..)) = self.kept {
+            if self.tally.overlaps {
+                computing = on_free_links(network, &steps)?;
+            }
             for baseline in self.baselines {
                 let progress = &mut |done| progress(&baseline, done, self.messages);
                 run.baselines
@@ -229,7 +233,7 @@ impl<'a> Replay<'a> {
                     (timing.reconfigurations, timing.slots, timing.time);
             }
         }
-        let computing = self.tally.most_computing();
+
         self.tally.close(sites.len(), &mut run);
         let traffic = run
             .traffic

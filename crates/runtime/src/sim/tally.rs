@@ -17,6 +17,8 @@ struct Sent {
 #[derive(Default)]
 pub(super) struct Tally {
     pub phase: usize,
+    /// Whether a rank may do several things at once, so that its spells of computing do not add up.
+    pub overlaps: bool,
     /// By phase and site.
     sent: BTreeMap<(usize, usize), Sent>,
     setups: BTreeMap<usize, u64>,
@@ -52,7 +54,8 @@ impl Tally {
                     .iter()
                     .for_each(|messages| self.send(*site, messages, runs));
             }
-            Step::Repeat(..) | Step::Background { .. } | Step::Await(_) => {}
+            Step::Background { .. } => self.overlaps = true,
+            Step::Repeat(..) | Step::Await(_) => {}
         });
     }
 

@@ -68,6 +68,7 @@ pub(super) struct Graph {
     pub nodes: Vec<Node>,
     pub joints: Vec<Joint>,
     pub names: IndexSet<String, FxBuildHasher>,
+    pub warnings: Vec<String>,
     ranks_read: u32,
     /// For each process group and member, its collectives in turn.
     groups: IndexMap<String, BTreeMap<Rank, Vec<(End, Operation)>>, FxBuildHasher>,
@@ -269,6 +270,18 @@ impl Graph {
         Ok(())
     }
 
+    /// Warns of the first operation whose members differ in its size.
+    fn compare(&mut self, ends: &[End]) {
+        if let Some(other) = ends
+            .iter()
+            .find(|own| own.1 != ends[0].1)
+            .filter(|_| self.warnings.is_empty())
+        {
+            let (rank, bytes) = (self.nodes[ends[0].0 as usize].rank, ends[0].1);
+            self.warnings.push(self.error(other.0, format!("it has {} bytes, but its match on rank {rank} has {bytes}; they may not belong together", other.1)).to_string());
+        }
+    }
+
     fn join(&mut self, joint: Joint) {
         joint
             .members
@@ -306,6 +319,9 @@ impl Graph {
                     )),
                 });
                 let ends = ends.collect::<Result<Vec<_>, _>>()?;
+                if operation != Operation::AllToAll {
+                    self.compare(&ends);
+                }
                 // The size of a gather is that of one rank's input.
                 let inputs = if matches!(operation, Operation::AllGather | Operation::Gather) {
                     ends.len() as u64
@@ -341,7 +357,8 @@ impl Graph {
                     ));
                 }
             }
-            for ((send, bytes, name), (receive, ..)) in sends.into_iter().zip(receives) {
+            for ((send, bytes, name), (receive, room, _)) in sends.into_iter().zip(receives) {
+                self.compare(&[(send, bytes, name), (receive, room.min(bytes), name)]);
                 let arrival = self.nodes.len() as u32;
                 self.nodes.push(Node {
                     rank: dst,

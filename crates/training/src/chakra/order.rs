@@ -71,6 +71,7 @@ pub(super) fn linear(graph: &Graph) -> Result<Training, Error> {
         sites: FxHashMap::default(),
         training: Training {
             ranks: graph.files.len() as u32,
+            warnings: graph.warnings.clone(),
             ..Training::default()
         },
     };

@@ -88,11 +88,11 @@ fn read(file: &str, text: &str, speed: Speed) -> Result<Training, Fault> {
         instructions: 0,
     };
     let body = reader.body(&module.computations[module.entry], 0)?;
-    if reader.sent.is_empty() && ranks > 1 {
-        reader.warn(
-            1,
-            "it has no collectives; the partitioner adds them, so print the module after compile()",
-        );
+    if reader.sent.is_empty()
+        && text.contains("sharding={devices=")
+        && attribute(module.header, "is_scheduled").is_none()
+    {
+        return Err((1, "it has shardings and no collectives; the partitioner adds those, so print the module after compile()".into()));
     }
     Ok(Training {
         body,
