@@ -2,14 +2,15 @@
 
 LLVM_PACKAGES = llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools flang-22 libflang-22-dev \
 	libclang-22-dev clang-22 libpolly-22-dev lld-22 libzstd-dev zlib1g-dev g++ cmake ninja-build
-TEST_PACKAGES = python3-venv libopenmpi-dev openmpi-bin libmpich-dev mpich \
-	chromium chromium-driver python3-selenium python3-scipy libsimgrid-dev
-BENCH_PACKAGES = libopenmpi-dev openmpi-bin libsimgrid-dev libopenblas-serial-dev gfortran time
+MPI_PACKAGES = libopenmpi-dev openmpi-bin libsimgrid-dev
+TEST_PACKAGES = $(MPI_PACKAGES) python3-venv libmpich-dev mpich \
+	chromium chromium-driver python3-selenium python3-scipy
+BENCH_PACKAGES = $(MPI_PACKAGES) libopenblas-serial-dev gfortran time
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 PREFIX = $(HOME)/.local
-TOOLS = ccopt ccopt-fc ccopt-opt
+TOOLS = ccopt ccopt-fc ccopt-cc ccopt-cxx ccopt-opt
 BUILT = target/release
 NAME = ccopt-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-linux
 STAGE = $(BUILT)/package/$(NAME)
@@ -28,6 +29,9 @@ endif
 # A prerequisite is made once, so the goals decide what it installs.
 PACKAGES += $(if $(filter test lint,$(MAKECMDGOALS)),$(TEST_PACKAGES))
 PACKAGES += $(if $(filter bench,$(MAKECMDGOALS)),$(BENCH_PACKAGES))
+ifndef LLVM
+PACKAGES += $(if $(filter demo,$(MAKECMDGOALS)),$(MPI_PACKAGES))
+endif
 
 build: packages
 	cargo build --release --locked

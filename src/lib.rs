@@ -20,6 +20,8 @@ pub fn main() -> ExitCode {
     let started = PathBuf::from(env::args_os().next().unwrap_or_default());
     match started.file_name().and_then(|name| name.to_str()) {
         Some("ccopt-fc") => driver::fc::main(),
+        Some("ccopt-cc") => driver::cc::main(false),
+        Some("ccopt-cxx") => driver::cc::main(true),
         Some("ccopt-opt") => {
             let status = ir::opt_main(env::args_os(), pipeline::definitions(), pipeline::run_one);
             ExitCode::from(status as u8)

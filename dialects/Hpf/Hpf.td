@@ -9,7 +9,8 @@ def Hpf_Mode : Keyword<["read", "write", "update"]>;
 def Hpf_Irregular : Keyword<["inspected", "shared"]>;
 def Hpf_RemarkKind : Keyword<["fallback", "replicated", "serial", "unmapped", "widened", "mismatch",
                               "hint", "mapping", "optimised", "placement", "unmodelled",
-                              "unmatched", "abort", "inspected", "shared", "ordered", "buffered"]>;
+                              "unmatched", "abort", "inspected", "shared", "ordered", "buffered",
+                              "input", "unreached"]>;
 
 //===----------------------------------------------------------------------===//
 // Mappings

@@ -1,6 +1,5 @@
 //! From one rank's HLFIR to machine code: flang's pipeline, and LLVM's optimiser.
 
-use super::compiled::Code;
 use super::flang::Flang;
 use super::outline;
 use crate::ir::{ComplexRange, Flag, FramePointer, Level, Lowering, Op, hlfir};
@@ -88,16 +87,22 @@ pub(super) fn context() -> &'static Context {
     Box::leak(Box::new(Context::create()))
 }
 
-/// LLVM's IR, before any optimisation. With `needs_lines` it has source lines even without `-g`.
+/// LLVM's IR, before any optimisation. If it `is_analysed`, it has source lines even without `-g`, and does not depend on `-O`.
 pub(super) fn lower<'a>(
     flang: &Flang,
     hlfir: Op,
     context: &'a Context,
-    needs_lines: bool,
+    is_analysed: bool,
 ) -> Result<Module<'a>> {
     let mut lowering = lowering(flang);
     let machine = machine(flang, lowering.level)?;
-    lowering.debug_lines |= needs_lines;
+    if is_analysed {
+        (
+            lowering.debug_lines,
+            lowering.level,
+            lowering.loop_versioning,
+        ) = (true, Level::O2, false);
+    }
     // flang's own optimisations assume that a Cray pointee is no other variable.
     if hlfir
         .all::<hlfir::Declare>()
@@ -131,13 +136,10 @@ fn keep_rounding(module: &Module) {
     }
 }
 
-fn optimise(flang: &Flang, code: &Code) -> Result<(Module<'static>, TargetMachine)> {
+fn optimise<'a>(flang: &Flang, module: Module<'a>) -> Result<(Module<'a>, TargetMachine)> {
     let lowering = lowering(flang);
     let machine = machine(flang, lowering.level)?;
-    let module = match code {
-        Code::Hlfir(hlfir) => lower(flang, *hlfir, context(), false)?,
-        Code::Traced(traced) => traced.module.clone(),
-    };
+
     let _span = info_span!("optimise").entered();
     keep_rounding(&module);
     if !matches!(lowering.level, Level::O0) && outline::is_needed(&module) {
@@ -164,14 +166,14 @@ fn optimise(flang: &Flang, code: &Code) -> Result<(Module<'static>, TargetMachin
 }
 
 /// The optimised LLVM IR, as text.
-pub(super) fn llvm_ir(flang: &Flang, code: &Code) -> Result<String> {
-    let (module, _) = optimise(flang, code)?;
+pub(super) fn llvm_ir(flang: &Flang, module: Module) -> Result<String> {
+    let (module, _) = optimise(flang, module)?;
     Ok(module.to_string())
 }
 
 /// The optimised object file.
-pub(super) fn object(flang: &Flang, code: &Code) -> Result<Vec<u8>> {
-    let (module, machine) = optimise(flang, code)?;
+pub(super) fn object(flang: &Flang, module: Module) -> Result<Vec<u8>> {
+    let (module, machine) = optimise(flang, module)?;
     write(&machine, &module)
 }
 

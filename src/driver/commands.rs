@@ -1,17 +1,18 @@
-//! The commands that compile: `run`, `build`, `analyze` and `preprocess`.
+//! The commands that compile: `run`, `build`, `analyze`, `preprocess`, `runtime` and `tracer`.
 
-use super::compiled::{Code, Compiled, Goal};
+use super::compiled::{Compiled, Goal};
 use super::flags::Flags;
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks, Unit};
-use super::mpi::Launcher;
+use super::mpi::{Launcher, Mpi};
+use super::mpi_program::{self, RealInput, Recorder, Recording, Subject};
 use super::output::{self, Mode, Outputs, print, print_to};
 use super::reports::{Dynamic, Reports};
 use super::session::Session;
 use super::settings::{Dialect, LLVM, Machine, Settings};
 use super::{codegen, link, measure, pipeline};
 use crate::report::Report;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use std::ffi::OsString;
 use std::fs;
@@ -22,7 +23,8 @@ use std::process::{ExitCode, ExitStatus};
 
 #[derive(Args)]
 pub(super) struct Program {
-    /// Fortran and C sources in any order, flang's .mlir output, objects and libraries
+    /// Fortran, C and C++ sources in any order, flang's .mlir output, objects and libraries. `run` also takes the
+    /// executable of an MPI program
     #[arg(required = true)]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -62,6 +64,22 @@ pub(super) struct Analyze {
     trace: Option<PathBuf>,
     #[command(flatten)]
     dynamic: Dynamic,
+    /// The standard input of an MPI program
+    #[arg(long, value_name = "FILE", conflicts_with = "trace")]
+    input: Option<PathBuf>,
+    /// The arguments of an MPI program
+    #[arg(last = true, value_name = "ARGS", conflicts_with = "trace")]
+    arguments: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub(super) struct Tracer {
+    /// The C compiler of the executable's MPI [default: mpicc]
+    #[arg(long, value_name = "PROGRAM")]
+    mpicc: Option<PathBuf>,
+    /// The library. A name that ends in .c gets its source, for a machine without ccopt
+    #[arg(short, long, value_name = "FILE", default_value = "libccopt_trace.so")]
+    output: PathBuf,
 }
 
 #[derive(Args)]
@@ -94,6 +112,78 @@ impl Dialect {
 }
 
 impl Program {
+    /// Refuses reports that cannot be written of an MPI program.
+    fn check_mpi(&self, runs: bool) -> Result<()> {
+        let network = self.settings.machine.resolve()?.0;
+        (self.reports).check(&self.files, |format| {
+            format.suit(network.as_ref(), runs, false)
+        })
+    }
+
+    /// Compiles an MPI program, and writes any `executable` and the reports. It shows any `summary` of the report.
+    fn compile_mpi(
+        &self,
+        flang: &Flang,
+        subject: &Subject,
+        real: &RealInput,
+        executable: Option<&Path>,
+        summary: Option<fn(&Report) -> String>,
+    ) -> Result<()> {
+        let Self {
+            settings, reports, ..
+        } = self;
+        self.check_mpi(false)?;
+        // Set-ups are for one machine, and a wrapper need not be told of any.
+        let has_machine = settings.machine.ranks.is_some() || settings.machine.net.is_some();
+        let analyses = summary.is_some()
+            || has_machine
+            || !reports.files.is_empty()
+            || settings.emit.is_some();
+        let request = reports.request(&Dynamic::default());
+        let forecasts = (executable.is_none() || reports.shows_traffic()).then_some(&request);
+        let goal = mpi_program::Goal {
+            analyses: analyses.then_some(real),
+            forecasts,
+            links: executable.is_some(),
+        };
+        let compiled = match subject.compile(flang, settings, goal)? {
+            Break(text) => return print(text),
+            Continue(compiled) => compiled,
+        };
+        let mut outputs = Outputs::default();
+        if let Some((path, made)) = executable.zip(compiled.executable) {
+            outputs.add(
+                path,
+                Mode::Executable,
+                Box::new(move |to| to.write_all(&fs::read(made)?)),
+            );
+        }
+        let Some(report) = compiled.report else {
+            return outputs.write();
+        };
+        reports.write(&report, compiled.estimate.as_ref(), outputs)?;
+        summary.inspect(|summary| reports.show(&summary(&report)));
+        Ok(())
+    }
+
+    pub(super) fn link_mpi(
+        &self,
+        flang: &Flang,
+        subject: &Subject,
+        path: &Path,
+        summary: Option<fn(&Report) -> String>,
+    ) -> Result<()> {
+        output::check(path, &self.files)?;
+        self.compile_mpi(flang, subject, &RealInput::default(), Some(path), summary)
+    }
+
+    fn show(&self, flang: &Flang, recording: &Recording, dynamic: &Dynamic) -> Result<()> {
+        let report = recording.report(flang, &self.settings, &self.reports.request(dynamic))?;
+        self.reports.write(&report, None, Outputs::default())?;
+        self.reports.show(&report.summary());
+        Ok(())
+    }
+
     /// Compiles the program and hands it to `finish`, unless `--emit` stops short of that.
     fn compile<T: Default>(
         &self,
@@ -116,7 +206,11 @@ impl Program {
         };
         let flang = &flang.with_defaults(&compiled.flags)?;
         if settings.emits(LLVM) {
-            return print(codegen::llvm_ir(flang, &compiled.code)?).map(|()| T::default());
+            return print(codegen::llvm_ir(
+                flang,
+                codegen::lower(flang, compiled.module, codegen::context(), false)?,
+            )?)
+            .map(|()| T::default());
         }
         finish(flang, compiled)
     }
@@ -147,15 +241,35 @@ impl Program {
 impl Run {
     pub(super) fn execute(self, flags: Flags) -> Result<ExitCode> {
         let settings = &self.program.settings;
+        let session = Session::start()?;
+        let flang = settings.tuning.dialect.flang(&session, flags)?;
+        if let Some(subject) = Subject::find(&flang, &self.program.files)? {
+            return self.run_mpi(&flang, &subject);
+        }
         ensure!(
             settings.over_mpi().is_none() || self.dynamic.degrees.is_empty(),
             "--dynamic times a simulated network, so it needs --backend sim"
         );
-        let session = Session::start()?;
-        let flang = settings.tuning.dialect.flang(&session, flags)?;
         (self.program).compile(&flang, Goal::Run, |flang, compiled| {
             self.run(flang, compiled)
         })
+    }
+
+    fn run_mpi(&self, flang: &Flang, subject: &Subject) -> Result<ExitCode> {
+        let (program, settings) = (&self.program, &self.program.settings);
+        if settings.emit.is_some() {
+            return program
+                .compile_mpi(flang, subject, &RealInput::default(), None, None)
+                .map(|()| ExitCode::SUCCESS);
+        }
+        program.check_mpi(true)?;
+        let ranks = settings.machine.resolve()?.1.unwrap_or(Ranks::DEFAULT);
+        let recorder = Recorder::new(flang, subject, settings, &self.launcher, ranks)?;
+        let (ended, recording) = recorder.record(&self.launcher, ranks, &self.arguments, |_| ())?;
+        recording
+            .map(|own| program.show(flang, &own, &self.dynamic))
+            .transpose()?;
+        Ok(exit_code(ended.status))
     }
 
     fn run(&self, flang: &Flang, mut compiled: Compiled) -> Result<ExitCode> {
@@ -164,12 +278,7 @@ impl Run {
         } = &self.program;
         let mut command = measure::command(flang, &compiled, settings, &self.launcher)?;
         let request = reports.request(&self.dynamic);
-        let (ended, run) = measure::take(
-            flang.session,
-            &compiled,
-            &request,
-            command.args(&self.arguments),
-        )?;
+        let (ended, run) = measure::take(flang.session, &request, command.args(&self.arguments))?;
         if let Some(run) = run {
             compiled.report.add_run(run);
             reports.write(&compiled.report, None, Outputs::default())?;
@@ -196,7 +305,13 @@ impl Build {
             .tuning
             .dialect
             .flang(&session, flags)?;
-        self.program.build(&flang, &self.output, Report::summary)
+        match Subject::find(&flang, &self.program.files)? {
+            Some(subject) => {
+                self.program
+                    .link_mpi(&flang, &subject, &self.output, Some(Report::summary))
+            }
+            None => self.program.build(&flang, &self.output, Report::summary),
+        }
     }
 }
 
@@ -211,25 +326,40 @@ impl Analyze {
             self.trace.is_some() || self.dynamic.degrees.is_empty(),
             "--dynamic times a run, so it needs --trace, or `ccopt run`"
         );
-        let goal = if self.trace.is_some() {
-            Goal::Run
-        } else {
-            Goal::Analyze
-        };
-        self.program.compile(&flang, goal, |_, mut compiled| {
-            match (&self.trace, &compiled.code) {
-                (Some(trace), Code::Traced(traced)) => {
-                    let (run, fault) = traced
-                        .expected
-                        .replay(trace, &reports.request(&self.dynamic))?;
-                    fault.into_iter().for_each(super::error::warn);
-                    compiled.report.add_run(run);
-                }
-                (trace, _) => ensure!(
-                    trace.is_none(),
-                    "--trace is for programs that are written with MPI"
-                ),
+        let (files, program) = (&self.program.files, &self.program);
+        let subject = (!files.is_empty())
+            .then(|| Subject::find(&flang, files))
+            .transpose()?
+            .flatten();
+        if let Some(trace) = &self.trace {
+            ensure!(
+                subject.is_some() || files.is_empty(),
+                "--trace is for programs that are written with MPI"
+            );
+            program.check_mpi(true)?;
+            return program.show(
+                &flang,
+                &Recording::read(&flang, trace, subject.as_ref(), settings)?,
+                &self.dynamic,
+            );
+        }
+        if let Some(subject) = subject {
+            if let Some(input) = &self.input {
+                fs::File::open(input)
+                    .with_context(|| format!("cannot read {}", input.display()))?;
             }
+            let real = RealInput {
+                files: true,
+                input: self.input,
+                arguments: self.arguments,
+            };
+            return program.compile_mpi(&flang, &subject, &real, None, Some(Report::summary));
+        }
+        ensure!(
+            self.input.is_none() && self.arguments.is_empty(),
+            "--input and arguments are for MPI programs; give an HPF program --value"
+        );
+        program.compile(&flang, Goal::Analyze, |_, compiled| {
             reports.write(
                 &compiled.report,
                 compiled.estimate.as_ref(),
@@ -269,6 +399,27 @@ impl Preprocess {
         let sources = library.chain(units.into_iter().map(|unit| unit.rewritten));
         let text: Vec<_> = sources.flat_map(|source| source.text).collect();
         print_to(self.output.as_deref(), &self.files, &text)
+    }
+}
+
+impl Tracer {
+    pub(super) fn execute(self) -> Result<()> {
+        output::check(&self.output, &[])?;
+        let session = Session::start()?;
+        if self.output.extension().is_some_and(|own| own == "c") {
+            return output::replace(
+                &self.output,
+                ccopt_mpi::tracer::preloaded().as_bytes(),
+                Mode::Data,
+            );
+        }
+        let mpi = Mpi {
+            mpicc: self.mpicc,
+            profile: false,
+        };
+        let library =
+            mpi_program::preloaded_tracer(&Flang::new(&session, Flags::default())?, &mpi)?;
+        output::replace(&self.output, &fs::read(library)?, Mode::Executable)
     }
 }
 

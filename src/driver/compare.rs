@@ -5,6 +5,7 @@ use super::error::tell;
 use super::flags::Flags;
 use super::flang::Flang;
 use super::frontend::{Inputs, is_program};
+use super::mpi_program::{self, Recorder, Recording, Subject};
 use super::output::{self, Mode, Outputs};
 use super::patterns::{Job, ranks_of};
 use super::progress::Meter;
@@ -17,6 +18,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ccopt_network::{MAX_NODES, Network};
 use ccopt_runtime::Request;
 use clap::{Args, value_parser};
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::PathBuf;
@@ -26,7 +28,7 @@ const MOST_ROWS: usize = 256;
 
 #[derive(Args)]
 pub(super) struct Compare {
-    /// The files of a program, or a pattern
+    /// The files of a program, the executable or the trace of an MPI program, or a pattern
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// A network. May be repeated. A kind with no shape, as in mesh or ocs,planes=2, is made to
@@ -70,7 +72,10 @@ fn variants(text: &str) -> Result<Variants, &'static str> {
 
 impl Compare {
     pub(super) fn execute(self, flags: Flags) -> Result<()> {
-        let is_program = self.files.iter().any(|file| is_program(file));
+        let is_program = self
+            .files
+            .iter()
+            .any(|file| is_program(file) || mpi_program::is_whole(file));
         let named = self
             .nets
             .iter()
@@ -80,14 +85,67 @@ impl Compare {
         let mut comparison = Comparison::new();
         (self.reports).check(&inputs, |format| comparison.writer(format).map(drop))?;
         let pattern_ranks = (!is_program).then(|| ranks_of(&self.files)).transpose()?;
-        let machines = self.machines(pattern_ranks)?;
         let session = Session::start()?;
         let flang = is_program.then(|| self.tuning.dialect.flang(&session, flags));
         let (flang, mut meter) = (flang.transpose()?, Meter::new());
+        let subject = flang
+            .as_ref()
+            .map(|own| Subject::find(own, &self.files))
+            .transpose()?
+            .flatten();
+        let settings =
+            |machine: &Machine| Settings::simulated(machine.clone(), self.tuning.clone());
+        let (any, mut recordings) = (
+            settings(&Machine {
+                ranks: None,
+                net: None,
+            }),
+            BTreeMap::new(),
+        );
+        if let (Some(flang), Some(Subject::Trace(directory))) = (&flang, &subject) {
+            let recording = Recording::read(flang, directory, None, &any)?;
+            ensure!(
+                self.ranks.iter().all(|&own| own == recording.ranks()),
+                "the trace is of a run on {} ranks",
+                recording.ranks()
+            );
+            recordings.insert(recording.ranks(), recording);
+        }
+        let traced_ranks = recordings.keys().next().copied();
+        let machines = self.machines(pattern_ranks.or(traced_ranks))?;
+        let ranks =
+            |machine: &Machine| anyhow::Ok(traced_ranks.or(machine.resolve()?.1).unwrap_or(1));
+        let most = machines
+            .iter()
+            .filter_map(|own| ranks(own).ok())
+            .fold(1, u32::max);
+        let runs = flang
+            .as_ref()
+            .zip(subject.as_ref())
+            .filter(|_| traced_ranks.is_none());
+        let recorder = runs
+            .map(|(flang, subject)| Recorder::new(flang, subject, &any, &Default::default(), most))
+            .transpose()?;
         for (done, machine) in (0..).zip(&machines) {
             let net = machine.net.as_deref().unwrap_or_default();
             meter.show(net, done, machines.len() as u64);
             let report = match &flang {
+                // An MPI program runs once for each number of ranks.
+                Some(flang) if subject.is_some() => {
+                    let recording = match recordings.entry(ranks(machine)?) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => {
+                            let recorder = recorder.as_ref().expect("a trace has its recording");
+                            let recording = recorder.record_quietly(
+                                *new.key(),
+                                &self.arguments,
+                                self.standard_input()?,
+                            )?;
+                            new.insert(recording)
+                        }
+                    };
+                    recording.report(flang, &settings(machine), &self.request())
+                }
                 Some(flang) => self.run(flang, machine),
                 None => self.simulate(net, done == 0),
             };
@@ -161,6 +219,18 @@ impl Compare {
         Ok(machines)
     }
 
+    fn standard_input(&self) -> Result<Stdio> {
+        let open = |path: &PathBuf| {
+            File::open(path).with_context(|| format!("cannot read {}", path.display()))
+        };
+        Ok(self
+            .input
+            .as_ref()
+            .map(open)
+            .transpose()?
+            .map_or_else(Stdio::null, Stdio::from))
+    }
+
     fn request(&self) -> Request {
         Request {
             degrees: self.dynamic.degrees.clone(),
@@ -185,15 +255,9 @@ impl Compare {
         let compiled = compiled.continue_value().expect("no --emit stops it");
         let flang = &flang.with_defaults(&compiled.flags)?;
         let mut command = measure::command(flang, &compiled, &settings, &Default::default())?;
-        let open = |path: &PathBuf| {
-            File::open(path).with_context(|| format!("cannot read {}", path.display()))
-        };
-        let input = self.input.as_ref().map(open).transpose()?;
-        command
-            .args(&self.arguments)
-            .stdin(input.map_or_else(Stdio::null, Stdio::from));
+        command.args(&self.arguments).stdin(self.standard_input()?);
         command.stdout(Stdio::null()).stderr(Stdio::piped());
-        let measured = measure::take(flang.session, &compiled, &self.request(), &mut command)?;
+        let measured = measure::take(flang.session, &self.request(), &mut command)?;
         let mut report = compiled.report;
         match measured {
             (ended, Some(run)) if ended.status.success() => report.add_run(run),

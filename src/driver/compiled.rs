@@ -1,16 +1,16 @@
-//! What compiling a program gives, whether it is written with HPF or with MPI.
+//! What compiling an HPF program gives.
 
 use super::flang::Flang;
 use super::settings::Given;
 use crate::analysis::program;
 use crate::forecast::forecast;
 use crate::ir::Op;
-use crate::mpi::replay::Expected;
+
 use anyhow::{Result, ensure};
 use ccopt_runtime::Request;
 
 use crate::report::Report;
-use inkwell::module::Module;
+
 use std::path::PathBuf;
 
 /// What a program is compiled for.
@@ -21,22 +21,10 @@ pub(super) enum Goal {
     Run,
 }
 
-/// The code of one rank.
-pub(super) enum Code {
-    Hlfir(Op),
-    Traced(Box<Traced>),
-}
-
-/// An instrumented program.
-pub(super) struct Traced {
-    pub module: Module<'static>,
-    pub has_fortran: bool,
-    pub expected: Expected,
-}
-
 /// A program, and what is needed to link it.
 pub(super) struct Compiled {
-    pub code: Code,
+    /// The code of one rank.
+    pub module: Op,
     pub ranks: u32,
     pub report: Report,
     /// The report of a likely run, if one was asked for.

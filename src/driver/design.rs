@@ -5,6 +5,7 @@ use super::error::warn;
 use super::flags::Flags;
 use super::flang::Flang;
 use super::frontend::{Inputs, is_program};
+use super::mpi_program::{self, Recorder, Recording};
 use super::output::{self, Mode, Outputs};
 use super::patterns::{Job, ranks_of};
 use super::pipeline;
@@ -18,7 +19,9 @@ use ccopt_network::{MAX_NODES, Network, Picoseconds, Rate};
 use ccopt_runtime::Request;
 use clap::{Args, value_parser};
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Stdio;
 
 /// The keys that the three fabrics share.
 const SHARED: [&str; 5] = ["latency", "flops", "memory", "domain", "domain_rate"];
@@ -33,7 +36,8 @@ const RECONFIGS: [u64; 5] = [
 
 #[derive(Args)]
 pub(super) struct Design {
-    /// A pattern file, compiled XLA HLO, a Chakra trace, a description of a model, or the files of a program
+    /// A pattern file, compiled XLA HLO, a Chakra trace, a description of a model, the files of a program, or the executable
+    /// or the trace of an MPI program
     #[arg(required = true, value_name = "WORKLOAD")]
     files: Vec<PathBuf>,
     /// The ports of a node
@@ -64,12 +68,17 @@ pub(super) struct Design {
     tuning: Tuning,
     #[command(flatten)]
     reports: Reports,
+    /// The arguments of an MPI program, which is run once
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
 }
 
 /// What is being timed, on networks of so many nodes.
 struct Subject<'a> {
     design: &'a Design,
     flang: Option<Flang<'a>>,
+    /// Of an MPI program.
+    recording: Option<Recording>,
     ranks: u32,
 }
 
@@ -139,6 +148,9 @@ impl Subject<'_> {
             },
             tuning.clone(),
         );
+        if let Some(recording) = &self.recording {
+            return recording.report(flang, &settings, &Request::default());
+        }
         let compiled = pipeline::compile(
             flang,
             &Inputs::sort(files)?,
@@ -173,18 +185,35 @@ impl Design {
         self.reports.check(&self.files, report::Design::suits)?;
         let (session, is_program) = (
             Session::start()?,
-            self.files.iter().any(|own| is_program(own)),
+            self.files
+                .iter()
+                .any(|own| is_program(own) || mpi_program::is_whole(own)),
         );
         ensure!(
-            !is_program || self.ranks.is_some(),
+            !is_program || self.ranks.is_some() || self.files[0].is_dir(),
             "give -n, the number of ranks of the program"
         );
+        let flang = is_program
+            .then(|| self.tuning.dialect.flang(&session, flags))
+            .transpose()?;
+        let recording = flang
+            .as_ref()
+            .map(|own| self.record(own))
+            .transpose()?
+            .flatten();
+        ensure!(
+            recording.is_some() || self.arguments.is_empty(),
+            "only an MPI program is run, and so takes arguments"
+        );
+        let ranks = self
+            .ranks
+            .or(recording.as_ref().map(Recording::ranks))
+            .map_or_else(|| ranks_of(&self.files), Ok)?;
         let subject = Subject {
             design: &self,
-            flang: is_program
-                .then(|| self.tuning.dialect.flang(&session, flags))
-                .transpose()?,
-            ranks: self.ranks.map_or_else(|| ranks_of(&self.files), Ok)?,
+            flang,
+            recording,
+            ranks,
         };
         let [ocs, others @ ..] = subject.networks(self.ports, self.reconfig)?;
         let plan = subject.report(&ocs, true)?;
@@ -220,6 +249,29 @@ impl Design {
             false => output::print(design.text())?,
         }
         Ok(())
+    }
+
+    /// The trace, if the workload is an MPI program.
+    fn record(&self, flang: &Flang) -> Result<Option<Recording>> {
+        let settings = Settings::simulated(
+            Machine {
+                ranks: self.ranks,
+                net: None,
+            },
+            self.tuning.clone(),
+        );
+        let (subject, ranks) = (
+            mpi_program::Subject::find(flang, &self.files)?,
+            self.ranks.unwrap_or(1),
+        );
+        let record = |subject| match subject {
+            mpi_program::Subject::Trace(directory) => {
+                Recording::read(flang, &directory, None, &settings)
+            }
+            _ => Recorder::new(flang, &subject, &settings, &Default::default(), ranks)?
+                .record_quietly(ranks, &self.arguments, Stdio::inherit()),
+        };
+        subject.map(record).transpose()
     }
 
     /// Times the workload at other delays and with other ports. A point that cannot be timed is left out.

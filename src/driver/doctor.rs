@@ -2,6 +2,7 @@
 
 use super::llvm::{self, PREFIX_VARIABLE};
 use super::mpi::Mpi;
+use super::mpi_program::Smpi;
 use super::output;
 use super::session::Session;
 use anyhow::{Context, Result, ensure};
@@ -17,6 +18,18 @@ program probe
 !hpf$ distribute a(block)
   forall (i = 1:100) a(i) = i
   print '(i0)', sum(a)
+end
+";
+
+/// Prints the same, as the sum of what 100 ranks give.
+const MPI_PROBE: &str = "\
+program probe
+  use mpi
+  call mpi_init(ierr)
+  call mpi_comm_rank(mpi_comm_world, me, ierr)
+  call mpi_reduce(me + 1, isum, 1, mpi_integer, mpi_sum, 0, mpi_comm_world, ierr)
+  if (me == 0) print '(i0)', isum
+  call mpi_finalize(ierr)
 end
 ";
 
@@ -67,17 +80,20 @@ fn version(session: &Session, tool: &Path) -> Result<String> {
     Ok(format!("{tool}: {version}"))
 }
 
-fn probe(session: &Session, flags: &[&str]) -> Result<String> {
+fn probe(session: &Session, (source, ranks): (&str, u32), flags: &[&str]) -> Result<String> {
     let mut command = Command::new(env::current_exe()?);
     command
         .arg("run")
-        .arg(session.file("probe.f90", PROBE.as_bytes())?);
-    let answer = ask(session, command.args(["-n", "2", "-q"]).args(flags))?;
+        .arg(session.file("probe.f90", source.as_bytes())?);
+    let answer = ask(
+        session,
+        command.args(["-n", &ranks.to_string(), "-q"]).args(flags),
+    )?;
     ensure!(
         answer.trim() == "5050",
         "a test program printed {answer:?}, not 5050"
     );
-    Ok("a test program ran on 2 ranks".into())
+    Ok(format!("a test program ran on {ranks} ranks"))
 }
 
 impl Doctor {
@@ -101,7 +117,7 @@ impl Doctor {
             Finding {
                 what: "simulator",
                 only_for: None,
-                result: probe(session, &[]),
+                result: probe(session, (PROBE, 2), &[]),
                 cure: format!(
                     "programs need flang's runtime, a linker, and a TMPDIR in which they may run: {}",
                     get("libflang-22-dev gcc", "flang_linux-64=22")
@@ -109,7 +125,7 @@ impl Doctor {
             },
             Finding {
                 what: "clang",
-                only_for: Some("C files and -march"),
+                only_for: Some("C, C++, MPI programs and -march"),
                 result: version(session, &llvm::tool("clang")),
                 cure: get("clang-22", "clang=22"),
             },
@@ -121,12 +137,20 @@ impl Doctor {
             },
             Finding {
                 what: "MPI",
-                only_for: Some("--backend mpi"),
-                result: probe(session, &["--backend=mpi", &mpicc]),
+                only_for: Some("--backend mpi, and MPI programs"),
+                result: probe(session, (PROBE, 2), &["--backend=mpi", &mpicc]),
                 cure: format!(
                     "load your cluster's MPI, or {}",
                     get("libopenmpi-dev", "openmpi")
                 ),
+            },
+            Finding {
+                what: "SimGrid",
+                only_for: Some("MPI programs on virtual ranks"),
+                result: Smpi::find()
+                    .and_then(|_| probe(session, (MPI_PROBE, 100), &["--backend=sim", &mpicc])),
+                cure: "apt install libsimgrid-dev, or put the smpirun of another SimGrid on PATH"
+                    .into(),
             },
         ];
         let version = env!("CARGO_PKG_VERSION");

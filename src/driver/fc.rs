@@ -4,15 +4,17 @@ use super::commands::Program;
 use super::error::tell;
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Ranks};
+use super::mpi::Mpi;
+use super::mpi_program::{self, Subject};
 use super::output::{self, Mode, print_to};
 use super::session::Session;
-use super::{exit, flags, help, link, object, start_tracing};
+use super::{exit, flags, help, object, start_tracing};
 use crate::report::Report;
 use anyhow::{Result, ensure};
 use clap::Parser;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{env, fs};
 
 /// Stands in for flang in a build, and compiles the communication when it links.
 #[derive(Parser)]
@@ -60,13 +62,16 @@ fn execute() -> Result<()> {
     }
     if !cli.separately && !only_checks {
         let output = output.unwrap_or(Path::new("a.out"));
-        return cli.program.build(&flang, output, Report::fallbacks);
+        return match Subject::find(&flang, files)? {
+            Some(subject) => cli.program.link_mpi(&flang, &subject, output, None),
+            None => cli.program.build(&flang, output, Report::fallbacks),
+        };
     }
 
     let sources = inputs.fortran.len() + inputs.c.len();
     ensure!(
         sources == files.len(),
-        "-c takes only Fortran and C sources"
+        "-c takes only Fortran, C and C++ sources"
     );
     ensure!(
         output.is_none() || sources == 1,
@@ -82,16 +87,22 @@ fn execute() -> Result<()> {
         output::replace(output, object, Mode::Data)
     };
     let ranks = Ranks::Assumed(settings.machine.resolve()?.1.unwrap_or(Ranks::DEFAULT));
-    compile(&flang, &inputs, ranks, keep)
+    compile(&flang, &settings.mpi, &inputs, ranks, keep)
 }
 
 /// Gives `keep` each source with its object.
 fn compile(
     flang: &Flang,
+    mpi: &Mpi,
     inputs: &Inputs,
     ranks: Ranks,
     keep: impl Fn(&Path, &[u8]) -> Result<()>,
 ) -> Result<()> {
+    let uses = mpi_program::uses(flang, inputs)?;
+    let with_mpi = (!uses.is_empty() && !inputs.fortran.is_empty())
+        .then(|| mpi_program::provide_modules(flang, mpi, &uses));
+    let with_mpi = with_mpi.transpose()?;
+    let flang = with_mpi.as_ref().unwrap_or(flang);
     let units = frontend::rewrite(flang, &inputs.fortran, ranks)?;
     frontend::provide_library(flang, &units)?;
     for unit in units {
@@ -99,8 +110,16 @@ fn compile(
         tell(&warnings);
         keep(&unit.path, &object::write(flang, part)?)?;
     }
-    for (source, object) in inputs.c.iter().zip(link::compile_c(flang, inputs)?) {
-        keep(source, &fs::read(object)?)?;
+    for source in &inputs.c {
+        // C that has no use for MPI needs none to be installed.
+        let includes = mpi.include_directories(flang).or_else(|cause| {
+            if uses.is_empty() {
+                Ok(Vec::new())
+            } else {
+                Err(cause)
+            }
+        })?;
+        keep(source, &object::write_c(flang, source, &includes)?)?;
     }
     Ok(())
 }

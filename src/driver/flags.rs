@@ -35,6 +35,8 @@ const LONG: [&str; 3] = ["--target=", "--sysroot=", "--gcc-toolchain="];
 #[derive(Default)]
 pub(super) struct Flags {
     pub compile: Vec<OsString>,
+    /// For clang alone.
+    pub c: Vec<OsString>,
     /// The flags with the objects and libraries among them, since their order matters.
     pub link: Vec<OsString>,
 }
@@ -86,17 +88,36 @@ pub(super) fn split(words: Vec<OsString>) -> Result<(Flags, Vec<OsString>)> {
         let more = match word.to_str() {
             Some("--") => usize::MAX,
             Some("-n" | "-o" | "--output" | "--report" | "--input" | "--net") => 1,
+            Some("-isystem" | "-include") => 1,
             Some(flag) => check(flag).map(|()| WITH_VALUE.contains(&flag).into())?,
             None => 0,
         };
         let group = Vec::from_iter([word].into_iter().chain(words.by_ref().take(more)));
         let word = &group[0];
-        if is_flangs(word) {
-            // To the linker, `-x` would make sources of the objects, and `-fopenmp` would add threads.
-            if !["-x", "-fopenmp"]
+        let starts = |prefixes: &[&str]| {
+            prefixes
                 .iter()
-                .any(|start| word.as_encoded_bytes().starts_with(start.as_bytes()))
-            {
+                .any(|own| word.as_encoded_bytes().starts_with(own.as_bytes()))
+        };
+        if starts(&[
+            "-std=c",
+            "-std=gnu9",
+            "-std=gnu1",
+            "-std=gnu2",
+            "-std=gnu+",
+            "-isystem",
+            "-include",
+        ]) {
+            flags.c.extend(group);
+        } else if starts(&[
+            "-ffree-line-length-",
+            "-fallow-argument-mismatch",
+            "-fallow-invalid-boz",
+        ]) {
+            // gfortran needs these for what flang always does.
+        } else if is_flangs(word) {
+            // To the linker, `-x` would make sources of the objects, and `-fopenmp` would add threads.
+            if !starts(&["-x", "-fopenmp"]) {
                 flags.link.extend_from_slice(&group);
             }
             flags.compile.extend(group);

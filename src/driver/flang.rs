@@ -4,7 +4,7 @@
 //! pre-pass and the back end take their settings from that, so a flag means what it means to flang.
 
 use super::error::{Rendered, requote, tell};
-use super::flags::{self, Flags};
+use super::flags::Flags;
 use super::llvm::{self, FLANG_VARIABLE};
 use super::session::Session;
 use anyhow::{Context, Result, anyhow};
@@ -15,7 +15,8 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// The flags that an object remembers for the link, which generates its code.
-const CODE_FLAGS: [&str; 9] = [
+const CODE_FLAGS: [&str; 10] = [
+    "-fopenmp",
     "-O",
     "-g",
     "-march=",
@@ -36,6 +37,8 @@ pub(super) struct Flang<'a> {
     /// As the user gave them.
     flags: Vec<OsString>,
     pub link_line: Vec<OsString>,
+    /// The flags for clang alone.
+    pub c_flags: Vec<OsString>,
     /// What the driver makes of them, less the input, the output and those in `source`.
     settings: Vec<String>,
     /// The flags of the pre-pass, with absolute paths.
@@ -62,6 +65,7 @@ impl<'a> Flang<'a> {
             session,
             flags: flags.compile,
             link_line: flags.link,
+            c_flags: flags.c,
             settings: Vec::new(),
             source: Options::default(),
         };
@@ -95,8 +99,8 @@ impl<'a> Flang<'a> {
             .map(OsString::from)
             .chain(self.flags.clone())
             .collect();
-        let link = self.link_line.clone();
-        Self::new(self.session, Flags { compile, link })
+        let (link, c) = (self.link_line.clone(), self.c_flags.clone());
+        Self::new(self.session, Flags { compile, c, link })
     }
 
     pub(super) fn code_flags(&self) -> Vec<String> {
@@ -216,63 +220,6 @@ impl<'a> Flang<'a> {
         };
         let warnings = self.complete(&mut command, in_users_terms)?;
         Ok((hlfir, warnings))
-    }
-
-    pub(super) fn compile_c(&self, source: &Path, object: &Path) -> Result<()> {
-        self.clang(source, object, &[])
-    }
-
-    /// The lines of a C file that its conditionals keep, unless a header is missing.
-    pub(super) fn preprocess_c(&self, source: &Path) -> Option<Vec<u8>> {
-        let output = self.session.directory().join("preprocessed.c");
-        self.clang(source, &output, &["-E", "-w"]).ok()?;
-        std::fs::read(output).ok()
-    }
-
-    /// Compiles a C file to LLVM's IR, not optimised yet, and with its variables' names.
-    pub(super) fn emit_bitcode(&self, source: &Path, output: &Path, has_lines: bool) -> Result<()> {
-        let mut flags = vec!["-emit-llvm", "-fno-discard-value-names", "-D__NO_INLINE__"];
-        flags.extend([
-            "-Xclang",
-            "-disable-llvm-passes",
-            "-Xclang",
-            "-disable-O0-optnone",
-        ]);
-        // An MPI's own compiler, which is gcc, takes these in old programs.
-        flags.extend([
-            "-Wno-error=implicit-function-declaration",
-            "-Wno-error=implicit-int",
-        ]);
-        flags.extend([
-            "-Wno-error=incompatible-pointer-types",
-            "-Wno-error=int-conversion",
-        ]);
-        flags.extend(has_lines.then_some("-gline-tables-only"));
-        let own = self.code_flags();
-        flags.extend(
-            own.iter()
-                .map(String::as_str)
-                .filter(|flag| flag.starts_with("-m")),
-        );
-        self.clang(source, output, &flags)
-    }
-
-    /// Compiles a C file with `flags`, and those that C shares with Fortran.
-    fn clang(&self, source: &Path, object: &Path, flags: &[&str]) -> Result<()> {
-        let mut command = Command::new(llvm::tool("clang"));
-        command.args(flags);
-        command.args(self.joined("-O").map(|level| format!("-O{level}")));
-        for directory in &self.source.include_dirs {
-            command.arg("-I").arg(directory);
-        }
-        command.args(self.source.macros.iter().map(|flag| match flag {
-            MacroFlag::Define(text) => format!("-D{text}"),
-            MacroFlag::Undefine(name) => format!("-U{name}"),
-        }));
-        command.arg("-c").arg(flags::operand(source));
-        command.arg("-o").arg(object);
-        tell(&complete(self.session, &mut command)?);
-        Ok(())
     }
 
     /// Runs a tool and gives its warnings. `reword` is applied to them, and to its errors.

@@ -3,7 +3,7 @@
 use super::error::{Rendered, relative};
 use super::flang::Flang;
 use super::modules::Interface;
-use super::{flags, modules};
+use super::{clang, flags, modules};
 use crate::ir::Op;
 use anyhow::{Context, Result, ensure};
 use ccopt_directives::{LIBRARY, Options, Rewritten};
@@ -33,6 +33,7 @@ pub(super) struct Inputs {
     /// With absolute paths, since flang works in another directory.
     pub fortran: Vec<PathBuf>,
     pub hlfir: Vec<PathBuf>,
+    /// And C++.
     pub c: Vec<PathBuf>,
 }
 
@@ -47,7 +48,7 @@ impl Inputs {
             let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
             match extension.to_str().unwrap_or_default() {
                 "mlir" | "fir" | "mlirbc" => inputs.hlfir.push(file.clone()),
-                "c" => inputs.c.push(file.clone()),
+                _ if clang::is_source(file) => inputs.c.push(file.clone()),
                 _ if flags::is_linked(file.as_os_str()) => {}
                 _ => inputs.fortran.push(path::absolute(file)?),
             }
@@ -194,6 +195,7 @@ pub(super) fn is_program(file: &Path) -> bool {
     let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
     let extension = extension.to_string_lossy();
     extension.starts_with('f')
-        || ["hpf", "c", "mlir", "mlirbc"].contains(&&*extension)
+        || ["hpf", "mlir", "mlirbc"].contains(&&*extension)
+        || clang::is_source(file)
         || super::flags::is_linked(file.as_os_str())
 }

@@ -1,12 +1,12 @@
 //! The uses of the linker: to find the Fortran in objects and archives, to list who names which
 //! symbol, and to make the executable.
 
-use super::compiled::{Code, Compiled};
+use super::compiled::Compiled;
 use super::error::tell;
 use super::flang::Flang;
 use super::frontend::{Inputs, Part};
 use super::settings::Settings;
-use super::{codegen, flags, llvm, object};
+use super::{clang, codegen, flags, llvm, object};
 use crate::analysis::symbol::MAIN;
 use crate::ir::fir;
 use anyhow::{Result, ensure};
@@ -20,7 +20,7 @@ pub(super) static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/lib
 pub(super) fn compile_c(flang: &Flang, inputs: &Inputs) -> Result<Vec<PathBuf>> {
     let compile = |(number, source): (usize, &PathBuf)| {
         let object = flang.session.directory().join(format!("c{number}.o"));
-        flang.compile_c(source, &object).map(|()| object)
+        clang::object(flang, source, &object).map(|()| object)
     };
     inputs.c.iter().enumerate().map(compile).collect()
 }
@@ -28,7 +28,7 @@ pub(super) fn compile_c(flang: &Flang, inputs: &Inputs) -> Result<Vec<PathBuf>> 
 /// The object that has the symbols of the Fortran, and none of its code.
 pub(super) const STAND_IN: &str = "ccopt-sources.o";
 
-fn is_library(word: &OsString) -> bool {
+pub(super) fn is_library(word: &OsString) -> bool {
     word.as_encoded_bytes().starts_with(b"-l") || flags::is_linked(word)
 }
 
@@ -52,11 +52,32 @@ pub(super) fn survey(flang: &Flang, sources: &[Part], c: &[PathBuf]) -> Result<V
     }
 }
 
-/// The link line, less the objects whose Fortran has been merged.
-fn foreign_words(flang: &Flang) -> Vec<OsString> {
+/// A file with the sections of all objects on the link line, and of the members of archives that they need. For sources, it
+/// is not known which those are, so all members are taken.
+pub(super) fn all_objects(flang: &Flang, has_sources: bool) -> Result<Option<PathBuf>> {
+    let whole = |word: &OsString| match has_sources
+        && Path::new(word).extension().is_some_and(|own| own == "a")
+    {
+        true => vec![
+            "-Wl,--whole-archive".into(),
+            word.clone(),
+            "-Wl,--no-whole-archive".into(),
+        ],
+        false => vec![word.clone()],
+    };
+    let words = Vec::from_iter(flang.link_line.iter().flat_map(whole));
+    words
+        .iter()
+        .any(|own| flags::is_linked(own))
+        .then(|| trial(flang, &[], &[], &words))
+        .transpose()
+}
+
+/// The link line, less the objects whose Fortran has been merged and, `with_c`, those whose C has.
+pub(super) fn foreign_words(flang: &Flang, with_c: bool) -> Vec<OsString> {
     let words = flang.link_line.iter().cloned();
     words
-        .filter(|word| !object::holds_hlfir(Path::new(word)))
+        .filter(|word| !object::holds_source(Path::new(word), with_c))
         .collect()
 }
 
@@ -67,7 +88,7 @@ pub(super) fn cross_references(
     c: &[PathBuf],
 ) -> Result<Option<String>> {
     let (mut words, map) = (
-        foreign_words(flang),
+        foreign_words(flang, false),
         flang.session.directory().join("survey.map"),
     );
     if c.is_empty() && !words.iter().any(is_library) {
@@ -87,29 +108,24 @@ pub(super) fn cross_references(
 /// Generates the program's code and links it with the runtime, into the session's directory.
 pub(super) fn program(flang: &Flang, compiled: &Compiled, settings: &Settings) -> Result<PathBuf> {
     ensure!(
-        !matches!(compiled.code, Code::Hlfir(module) if module.lookup(MAIN).is_none()),
+        compiled.module.lookup(MAIN).is_some(),
         "none of the Fortran that ccopt compiled has a main program"
     );
     // An internal procedure that is passed is called through code on the stack.
     let is_closure = |op: fir::Emboxproc| op.host().is_some();
-    let has_trampolines = matches!(compiled.code, Code::Hlfir(module) if module.all::<fir::Emboxproc>().any(is_closure));
-    let code = &codegen::object(flang, &compiled.code)?;
+    let has_trampolines = compiled.module.all::<fir::Emboxproc>().any(is_closure);
+    let code = &codegen::object(
+        flang,
+        codegen::lower(flang, compiled.module, codegen::context(), false)?,
+    )?;
     let session = flang.session;
     let executable = session.directory().join("program");
 
     let mut inputs = vec![OsString::from(session.file("program.o", code)?)];
     inputs.extend(compiled.c_objects.iter().map(OsString::from));
-    inputs.extend(foreign_words(flang));
+    inputs.extend(foreign_words(flang, false));
     inputs.extend(has_trampolines.then(|| "-Wl,-z,execstack".into()));
-    if let Code::Traced(traced) = &compiled.code {
-        if traced.has_fortran {
-            inputs.extend(settings.mpi.fortran_libraries(flang)?);
-        }
-        settings
-            .mpi
-            .link(flang, ccopt_mpi::trace::SOURCE, &inputs, &executable)?;
-        return Ok(executable);
-    }
+
     inputs.push(session.file("libccopt_runtime.a", RUNTIME)?.into());
     if let Some(mpi) = settings.over_mpi() {
         mpi.link(flang, ccopt_runtime::MPI_SOURCE, &inputs, &executable)?;

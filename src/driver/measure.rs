@@ -1,14 +1,12 @@
-//! Runs a compiled program, and collects what it measured.
+//! Runs a compiled HPF program, and collects what it measured.
 
-use super::compiled::{Code, Compiled};
-use super::error::warn;
+use super::compiled::Compiled;
 use super::flang::Flang;
 use super::link;
 use super::mpi::Launcher;
 use super::session::Session;
 use super::settings::Settings;
 use anyhow::{Context, Result};
-use ccopt_mpi::trace;
 use ccopt_runtime::{RUN_REPORT_VARIABLE, Request, Run};
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -22,16 +20,15 @@ pub(super) fn command(
     launcher: &Launcher,
 ) -> Result<Command> {
     let executable = link::program(flang, compiled, settings)?;
-    match (&compiled.code, settings.over_mpi()) {
-        (Code::Hlfir(_), None) => Ok(Command::new(executable)),
-        _ => settings.mpi.launch(launcher, compiled.ranks, &executable),
+    match settings.over_mpi() {
+        None => Ok(Command::new(executable)),
+        Some(mpi) => mpi.launch(launcher, compiled.ranks, &executable),
     }
 }
 
 /// A program that fails measures nothing.
 pub(super) fn take(
     session: &Session,
-    compiled: &Compiled,
     request: &Request,
     command: &mut Command,
 ) -> Result<(Output, Option<Run>)> {
@@ -39,17 +36,9 @@ pub(super) fn take(
     command
         .env(RUN_REPORT_VARIABLE, &file)
         .envs(request.variables());
-    command.env(trace::VARIABLE, session.directory());
     let ended = tracing::info_span!("run").in_scope(|| session.run(command));
     let ended =
         ended.with_context(|| format!("cannot start {}", command.get_program().display()))?;
-    if let Code::Traced(traced) = &compiled.code {
-        let replay = || traced.expected.replay(session.directory(), request);
-        let run = tracing::info_span!("replay").in_scope(|| ended.status.success().then(replay));
-        let (run, fault) = run.transpose()?.unzip();
-        fault.flatten().into_iter().for_each(warn);
-        return Ok((ended, run));
-    }
     let json = fs::read(file)?;
     let has_report = ended.status.signal().is_none() && !json.is_empty();
     let run = has_report

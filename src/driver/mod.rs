@@ -3,7 +3,9 @@
 //! Standard output belongs to the user's program, or to the text that was asked for. Everything
 //! else goes to standard error.
 
+pub(crate) mod cc;
 mod check;
+mod clang;
 mod codegen;
 mod commands;
 mod compare;
@@ -65,7 +67,10 @@ enum Command {
     #[command(after_help = help::compiling(help::BUILD))]
     Build(commands::Build),
     /// Compile a program and report its communication, without running it
-    #[command(after_help = help::compiling(help::ANALYZE))]
+    #[command(after_help = help::compiling(help::ANALYZE), mut_args(|own| match own.get_id() == "files" {
+        true => own.required(false).required_unless_present("trace"),
+        false => own,
+    }))]
     Analyze(commands::Analyze),
     /// Time a program or a pattern on several networks or numbers of ranks
     #[command(after_help = help::compiling(help::COMPARE), mut_arg("reports", |reports| {
@@ -80,7 +85,7 @@ enum Command {
     /// Give each connection of a pattern file its circuits
     #[command(after_help = help::SCHEDULE)]
     Schedule(patterns::Schedule),
-    /// Time a pattern file or a training step under compiled control, and under the baselines
+    /// Time a pattern file, a training step or an MPI trace under compiled control, and under the baselines
     #[command(after_help = help::SIMULATE)]
     Simulate(patterns::Simulate),
     /// Print a training step in the comm dialect, for ccopt-opt
@@ -94,6 +99,9 @@ enum Command {
     Preprocess(commands::Preprocess),
     /// Write the runtime library, for linking the output of ccopt-opt
     Runtime(commands::Runtime),
+    /// Build the library that traces an MPI executable when it is preloaded
+    #[command(after_help = help::TRACER)]
+    Tracer(commands::Tracer),
     /// Say what this machine lacks, and how to get it
     Doctor(doctor::Doctor),
     /// Print the script that completes ccopt's commands in a shell
@@ -131,6 +139,7 @@ fn execute() -> Result<ExitCode> {
         Command::Check(check) => check.execute(),
         Command::Preprocess(preprocess) => preprocess.execute(flags),
         Command::Runtime(runtime) => runtime.execute(),
+        Command::Tracer(tracer) => tracer.execute(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "ccopt", &mut script);

@@ -15,11 +15,11 @@ const OVERSUBSCRIBE: [(&str, &str); 2] = [
     ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
 ];
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(super) struct Mpi {
-    /// The C compiler of the MPI that the program will run on
-    #[arg(long, value_name = "PROGRAM", default_value = Mpi::COMPILER)]
-    mpicc: PathBuf,
+    /// The C compiler of the MPI that the program will run on [default: mpicc]
+    #[arg(long, value_name = "PROGRAM")]
+    pub mpicc: Option<PathBuf>,
     /// End a run over MPI by printing the time of each line that communicates
     #[arg(long)]
     pub profile: bool,
@@ -29,25 +29,24 @@ pub(super) struct Mpi {
 pub(super) struct Launcher {
     /// What starts the ranks over MPI, as PROGRAM -n RANKS EXE [default: the mpirun beside --mpicc]
     #[arg(long, value_name = "PROGRAM")]
-    mpirun: Option<PathBuf>,
-}
-
-impl Default for Mpi {
-    fn default() -> Self {
-        Self {
-            mpicc: Self::COMPILER.into(),
-            profile: false,
-        }
-    }
+    pub mpirun: Option<PathBuf>,
 }
 
 impl Mpi {
     pub(super) const COMPILER: &str = "mpicc";
 
+    fn compiler(&self) -> &Path {
+        self.mpicc.as_deref().unwrap_or(Path::new(Self::COMPILER))
+    }
+
     /// One of the MPI's other programs.
     fn beside(&self, program: &str) -> PathBuf {
-        let name = self.mpicc.file_name().unwrap_or_default().to_string_lossy();
-        self.mpicc
+        let name = self
+            .compiler()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        self.compiler()
             .with_file_name(name.replace(Self::COMPILER, program))
     }
 
@@ -69,9 +68,31 @@ impl Mpi {
     }
 
     pub(super) fn include_directories(&self, flang: &Flang) -> Result<Vec<PathBuf>> {
-        let words = Self::words(flang, &self.mpicc)?;
+        let words = Self::words(flang, self.compiler())?;
         let directories = words.iter().filter_map(|word| word.strip_prefix("-I"));
         Ok(directories.map(PathBuf::from).collect())
+    }
+
+    /// What a program in C links.
+    pub(super) fn libraries(&self, flang: &Flang) -> Result<Vec<String>> {
+        let mut words = Self::words(flang, self.compiler())?;
+        words.retain(|word| {
+            ["-L", "-l", "-Wl,"]
+                .iter()
+                .any(|start| word.starts_with(start))
+        });
+        Ok(words)
+    }
+
+    /// Compiles C source to a library.
+    pub(super) fn shared_library(&self, flang: &Flang, source: &str, output: &Path) -> Result<()> {
+        let mut command = Command::new(self.compiler());
+        command
+            .args(["-O2", "-w", "-shared", "-fPIC"])
+            .arg(flang.session.file("library.c", source.as_bytes())?);
+        flang
+            .complete(command.args(["-ldl", "-o"]).arg(output), str::to_owned)
+            .map(drop)
     }
 
     /// What a program that calls MPI from Fortran links. The libraries of the modules are for
@@ -94,24 +115,14 @@ impl Mpi {
         inputs: &[OsString],
         output: &Path,
     ) -> Result<()> {
-        let mut plan = Command::new(llvm::flang());
-        let plan = flang.complete(plan.args(["-###", "-w"]).args(inputs), str::to_owned)?;
-        let words = plan
-            .lines()
-            .last()
-            .and_then(shlex::split)
-            .unwrap_or_default();
-        let is_flangs = |word: &&String| {
-            word.starts_with("-L") || word.starts_with("-l") && word.contains("flang")
-        };
-        let mut command = Command::new(&self.mpicc);
+        let mut command = Command::new(self.compiler());
         command
             .arg("-O2")
             .arg(flang.session.file("ccopt_mpi.c", source.as_bytes())?);
         command
-            .args(for_linker(inputs))
-            .args(words.iter().filter(is_flangs));
-        command.args(["-lm", "-Wl,--gc-sections", "-o"]).arg(output);
+            .args(link_words(flang, inputs)?)
+            .arg("-o")
+            .arg(output);
         tell(&flang.complete(&mut command, str::to_owned)?);
         Ok(())
     }
@@ -122,7 +133,11 @@ impl Mpi {
         ranks: u32,
         program: &Path,
     ) -> Result<Command> {
-        let name = self.mpicc.file_name().unwrap_or_default().to_string_lossy();
+        let name = self
+            .compiler()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
         ensure!(
             launcher.mpirun.is_some() || name.contains("mpicc"),
             "give --mpirun, to say what starts the programs of {name}"
@@ -134,6 +149,23 @@ impl Mpi {
         command.arg("-n").arg(ranks.to_string()).arg(program);
         Ok(command)
     }
+}
+
+/// What a C compiler needs to link some objects and libraries with flang's runtime.
+pub(super) fn link_words(flang: &Flang, inputs: &[OsString]) -> Result<Vec<OsString>> {
+    let mut plan = Command::new(llvm::flang());
+    let plan = flang.complete(plan.args(["-###", "-w"]).args(inputs), str::to_owned)?;
+    let mut words = plan
+        .lines()
+        .last()
+        .and_then(shlex::split)
+        .unwrap_or_default();
+    words.retain(|word| word.starts_with("-L") || word.starts_with("-l") && word.contains("flang"));
+    words.extend(["-lm", "-Wl,--gc-sections"].map(String::from));
+    Ok(for_linker(inputs)
+        .into_iter()
+        .chain(words.into_iter().map(OsString::from))
+        .collect())
 }
 
 /// The words of flang's link line that a C compiler takes too.

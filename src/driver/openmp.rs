@@ -77,7 +77,9 @@ pub(super) fn library(flang: &Flang, parts: &[Part]) -> Result<Option<Part>> {
     let mut is_defined = BTreeMap::new();
     for function in parts
         .iter()
-        .filter(|_| flang.source.openmp)
+        .filter(|own| {
+            flang.source.openmp || own.interface.flags.iter().any(|flag| flag == "-fopenmp")
+        })
         .flat_map(|part| {
             part.module
                 .body()

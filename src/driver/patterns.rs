@@ -1,10 +1,13 @@
 //! The commands that take a pattern file or a training step: `schedule` and `simulate`.
 
 use super::error::{tell, warn};
+use super::flang::Flang;
+use super::mpi_program::{self, Recording};
 use super::output::{self, Mode, Outputs};
 use super::progress::Meter;
 use super::reports::{Dynamic, Reports};
 use super::session::Session;
+use super::settings::{Machine, Settings, Tuning};
 use crate::report::{NamedSchedule, Report, Writer, write_schedules};
 use anyhow::{Context, Result, anyhow, ensure};
 use ccopt_network::sim::{Detail, Step, Timer};
@@ -22,7 +25,7 @@ use std::sync::Arc;
 struct Input {
     /// CSV with the columns src,dst[,bytes] and, under a header, phase, repeat and compute; Matrix
     /// Market; the monitoring files of a run under Open MPI; compiled XLA HLO (.hlo, .hlo.txt); a Chakra
-    /// trace (.et); or a description of a model (.toml)
+    /// trace (.et); a description of a model (.toml); or, for `simulate`, the directory of an MPI trace
     #[arg(required = true)]
     pattern: Vec<PathBuf>,
     /// KIND:SHAPE[,key=value…] or a TOML file, as in torus:8x8, fattree:64 or ocs:64,planes=2. A kind
@@ -321,12 +324,30 @@ impl Schedule {
 
 impl Simulate {
     pub(super) fn execute(self) -> Result<()> {
-        let _session = Session::start()?;
+        let session = Session::start()?;
         let (input, reports) = (&self.input, &self.input.reports);
-        let mut job = input.load(None)?;
-        job.admit()?;
-        let configurations = job.configure(input.algorithm, input.place)?;
-        let report = job.simulate(configurations, reports.request(&self.dynamic))?;
+        let request = reports.request(&self.dynamic);
+        let report = match &input.pattern[..] {
+            [directory] if directory.is_dir() && mpi_program::is_whole(directory) => {
+                let machine = Machine {
+                    ranks: None,
+                    net: Some(input.net.clone()),
+                };
+                reports.check_run(&input.pattern, &machine.resolve()?.0.expect("it is given"))?;
+                let (flang, settings) = (
+                    Flang::new(&session, Default::default())?,
+                    Settings::simulated(machine, Tuning::placing(input.place)),
+                );
+                Recording::read(&flang, directory, None, &settings)?
+                    .report(&flang, &settings, &request)?
+            }
+            _ => {
+                let mut job = input.load(None)?;
+                job.admit()?;
+                let configurations = job.configure(input.algorithm, input.place)?;
+                job.simulate(configurations, request)?
+            }
+        };
         reports.write(&report, None, Outputs::default())?;
         reports.show(&report.summary());
         Ok(())

@@ -1,11 +1,11 @@
 //! Takes a program from its files through ccopt's passes, and settles the ranks and the network.
 
-use super::compiled::{self, Code, Compiled, Goal, text};
+use super::compiled::{self, Compiled, Goal, text};
 use super::error::{Rendered, tell};
 use super::flang::Flang;
 use super::frontend::{self, Inputs, Part, Ranks};
 use super::settings::{Fallback, HLFIR, Phases, Settings};
-use super::{foreign, link, merge, modules, mpi_program};
+use super::{foreign, link, merge, modules};
 use crate::analysis::concrete;
 use crate::analysis::symbol::MAIN;
 use crate::ir::{Op, comm, hpf, phase};
@@ -94,10 +94,6 @@ pub(super) fn compile(
     goal: Goal,
     forecasts: Option<&Request>,
 ) -> Result<ControlFlow<String, Compiled>> {
-    let uses = mpi_program::uses(flang, inputs)?;
-    if !uses.is_empty() {
-        return mpi_program::compile(flang, inputs, settings, (goal, forecasts), &uses);
-    }
     ensure!(
         settings.tuning.values.is_empty() || goal == Goal::Analyze,
         "--value is for MPI programs and for `analyze`; an HPF program derives its patterns when it runs"
@@ -156,7 +152,7 @@ pub(super) fn compile(
         return emitted(module);
     }
     Ok(Continue(Compiled {
-        code: Code::Hlfir(module),
+        module,
         ranks,
         report,
         estimate,

@@ -1,12 +1,12 @@
 //! The options that say how a program is compiled.
 
-use super::mpi::Mpi;
+use super::mpi::{Launcher, Mpi};
 use crate::passes::definitions::{SCHEDULE_OCS, SCHEDULE_TDM};
 use crate::passes::{BLOCKS, pipeline};
 use anyhow::{Result, ensure};
 use ccopt_network::{MAX_NODES, Network};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, FromArgMatches, ValueEnum, value_parser};
 
 /// The stages of `--emit` before and after the passes.
 pub(super) const HLFIR: &str = "hlfir";
@@ -46,6 +46,10 @@ pub(super) struct Tuning {
     /// list for successive reads. May be repeated
     #[arg(long = "value", value_name = "NAME=N,…", value_parser = given)]
     pub values: Vec<Given>,
+    /// Procedures of an MPI program that have no source here, send nothing, and assign only their arguments. A name
+    /// may end in *, as in nc_*
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    pub local: Vec<String>,
     /// Choose mappings for the arrays that have none, and print them as directives
     #[arg(long)]
     pub auto: bool,
@@ -78,9 +82,9 @@ pub(super) struct Tuning {
 pub(super) struct Settings {
     #[command(flatten)]
     pub machine: Machine,
-    /// What carries the messages
-    #[arg(long, value_enum, default_value_t = Backend::Sim)]
-    backend: Backend,
+    /// What carries the messages [default: sim, and mpi for an MPI program with --mpicc or --mpirun]
+    #[arg(long, value_enum)]
+    backend: Option<Backend>,
     #[command(flatten)]
     pub tuning: Tuning,
     #[command(flatten)]
@@ -92,7 +96,7 @@ pub(super) struct Settings {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Backend {
-    /// A simulated network, with a process for each rank
+    /// A simulated network. An HPF program has a process for each rank, and an MPI program has virtual ranks
     Sim,
     /// The MPI of --mpicc. Built without -n, the program takes any number of ranks
     Mpi,
@@ -198,11 +202,22 @@ impl Machine {
     }
 }
 
+impl Tuning {
+    /// The defaults, but for `--place`.
+    pub(super) fn placing(place: bool) -> Self {
+        let matches = Self::augment_args(clap::Command::new("ccopt")).get_matches_from(["ccopt"]);
+        Self {
+            place,
+            ..Self::from_arg_matches(&matches).expect("each option has a default")
+        }
+    }
+}
+
 impl Settings {
     pub(super) fn simulated(machine: Machine, tuning: Tuning) -> Self {
         Self {
             machine,
-            backend: Backend::Sim,
+            backend: None,
             tuning,
             mpi: Mpi::default(),
             emit: None,
@@ -210,7 +225,15 @@ impl Settings {
     }
 
     pub(super) fn over_mpi(&self) -> Option<&Mpi> {
-        (self.backend == Backend::Mpi).then_some(&self.mpi)
+        (self.backend == Some(Backend::Mpi)).then_some(&self.mpi)
+    }
+
+    /// Whether an MPI program is to run on virtual ranks, if the command line says.
+    pub(super) fn has_virtual_ranks(&self, launcher: &Launcher) -> Option<bool> {
+        let names_mpi = self.mpi.mpicc.is_some() || launcher.mpirun.is_some();
+        self.backend
+            .map(|own| own == Backend::Sim)
+            .or(names_mpi.then_some(false))
     }
 
     pub(super) fn emits(&self, stage: &str) -> bool {

@@ -157,7 +157,11 @@ impl Interpreter<'_> {
     }
 
     fn call_at(&mut self, op: Op) -> Result<()> {
-        let defined = || op.called().filter(|own| !own.blocks().is_empty());
+        let called = || {
+            op.called()
+                .or_else(|| op.lookup(op.cast::<func::Call>()?.callee()))
+        };
+        let defined = || called().filter(|own| !own.blocks().is_empty());
         if let Some(callee) = *self.flow.callees.entry(op).or_insert_with(defined) {
             let arguments = op
                 .operands()

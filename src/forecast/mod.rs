@@ -3,7 +3,10 @@
 //! The forecast follows the program's integers and its control flow, as rank 0 would, and leaves out its
 //! arrays and its reals. Where those or the input decide, it guesses, and says so.
 
+mod calls;
 mod control;
+
+pub(crate) use calls::settle;
 mod loops;
 mod sites;
 mod values;
@@ -29,7 +32,7 @@ pub(crate) struct Guess {
     pub assumed: String,
     /// The variable whose value would settle it, if the program reads that as input.
     pub input: Option<&'static str>,
-    /// Otherwise it affects only the time of computing.
+    /// Otherwise it affects only times.
     pub affects_traffic: bool,
 }
 

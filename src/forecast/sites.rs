@@ -116,7 +116,7 @@ impl Interpreter<'_> {
             op.is(comm::Call) && site.pattern_class() == Some(comm::Class::Dynamic);
         if op.is(comm::Call) && !op.has(comm::Call::MEMBERS) {
             let assumed = || {
-                "each pair is taken to send its largest message, and to wait for it at once"
+                "for the time, each pair is taken to send its largest message, and to wait for it at once"
                     .to_owned()
             };
             self.guess(op, assumed, None, true);

@@ -88,10 +88,40 @@ impl Unit {
 
     /// A new variable of this module alone, which starts as zero.
     pub(crate) fn variable(self, shape: Shape) -> Item {
-        let global = ffi!(LLVMAddGlobal(self.0, shape.0, c"ccopt.unused".as_ptr()));
+        let global = ffi!(LLVMAddGlobal(self.0, shape.0, c"ccopt.variable".as_ptr()));
         ffi!(LLVMSetInitializer(global, LLVMConstNull(shape.0)));
         ffi!(LLVMSetLinkage(global, LLVMLinkage::LLVMInternalLinkage));
         Item(global)
+    }
+
+    pub(crate) fn add_assembly(self, text: &str) {
+        ffi!(LLVMAppendModuleInlineAsm(
+            self.0,
+            text.as_ptr().cast(),
+            text.len()
+        ));
+    }
+
+    pub(crate) fn global(self, name: &str) -> Option<Item> {
+        Item::some(ffi!(LLVMGetNamedGlobalWithLength(
+            self.0,
+            name.as_ptr().cast(),
+            name.len()
+        )))
+    }
+
+    /// A new constant that holds some text and a zero byte.
+    pub(crate) fn string(self, text: &str) -> Item {
+        let contents = ffi!(LLVMConstStringInContext2(
+            self.context(),
+            text.as_ptr().cast(),
+            text.len(),
+            0
+        ));
+        let global = self.variable(Item(contents).shape());
+        ffi!(LLVMSetInitializer(global.0, contents));
+        ffi!(LLVMSetGlobalConstant(global.0, 1));
+        global
     }
 
     pub(crate) fn void(self) -> Shape {
@@ -328,6 +358,13 @@ impl Item {
         Self::some(ffi!(LLVMGetNextInstruction(self.0)))
     }
 
+    /// The function that an instruction is in.
+    pub(crate) fn function(self) -> Item {
+        Item(ffi!(LLVMGetBasicBlockParent(LLVMGetInstructionParent(
+            self.0
+        ))))
+    }
+
     /// Of a terminator.
     pub(crate) fn successors(self) -> Vec<Item> {
         let all = 0..ffi!(LLVMGetNumSuccessors(self.0));
@@ -358,7 +395,8 @@ impl Item {
 
     /// The callee and the arguments, if it is a call.
     pub(crate) fn call(self) -> Option<(Item, Vec<Item>)> {
-        let mut operands = (self.opcode() == Some(Opcode::LLVMCall)).then(|| self.operands())?;
+        let mut operands = matches!(self.opcode()?, Opcode::LLVMCall | Opcode::LLVMInvoke)
+            .then(|| self.operands())?;
         let callee = operands.pop()?;
         operands.truncate(ffi!(LLVMGetNumArgOperands(self.0)) as usize);
         Some((callee, operands))
@@ -385,6 +423,15 @@ impl Item {
         });
         let column = ffi!(LLVMGetDebugLocColumn(self.0));
         Some((std::path::Path::new(&directory).join(file), line, column))
+    }
+
+    /// Makes its users use what `make` gives, which may itself use it.
+    pub(crate) fn wrap(self, make: impl FnOnce() -> Item) {
+        let (users, other) = (self.users(), make());
+        for user in users {
+            let uses = (0..).zip(user.operands()).filter(|own| own.1 == self);
+            uses.for_each(|(at, _)| ffi!(LLVMSetOperand(user.0, at, other.0)));
+        }
     }
 
     /// Makes the users of an instruction use `other`, if there is one, and erases it.

@@ -7,7 +7,7 @@ use ccopt_mpi::{Call, Passing};
 /// A call of a function that has no body.
 pub(super) struct Outgoing {
     pub instruction: Item,
-    pub callee: Item,
+
     pub name: String,
     pub arguments: Vec<Item>,
 }
@@ -19,7 +19,6 @@ pub(super) fn outgoing(unit: Unit) -> Vec<Outgoing> {
         let name = (callee.is_function() && !callee.has_body()).then(|| callee.name())?;
         Some(Outgoing {
             instruction,
-            callee,
             name,
             arguments,
         })
@@ -33,13 +32,17 @@ pub(super) fn outgoing(unit: Unit) -> Vec<Outgoing> {
 
 /// The instructions that start a block or follow a call.
 pub(super) fn points(unit: Unit) -> Vec<Item> {
+    unit.functions().into_iter().flat_map(points_of).collect()
+}
+
+pub(super) fn points_of(function: Item) -> Vec<Item> {
     let mut points = Vec::new();
-    for block in unit.functions().into_iter().flat_map(Item::blocks) {
+    for block in function.blocks() {
         let mut is_point = true;
         for instruction in block.instructions() {
             if !matches!(
                 instruction.opcode(),
-                Some(Opcode::LLVMPHI | Opcode::LLVMAlloca)
+                Some(Opcode::LLVMPHI | Opcode::LLVMAlloca | Opcode::LLVMLandingPad)
             ) {
                 points.extend(is_point.then_some(instruction));
                 is_point = instruction.call().is_some();
@@ -80,9 +83,8 @@ impl Modelled {
     pub(super) fn of(outgoing: &Outgoing) -> Option<Self> {
         let (language, name) = mpi_name(&outgoing.name)?;
         let call = Call::named(&name)?;
-        // C starts MPI with the program's arguments.
-        let skipped = if language == Language::C && call.effect == ccopt_mpi::Effect::Init {
-            2
+        let skipped = if language == Language::C {
+            call.arity(language) - call.parameters.len()
         } else {
             0
         };

@@ -10,6 +10,7 @@ pub(super) enum Behaviour {
     /// LLVM's own, `malloc` and arithmetic, which are translated as they are.
     Plain,
     Stops,
+    Throws,
     /// It writes nothing, and gives true.
     Succeeds,
     /// It writes nothing, and gives a run-time value.
@@ -46,6 +47,39 @@ const CLOCKS: [&str; 6] = [
     "free_mem",
 ];
 
+/// The name that C's standard has for a function of the library.
+pub(super) fn plain_name(symbol: &str) -> &str {
+    let prefixes = ["__isoc99_", "__isoc23_", "__posix_"];
+    prefixes
+        .iter()
+        .find_map(|prefix| symbol.strip_prefix(prefix))
+        .unwrap_or(symbol)
+}
+
+/// Of C++'s library, whose names are mangled as the Itanium ABI says.
+fn of_cxx(name: &str) -> Option<Behaviour> {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    let prints = starts(&[
+        "_ZNSo",
+        "_ZSt4endl",
+        "_ZStls",
+        "_ZSt16__ostream_insert",
+        "_ZSt5flush",
+        "_ZNSt8ios_base4Init",
+    ]);
+    Some(match name {
+        "__cxa_throw" | "__cxa_rethrow" => Behaviour::Throws,
+        _ if prints || starts(&["_Zd", "__cxa_", "_ZNKSt"]) || name.contains("__throw_") => {
+            Behaviour::Computes(0)
+        }
+        _ if starts(&["_ZNSi", "_ZStrs", "_ZSt7getline"]) => Behaviour::ReadsAll,
+        _ if starts(&["_ZNSt", "_ZSt", "_ZNSa", "_ZN9__gnu_cxx", "__dynamic_cast"]) => {
+            Behaviour::Links
+        }
+        _ => return None,
+    })
+}
+
 pub(super) fn behaviour(name: &str, gives_result: bool) -> Behaviour {
     use Behaviour::*;
     if let Some((_, name)) = mpi_name(name) {
@@ -58,10 +92,10 @@ pub(super) fn behaviour(name: &str, gives_result: bool) -> Behaviour {
     if let Some(name) = entries::name_of(name) {
         return of_flang(name, gives_result);
     }
-    match name
-        .trim_start_matches("__isoc99_")
-        .trim_start_matches("__isoc23_")
-    {
+    if let Some(behaviour) = of_cxx(name) {
+        return behaviour;
+    }
+    match plain_name(name) {
         "malloc" => Plain,
         _ if name.starts_with("llvm.") || arithmetic(name).is_some() => Plain,
         "exit" | "_exit" | "_Exit" | "quick_exit" => Stops,

@@ -6,6 +6,7 @@
 
 use super::calls::{self, Modelled, Outgoing};
 use super::foreign::{self, Behaviour};
+use super::models;
 use super::names::{self, Names};
 use crate::analysis::memory::entries;
 use crate::ir::llvm::{Inserter, Item, Kind, Shape, Unit};
@@ -17,6 +18,8 @@ use indexmap::IndexSet;
 pub(super) const ACTION: &str = "ccopt.action";
 pub(super) const STOP: &str = "ccopt.stop";
 pub(super) const ABORT: &str = "ccopt.abort";
+/// The input that says how many ranks share a node.
+pub(crate) const RANKS_PER_NODE: &str = "ranks_per_node";
 /// Calls its argument, with arguments that are unknown.
 pub(super) const CALLBACK: &str = "ccopt.callback";
 
@@ -28,14 +31,104 @@ pub(crate) struct Marks {
     pub(super) tags: u32,
     /// Whether the program sets an error handler, so that a call may fail and return.
     calls_may_fail: bool,
+    /// Whether the program's own code catches exceptions.
+    catches: bool,
+    /// The procedures without source that neither send nor assign anything but their arguments.
+    local: Vec<String>,
 }
 
-/// The calls and points of a program, found before the prelude is linked into it.
-pub(crate) struct Survey(Vec<Outgoing>, Vec<Item>);
+/// The calls of a program, found before the models are linked into it.
+pub(crate) struct Survey(Vec<Outgoing>);
+
+/// Marks the points of a program, and gives their actions. It comes first, while they are where the program has them.
+pub(crate) fn points(unit: Unit) -> Vec<Action> {
+    let mark = |(point, place): (u32, Item)| {
+        unit.before(place).tell(ACTION, &[unit.int(point.into())]);
+        Action::Point(point)
+    };
+    (0..).zip(calls::points(unit)).map(mark).collect()
+}
+
+/// Has the main program run C++'s static constructors, and take any arguments that the models have.
+fn start(unit: Unit) -> Option<()> {
+    let main = unit.function("main")?;
+    let inserter = unit.before(*calls::points_of(main).first()?);
+    for (parameter, name) in main.parameters().into_iter().zip(models::ARGUMENTS) {
+        unit.global(name)
+            .and_then(Item::contents)
+            .inspect(|&given| parameter.wrap(|| given));
+    }
+    let constructors = unit.global("llvm.global_ctors")?.contents()?;
+    for constructor in (0..).map_while(|at| constructors.element(at)) {
+        inserter.call(constructor.element(1)?, unit.void(), &[]);
+    }
+    Some(())
+}
+
+/// Whether MPI_Finalize is followed at once by an end with a status other than 0.
+fn fails_next(finalize: Item) -> bool {
+    let later = std::iter::successors(finalize.next(), |own| own.next());
+    later.filter_map(Item::call).any(|(callee, arguments)| {
+        let name = callee.name();
+        let is_error = name.contains("StopStatement")
+            && arguments
+                .iter()
+                .rev()
+                .nth(1)
+                .is_some_and(|own| !own.is_zero());
+        let has_status = matches!(&*name, "exit" | "_FortranAExit" | "_FortranAStopStatement");
+        is_error
+            || has_status
+                && arguments
+                    .first()
+                    .and_then(|own| own.integer())
+                    .is_some_and(|own| own != 0)
+    })
+}
 
 impl Survey {
     pub(crate) fn of(unit: Unit) -> Self {
-        Self(calls::outgoing(unit), calls::points(unit))
+        let mut calls = calls::outgoing(unit);
+        calls.retain(|own| own.name != ACTION);
+        Self(calls)
+    }
+
+    /// Whether the program opens a file, or asks about one.
+    pub(crate) fn opens_files(&self) -> bool {
+        self.0.iter().any(|call| {
+            call.name == "fopen"
+                || call.name.contains("ioBeginOpen")
+                || call.name.contains("ioBeginInquireFile")
+        })
+    }
+
+    /// The calls of the program's functions that may give a number which they have read.
+    fn readings(&self) -> Vec<(Item, String)> {
+        let reads = |call: &&Outgoing| {
+            let name = foreign::plain_name(&call.name);
+            name.contains("ioInput")
+                || name.contains("scanf")
+                || name.starts_with("ato")
+                || name.starts_with("strto")
+        };
+        let mut readers = IndexSet::<Item>::from_iter(
+            self.0
+                .iter()
+                .filter(reads)
+                .map(|own| own.instruction.function()),
+        );
+        let (mut calls, mut next) = (Vec::new(), 0);
+        while let Some(&function) = readers.get_index(next) {
+            next += 1;
+            let gives = |own: &Item| {
+                own.call().is_some_and(|call| call.0 == function) && !own.users().is_empty()
+            };
+            for call in function.users().into_iter().rev().filter(gives) {
+                readers.insert(call.function());
+                calls.push((call, function.name()));
+            }
+        }
+        calls
     }
 
     pub(crate) fn has_mpi(&self) -> bool {
@@ -50,9 +143,26 @@ impl Survey {
             .any(|call| ccopt_directives::is_marker(&call.name))
     }
 
-    pub(crate) fn mark(self, unit: Unit, names: Names) -> Marks {
+    /// `actions` are those of the [`points`].
+    pub(crate) fn mark(
+        self,
+        unit: Unit,
+        actions: Vec<Action>,
+        names: Names,
+        local: &[String],
+    ) -> Marks {
+        let is_own = |call: &Outgoing| {
+            !["_ZNSt", "_ZSt", "_ZNKSt", "__clang"]
+                .iter()
+                .any(|own| call.instruction.function().name().starts_with(own))
+        };
         let mut marks = Marks {
-            actions: Vec::new(),
+            actions,
+            catches: self
+                .0
+                .iter()
+                .any(|call| call.name == "__cxa_begin_catch" && is_own(call)),
+            local: local.to_vec(),
             inputs: IndexSet::new(),
             names,
             tags: self.0.len() as u32,
@@ -65,15 +175,16 @@ impl Survey {
         // Names follow the uses of results, which the rewriting changes.
         let name = |call: &Outgoing| marks.names.next(call.instruction, &call.name);
         let variables: Vec<_> = self.0.iter().map(name).collect();
-        for (point, place) in (0..).zip(self.1) {
-            marks.action(
-                unit,
-                &unit.before(place),
-                Action::Point(point),
-                unit.void(),
-                &[],
-            );
+        for (call, callee) in self.readings() {
+            let ty = scalar(unit, call.shape()).filter(|&own| own != Type::Pointer);
+            if let (Some(ty), Some(next), Some(name)) =
+                (ty, call.next(), marks.names.next(call, &callee))
+            {
+                let action = Action::Input(marks.input(&name), ty);
+                call.wrap(|| marks.action(unit, &unit.before(next), action, call.shape(), &[call]));
+            }
         }
+        start(unit);
         for ((tag, call), variable) in (0..).zip(self.0).zip(variables) {
             // Earlier rewriting may have replaced its arguments.
             let arguments = call.instruction.call().map(|own| own.1).unwrap_or_default();
@@ -122,27 +233,44 @@ impl Marks {
         let (inserter, result) = (unit.before(call.instruction), call.instruction.shape());
         let fallback = entries::name_of(&call.name).map_or(call.name.clone(), |name| {
             name.replace("ioEndIoStatement", "iostat")
+                .replace("ioInputNamelist", "namelist")
         });
         let variable = variable.unwrap_or(fallback);
-        let model = |prefix| unit.function(&format!("{prefix}{}", call.name));
-        let reads =
-            model("ccopt_reads_").map(|own| (own, vec![unit.int(self.input(&variable).into())]));
+        let model = |prefix| unit.function(&format!("{prefix}{}", foreign::plain_name(&call.name)));
+        let known = model("ccopt_known_").filter(|_| is_followed(call));
+        if let (None, Some(number), Some(writes)) = (
+            known,
+            written_unit(call),
+            unit.function("ccopt_writes_unit"),
+        ) {
+            inserter.call(writes, unit.void(), &[number]);
+        }
+        let reads = known
+            .or(model("ccopt_reads_"))
+            .map(|own| (own, vec![unit.int(self.input(&variable).into())]));
         if let Some((model, mut arguments)) =
             reads.or(model("ccopt_model_").map(|own| (own, Vec::new())))
         {
             arguments.extend(&call.arguments);
-            arguments.truncate(model.parameters().len());
+            arguments.resize(model.parameters().len(), unit.null());
             return Some(Some(inserter.call(model, result, &arguments)));
         }
         if let Some(modelled) =
             Modelled::of(call).filter(|own| own.call.effect != Effect::Unmodelled)
         {
             let positions = 0..modelled.arguments.len();
-            let arguments =
+            let mut arguments =
                 Vec::from_iter(positions.map(|at| modelled.argument(at, unit, &inserter)));
+            // Only the machine knows its nodes, so their size is input. It takes the place of the hints.
+            if let (Some(at), "comm_split_type") =
+                (modelled.call.position(&["info"]), &*modelled.call.name)
+            {
+                arguments[at] = self.ask(unit, &inserter, RANKS_PER_NODE, unit.integer(32))?;
+            }
             let action = Action::Mpi(modelled.call, modelled.language, tag);
             match modelled.call.effect {
                 Effect::Abort => inserter.tell(ABORT, &[]),
+                Effect::Finalize if fails_next(call.instruction) => inserter.tell(ABORT, &[]),
                 Effect::Finalize => inserter.tell(STOP, &[]),
                 _ => _ = self.action(unit, &inserter, action, unit.void(), &arguments),
             }
@@ -172,9 +300,20 @@ impl Marks {
         };
         let first = |count: usize| &call.arguments[..count.min(call.arguments.len())];
         let source_name = || call.name.trim_end_matches('_').to_owned();
+        let is_named = |own: &String| match own.strip_suffix('*') {
+            Some(prefix) => call.name.to_lowercase().contains(&prefix.to_lowercase()),
+            None => names::is_procedure(&call.name, own),
+        };
         let (foreign, written) = match foreign::behaviour(&call.name, gives_result) {
             Behaviour::Plain => return None,
-            Behaviour::Stops => {
+            Behaviour::Missing if self.local.iter().any(is_named) => {
+                (Foreign::Library { links: true }, pointers(&call.arguments))
+            }
+            // The handlers are not followed.
+            Behaviour::Throws if self.catches => {
+                (Foreign::Missing("throw".into(), tag), Vec::new())
+            }
+            Behaviour::Stops | Behaviour::Throws => {
                 inserter.tell(ABORT, &[]);
                 return Some(None);
             }
@@ -318,6 +457,35 @@ impl Marks {
                 }
             }
         }
+    }
+}
+
+/// The unit of an output statement, unless that is a standard stream.
+fn written_unit(call: &Outgoing) -> Option<Item> {
+    let position = match entries::name_of(&call.name)? {
+        "ioBeginExternalFormattedOutput" => 3,
+        "ioBeginExternalListOutput" | "ioBeginUnformattedOutput" | "ioBeginEndfile" => 0,
+        _ => return None,
+    };
+    call.arguments
+        .get(position)
+        .copied()
+        .filter(|own| !matches!(own.integer(), Some(0 | 6)))
+}
+
+/// Whether a call is of a statement that the models of real input follow. Any other statement has become a null pointer.
+fn is_followed(call: &Outgoing) -> bool {
+    match entries::name_of(&call.name) {
+        Some("ioBeginExternalFormattedOutput") => {
+            written_unit(call).is_some()
+                && call.arguments[0]
+                    .string()
+                    .is_some_and(|own| own.trim().eq_ignore_ascii_case("(a)"))
+        }
+        Some(name) if name.starts_with("io") && !name.starts_with("ioBegin") => {
+            call.arguments.first().is_some_and(|own| !own.is_zero())
+        }
+        _ => true,
     }
 }
 

@@ -10,9 +10,9 @@ use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Names {
-    /// By line and callee, the variable that each call of flang's runtime gives a value.
+    /// By line and callee, the variable that each call gives a value.
     variables: HashMap<(u32, String), VecDeque<Option<String>>>,
     /// By the block's symbol. Those that overlap are one.
     pub(super) members: HashMap<String, Vec<Range<i64>>>,
@@ -27,12 +27,10 @@ impl Names {
     pub(crate) fn of(hlfir: Op) -> Self {
         let mut names = Self::default();
         for op in hlfir.walk() {
-            if let Some(callee) = op
-                .callee()
-                .filter(|callee| entries::name_of(callee).is_some())
-            {
+            if let Some(callee) = op.callee() {
                 let line = op.location().source().map_or(0, |source| source.1);
                 let read = match op.operands()[..] {
+                    _ if entries::name_of(callee).is_none() => None,
                     [_statement, _keyword, variable, ..] if callee.contains("Inquire") => {
                         Some(variable)
                     }
@@ -46,7 +44,12 @@ impl Names {
                     .or_else(|| assigned(*op.results().first()?));
                 names
                     .variables
-                    .entry((line, callee.to_owned()))
+                    .entry((
+                        line,
+                        Symbol::of(callee)
+                            .external()
+                            .map_or(callee.to_owned(), |own| format!("{own}_")),
+                    ))
                     .or_default()
                     .push_back(name);
             } else if let Some(declare) = op.cast() {
@@ -150,7 +153,7 @@ pub(super) fn pointed(pointer: Item) -> Option<String> {
         Some(Opcode::LLVMGetElementPtr)
             if !name.is_empty() && !name.starts_with("array") && !name.contains('.') =>
         {
-            Some(name)
+            Some(as_written(&name, pointer))
         }
         Some(Opcode::LLVMGetElementPtr | Opcode::LLVMLoad) => pointed(pointer.base()),
         // A static variable has its function's name before its own.
@@ -161,6 +164,31 @@ pub(super) fn pointed(pointer: Item) -> Option<String> {
             .filter(|own| !own.is_empty())
             .map(str::to_owned),
     }
+}
+
+/// LLVM adds a number to a name that it has used before. The source line shows where that starts.
+fn as_written(name: &str, instruction: Item) -> String {
+    let line = instruction.source().and_then(|(file, line, _)| {
+        let text = std::fs::read(file).ok()?;
+        Some(
+            String::from_utf8_lossy(&text)
+                .lines()
+                .nth(line as usize - 1)?
+                .to_owned(),
+        )
+    });
+    let words = Vec::from_iter(
+        line.iter()
+            .flat_map(|own| own.split(|letter: char| !letter.is_alphanumeric() && letter != '_')),
+    );
+    let shortest = name
+        .trim_end_matches(|own: char| own.is_ascii_digit())
+        .len();
+    let mut names = (shortest..=name.len()).rev().map(|end| &name[..end]);
+    names
+        .find(|own| words.contains(own))
+        .unwrap_or(&name[..shortest])
+        .to_owned()
 }
 
 /// The C variable that a result goes to.
@@ -176,6 +204,17 @@ fn stored(value: Item) -> Option<String> {
             LLVMPHI if user.name().starts_with("cond") => stored(user),
             _ => None,
         })
+}
+
+/// Whether the linker's name for a procedure of C, C++ or Fortran is that of `name`.
+pub(super) fn is_procedure(symbol: &str, name: &str) -> bool {
+    let is_mangled = symbol.starts_with("_Z") && symbol.contains(&format!("{}{name}", name.len()));
+    symbol == name
+        || is_mangled
+        || Symbol::of(symbol)
+            .name
+            .trim_end_matches('_')
+            .eq_ignore_ascii_case(name)
 }
 
 /// A file, and a line of it.

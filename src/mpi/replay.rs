@@ -1,66 +1,111 @@
-//! Times the trace of a real run on the network, and checks the prediction against it.
+//! Times the trace of a run on the network, and checks a prediction against it.
 
 use anyhow::{Result, anyhow};
-use ccopt_mpi::trace::{self, Event, Sent};
+use ccopt_mpi::trace::{self, Exchange, Place, Sent, Split, Trace};
 use ccopt_mpi::{Class, Site};
-use ccopt_network::Rank;
-use ccopt_network::sim::Message;
+use ccopt_network::sim::{Computing, Message, Step};
+use ccopt_network::{Picoseconds, Rank, Speed};
 use ccopt_runtime::{Program, Replay, Request, Run};
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap};
 
-/// What a run of an instrumented program is held to.
-pub(crate) struct Expected {
+/// A traced nanosecond of computing stands for so many operations, and so many bytes of memory traffic.
+const WORK_PER_NANOSECOND: f64 = 10.0;
+
+/// The messages and bytes of each site, by the place that called its procedure.
+pub(crate) type Callers = BTreeMap<(usize, Place), [u64; 2]>;
+
+/// A trace, with the scheduled sites that it is held to.
+pub(crate) struct Scheduled<'a> {
+    pub trace: &'a Trace,
+    /// The site of each origin, if it has one.
+    pub numbers: &'a [Option<usize>],
     pub program: Program,
     pub sites: Vec<Site>,
-    pub splits: trace::Splits,
-    pub collectives: trace::Collectives,
-    /// Of each site.
+    /// These two are by site.
+    pub splits: HashMap<usize, Split>,
     pub phases: Vec<Option<usize>>,
 }
 
-impl Expected {
-    fn number(&self, tag: u32) -> Option<usize> {
-        self.sites.binary_search_by_key(&tag, |site| site.tag).ok()
-    }
+pub(crate) struct Replayed {
+    pub run: Run,
+    pub steps: Vec<Step>,
+    pub callers: Callers,
+}
 
-    /// The number of the site, if it was predicted to make this connection.
-    fn predicting(&self, tag: u32, src: u32, dst: u32) -> Option<usize> {
-        let has = |site: &Site| {
-            site.is_unlisted || src == dst || site.connections.contains_key(&(src, dst))
+fn message(sent: &Sent) -> Message {
+    Message::new(Rank(sent.src), Rank(sent.dst), sent.bytes)
+}
+
+fn computing(spells: &[(u32, u64)], speed: Speed) -> Option<Computing> {
+    let mut times = BTreeMap::<Rank, Picoseconds>::new();
+    for &(rank, nanoseconds) in spells {
+        let work = WORK_PER_NANOSECOND * nanoseconds as f64;
+        *times.entry(Rank(rank)).or_default() +=
+            Picoseconds((speed.seconds(work, work) * 1e12) as u64);
+    }
+    (!times.is_empty()).then(|| times.into_iter().collect())
+}
+
+impl Scheduled<'_> {
+    /// The inner error says which message was not predicted.
+    pub(crate) fn replay(&self, request: &Request) -> Result<Result<Replayed, String>> {
+        let phases = Vec::from_iter(self.numbers.iter().map(|own| self.phases[(*own)?]));
+        let split = |(origin, number): (u32, &Option<usize>)| {
+            Some((origin, self.splits.get(&(*number)?)?.clone()))
         };
-        self.number(tag).filter(|&own| has(&self.sites[own]))
+        let splits = (0..).zip(self.numbers).filter_map(split).collect();
+        let exchanges = trace::order(
+            self.trace,
+            &phases,
+            &splits,
+            self.program.network.speed().is_given(),
+        );
+        match self.added(&exchanges) {
+            Ok(added) => self
+                .time(&exchanges, &added, request)
+                .map(Ok)
+                .map_err(|cause| anyhow!("{cause}")),
+            Err(fault) => Ok(Err(fault)),
+        }
     }
 
-    /// For each phase, the connections that its persistent sites turn out to have. Also says what the
-    /// first message is that was not predicted.
-    fn check(&self, events: &[Vec<Event>]) -> (Vec<Vec<Message>>, Option<String>) {
-        let (mut added, mut fault) = (vec![BTreeMap::new(); self.program.phases.len()], None);
-        let all = (0..)
-            .zip(events)
-            .flat_map(|(rank, own)| own.iter().filter_map(move |event| event.sent(rank)));
-        for Sent {
-            site,
+    /// For each phase, the connections that were not compiled into it.
+    fn added(&self, exchanges: &[Exchange]) -> Result<Vec<Vec<Message>>, String> {
+        let mut added = vec![BTreeMap::new(); self.program.phases.len()];
+        for &Sent {
+            origin,
             src,
             dst,
             bytes,
-        } in all.filter(|own| own.src != own.dst)
+            ..
+        } in exchanges.iter().flat_map(|own| &own.sent)
         {
-            let Some(number) = self.predicting(site, src, dst) else {
-                fault.get_or_insert_with(|| match self.number(site) {
-                    Some(own) => format!(
-                        "{}: rank {src} sent to rank {dst} in {}, which was not predicted",
-                        self.program.sites[own].location, self.sites[own].call
-                    ),
-                    None => format!(
-                        "rank {src} sent to rank {dst} from a call that was not predicted to run"
-                    ),
-                });
-                continue;
+            let has = |&number: &usize| {
+                let site = &self.sites[number];
+                site.is_unlisted
+                    || self.splits.contains_key(&number)
+                    || site.connections.contains_key(&(src, dst))
             };
-            if let Some(phase) =
-                self.phases[number].filter(|_| self.sites[number].class == Class::Persistent)
+            let number = self.numbers[origin as usize].filter(has);
+            let Some((number, phase)) = number.and_then(|own| Some((own, self.phases[own]?)))
+            else {
+                let own = &self.trace.origins[origin as usize];
+                let (file, call) = (
+                    own.place.0.file_name().unwrap_or_default().display(),
+                    own.call.symbol_in(ccopt_mpi::program::Language::C),
+                );
+                return Err(format!(
+                    "{file}:{}: rank {src} sent to rank {dst} in {call}, which was not predicted",
+                    own.place.1
+                ));
+            };
+            if self.sites[number].class != Class::Static
+                || self.program.phases[phase]
+                    .connections
+                    .position(Rank(src), Rank(dst))
+                    .is_none()
             {
+                tracing::debug!(number, src, dst, bytes, call = self.sites[number].call);
                 let largest = added[phase].entry((Rank(src), Rank(dst))).or_default();
                 *largest = bytes.max(*largest);
             }
@@ -70,77 +115,90 @@ impl Expected {
                 .map(|((src, dst), bytes)| Message::new(src, dst, bytes))
                 .collect()
         };
-        (added.into_iter().map(messages).collect(), fault)
-    }
-
-    /// With a warning, if the prediction was wrong.
-    pub(crate) fn replay(
-        &self,
-        directory: &Path,
-        request: &Request,
-    ) -> Result<(Run, Option<String>)> {
-        let events = trace::read(
-            directory,
-            self.program.ranks,
-            &self.collectives,
-            &self.splits,
-        )?;
-        let (added, fault) = self.check(&events);
-        let run = self
-            .time(&events, &added, request)
-            .map_err(|cause| anyhow!("{cause}"))?;
-        let verdict = "Unless a --value was wrong, that is a fault of ccopt. The report has every traced message, and such ones reserve their own paths";
-        Ok((run, fault.map(|own| format!("{own}. {verdict}"))))
+        Ok(added.into_iter().map(messages).collect())
     }
 
     fn time(
         &self,
-        events: &[Vec<Event>],
+        exchanges: &[Exchange],
         added: &[Vec<Message>],
         request: &Request,
-    ) -> Result<Run, Box<dyn std::error::Error>> {
-        // One more site takes the calls that were not predicted to run.
-        let (mut program, other) = (self.program.clone(), self.sites.len());
-        program.sites.push(ccopt_runtime::Site {
-            location: String::new(),
-        });
-        let mut replay = Replay::new(&program, request);
-        for batch in trace::order(events) {
-            let phase = batch
+    ) -> Result<Replayed, Box<dyn std::error::Error>> {
+        let (mut replay, speed) = (
+            Replay::new(&self.program, request),
+            self.program.network.speed(),
+        );
+        let (mut all, mut callers, mut current) =
+            (Vec::new(), BTreeMap::<u32, [u64; 2]>::new(), None);
+        let site = |sent: &Sent| self.numbers[sent.origin as usize].unwrap_or_default();
+        for exchange in exchanges {
+            let mut steps = Vec::new();
+            if let Some(phase) = exchange
                 .phase
-                .map(|phase| phase as usize)
-                .filter(|&phase| phase < added.len());
-            // The exchanges that wait to go through reservation, and whether circuits are to be made.
-            let (mut reserved, mut needs_setup) = (Vec::new(), true);
-            let has_circuit = |sent: &&Sent| {
-                let site = self
-                    .predicting(sent.site, sent.src, sent.dst)
-                    .filter(|&own| self.sites[own].class != Class::Dynamic);
-                phase.is_some() && site.is_some_and(|own| self.phases[own] == phase)
-            };
-            let phase = phase.unwrap_or(0);
-            for exchange in batch.exchanges {
-                let (compiled, dynamic): (Vec<_>, Vec<_>) = exchange.iter().partition(has_circuit);
-                let [compiled, dynamic] = [compiled, dynamic].map(|all| {
-                    Vec::from_iter(all.into_iter().map(|sent: &Sent| {
-                        (
-                            self.number(sent.site).unwrap_or(other),
-                            Message::new(Rank(sent.src), Rank(sent.dst), sent.bytes),
-                        )
-                    }))
-                });
-                if !compiled.is_empty() {
-                    replay.play_mixed(&std::mem::take(&mut reserved), Some(phase))?;
-                    if std::mem::take(&mut needs_setup) {
-                        let setup = replay.setup(phase, &added[phase])?;
-                        replay.play(&[setup])?;
-                    }
-                    replay.play_mixed(&[compiled], None)?;
-                }
-                reserved.extend((!dynamic.is_empty()).then_some(dynamic));
+                .filter(|&own| Some(own) != current && !exchange.sent.is_empty())
+            {
+                steps.push(replay.setup(phase, &added[phase])?);
+                current = Some(phase);
             }
-            replay.play_mixed(&reserved, Some(phase))?;
+            let mut awaits = exchange.awaits.clone();
+            // A step names each rank once.
+            while !awaits.is_empty() {
+                let mut seen = std::collections::HashSet::new();
+                steps.push(Step::Await(
+                    awaits
+                        .extract_if(.., |own| seen.insert(own.0))
+                        .map(|own| (Rank(own.0), own.1))
+                        .collect(),
+                ));
+            }
+            steps.extend(computing(&exchange.before, speed).map(Step::Compute));
+            for (sent, ticket) in exchange
+                .sent
+                .iter()
+                .filter_map(|own| Some((own, own.ticket?)))
+            {
+                let tickets = [(Rank(sent.src), 0), (Rank(sent.dst), ticket)].into();
+                steps.push(Step::Background {
+                    tickets,
+                    body: [Step::exchange(site(sent), [message(sent)])].into(),
+                });
+            }
+            let (together, meanwhile) = (
+                exchange.sent.iter().filter(|own| own.ticket.is_none()),
+                computing(&exchange.meanwhile, speed),
+            );
+            // The site with the largest message gets the time.
+            steps.extend(match together.clone().max_by_key(|own| own.bytes) {
+                Some(largest) => Some(Step::Exchange {
+                    site: site(largest),
+                    messages: together.map(message).collect(),
+                    meanwhile,
+                }),
+                None => meanwhile.map(Step::Compute),
+            });
+            replay.play_mixed(
+                &steps,
+                exchange.sent.iter().map(|own| (site(own), message(own))),
+            )?;
+            all.extend(steps);
+            for sent in &exchange.sent {
+                let total = callers.entry(sent.origin).or_default();
+                *total = [total[0] + 1, total[1].saturating_add(sent.bytes)];
+            }
         }
-        replay.finish(&mut |_, _, _| ())
+        let caller = |(origin, total): (u32, _)| {
+            Some((
+                (
+                    self.numbers[origin as usize]?,
+                    self.trace.origins[origin as usize].caller.clone()?,
+                ),
+                total,
+            ))
+        };
+        Ok(Replayed {
+            run: replay.finish(&mut |_, _, _| ())?,
+            steps: all,
+            callers: callers.into_iter().filter_map(caller).collect(),
+        })
     }
 }

@@ -8,14 +8,11 @@ use crate::analysis::collective::{self, Shape};
 use crate::analysis::{program, site};
 use crate::ir::{Builder, Keyword, Location, Op, Type, arith, comm, fir, func, hpf, phase};
 use ccopt_mpi::program::{FunctionId, Line};
-use ccopt_mpi::trace::Splits;
-use ccopt_mpi::{Class, Element, Node, Prediction, Site};
+use ccopt_mpi::trace::Split;
+use ccopt_mpi::{Class, Element, Node, Prediction, Site, UNKNOWN_BYTES};
 use ccopt_network::collective::Algorithm;
 use ccopt_network::{Network, Pattern, Rank};
 use std::collections::{HashMap, HashSet};
-
-/// The size taken for a message whose count is known only at run time.
-const UNKNOWN_BYTES: u64 = 4096;
 
 struct Skeleton<'a> {
     prediction: &'a Prediction,
@@ -145,8 +142,8 @@ impl Skeleton<'_> {
             .pattern(site::pattern_attr(&pattern))
             .stage(self.stages.get(&number).copied().unwrap_or(0))
             .build();
-        op.set_algorithm(site.collective.map(|kind| {
-            if kind.doubles() {
+        op.set_algorithm(site.collective.map(|_| {
+            if site.doubles() {
                 Algorithm::Butterfly
             } else {
                 Algorithm::Flat
@@ -184,7 +181,7 @@ fn describe_collective(op: comm::Call, site: &Site) {
     let bytes = match site.symbol {
         "BR" => Some(0),
         "AR" | "SN" | "BC" | "RD" => site.bytes,
-        "AG" | "RS" => site
+        "AG" | "RS" if !site.doubles() => site
             .bytes
             .zip(size)
             .map(|(share, size)| share.saturating_mul(size)),
@@ -212,7 +209,7 @@ fn describe_collective(op: comm::Call, site: &Site) {
 
 /// Gives the prediction the connections of the collectives that have come to split their values, and
 /// says how those go.
-pub(crate) fn splits(module: Op, network: &Network, sites: &mut [Site]) -> Splits {
+pub(crate) fn splits(module: Op, network: &Network, sites: &mut [Site]) -> HashMap<usize, Split> {
     let split = |op: comm::Site| {
         let (algorithm, site) = (
             op.algorithm().filter(|own| own.is_split())?,
@@ -226,7 +223,7 @@ pub(crate) fn splits(module: Op, network: &Network, sites: &mut [Site]) -> Split
             .collect();
         let members = Vec::from_iter(site.groups.first()?.iter().copied().map(Rank));
         Some((
-            site.tag,
+            op.site()? as usize,
             (
                 algorithm,
                 Shape::of(op, 1)?.operation,

@@ -1,10 +1,12 @@
 //! What a report says only of a program that is written with MPI, in the terms of Shao, Jones and
 //! Melhem.
 
-use super::{Connections, Report};
+use super::{Connections, Line, Report};
 use crate::ir::{Op, comm};
+use ccopt_network::sim::Step;
 use indexmap::IndexSet;
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Serialize)]
 pub(super) struct Program {
@@ -14,11 +16,23 @@ pub(super) struct Program {
 
 #[derive(Clone, Serialize)]
 pub(super) struct Site {
-    call: &'static str,
+    pub call: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     communicator: Option<&'static str>,
     pub formulas: Vec<&'static str>,
     to_self: Vec<i64>,
+    /// If its procedure sends for several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<Caller>,
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct Caller {
+    pub location: String,
+    pub messages: u64,
+    pub bytes: u64,
+    #[serde(skip)]
+    pub line: Line,
 }
 
 #[derive(Clone, Serialize)]
@@ -51,6 +65,7 @@ impl Report {
                     .map(|own| own.split("; ").collect())
                     .unwrap_or_default(),
                 to_self: op.to_self(),
+                callers: Vec::new(),
             });
         }
         let mut enumeration: IndexSet<_> = names.iter().flatten().collect();
@@ -78,6 +93,46 @@ impl Report {
             sequence: sequence.to_owned(),
             c_enumeration: enumeration.into_iter().cloned().collect(),
         });
+    }
+
+    /// Gives each site its messages and bytes, by the line that calls its procedure.
+    pub(crate) fn add_callers(&mut self, callers: BTreeMap<(usize, Line), [u64; 2]>) {
+        for ((site, line), [messages, bytes]) in callers {
+            let location = format!(
+                "{}:{}",
+                line.0.file_name().unwrap_or_default().display(),
+                line.1
+            );
+            let callers = self.sites[site].mpi.iter_mut().map(|own| &mut own.callers);
+            callers.for_each(|own| {
+                own.push(Caller {
+                    location: location.clone(),
+                    messages,
+                    bytes,
+                    line: line.clone(),
+                })
+            });
+        }
+        for site in self.sites.iter_mut().filter_map(|own| own.mpi.as_mut()) {
+            site.callers.truncate(if site.callers.len() > 1 {
+                usize::MAX
+            } else {
+                0
+            });
+        }
+    }
+
+    /// Keeps the workload of a trace.
+    pub(crate) fn add_steps(&mut self, steps: Vec<Step>) {
+        self.steps = steps.into();
+    }
+
+    /// Says that the sites and the phases come from a trace, and hold for that run alone.
+    pub(crate) fn mark_traced(&mut self) {
+        let sites = self.sites.iter_mut().map(|own| &mut own.class);
+        sites
+            .chain(self.phases.iter_mut().map(|own| &mut own.class))
+            .for_each(|own| *own = "traced");
     }
 
     /// The sequence, the c-vectors and p-matrices, and the formulas, in at most `most` lines each.

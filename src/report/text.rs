@@ -157,11 +157,11 @@ impl Report {
         estimate.lines.clone() + &lines.into_iter().take(most).chain(rest).collect::<String>()
     }
 
-    /// Fallbacks come first. The directives of `--auto` come last, and none is left out.
+    /// Errors and fallbacks come first. The directives of `--auto` come last, and none is left out.
     fn remarks(&self, most: usize, with_optimisations: bool) -> String {
         let mut remarks: Vec<_> = self.remarks.iter().collect();
         remarks.retain(|remark| with_optimisations || remark.kind != "optimised");
-        remarks.sort_by_key(|remark| !remark.is_fallback());
+        remarks.sort_by_key(|remark| !remark.is_fallback() && !remark.is_error());
         let chosen = remarks.extract_if(.., |remark| remark.kind == "mapping");
         let chosen: String = chosen.map(Remark::line).collect();
         let lines: String = remarks
@@ -281,6 +281,11 @@ impl Simulated {
 impl Remark {
     pub(super) fn is_fallback(&self) -> bool {
         matches!(self.kind, "fallback" | "replicated")
+    }
+
+    /// Whether the program is at fault.
+    pub(super) fn is_error(&self) -> bool {
+        matches!(self.kind, "unmatched" | "abort")
     }
 
     fn line(&self) -> String {

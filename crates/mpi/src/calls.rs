@@ -1,8 +1,9 @@
 //! The MPI calls that are modelled, with the standard's names for their parameters.
 //!
-//! The analysis, the tracing and the `mpi_f08` module are all made from this table.
+//! The analysis, the tracer, the functions of virtual ranks and the Fortran modules are all made from this table.
 
 use crate::collective::Collective;
+use crate::program::Language;
 
 /// What a call does to the pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +22,7 @@ pub enum Effect {
     Handle,
     /// It only gives values that the analysis takes as unknown.
     Local,
-    /// The analysis knows only its arguments, so it may send to any rank. A trace has what it puts or gets.
+    /// The analysis knows only its arguments, so it may send to any rank. A trace has what it does send.
     Unmodelled,
     Init,
     Finalize,
@@ -59,6 +60,21 @@ use Effect::{
 };
 
 /// A collective has a twin that starts with `i` and also gives a request.
+const UNMODELLED_COLLECTIVES: &[(&str, &str)] = &[
+    (
+        "alltoallw neighbor_alltoallw",
+        "*sendbuf *sendcounts *sdispls *sendtypes +recvbuf *recvcounts *rdispls *recvtypes comm",
+    ),
+    (
+        "neighbor_alltoallv",
+        "*sendbuf *sendcounts *sdispls sendtype +recvbuf *recvcounts *rdispls recvtype comm",
+    ),
+    (
+        "neighbor_allgatherv",
+        "*sendbuf sendcount sendtype +recvbuf *recvcounts *displs recvtype comm",
+    ),
+];
+
 const COLLECTIVES: &[(Collective, &str, &str)] = &[
     (Barrier, "barrier", "comm"),
     (Broadcast, "bcast", "+buffer count datatype root comm"),
@@ -347,6 +363,109 @@ const OTHERS: &[(Effect, &str, &str)] = &[
         "*inbuf insize >position +outbuf outcount datatype comm",
     ),
     (Local, "pack_size", "incount datatype comm >size"),
+    (Local, "alloc_mem", "bytes info +baseptr"),
+    (Local, "free_mem", "*base"),
+    (Local, "type_size_x", "datatype +wide_size"),
+    (
+        Local,
+        "group_union group_intersection group_difference",
+        "group1 group2 >newgroup",
+    ),
+    (
+        Local,
+        "group_range_incl group_range_excl",
+        "group n *ranges >newgroup",
+    ),
+    (Local, "comm_remote_group", "comm >group"),
+    (Local, "win_get_group", "win >group"),
+    (Local, "win_get_attr", "win win_keyval +attribute_val >flag"),
+    (Local, "win_set_errhandler", "win errhandler"),
+    (Local, "graph_neighbors_count", "comm rank >nneighbors"),
+    (
+        Local,
+        "graph_neighbors",
+        "comm rank maxneighbors +neighbors",
+    ),
+    (
+        Local,
+        "dist_graph_neighbors_count",
+        "comm >indegree >outdegree >weighted",
+    ),
+    (
+        Local,
+        "type_create_hindexed_block",
+        "count blocklength *array_of_displacements oldtype >newtype",
+    ),
+    (Unmodelled, "comm_dup_with_info", "comm info >newcomm"),
+    (
+        Unmodelled,
+        "intercomm_create",
+        "local_comm local_leader peer_comm remote_leader tag >newintercomm",
+    ),
+    (
+        Unmodelled,
+        "intercomm_merge",
+        "intercomm high >newintracomm",
+    ),
+    (
+        Unmodelled,
+        "graph_create",
+        "comm_old nnodes *index *edges reorder >comm_graph",
+    ),
+    (
+        Unmodelled,
+        "dist_graph_create_adjacent",
+        "comm_old indegree *sources *sourceweights outdegree *destinations *destweights info reorder >comm_dist_graph",
+    ),
+    (Unmodelled, "mprobe", "source tag comm >message >status"),
+    (
+        Unmodelled,
+        "improbe",
+        "source tag comm >flag >message >status",
+    ),
+    (Unmodelled, "mrecv", "+buf count datatype &message >status"),
+    (
+        Unmodelled,
+        "win_allocate",
+        "size disp_unit info comm +baseptr >win",
+    ),
+    (Unmodelled, "win_create_dynamic", "info comm >win"),
+    (Unmodelled, "win_attach", "win *base size"),
+    (Unmodelled, "win_detach", "win *base"),
+    (Unmodelled, "win_free", ">win"),
+    (Unmodelled, "win_post win_start", "group assert win"),
+    (
+        Unmodelled,
+        "win_complete win_wait win_unlock_all win_flush_all win_flush_local_all win_sync",
+        "win",
+    ),
+    (Unmodelled, "win_test", "win >flag"),
+    (Unmodelled, "win_lock", "lock_type rank assert win"),
+    (
+        Unmodelled,
+        "win_unlock win_flush win_flush_local",
+        "rank win",
+    ),
+    (
+        Unmodelled,
+        "get_accumulate",
+        "*origin_addr origin_count origin_datatype +result_addr result_count result_datatype target_rank target_disp target_count target_datatype op win",
+    ),
+    (
+        Unmodelled,
+        "rget_accumulate",
+        "*origin_addr origin_count origin_datatype +result_addr result_count result_datatype target_rank target_disp target_count target_datatype op win >request",
+    ),
+    (
+        Unmodelled,
+        "fetch_and_op",
+        "*origin_addr +result_addr datatype target_rank target_disp op win",
+    ),
+    (
+        Unmodelled,
+        "compare_and_swap",
+        "*origin_addr *compare_addr +result_addr datatype target_rank target_disp win",
+    ),
     (Handle, "comm_rank", "comm >rank"),
     (Handle, "comm_size", "comm >size"),
     (Handle, "comm_dup", "comm >newcomm"),
@@ -427,9 +546,14 @@ static CALLS: std::sync::LazyLock<Vec<Call>> = std::sync::LazyLock::new(|| {
                 .map(|name| Call::new(name, effect, parameters)),
         );
     }
-    for &(collective, names, parameters) in COLLECTIVES {
+    let modelled = COLLECTIVES
+        .iter()
+        .map(|own| (Effect::Collective(own.0), own.1, own.2));
+    let unmodelled = UNMODELLED_COLLECTIVES
+        .iter()
+        .map(|own| (Unmodelled, own.0, own.1));
+    for (effect, names, parameters) in modelled.chain(unmodelled) {
         for name in names.split(' ') {
-            let effect = Effect::Collective(collective);
             let mut twin = Call::new(&format!("i{name}"), effect, parameters);
             twin.parameters.push((Passing::Out, "request"));
             calls.extend([Call::new(name, effect, parameters), twin]);
@@ -473,6 +597,48 @@ impl Call {
         self.position(&[name]).is_some()
     }
 
+    /// Whether it makes a communicator or a window, for which the ranks meet.
+    pub(crate) fn makes_context(&self) -> bool {
+        let is_one = |&(passing, name): &(Passing, &str)| {
+            passing == Passing::Out && (name.contains("comm") || name == "win")
+        };
+        self.parameters.iter().any(is_one)
+    }
+
+    /// The linker's name for it.
+    pub fn symbol_in(&self, language: Language) -> String {
+        let (first, rest) = self.name.split_at(1);
+        match language {
+            Language::C => format!("MPI_{}{rest}", first.to_uppercase()),
+            Language::Fortran => format!("mpi_{}_", self.name),
+        }
+    }
+
+    /// The number of its arguments. Fortran adds the error code, and C starts MPI with the program's arguments.
+    pub fn arity(&self, language: Language) -> usize {
+        self.parameters.len()
+            + match language {
+                Language::C => 2 * usize::from(self.effect == Init),
+                Language::Fortran => 1,
+            }
+    }
+
+    /// The collective whose messages a trace gives it.
+    pub fn collective(&self) -> Option<Collective> {
+        match (self.effect, &*self.name) {
+            (Effect::Collective(kind), _) => Some(kind),
+            (_, "win_fence") => Some(Barrier),
+            (_, "alltoallw" | "ialltoallw") => Some(AllToAll),
+            _ => None,
+        }
+    }
+
+    /// Whether it has a count for each peer.
+    pub(crate) fn varies(&self) -> bool {
+        self.payload()
+            .is_some_and(|own| self.parameters[own[0]].0 == Passing::Array)
+    }
+
     /// Whether a parameter is a handle, or an array of them.
     pub fn is_handle(&self, position: usize) -> bool {
         let name = self.parameters[position].1;
@@ -481,7 +647,7 @@ impl Call {
             name,
             "op" | "info" | "newinfo" | "errhandler" | "win" | "fh"
         ) || has(&["comm", "group", "type", "request"])
-            && !has(&["commute", "split_type", "keyval", "name"])
+            && !has(&["commute", "split_type", "lock_type", "keyval", "name"])
     }
 
     /// Its name in a communication sequence, if it may send.
@@ -511,7 +677,7 @@ impl Call {
                     "recvcounts",
                     "origin_count",
                 ],
-                &["sendtype", "datatype", "origin_datatype"],
+                &["sendtype", "sendtypes", "datatype", "origin_datatype"],
             ],
         };
         Some([self.position(counts)?, self.position(types)?])

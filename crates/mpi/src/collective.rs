@@ -19,9 +19,15 @@ pub enum Collective {
     Neighbours,
 }
 
+/// Past so many members, an all-to-all or an all-gather of at most so many bytes a pair goes in doubling steps, as in Bruck,
+/// Ho, Kipnis, Upfal and Weathersby, "Efficient Algorithms for All-to-All Communications in Multiport Message-Passing Systems".
+const MOST_DIRECT_MEMBERS: u32 = 256;
+const MOST_SHORT_BYTES: u64 = 256;
+
 /// A member's part in one step: it sends to some members, and then waits for some.
-#[derive(Default)]
 pub(crate) struct Step {
+    /// How many members' values each message holds.
+    pub blocks: u64,
     pub sends: Vec<u32>,
     pub receives: Vec<u32>,
 }
@@ -66,9 +72,32 @@ impl Collective {
         )
     }
 
+    /// Whether it combines the values of several members in each message. `bytes` is for each pair, if all have the same.
+    pub(crate) fn combines(self, size: u32, bytes: Option<u64>) -> bool {
+        matches!(self, Self::AllGather | Self::AllToAll)
+            && size > MOST_DIRECT_MEMBERS
+            && bytes.is_some_and(|own| own <= MOST_SHORT_BYTES)
+    }
+
     /// The part of member `me` of `size`. Neighbours are not known here.
-    pub(crate) fn steps(self, size: u32, root: u32, me: u32) -> Vec<Step> {
+    pub(crate) fn steps(self, size: u32, (root, me): (u32, u32), bytes: Option<u64>) -> Vec<Step> {
+        if self.combines(size, bytes) {
+            let step = |distance: u32| Step {
+                blocks: match self {
+                    Self::AllGather => distance.min(size - distance).into(),
+                    _ => (size / (2 * distance) * distance
+                        + (size % (2 * distance)).saturating_sub(distance))
+                    .into(),
+                },
+                sends: vec![(me + distance) % size],
+                receives: vec![(me + size - distance) % size],
+            };
+            return (0..size.next_power_of_two().ilog2())
+                .map(|bit| step(1 << bit))
+                .collect();
+        }
         let doubled = |step: ccopt_network::collective::Step| Step {
+            blocks: 1,
             sends: step.sends.iter().map(|rank| rank.0).collect(),
             receives: step.receives(Rank(me)).map(|rank| rank.0).collect(),
         };
@@ -80,10 +109,12 @@ impl Collective {
                 .map(doubled),
             ),
             false if me == root => vec![Step {
+                blocks: 1,
                 sends: (0..size).filter(|&other| other != me).collect(),
                 receives: Vec::new(),
             }],
             false => vec![Step {
+                blocks: 1,
                 sends: Vec::new(),
                 receives: vec![root],
             }],
@@ -91,6 +122,7 @@ impl Collective {
         let reversed = |step: Step| Step {
             sends: step.receives,
             receives: step.sends,
+            blocks: 1,
         };
         match self {
             Self::Broadcast | Self::Scatter => spread(),
@@ -102,6 +134,7 @@ impl Collective {
             Self::ReduceScatter | Self::AllGather | Self::AllToAll => {
                 let others: Vec<_> = (1..size).map(|ahead| (me + ahead) % size).collect();
                 vec![Step {
+                    blocks: 1,
                     sends: others.clone(),
                     receives: others,
                 }]

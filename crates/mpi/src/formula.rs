@@ -72,6 +72,13 @@ impl Formulas {
         self.add(Term::Name(name.to_owned()), &[])
     }
 
+    pub(crate) fn name_of(&self, formula: Formula) -> Option<&str> {
+        match &self.0.get_index(formula.0 as usize)?.0 {
+            Term::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
     pub(crate) fn number(&mut self, bits: i64, ty: Type) -> Formula {
         let ty = if ty.is_real() { ty } else { Type::Integer(64) };
         self.add(Term::Number(bits, ty), &[])

@@ -1,7 +1,8 @@
 //! Predicts who sends to whom in an MPI program, without running it.
 //!
 //! The caller turns the program into a [`Program`]. [`predict`] cuts that down to what can affect a
-//! message, and runs the rest abstractly for each rank. [`trace`] reads what a real run sent.
+//! message, and runs the rest abstractly for each rank. [`trace`] reads what the [`tracer`] has logged of a run, on real or
+//! [`virtual_ranks`].
 
 mod calls;
 mod collective;
@@ -17,13 +18,16 @@ pub mod program;
 mod remarks;
 mod slice;
 pub mod trace;
+pub mod tracer;
 mod value;
+pub mod virtual_ranks;
 
 pub use calls::{Call, Effect, Passing};
 pub use collective::Collective;
+pub use machine::UNKNOWN_BYTES;
 pub use operator::{Operator, Type};
 pub use outline::{Element, Node, Outline};
-pub use prediction::{Class, Prediction, Site};
+pub use prediction::{Class, Prediction, Site, Volume};
 pub use program::Program;
 pub use remarks::Remark;
 
@@ -48,12 +52,24 @@ pub fn datatype_names() -> impl Iterator<Item = String> {
 }
 
 /// `given` has the values of each of [`Program::inputs`], in the order that they are read. The last
-/// is repeated, and an input without any is unknown.
-pub fn predict(mut program: Program, ranks: u32, given: &[Vec<f64>]) -> Prediction {
+/// is repeated, and an input without any is unknown. `input` is the file of the standard input.
+///
+/// `None` if a rank has read a file that another was yet to write.
+pub fn predict(
+    mut program: Program,
+    ranks: u32,
+    given: &[Vec<f64>],
+    input: Option<std::path::PathBuf>,
+) -> Option<Prediction> {
     let flows: Vec<_> = program.functions.iter_mut().map(Flow::arrange).collect();
-    let pointers = PointsTo::new(&program);
-    let slice = Slice::new(&program, &flows, &pointers);
-    let shared = machine::Shared::new((&program, &slice), (&flows, &pointers), ranks, given);
+    let pointers = tracing::info_span!("pointers").in_scope(|| PointsTo::new(&program));
+    let slice = tracing::info_span!("slice").in_scope(|| Slice::new(&program, &flows, &pointers));
+    let shared = machine::Shared::new(
+        (&program, &slice),
+        (&flows, &pointers),
+        ranks,
+        (given, input),
+    );
     shared.run();
     let (findings, values) = (shared.findings.borrow(), shared.values.borrow());
     let sites = prediction::sites(
@@ -62,15 +78,26 @@ pub fn predict(mut program: Program, ranks: u32, given: &[Vec<f64>]) -> Predicti
         &values,
         &shared.handles.borrow().communicators,
     );
-    Prediction {
+    let callable = slice
+        .reach(vec![program.main])
+        .into_iter()
+        .flat_map(|id| slice.functions[id].instructions());
+    let mut sends = Vec::from_iter(
+        callable
+            .filter(|own| matches!(own.action, program::Action::Mpi(..)))
+            .filter_map(|own| Some((own.site()?, own.line))),
+    );
+    sends.sort_unstable();
+    let files = shared.files.borrow().consulted()?;
+    Some(Prediction {
         outline: Outline::new(
             &program,
             (&flows, &pointers, &slice.talks),
             &findings,
             &sites,
         ),
-        remarks: remarks::all(&program, &findings, &sites, ranks),
+        remarks: remarks::all(&program, &findings, (&sites, &sends), files, ranks),
         inputs: findings.inputs.keys().copied().collect(),
         sites,
-    }
+    })
 }

@@ -15,6 +15,7 @@ use std::ops::Range;
 /// A longer sequence ends in `...`.
 const MOST_SYMBOLS: usize = 2000;
 
+#[derive(Clone)]
 pub struct Outline {
     /// Those that reach a site, with their names. The main program is the first.
     pub functions: IndexMap<FunctionId, (String, Vec<Element>)>,
@@ -22,6 +23,7 @@ pub struct Outline {
     pub shares_code: bool,
 }
 
+#[derive(Clone)]
 pub struct Element {
     pub node: Node,
     pub line: Line,
@@ -29,6 +31,7 @@ pub struct Element {
     pub point: Option<u32>,
 }
 
+#[derive(Clone)]
 pub enum Node {
     /// By its position among the sites.
     Site(usize),

@@ -110,9 +110,14 @@ pub enum Action {
     /// A condition and two values.
     Select,
     /// A pointer and an index. With `within`, the pointer starts an array of so many bytes.
-    Offset { stride: i64, within: Option<i64> },
+    Offset {
+        stride: i64,
+        within: Option<i64>,
+    },
     /// The number of bytes.
-    Allocate { on_heap: bool },
+    Allocate {
+        on_heap: bool,
+    },
     /// A pointer.
     Load(Type),
     /// A pointer and a value.
@@ -123,14 +128,30 @@ pub enum Action {
     Fill,
     /// A function and its arguments.
     Call,
-    /// Gives a run-time value of the variable with this number in [`Program::inputs`].
+    /// Gives a run-time value of the variable with this number in [`Program::inputs`]. If it has an operand, that is the
+    /// value that a procedure has read for the variable.
     Input(u32, Type),
+    File(FileAccess),
     /// The pointers that a call of code without source may write through.
     Foreign(Foreign),
     /// Those of [`Call::parameters`]: values for inputs that are scalars, and otherwise pointers.
     Mpi(&'static Call, Language, SiteTag),
     /// A place where a phase can be set up.
     Point(u32),
+}
+
+/// What the models of input do with the program's files. All operands and results are integers, and the first
+/// operand is the number of a name. Name 0 is empty, and is that of the standard input.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileAccess {
+    /// Gives the name that has one more byte.
+    Name,
+    /// Gives the number of bytes, -1 if there is no such file, and -2 if its contents are unknown.
+    Size,
+    /// Gives the byte at a position.
+    Byte,
+    /// Adds a byte. -1 empties the file, and -2 makes its contents unknown.
+    Put,
 }
 
 /// Names a call for whoever made the program.

@@ -2,20 +2,23 @@
 
 use crate::machine::{self, Findings};
 use crate::prediction::{MOST_CONNECTIONS, Site};
-use crate::program::{Line, Program};
+use crate::program::{Line, Program, SiteTag};
 use crate::value::{Cause, Reason};
 use std::collections::BTreeMap;
 
+#[derive(Clone)]
 pub struct Remark {
     pub line: Line,
     pub kind: &'static str,
     pub message: String,
 }
 
+/// `sends` are the sites in all the code that the main program may call.
 pub(crate) fn all(
     program: &Program,
     findings: &Findings,
-    sites: &[Site],
+    (sites, sends): (&[Site], &[(SiteTag, Line)]),
+    files: Vec<(Line, String)>,
     ranks: u32,
 ) -> Vec<Remark> {
     let mut remarks = Vec::new();
@@ -50,7 +53,7 @@ pub(crate) fn all(
                 "unmodelled",
                 format!(
                     "there is no source for '{call}', so it may send to any rank, and assign its \
-                     arguments and any global variable; give its source"
+                     arguments and any global variable; give its source, or --local {call}"
                 ),
             ),
             (_, Some(reason)) => {
@@ -83,6 +86,22 @@ pub(crate) fn all(
             format!("any site beyond {why} may send to any rank"),
         );
     }
+    for (line, message) in files {
+        remark(line, "input", message);
+    }
+    let written = sends.len();
+    let missed = Vec::from_iter(
+        sends
+            .iter()
+            .filter(|own| !findings.sites.contains_key(&own.0)),
+    );
+    if findings.abort.is_none() && findings.finishes && 2 * missed.len() > written {
+        let message = format!(
+            "on {ranks} ranks, {} of the program's {written} sends and collectives are never reached; this is the first",
+            missed.len()
+        );
+        remark(missed[0].1, "unreached", message);
+    }
     if let Some(line) = findings.abort {
         remark(
             line,
@@ -114,7 +133,11 @@ fn explain(program: &Program, findings: &Findings, reason: Reason, ranks: u32) -
                 named.push(format!("'{name}' at {}", program.lines[line as usize]));
                 flags.extend(can_be_given.then(|| format!(" --value {name}=N")));
             }
-            let advice = if flags.is_empty() { "" } else { "; give" };
+            let advice = if flags.is_empty() {
+                "; `ccopt analyze` takes the input as --input FILE, after --, or from the program's files"
+            } else {
+                "; give"
+            };
             format!("run-time values: {}{advice}{flags}", named.join(", "))
         }
         Cause::Reread => {
@@ -130,7 +153,7 @@ fn explain(program: &Program, findings: &Findings, reason: Reason, ranks: u32) -
         Cause::Indirect => format!("the call through a pointer at {place}"),
         Cause::Recursion => format!("the recursion at {place}"),
         Cause::Budget => format!(
-            "more than the {} steps that a rank is given",
+            "the code at {place}, which takes more than the {} steps that a rank is given",
             machine::budget(ranks)
         ),
     }

@@ -93,6 +93,11 @@ impl Value {
         }
     }
 
+    /// Whether it is a number that owes nothing to the rank, the size or the input.
+    pub(crate) fn is_literal(self) -> bool {
+        matches!(self, Self::Known(_, formula) if formula.is_constant())
+    }
+
     fn key(self) -> (u32, i64) {
         match self {
             Self::Known(number, _) => (u32::MAX, number),
@@ -202,6 +207,11 @@ impl Values {
         )
     }
 
+    /// Whether a number is just the value of one of these variables.
+    pub(crate) fn is_named(&self, value: Value, names: &[&str]) -> bool {
+        matches!(value, Value::Known(_, formula) if self.formulas.name_of(formula).is_some_and(|own| names.contains(&own)))
+    }
+
     pub(crate) fn is_exact(&self, value: Value) -> bool {
         match value {
             Value::Symbol(id, _) => self.symbols[id as usize].identity.is_some(),
@@ -257,8 +267,7 @@ impl Values {
         [a, b]: [Value; 2],
         line: Line,
     ) -> Value {
-        let is_plain = |value| matches!(value, Value::Known(_, formula) if formula.is_constant());
-        let formula = match is_plain(a) && is_plain(b) {
+        let formula = match a.is_literal() && b.is_literal() {
             true => Formula::CONSTANT,
             false => {
                 let [a, b] = [a, b].map(|value| self.formula(value, ty));

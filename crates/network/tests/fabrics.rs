@@ -192,7 +192,11 @@ fn a_phase_stops_only_the_ranks_that_it_involves() {
     let apart = "0,1,12500000,a\n2,3,12500000,b\n";
     assert_near(microseconds("ocs:4,reconfig=1ms", apart), 2000.0);
     assert_near(microseconds("mesh:4,reconfig=1ms", apart), 2000.0);
-    assert_near(microseconds("ocs:4,reconfig=1ms,stop=all", apart), 4000.0);
+    // Ports that are free from the start are connected in the first halt. One that must move needs another.
+    assert_near(microseconds("ocs:4,reconfig=1ms,stop=all", apart), 2000.0);
+    let moving = "0,1,12500000,a\n2,3,1,a\n2,0,12500000,b\n";
+    assert_near(microseconds("ocs:4,reconfig=1ms", moving), 3000.0);
+    assert_near(microseconds("ocs:4,reconfig=1ms,stop=all", moving), 4000.0);
     assert_near(
         microseconds("mesh:4,reconfig=1ms", "0,3,12500000,a\n1,2,12500000,b\n"),
         4000.0,

@@ -251,11 +251,7 @@ fn random_rows(random: &mut fastrand::Rng, ranks: u32) -> String {
 #[test]
 fn random_plans_pass_the_checker_on_every_kind_of_switch() {
     let mut random = fastrand::Rng::with_seed(7);
-    for _ in 0..if std::env::var("PLANS").is_ok() {
-        4000
-    } else {
-        150
-    } {
+    for _ in 0..150 {
         let ranks = 2 * random.u32(1..8);
         let mut spec = format!(
             "ocs:{ranks},planes={},reconfig={}",

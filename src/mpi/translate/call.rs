@@ -4,7 +4,7 @@ use super::function::Body;
 use crate::ir::llvm::{Item, Kind};
 use crate::mpi::mark::scalar;
 use crate::mpi::{foreign, mark};
-use ccopt_mpi::program::{Action, Foreign, Operand};
+use ccopt_mpi::program::{Action, FileAccess, Foreign, Operand};
 use ccopt_mpi::{Operator, Type};
 
 /// Intrinsics that only speak to the optimiser.
@@ -65,6 +65,11 @@ impl Body<'_> {
             "ccopt_input_single" => (Action::Input(first, Type::Single), &[][..]),
             "ccopt_input_double" => (Action::Input(first, Type::Double), &[][..]),
             "ccopt_input_bytes" => (Action::Foreign(Foreign::Reads(first)), &values[1..]),
+            "ccopt_input_all" => (Action::Foreign(Foreign::ReadsAll(first)), &values[1..]),
+            "ccopt_file_name" => (Action::File(FileAccess::Name), &values[..]),
+            "ccopt_file_size" => (Action::File(FileAccess::Size), &values[..]),
+            "ccopt_file_byte" => (Action::File(FileAccess::Byte), &values[..]),
+            "ccopt_file_put" => (Action::File(FileAccess::Put), &values[..]),
             "ccopt_compute" => (
                 Action::Foreign(Foreign::Library { links: false }),
                 &values[..],

@@ -54,7 +54,7 @@ pub(super) fn translate(translator: &mut Translator, function: Item, is_main: bo
         .parameters()
         .into_iter()
         .zip(["argc", "argv"])
-        .filter(|_| is_main)
+        .filter(|(own, _)| is_main && !own.users().is_empty())
     {
         let ty = scalar(body.translator.unit, parameter.shape()).unwrap_or(Type::Pointer);
         let action = Action::Input(body.translator.marks.input(name), ty);

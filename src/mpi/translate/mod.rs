@@ -17,6 +17,8 @@ use std::collections::HashMap;
 /// What gives the IR the form that [`Program`] asks for. No pass may move, copy or drop a call.
 pub(crate) const PASSES: &str =
     "always-inline,function(sroa,lower-switch,fix-irreducible,loop-simplify,lcssa)";
+/// What leaves out the paths of exceptions.
+pub(crate) const WITHOUT_EXCEPTIONS: &str = "function(lower-invoke)";
 
 /// A value with more scalars than this is not followed.
 const MOST_SCALARS: usize = 256;

@@ -144,17 +144,23 @@ impl<'a> Scheduler<'a> {
         {
             all.push(self.cached(pattern.clone())?);
         }
+        // A broadcast's rounds may be those of a root that it never has.
+        let within = |round: &Pattern| {
+            Pattern::from_iter(
+                round
+                    .connections()
+                    .iter()
+                    .copied()
+                    .filter(|own| pattern.position(own.src, own.dst).is_some()),
+            )
+        };
         if let [site] = self.members[phase][..]
             && let Load::Collective(own) = &self.groups.sites[site].load
             && own.staged_time.is_some()
             && own.stages.len() > 1
-            && let Some(staged) = tdm::in_stages(
-                network,
-                own.rounds
-                    .iter()
-                    .map(|own| &own.0)
-                    .chain([&sized(&pattern, 1)]),
-            )?
+            && let rounds = Vec::from_iter(own.rounds.iter().map(|own| within(&own.0)))
+            && let Some(staged) =
+                tdm::in_stages(network, rounds.iter().chain([&sized(&pattern, 1)]))?
         {
             let staged = Configuration::Tdm(staged);
             staged.check(network, &pattern)?;

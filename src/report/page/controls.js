@@ -20,7 +20,7 @@ function showTimeline() {
 function show() {
   const chosen = byId("phase").value;
   const phase = data.phases[chosen];
-  const matrix = phase?.matrix ?? data.whole;
+  const matrix = data.sites[byId("site").value] ?? phase?.matrix ?? data.whole;
   const facts = [counted(matrix.connections, "connection"), counted(matrix.bytes, "byte")];
   if (phase) facts.push(`degree ${phase.degree}`, time(phase.time));
   byId("phase-facts").value = facts.join(" · ");
@@ -32,7 +32,8 @@ document.querySelectorAll("tr[data-phase]").forEach((row) => row.classList.toggl
   showTimeline();
 }
 
-function choose(phase) {
+function choose(phase, site) {
+  byId("site").value = site in data.sites ? site : "all";
   byId("phase").value = phase in data.phases ? phase : "all";
   show();
 }
@@ -40,9 +41,17 @@ function choose(phase) {
 for (const option of byId("phase").options) {
   option.disabled = option.value !== "all" && !(option.value in data.phases);
 }
+for (const option of byId("site").options) {
+  option.disabled = option.value !== "all" && !(option.value in data.sites);
+}
 if (data.network && !data.network.links.length) byId("view").options[1].text = "Port load";
 document.querySelectorAll("[data-phase]").forEach((link) => (link.onclick = () => choose(link.dataset.phase)));
-byId("phase").onchange = byId("rank").oninput = dark.onchange = window.onresize = show;
+document.querySelectorAll("[data-site]").forEach((link) => {
+  link.hidden = !(link.dataset.site in data.sites);
+  link.onclick = () => choose(link.parentNode.querySelector("[data-phase]")?.dataset.phase, link.dataset.site);
+});
+byId("phase").onchange = () => choose(byId("phase").value);
+byId("site").onchange = byId("rank").oninput = dark.onchange = window.onresize = show;
 // Going back can put earlier values into the controls, with no event of theirs.
 window.onpageshow = window.onpopstate = () => setTimeout(show);
 byId("view").onchange = byId("slot").oninput = showMachine;

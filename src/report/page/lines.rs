@@ -1,6 +1,6 @@
 //! The lines that communicate or have a remark, and the source around them.
 
-use crate::report::{Line, Remark, Report, totals};
+use crate::report::{Line, Remark, Report, mpi, totals};
 use ccopt_network::read_within;
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -26,16 +26,21 @@ pub(super) struct Mark<'a> {
     location: &'a str,
     #[serde(skip)]
     line: Option<&'a Line>,
-    sites: Vec<Site>,
+    sites: Vec<Site<'a>>,
     remarks: Vec<&'a Remark>,
     bytes: u64,
     /// In picoseconds: simulated, or the most that a rank spent here over MPI.
     pub time: u64,
     is_fallback: bool,
+    is_error: bool,
+    /// The sends of the procedure that the line calls: each one's location, with its messages and bytes from here.
+    calls: Vec<(&'a str, u64, u64)>,
 }
 
 #[derive(Serialize)]
-struct Site {
+struct Site<'a> {
+    number: usize,
+    mpi: Option<&'a mpi::Site>,
     kind: &'static str,
     class: &'static str,
     algorithm: Option<&'static str>,
@@ -47,7 +52,7 @@ struct Site {
 
 pub(super) fn marks(report: &Report) -> Vec<Mark<'_>> {
     let mut marks = IndexMap::<_, Mark>::new();
-    for site in &report.sites {
+    for (number, site) in report.sites.iter().enumerate() {
         let mark = marks
             .entry((site.line.as_ref(), &site.location))
             .or_default();
@@ -56,6 +61,8 @@ pub(super) fn marks(report: &Report) -> Vec<Mark<'_>> {
         mark.time = (mark.time).saturating_add(site.time_ps.map_or(profiled as u64, |time| time.0));
         mark.bytes = mark.bytes.saturating_add(bytes);
         mark.sites.push(Site {
+            number,
+            mpi: site.mpi.as_ref(),
             kind: site.kind,
             class: site.class,
             algorithm: site.algorithm,
@@ -64,12 +71,20 @@ pub(super) fn marks(report: &Report) -> Vec<Mark<'_>> {
             messages,
             bytes,
         });
+        for caller in site.mpi.iter().flat_map(|own| &own.callers) {
+            let mark = marks
+                .entry((Some(&caller.line), &caller.location))
+                .or_default();
+            mark.calls
+                .push((&site.location, caller.messages, caller.bytes));
+        }
     }
     for remark in &report.remarks {
         let mark = marks
             .entry((remark.line.as_ref(), &remark.location))
             .or_default();
         mark.is_fallback |= remark.is_fallback();
+        mark.is_error |= remark.is_error();
         mark.remarks.push(remark);
     }
     let named = marks.into_iter().enumerate();
@@ -88,6 +103,14 @@ pub(super) fn first_fallback(marks: &[Mark]) -> Option<usize> {
     fallbacks
         .min_by_key(|mark| (mark.line.is_none(), mark.line))
         .map(|mark| mark.id)
+}
+
+/// The remarks that say that the program is at fault, each with the `id` of its mark.
+pub(super) fn errors<'a>(marks: &'a [Mark]) -> Vec<(usize, &'a Remark)> {
+    let all = marks
+        .iter()
+        .flat_map(|mark| mark.remarks.iter().map(|&remark| (mark.id, remark)));
+    all.filter(|own| own.1.is_error()).collect()
 }
 
 pub(super) fn costliest<'a>(marks: &'a [Mark]) -> Vec<&'a Mark<'a>> {

@@ -1,6 +1,6 @@
 //! The data of the page's pictures. Budgets keep it to a few megabytes at any size of run.
 
-use crate::report::{Phase, Report};
+use crate::report::{Phase, Report, Site, totals};
 
 use ccopt_network::packet::Paths;
 use ccopt_network::routing::Router;
@@ -26,6 +26,8 @@ pub(super) struct Pictures {
     network: Option<Drawing>,
     whole: Matrix,
     phases: BTreeMap<usize, PhasePictures>,
+    /// Of the calls of an MPI program that send most.
+    sites: BTreeMap<usize, Matrix>,
     /// The phase, start, end, time halted and reconfigurations of each, and 1 if it is computing.
     visits: Vec<[u64; 6]>,
     more_visits: bool,
@@ -112,10 +114,35 @@ pub(super) fn of(report: &Report) -> Pictures {
             v.is_computing.into(),
         ]
     });
+    let mut sites = Vec::from_iter(
+        report
+            .sites
+            .iter()
+            .enumerate()
+            .filter(|own| own.1.mpi.is_some()),
+    );
+    sites
+        .sort_by_cached_key(|own| Reverse(totals(own.1.traffic.as_deref().unwrap_or_default())[1]));
+    sites.truncate(MOST_PHASES);
+    let matrix = |&(number, site): &(usize, &Site)| {
+        let idle = site.connections.iter().map(|&(src, dst)| (src, dst, 0));
+        let traffic = site
+            .traffic
+            .iter()
+            .flatten()
+            .map(triple)
+            .chain(idle)
+            .collect();
+        (
+            number,
+            Matrix::of(&traffic, report.ranks, MOST_CELLS / sites.len()),
+        )
+    };
     let whole = report.traffic().iter().map(triple).collect();
     Pictures {
         ranks: report.ranks,
         network,
+        sites: sites.iter().map(matrix).collect(),
         whole: Matrix::of(&whole, report.ranks, MOST_CELLS),
         phases,
         visits: visits.collect(),

@@ -79,7 +79,21 @@ impl Machine<'_> {
                     path,
                 );
             }
-            Action::Input(input, ty) => self.input(input, Some(ty), line),
+            Action::Input(input, ty) => {
+                let is_given = !self.shared.given[input as usize].is_empty();
+                path.read
+                    .extend((is_given && !path.read.contains(&input)).then_some(input));
+                let is_free = self.values().options(a).is_none();
+                let reason = self.values().reason(&[a]).filter(|_| is_free);
+                match operands.is_empty()
+                    || is_given
+                    || reason.is_some_and(|own| matches!(own.cause, Cause::Input | Cause::Reread))
+                {
+                    true => self.input(input, Some(ty), line),
+                    false => a,
+                }
+            }
+            Action::File(access) => self.file(access, [a, b], line, path),
             Action::Foreign(ref kind) => self.foreign(frame, instruction, kind, path),
             Action::Call | Action::Mpi(..) | Action::Point(_) => return,
         };
@@ -319,6 +333,7 @@ impl Machine<'_> {
             .reason(&[result])
             .unwrap_or(Reason::new(Cause::Opaque, call.line));
         if let Some(tag) = call.site() {
+            self.is_doubtful = true;
             self.record_unknown(tag, reason);
         }
         if let Foreign::Reads(_) = kind {

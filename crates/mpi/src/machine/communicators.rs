@@ -125,6 +125,36 @@ impl Machine<'_> {
         vec![(name, self.handle_cell(at, handle))]
     }
 
+    /// MPI_Comm_split_type, for nodes that hold consecutive ranks. Its `info` stands for the ranks that a node has.
+    pub(super) fn split_nodes(
+        &mut self,
+        at: &Invocation,
+        doubts: &mut Vec<Value>,
+    ) -> Option<Outputs> {
+        let old = self.members(self.find(at, at.get("comm"))?.0);
+        let (each, key) = (
+            at.get("info").known().filter(|&own| own > 0),
+            at.get("key").known()?,
+        );
+        doubts.push(at.get("info"));
+        let (each, me) = (each? as u32, old.position(self.rank)?);
+        // A key that is the rank, or the same for all, keeps the order. Any other would need the other ranks' keys.
+        let keeps_order = key == 0 && at.get("key").is_literal()
+            || key == i64::from(me)
+                && self
+                    .values()
+                    .is_named(at.get("key"), &["rank", "comm_rank"]);
+        (keeps_order && at.get("split_type").is_literal()).then_some(())?;
+        let members = old
+            .members
+            .iter()
+            .copied()
+            .filter(|own| own / each == self.rank / each)
+            .collect();
+        let number = self.shared.handles.borrow_mut().communicator(members, None);
+        Some(self.joined(at, "newcomm", Some(number)))
+    }
+
     fn group(&self, handle: Value) -> Option<u32> {
         match self.shared.handles.borrow().get(handle)? {
             Handle::Group(number) => Some(*number),

@@ -5,6 +5,7 @@
 use super::Machine;
 use super::loops::Active;
 use super::path::{Arrival, Path};
+use crate::memory::Memory;
 use crate::program::{Action, BlockId, End, Function, FunctionId, Instruction, Operand};
 use crate::value::{Cause, ObjectId, Reason, Value};
 use std::cmp::Reverse;
@@ -58,9 +59,6 @@ impl<'a> Machine<'a> {
         let mut returned = None;
         while let Some(((_, _, is_back, Reverse(block)), mut arrival)) = frame.pending.pop() {
             self.leave_loops(&mut frame, block);
-            if self.is_spent() {
-                break;
-            }
             // All other paths have ended, so a rank that gets here takes this one.
             if frame.pending.is_empty() && !frame.loops.iter().any(Active::is_summary) {
                 arrival.path.guard.truncate(decisions);
@@ -69,6 +67,10 @@ impl<'a> Machine<'a> {
                 returned = Some(arrival);
             } else if let Some(arrival) = self.enter(&mut frame, block, is_back, arrival) {
                 self.block(&mut frame, block, arrival).await;
+            }
+            if self.is_spent() && returned.is_none() {
+                self.give_up(&frame, block);
+                break;
             }
         }
         self.leave_loops(&mut frame, CALLER);
@@ -81,6 +83,52 @@ impl<'a> Machine<'a> {
         }
         self.spare.extend(frame.objects.iter().rev());
         returned
+    }
+
+    /// Allows for all that may follow a block, since the rank has no steps left.
+    fn give_up(&mut self, frame: &Frame, block: BlockId) {
+        let (shared, blocks) = (self.shared, &frame.function.blocks);
+        let header = frame.loops.first().map(Active::header);
+        let line = *self
+            .spent_at
+            .get_or_insert(blocks[header.unwrap_or(block)].line);
+        let pending = frame.pending.iter().map(|own| own.0.3.0);
+        let first = pending.chain(header).fold(block, BlockId::min);
+        let calls = blocks[first..]
+            .iter()
+            .flat_map(|own| &own.instructions)
+            .filter(|own| matches!(own.action, Action::Call));
+        let callees = calls
+            .flat_map(|call| shared.pointers.functions(frame.id, call.operands[0]))
+            .collect();
+        if shared.slice.talks[frame.id] {
+            let reason = Reason::new(Cause::Budget, line);
+            self.widen_from(frame.id, first, reason);
+            self.widen(&shared.slice.reach(callees), reason);
+        }
+    }
+
+    /// Calls a function that sends nothing. If it takes much of the rank's budget, only what it computes is lost.
+    async fn call_within(
+        &mut self,
+        id: FunctionId,
+        arguments: Vec<Value>,
+        path: &Path,
+    ) -> Result<Option<Arrival>, Cause> {
+        let (shared, start) = (self.shared, self.steps);
+        if shared.long.borrow().contains(&(id, 0)) {
+            return Err(Cause::Budget);
+        }
+        self.limit = shared.budget.min(start + shared.budget / 4);
+        let arrival = self.call(id, arguments, path.clone()).await;
+        let is_cut = arrival.is_none() && self.is_spent();
+        self.limit = shared.budget;
+        if is_cut && !self.is_spent() {
+            self.spent_at = None;
+            shared.long.borrow_mut().insert((id, 0));
+            return Err(Cause::Budget);
+        }
+        Ok(arrival)
     }
 
     pub(super) fn operand(&self, frame: &Frame, operand: Operand) -> Value {
@@ -231,20 +279,36 @@ impl<'a> Machine<'a> {
         };
         let follows =
             |&id: &FunctionId| self.stack.len() < MOST_DEPTH && doubtful(id) < MOST_DOUBTFUL_DEPTH;
-        let results = if let Some(id) = callee.filter(follows) {
-            let arrival = self.call(id, arguments, path).await?;
-            path = arrival.path;
-            arrival.values
-        } else {
-            let cause = if callee.is_some() {
-                Cause::Recursion
-            } else {
-                Cause::Indirect
-            };
-            let any = || shared.pointers.functions(frame.id, call.operands[0]);
-            let reason = Reason::new(cause, line);
-            self.skip(callee.map_or_else(any, |id| vec![id]), reason, &mut path);
-            vec![self.values().unknown(reason); call.results.len()]
+        let followed = callee.filter(follows);
+        let is_outermost = |id: FunctionId| {
+            !shared.slice.talks[id] && shared.slice.talks[frame.id] && shared.slice.recurs[id]
+        };
+        self.callers.push(line);
+        let outcome = match followed {
+            Some(id) if is_outermost(id) => self.call_within(id, arguments, &path).await,
+            Some(id) => Ok(self
+                .call(
+                    id,
+                    arguments,
+                    std::mem::replace(&mut path, Path::new(Memory::default())),
+                )
+                .await),
+            None if callee.is_some() => Err(Cause::Recursion),
+            None => Err(Cause::Indirect),
+        };
+        self.callers.pop();
+        let results = match outcome {
+            Ok(arrival) => {
+                let arrival = arrival?;
+                path = arrival.path;
+                arrival.values
+            }
+            Err(cause) => {
+                let any = || shared.pointers.functions(frame.id, call.operands[0]);
+                let reason = Reason::new(cause, line);
+                self.skip(callee.map_or_else(any, |id| vec![id]), reason, &mut path);
+                vec![self.values().unknown(reason); call.results.len()]
+            }
         };
         for (register, value) in call.results.clone().zip(results) {
             frame.registers[register as usize] = value;

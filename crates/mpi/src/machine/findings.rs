@@ -8,6 +8,9 @@ use crate::value::Reason;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// The size taken for a message whose count is known only at run time.
+pub const UNKNOWN_BYTES: u64 = 4096;
+
 /// Where one rank sends at a site.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Destination {
@@ -28,6 +31,13 @@ pub(crate) struct Tally {
     pub messages: f64,
     /// Of the largest message whose size is known.
     pub bytes: Option<u64>,
+    /// The bytes of all messages.
+    pub total: f64,
+    /// The line that called the site's procedure.
+    pub caller: Option<Line>,
+    /// Whether some run of it rests on an unknown condition, and whether some size is unknown.
+    pub is_doubtful: bool,
+    pub guesses_size: bool,
 }
 
 #[derive(Default)]
@@ -86,8 +96,13 @@ impl Findings {
 
 impl Machine<'_> {
     pub(super) fn record(&mut self, tag: SiteTag, to: Destination, bytes: Option<u64>) {
-        let tally = self.sent.entry((tag, to)).or_default();
+        let caller = self.callers.last().copied();
+        let tally = self.sent.entry((tag, to, caller)).or_default();
+        tally.caller = caller;
         tally.messages += self.weight;
+        tally.total += self.weight * bytes.unwrap_or(UNKNOWN_BYTES) as f64;
+        tally.is_doubtful |= self.is_doubtful;
+        tally.guesses_size |= bytes.is_none();
         tally.bytes = tally.bytes.max(bytes);
     }
 

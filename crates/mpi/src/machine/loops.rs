@@ -211,7 +211,8 @@ impl<'a> Machine<'a> {
     /// A loop that sets up a table, or sends to each rank, takes steps in proportion to the ranks.
     fn is_long(&self, function: usize, active: &Active) -> bool {
         let (ranks, budget) = (u64::from(self.shared.ranks), self.shared.budget);
-        let steps = self.steps - active.steps;
+        // A loop that reads a file ends with it.
+        let steps = self.steps - active.steps.max(self.fed);
         if active.talks() {
             return active.iterations > 256 + 4 * ranks || steps > budget / 4;
         }

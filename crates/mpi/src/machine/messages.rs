@@ -153,6 +153,9 @@ impl Machine<'_> {
                 self.record(at.tag, to, send.bytes);
                 continue;
             };
+            // One run sends to one of them.
+            let weight = self.weight;
+            self.weight /= peers.len() as f64;
             for peer in peers.iter().map(|peer| communicator.member(peer.known()?)) {
                 self.record(
                     at.tag,
@@ -168,6 +171,7 @@ impl Machine<'_> {
                         .insert((at.tag, envelope));
                 }
             }
+            self.weight = weight;
         }
     }
 

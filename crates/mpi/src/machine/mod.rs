@@ -9,6 +9,7 @@ mod cartesian;
 mod communicators;
 mod control;
 mod datatypes;
+mod files;
 mod findings;
 mod loops;
 mod meetings;
@@ -18,7 +19,10 @@ mod path;
 
 pub(crate) use communicators::Communicator;
 pub(crate) use datatypes::predefined;
+use files::Files;
+pub use findings::UNKNOWN_BYTES;
 pub(crate) use findings::{Destination, Findings, Tally};
+use std::path::PathBuf;
 
 use crate::flow::Flow;
 use crate::memory::{Cell, Memory, Object};
@@ -52,8 +56,9 @@ pub(crate) struct Shared<'a> {
     pub values: RefCell<Values>,
     pub handles: RefCell<Handles>,
     pub findings: RefCell<Findings>,
+    pub files: RefCell<Files>,
     meetings: RefCell<Meetings>,
-    /// The loops that some rank found too long.
+    /// The loops that some rank found too long. A whole function goes by its first block.
     long: RefCell<FxHashSet<(FunctionId, BlockId)>>,
 }
 
@@ -61,6 +66,15 @@ struct Machine<'a> {
     shared: &'a Shared<'a>,
     rank: u32,
     steps: u64,
+    /// The steps at which it gives up, and at which it last read a file.
+    limit: u64,
+    fed: u64,
+    /// Whether the present call lies under an unknown condition.
+    is_doubtful: bool,
+    /// The lines of the calls that are being run.
+    callers: Vec<Line>,
+    /// Where it ran out of steps.
+    spent_at: Option<Line>,
     /// How many runs of the code this one stands for.
     weight: f64,
     /// The functions that are being run, with the number of unknown branches before each.
@@ -74,7 +88,7 @@ struct Machine<'a> {
     waits: u64,
     objects: ObjectId,
     spare: Vec<ObjectId>,
-    sent: FxHashMap<(SiteTag, Destination), Tally>,
+    sent: FxHashMap<(SiteTag, Destination, Option<Line>), Tally>,
 }
 
 /// The steps that one rank may take.
@@ -87,7 +101,7 @@ impl<'a> Shared<'a> {
         (program, slice): (&'a Program, &'a Slice),
         (flows, pointers): (&'a [Flow], &'a PointsTo<'a>),
         ranks: u32,
-        given: &'a [Vec<f64>],
+        (given, input): (&'a [Vec<f64>], Option<PathBuf>),
     ) -> Self {
         let mut shared = Self {
             datatypes: FxHashMap::default(),
@@ -102,6 +116,7 @@ impl<'a> Shared<'a> {
             handles: RefCell::new(Handles::new(ranks)),
             findings: RefCell::default(),
             meetings: RefCell::default(),
+            files: RefCell::new(Files::new(input)),
             long: RefCell::default(),
         };
         for (language, constants) in program.constants.iter().enumerate() {
@@ -169,6 +184,11 @@ impl<'a> Machine<'a> {
             shared,
             rank,
             steps: 0,
+            limit: shared.budget,
+            fed: 0,
+            is_doubtful: false,
+            callers: Vec::new(),
+            spent_at: None,
             weight: 1.0,
             stack: Vec::new(),
             talking: 0,
@@ -184,25 +204,18 @@ impl<'a> Machine<'a> {
     async fn main(mut self, memory: Memory) {
         let main = self.shared.program.main;
         let ended = self.call(main, Vec::new(), Path::new(memory)).await;
-        if self.is_spent() {
-            let line = self.shared.program.functions[main].blocks[0].line;
-            self.widen(
-                &self.shared.slice.reach(vec![main]),
-                Reason::new(Cause::Budget, line),
-            );
-        }
         let mut findings = self.shared.findings.borrow_mut();
         findings.finishes |= ended.is_some() || self.is_spent();
         findings.sent.extend(
             self.sent
                 .drain()
-                .map(|((tag, to), tally)| (tag, self.rank, to, tally)),
+                .map(|((tag, to, _), tally)| (tag, self.rank, to, tally)),
         );
         self.shared.meetings.borrow_mut().events += 1;
     }
 
     fn is_spent(&self) -> bool {
-        self.steps > self.shared.budget
+        self.steps > self.limit
     }
 
     fn values(&self) -> RefMut<'a, Values> {
@@ -215,21 +228,34 @@ impl<'a> Machine<'a> {
 
     /// Lets this rank send anywhere, and receive anything, at every site of some functions.
     fn widen(&mut self, functions: &[FunctionId], reason: Reason) {
-        let slice = self.shared.slice;
-        for &id in functions {
-            let function = &slice.functions[id];
-            for tag in function
-                .instructions()
+        functions
+            .iter()
+            .for_each(|&id| self.widen_from(id, 0, reason));
+    }
+
+    /// The same for one function, from a block on.
+    fn widen_from(&mut self, id: FunctionId, first: BlockId, reason: Reason) {
+        self.is_doubtful = true;
+        self.shared.findings.borrow_mut().entered.insert(id);
+        for (from, block) in self.shared.slice.functions[id]
+            .blocks
+            .iter()
+            .enumerate()
+            .skip(first)
+        {
+            for tag in block
+                .instructions
+                .iter()
                 .filter_map(|instruction| instruction.site())
             {
                 self.record_unknown(tag, reason);
             }
-            let mut findings = self.shared.findings.borrow_mut();
-            findings.entered.insert(id);
-            for (from, block) in function.blocks.iter().enumerate() {
-                if let End::Branch(..) = block.end {
-                    findings.taken.insert((id, from), [true; 2]);
-                }
+            if let End::Branch(..) = block.end {
+                self.shared
+                    .findings
+                    .borrow_mut()
+                    .taken
+                    .insert((id, from), [true; 2]);
             }
         }
     }

@@ -66,6 +66,7 @@ impl Machine<'_> {
             arguments: self.operands(frame, &instruction.operands),
         };
         self.steps += 8;
+        self.is_doubtful = !path.guard.is_empty();
         let mut doubts = Vec::new();
         let outputs = match call.effect {
             Effect::Message | Effect::Persistent => Some(self.message(&at)),
@@ -75,6 +76,7 @@ impl Machine<'_> {
                 self.share(&at, kind, path, &mut doubts).await
             }
             Effect::Handle if call.name == "comm_split" => self.split(&at, path, &mut doubts).await,
+            Effect::Handle if call.name == "comm_split_type" => self.split_nodes(&at, &mut doubts),
             Effect::Handle if call.name.starts_with("type_") => self.datatype(&at, path),
             Effect::Handle if call.name.contains("cart") || call.name == "dims_create" => {
                 self.cartesian(&at, path, &mut doubts)

@@ -20,6 +20,8 @@ pub(super) struct Path {
     pub guard: Vec<Decision>,
     /// The number of calls so far in each series of meetings.
     pub turns: BTreeMap<Series, Value>,
+    /// The inputs with a given value that may have been read.
+    pub read: Vec<u32>,
 }
 
 /// A path on its way to a block, with the values of that block's phis, or to the caller.
@@ -35,6 +37,7 @@ impl Path {
             memory,
             guard: Vec::new(),
             turns: BTreeMap::new(),
+            read: Vec::new(),
         }
     }
 
@@ -90,6 +93,25 @@ impl Machine<'_> {
         other: &Arrival,
         mut merge: impl FnMut(&mut Values, Value, Value) -> Value,
     ) -> bool {
+        // The user has said what the program reads into a variable, so a path that has not read it yet has no say on it.
+        let inputs = &self.shared.program.inputs;
+        let only = |a: &Path, b: &Path| {
+            Vec::from_iter(
+                a.read
+                    .iter()
+                    .filter(|own| !b.read.contains(own))
+                    .map(|&own| &*inputs[own as usize]),
+            )
+        };
+        let (ours, theirs) = (only(&own.path, &other.path), only(&other.path, &own.path));
+        let mut merge = |values: &mut Values, a, b| match () {
+            _ if !ours.is_empty() && values.is_named(a, &ours) => a,
+            _ if !theirs.is_empty() && values.is_named(b, &theirs) => b,
+            _ => merge(values, a, b),
+        };
+        own.path.read.extend(&other.path.read);
+        own.path.read.sort_unstable();
+        own.path.read.dedup();
         let values = &mut *self.values();
         let (mut changed, work) = own
             .path

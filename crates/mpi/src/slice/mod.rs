@@ -29,6 +29,8 @@ pub(crate) struct Slice {
     pub callees: Vec<Vec<FunctionId>>,
     /// Whether each function may send.
     pub talks: Vec<bool>,
+    /// Whether each function may come to a recursion, whose length no loop shows.
+    pub recurs: Vec<bool>,
     /// The collectives that carry something which matters.
     pub meetings: FxHashSet<&'static str>,
     /// By function and header.
@@ -71,12 +73,16 @@ impl Slice {
             meetings: calls.map(|call| &*call.name).collect(),
             deliveries: deliveries.iter().map(|delivery| delivery.1).collect(),
             talks: Vec::new(),
+            recurs: Vec::new(),
             callees: ids.clone().map(callees).collect(),
             origins: relevance.origins,
             functions,
             loops: FxHashMap::default(),
         };
-        slice.talks = slice.talkers();
+        let sends = |function: &Function| function.instructions().any(|i| i.site().is_some());
+        slice.talks = slice.leading_to(slice.functions.iter().map(sends).collect());
+        let calls_itself = |id: FunctionId| slice.reach(slice.callees[id].clone()).contains(&id);
+        slice.recurs = slice.leading_to(ids.clone().map(calls_itself).collect());
         for id in ids {
             for blocks in flows[id].loops.iter().flatten() {
                 let function = &slice.functions[id];
@@ -110,12 +116,10 @@ impl Slice {
         found
     }
 
-    /// Whether each function may send.
-    fn talkers(&self) -> Vec<bool> {
-        let sends = |function: &Function| function.instructions().any(|i| i.site().is_some());
-        let sends: Vec<_> = self.functions.iter().map(sends).collect();
-        let talks = |id| self.reach(vec![id]).into_iter().any(|callee| sends[callee]);
-        (0..sends.len()).map(talks).collect()
+    /// Whether each function is one of some, or may call one.
+    fn leading_to(&self, some: Vec<bool>) -> Vec<bool> {
+        let leads = |id| self.reach(vec![id]).into_iter().any(|callee| some[callee]);
+        (0..some.len()).map(leads).collect()
     }
 }
 

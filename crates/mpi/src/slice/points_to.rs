@@ -1,12 +1,12 @@
 //! What each register may point to, whatever the order of instructions and the caller.
 //!
-//! Offsets are kept, so the members of a COMMON block or a structure stay apart. The pointers that
-//! are stored in one object are not told apart.
+//! Offsets are kept, so the members of a COMMON block or a structure stay apart, and so do the pointers that are stored at
+//! fixed places in one object.
 
 use crate::operator::{Operator, Type};
 use crate::program::{Action, End, Foreign, FunctionId, Instruction, Operand, Program};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 /// A global, a function, the outside world, or all that one instruction allocates.
@@ -14,6 +14,8 @@ pub(crate) type Origin = u32;
 
 /// Past so many offsets into one object, a pointer may be anywhere in it.
 const MOST_OFFSETS: usize = 48;
+/// The most places in one object whose pointers are told apart.
+const MOST_PLACES: usize = 256;
 pub(crate) const ENDLESS: i64 = i64::MAX / 4;
 
 /// A pointer to `start` if there is no `end`, and else to anywhere between them.
@@ -24,20 +26,27 @@ pub(crate) struct Target {
     end: Option<i64>,
 }
 
-type Targets = BTreeSet<Target>;
+/// With the time at which it last grew.
+#[derive(Clone, Default)]
+struct Targets(BTreeSet<Target>, u64);
+
+/// The pointers in an origin, by their offsets. Those under `None` may be anywhere.
+#[derive(Clone, Default)]
+struct Contents(BTreeMap<Option<i64>, Targets>, u64);
 
 pub(crate) struct PointsTo<'a> {
     program: &'a Program,
     registers: Vec<Vec<Targets>>,
     returned: Vec<Targets>,
-    contents: Vec<Targets>,
+    contents: Vec<Contents>,
     /// The addresses that calls without a model have been given, and those that MPI keeps for its receives.
     kept: [Targets; 2],
     /// By function and register.
     pub allocations: FxHashMap<(FunctionId, u32), Origin>,
     /// Of each origin, where it is a constant.
     pub sizes: Vec<Option<i64>>,
-    changed: bool,
+    /// Counts the times that some set has grown.
+    time: u64,
 }
 
 impl Target {
@@ -61,21 +70,35 @@ impl Target {
     }
 }
 
-/// Adds to a set, and returns whether it grew.
-fn include(set: &mut Targets, more: impl IntoIterator<Item = Target>) -> bool {
-    let mut grew = false;
-    for target in more {
-        let all = Target::anywhere(target.origin);
-        if !set.contains(&all) && set.insert(target) {
-            grew = true;
-            let own = set.iter().filter(|other| other.origin == target.origin);
-            if target == all || own.count() > MOST_OFFSETS {
-                set.retain(|other| other.origin != target.origin);
-                set.insert(all);
+impl Targets {
+    fn include(&mut self, more: impl IntoIterator<Item = Target>, time: &mut u64) {
+        for target in more {
+            let all = Target::anywhere(target.origin);
+            if !self.0.contains(&all) && self.0.insert(target) {
+                *time += 1;
+                self.1 = *time;
+                let own =
+                    Target::at(target.origin, i64::MIN)..Target::at(target.origin + 1, i64::MIN);
+                if target == all || self.0.range(own.clone()).count() > MOST_OFFSETS {
+                    self.0.extract_if(own, |_| true).for_each(drop);
+                    self.0.insert(all);
+                }
             }
         }
     }
-    grew
+}
+
+impl Contents {
+    /// The pointers that start in some bytes.
+    fn within(&self, bytes: Range<i64>) -> impl Iterator<Item = Target> {
+        let placed = self
+            .0
+            .range(Some(bytes.start)..Some(bytes.end.max(bytes.start)))
+            .map(|own| own.1);
+        placed
+            .chain(self.0.get(&None))
+            .flat_map(|own| own.0.iter().copied())
+    }
 }
 
 impl<'a> PointsTo<'a> {
@@ -94,34 +117,44 @@ impl<'a> PointsTo<'a> {
         }
         let registers = functions
             .iter()
-            .map(|f| vec![Targets::new(); f.registers as usize]);
+            .map(|f| vec![Targets::default(); f.registers as usize]);
         let mut solved = Self {
             program,
             registers: registers.collect(),
-            returned: vec![Targets::new(); functions.len()],
-            contents: vec![Targets::new(); sizes.len()],
+            returned: vec![Targets::default(); functions.len()],
+            contents: vec![Contents::default(); sizes.len()],
             kept: Default::default(),
             allocations,
             sizes,
-            changed: true,
+            time: 1,
         };
         for (origin, global) in program.globals.iter().enumerate() {
-            for &(_, _, value) in global.contents.iter().flatten() {
-                let held = solved.of(0, value);
-                include(&mut solved.contents[origin], held);
+            for &(offset, _, value) in global.contents.iter().flatten() {
+                solved.store(
+                    &[Target::at(origin as Origin, offset)],
+                    &solved.of(0, value),
+                );
             }
         }
-        while std::mem::take(&mut solved.changed) {
-            (0..functions.len()).for_each(|function| solved.function(function));
+        // When each function was last looked at. An instruction whose inputs are older has nothing new to give.
+        let (mut seen, mut last) = (vec![0; functions.len()], 0);
+        while std::mem::replace(&mut last, solved.time) != solved.time {
+            for (function, seen) in seen.iter_mut().enumerate() {
+                let since = std::mem::replace(seen, solved.time);
+                solved.function(function, since);
+            }
         }
         solved
     }
 
     pub(crate) fn of(&self, function: FunctionId, operand: Operand) -> Vec<Target> {
         match operand {
-            Operand::Register(register) => {
-                Vec::from_iter(self.registers[function][register as usize].iter().copied())
-            }
+            Operand::Register(register) => Vec::from_iter(
+                self.registers[function][register as usize]
+                    .0
+                    .iter()
+                    .copied(),
+            ),
             Operand::Global(global, offset) => vec![Target::at(global, offset)],
             Operand::Function(id) => vec![Target::at(self.program.globals.len() as u32 + id, 0)],
             _ => Vec::new(),
@@ -152,10 +185,14 @@ impl<'a> PointsTo<'a> {
         match call.action {
             Action::Foreign(Foreign::Keeps) => return Vec::new(),
             Action::Foreign(Foreign::Fills) => {
-                return self.kept[1].iter().map(|&own| self.onwards(own)).collect();
+                return self.kept[1]
+                    .0
+                    .iter()
+                    .map(|&own| self.onwards(own))
+                    .collect();
             }
             Action::Foreign(Foreign::Missing(..) | Foreign::Unmodelled(..)) => {
-                pending.extend(self.kept[0].iter().map(|&own| self.onwards(own)))
+                pending.extend(self.kept[0].0.iter().map(|&own| self.onwards(own)))
             }
             _ => {}
         }
@@ -164,11 +201,11 @@ impl<'a> PointsTo<'a> {
             let exposed = globals.filter(|(_, global)| global.is_exposed);
             pending.extend(exposed.map(|(origin, _)| Target::anywhere(origin)));
         }
-        let mut found = Targets::new();
+        let mut found = BTreeSet::new();
         while let Some(target) = pending.pop() {
             if found.insert(target) {
-                let held = self.contents[target.origin as usize].iter();
-                pending.extend(held.map(|&inner| self.variable(inner)));
+                let held = self.contents[target.origin as usize].within(target.touches(ENDLESS));
+                pending.extend(held.map(|inner| self.variable(inner)));
             }
         }
         found.into_iter().collect()
@@ -194,31 +231,97 @@ impl<'a> PointsTo<'a> {
     }
 
     fn assign(&mut self, function: FunctionId, register: u32, targets: Vec<Target>) {
-        self.changed |= include(&mut self.registers[function][register as usize], targets);
+        self.registers[function][register as usize].include(targets, &mut self.time);
     }
 
-    fn store(&mut self, places: Vec<Target>, values: &[Target]) {
-        for place in places {
-            let contents = &mut self.contents[place.origin as usize];
-            self.changed |= include(contents, values.iter().copied());
+    fn store(&mut self, places: &[Target], values: &[Target]) {
+        let places = places.iter().filter(|_| !values.is_empty());
+        for (origin, offset) in
+            BTreeSet::from_iter(places.map(|own| (own.origin, own.is_exact().then_some(own.start))))
+        {
+            let contents = &mut self.contents[origin as usize];
+            // An array of pointers has one set for its later elements.
+            let offset = offset
+                .filter(|_| contents.0.len() < MOST_PLACES || contents.0.contains_key(&offset));
+            let held = contents.0.entry(offset).or_default();
+            held.include(values.iter().copied(), &mut self.time);
+            contents.1 = contents.1.max(held.1);
         }
     }
 
-    fn load(&self, places: Vec<Target>) -> Vec<Target> {
+    fn load(&self, places: &[Target], bytes: i64) -> Vec<Target> {
         let held = places
-            .into_iter()
-            .flat_map(|place| &self.contents[place.origin as usize]);
-        held.copied().collect()
+            .iter()
+            .flat_map(|place| self.contents[place.origin as usize].within(place.touches(bytes)));
+        Vec::from_iter(BTreeSet::from_iter(held))
     }
 
-    fn function(&mut self, id: FunctionId) {
+    fn copy(&mut self, to: &[Target], from: &[Target], bytes: Option<i64>) {
+        let is_exact =
+            |all: &[Target]| all.len() <= MOST_OFFSETS && all.iter().all(|own| own.is_exact());
+        let blurred = Vec::from_iter(to.iter().map(|own| Target::anywhere(own.origin)));
+        let Some(bytes) = bytes.filter(|_| is_exact(to) && is_exact(from)) else {
+            return self.store(&blurred, &self.load(from, bytes.unwrap_or(ENDLESS)));
+        };
+        for source in from {
+            let held = self.contents[source.origin as usize].0.iter();
+            let held =
+                held.filter(|own| own.0.is_none_or(|at| source.touches(bytes).contains(&at)));
+            for (offset, values) in Vec::from_iter(
+                held.map(|(&offset, own)| (offset, Vec::from_iter(own.0.iter().copied()))),
+            ) {
+                let moved = offset.map(|at| {
+                    Vec::from_iter(
+                        to.iter()
+                            .map(|own| Target::at(own.origin, own.start + at - source.start)),
+                    )
+                });
+                self.store(moved.as_ref().unwrap_or(&blurred), &values);
+            }
+        }
+    }
+
+    fn has_grown(&self, id: FunctionId, operand: Operand, since: u64) -> bool {
+        since == 0
+            || operand
+                .register()
+                .is_some_and(|own| self.registers[id][own as usize].1 > since)
+    }
+
+    fn has_news(&self, id: FunctionId, instruction: &Instruction, since: u64) -> bool {
+        let operands = &instruction.operands;
+        let holds_news = |at: usize| {
+            self.of(id, operands[at])
+                .iter()
+                .any(|own| self.contents[own.origin as usize].1 > since)
+        };
+        since == 0
+            || operands.iter().any(|&own| self.has_grown(id, own, since))
+            || match instruction.action {
+                Action::Load(ty) => is_wide(ty) && holds_news(0),
+                Action::Copy => holds_news(1),
+                Action::Call => self
+                    .functions(id, operands[0])
+                    .iter()
+                    .any(|&own| self.returned[own].1 > since),
+                Action::Foreign(_) => true,
+                _ => false,
+            }
+    }
+
+    fn function(&mut self, id: FunctionId, since: u64) {
         for block in &self.program.functions[id].blocks {
             for phi in &block.phis {
                 for &(_, value) in &phi.incoming {
-                    self.assign(id, phi.result, self.of(id, value));
+                    if self.has_grown(id, value, since) {
+                        self.assign(id, phi.result, self.of(id, value));
+                    }
                 }
             }
             for instruction in &block.instructions {
+                if !self.has_news(id, instruction, since) {
+                    continue;
+                }
                 let targets = self.instruction(id, instruction);
                 for result in instruction.results.clone().filter(|_| !targets.is_empty()) {
                     self.assign(id, result, targets.clone());
@@ -226,7 +329,7 @@ impl<'a> PointsTo<'a> {
             }
             if let End::Return(values) = &block.end {
                 let targets: Vec<_> = values.iter().flat_map(|&v| self.of(id, v)).collect();
-                self.changed |= include(&mut self.returned[id], targets);
+                self.returned[id].include(targets, &mut self.time);
             }
         }
     }
@@ -239,13 +342,10 @@ impl<'a> PointsTo<'a> {
         ) = &instruction.action
         {
             let given = Vec::from_iter(operands.iter().flat_map(|&pointer| self.of(id, pointer)));
-            self.changed |= include(
-                &mut self.kept[usize::from(matches!(kind, Foreign::Keeps))],
-                given,
-            );
+            self.kept[usize::from(matches!(kind, Foreign::Keeps))].include(given, &mut self.time);
         }
         let of = |at: usize| self.of(id, operands[at]);
-        let is_wide = |ty: Type| matches!(ty, Type::Pointer | Type::Integer(64));
+
         match instruction.action {
             Action::Allocate { .. } => {
                 return vec![Target::at(
@@ -283,9 +383,9 @@ impl<'a> PointsTo<'a> {
                 };
                 return of(0).into_iter().map(moved).collect();
             }
-            Action::Load(ty) if is_wide(ty) => return self.load(of(0)),
-            Action::Store(ty) if is_wide(ty) => self.store(of(0), &of(1)),
-            Action::Copy => self.store(of(0), &self.load(of(1))),
+            Action::Load(ty) if is_wide(ty) => return self.load(&of(0), 1),
+            Action::Store(ty) if is_wide(ty) => self.store(&of(0), &of(1)),
+            Action::Copy => self.copy(&of(0), &of(1), number(operands[2])),
             Action::Call => {
                 let mut results = Vec::new();
                 for callee in self.functions(id, operands[0]) {
@@ -293,20 +393,28 @@ impl<'a> PointsTo<'a> {
                     for (parameter, &argument) in parameters.zip(&operands[1..]) {
                         self.assign(callee, parameter, self.of(id, argument));
                     }
-                    results.extend(&self.returned[callee]);
+                    results.extend(&self.returned[callee].0);
                 }
                 return results;
             }
             Action::Foreign(Foreign::Library { links: true } | Foreign::Missing(..)) => {
                 let written = self.written(id, instruction);
                 let given = operands.iter().flat_map(|&pointer| self.of(id, pointer));
-                self.store(given.collect(), &written);
+                self.store(
+                    &Vec::from_iter(given.map(|own| Target::anywhere(own.origin))),
+                    &written,
+                );
                 return [written, vec![self.outside()]].concat();
             }
             _ => {}
         }
         Vec::new()
     }
+}
+
+/// Whether a value can hold an address.
+fn is_wide(ty: Type) -> bool {
+    matches!(ty, Type::Pointer | Type::Integer(64))
 }
 
 fn number(operand: Operand) -> Option<i64> {

@@ -8,7 +8,7 @@ use super::writes::{buffer, extent, filled, written};
 use crate::calls::{Call, Effect, Passing};
 use crate::flow::Flow;
 use crate::operator::Type;
-use crate::program::{Action, BlockId, End, FunctionId, Instruction, Operand, Program};
+use crate::program::{Action, BlockId, End, FileAccess, FunctionId, Instruction, Operand, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -135,7 +135,9 @@ impl<'a> Relevance<'a> {
 
     fn index_instruction(&mut self, at: At, instruction: &Instruction) {
         let own = Item::Instruction(at);
-        if instruction.site().is_some() {
+        if instruction.site().is_some()
+            || matches!(instruction.action, Action::File(FileAccess::Put))
+        {
             self.pending.push(own);
         }
         let is_real = match instruction.action {

@@ -151,34 +151,17 @@ impl<'a> Replay<'a> {
         self.time(steps)
     }
 
-    /// Plays exchanges whose messages each have a site, in a phase that has circuits for them or else
-    /// `unplanned`. The site with the largest message gets the time.
+    /// Plays steps whose exchanges mix the messages of several sites. `sent` has all those messages, each with its site.
     pub fn play_mixed(
         &mut self,
-        exchanges: &[Vec<(usize, Message)>],
-        unplanned: Option<usize>,
+        steps: &[Step],
+        sent: impl Iterator<Item = (usize, Message)>,
     ) -> Result<()> {
-        let Some(&(site, _)) = exchanges.iter().flatten().max_by_key(|sent| sent.1.bytes) else {
-            return Ok(());
-        };
-        self.tally.phase = unplanned.unwrap_or(self.tally.phase);
-        (exchanges.iter().flatten())
-            .for_each(|&(site, message)| self.tally.send(site, &[message], 1));
-        let exchanges = exchanges
-            .iter()
-            .map(|sent| sent.iter().map(|own| own.1).collect::<Messages>());
-        self.time(&match unplanned {
-            None => exchanges.map(|own| Step::exchange(site, own)).collect(),
-            Some(phase) => {
-                let (phase, exchanges) = (PhaseId(phase as u32), exchanges.collect());
-                vec![Step::Unplanned {
-                    phase,
-                    site,
-                    exchanges,
-                    ends_in_barrier: false,
-                }]
-            }
-        })
+        self.tally.is_mixed = true;
+        self.tally.add(steps);
+        self.tally.is_mixed = false;
+        sent.for_each(|(site, message)| self.tally.send(site, &[message], 1));
+        self.time(steps)
     }
 
     fn time(&mut self, steps: &[Step]) -> Result<()> {

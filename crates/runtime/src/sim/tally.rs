@@ -16,7 +16,9 @@ struct Sent {
 
 #[derive(Default)]
 pub(super) struct Tally {
-    pub phase: usize,
+    phase: usize,
+    /// Whether the messages of exchanges are counted apart from their steps.
+    pub is_mixed: bool,
     /// Whether a rank may do several things at once, so that its spells of computing do not add up.
     pub overlaps: bool,
     /// By phase and site.
@@ -40,7 +42,7 @@ impl Tally {
                 messages,
                 meanwhile,
             } => {
-                self.send(*site, messages, runs);
+                self.send(*site, if self.is_mixed { &[] } else { messages }, runs);
                 meanwhile.iter().for_each(|times| self.compute(times, runs));
             }
             Step::Unplanned {

@@ -28,6 +28,8 @@ use sketch::{Place, Sketcher};
 const THOROUGH: u64 = 1 << 23;
 const PATIENT: u64 = 1 << 26;
 const CLOSE: f64 = 1.15;
+/// A workload of at most so many connections is also planned without forwarding.
+const MOST_RETRIED: usize = 1 << 13;
 /// The effort of scheduling one connection alone on one plane, where timing a message is 1.
 const SCHEDULING: u64 = 32;
 
@@ -49,25 +51,67 @@ pub fn plan(
         return Ok(Vec::new());
     };
     let demand = Demand::new(network, patterns, steps);
+    let (time, plan) = search(
+        network,
+        ocs,
+        (patterns, steps, &demand),
+        algorithm,
+        progress,
+    )?;
+    // The estimates leave out the latency of hops, so they may prefer forwarding where direct circuits are quicker.
+    if ocs.forward && patterns.iter().map(|own| own.len()).sum::<usize>() <= MOST_RETRIED {
+        let direct = OcsParameters {
+            forward: false,
+            ..ocs.clone()
+        };
+        let other = search(
+            network,
+            &direct,
+            (patterns, steps, &demand),
+            algorithm,
+            progress,
+        )?;
+        if other
+            .0
+            .zip(time)
+            .is_some_and(|(direct, forwarded)| direct < forwarded)
+        {
+            return Ok(other.1);
+        }
+    }
+    Ok(plan)
+}
+
+/// A plan, with its time if that was needed.
+fn search(
+    network: &Network,
+    ocs: &OcsParameters,
+    (patterns, steps, demand): (&[&Pattern], &[Step], &Demand),
+    algorithm: Algorithm,
+    progress: &mut dyn FnMut(usize),
+) -> Result<(Option<Picoseconds>, Plan), ConfigurationError> {
     let mut builder = Builder {
         network,
         ocs,
         algorithm,
         patterns,
         neighbours: demand.neighbours(),
-        demand: &demand,
+        demand,
         standings: IndexSet::from_iter([Vec::new()]),
         known: FxHashMap::default(),
         topologies: Vec::new(),
         effort: 0,
         progress,
     };
-    let mut sketcher = Sketcher::new(ocs, &demand, Designer::new(network, ocs));
+    let mut sketcher = Sketcher::new(ocs, demand, Designer::new(network, ocs));
     let everything = vec![Place::Alone(0..ocs.planes); patterns.len()];
     if algorithm != Algorithm::Best {
-        return Ok(builder
-            .build(&everything, &mut sketcher.designer)?
-            .expect("a phase fits alone"));
+        return Ok((
+            None,
+            builder
+                .build(&everything, &mut sketcher.designer)?
+                .expect("a phase fits alone"),
+        ));
     }
     // The time, the estimate and the plan.
     let mut best: Option<(Picoseconds, f64, Plan)> = None;
@@ -116,7 +160,7 @@ pub fn plan(
                 continue;
             };
             if is_simple && builder.effort > THOROUGH && best.is_none() {
-                return Ok(plan);
+                return Ok((None, plan));
             }
             let mut timer = Timer::new(network, network.hosts(), Detail::Totals);
             let time = timer
@@ -131,10 +175,13 @@ pub fn plan(
         }
     }
     match best {
-        Some(best) => Ok(best.2),
-        None => Ok(builder
-            .build(&everything, &mut sketcher.designer)?
-            .expect("a phase fits alone")),
+        Some(best) => Ok((Some(best.0), best.2)),
+        None => Ok((
+            None,
+            builder
+                .build(&everything, &mut sketcher.designer)?
+                .expect("a phase fits alone"),
+        )),
     }
 }
 

@@ -32,7 +32,15 @@ struct box {
         int64_t lower, extent, stride;
     } dimensions[];
 };
-enum { ALLOCATABLE = 2, FLOAT = 27, DOUBLE = 28, STRUCT = 42 };
+enum { ALLOCATABLE = 2, FLOAT = 27, DOUBLE = 28, CHARACTER = 40, STRUCT = 42 };
+
+/* C++'s `new`. */
+MODEL void *ccopt_model__Znwm(size_t bytes) { return __builtin_malloc(bytes); }
+MODEL void *ccopt_model__Znam(size_t bytes) { return __builtin_malloc(bytes); }
+
+/* Each rank runs its static initialisers once. */
+MODEL int ccopt_model___cxa_guard_acquire(char *is_done) { return !*is_done; }
+MODEL void ccopt_model___cxa_guard_release(char *is_done) { *is_done = 1; }
 
 MODEL void *ccopt_model_calloc(size_t count, size_t bytes) {
     return __builtin_memset(__builtin_malloc(count * bytes), 0, count * bytes);
@@ -99,7 +107,16 @@ MODEL static void bound(struct box *box, int at, int64_t lower, int64_t upper) {
 ALLOCATION(Allocatable)
 ALLOCATION(Pointer)
 
+MODEL static void pad(char *to, int64_t room, const char *from, int64_t length) {
+    __builtin_memmove(to, from, length < room ? length : room);
+    if (length < room) __builtin_memset(to + length, ' ', room - length);
+}
+
 MODEL void ccopt_model__FortranAAssign(struct box *to, const struct box *from) {
+    if (to->type == CHARACTER && to->rank == 0) {
+        if (to->attribute == ALLOCATABLE) to->base = __builtin_malloc(to->bytes = from->bytes);
+        return pad(to->base, to->bytes, from->base, from->bytes);
+    }
     if (to->attribute == ALLOCATABLE && from->rank == to->rank) {
         int is_alike = to->base != 0;
         for (int at = 0; at < to->rank; at++) is_alike &= to->dimensions[at].extent == from->dimensions[at].extent;
@@ -120,13 +137,15 @@ MODEL void ccopt_model__FortranAAssignTemporary(struct box *to, const struct box
     ccopt_model__FortranAAssign(to, from);
 }
 
-MODEL static int integer(int input, void *to, int64_t bytes) {
-    int64_t value = ccopt_input_integer(input);
+MODEL static void store_integer(void *to, int64_t bytes, int64_t value) {
     if (bytes == 4) *(int32_t *)to = value;
     else if (bytes == 8) *(int64_t *)to = value;
     else if (bytes == 2) *(int16_t *)to = value;
     else *(int8_t *)to = value;
-    return 1;
+}
+
+MODEL static int integer(int input, void *to, int64_t bytes) {
+    return store_integer(to, bytes, ccopt_input_integer(input)), 1;
 }
 
 MODEL _Bool ccopt_reads__FortranAioInputInteger(int input, void *unit, void *to, int kind) { return integer(input, to, kind); }
