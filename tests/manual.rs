@@ -107,6 +107,7 @@ fn the_pages_say_what_happens() {
         "docs/formats.md",
         "docs/designing.md",
         "docs/mpi.md",
+        "docs/mpi-analysis.md",
     ] {
         assert!(Reader::new().follow(page) >= 2, "{page}");
     }
@@ -117,12 +118,12 @@ fn the_examples_of_help_run() {
     let reader = Reader::new();
     reader.run("cp examples/heat.f90 . && printf '0,9\\n9,63\\n63,0\\n' > pattern.csv");
     reader.run("python3 examples/training/step.py > step.hlo");
-    let commands =
-        "run build analyze compare design import schedule simulate check preprocess completions";
+    reader.run("cp examples/mpi/halo.c . && ccopt-cc halo.c -o halo");
+    let commands = "run build analyze compare design import schedule simulate check preprocess tracer completions";
     let commands = commands
         .split(' ')
         .map(|command| format!("ccopt {command}"));
-    for command in commands.chain(["ccopt".into(), "ccopt-fc".into()]) {
+    for command in commands.chain(["ccopt".into(), "ccopt-fc".into(), "ccopt-cc".into()]) {
         let help = reader.run(&format!("{command} --help"));
         reader.run(
             help.split_once("\nExample")

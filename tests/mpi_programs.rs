@@ -134,7 +134,7 @@ fn check(name: &str, logger: &Path) {
         blind["remarks"]
     );
 
-    let run = case.ccopt("run", &["--dynamic", "2"], logger);
+    let run = case.ccopt("run", &["--dynamic", "2", "--backend=mpi"], logger);
     let log = case.log();
     let logged: BTreeSet<_> = log.keys().copied().collect();
     let told = case
@@ -144,14 +144,15 @@ fn check(name: &str, logger: &Path) {
     assert_eq!(predicted(told.as_ref().unwrap_or(&blind)), logged, "{name}");
     assert!(predicted(&blind).is_superset(&logged), "{name}");
 
-    let traffic = sends(&run).flat_map(|site| list(&site["traffic"]));
-    let numbers = traffic
-        .map(|sent| ["src", "dst", "messages", "bytes"].map(|key| sent[key].as_u64().unwrap()));
-    assert_eq!(
-        totals(numbers.map(|[src, dst, messages, bytes]| ((src, dst), [messages, bytes]))),
-        log,
-        "{name}"
-    );
+    let on_virtual_ranks = case.ccopt("run", &["--backend=sim"], none);
+    for run in [&run, &on_virtual_ranks] {
+        let traffic = sends(run).flat_map(|site| list(&site["traffic"]));
+        let numbers = traffic
+            .map(|sent| ["src", "dst", "messages", "bytes"].map(|key| sent[key].as_u64().unwrap()));
+        let traced =
+            totals(numbers.map(|[src, dst, messages, bytes]| ((src, dst), [messages, bytes])));
+        assert_eq!(traced, log, "{name}");
+    }
     let slots = &run["run"]["slots"];
     assert!(
         slots["compiled"].as_u64() > Some(0) && slots["dynamic"]["2"].as_u64() > Some(0),

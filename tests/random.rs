@@ -1,7 +1,7 @@
 //! A slice of the random programs, on both back ends and with optimisations left out.
 //! `docs/testing.md` tells how to run more.
 
-use ccopt_conformance::{Case, Checker, Fallback, Feature, Program, time_loop};
+use ccopt_conformance::{Case, Checker, Fallback, Feature, MpiProgram, Program, time_loop};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 fn checker(options: &[&str]) -> Checker {
@@ -20,6 +20,14 @@ fn check(seeds: std::ops::Range<u64>, options: &[&str], program: impl Fn(u64) ->
 #[test]
 fn statements_agree_with_flang() {
     check(0..24, &[], |seed| Program::random(&[], seed));
+}
+
+#[test]
+fn mpi_programs_send_only_what_is_predicted() {
+    for seed in 0..8 {
+        let checked = MpiProgram::random(seed).check(env!("CARGO_BIN_EXE_ccopt").as_ref());
+        checked.unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
+    }
 }
 
 #[test]

@@ -10,8 +10,9 @@ mod measure;
 mod prediction;
 mod simulator;
 mod speed;
+mod virtual_ranks;
 
-const TABLES: [(&str, fn()); 18] = [
+const TABLES: [(&str, fn()); 19] = [
     ("speed", speed::against_twins),
     ("flang", speed::against_flang),
     ("tiles", speed::tiles),
@@ -30,6 +31,7 @@ const TABLES: [(&str, fn()); 18] = [
     ("simgrid", simulator::against_simgrid),
     ("predict", prediction::time),
     ("instrument", prediction::overhead),
+    ("virtual", virtual_ranks::against_smpirun),
 ];
 
 fn main() {

@@ -36,7 +36,7 @@ const HELP: &str = "\
 All other flags mean what they mean to clang, but -fopenmp gives one thread.
 
 Example:
-  make CC=ccopt-cc CXX=ccopt-cxx && ccopt run ./app -n 1024";
+  ccopt-cc -O2 -c halo.c && ccopt-cc halo.o -o halo && ccopt run ./halo -n 64";
 
 /// Stands in for mpicc or mpicxx in a build, and links programs that `ccopt run` can start on virtual ranks.
 #[derive(Parser)]

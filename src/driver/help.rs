@@ -14,12 +14,12 @@ Examples:
   ccopt run heat.f90 -n 64 --net torus:8x8 --report heat.html
   ccopt run heat.f90 -n 16 --dynamic 1,2,5,10
   ccopt run heat.f90 -n 2 --backend mpi --profile
-  ccopt run ./mpi_app -n 1024 --net ocs -- --steps 2";
+  ccopt run ./halo -n 256 --net ocs -- 2";
 
 pub(super) const TRACER: &str = "\
 Example:
   ccopt tracer -o libccopt_trace.so && mkdir traces
-  mpirun -n 64 env LD_PRELOAD=$PWD/libccopt_trace.so CCOPT_TRACE=traces ./app
+  mpirun -n 2 env LD_PRELOAD=$PWD/libccopt_trace.so CCOPT_TRACE=traces ./halo
   ccopt simulate traces --net torus";
 
 pub(super) const BUILD: &str = "\

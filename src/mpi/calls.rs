@@ -12,6 +12,12 @@ pub(super) struct Outgoing {
     pub arguments: Vec<Item>,
 }
 
+pub(super) fn main(unit: Unit) -> Option<Item> {
+    ["_QQmain", "main"]
+        .into_iter()
+        .find_map(|name| unit.function(name).filter(|own| own.has_body()))
+}
+
 /// A call's position here is its tag.
 pub(super) fn outgoing(unit: Unit) -> Vec<Outgoing> {
     let outgoing = |instruction: Item| {

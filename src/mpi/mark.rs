@@ -51,7 +51,7 @@ pub(crate) fn points(unit: Unit) -> Vec<Action> {
 
 /// Has the main program run C++'s static constructors, and take any arguments that the models have.
 fn start(unit: Unit) -> Option<()> {
-    let main = unit.function("main")?;
+    let main = calls::main(unit)?;
     let inserter = unit.before(*calls::points_of(main).first()?);
     for (parameter, name) in main.parameters().into_iter().zip(models::ARGUMENTS) {
         unit.global(name)

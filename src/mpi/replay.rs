@@ -105,7 +105,6 @@ impl Scheduled<'_> {
                     .position(Rank(src), Rank(dst))
                     .is_none()
             {
-                tracing::debug!(number, src, dst, bytes, call = self.sites[number].call);
                 let largest = added[phase].entry((Rank(src), Rank(dst))).or_default();
                 *largest = bytes.max(*largest);
             }

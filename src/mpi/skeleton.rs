@@ -9,7 +9,7 @@ use crate::analysis::{program, site};
 use crate::ir::{Builder, Keyword, Location, Op, Type, arith, comm, fir, func, hpf, phase};
 use ccopt_mpi::program::{FunctionId, Line};
 use ccopt_mpi::trace::Split;
-use ccopt_mpi::{Class, Element, Node, Prediction, Site, UNKNOWN_BYTES};
+use ccopt_mpi::{Class, Element, Node, Outline, Prediction, Site, UNKNOWN_BYTES};
 use ccopt_network::collective::Algorithm;
 use ccopt_network::{Network, Pattern, Rank};
 use std::collections::{HashMap, HashSet};
@@ -237,10 +237,10 @@ pub(crate) fn splits(module: Op, network: &Network, sites: &mut [Site]) -> HashM
 /// Where the set-ups of a scheduled skeleton go in the real program.
 ///
 /// If jumps keep the skeleton from being true to the program, each site makes sure of its phase.
-pub(crate) fn setups(module: Op, prediction: &Prediction) -> Setups {
+pub(crate) fn setups(module: Op, outline: &Outline, sites: &[Site]) -> Setups {
     let (phases, mut setups) = (program::phases(module), Setups::default());
     let phase = |name: Option<&str>| program::phase_number(&phases, name?);
-    let mut is_exact = !prediction.outline.shares_code;
+    let mut is_exact = !outline.shares_code;
     for setup in module.all::<phase::Setup>() {
         let mut later = setup.later();
         let first = later.find(|op| !op.is(arith::Constant) && !op.is(fir::Undefined));
@@ -253,9 +253,7 @@ pub(crate) fn setups(module: Op, prediction: &Prediction) -> Setups {
         );
     }
     for site in module.all::<comm::Site>().filter(|_| !is_exact) {
-        let tag = site
-            .site()
-            .map(|number| prediction.sites[number as usize].tag);
+        let tag = site.site().map(|number| sites[number as usize].tag);
         setups.calls.extend(tag.zip(phase(site.get(phase::IN))));
     }
     setups

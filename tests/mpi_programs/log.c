@@ -1,4 +1,4 @@
-/* A profiling layer, to be preloaded. It appends each send and start to the file that SEND_LOG
+/* A profiling layer, to be preloaded. It appends each send, start and put to the file that SEND_LOG
  * names, as "source destination bytes" in ranks of the world. Open MPI's Fortran functions call the
  * PMPI ones, so it stands before those too. It shares nothing with ccopt's tracing.
  */
@@ -62,5 +62,7 @@ WRAP(Sendrecv_replace,
      (SENT, from, with, comm, status), NOTE, )
 WRAP(Send_init, (SEND, MPI_Comm comm, MPI_Request *request), (SENT, comm, request),
      persistent[requests] = describe(count, type, peer, comm), persistent[requests++].request = *request)
+WRAP(Put, (const void *data, int count, MPI_Datatype type, int peer, MPI_Aint at, int room, MPI_Datatype as, MPI_Win win),
+     (data, count, type, peer, at, room, as, win), note(describe(count, type, peer, MPI_COMM_WORLD)), )
 WRAP(Start, (MPI_Request * request), (request), started(1, request), )
 WRAP(Startall, (int count, MPI_Request all[]), (count, all), started(count, all), )

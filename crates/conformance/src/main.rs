@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use ccopt_conformance::{Case, Checker, Fallback, Fault, Feature, Program, Report};
+use ccopt_conformance::{Case, Checker, Fallback, Fault, Feature, MpiProgram, Program, Report};
 use clap::{Args, Parser, Subcommand};
 use rayon::prelude::*;
 
@@ -42,6 +42,12 @@ enum Command {
     },
     /// Check random time loops that get tiles, and print a line for each that fails
     TimeLoops {
+        /// One seed, or a range such as 0..1000
+        #[arg(value_parser = seeds)]
+        seeds: Range<u64>,
+    },
+    /// Check what ccopt says that random MPI programs send, and print a line for each that fails
+    Mpi {
         /// One seed, or a range such as 0..1000
         #[arg(value_parser = seeds)]
         seeds: Range<u64>,
@@ -248,6 +254,35 @@ fn check_random(sample: &Sample, shrink: bool, checker: &Checker, out: &Path) ->
     Ok(failed == 0)
 }
 
+fn check_mpi(seeds: Range<u64>, ccopt: &Path, out: &Path) -> Result<bool> {
+    let failures = |seed: u64| -> Result<u64> {
+        let program = MpiProgram::random(seed);
+        let Err(fault) = program.check(ccopt) else {
+            return Ok(0);
+        };
+        let path = out.join(format!("mpi{seed}.c"));
+        fs::write(&path, &program.source)?;
+        writeln!(
+            stdout(),
+            "{} -n {} -- {}: {fault}",
+            path.display(),
+            program.ranks,
+            program.arguments.join(" ")
+        )?;
+        Ok(1)
+    };
+    let failed: u64 = seeds
+        .clone()
+        .par_bridge()
+        .map(failures)
+        .sum::<Result<_>>()?;
+    eprintln!(
+        "{} passed, {failed} failed",
+        seeds.end - seeds.start - failed
+    );
+    Ok(failed == 0)
+}
+
 fn main() -> Result<ExitCode> {
     let Arguments {
         command,
@@ -265,7 +300,7 @@ fn main() -> Result<ExitCode> {
         "{} is missing: build it, or name another with --ccopt",
         ccopt.display()
     );
-    let checker = Checker::new(ccopt, out.join("flang"))?.with_options(options);
+    let checker = Checker::new(&ccopt, out.join("flang"))?.with_options(options);
     let passed = match command {
         Command::Write(sample) => {
             for program in sample.programs() {
@@ -281,6 +316,7 @@ fn main() -> Result<ExitCode> {
             failures.iter().for_each(|line| println!("{line}"));
             failures.is_empty()
         }
+        Command::Mpi { seeds } => check_mpi(seeds, &std::path::absolute(ccopt)?, &out)?,
         Command::Files(files) => files.check(&checker, &out)?,
     };
     Ok(ExitCode::from(u8::from(!passed)))

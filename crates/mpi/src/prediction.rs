@@ -296,7 +296,14 @@ pub(crate) fn sites(
             let texts: BTreeSet<_> = formulas
                 .map(|formula| values.formulas.text(formula))
                 .collect();
-            site.formulas = texts.into_iter().collect();
+            // A long list of numbers explains nothing.
+            if texts.len() <= 3
+                || texts
+                    .iter()
+                    .any(|own| own.contains("rank") || own.contains("cart"))
+            {
+                site.formulas = texts.into_iter().collect();
+            }
         }
     }
     sites

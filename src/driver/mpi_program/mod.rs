@@ -136,7 +136,11 @@ impl Subject {
             let (report, estimate) =
                 scheduled.reports(&program.title, &predicted.lines, goal.forecasts)?;
             (compiled.report, compiled.estimate) = (Some(report), estimate);
-            setups = skeleton::setups(scheduled.skeleton, &predicted.prediction);
+            setups = skeleton::setups(
+                scheduled.skeleton,
+                &predicted.prediction.outline,
+                &scheduled.sites,
+            );
         }
         if goal.links || settings.emits(LLVM) {
             let module = program.module.clone();

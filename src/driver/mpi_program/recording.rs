@@ -378,28 +378,14 @@ impl Recording {
         };
         machine.resolve()?;
         let settings = Settings::simulated(machine, settings.tuning.clone());
-        let replay = |predicted: &Predicted, numbers: Vec<Option<usize>>| {
+        let replay = |predicted: &Predicted, tags: Vec<Option<u32>>| {
             let schedule = Schedule::new(flang, predicted, &settings)?
                 .continue_value()
                 .expect("no --emit stops it");
-            schedule.replay(trace, &numbers, request)
+            schedule.replay(trace, &tags, request)
         };
-        let held = |own: &Predicted| {
-            let number = |tag| {
-                own.prediction
-                    .sites
-                    .binary_search_by_key(&tag, |site| site.tag)
-                    .ok()
-            };
-            replay(
-                own,
-                trace
-                    .origins
-                    .iter()
-                    .map(|origin| number(origin.tag?))
-                    .collect(),
-            )
-        };
+        let held =
+            |own: &Predicted| replay(own, trace.origins.iter().map(|origin| origin.tag).collect());
         // Code without source has sites that no prediction could name.
         let is_compiled = trace.origins.iter().all(|own| own.tag.is_some());
         let outcome = self
@@ -425,7 +411,7 @@ impl Recording {
                 }
                 let (prediction, lines, numbers) =
                     info_span!("observe").in_scope(|| trace.observed());
-                let numbers = numbers.into_iter().map(Some).collect();
+                let numbers = numbers.into_iter().map(|own| Some(own as u32)).collect();
                 let mut report = replay(
                     &Predicted {
                         prediction,

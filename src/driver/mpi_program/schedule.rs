@@ -7,7 +7,7 @@ use crate::driver::flang::Flang;
 use crate::driver::frontend::Ranks;
 use crate::driver::settings::{Phases, Settings};
 use crate::forecast::{self, forecast};
-use crate::ir::{Op, phase};
+use crate::ir::{Op, comm, phase};
 use crate::mpi::names::Source;
 use crate::mpi::replay::{Replayed, Scheduled};
 use crate::mpi::skeleton;
@@ -26,7 +26,7 @@ pub(super) struct Schedule {
     pub skeleton: Op,
     report: Report,
     program: Program,
-    sites: Vec<Site>,
+    pub sites: Vec<Site>,
     /// These three are by site.
     splits: HashMap<usize, Split>,
     phases: Vec<Option<usize>>,
@@ -50,6 +50,12 @@ impl Schedule {
             ranks,
         } = predicted;
         let skeleton = skeleton::build(prediction, lines, *ranks);
+        // The passes number the sites as they stand in the skeleton.
+        let order = Vec::from_iter(
+            skeleton
+                .all::<comm::Call>()
+                .map(|own| own.site().unwrap_or_default() as usize),
+        );
         let net = settings.machine.net.clone();
         skeleton.set(
             phase::NETWORK,
@@ -64,7 +70,10 @@ impl Schedule {
         {
             return Ok(Break(compiled::text(flang, skeleton)));
         }
-        let (network, mut sites) = (program::network(skeleton)?, prediction.sites.clone());
+        let (network, mut sites) = (
+            program::network(skeleton)?,
+            Vec::from_iter(order.iter().map(|&own| prediction.sites[own].clone())),
+        );
         let summary = program::summary(skeleton, &network)?;
         Ok(Continue(Self {
             skeleton,
@@ -121,11 +130,11 @@ impl Schedule {
         Ok((report, Some(estimate)))
     }
 
-    /// The report of a run. `numbers` has the site of each origin. The inner error says which message was not predicted.
+    /// The report of a run. `tags` has that of each origin's site. The inner error says which message was not predicted.
     pub(super) fn replay(
         self,
         trace: &Trace,
-        numbers: &[Option<usize>],
+        tags: &[Option<u32>],
         request: &Request,
     ) -> Result<Result<Report, String>> {
         let Self {
@@ -136,6 +145,8 @@ impl Schedule {
             phases,
             ..
         } = self;
+        let by_tag: HashMap<_, _> = sites.iter().map(|own| own.tag).zip(0..).collect();
+        let numbers = &Vec::from_iter(tags.iter().map(|&own| by_tag.get(&own?).copied()));
         let scheduled = Scheduled {
             trace,
             numbers,

@@ -1,24 +1,20 @@
 /* Fortran's units and input statements, on real input: list-directed, NAMELIST, and flat formats. */
 
-enum { MOST_UNITS = 32, STANDARD_UNIT = 5, FAILED = 1 };
+enum { UNITS = 1021, STANDARD_UNIT = 5, FAILED = 1 };
 /* The codes of a descriptor's type. */
 #define IS_LOGICAL(type) ((type) == 39 || ((type) >= 12 && (type) <= 15))
 
+/* Each unit has a place of its own, so that doubt about one leaves the others known. */
 static struct unit {
     int number, is_open;
     struct text text;
-} units[MOST_UNITS] = {{STANDARD_UNIT, 1}, {6, 1, {0, NO_NAME}}, {0, 1, {0, NO_NAME}}};
-static int unit_count = 3, last_new_unit = -9;
+} units[UNITS] = {[0] = {0, 1, {0, NO_NAME}}, [STANDARD_UNIT] = {STANDARD_UNIT, 1}, [6] = {6, 1, {0, NO_NAME}}};
 
-/* If the table is full, the last entry stands for all others. */
 static struct unit *unit_of(int number) {
-    for (int at = 0; at < unit_count; at++)
-        if (units[at].number == number && units[at].is_open) return &units[at];
-    int at = 0;
-    while (at < unit_count && units[at].is_open) at++;
-    if (at == unit_count) at = unit_count < MOST_UNITS ? unit_count++ : at - 1;
-    units[at] = (struct unit){number, 0, {0, NO_NAME}};
-    return &units[at];
+    struct unit *unit = &units[(unsigned)number % UNITS];
+    if (!unit->is_open) *unit = (struct unit){number, 0, {0, NO_NAME}};
+    else if (unit->number != number) unit->text.is_lost = 1;
+    return unit;
 }
 
 struct statement {
@@ -57,7 +53,12 @@ static struct statement *begin_reading(struct unit *unit, const char *string, in
 #define CLAUSE(name, ...) MODEL _Bool IO(name)(int input, struct statement *statement, ##__VA_ARGS__)
 
 BEGIN(OpenUnit, int number) { return begin(OPENS, unit_of(number)); }
-BEGIN(OpenNewUnit) { return begin(OPENS, unit_of(--last_new_unit)); }
+BEGIN(OpenNewUnit, const char *file, int line) {
+    int number = -10 - line;
+    while (units[(unsigned)number % UNITS].is_open) number--;
+    return begin(OPENS, unit_of(number));
+}
+
 BEGIN(Close, int number) { return begin(CLOSES, unit_of(number)); }
 BEGIN(InquireUnit, int number) { return begin(OTHER, unit_of(number)); }
 BEGIN(ExternalListInput, int number) { return begin_reading(unit_of(number), 0, 0, 0, 0); }

@@ -1,6 +1,9 @@
 /* Fortran's character intrinsics and its command line, on real input. */
 
+/* Most of a line is blanks, so they go eight at a time. */
 static int64_t trimmed(const char *string, int64_t length) {
+    typedef int64_t __attribute__((aligned(1), may_alias)) eight;
+    while (length >= 8 && *(const eight *)(string + length - 8) == 0x2020202020202020) length -= 8;
     while (length > 0 && string[length - 1] == ' ') length--;
     return length;
 }
@@ -26,6 +29,7 @@ MODEL void ccopt_known__FortranAAdjustl(int input, struct box *result, const str
 
 static int order(const char *a, const char *b, int64_t first, int64_t second) {
     for (int64_t at = 0; at < first || at < second; at++) {
+        if (at == 16) first = trimmed(a, first), second = trimmed(b, second);
         int gap = (at < first ? a[at] & 255 : ' ') - (at < second ? b[at] & 255 : ' ');
         if (gap) return gap < 0 ? -1 : 1;
     }

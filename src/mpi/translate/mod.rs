@@ -43,9 +43,7 @@ pub(crate) fn program(
         .concat()
         .into_iter()
         .collect();
-    let main = ["_QQmain", "main"]
-        .into_iter()
-        .find_map(|name| unit.function(name).filter(|own| own.has_body()))?;
+    let main = super::calls::main(unit)?;
     let lines = IndexSet::from([("unknown".into(), 0)]);
     let mut translator = Translator {
         unit,

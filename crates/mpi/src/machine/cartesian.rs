@@ -161,7 +161,16 @@ fn fill(extents: &mut [i64], nodes: i64, deals: bool) -> Option<()> {
     let mut chosen = if deals {
         dealt(nodes, free)
     } else {
-        closest(nodes, free, nodes)?
+        let spread = |factors: &Vec<i64>| {
+            factors
+                .last()
+                .zip(factors.first())
+                .map(|(most, least)| most - least)
+        };
+        factorings(nodes, free, 1)
+            .into_iter()
+            .rev()
+            .min_by_key(spread)?
     };
     chosen.sort_unstable();
     for extent in extents.iter_mut().filter(|extent| **extent == 0) {
@@ -190,20 +199,20 @@ fn dealt(mut nodes: i64, parts: usize) -> Vec<i64> {
     extents
 }
 
-/// Factors up to `most`, smallest first, with the least spread.
-fn closest(nodes: i64, parts: usize, most: i64) -> Option<Vec<i64>> {
-    if parts == 0 || nodes == 1 {
-        return (nodes == 1).then(|| vec![1; parts]);
+/// The ascending lists of so many factors from `least` on, in order. MPICH takes the last of those with the least spread.
+fn factorings(nodes: i64, parts: usize, least: i64) -> Vec<Vec<i64>> {
+    if parts <= 1 {
+        return Vec::from_iter(
+            (nodes >= least && (parts == 1 || nodes == 1)).then(|| vec![nodes; parts]),
+        );
     }
-    let with = |largest: i64| {
-        let mut factors = closest(nodes / largest, parts - 1, largest)?;
-        factors.push(largest);
-        Some(factors)
+    let with = |first: i64| {
+        factorings(nodes / first, parts - 1, first)
+            .into_iter()
+            .map(move |rest| [vec![first], rest].concat())
     };
-    let divisors = (1..=nodes.isqrt()).filter(|factor| nodes % factor == 0);
-    let divisors = divisors.flat_map(|factor| [factor, nodes / factor]);
-    let all = divisors
-        .filter(|&factor| factor > 1 && factor <= most)
-        .filter_map(with);
-    all.min_by_key(|factors| (factors[parts - 1] - factors[0], factors[parts - 1]))
+    (least..=nodes.isqrt())
+        .filter(|first| nodes % first == 0)
+        .flat_map(with)
+        .collect()
 }

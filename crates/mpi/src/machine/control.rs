@@ -211,6 +211,8 @@ impl<'a> Machine<'a> {
             self.note_test(frame, from, targets);
             return self.go(frame, from, targets[usize::from(!holds)], path);
         }
+        let place = &self.shared.program.lines[frame.function.blocks[from].line as usize];
+        tracing::trace!(self.rank, self.steps, frame.function.name, place, reason = ?self.values().reason(&[condition]), "both arms run");
         for (to, holds) in targets.into_iter().zip([true, false]) {
             let mut path = path.clone();
             path.guard.push((condition, holds));

@@ -211,7 +211,10 @@ impl<'a> Machine<'a> {
     /// A loop that sets up a table, or sends to each rank, takes steps in proportion to the ranks.
     fn is_long(&self, function: usize, active: &Active) -> bool {
         let (ranks, budget) = (u64::from(self.shared.ranks), self.shared.budget);
-        // A loop that reads a file ends with it.
+        // A loop that reads a file ends with it, and a parser may take long over one line.
+        if !active.talks() && self.fed > 0 && self.steps - self.fed < budget / 8 {
+            return false;
+        }
         let steps = self.steps - active.steps.max(self.fed);
         if active.talks() {
             return active.iterations > 256 + 4 * ranks || steps > budget / 4;
@@ -230,6 +233,7 @@ impl<'a> Machine<'a> {
         reason: Reason,
         trips: f64,
     ) -> Arrival {
+        tracing::debug!(self.rank, self.steps, ?reason.cause, place = self.shared.program.lines[reason.line as usize], "a loop is summarised");
         start.path.guard.truncate(active.decisions);
         start.path.guard.push((self.values().unknown(reason), true));
         self.summarising += 1;

@@ -398,12 +398,24 @@ impl<'a> PointsTo<'a> {
                 return results;
             }
             Action::Foreign(Foreign::Library { links: true } | Foreign::Missing(..)) => {
-                let written = self.written(id, instruction);
-                let given = operands.iter().flat_map(|&pointer| self.of(id, pointer));
-                self.store(
-                    &Vec::from_iter(given.map(|own| Target::anywhere(own.origin))),
-                    &written,
+                // It is taken to store a pointer only where an argument points, as into a handle or a descriptor.
+                let given =
+                    Vec::from_iter(operands.iter().flat_map(|&pointer| self.of(id, pointer)));
+                let held = Vec::from_iter(
+                    self.load(&given, ENDLESS)
+                        .into_iter()
+                        .chain(given.iter().copied())
+                        .map(|own| self.variable(own)),
                 );
+                self.store(
+                    &Vec::from_iter(given.iter().filter(|own| own.is_exact()).copied()),
+                    &[&held[..], &[self.outside()]].concat(),
+                );
+                let written = if instruction.results.is_empty() {
+                    Vec::new()
+                } else {
+                    self.written(id, instruction)
+                };
                 return [written, vec![self.outside()]].concat();
             }
             _ => {}

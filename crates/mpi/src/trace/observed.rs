@@ -12,7 +12,7 @@ use petgraph::graphmap::DiGraphMap;
 use rustc_hash::FxHashMap;
 
 impl Trace {
-    /// A prediction that holds for this run, with the places of its lines and the site of each origin.
+    /// A prediction that holds for this run, with the places of its lines and the site of each origin. A site's tag is its number.
     pub fn observed(&self) -> (Prediction, Vec<Place>, Vec<usize>) {
         let (mut keys, mut places) = (IndexMap::new(), IndexSet::from([("unknown".into(), 0)]));
         let numbers = Vec::from_iter(self.origins.iter().map(|own| {

@@ -57,7 +57,7 @@ struct request {
 /* Of a communicator or a window. For an intercommunicator, they are the remote ones. */
 struct members {
     word key[3];
-    int is_current, is_inter, number, size, *world;
+    int is_current, is_inter, number, me, size, *world;
     /* The groups of a window's epochs of exposure and of access. */
     struct members *epochs[2];
 };
@@ -86,7 +86,11 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *path;
 static struct record buffer[1024];
 static int is_on, buffered, world_rank, communicators, site_count, phase = -1;
-static void *requests, *groups, *sites;
+/* A tree, behind a cache. */
+static struct table {
+    void *tree;
+    word *recent[64];
+} requests, groups, sites;
 
 static void check(int is_well) {
     if (!is_well) {
@@ -131,11 +135,12 @@ static int64_t now(void) {
 static int compare(const void *a, const void *b) { return memcmp(a, b, 3 * sizeof(word)); }
 
 /* The entry with a key. A new one is zero. */
-static void *entry(void **tree, size_t bytes, word a, word b, word c) {
-    word key[] = {a, b, c};
-    void **found = tfind(key, tree, compare);
+static void *entry(struct table *table, size_t bytes, word a, word b, word c) {
+    word key[] = {a, b, c}, **recent = &table->recent[(uint64_t)(a + 3 * b + 5 * c) * UINT64_C(0x9e3779b97f4a7c15) >> 58];
+    if (*recent && (*recent)[0] == a && (*recent)[1] == b && (*recent)[2] == c) return *recent;
+    void **tree = &table->tree, **found = tfind(key, tree, compare);
     if (!found) check((found = tsearch(memcpy(allocate(0, bytes), key, sizeof key), tree, compare)) != NULL);
-    return *found;
+    return *recent = *found;
 }
 
 #define ARGUMENT(name) (visit->arguments[visit->call->name - 1])
@@ -169,6 +174,7 @@ static struct members *members_of(const struct visit *visit) {
     if (visit->call->win) PMPI_Win_get_group(win, &group);
     else {
         PMPI_Comm_test_inter(comm, &members->is_inter);
+        PMPI_Comm_rank(comm, &members->me);
         (members->is_inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &group);
     }
     list(members, group);
@@ -289,15 +295,14 @@ static void to_neighbours(const struct visit *visit) {
 /* Over an intercommunicator, each rank that gives sends straight to each that gets. */
 static void between_groups(const struct visit *visit, const struct members *remote) {
     const struct call *call = visit->call;
-    int root = NUMBER(root), is_root = root == MPI_ROOT, gives = is_root == (call->role == FROM_ROOT), me;
+    int root = NUMBER(root), is_root = root == MPI_ROOT, gives = is_root == (call->role == FROM_ROOT);
     if (call->root && root == MPI_PROC_NULL) return;
-    PMPI_Comm_rank(HANDLE(Comm, Comm, comm), &me);
     for (int receives = 0; receives < 2; receives++)
         for (int member = 0; member < remote->size; member++) {
             if (call->root && (receives == gives || (!is_root && member != root))) continue;
             if (receives) receive_from(remote->world[member], GROUP_TAG);
             /* The counts of a reduce-scatter are for the sender's own group. */
-            else if (call->counts && !call->recvtype) send_to(visit, remote->world[member], GROUP_TAG, payload(visit, me));
+            else if (call->counts && !call->recvtype) send_to(visit, remote->world[member], GROUP_TAG, payload(visit, remote->me));
             else send_to(visit, remote->world[member], GROUP_TAG, payload(visit, call->role == GATHERS_TO_ALL ? 0 : member));
         }
 }
@@ -305,9 +310,8 @@ static void between_groups(const struct visit *visit, const struct members *remo
 static void collective(const struct visit *visit) {
     const struct call *call = visit->call;
     struct members *members = members_of(visit);
-    int me = 0, site = site_of(visit);
+    int me = members->me, site = site_of(visit);
     if (members->is_inter) return between_groups(visit, members);
-    if (call->comm) PMPI_Comm_rank(HANDLE(Comm, Comm, comm), &me);
     if (members->number < 0) {
         members->number = communicators++;
         for (int first = 0, end = 1; first < members->size; first = end++) {

@@ -143,10 +143,17 @@ fn letters(call: &Call, at: usize) -> [char; 2] {
     [way, kind]
 }
 
-/// The function of `smpi.c` that answers a call, if SMPI's does not.
+/// The function in C that answers a call, if SMPI's does not.
 fn stand_in(call: &Call, language: Language) -> &str {
     match (&*call.name, language) {
         (name @ ("init" | "init_thread" | "query_thread" | "initialized" | "finalize"), _) => name,
+        (name @ ("sendrecv_replace" | "dims_create" | "cart_sub" | "scan" | "exscan"), _) => name,
+        (name, _)
+            if name.starts_with("type_") && !["type_commit", "type_set_name"].contains(&name) =>
+        {
+            name
+        }
+        (name @ ("iscan" | "iexscan"), _) => &name[1..],
         ("abort", _) => "abort_all",
         ("win_sync", _) => "nothing",
         ("comm_test_inter", _) => "test_inter",
@@ -174,10 +181,17 @@ fn define(text: &mut String, symbol: &str, parameters: &str, body: &str) {
 }
 
 fn functions() -> String {
-    let mut text = String::new();
+    // They are many, and take no time to run.
+    let mut text = "#pragma clang optimize off\n".to_owned();
     for call in Call::all().iter().filter(|call| is_provided(call)) {
         let signature =
             String::from_iter((0..call.parameters.len()).flat_map(|at| letters(call, at)));
+        let twin = Call::named(&format!("i{}", call.name)).filter(|_| {
+            matches!(call.effect, Effect::Collective(_)) && stand_in(call, Language::C) == "0"
+        });
+        let twin = twin.map_or("0".to_owned(), |own| {
+            format!("\"P{}\"", own.symbol_in(Language::C))
+        });
         for language in [Language::C, Language::Fortran] {
             let is_fortran = language == Language::Fortran;
             let strings = if is_fortran {
@@ -192,9 +206,15 @@ fn functions() -> String {
                 count - call.parameters.len()
             };
             let body = format!(
-                "static void *function = {}; return forward(\"P{}\", &function, \"{signature}\", {}, (word[]){{{}0}});",
+                "static void *function = {}; return forward(\"P{}\", {twin}, &function, \"{signature}\", {}, {}, (word[]){{{}0}});",
                 stand_in(call, language),
                 call.symbol_in(Language::C),
+                u8::from(
+                    !matches!(call.effect, Effect::Local | Effect::Handle)
+                        || call.makes_context()
+                        || call.has("source")
+                        || call.has("status")
+                ),
                 u8::from(is_fortran),
                 String::from_iter((first..count).map(|at| format!("a{at}, "))),
             );
@@ -276,7 +296,11 @@ pub fn sources(
     let imported = variables(smpi, "smpi_MPI_").chain(["MPI_COMM_WORLD", "smpi_process_comm_self"]);
     let smpi = format!(
         "{}{}{}static void find_predefined(void) {{\nown = malloc((predefined_count = {count}) * sizeof *own);\n{ours}}}\n{}",
-        include_str!("smpi.c"),
+        concat!(
+            include_str!("smpi.c"),
+            include_str!("datatypes.c"),
+            include_str!("amends.c")
+        ),
         String::from_iter(std::collections::BTreeSet::from_iter(addresses)),
         String::from_iter(imported.map(|name| format!("#pragma weak {name}\n"))),
         functions(),

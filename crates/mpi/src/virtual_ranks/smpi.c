@@ -19,12 +19,21 @@ enum { MOST_PARAMETERS = 13, FIRST_HANDLE = 1 << 20 };
 /* The kinds of handle: communicator, group, datatype, request, op, info, error handler, window. */
 #define IS_HANDLE(kind) ((kind) >= 'A' && (kind) <= 'Z')
 
+/* One of SMPI's functions, whose name this file defines too. */
+#define SMPI(name) ({ \
+    static __typeof__(&name) found; \
+    found ? found : (found = dlsym(dlopen(NULL, RTLD_LAZY), #name)); \
+})
+
 static const struct abi *abi;
 #define VALUE(name) MPI_##name,
 static const int numbers[] = {NUMBERS(VALUE)};
 /* SMPI's handle for each of the program's predefined ones. The first of each kind is the null handle. */
 static word *own;
 static int predefined_count;
+/* Where each kind starts and ends among them. */
+static unsigned char kinds[26][2];
+#define EACH_PREDEFINED(at, kind) for (int at = kinds[kind - 'A'][0]; at < kinds[kind - 'A'][1]; at++)
 static void find_predefined(void);
 /* The handles that the rank has made. A free entry holds the next free one. */
 static word *made;
@@ -34,15 +43,15 @@ static int errors_return;
 static word inward(char kind, int fortran, word handle) {
     if (fortran || abi->handle_bytes == 4) handle = (int)handle;
     if (handle >= FIRST_HANDLE && handle < FIRST_HANDLE + made_count) return made[handle - FIRST_HANDLE];
-    for (int at = 0; at < predefined_count; at++)
-        if (abi->predefined[at].kind == kind && abi->predefined[at].values[fortran] == handle)
+    EACH_PREDEFINED(at, kind)
+        if (abi->predefined[at].kind && abi->predefined[at].values[fortran] == handle)
             return own[at] == -1 ? (word)MPI_COMM_SELF : own[at];
     return 0;
 }
 
 static word outward(char kind, int fortran, word handle) {
-    for (int at = 0; at < predefined_count; at++)
-        if (abi->predefined[at].kind == kind && (!handle || own[at] == handle)) return abi->predefined[at].values[fortran];
+    EACH_PREDEFINED(at, kind)
+        if (abi->predefined[at].kind && (!handle || own[at] == handle)) return abi->predefined[at].values[fortran];
     int at = first_free;
     if (at >= 0) first_free = made[at];
     else if (((at = made_count++) & (at - 1)) == 0) made = realloc(made, (2 * at + 1) * sizeof *made);
@@ -67,8 +76,8 @@ static void release(char kind, int fortran, void *array, int at) {
 
 /* Between C's handles and Fortran's. */
 static word converted(char kind, int from_fortran, word handle) {
-    for (int at = 0; at < predefined_count; at++)
-        if (abi->predefined[at].kind == kind && abi->predefined[at].values[from_fortran] == handle) return abi->predefined[at].values[!from_fortran];
+    EACH_PREDEFINED(at, kind)
+        if (abi->predefined[at].kind && abi->predefined[at].values[from_fortran] == handle) return abi->predefined[at].values[!from_fortran];
     return handle;
 }
 
@@ -80,6 +89,7 @@ static int translated(int value, const int *from, const int *to, enum number fir
 }
 
 static int number_inward(char kind, int value) {
+    if (kind == '#' || kind == 'n') return value;
     enum number first = kind == 'p' ? ANY_SOURCE : kind == 't' ? ANY_TAG : kind == 'u' ? UNDEFINED : kind == 'd' ? ORDER_C : LOCK_SHARED;
     if (kind == 'z') return 0;
     if (kind == 'h') return value == abi->numbers[UNDEFINED] ? MPI_UNDEFINED : MPI_COMM_TYPE_SHARED;
@@ -111,11 +121,19 @@ static char *terminated(const char *text, size_t length) {
     return strndup(text, length);
 }
 
-/* `arguments` has those of the program. Fortran's end with the error code, and then the lengths of strings. */
-static int forward(const char *name, void **function, const char *signature, int fortran, const word *arguments) {
+/* `twin` names the function that a collective needs for a derived type or an op of the program's. SMPI's quick algorithms
+ * copy such types wrongly, and its reductions that do not block leave them unreduced. `arguments` has those of the program.
+ * Fortran's end with the error code, and then the lengths of strings. */
+static int forward(const char *name, const char *twin, void **function, const char *signature, int may_wait, int fortran, const word *arguments) {
     int count = strlen(signature) / 2, strings = count + 1, has_status = 0;
     word passed[MOST_PARAMETERS] = {0}, scalars[MOST_PARAMETERS] = {0};
     void *copies[MOST_PARAMETERS] = {0};
+    int is_derived = 0;
+    for (int at = 0; at < count; at++)
+        if (signature[2 * at] == 'i' && (signature[2 * at + 1] == 'T' || signature[2 * at + 1] == 'O')) {
+            word handle = fortran ? *(int *)arguments[at] : abi->handle_bytes == 4 ? (int)arguments[at] : arguments[at];
+            is_derived |= handle >= FIRST_HANDLE && handle < FIRST_HANDLE + made_count;
+        }
     /* An array has as many elements as the last count before it. */
     int length = 0, lengths[MOST_PARAMETERS];
     for (int at = 0; at < count; at++) {
@@ -124,7 +142,7 @@ static int forward(const char *name, void **function, const char *signature, int
         void *pointer = (void *)given;
         lengths[at] = way == 'a' || way == 'm' ? length : 1;
         if (way == 'i' && fortran && kind != 'b' && kind != 'w') given = kind == 'l' ? *(word *)given : *(int *)given;
-        if (kind == 'b') passed[at] = pointer == abi->in_place[fortran] && pointer ? (word)MPI_IN_PLACE : pointer == abi->bottom[fortran] && fortran ? (word)MPI_BOTTOM : given;
+        if (kind == 'b') passed[at] = pointer == abi->in_place[fortran] && pointer ? (word)MPI_IN_PLACE : pointer == abi->bottom[fortran] && is_derived ? (word)MPI_BOTTOM : given;
         else if (kind == 'w') {
             if (fortran) copies[at] = way == 'i' ? terminated(pointer, scalars[at] = arguments[strings++]) : (scalars[at] = arguments[strings++], calloc(1024, 1));
             passed[at] = fortran ? (word)copies[at] : given;
@@ -145,13 +163,17 @@ static int forward(const char *name, void **function, const char *signature, int
     }
 
     if (!*function) *function = dlsym(dlopen(NULL, RTLD_LAZY), name);
+    MPI_Request request = MPI_REQUEST_NULL;
+    void *called = *function;
+    if (is_derived && twin) called = dlsym(dlopen(NULL, RTLD_LAZY), twin), passed[count] = (word)&request;
     word *a = passed;
-    ccopt_rank_pause();
-    int error = ((int (*)(word, word, word, word, word, word, word, word, word, word, word, word, word))*function)(
+    if (may_wait) ccopt_rank_pause();
+    int error = ((int (*)(word, word, word, word, word, word, word, word, word, word, word, word, word))called)(
         a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12]);
-    ccopt_rank_resume();
+    if (!error && request) error = SMPI(PMPI_Wait)(&request, MPI_STATUS_IGNORE);
+    if (may_wait) ccopt_rank_resume();
     /* Other MPIs let a message be received as another datatype. */
-    if (has_status && error == MPI_ERR_TYPE) error = MPI_SUCCESS;
+    if ((has_status || twin) && error == MPI_ERR_TYPE) error = MPI_SUCCESS;
     if (error && !errors_return) {
         static const char *const causes[] = {FOREACH_ERROR(GENERATE_STRING)};
         ccopt_rank_abort(1, "%s failed with %s", name + 1, error > 0 && error < (int)(sizeof causes / sizeof *causes) ? causes[error] : "an error");
@@ -160,7 +182,7 @@ static int forward(const char *name, void **function, const char *signature, int
     for (int at = 0, done = -1; at < count; at++) {
         char way = signature[2 * at], kind = signature[2 * at + 1];
         void *pointer = (void *)arguments[at];
-        if (strchr("iar", way) || error) {
+        if (way == 'i' || way == 'a' || way == 'r' || error) {
         } else if (kind == 'w' && fortran) {
             size_t used = strnlen(copies[at], scalars[at]);
             memset((char *)memcpy(pointer, copies[at], used) + used, ' ', scalars[at] - used);
@@ -177,7 +199,7 @@ static int forward(const char *name, void **function, const char *signature, int
             for (int element = 0; element < (way == 'm' && done >= 0 ? done : lengths[at]); element++) values[element] = number_outward(kind, fortran, values[element]);
             if (kind == '=') done = *values < 0 ? 0 : *values;
         }
-        free(copies[at]);
+        if (copies[at]) free(copies[at]);
     }
     error = number_outward('e', 0, error);
     if (fortran) *(int *)arguments[count] = error;
@@ -186,7 +208,7 @@ static int forward(const char *name, void **function, const char *signature, int
 
 /* The calls that need no library, or that SMPI answers in its own way. They get their arguments as SMPI would. */
 
-#define SMPI(name) ((__typeof__(&name))dlsym(dlopen(NULL, RTLD_LAZY), #name))
+
 
 static int init(void) {
     int error = SMPI(PMPI_Init)(NULL, NULL);
@@ -247,7 +269,11 @@ static int unreachable(void) { return MPI_ERR_OTHER; }
 __attribute__((constructor(102))) static void start(void) {
     abi = ccopt_abi();
     find_predefined();
+    for (int at = 0; at < predefined_count; at++) {
+        unsigned char *range = abi->predefined[at].kind ? kinds[abi->predefined[at].kind - 'A'] : NULL;
+        if (range && !range[1]) range[0] = at;
+        if (range) range[1] = at + 1;
+    }
 }
 
-/* What follows is long, and takes no time to run. */
-#pragma clang optimize off
+
