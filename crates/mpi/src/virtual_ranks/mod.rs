@@ -186,9 +186,14 @@ fn functions() -> String {
     for call in Call::all().iter().filter(|call| is_provided(call)) {
         let signature =
             String::from_iter((0..call.parameters.len()).flat_map(|at| letters(call, at)));
-        let twin = Call::named(&format!("i{}", call.name)).filter(|_| {
-            matches!(call.effect, Effect::Collective(_)) && stand_in(call, Language::C) == "0"
-        });
+        let twin = match call.effect {
+            Effect::Collective(_) if stand_in(call, Language::C) != "0" => None,
+            Effect::Collective(_) if call.has("op") => {
+                Call::named(&call.name[1..]).filter(|own| !own.name.contains("scan"))
+            }
+            Effect::Collective(_) => Call::named(&format!("i{}", call.name)),
+            _ => None,
+        };
         let twin = twin.map_or("0".to_owned(), |own| {
             format!("\"P{}\"", own.symbol_in(Language::C))
         });
