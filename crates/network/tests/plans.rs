@@ -227,11 +227,13 @@ fn a_domain_carries_what_its_rails_cannot() {
 fn random_rows(random: &mut fastrand::Rng, ranks: u32) -> String {
     let kinds = Vec::from_iter((0..random.usize(1..4)).map(|_| {
         let (density, most) = (random.f64(), 10u64.pow(random.u32(0..7)));
-        let pairs = (0..ranks * ranks).filter_map(|at| {
-            (at == 1 || random.f64() < density * density)
-                .then(|| (at / ranks, at % ranks, random.u64(..=most)))
-        });
-        Vec::from_iter(pairs)
+        let mut pairs = Vec::new();
+        for at in 0..ranks * ranks {
+            if at == 1 || random.f64() < density * density {
+                pairs.push((at / ranks, at % ranks, random.u64(..=most)));
+            }
+        }
+        pairs
     }));
     let mut rows = String::new();
     for name in 0..random.u32(1..6) {

@@ -156,6 +156,9 @@ fn file_name(path: &str) -> String {
         .to_string()
 }
 
+/// The title and the flags of a main program.
+type MainProgram = (String, Vec<String>);
+
 impl Sources {
     /// The HLFIR of all the Fortran, with the title and the flags of any main program.
     fn fortran(
@@ -163,7 +166,7 @@ impl Sources {
         flang: &Flang,
         includes: &[PathBuf],
         mut parts: Vec<Part>,
-    ) -> Result<(Op, Constants, Option<(String, Vec<String>)>)> {
+    ) -> Result<(Op, Constants, Option<MainProgram>)> {
         let used = |name: &str| {
             self.uses.contains(name) || parts.iter().any(|own| own.interface.uses.contains(name))
         };

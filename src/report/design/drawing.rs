@@ -48,14 +48,17 @@ impl Topology {
     }
 }
 
+/// A position, a value and a time.
+type Point = ([f64; 2], u64, Picoseconds);
+
 /// Both axes are logarithmic, and run from 0 to 100.
 #[derive(Serialize)]
 pub(super) struct Plot {
     /// Each with its position.
     across: Vec<(f64, u64)>,
     up: Vec<(f64, Picoseconds)>,
-    /// For each fabric: the position, the value and the time of each point.
-    lines: BTreeMap<&'static str, Vec<([f64; 2], u64, Picoseconds)>>,
+    /// The points of each fabric.
+    lines: BTreeMap<&'static str, Vec<Point>>,
 }
 
 impl Plot {

@@ -70,11 +70,13 @@ pub(super) struct Graph {
     pub names: IndexSet<String, FxBuildHasher>,
     pub warnings: Vec<String>,
     ranks_read: u32,
-    /// For each process group and member, its collectives in turn.
-    groups: IndexMap<String, BTreeMap<Rank, Vec<(End, Operation)>>, FxBuildHasher>,
+    groups: IndexMap<String, Members, FxBuildHasher>,
     /// By source, destination and tag: the sends and the receives.
     messages: IndexMap<(Rank, Rank, u64), [Vec<End>; 2], FxBuildHasher>,
 }
+
+/// For each member of a process group, its collectives in turn.
+type Members = BTreeMap<Rank, Vec<(End, Operation)>>;
 
 impl Graph {
     pub fn new(files: Vec<String>) -> Self {
