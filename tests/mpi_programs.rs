@@ -1,7 +1,7 @@
 //! Holds the prediction for each program in `mpi_programs/` to a log of its real sends.
 //!
 //! A program's first line has its ranks, the weakest class of its sends, and any input with the
-//! `--value` that stands for it.
+//! `--value` that stands for it. With a `race`, two runs share out the same messages differently.
 
 use ccopt_conformance::LOCAL_MPI;
 use serde_json::Value;
@@ -115,6 +115,13 @@ fn predicted(report: &Value) -> BTreeSet<Pair> {
         .collect()
 }
 
+fn traced(run: &Value) -> BTreeMap<Pair, [u64; 2]> {
+    let traffic = sends(run).flat_map(|site| list(&site["traffic"]));
+    let numbers = traffic
+        .map(|sent| ["src", "dst", "messages", "bytes"].map(|key| sent[key].as_u64().unwrap()));
+    totals(numbers.map(|[src, dst, messages, bytes]| ((src, dst), [messages, bytes])))
+}
+
 fn check(name: &str, logger: &Path) {
     let (case, none) = (Case::new(name), Path::new(""));
     let blind = case.ccopt("analyze", &[], none);
@@ -144,14 +151,14 @@ fn check(name: &str, logger: &Path) {
     assert_eq!(predicted(told.as_ref().unwrap_or(&blind)), logged, "{name}");
     assert!(predicted(&blind).is_superset(&logged), "{name}");
 
-    let on_virtual_ranks = case.ccopt("run", &["--backend=sim"], none);
-    for run in [&run, &on_virtual_ranks] {
-        let traffic = sends(run).flat_map(|site| list(&site["traffic"]));
-        let numbers = traffic
-            .map(|sent| ["src", "dst", "messages", "bytes"].map(|key| sent[key].as_u64().unwrap()));
-        let traced =
-            totals(numbers.map(|[src, dst, messages, bytes]| ((src, dst), [messages, bytes])));
-        assert_eq!(traced, log, "{name}");
+    assert_eq!(traced(&run), log, "{name}");
+    let on_virtual_ranks = traced(&case.ccopt("run", &["--backend=sim"], none));
+    if case.settings.contains_key("race") {
+        let sum = |all: &BTreeMap<Pair, _>| totals(all.values().map(|&sent| ((0, 0), sent)));
+        assert!(on_virtual_ranks.keys().eq(log.keys()), "{name}");
+        assert_eq!(sum(&on_virtual_ranks), sum(&log), "{name}");
+    } else {
+        assert_eq!(on_virtual_ranks, log, "{name}");
     }
     let slots = &run["run"]["slots"];
     assert!(

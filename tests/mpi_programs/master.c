@@ -1,4 +1,4 @@
-/* ranks: 5; class: dynamic */
+/* ranks: 5; class: dynamic; race: for tasks */
 /* A master answers whichever worker asks. The last rank is no worker. */
 #include <mpi.h>
 #include <stdio.h>
