@@ -2,6 +2,7 @@
 //!
 //! A program's first line has its ranks, the weakest class of its sends, and any input with the
 //! `--value` that stands for it. With a `race`, two runs share out the same messages differently.
+//! The second run is on virtual ranks, unless they lack a call and the line names a `backend`.
 
 use ccopt_conformance::LOCAL_MPI;
 use serde_json::Value;
@@ -152,13 +153,14 @@ fn check(name: &str, logger: &Path) {
     assert!(predicted(&blind).is_superset(&logged), "{name}");
 
     assert_eq!(traced(&run), log, "{name}");
-    let on_virtual_ranks = traced(&case.ccopt("run", &["--backend=sim"], none));
+    let backend = case.settings.get("backend").map_or("sim", String::as_str);
+    let again = traced(&case.ccopt("run", &["--backend", backend], none));
     if case.settings.contains_key("race") {
         let sum = |all: &BTreeMap<Pair, _>| totals(all.values().map(|&sent| ((0, 0), sent)));
-        assert!(on_virtual_ranks.keys().eq(log.keys()), "{name}");
-        assert_eq!(sum(&on_virtual_ranks), sum(&log), "{name}");
+        assert!(again.keys().eq(log.keys()), "{name}");
+        assert_eq!(sum(&again), sum(&log), "{name}");
     } else {
-        assert_eq!(on_virtual_ranks, log, "{name}");
+        assert_eq!(again, log, "{name}");
     }
     let slots = &run["run"]["slots"];
     assert!(

@@ -1,4 +1,4 @@
-/* ranks: 12; class: static */
+/* ranks: 12; class: static; backend: mpi */
 /* Rings in the rows of a split, in the columns of a grid, and in a group. Keys reverse the rows. */
 #include <mpi.h>
 #include <stdio.h>
