@@ -10,11 +10,10 @@ use super::{link, object};
 use crate::analysis::memory;
 use crate::analysis::memory::calls::{self, Callee};
 use crate::ir::{Form, Op, Value, fir, hlfir, hpf};
+use ::object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 use anyhow::Result;
-use inkwell::memory_buffer::MemoryBuffer;
 use std::collections::{HashMap, HashSet};
-use std::ffi::CStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Records on the module what other code names, and where each procedure without a body is.
 ///
@@ -118,30 +117,18 @@ fn stateless_output(file: &str, files: &HashMap<&str, Vec<&str>>) -> Option<hpf:
                 .any(|name| definer.starts_with(name))
     };
     let is_constant = || {
-        let buffer = MemoryBuffer::create_from_file(Path::new(file)).ok()?;
-        let binary = buffer.create_binary_file(None).ok()?;
-        let (mut sections, mut symbols) = (binary.get_sections()?, binary.get_symbols()?);
-        // A common symbol lies in no section.
-        let mut homeless = 0;
-        while let Some(symbol) = symbols.next_symbol() {
-            homeless += i64::from(symbol.get_size() > 0);
-        }
-        while let Some(section) = sections.next_section() {
-            let name = section
-                .get_name()
-                .map(CStr::to_string_lossy)
-                .unwrap_or_default();
-            let is_variable = ["data", "bss", "lto"]
-                .iter()
-                .any(|kind| name.contains(kind))
-                && !name.starts_with(".rodata");
-            (!is_variable || section.get_size() == 0).then_some(())?;
-            let mut symbols = binary.get_symbols()?;
-            while let Some(symbol) = symbols.next_symbol() {
-                homeless -= i64::from(symbol.get_size() > 0 && section.contains_symbol(&symbol));
-            }
-        }
-        (homeless == 0).then_some(())
+        let bytes = std::fs::read(file).ok()?;
+        let binary = ::object::File::parse(&*bytes).ok()?;
+        let may_vary = |section: ::object::Section| {
+            let name = section.name().unwrap_or_default();
+            let is_written = section.kind().is_bss()
+                || matches!(section.kind(), SectionKind::Data | SectionKind::Tls);
+            // Only the loader writes to `.data.rel.ro`, and code for link-time optimisation hides its variables.
+            section.size() > 0
+                && (is_written && !name.starts_with(".data.rel.ro") || name.contains("lto"))
+        };
+        (!binary.sections().any(may_vary) && !binary.symbols().any(|own| own.is_common()))
+            .then_some(())
     };
     (file.ends_with(".o") && files.iter().all(is_harmless)).then(is_constant)??;
     let calls = |name| files.get(name).is_some_and(|own| own.contains(&file));
