@@ -171,6 +171,14 @@ impl<'a> Flang<'a> {
         self.settings.push(format!("-Wno-{warning}"));
     }
 
+    /// The same flang, which leaves out the run-time descriptions of the types of other files.
+    pub(super) fn terse(&self) -> Self {
+        let mut flang = self.clone();
+        let flags = ["-mmlir", "-skip-external-rtti-definition"];
+        flang.settings.extend(flags.map(String::from));
+        flang
+    }
+
     pub(super) fn has(&self, setting: &str) -> bool {
         self.settings.iter().any(|word| word == setting)
     }

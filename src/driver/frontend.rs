@@ -4,9 +4,10 @@ use super::error::{Rendered, relative};
 use super::flang::Flang;
 use super::modules::Interface;
 use super::{clang, flags, modules};
-use crate::ir::Op;
+use crate::ir::{Op, Type, fir};
 use anyhow::{Context, Result, ensure};
 use ccopt_directives::{LIBRARY, Options, Rewritten};
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{self, Path, PathBuf};
 
@@ -115,6 +116,33 @@ impl Unit {
             warnings,
         ))
     }
+
+    /// The same in a program whose earlier files have `described` some types, to which it adds its own.
+    ///
+    /// flang describes each type again in each file that uses it, which may be most of its output.
+    fn compile_after(
+        &self,
+        flang: &Flang,
+        described: &mut HashSet<Type>,
+    ) -> Result<(Part, String)> {
+        let types = |part: &Part| {
+            part.module
+                .body()
+                .all::<fir::TypeInfo>()
+                .map(|op| op.type_())
+        };
+        let text = self.rewritten.text.to_ascii_lowercase();
+        let defines_type = text.windows(8).any(|words| words == b"end type");
+        if !described.is_empty() && !self.interface.uses.is_empty() && !defines_type {
+            let compiled = self.compile(&flang.terse())?;
+            if types(&compiled.0).all(|ty| described.contains(&ty)) {
+                return Ok(compiled);
+            }
+        }
+        let compiled = self.compile(flang)?;
+        described.extend(types(&compiled.0));
+        Ok(compiled)
+    }
 }
 
 /// Rewrites the sources, and orders them so that each module comes before its users.
@@ -173,8 +201,9 @@ pub(super) fn load(flang: &Flang, inputs: &Inputs, ranks: Ranks) -> Result<(Vec<
     let (mut parts, mut warnings) = (Vec::new(), String::new());
     let units = rewrite(flang, &inputs.fortran, ranks)?;
     provide_library(flang, &units)?;
+    let mut described = HashSet::new();
     for unit in units {
-        let (part, said) = unit.compile(flang)?;
+        let (part, said) = unit.compile_after(flang, &mut described)?;
         warnings += &said;
         parts.push(part);
     }
