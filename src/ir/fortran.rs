@@ -1,7 +1,10 @@
 //! Fortran variables and values, through flang's own HLFIR helpers.
 
-use super::{Attr, Builder, Flag, Key, Op, Use, Value, ffi, fir, hlfir, key, shim, string_ref};
-use mlir_sys::MlirValue;
+use super::{
+    Attr, Builder, Flag, Key, Op, Type, Use, Value, context::current, ffi, fir, func, hlfir, key,
+    shim, string_ref,
+};
+use mlir_sys::{MlirValue, mlirArrayAttrGet, mlirArrayAttrGetElement, mlirBlockAddArgument};
 
 /// One dimension of an array.
 #[derive(Clone, Copy)]
@@ -18,6 +21,28 @@ impl Op {
     /// Whether an `hlfir.declare` has that attribute.
     pub(crate) fn has_flag(self, flag: Flag) -> bool {
         ffi!(shim::ccoptVariableFlags(self.0)) & flag as u32 != 0
+    }
+
+    /// Gives a function one more argument, in the place of its result.
+    pub(crate) fn trade_result(self, ty: Type) -> Value {
+        let entry = self.body();
+        let argument = Value(ffi!(mlirBlockAddArgument(entry.0, ty.0, self.location().0)));
+        let inputs = Vec::from_iter(entry.arguments().into_iter().map(Value::ty));
+        self.set(func::Func::FUNCTION_TYPE, Type::function(&inputs, &[]));
+        if let Some(old) = self.attr("arg_attrs") {
+            let own = |at| ffi!(mlirArrayAttrGetElement(old.0, at));
+            let all = (0..inputs.len() as isize - 1)
+                .map(own)
+                .chain([Attr::parse("{}").0]);
+            let all = Vec::from_iter(all);
+            let all = ffi!(mlirArrayAttrGet(
+                current(),
+                all.len() as isize,
+                all.as_ptr()
+            ));
+            self.set_attr("arg_attrs", Attr(all));
+        }
+        argument
     }
 
     /// The first index, the limit and the step of a counted loop.

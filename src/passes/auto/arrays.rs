@@ -104,6 +104,8 @@ impl Arrays {
                 !array.declares[0].has_flag(Flag::Pointer)
                     || allocated.contains(&variable::identity(array.declares[0]))
             };
+            // A dummy or a function's result may be the one that is allocated.
+            let is_allocated = !names.is_disjoint(&allocated);
             members.sort_by_key(|(_, own)| {
                 (
                     own.directive.is_none(),
@@ -111,11 +113,12 @@ impl Arrays {
                     own.bounds.is_none(),
                 )
             });
-            found.extend(
-                members
-                    .into_iter()
-                    .find(|(_, own)| own.directive.is_some() || has_storage(own)),
-            );
+            let is_leader = |(_, own): &(_, Array)| own.directive.is_some() || has_storage(own);
+            let leader = members
+                .iter()
+                .position(is_leader)
+                .or(is_allocated.then_some(0));
+            found.extend(leader.and_then(|at| members.into_iter().nth(at)));
         }
         components::undeclare(module, |_| true);
         let all = found.into_values().collect();

@@ -1,5 +1,6 @@
 //! Makes calls of type-bound procedures direct, so that later passes see their bodies and effects.
 
+use super::pointer_results::{self, is_array_pointer};
 use crate::analysis::memory::calls::Callee;
 use crate::analysis::memory::exposure::Exposure;
 use crate::analysis::memory::storage::Scope;
@@ -41,13 +42,26 @@ pub(super) fn resolve(module: Op) {
             .collect::<Option<Vec<_>>>()
             .filter(|all| fits(call, all))
         {
-            call.replace_with(&choose(Builder::before(call), call, &targets));
+            let results = choose(Builder::before(call), call, &targets);
+            saved_pointer(call).inspect(|save| save.erase());
+            call.replace_with(&results);
         }
     }
 }
 
+/// Whether an op outside all procedures lists a procedure among the bindings of a type.
+pub(super) fn is_binding(op: Op) -> bool {
+    let holder = op.parent().map(Symbol::of_op);
+    op.is(fir::DtEntry) || holder.is_some_and(|own| own.name.starts_with(".v."))
+}
+
+/// The saving of a result that each target's call can do for itself.
+fn saved_pointer(call: fir::Dispatch) -> Option<fir::SaveResult> {
+    pointer_results::save(*call).filter(|save| is_array_pointer(save.value().ty()))
+}
+
 /// Whether Fortran without a source may make an object of a type that the program does not declare.
-fn has_hidden_types(module: Op) -> bool {
+pub(super) fn has_hidden_types(module: Op) -> bool {
     let is_of_module = |symbol: &str| Symbol::of(symbol).module.is_some();
     let is_object = |value: Value| value.ty().element().form() == Form::Record;
     let may_make = |call: fir::Call| {
@@ -69,7 +83,8 @@ fn fits(call: fir::Dispatch, targets: &[Target]) -> bool {
         inputs.iter().map(|ty| ty.form()).eq(forms)
     };
     // flang saves any other result straight from its call.
-    let is_plain = call.result_types().iter().all(|ty| ty.is_trivial());
+    let is_plain =
+        call.result_types().iter().all(|ty| ty.is_trivial()) || saved_pointer(call).is_some();
     let most = if is_plain { MOST_TARGETS } else { 1 };
     (1..=most).contains(&targets.len()) && targets.iter().all(takes)
 }
@@ -82,7 +97,11 @@ fn choose(b: Builder, call: fir::Dispatch, targets: &[Target]) -> Vec<Value> {
         let actuals = Vec::from_iter(pairs.map(|(actual, ty)| b.convert(actual, ty)));
         let direct = b.call(procedure.sym_name(), &actuals, &call.result_types());
         direct.set_procedure_attrs(call.procedure_attrs());
-        return direct.results();
+        let Some(save) = saved_pointer(call) else {
+            return direct.results();
+        };
+        b.like(save).value(direct.result()).build();
+        return Vec::new();
     }
     let address = |description: Value| b.convert(description, Type::index());
     let own = b.op::<fir::BoxTdesc>().box_(call.object());
@@ -92,7 +111,9 @@ fn choose(b: Builder, call: fir::Dispatch, targets: &[Target]) -> Vec<Value> {
         let other = address(draft.result(Type::description(Some(ty))));
         b.binary(arith::Ori, earlier, b.compare(Compare::Eq, own, other))
     });
-    let (branch, then, otherwise) = b.branch(is_bound, &call.result_types());
+    let mut types = call.result_types();
+    types.retain(|_| saved_pointer(call).is_none());
+    let (branch, then, otherwise) = b.branch(is_bound, &types);
     then.give(&choose(then, call, &targets[..1]));
     otherwise.give(&choose(otherwise, call, others));
     branch.results()

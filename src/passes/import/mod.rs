@@ -15,6 +15,7 @@ pub(super) mod normalise;
 pub(super) mod objects;
 mod obstacles;
 mod on_home;
+mod pointer_results;
 pub(super) mod presume;
 mod presumption;
 pub(super) mod procedures;

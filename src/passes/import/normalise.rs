@@ -2,7 +2,7 @@
 
 use super::procedures::splice;
 use super::storage::scope;
-use super::{dispatch, host};
+use super::{dispatch, host, pointer_results};
 use crate::analysis::concrete;
 use crate::analysis::mapping::ANY_RANKS;
 use crate::analysis::symbol::Symbol;
@@ -33,6 +33,7 @@ pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
     }
     if !module.all::<hpf::Directive>().is_empty() {
         dispatch::resolve(module);
+        pointer_results::pass_as_arguments(module);
     }
     for function in module.functions() {
         simplify::raise_loops(function);

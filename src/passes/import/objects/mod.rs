@@ -8,8 +8,8 @@ mod candidates;
 mod directives;
 mod uses;
 
-use super::dispatch;
 use super::families::components;
+use super::{dispatch, pointer_results};
 use crate::analysis::symbol::MAIN;
 use candidates::{COPY, Object, Objects};
 
@@ -51,12 +51,18 @@ type Arrays = IndexMap<Path, Array>;
 
 pub(in crate::passes) fn run(module: Op, options: Options) -> Result<()> {
     let wants_all = option(options, "auto") == Some("true");
-    let has_arrays = || module.all().any(components::is_array);
+    let has_arrays = || {
+        module.all().any(components::is_array)
+            || module
+                .functions()
+                .any(|op| pointer_results::result(op).is_some())
+    };
     if !(wants_all && has_arrays() || directives::has_stand_ins(module)) {
         return Ok(());
     }
     passes::directives::read(module)?;
     dispatch::resolve(module);
+    pointer_results::pass_as_arguments(module);
     let directed = directives::Directed::of(module);
     let mut splitter = Splitter {
         module,
