@@ -73,14 +73,16 @@ pub(crate) fn guess(each: Op) -> i64 {
     // Such a loop goes through a table, and the loops in it through the grid.
     let is_table = along.iter().map(|own| rank(&own.0)).max() < picks.iter().map(rank).max()
         && each.all::<fir::Loop>().len() > 2;
-    let extent = |&(element, dimension): &(hpf::Pick, usize)| {
+    let mut known = HashMap::new();
+    let mut extent = |&(element, dimension): &(hpf::Pick, usize)| {
         let array = element.array();
         let likely = match array.is_mapped() {
             false if array.ty().element().holds_addresses() => LIKELY_OBJECTS,
             false if is_table => LIKELY_TRIPS,
             _ => LIKELY_EXTENT,
         };
-        let extent = extents(array).get(dimension).copied()?.unwrap_or(likely);
+        let all = known.entry(array).or_insert_with(|| extents(array));
+        let extent = all.get(dimension).copied()?.unwrap_or(likely);
         // The loops of a subscript such as `i + n * j` go through the extent together.
         let is_partner = |op: &Op| {
             op.cast::<fir::Loop>().is_some()
@@ -94,10 +96,10 @@ pub(crate) fn guess(each: Op) -> i64 {
         Some((extent as f64).powf(1.0 / partners as f64).round() as i64)
     };
 
-    let least = |mapped: bool| {
+    let mut least = |mapped: bool| {
         (along.iter())
             .filter(|own| own.0.array().is_mapped() == mapped)
-            .filter_map(extent)
+            .filter_map(&mut extent)
             .min()
     };
     let trips = least(true).or_else(|| least(false));
@@ -209,7 +211,9 @@ pub(crate) fn cuts_strips(outer: Op) -> bool {
 
 /// The dimension in which a subscript follows a loop's index, or the variable that is set to it.
 pub(crate) fn dimension_along(each: Op, element: hpf::Pick) -> Option<usize> {
-    let counter = each.body().all::<fir::Store>().next().map(|op| op.memref());
+    // A loop sets its variable first, after at most a cast.
+    let first = std::iter::successors(each.body().first(), |op| op.next()).take(2);
+    let counter = first.filter_map(Op::cast).map(fir::Store::memref).next();
     let follows = |value: Value| {
         value == each.loop_index()
             || counter.is_some() && value.def_as().map(fir::Load::memref) == counter

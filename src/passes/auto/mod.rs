@@ -1,14 +1,15 @@
 //! `--choose-mappings`: writes the directives that a program lacks.
 //!
 //! Arrays are aligned by how loops use them together, as in Roth, *Optimizing Fortran 90D Programs
-//! for SIMD Execution*. Distributions are then compared by compiling a copy of the program with
-//! each. So a choice is never wrong, only slow: the later passes prove all that they rely on.
+//! for SIMD Execution*. Distributions are then compared by compiling a copy of the loops that
+//! they bear on. So a choice is never wrong, only slow: the later passes prove all that they rely on.
 
 mod alignment;
 mod arrays;
 mod choice;
 mod estimate;
 mod phases;
+mod reach;
 mod remarks;
 mod search;
 mod trial;
@@ -16,6 +17,7 @@ mod trial;
 use super::{Options, directives};
 use crate::ir::{Op, Result, hpf};
 use arrays::Arrays;
+use reach::Reach;
 use search::Search;
 use trial::Trials;
 
@@ -29,7 +31,7 @@ pub(super) fn run(module: Op, options: Options) -> Result<()> {
     }
     let groups = alignment::groups(survey, &mut arrays);
     let mut search = Search::new(&arrays, trials);
-    search.distribute_all(&groups);
+    search.distribute_all(&groups, &Reach::of(survey, &arrays, &groups));
     if let Some(trial) = search.keep_if_worthwhile() {
         remarks::on_nothing(module, trial);
     }

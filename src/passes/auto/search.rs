@@ -4,6 +4,7 @@ use super::alignment::{Axis, Group};
 use super::arrays::Arrays;
 use super::choice::{Choice, Mapping, Remap, Target};
 use super::estimate::Estimate;
+use super::reach::{Part, Reach};
 use super::trial::Trials;
 use crate::analysis::mapping::Format;
 use crate::analysis::memory;
@@ -15,7 +16,7 @@ use indexmap::IndexMap;
 
 /// The axes of a group that are tried.
 const MOST_AXES: usize = 3;
-/// The groups that have searches of their own.
+/// The groups whose searches may take trials of the whole program.
 const MOST_GROUPS: usize = 6;
 /// Where trials are slow, a group with less than this share of the uses has none.
 const MINOR: f64 = 0.02;
@@ -51,6 +52,8 @@ pub(super) struct Search<'a> {
     pub best: Option<(Op, Estimate)>,
     /// The modules of the other trials.
     pub rejected: Vec<Op>,
+    /// The first choice that was rejected, if its trial left some loops out.
+    closest: Option<Choice>,
 }
 
 fn layouts(group: &Group, ranks: u32) -> Vec<Layout<'_>> {
@@ -92,6 +95,7 @@ impl<'a> Search<'a> {
             trials,
             choice: Choice::default(),
             rejected: Vec::new(),
+            closest: None,
         }
     }
 
@@ -103,7 +107,10 @@ impl<'a> Search<'a> {
         let mut all = self.arrays.all.iter();
         all.all(|array| array.directive.is_none()).then_some(())?;
         if self.choice.mappings.is_empty() {
-            return self.rejected.first().copied();
+            return match &self.closest {
+                Some(choice) => Some(self.trials.run(self.arrays, choice)?.0),
+                None => self.rejected.first().copied(),
+            };
         }
         let trial = self.best.as_ref()?.0;
         let share = Share::of(trial)?;
@@ -122,7 +129,7 @@ impl<'a> Search<'a> {
         Some(trial)
     }
 
-    pub(super) fn distribute_all(&mut self, groups: &[Group]) {
+    pub(super) fn distribute_all(&mut self, groups: &[Group], reach: &Reach) {
         let uses = |group: &Group| {
             group
                 .axes
@@ -159,13 +166,24 @@ impl<'a> Search<'a> {
         let mut groups = Vec::from_iter(groups.iter().filter(matters).filter(is_used))
             .into_iter()
             .peekable();
-        for _ in 0..MOST_GROUPS {
-            let is_minor = |group: &Group| self.trials.are_slow() && uses(group) < MINOR * most;
-            match groups.next_if(|group| !self.trials.is_exhausted() && !is_minor(group)) {
-                Some(group) => self.distribute(group),
-                None => break,
+        let (mut wholes, mut is_stale) = (0, false);
+        while let Some(group) = groups.peek().filter(|_| !self.trials.is_exhausted()) {
+            match reach.part(self.trials.original, group) {
+                Some(part) => is_stale |= self.distribute_within(part, group),
+                None if wholes == MOST_GROUPS
+                    || self.trials.are_slow() && uses(group) < MINOR * most =>
+                {
+                    break;
+                }
+                None => {
+                    self.refresh(std::mem::take(&mut is_stale));
+                    self.distribute(group);
+                    wholes += 1;
+                }
             }
+            groups.next();
         }
+        self.refresh(is_stale);
         // The groups that are left get their likeliest layouts, in one trial.
         let first = |group| Some(self.mappings(group, layouts(group, self.trials.ranks).first()?));
         let rest: Mappings = groups.filter_map(first).flatten().collect();
@@ -174,6 +192,23 @@ impl<'a> Search<'a> {
             .and_then(|own| self.try_with(own))
         {
             self.adopt(rest, module, estimate);
+        }
+    }
+
+    /// Searches with trials of a part of the program. Tells whether the choice has grown past `best`.
+    fn distribute_within(&mut self, part: Part, group: &Group) -> bool {
+        let count = self.choice.mappings.len();
+        self.trials.part = Some(part);
+        let before = self.trials.run(self.arrays, &self.choice);
+        let whole = std::mem::replace(&mut self.best, before);
+        self.distribute(group);
+        (self.trials.part, self.best) = (None, whole);
+        self.choice.mappings.len() > count
+    }
+
+    fn refresh(&mut self, is_stale: bool) {
+        if is_stale {
+            self.best = self.trials.run(self.arrays, &self.choice);
         }
     }
 
@@ -240,6 +275,10 @@ impl<'a> Search<'a> {
             self.rejected
                 .extend(self.best.replace((module, estimate)).map(|old| old.0));
         } else {
+            if self.rejected.is_empty() && self.trials.part.is_some() {
+                let closest = self.closest.insert(self.choice.clone());
+                closest.mappings.extend(mappings);
+            }
             self.rejected.push(module);
         }
         is_good

@@ -4,6 +4,7 @@ use super::arrays::Arrays;
 use super::choice::{Choice, Mapping};
 use super::estimate::{self, Estimate};
 use super::phases;
+use super::reach::{self, Part};
 use crate::analysis::concrete;
 use crate::analysis::mapping::{ANY_RANKS, Format};
 
@@ -30,7 +31,9 @@ const LIKELY_RANKS: u32 = 16;
 pub(super) struct Trials<'a> {
     /// Those of the pipeline, which does not stop early in a trial.
     options: Vec<(&'a str, &'a str)>,
-    original: Op,
+    pub original: Op,
+    /// What trials cover, if not the whole program.
+    pub part: Option<Part>,
     pub ranks: u32,
     /// The places between the phases of each time loop.
     pub loops: Vec<Vec<Op>>,
@@ -49,6 +52,7 @@ impl<'a> Trials<'a> {
     pub(super) fn new(original: Op, arrays: &Arrays, options: Options<'a>) -> Result<Self> {
         let mut trials = Self {
             original,
+            part: None,
             ranks: 0,
             loops: phases::time_loops(original),
             replicated: Replicated::new(),
@@ -82,12 +86,22 @@ impl<'a> Trials<'a> {
     fn copy(&self, arrays: &Arrays, choice: &Choice, unused: &HashSet<Op>) -> Op {
         let (original, module) = (self.original, self.original.copy_module());
         let twins: HashMap<_, _> = original.walk().zip(module.walk()).collect();
-        let numbered = Choice {
+        let mut numbered = Choice {
             is_numbered: true,
             ..choice.clone()
         };
+        if let Some(Part { arrays, .. }) = &self.part {
+            numbered
+                .mappings
+                .retain(|number, _| arrays.contains(number));
+            numbered
+                .remaps
+                .retain(|remap| arrays.contains(&remap.array));
+        }
         numbered.write(arrays, &|op| twins[&op]);
         phases::mark(module, self.loops.iter().flatten().map(|op| twins[op]));
+        let left_out = self.part.iter().flat_map(|part| &part.left_out);
+        left_out.for_each(|each| reach::empty(twins[&**each]));
         unused.iter().for_each(|op| twins[op].erase());
         module
     }

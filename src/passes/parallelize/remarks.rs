@@ -131,8 +131,8 @@ fn is_brief(region: hpf::Parallel, around: Op) -> bool {
     const MANY_TRIPS: i64 = 1024;
     region.all::<hpf::For>().is_empty()
         || around.is(fir::DoLoop)
-            && trips::count(&Bindings::default(), around).1 > MANY_TRIPS
             && trips::has_few_points(region)
+            && trips::count(&Bindings::default(), around).1 > MANY_TRIPS
 }
 
 /// Whether a store adds a real to what was there, or multiplies it in.
