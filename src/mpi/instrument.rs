@@ -1,4 +1,4 @@
-//! Tells the tracer the place of each call that sends, and where each phase is set up.
+//! Tells the tracer the place of each call that it traces, and where each phase is set up.
 
 use super::calls::{self, Modelled, Outgoing};
 use super::names::Names;
@@ -56,7 +56,7 @@ pub(crate) fn run(unit: Unit, names: &Names, setups: &Setups) {
         }
         if modelled
             .as_ref()
-            .is_some_and(|own| tracer::is_site(own.call))
+            .is_some_and(|own| tracer::is_traced(own.call))
         {
             let function = call.instruction.function();
             let caller = *callers

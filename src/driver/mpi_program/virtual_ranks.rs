@@ -5,7 +5,7 @@ use crate::driver::flang::Flang;
 use crate::driver::llvm;
 use crate::driver::mpi;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use ccopt_mpi::virtual_ranks::{self, ARGUMENTS_VARIABLE, ENTRY, RANK_VARIABLE};
+use ccopt_mpi::virtual_ranks::{self, ARGUMENTS_VARIABLE, ENTRY, RANKS_VARIABLE, STREAMS};
 use regex::Regex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::collections::BTreeSet;
@@ -96,6 +96,11 @@ impl Smpi {
         command
             .arg(image)
             .arg("--log=root.thres:critical")
+            // The ranks describe a deadlock themselves.
+            .args([
+                "--log=ker_engine.app:file:/dev/null",
+                "--log=ker_engine.add:no",
+            ])
             .arg(format!("--cfg=smpi/np:{ranks}"));
         command.args(SETTINGS.map(|own| format!("--cfg={own}")));
         // SimGrid splits a setting at blanks and commas.
@@ -111,7 +116,7 @@ impl Smpi {
         command.arg(session.file("platform.xml", platform.as_bytes())?);
         command
             .env(ARGUMENTS_VARIABLE, session.file("arguments", &arguments)?)
-            .env_remove(RANK_VARIABLE);
+            .env_remove(RANKS_VARIABLE);
         // The ranks share one limit on open files. Without more, only a program that needs them fails.
         let files = getrlimit(Resource::Nofile);
         _ = setrlimit(
@@ -160,6 +165,9 @@ pub(super) fn image(flang: &Flang, objects: &Objects) -> Result<PathBuf> {
     for (name, text) in sources.chain([("tracer.c", objects.tracer.clone())]) {
         let file = session.file(name, text.as_bytes())?;
         command.args(name.ends_with(".c").then_some(file));
+    }
+    if objects.words.iter().any(|own| own == "-lstdc++") {
+        command.arg(session.file("streams.cpp", STREAMS.as_bytes())?);
     }
     let words = objects.words.iter().filter(|own| {
         !own.to_string_lossy().contains("libmpi") && !own.to_string_lossy().starts_with("-lmpi")

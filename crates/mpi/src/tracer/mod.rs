@@ -42,25 +42,8 @@ fn role(call: &Call) -> Option<&'static str> {
 }
 
 /// Whether the tracer wants to know the place of a call.
-pub fn is_site(call: &Call) -> bool {
-    match role(call) {
-        Some("MESSAGE") => call.has("dest"),
-        Some(role) => {
-            role.contains("TO_")
-                || [
-                    "STARTS",
-                    "FROM_ROOT",
-                    "GETS",
-                    "FETCHES",
-                    "PUTS",
-                    "FENCES",
-                    "POSTS",
-                    "CLOSES",
-                ]
-                .contains(&role)
-        }
-        None => false,
-    }
+pub fn is_traced(call: &Call) -> bool {
+    role(call).is_some()
 }
 
 /// The members of a `struct call`.

@@ -428,9 +428,13 @@ static void after(struct visit *visit) {
 }
 
 /* One call of the library may lead to another, as from Fortran to C. Only the outer one counts. */
+/* A virtual rank names this if it fails, or waits for ever. */
+extern const char *ccopt_virtual_place __attribute__((weak));
+
 static void enter(struct visit *visit) {
     visit->place = next_place, visit->caller = next_caller;
     next_place = next_caller = NULL;
+    if (&ccopt_virtual_place) ccopt_virtual_place = visit->place;
     if (depth++ > 0 || !is_on) return;
     computed += resumed ? now() - resumed : 0;
     pthread_mutex_lock(&lock);
@@ -446,6 +450,7 @@ static void leave(struct visit *visit, int error) {
         pthread_mutex_unlock(&lock);
         resumed = now();
     }
+    if (&ccopt_virtual_place) ccopt_virtual_place = NULL;
     free(visit->offered);
     depth--;
 }

@@ -10,8 +10,10 @@ use std::fmt::Write;
 
 /// Names the file of the program's arguments.
 pub const ARGUMENTS_VARIABLE: &str = "CCOPT_ARGUMENTS";
-/// The ranks count themselves in this, so it must not be set at the start.
-pub const RANK_VARIABLE: &str = "CCOPT_RANK";
+/// The ranks find each other through this, so it must not be set at the start.
+pub const RANKS_VARIABLE: &str = "CCOPT_RANKS";
+/// The source that a program with C++ needs too.
+pub const STREAMS: &str = include_str!("streams.cpp");
 /// The only symbol that SMPI needs.
 pub const ENTRY: &str = "user_main_";
 
@@ -313,7 +315,10 @@ pub fn sources(
     [
         ("abi.h", include_str!("abi.h").to_owned()),
         ("rank.h", include_str!("rank.h").to_owned()),
-        ("rank.c", include_str!("rank.c").to_owned()),
+        (
+            "rank.c",
+            concat!(include_str!("rank.c"), include_str!("library.c")).to_owned(),
+        ),
         ("abi.c", abi),
         ("smpi.c", smpi),
     ]

@@ -2,8 +2,8 @@
 
 extern enum stage { STARTED, INITIALISED, FINALISED } ccopt_rank_stage;
 
-/* Other ranks may run between these two. */
-void ccopt_rank_pause(void);
+/* Other ranks may run between these two. `peer` is the rank that the call names, or is negative. */
+void ccopt_rank_pause(const char *call, int peer, int may_wait);
 void ccopt_rank_resume(void);
 
 /* Ends all ranks, with a message. */

@@ -128,7 +128,7 @@ static int forward(const char *name, const char *twin, void **function, const ch
     int count = strlen(signature) / 2, strings = count + 1, has_status = 0;
     word passed[MOST_PARAMETERS] = {0}, scalars[MOST_PARAMETERS] = {0};
     void *copies[MOST_PARAMETERS] = {0};
-    int is_derived = 0;
+    int is_derived = 0, peer = -1;
     for (int at = 0; at < count; at++)
         if (signature[2 * at] == 'i' && (signature[2 * at + 1] == 'T' || signature[2 * at + 1] == 'O')) {
             word handle = fortran ? *(int *)arguments[at] : abi->handle_bytes == 4 ? (int)arguments[at] : arguments[at];
@@ -159,6 +159,7 @@ static int forward(const char *name, const char *twin, void **function, const ch
         } else if (IS_HANDLE(kind)) passed[at] = inward(kind, fortran, given);
         else passed[at] = way == 'i' && kind != 'l' ? number_inward(kind, given) : given;
         if (kind == '#') length = given;
+        if (kind == 'p' && way == 'i') peer = passed[at];
         if (kind == 'E' && way == 'i') errors_return = passed[at] == (word)MPI_ERRORS_RETURN;
     }
 
@@ -167,11 +168,11 @@ static int forward(const char *name, const char *twin, void **function, const ch
     void *called = *function;
     if (is_derived && twin) called = dlsym(dlopen(NULL, RTLD_LAZY), twin), passed[count] = (word)&request;
     word *a = passed;
-    if (may_wait) ccopt_rank_pause();
+    ccopt_rank_pause(name + 1, peer, may_wait);
     int error = ((int (*)(word, word, word, word, word, word, word, word, word, word, word, word, word))called)(
         a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12]);
     if (!error && request) error = SMPI(PMPI_Wait)(&request, MPI_STATUS_IGNORE);
-    if (may_wait) ccopt_rank_resume();
+    ccopt_rank_resume();
     /* Other MPIs let a message be received as another datatype. */
     if ((has_status || twin) && error == MPI_ERR_TYPE) error = MPI_SUCCESS;
     if (error && !errors_return) {
@@ -210,6 +211,7 @@ static int forward(const char *name, const char *twin, void **function, const ch
 
 
 
+
 static int init(void) {
     int error = SMPI(PMPI_Init)(NULL, NULL);
     ccopt_rank_stage = INITIALISED;
@@ -226,7 +228,7 @@ static int finalize(void) {
     return SMPI(PMPI_Finalize)();
 }
 
-static int abort_all(word comm, int code) { ccopt_rank_abort(code, "MPI_Abort was called with code %d", code); }
+static int abort_all(word comm, int code) { ccopt_rank_resume(), ccopt_rank_abort(code, "MPI_Abort was called with code %d", code); }
 static int nothing(void) { return MPI_SUCCESS; }
 static int test_inter(word comm, int *flag) { return *flag = 0, MPI_SUCCESS; }
 
