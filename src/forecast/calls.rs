@@ -44,7 +44,7 @@ pub(crate) fn settle(
                 src: Rank(src),
                 dst: Rank(dst),
                 messages: volume.messages.ceil() as u64,
-                bytes: volume.bytes.round() as u64,
+                bytes: (volume.bytes * (volume.messages.ceil() / volume.messages)).round() as u64,
             };
             sent.extend(
                 site.volumes

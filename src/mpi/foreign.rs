@@ -56,6 +56,16 @@ pub(super) fn plain_name(symbol: &str) -> &str {
         .unwrap_or(symbol)
 }
 
+/// Whether a function of C++'s library may throw an exception, other than for want of memory or a null string.
+pub(super) fn may_throw(name: &str) -> bool {
+    let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    let is_failure = has(&["length", "bad_alloc", "bad_cast", "logic_error"]);
+    has(&["__cxa_throw", "__cxa_rethrow", "10filesystem"])
+        || name.contains("__throw_") && !is_failure
+        || name.contains("basic_string") && has(&["E2atEm", "E6substrEmm"])
+        || name.contains("basic_ios") && name.contains("E10exceptionsE")
+}
+
 /// Of C++'s library, whose names are mangled as the Itanium ABI says.
 fn of_cxx(name: &str) -> Option<Behaviour> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
@@ -69,6 +79,7 @@ fn of_cxx(name: &str) -> Option<Behaviour> {
     ]);
     Some(match name {
         "__cxa_throw" | "__cxa_rethrow" => Behaviour::Throws,
+        _ if name.contains("__throw_") && may_throw(name) => Behaviour::Throws,
         _ if prints || starts(&["_Zd", "__cxa_", "_ZNKSt"]) || name.contains("__throw_") => {
             Behaviour::Computes(0)
         }
@@ -85,6 +96,8 @@ pub(super) fn behaviour(name: &str, gives_result: bool) -> Behaviour {
     if let Some((_, name)) = mpi_name(name) {
         return if CLOCKS.contains(&&*name) {
             Computes(0)
+        } else if name.ends_with("_c2f") || name.ends_with("_f2c") {
+            Computes(if name.starts_with("status") { ALL } else { 0 })
         } else {
             Unmodelled
         };

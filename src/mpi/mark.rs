@@ -6,11 +6,11 @@
 
 use super::calls::{self, Modelled, Outgoing};
 use super::foreign::{self, Behaviour};
-use super::models;
 use super::names::{self, Names};
+use super::{handlers, models};
 use crate::analysis::memory::entries;
 use crate::ir::llvm::{Inserter, Item, Kind, Shape, Unit};
-use ccopt_mpi::program::{Action, Foreign};
+use ccopt_mpi::program::{Action, Foreign, THROW};
 use ccopt_mpi::{Effect, Passing, Type};
 use indexmap::IndexSet;
 
@@ -31,7 +31,7 @@ pub(crate) struct Marks {
     pub(super) tags: u32,
     /// Whether the program sets an error handler, so that a call may fail and return.
     calls_may_fail: bool,
-    /// Whether the program's own code catches exceptions.
+    /// Whether the program may go on sending after it has caught an exception.
     catches: bool,
     /// The procedures without source that neither send nor assign anything but their arguments.
     local: Vec<String>,
@@ -151,17 +151,9 @@ impl Survey {
         names: Names,
         local: &[String],
     ) -> Marks {
-        let is_own = |call: &Outgoing| {
-            !["_ZNSt", "_ZSt", "_ZNKSt", "__clang"]
-                .iter()
-                .any(|own| call.instruction.function().name().starts_with(own))
-        };
         let mut marks = Marks {
             actions,
-            catches: self
-                .0
-                .iter()
-                .any(|call| call.name == "__cxa_begin_catch" && is_own(call)),
+            catches: self.0.iter().any(handlers::goes_on),
             local: local.to_vec(),
             inputs: IndexSet::new(),
             names,
@@ -231,10 +223,17 @@ impl Marks {
         variable: Option<String>,
     ) -> Option<Option<Item>> {
         let (inserter, result) = (unit.before(call.instruction), call.instruction.shape());
-        let fallback = entries::name_of(&call.name).map_or(call.name.clone(), |name| {
-            name.replace("ioEndIoStatement", "iostat")
-                .replace("ioInputNamelist", "namelist")
-        });
+        if self.catches && foreign::may_throw(&call.name) {
+            let action = Action::Foreign(Foreign::Missing(THROW.into(), tag));
+            self.action(unit, &inserter, action, unit.void(), &[]);
+        }
+        let fallback = entries::name_of(&call.name).map_or(
+            foreign::plain_name(&call.name).to_owned(),
+            |name| {
+                name.replace("ioEndIoStatement", "iostat")
+                    .replace("ioInputNamelist", "namelist")
+            },
+        );
         let variable = variable.unwrap_or(fallback);
         let model = |prefix| unit.function(&format!("{prefix}{}", foreign::plain_name(&call.name)));
         let known = model("ccopt_known_").filter(|_| is_followed(call));
@@ -309,10 +308,7 @@ impl Marks {
             Behaviour::Missing if self.local.iter().any(is_named) => {
                 (Foreign::Library { links: true }, pointers(&call.arguments))
             }
-            // The handlers are not followed.
-            Behaviour::Throws if self.catches => {
-                (Foreign::Missing("throw".into(), tag), Vec::new())
-            }
+            Behaviour::Throws if self.catches => return Some(None),
             Behaviour::Stops | Behaviour::Throws => {
                 inserter.tell(ABORT, &[]);
                 return Some(None);

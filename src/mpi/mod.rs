@@ -7,6 +7,7 @@
 
 mod calls;
 mod foreign;
+mod handlers;
 pub(crate) mod headers;
 pub(crate) mod instrument;
 pub(crate) mod mark;

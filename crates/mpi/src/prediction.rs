@@ -80,6 +80,15 @@ pub struct Site {
     pub(crate) reason: Option<Reason>,
 }
 
+impl Prediction {
+    /// Whether a handler of an exception may run, whose sites are not among those that are known.
+    pub fn may_catch(&self) -> bool {
+        self.sites
+            .iter()
+            .any(|site| site.call == crate::program::THROW)
+    }
+}
+
 impl Site {
     fn new(tag: SiteTag, instruction: &Instruction) -> Self {
         let name = match &instruction.action {

@@ -154,6 +154,9 @@ pub enum FileAccess {
     Put,
 }
 
+/// The name of the [`Foreign::Missing`] that stands for an exception after which the program may go on.
+pub const THROW: &str = "throw";
+
 /// Names a call for whoever made the program.
 pub type SiteTag = u32;
 

@@ -2,7 +2,7 @@
 
 use crate::machine::{self, Findings};
 use crate::prediction::{MOST_CONNECTIONS, Site};
-use crate::program::{Line, Program, SiteTag};
+use crate::program::{Line, Program, SiteTag, THROW};
 use crate::value::{Cause, Reason};
 use std::collections::BTreeMap;
 
@@ -41,6 +41,11 @@ pub(crate) fn all(
     for site in sites {
         let call = &site.call;
         match (site.kind, site.reason) {
+            ("unknown", _) if call == THROW => remark(
+                site.line,
+                "unmodelled",
+                "an exception may be thrown here and caught, and handlers are not followed, so the program may then send to any rank".into(),
+            ),
             ("unknown", _) if call.to_lowercase().starts_with("mpi_") => remark(
                 site.line,
                 "unmodelled",
@@ -133,7 +138,8 @@ fn explain(program: &Program, findings: &Findings, reason: Reason, ranks: u32) -
                 named.push(format!("'{name}' at {}", program.lines[line as usize]));
                 flags.extend(can_be_given.then(|| format!(" --value {name}=N")));
             }
-            let advice = if flags.is_empty() {
+            let advice = if flags.matches("--value").count() < named.len().max(1) {
+                flags.clear();
                 "; `ccopt analyze` takes the input as --input FILE, after --, or from the program's files"
             } else {
                 "; give"
@@ -151,6 +157,7 @@ fn explain(program: &Program, findings: &Findings, reason: Reason, ranks: u32) -
         Cause::Received => format!("what is received at {place}"),
         Cause::Foreign => format!("what the call at {place} does"),
         Cause::Indirect => format!("the call through a pointer at {place}"),
+        Cause::Exception => format!("the handler of an exception from {place}"),
         Cause::Recursion => format!("the recursion at {place}"),
         Cause::Budget => format!(
             "the code at {place}, which takes more than the {} steps that a rank is given",

@@ -40,6 +40,7 @@ pub(crate) enum Cause {
     Foreign,
     Indirect,
     Recursion,
+    Exception,
     Budget,
 }
 

@@ -89,8 +89,8 @@ fn attempt(
         {
             return Ok(None);
         }
-        Some(own) => models::with_real_input(&own.arguments),
-        None => models::prelude(),
+        Some(own) => models::with_real_input(&program.constants, &own.arguments),
+        None => models::prelude(&program.constants),
     };
     let models = clang::own_bitcode(
         flang,

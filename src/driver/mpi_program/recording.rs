@@ -150,7 +150,7 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    /// `prepare` sets the streams of the command. A program that fails leaves no recording.
+    /// `prepare` sets the streams of the command. A program that fails before MPI_Finalize leaves no recording.
     pub(in crate::driver) fn record(
         &self,
         launcher: &Launcher,
@@ -204,12 +204,11 @@ impl<'a> Recorder<'a> {
         let ended = info_span!("run").in_scope(|| flang.session.run(&mut command));
         let ended =
             ended.with_context(|| format!("cannot start {}", command.get_program().display()))?;
-        if !ended.status.success() {
-            return Ok((ended, None));
-        }
+
         let mut trace = match info_span!("read")
             .in_scope(|| trace::read(directory.path(), Some(ranks), None))
         {
+            Err(_) if !ended.status.success() => return Ok((ended, None)),
             Err(TraceError::Short(_)) => bail!(
                 "the ranks did not all come to MPI_Finalize: they are in a deadlock, or one has ended early"
             ),
@@ -386,13 +385,13 @@ impl Recording {
         };
         let held =
             |own: &Predicted| replay(own, trace.origins.iter().map(|origin| origin.tag).collect());
-        // Code without source has sites that no prediction could name.
+        // Code without source has sites that no prediction could name, and so may a handler of an exception.
         let is_compiled = trace.origins.iter().all(|own| own.tag.is_some());
         let outcome = self
             .predicted
             .borrow()
             .as_ref()
-            .filter(|_| is_compiled)
+            .filter(|own| is_compiled && !own.prediction.may_catch())
             .map(held)
             .transpose()?;
         let mut report = match outcome {

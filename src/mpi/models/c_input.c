@@ -60,12 +60,12 @@ static struct number leading(const char *string, char **rest, int letters) {
     return number;
 }
 
-MODEL int ccopt_known_atoi(int input, const char *string) { return leading(string, 0, 0).integer; }
-MODEL long ccopt_known_atol(int input, const char *string) { return leading(string, 0, 0).integer; }
-MODEL long ccopt_known_atoll(int input, const char *string) { return leading(string, 0, 0).integer; }
+MODEL long ccopt_known_atol(int input, const char *string) { return integer_of(input, leading(string, 0, 0)); }
+MODEL long ccopt_known_atoll(int input, const char *string) { return ccopt_known_atol(input, string); }
+MODEL int ccopt_known_atoi(int input, const char *string) { return ccopt_known_atol(input, string); }
 
 MODEL long ccopt_known_strtol(int input, const char *string, char **rest, int base) {
-    long value = leading(string, rest, 0).integer;
+    long value = integer_of(input, leading(string, rest, 0));
     if (base == 10 || (base == 0 && (string[0] > '0' || (string[0] == '0' && !string[1])))) return value;
     if (rest) ccopt_input_bytes(input, rest);
     return ccopt_input_integer(input);
@@ -177,31 +177,51 @@ MODEL char *ccopt_known_fgets(int input, char *line, int room, struct stream *st
 
 enum { MOST_CONVERSIONS = 12 };
 
+/* Where the set of a %[ conversion ends, or the format if it does not. */
+static const char *set_end(const char *format) {
+    format += 1 + (format[1] == '^');
+    do format++;
+    while (format[-1] && *format && *format != ']');
+    return format;
+}
+
+/* Whether a %s, %c or %[ conversion takes a byte. */
+static int takes(const char *format, int byte) {
+    if (byte == END || *format != '[') return byte != END && (*format == 'c' || !is_space(byte));
+    int is_negated = format[1] == '^', is_in = 0;
+    for (const char *at = format + 1 + is_negated, *end = set_end(format); at < end; at++)
+        if (at + 2 < end && at[1] == '-' && at[0] <= at[2]) is_in |= byte >= (at[0] & 255) && byte <= (at[2] & 255), at += 2;
+        else is_in |= byte == (*at & 255);
+    return is_in != is_negated;
+}
+
 /* Gives UNKNOWN at a conversion that it does not follow. */
 static int scan(struct text *text, const char *format, void **to) {
     int count = 0;
     for (; *format; format++) {
         if (is_space(*format)) skip_spaces(text);
-        else if (*format != '%' && peek(text) != *format) break;
+        else if (*format != '%' && peek(text) != *format) return count || peek(text) != END ? count : END;
         else if (*format != '%') text->at++;
         else {
             int is_skipped = *++format == '*', is_long = 0;
             int64_t width = 0;
             for (format += is_skipped; is_digit(*format); format++) width = 10 * width + *format - '0';
             for (; *format == 'l' || *format == 'z'; format++) is_long = 1;
-            if (!find("dufegs", *format) || count == MOST_CONVERSIONS || (width && *format != 's')) return UNKNOWN;
-            skip_spaces(text);
+            int is_text = *format && find("sc[", *format), is_real = *format && find("feg", *format);
+            if (!(is_text || is_real || *format == 'd' || *format == 'u') || count == MOST_CONVERSIONS || (is_text ? is_long : width)) return UNKNOWN;
+            if (*format != 'c' && *format != '[') skip_spaces(text);
             if (peek(text) == END) return count ? count : END;
             struct number number;
-            int is_real = !find("dus", *format);
-            if (*format == 's') {
+            if (is_text) {
                 int64_t length = 0;
-                for (; peek(text) != END && !is_space(peek(text)) && (!width || length < width); length++, text->at++)
+                for (width += !width && *format == 'c'; takes(format, peek(text)) && (!width || length < width); length++, text->at++)
                     if (!is_skipped) ((char *)to[count])[length] = peek(text);
-                if (!is_skipped) ((char *)to[count])[length] = 0;
+                if (!length) break;
+                if (!is_skipped && *format != 'c') ((char *)to[count])[length] = 0;
+                if (*format == '[' && !*(format = set_end(format))) return UNKNOWN;
             } else if (!take_number(text, &number, is_real)) break;
             else if (is_skipped) continue;
-            else if (is_real && !number.is_exact) return UNKNOWN;
+            else if (is_real ? !number.is_exact : number.is_too_long) return UNKNOWN;
             else if (is_real && is_long) *(double *)to[count] = number.real;
             else if (is_real) *(float *)to[count] = number.real;
             else if (is_long) *(long *)to[count] = number.integer;

@@ -27,8 +27,9 @@ struct statement {
     int status, is_handled, is_unsure, is_ended, items;
     /* OPEN's status, as its first letter. */
     int wanted;
-    /* The edit descriptor, and how often it is yet to be used. */
-    int letter, width, decimals, repeats;
+    /* The edit descriptor, or the value of a list, and how often it is yet to be used. */
+    int letter, width, decimals, repeats, is_null;
+    struct text value;
     struct number number;
 };
 
@@ -218,8 +219,15 @@ static enum outcome next_field(struct statement *statement, struct text *field, 
         if (length && width > length) field->at += width - length;
         return READ;
     }
+    if (statement->repeats > 0) return statement->repeats--, *field = statement->value, statement->is_null ? UNCHANGED : READ;
     skip_spaces(text);
     if (statement->items++ && peek(text) == ',') text->at++, skip_spaces(text);
+    struct text ahead = *text;
+    int count = take_count(&ahead);
+    if (count > 0 && take(&ahead) == '*') {
+        *text = ahead, statement->repeats = count - 1;
+        if ((statement->is_null = is_separator(peek(text)))) return UNCHANGED;
+    }
     int first = peek(text), is_quoted = first == '\'' || first == '"';
     if (first == END) return statement->status = END, statement->is_handled ? UNCHANGED : LOST;
     if (first == ',' || first == '/') return statement->is_ended = first == '/', UNCHANGED;
@@ -227,6 +235,7 @@ static enum outcome next_field(struct statement *statement, struct text *field, 
     for (*field = *text; is_quoted ? peek(text) != first && !is_record_end(peek(text)) : !is_separator(peek(text)); text->at++)
         if (!is_quoted && (peek(text) == '*' || peek(text) == ';')) return LOST;
     field->end = text->at;
+    statement->value = *field;
     return !is_quoted || (take(text) == first && peek(text) != first) ? READ : LOST;
 }
 
@@ -252,6 +261,8 @@ static enum outcome item(struct statement *statement, char *to, int type, int64_
     int is_blank = peek(&field) == END, is_one = take_number(&field, number, 2 * is_real);
     skip_spaces(&field);
     if (!is_one && !is_blank && !is_real && statement->is_handled) return statement->status = FAILED, UNCHANGED;
+    int64_t beyond = bytes < 8 ? number->integer >> (8 * bytes - 1) : 0;
+    if (!is_real && (number->is_too_long || (beyond != 0 && beyond != -1))) return LOST;
     if (!(is_one || is_blank) || peek(&field) != END || (is_real && !number->has_point && statement->decimals)) return LOST;
     if (is_real && !number->is_exact) return INEXACT;
     if (type == FLOAT) *(float *)to = number->real;
@@ -330,19 +341,21 @@ MODEL static int read_group(int input, struct statement *statement, const struct
         while (which < group->count && !take_name(text, group->members[which].name)) which++;
         if (which == group->count) return 0;
         const struct box *box = group->members[which].box;
-        int64_t at = 0;
+        int64_t at = 0, end = elements(box);
         if (peek(text) == '(' && box->rank == 1) {
+            struct number bound;
             text->at++;
-            at = take_count(text) - box->dimensions[0].lower;
-            if (take(text) != ')') return 0;
+            if (take_number(text, &bound, 0)) at = bound.integer - box->dimensions[0].lower;
+            if (peek(text) == ':' && (text->at++, take_number(text, &bound, 0))) end = bound.integer - box->dimensions[0].lower + 1;
+            if (take(text) != ')' || end > elements(box)) return 0;
         }
         if (skip_spaces(text), take(text) != '=') return 0;
-        for (; skip_comments(text), !ends_values(*text); at++) {
-            if (at < 0 || at >= elements(box)) return 0;
+        for (; statement->repeats > 0 || (skip_comments(text), !ends_values(*text)); at++) {
+            if (at < 0 || at >= end) return 0;
             statement->items = 0;
             read_into(input, statement, element(box, at), box->type, box->bytes);
             if (text->is_lost || statement->status) return 0;
-            if (skip_comments(text), peek(text) == ',') text->at++;
+            if (statement->repeats == 0 && (skip_comments(text), peek(text) == ',')) text->at++;
         }
     }
     return 1;

@@ -63,6 +63,15 @@ MODEL int ccopt_model_MPI_Alloc_mem(MPI_Aint bytes, MPI_Info info, void **made) 
     return ccopt_model_posix_memalign(made, 0, bytes);
 }
 
+/* A communicator that the program makes has one number in both languages. */
+MODEL int ccopt_model_MPI_Comm_c2f(MPI_Comm comm) {
+    return comm == MPI_COMM_WORLD ? FORTRAN_WORLD : comm == MPI_COMM_SELF ? FORTRAN_SELF : comm == MPI_COMM_NULL ? FORTRAN_NULL : (intptr_t)comm;
+}
+
+MODEL MPI_Comm ccopt_model_MPI_Comm_f2c(int comm) {
+    return comm == FORTRAN_WORLD ? MPI_COMM_WORLD : comm == FORTRAN_SELF ? MPI_COMM_SELF : comm == FORTRAN_NULL ? MPI_COMM_NULL : (MPI_Comm)(intptr_t)comm;
+}
+
 MODEL static int64_t elements(const struct box *box) {
     int64_t count = 1;
     for (int at = 0; at < box->rank; at++) count *= box->dimensions[at].extent;

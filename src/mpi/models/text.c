@@ -53,8 +53,8 @@ static void skip_spaces(struct text *text) {
 struct number {
     int64_t integer;
     double real;
-    /* A real is exact if one rounding gives it. */
-    int has_point, is_exact;
+    /* A real is exact if one rounding gives it. An integer that is too long may have wrapped. */
+    int has_point, is_exact, is_too_long;
 };
 
 static int take_sign(struct text *text) {
@@ -69,7 +69,7 @@ static int take_number(struct text *text, struct number *number, int letters) {
     number->has_point = 0;
     for (int byte; is_digit(byte = peek(text)) || (byte == '.' && letters && !number->has_point); text->at++) {
         if (byte == '.') number->has_point = 1;
-        else value = (uint64_t)value * 10 + byte - '0', exponent -= number->has_point, digits++, significant += value != 0;
+        else value = (uint64_t)value * 10 + byte - '0', exponent -= number->has_point, digits++, significant += significant || byte != '0';
     }
     if (letters && digits && (lowered(peek(text)) == 'e' || (letters > 1 && lowered(peek(text)) == 'd'))) {
         text->at++;
@@ -78,6 +78,7 @@ static int take_number(struct text *text, struct number *number, int letters) {
         exponent += way * power;
     }
     number->integer = sign * value;
+    number->is_too_long = significant > 18;
     number->is_exact = significant <= 15 && exponent >= -22 && exponent <= 22;
     double scale = 1;
     for (int64_t at = 0; number->is_exact && at < (exponent < 0 ? -exponent : exponent); at++) scale *= 10;
@@ -85,4 +86,5 @@ static int take_number(struct text *text, struct number *number, int letters) {
     return digits > 0;
 }
 
+MODEL static int64_t integer_of(int input, struct number number) { return number.is_too_long ? ccopt_input_integer(input) : number.integer; }
 MODEL static double real_of(int input, const struct number *number) { return number->is_exact ? number->real : ccopt_input_double(input); }

@@ -292,7 +292,10 @@ impl Machine<'_> {
         let reads = self.reads.entry(input).or_default();
         *reads += 1;
         let mut findings = self.shared.findings.borrow_mut();
-        findings.inputs.entry(input).or_insert((line, ty.is_some()));
+        findings
+            .inputs
+            .entry(input)
+            .or_insert((line, ty.is_some_and(|own| own != Type::Pointer)));
         // A summary stands for many reads, which a list would answer differently.
         let is_settled = self.summarising == 0 || *reads >= given.len();
         if let (Some(ty), Some(last)) = (ty, given.last().filter(|_| is_settled)) {
@@ -335,6 +338,11 @@ impl Machine<'_> {
         if let Some(tag) = call.site() {
             self.is_doubtful = true;
             self.record_unknown(tag, reason);
+        }
+        if kind.name() == crate::program::THROW {
+            let everything = self.shared.slice.reach(vec![self.shared.program.main]);
+            self.widen(&everything, Reason::new(Cause::Exception, call.line));
+            self.shared.findings.borrow_mut().finishes = true;
         }
         if let Foreign::Reads(_) = kind {
             for pointer in self.operands(frame, &call.operands) {

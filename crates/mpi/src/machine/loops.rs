@@ -17,6 +17,8 @@ use std::ops::Range;
 const LIKELY_TRIPS: f64 = 100.0;
 /// The most that are run of a counted loop that may also end early.
 const MOST_DOUBTFUL_TRIPS: u64 = 32;
+/// The steps, of all ranks together, that a loop which sends may take however many iterations it has.
+const CHEAP: u64 = 1 << 21;
 /// The passes of a summary in which ranges may still grow.
 const GROWING_PASSES: u32 = 3;
 
@@ -217,7 +219,8 @@ impl<'a> Machine<'a> {
         }
         let steps = self.steps - active.steps.max(self.fed);
         if active.talks() {
-            return active.iterations > 256 + 4 * ranks || steps > budget / 4;
+            return active.iterations > 256 + 4 * ranks && steps > CHEAP / ranks
+                || steps > budget / 4;
         }
         let key = (function, active.blocks.start);
         if steps > (100_000 + 400 * ranks).min(budget / 2) {

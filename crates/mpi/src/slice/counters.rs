@@ -45,8 +45,46 @@ impl Counters {
             found.counts.push(tests.is_some());
             found.test = found.test.or(tests.and_then(|mut tests| tests.pop()));
         }
+        // A loop that also uses its counter is never skipped, but its test still tells its length.
+        let exit = |(phi, own): (usize, &FxHashSet<Register>)| {
+            let mut numbered = range.clone().zip(blocks);
+            numbered.find_map(|(number, block)| {
+                let mut instructions = block.instructions.iter();
+                instructions.find_map(|one| test(range, (number, block), one, (phi, own)))
+            })
+        };
+        let used = families
+            .iter()
+            .enumerate()
+            .filter(|own| !found.counts[own.0]);
+        found.test = found.test.or(used.filter_map(exit).next());
         found
     }
+}
+
+/// The instruction as a test, if it compares a member of a phi's family and so may end the loop.
+fn test(
+    range: &Range<BlockId>,
+    (number, block): (BlockId, &Block),
+    instruction: &Instruction,
+    (phi, family): (usize, &FxHashSet<Register>),
+) -> Option<Test> {
+    let (&Action::Compute(operator, ty), &[a, b]) =
+        (&instruction.action, &instruction.operands[..])
+    else {
+        return None;
+    };
+    let result = Operand::Register(instruction.results.start);
+    let ends = matches!(block.end, End::Branch(condition, targets)
+        if condition == result && !targets.iter().all(|to| range.contains(to)));
+    (ends && operator.is_comparison() && is_in(family, &a) != is_in(family, &b)).then(|| Test {
+        phi,
+        block: number,
+        operator,
+        ty,
+        operands: [a, b],
+        side: usize::from(is_in(family, &b)),
+    })
 }
 
 fn is_in(family: &FxHashSet<Register>, operand: &Operand) -> bool {
@@ -119,21 +157,11 @@ fn tests(
                 ([], _) => {}
                 ([1], Action::Compute(Operator::Subtract, _)) => return None,
                 ([_], _) if passes_on(instruction) => {}
-                (&[side], &Action::Compute(operator, ty)) if operator.is_comparison() => {
-                    let result = Operand::Register(instruction.results.start);
-                    let ends = matches!(block.end, End::Branch(condition, targets)
-                        if condition == result && !targets.iter().all(|to| range.contains(to)));
-                    (ends && uses(blocks, result) == 1).then_some(())?;
-                    tests.push(Test {
-                        phi,
-                        block: number,
-                        operator,
-                        ty,
-                        operands: [operands[0], operands[1]],
-                        side,
-                    });
+                _ => {
+                    tests.push(test(range, (number, block), instruction, (phi, family))?);
+                    (uses(blocks, Operand::Register(instruction.results.start)) == 1)
+                        .then_some(())?;
                 }
-                _ => return None,
             }
         }
     }
