@@ -35,7 +35,7 @@ const ALL: usize = usize::MAX;
 const READERS: &str = "printf fprintf vprintf vfprintf puts fputs putc fputc putchar perror fwrite \
     write fflush fopen fclose open close fseek ftell rewind feof ferror fgetc getc getchar free atoi \
     atol atoll atof getenv strcmp strncmp strcasecmp strlen memcmp access sleep usleep srand rand \
-    srand48 drand48 clock atexit signal";
+    srand48 drand48 clock signal";
 
 /// MPI's functions that neither communicate nor write.
 const CLOCKS: [&str; 6] = [

@@ -177,11 +177,17 @@ impl Survey {
             }
         }
         start(unit);
+        handlers::run_at_exits(unit, &self.0);
+        let is_idle = Vec::from_iter(self.0.iter().map(handlers::is_idle));
         for ((tag, call), variable) in (0..).zip(self.0).zip(variables) {
             // Earlier rewriting may have replaced its arguments.
             let arguments = call.instruction.call().map(|own| own.1).unwrap_or_default();
             let call = Outgoing { arguments, ..call };
-            if let Some(result) = marks.rewrite(unit, tag, &call, variable) {
+            let result = match is_idle[tag as usize] {
+                true => Some(None),
+                false => marks.rewrite(unit, tag, &call, variable),
+            };
+            if let Some(result) = result {
                 let is_void = matches!(unit.kind(call.instruction.shape()), Kind::Void);
                 call.instruction.replace(
                     (!is_void).then(|| result.unwrap_or_else(|| call.instruction.shape().zero())),

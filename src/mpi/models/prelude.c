@@ -42,6 +42,24 @@ MODEL void *ccopt_model__Znam(size_t bytes) { return __builtin_malloc(bytes); }
 MODEL int ccopt_model___cxa_guard_acquire(char *is_done) { return !*is_done; }
 MODEL void ccopt_model___cxa_guard_release(char *is_done) { *is_done = 1; }
 
+/* Exit handlers and the destructors of static objects, which may be what calls MPI_Finalize. */
+static struct handler {
+    void (*function)(void *), *argument;
+    struct handler *earlier;
+} *last_handler;
+
+MODEL int ccopt_model___cxa_atexit(void (*function)(void *), void *argument) {
+    struct handler *handler = __builtin_malloc(sizeof *handler);
+    *handler = (struct handler){function, argument, last_handler};
+    return last_handler = handler, 0;
+}
+
+MODEL int ccopt_model_atexit(void (*function)(void *)) { return ccopt_model___cxa_atexit(function, 0); }
+
+MODEL void ccopt_exits(void) {
+    for (struct handler *handler = last_handler; handler; handler = handler->earlier) handler->function(handler->argument);
+}
+
 MODEL void *ccopt_model_calloc(size_t count, size_t bytes) {
     return __builtin_memset(__builtin_malloc(count * bytes), 0, count * bytes);
 }
