@@ -18,6 +18,8 @@ use std::rc::Rc;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Written {
     Array(Value),
+    /// The scope ends in which this array has no other name.
+    Released(Value),
     Static(&'static str),
     /// Some array through its handle, and some array that has one.
     Bound,
@@ -129,12 +131,13 @@ impl Usage {
         Touch { reads, writes }
     }
 
-    /// Whether running `op` may change an element of `array`, or free it.
+    /// Whether running `op` may change an element of `array`, free it, or let other names reach it again.
     pub(crate) fn may_write(&self, op: Op, array: Value) -> bool {
         let written = self.written(op);
         let has = |what| written.contains(&what);
         if array.def().is_some_and(|op| op.has(hpf::EXCLUSIVE)) {
-            return has(Written::Array(array));
+            return has(Written::Array(array))
+                || has(Written::Released(array)) && !array.is_defined_in(op);
         }
         let is_reachable = is_bound(array) || has_handle(array);
         !written.is_empty()
@@ -153,7 +156,8 @@ impl Usage {
         // A recursive call sees the worst.
         let unknown = Rc::new(HashSet::from([Written::Unknown]));
         self.written.borrow_mut().insert(op, unknown.clone());
-        let mut written = HashSet::new();
+        let end = op.cast::<hpf::Unbind>();
+        let mut written = HashSet::from_iter(end.map(|op| Written::Released(op.array())));
         let mut arrays = op.operands();
         arrays.retain(|&array| array.is_mapped() && self.touch(op, array).writes && !ends_loan(op));
         if enters_program(op) {
@@ -162,7 +166,7 @@ impl Usage {
             let mut handles = Vec::new();
             for &what in inner.iter() {
                 match what {
-                    Written::Array(_) | Written::Bound => {}
+                    Written::Array(_) | Written::Released(_) | Written::Bound => {}
                     Written::Given(position) if op.callee().is_some() => {
                         handles.push(op.operands()[position])
                     }

@@ -3,6 +3,7 @@
 //! A program must print what it prints when `flang -O0` compiles it serially, fall back only where
 //! its text allows, and use only connections that the report predicts. Nothing here links the compiler.
 
+mod aliases;
 mod case;
 mod check;
 mod examples;
@@ -14,6 +15,7 @@ mod report;
 mod serial;
 mod time_loops;
 
+pub use aliases::aliases;
 pub use case::{Case, Fallback};
 pub use check::{Checker, Fault, LOCAL_MPI};
 pub use examples::{IRREGULAR_EXAMPLES, shortened};

@@ -46,6 +46,12 @@ enum Command {
         #[arg(value_parser = seeds)]
         seeds: Range<u64>,
     },
+    /// Check random programs whose pointers may be one array, and print a line for each that fails
+    Aliases {
+        /// One seed, or a range such as 0..1000
+        #[arg(value_parser = seeds)]
+        seeds: Range<u64>,
+    },
     /// Check what ccopt says that random MPI programs send, and print a line for each that fails
     Mpi {
         /// One seed, or a range such as 0..1000
@@ -283,6 +289,13 @@ fn check_mpi(seeds: Range<u64>, ccopt: &Path, out: &Path) -> Result<bool> {
     Ok(failed == 0)
 }
 
+fn check_all(cases: Vec<Case>, checker: &Checker, out: &Path) -> Result<bool> {
+    cases.iter().try_for_each(|case| case.write(out))?;
+    let failures = checker.failures(&cases, |_| Ok(()));
+    failures.iter().for_each(|line| println!("{line}"));
+    Ok(failures.is_empty())
+}
+
 fn main() -> Result<ExitCode> {
     let Arguments {
         command,
@@ -309,13 +322,16 @@ fn main() -> Result<ExitCode> {
             true
         }
         Command::Random { sample, shrink } => check_random(&sample, shrink, &checker, &out)?,
-        Command::TimeLoops { seeds } => {
-            let cases = Vec::from_iter(seeds.map(ccopt_conformance::time_loop));
-            cases.iter().try_for_each(|case| case.write(&out))?;
-            let failures = checker.failures(&cases, |_| Ok(()));
-            failures.iter().for_each(|line| println!("{line}"));
-            failures.is_empty()
-        }
+        Command::TimeLoops { seeds } => check_all(
+            seeds.map(ccopt_conformance::time_loop).collect(),
+            &checker,
+            &out,
+        )?,
+        Command::Aliases { seeds } => check_all(
+            seeds.map(ccopt_conformance::aliases).collect(),
+            &checker,
+            &out,
+        )?,
         Command::Mpi { seeds } => check_mpi(seeds, &std::path::absolute(ccopt)?, &out)?,
         Command::Files(files) => files.check(&checker, &out)?,
     };
