@@ -56,6 +56,12 @@ contains
     p => w(1:ubound(w, 1) - 1, 1:ubound(w, 2) - 1)
   end function
 
+  function never_called(j) result(p)
+    integer, intent(in) :: j
+    real(8), pointer :: p(:)
+    p => w(:, j)
+  end function
+
   recursive function last(from) result(p)
     class(model), intent(in) :: from
     real(8), pointer :: p(:, :)
@@ -88,6 +94,7 @@ program pointer_functions
       end do
     end do
   end do
+  m%level(0) = m%level(2) + m%level(1) * w
   print *, maxval(m%level(0)), minval(interior()), sum(m%next%level(1)), lbound(last(m)), size(last(m))
   print *, associated(new, m%level(0)), associated(new, m%level(1))
 contains

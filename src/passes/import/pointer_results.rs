@@ -4,8 +4,8 @@
 
 use super::dispatch;
 use crate::analysis::memory::exposure::Exposure;
-use crate::analysis::symbol::Symbol;
-use crate::ir::{Builder, Op, Trait, Type, Value, fir, func, hlfir};
+use crate::analysis::symbol::{MAIN, Symbol};
+use crate::ir::{Block, Builder, Op, Trait, Type, Value, fir, func, hlfir};
 use indexmap::IndexMap;
 
 pub(super) fn is_array_pointer(ty: Type) -> bool {
@@ -56,10 +56,10 @@ pub(super) fn pass_as_arguments(module: Op) {
         Some(_) => op.is(fir::Call) && save(*op).is_some(),
         None => !may_dispatch && dispatch::is_binding(*op),
     };
-    let mut mentions = IndexMap::<_, Vec<_>>::new();
+    let mut mentions = IndexMap::<_, _>::from_iter(results.keys().map(|&name| (name, Vec::new())));
     for op in module.walk() {
-        if let Some(name) = op.mentioned().filter(|name| results.contains_key(name)) {
-            mentions.entry(name).or_default().push(op);
+        if let Some(all) = op.mentioned().and_then(|name| mentions.get_mut(name)) {
+            all.push(op);
         }
     }
     let exposure = Exposure::of(module);
@@ -67,6 +67,9 @@ pub(super) fn pass_as_arguments(module: Op) {
         all.iter().all(is_known) && exposure.called_on_root().all(|own| own != *name)
     });
     let mut pointers = IndexMap::new();
+    // One that never runs must not keep its targets from being mapped.
+    let idle =
+        Vec::from_iter(mentions.extract_if(.., |_, all| !all.iter().any(|op| op.is(fir::Call))));
     for (name, all) in mentions {
         let (function, result) = results[name];
         for call in all.into_iter().filter(|op| op.is(fir::Call)) {
@@ -89,6 +92,17 @@ pub(super) fn pass_as_arguments(module: Op) {
     }
     for (memory, pointer) in pointers {
         rename(memory, pointer);
+    }
+    for (name, _) in idle.into_iter().filter(|_| module.lookup(MAIN).is_some()) {
+        let (function, result) = results[name];
+        let (ty, inputs) = (
+            result.result().ty().loaded(),
+            function.to::<func::Func>().function_type().inputs(),
+        );
+        function.blocks().for_each(Block::erase);
+        let b = Builder::at_end(function.region().add_block(&inputs), function.location());
+        let nothing = Vec::from_iter(ty.map(|ty| b.op::<fir::Undefined>().result(ty)));
+        b.op::<func::Return>().operands(&nothing).build();
     }
 }
 

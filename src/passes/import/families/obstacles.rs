@@ -15,7 +15,7 @@ use crate::passes::import::variables::is_inquiry;
 
 const NOT_WHOLE: &str = "it may point at a section, at a dummy argument or under other bounds; point it at whole arrays, or give each section a pointer of its own";
 const PASSED: &str = "a procedure that is chosen at run time, or has no source, may point it elsewhere; call that by name";
-const RETURNED: &str = "a function that is chosen at run time, or has no source, returns a pointer to it; call that by name";
+const RETURNED: &str = "a function returns a pointer to it, and has an ENTRY, has no source or may be called through its address; call a plain function by name";
 const COPIED: &str = "its object is copied or passed on whole here; assign it from another variable, or assign its components";
 
 fn is_kin(declare: hlfir::Declare, other: Option<hlfir::Declare>) -> bool {
@@ -69,6 +69,7 @@ pub(in crate::passes::import) fn of_use(
                 | "PointerDeallocate",
             ),
         ) => Some(Ok(())),
+        (Is::FuncReturn(_), _) if address.ty().has(Trait::Pointer) => Some(Err(RETURNED)),
         (Is::FirCall(_), None) if is_descriptor => require(
             is_kin(declare, memory::dummy(user, address).and_then(place)),
             PASSED,

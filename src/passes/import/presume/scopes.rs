@@ -6,6 +6,7 @@
 use super::likely::Sources;
 use crate::analysis::mapping::{Mapping, mapping_of};
 use crate::analysis::memory::{self, calls, may_be_same};
+use crate::analysis::poly::{Atom, Poly};
 use crate::analysis::trips::dimension_along;
 use crate::analysis::usage::Usage;
 use crate::ir::{Block, Builder, Compare, Op, Value, arith, fir, hpf};
@@ -50,6 +51,35 @@ fn conflicts(arrays: &Arrays) -> Vec<[Value; 2]> {
     pairs
         .filter(|&[one, other]| may_be_same(one, other))
         .collect()
+}
+
+/// Whether a nest gives the same result whichever of its arrays are one: each iteration ends by setting an element of its own,
+/// which is the only one that it may read of that array.
+fn is_pointwise(nest: Op) -> bool {
+    let [write] = Vec::from_iter(nest.all::<fir::Write>())[..] else {
+        return false;
+    };
+    let Some(target) = write.target().def_as::<hpf::Element>() else {
+        return false;
+    };
+    let subscripts = Poly::each(&target.indices());
+    let is_apart = |other: hpf::Element| {
+        !may_be_same(other.array(), target.array()) && other.array() != target.array()
+            || Poly::each(&other.indices()) == subscripts
+    };
+    let moves = |each: fir::DoLoop| {
+        let mut forms = subscripts
+            .iter()
+            .filter_map(|own| own.linear_in(&Atom::Value(each.loop_index())));
+        forms.any(|(stride, rest)| {
+            stride.constant().is_some_and(|own| own != 0) && rest.is_invariant_in(nest)
+        })
+    };
+    let mut inside = write.outwards().take_while(|&op| op != nest);
+    inside.all(|op| op.next().is_none_or(Op::is_terminator))
+        && !nest.walk().any(memory::runs_code)
+        && nest.all().all(is_apart)
+        && nest.all().all(moves)
 }
 
 struct Scopes<'a> {
@@ -124,6 +154,9 @@ impl Scopes<'_> {
         let Some(arrays) = is_nest.then(|| self.arrays(op)).flatten() else {
             return op.blocks().for_each(|block| self.block(block, may_version));
         };
+        if is_pointwise(op) {
+            return self.close(vec![(op, arrays)]);
+        }
         let (b, pairs) = (Builder::before(op), conflicts(&arrays));
         let handle = |array: Value| {
             array
