@@ -87,7 +87,7 @@ pub(crate) fn holds_descriptor(address: Value) -> bool {
 #[derive(Default)]
 pub(crate) struct Memory {
     summaries: RefCell<HashMap<&'static str, Rc<Summary>>>,
-    scopes: RefCell<HashMap<Value, Rc<[Scope]>>>,
+    scopes: RefCell<rustc_hash::FxHashMap<Value, Rc<[Scope]>>>,
     pointed_at: RefCell<HashSet<Value>>,
 }
 

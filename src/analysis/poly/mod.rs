@@ -136,7 +136,7 @@ impl Poly {
 
     /// The expression that an integer value computes.
     pub(crate) fn of(value: Value) -> Self {
-        read::read(value, 0, &mut HashMap::new())
+        read::read(value, 0, &mut Default::default())
     }
 
     pub(crate) fn constant(&self) -> Option<i64> {

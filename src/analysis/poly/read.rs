@@ -3,7 +3,7 @@
 use super::{Atom, Function, Poly};
 use crate::analysis::descriptor::{self, Bound};
 use crate::ir::{Compare, Is, Op, Value, arith, fir, hpf};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// An expression with more terms than this is left as one atom.
 const MOST_TERMS: usize = 24;
@@ -50,7 +50,7 @@ fn may_wrap(op: Op, poly: &Poly, matters: bool) -> bool {
         && size(poly, &unknown) > f64::from(i32::MAX) + 1.0
 }
 
-pub(super) fn read(value: Value, depth: usize, known: &mut HashMap<Value, Poly>) -> Poly {
+pub(super) fn read(value: Value, depth: usize, known: &mut FxHashMap<Value, Poly>) -> Poly {
     if let Some(poly) = known.get(&value) {
         return poly.clone();
     }

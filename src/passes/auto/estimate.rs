@@ -38,9 +38,6 @@ const FILLING: f64 = 1.0 / 32.0;
 /// How many times an even share the busiest rank of a stencil may take.
 const UNEVEN: f64 = 1.3;
 
-/// The share of the ideal gain that is enough where trials are slow.
-const MOST: f64 = 0.6;
-
 /// The share of its turns in which a condition lets a whole array go to a library. That is mostly for
 /// output, or is another version of the work.
 const RARE: f64 = 1e-4;
@@ -100,9 +97,9 @@ impl Estimate {
         !self.has_pipeline && self.own_work + lost < UNEVEN * share
     }
 
-    /// Whether it saves most of the time that the best layout could.
-    pub(super) fn gains_most(&self, ranks: u32) -> bool {
-        -self.time > MOST * self.shared_work * (1.0 - 1.0 / f64::from(ranks))
+    /// Whether it saves a share of the time that the best layout could.
+    pub(super) fn gains(&self, share: f64, ranks: u32) -> bool {
+        -self.time > share * self.shared_work * (1.0 - 1.0 / f64::from(ranks))
     }
 }
 

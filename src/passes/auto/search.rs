@@ -29,6 +29,9 @@ const TINY: i64 = 100;
 const MARGIN: f64 = 0.002;
 /// The share of its ideal gain that a choice must have. Estimates are too rough to count on less.
 const LEAST_GAIN: f64 = 0.25;
+/// The share of it that is enough where trials are slow, and where CYCLIC might even out the work.
+const MOST: f64 = 0.6;
+const NEARLY_ALL: f64 = 0.98;
 /// A short program may lose so many picoseconds, and is still shared out. Its user asked for that.
 const TOLERATED: f64 = 1e9;
 /// It may lose so many more to the overhead of sites, which only small arrays do not repay.
@@ -228,7 +231,10 @@ impl<'a> Search<'a> {
         for mappings in all {
             self.attempt(mappings, &mut tried);
             let is_even = group.axes.iter().all(|axis| !axis.is_uneven);
-            if is_even && tried.last().is_some_and(|trial| self.is_settled(&trial.2)) {
+            let is_enough = |trial: &Estimate| {
+                self.is_settled(trial) && (is_even || trial.gains(NEARLY_ALL, self.trials.ranks))
+            };
+            if tried.last().is_some_and(|trial| is_enough(&trial.2)) {
                 break;
             }
         }
@@ -290,7 +296,7 @@ impl<'a> Search<'a> {
         let before = self.best.as_ref().map_or(0.0, |best| best.1.shared_work);
         let ranks = self.trials.ranks;
         trial.shared_work > 2.0 * before
-            && (trial.is_stencil(ranks) || self.trials.are_slow() && trial.gains_most(ranks))
+            && (trial.is_stencil(ranks) || self.trials.are_slow() && trial.gains(MOST, ranks))
     }
 
     fn attempt(&mut self, mappings: Mappings, tried: &mut Vec<(Mappings, Op, Estimate)>) {
