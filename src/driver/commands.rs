@@ -7,6 +7,7 @@ use super::frontend::{self, Inputs, Ranks, Unit};
 use super::mpi::{Launcher, Mpi};
 use super::mpi_program::{self, RealInput, Recorder, Recording, Subject};
 use super::output::{self, Mode, Outputs, print, print_to};
+use super::progress::by_steps;
 use super::reports::{Dynamic, Reports};
 use super::session::Session;
 use super::settings::{Dialect, LLVM, Machine, Settings};
@@ -200,10 +201,11 @@ impl Program {
         let request = self.reports.request(&Dynamic::default());
         let forecasts =
             (goal == Goal::Analyze || !runs && self.reports.shows_traffic()).then_some(&request);
-        let compiled = match pipeline::compile(flang, &inputs, settings, goal, forecasts)? {
-            Break(text) => return print(text).map(|()| T::default()),
-            Continue(compiled) => compiled,
-        };
+        let compiled =
+            match by_steps(|| pipeline::compile(flang, &inputs, settings, goal, forecasts))? {
+                Break(text) => return print(text).map(|()| T::default()),
+                Continue(compiled) => compiled,
+            };
         let flang = &flang.with_defaults(&compiled.flags)?;
         if settings.emits(LLVM) {
             return print(codegen::llvm_ir(
@@ -224,7 +226,9 @@ impl Program {
     ) -> Result<()> {
         output::check(path, &self.files)?;
         self.compile(flang, Goal::Build, |flang, compiled| {
-            let executable = fs::read(link::program(flang, &compiled, &self.settings)?)?;
+            let executable = fs::read(by_steps(|| {
+                link::program(flang, &compiled, &self.settings)
+            })?)?;
             let mut outputs = Outputs::default();
             outputs.add(
                 path,
@@ -276,7 +280,8 @@ impl Run {
         let Program {
             reports, settings, ..
         } = &self.program;
-        let mut command = measure::command(flang, &compiled, settings, &self.launcher)?;
+        let mut command =
+            by_steps(|| measure::command(flang, &compiled, settings, &self.launcher))?;
         let request = reports.request(&self.dynamic);
         let (ended, run) = measure::take(flang.session, &request, command.args(&self.arguments))?;
         if let Some(run) = run {

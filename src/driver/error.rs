@@ -15,7 +15,7 @@ pub(super) struct Rendered(pub String);
 /// Writes to standard error, in colour only on a terminal and without `NO_COLOR`. A closed one is
 /// no reason to fail.
 pub(super) fn tell(text: &str) {
-    let _ = anstream::stderr().write_all(text.as_bytes());
+    super::progress::suspended(|| _ = anstream::stderr().write_all(text.as_bytes()));
 }
 
 pub(super) fn warn(message: impl Display) {

@@ -6,7 +6,7 @@ use super::error::tell;
 use super::flang::Flang;
 use super::frontend::{Inputs, Part};
 use super::settings::Settings;
-use super::{clang, codegen, flags, llvm, object};
+use super::{clang, flags, llvm, object, pieces};
 use crate::analysis::symbol::MAIN;
 use crate::ir::fir;
 use anyhow::{Result, ensure};
@@ -114,14 +114,14 @@ pub(super) fn program(flang: &Flang, compiled: &Compiled, settings: &Settings) -
     // An internal procedure that is passed is called through code on the stack.
     let is_closure = |op: fir::Emboxproc| op.host().is_some();
     let has_trampolines = compiled.module.all::<fir::Emboxproc>().any(is_closure);
-    let code = &codegen::object(
-        flang,
-        codegen::lower(flang, compiled.module, codegen::context(), false)?,
-    )?;
+    let objects = pieces::objects(flang, compiled.module)?;
     let session = flang.session;
     let executable = session.directory().join("program");
 
-    let mut inputs = vec![OsString::from(session.file("program.o", code)?)];
+    let mut inputs = Vec::<OsString>::new();
+    for (number, code) in objects.iter().enumerate() {
+        inputs.push(session.file(&format!("program{number}.o"), code)?.into());
+    }
     inputs.extend(compiled.c_objects.iter().map(OsString::from));
     inputs.extend(foreign_words(flang, false));
     inputs.extend(has_trampolines.then(|| "-Wl,-z,execstack".into()));

@@ -33,6 +33,7 @@ mod openmp;
 mod outline;
 mod output;
 mod patterns;
+mod pieces;
 mod pipeline;
 mod progress;
 mod reports;
@@ -43,9 +44,11 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use std::io;
+use std::io::IsTerminal;
 use std::process::ExitCode;
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::{filter::LevelFilter, prelude::*};
 
 /// Compiles HPF and MPI programs for circuit-switched networks.
 #[derive(Parser)]
@@ -158,11 +161,13 @@ fn exit(result: Result<ExitCode>) -> ExitCode {
 
 fn start_tracing(verbose: bool) {
     let default = if verbose { "info" } else { "warn" };
-    tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| default.into()))
+    let log = tracing_subscriber::fmt::layer()
         .with_span_events(FmtSpan::CLOSE)
         .with_target(false)
         .with_timer(tracing_subscriber::fmt::time::uptime())
         .with_writer(io::stderr)
-        .init();
+        .with_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| default.into()));
+    let steps = (!verbose && io::stderr().is_terminal())
+        .then(|| progress::Steps.with_filter(LevelFilter::INFO));
+    tracing_subscriber::registry().with(log).with(steps).init();
 }

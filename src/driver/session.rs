@@ -2,18 +2,23 @@
 //!
 //! However the command ends, its child ends too. Short of SIGKILL, its directory is gone.
 
-use anyhow::{Context, Result};
+use super::error;
+use anyhow::{Context, Result, ensure};
+use rustix::io::retry_on_intr;
 use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, kill_process, set_parent_process_death_signal, waitid,
 };
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
+use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fs, io, thread};
 use tempfile::TempDir;
+use tracing::subscriber::NoSubscriber;
 
 /// What a signal must clear away. Its handler keeps the lock until the process dies.
 struct Live {
@@ -111,4 +116,45 @@ impl Drop for Session {
 pub(super) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     let _held = live();
     work()
+}
+
+/// Does some jobs at once, each in a copy of this process, and gives the bytes that they make.
+pub(super) fn in_processes(
+    count: usize,
+    job: impl Fn(usize) -> Result<Vec<u8>>,
+) -> Result<Vec<Vec<u8>>> {
+    let start = |number| {
+        let (reader, mut writer) = io::pipe()?;
+        // SAFETY: the only other thread waits for signals, and holds no lock while it does.
+        let child = match unsafe { libc::fork() } {
+            -1 => return Err(io::Error::last_os_error()),
+            child => Pid::from_raw(child),
+        };
+        if let Some(child) = child {
+            return Ok((child, reader));
+        }
+        let _ = set_parent_process_death_signal(Some(Signal::KILL));
+        let work = || tracing::subscriber::with_default(NoSubscriber::new(), || job(number));
+        let is_done = catch_unwind(AssertUnwindSafe(work)).is_ok_and(|made| {
+            made.inspect_err(error::show)
+                .is_ok_and(|bytes| writer.write_all(&bytes).is_ok())
+        });
+        // SAFETY: it only ends the process. No destructor may run, since the session is the parent's.
+        unsafe { libc::_exit(i32::from(!is_done)) }
+    };
+    let children: Vec<_> = (0..count)
+        .map(start)
+        .collect::<io::Result<_>>()
+        .context("cannot start a process")?;
+    let finish = |(child, mut reader): (Pid, io::PipeReader)| {
+        let mut bytes = Vec::new();
+        reader.read_to_end(&mut bytes)?;
+        let ended = retry_on_intr(|| waitid(WaitId::Pid(child), WaitIdOptions::EXITED))?;
+        ensure!(
+            ended.and_then(|own| own.exit_status()) == Some(0),
+            "one of ccopt's processes has failed"
+        );
+        Ok(bytes)
+    };
+    children.into_iter().map(finish).collect()
 }
