@@ -59,7 +59,7 @@ pub(super) fn by_steps<T>(work: impl FnOnce() -> T) -> T {
 
 /// Writes to the terminal with that line out of the way.
 pub(super) fn suspended(write: impl FnOnce()) {
-    match step().as_ref().filter(|own| Instant::now() >= own.1) {
+    match step().as_ref().filter(|own| !own.0.message().is_empty()) {
         Some((bar, _)) => bar.suspend(write),
         None => write(),
     }
