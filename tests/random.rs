@@ -65,9 +65,8 @@ fn pointers_that_may_be_one_array_agree_with_flang() {
     let cases = Vec::from_iter((0..24).map(ccopt_conformance::aliases));
     let failures = checker(&["-O0"]).failures(&cases, |report| {
         let is_replicated = report.remarks.iter().any(|own| own.kind == "replicated");
-        (!is_replicated)
-            .then_some(())
-            .ok_or("an array stays on every rank".into())
+        assert!(!is_replicated, "an array stays on every rank");
+        Ok(())
     });
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -194,19 +194,32 @@ pub(crate) fn period(condition: Value) -> Option<i64> {
     Some(divisor.constant().unwrap_or(LIKELY_PERIOD))
 }
 
-/// Whether a loop takes one strip of its range in each trip of `outer`, and ranks do not meet between.
-pub(crate) fn takes_strip(each: Op, outer: Op) -> bool {
+/// How ranks go through the strips into which one loop cuts the range of another.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Strips {
+    /// Each rank goes through its own, without waiting.
+    AtOnce,
+    /// They meet between two strips, so only the owners of one strip work at a time.
+    InTurn,
+}
+
+/// `None` unless a loop takes one strip of its range in each trip of `outer`.
+pub(crate) fn strips(each: Op, outer: Op) -> Option<Strips> {
     let [first, last, _] = each.loop_bounds().map(Poly::of);
     let index = Atom::Value(outer.loop_index());
-    first.uses(&index)
-        && last.uses(&index)
-        && outer
-            .all::<comm::Site>()
-            .all(|site| site.is(comm::Pipeline))
+    (first.uses(&index) && last.uses(&index)).then_some(())?;
+    match outer
+        .all::<comm::Site>()
+        .all(|site| site.is(comm::Pipeline))
+    {
+        true => Some(Strips::AtOnce),
+        // A window that moves in each step of a time loop is no strip.
+        false => (outer.loop_bounds()[2].constant() != Some(1)).then_some(Strips::InTurn),
+    }
 }
 
 pub(crate) fn cuts_strips(outer: Op) -> bool {
-    (outer.all::<fir::Loop>()).any(|inner| takes_strip(*inner, outer))
+    (outer.all::<fir::Loop>()).any(|inner| strips(*inner, outer).is_some())
 }
 
 /// The dimension in which a subscript follows a loop's index, or the variable that is set to it.

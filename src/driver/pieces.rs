@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use std::collections::HashMap;
 
 /// The ops that are worth a piece.
-const PIECE: usize = 15_000;
+const PIECE: usize = 6_000;
 const MOST_PIECES: usize = 8;
 /// A function with at most so many ops is also in the pieces that call it, where LLVM may inline it.
 const SMALL: usize = 1_500;

@@ -243,7 +243,9 @@ impl Interpreter<'_> {
         let is_strip = each
             .ancestors()
             .take_while(|&op| !self.outline.is_relevant(op))
-            .any(|op| op.is(fir::DoLoop) && trips::takes_strip(*each, op));
+            .any(|op| {
+                op.is(fir::DoLoop) && trips::strips(*each, op) == Some(trips::Strips::AtOnce)
+            });
         for axis in &owners.axes {
             let Some(stride) = axis
                 .cell

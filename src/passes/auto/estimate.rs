@@ -13,7 +13,7 @@ use crate::analysis::section::Range;
 use crate::analysis::symbol::FOR_OUTPUT;
 use crate::analysis::symbol::{MAIN, TRANSFER};
 use crate::analysis::trips::{
-    LIKELY_EXTENT, bind, blocks, count_or, cuts_strips, guess, takes_strip,
+    LIKELY_EXTENT, Strips, bind, blocks, count_or, cuts_strips, guess, strips,
 };
 use crate::ir::{Dialect, Is, Op, Result, Value, comm, fir, hpf};
 use crate::passes::schedule::site_times::site_times;
@@ -32,6 +32,8 @@ const LOOKUP: f64 = 5_000.0;
 const SITE: f64 = 1e7;
 /// How many times that they spend if the site has other connections each time.
 const DYNAMIC: f64 = 5.0;
+/// The strips of a loop that is guessed to take them all in one trip.
+const LIKELY_STRIPS: f64 = 32.0;
 /// The share of a pipeline's work that ranks wait for, to fill it.
 const FILLING: f64 = 1.0 / 32.0;
 
@@ -183,7 +185,9 @@ impl Walk<'_> {
             let is_staged = layout.is_some_and(|own| own.name == FOR_OUTPUT);
             let is_dynamic = op.to::<comm::Site>().pattern_class() == Some(comm::Class::Dynamic)
                 && op.is(comm::Exchange);
-            let overhead = if is_dynamic { DYNAMIC * SITE } else { SITE };
+            let is_cut = |each: &Op| self.guesses.get(each) == Some(&1) && cuts_strips(*each);
+            let strips = LIKELY_STRIPS.powi(op.ancestors().filter(is_cut).count() as i32);
+            let overhead = strips * if is_dynamic { DYNAMIC * SITE } else { SITE };
             let time = runs
                 * if is_staged {
                     CALL
@@ -342,8 +346,13 @@ impl Walk<'_> {
         };
         let share = trips as f64 / axis.processors.constant().unwrap_or(1) as f64;
         let mut around = each.ancestors().filter(|op| op.is(fir::DoLoop));
-        if around.any(|outer| takes_strip(each, outer)) {
-            return (share, false);
+        match around.find_map(|outer| strips(each, outer)) {
+            Some(Strips::AtOnce) => return (share, false),
+            // Its guessed trips are those of all strips.
+            Some(Strips::InTurn) if self.guesses.contains_key(&each) && !axis.cyclic => {
+                return (trips as f64, false);
+            }
+            _ => {}
         }
         match self.bindings.number(&axis.block).filter(|_| !axis.cyclic) {
             Some(block) => (

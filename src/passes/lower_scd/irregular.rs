@@ -46,7 +46,10 @@ fn is_written(outline: &Outline, site: Op, variable: Value) -> bool {
             access.touch.writes && is_same && !op.is(comm::Inspect)
         }),
     };
-    let function = site.function().unwrap_or(site);
-    let mut ops = function.walk();
+    let scope = site
+        .ancestors()
+        .find(|op| op.is(fir::DoLoop))
+        .or(site.function());
+    let mut ops = scope.unwrap_or(site).walk();
     ops.any(|op| outline.repeats_with(op, site) && writes(op))
 }
