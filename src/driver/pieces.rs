@@ -7,9 +7,11 @@ use super::codegen;
 use super::flang::Flang;
 use super::merge::Claim;
 use super::session;
+use crate::analysis::symbol::Symbol;
 use crate::ir::{Attr, Block, Op, fir, func, llvmir};
 use anyhow::Result;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
+use petgraph::unionfind::UnionFind;
 use std::collections::HashMap;
 
 /// The ops that are worth a piece.
@@ -48,28 +50,51 @@ fn named_in(op: Op) -> impl Iterator<Item = Op> {
         .filter_map(move |inner| op.lookup(inner.mentioned()?))
 }
 
+/// The functions in sets that stay in one piece, since they share variables that no other code can name. LLVM makes
+/// quicker loops if it sees every use of such a variable.
+fn bundles(functions: &[Op]) -> Vec<Vec<Op>> {
+    let is_private = |op: &Op| {
+        let symbol = Symbol::of_op(*op);
+        op.cast()
+            .is_some_and(|global: fir::Global| !global.constant())
+            && Claim::of(*op) == Claim::Internal
+            && symbol.is_users_variable()
+            && symbol.is_local
+    };
+    let (mut sets, mut first_users) = (UnionFind::new(functions.len()), HashMap::new());
+    for (number, &function) in functions.iter().enumerate() {
+        for variable in named_in(function).filter(is_private) {
+            sets.union(number, *first_users.entry(variable).or_insert(number));
+        }
+    }
+    let mut bundles = IndexMap::<_, Vec<_>>::new();
+    for (number, &function) in functions.iter().enumerate() {
+        bundles.entry(sets.find(number)).or_default().push(function);
+    }
+    bundles.into_values().collect()
+}
+
 impl Pieces {
     /// `None` if one piece is best.
     fn of(module: Op) -> Option<Self> {
-        let mut functions = Vec::from_iter(module.functions().map(|op| (op, op.walk().len())));
-        functions.sort_by_key(|own| std::cmp::Reverse(own.1));
-        let (all, longest) = (
-            functions.iter().map(|own| own.1).sum::<usize>(),
-            functions.first()?.1,
-        );
+        let functions = Vec::from_iter(module.functions());
+        let sizes = HashMap::<_, _>::from_iter(functions.iter().map(|&op| (op, op.walk().len())));
+        let size = |bundle: &Vec<Op>| bundle.iter().map(|op| sizes[op]).sum::<usize>();
+        let mut bundles = bundles(&functions);
+        bundles.sort_by_cached_key(|bundle| std::cmp::Reverse(size(bundle)));
+        let (all, longest) = (size(&functions), size(bundles.first()?));
         let count = (all / PIECE)
             .min((all + longest / 2) / longest)
             .min(MOST_PIECES);
         (count > 1).then_some(())?;
         let (mut loads, mut owners) = (vec![0; count], HashMap::new());
         let mut symbols = vec![IndexSet::new(); count];
-        for &(function, size) in &functions {
+        for bundle in &bundles {
             let lightest = (0..count).min_by_key(|&number| loads[number])?;
-            loads[lightest] += size;
-            owners.insert(function, lightest);
-            symbols[lightest].insert(function);
+            loads[lightest] += size(bundle);
+            owners.extend(bundle.iter().map(|&function| (function, lightest)));
+            symbols[lightest].extend(bundle);
         }
-        let sizes = HashMap::from_iter(functions);
         let in_tables = module
             .body()
             .ops()

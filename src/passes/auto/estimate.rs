@@ -185,7 +185,10 @@ impl Walk<'_> {
             let is_staged = layout.is_some_and(|own| own.name == FOR_OUTPUT);
             let is_dynamic = op.to::<comm::Site>().pattern_class() == Some(comm::Class::Dynamic)
                 && op.is(comm::Exchange);
-            let is_cut = |each: &Op| self.guesses.get(each) == Some(&1) && cuts_strips(*each);
+            // The strips around a pipeline take the place of its own tiles.
+            let is_cut = |each: &Op| {
+                !op.is(comm::Pipeline) && self.guesses.get(each) == Some(&1) && cuts_strips(*each)
+            };
             let strips = LIKELY_STRIPS.powi(op.ancestors().filter(is_cut).count() as i32);
             let overhead = strips * if is_dynamic { DYNAMIC * SITE } else { SITE };
             let time = runs
