@@ -139,6 +139,8 @@ impl Pieces {
             if owner == number && !others.any(|own| own.1.contains(&op)) {
                 continue;
             }
+            // flang's pipeline drops a private function that nothing calls.
+            op.remove(func::Func::SYM_VISIBILITY);
             op.remove(llvmir::LINKAGE);
             op.remove(fir::Global::LINK_NAME);
             let is_used = self.symbols[number].contains(&op);
