@@ -1,11 +1,10 @@
 //! Makes calls of type-bound procedures direct, so that later passes see their bodies and effects.
 
-use super::pointer_results::{self, is_array_pointer};
 use crate::analysis::memory::calls::Callee;
 use crate::analysis::memory::exposure::Exposure;
 use crate::analysis::memory::storage::Scope;
 use crate::analysis::symbol::Symbol;
-use crate::ir::{Builder, Compare, Form, Op, Type, Value, arith, fir, func};
+use crate::ir::{Builder, Compare, Form, Op, Trait, Type, Value, arith, fir, func};
 use indexmap::IndexMap;
 use std::collections::HashMap;
 
@@ -43,7 +42,7 @@ pub(super) fn resolve(module: Op) {
             .filter(|all| fits(call, all))
         {
             let results = choose(Builder::before(call), call, &targets);
-            saved_pointer(call).inspect(|save| save.erase());
+            saved_pointer(*call).inspect(|save| save.erase());
             call.replace_with(&results);
         }
     }
@@ -55,9 +54,17 @@ pub(super) fn is_binding(op: Op) -> bool {
     op.is(fir::DtEntry) || holder.is_some_and(|own| own.name.starts_with(".v."))
 }
 
-/// The saving of a result that each target's call can do for itself.
-fn saved_pointer(call: fir::Dispatch) -> Option<fir::SaveResult> {
-    pointer_results::save(*call).filter(|save| is_array_pointer(save.value().ty()))
+pub(super) fn is_array_pointer(ty: Type) -> bool {
+    ty.has(Trait::Pointer) && ty.rank() > 0 && ty.element().is_trivial()
+}
+
+/// The op that saves a call's result, if that is such a pointer. Each target's call can do that for itself.
+pub(super) fn saved_pointer(call: Op) -> Option<fir::SaveResult> {
+    let [user] = Vec::from_iter(call.result_users())[..] else {
+        return None;
+    };
+    let save = user.cast::<fir::SaveResult>()?;
+    (is_array_pointer(save.value().ty()) && save.memref().is_from(fir::Alloca)).then_some(save)
 }
 
 /// Whether Fortran without a source may make an object of a type that the program does not declare.
@@ -84,7 +91,7 @@ fn fits(call: fir::Dispatch, targets: &[Target]) -> bool {
     };
     // flang saves any other result straight from its call.
     let is_plain =
-        call.result_types().iter().all(|ty| ty.is_trivial()) || saved_pointer(call).is_some();
+        call.result_types().iter().all(|ty| ty.is_trivial()) || saved_pointer(*call).is_some();
     let most = if is_plain { MOST_TARGETS } else { 1 };
     (1..=most).contains(&targets.len()) && targets.iter().all(takes)
 }
@@ -97,7 +104,7 @@ fn choose(b: Builder, call: fir::Dispatch, targets: &[Target]) -> Vec<Value> {
         let actuals = Vec::from_iter(pairs.map(|(actual, ty)| b.convert(actual, ty)));
         let direct = b.call(procedure.sym_name(), &actuals, &call.result_types());
         direct.set_procedure_attrs(call.procedure_attrs());
-        let Some(save) = saved_pointer(call) else {
+        let Some(save) = saved_pointer(*call) else {
             return direct.results();
         };
         b.like(save).value(direct.result()).build();
@@ -112,7 +119,7 @@ fn choose(b: Builder, call: fir::Dispatch, targets: &[Target]) -> Vec<Value> {
         b.binary(arith::Ori, earlier, b.compare(Compare::Eq, own, other))
     });
     let mut types = call.result_types();
-    types.retain(|_| saved_pointer(call).is_none());
+    types.retain(|_| saved_pointer(*call).is_none());
     let (branch, then, otherwise) = b.branch(is_bound, &types);
     then.give(&choose(then, call, &targets[..1]));
     otherwise.give(&choose(otherwise, call, others));

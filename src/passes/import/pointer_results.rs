@@ -2,15 +2,11 @@
 //!
 //! Its result and each call's are then pointers like any other, and join the family of their targets.
 
-use super::dispatch;
+use super::dispatch::{self, is_array_pointer, saved_pointer};
 use crate::analysis::memory::exposure::Exposure;
 use crate::analysis::symbol::{MAIN, Symbol};
-use crate::ir::{Block, Builder, Op, Trait, Type, Value, fir, func, hlfir};
+use crate::ir::{Block, Builder, Op, Value, fir, func, hlfir};
 use indexmap::IndexMap;
-
-pub(super) fn is_array_pointer(ty: Type) -> bool {
-    ty.has(Trait::Pointer) && ty.rank() > 0 && ty.element().is_trivial()
-}
 
 /// The variable that a function returns, if that is such a pointer.
 pub(super) fn result(function: Op) -> Option<hlfir::Declare> {
@@ -31,15 +27,6 @@ pub(super) fn result(function: Op) -> Option<hlfir::Declare> {
     ends.map(variable).reduce(|a, b| a.filter(|_| a == b))?
 }
 
-/// Where a call's result is saved.
-pub(super) fn save(call: Op) -> Option<fir::SaveResult> {
-    let [user] = Vec::from_iter(call.result_users())[..] else {
-        return None;
-    };
-    user.cast()
-        .filter(|op: &fir::SaveResult| op.memref().is_from(fir::Alloca))
-}
-
 /// A function stays as it is if anything may call it but by its name.
 pub(super) fn pass_as_arguments(module: Op) {
     let results = module
@@ -53,7 +40,7 @@ pub(super) fn pass_as_arguments(module: Op) {
     let may_dispatch = dispatch::has_hidden_types(module)
         || dispatches.any(|op| op.result_types().into_iter().any(is_array_pointer));
     let is_known = |op: &Op| match op.function() {
-        Some(_) => op.is(fir::Call) && save(*op).is_some(),
+        Some(_) => op.is(fir::Call) && saved_pointer(*op).is_some(),
         None => !may_dispatch && dispatch::is_binding(*op),
     };
     let mut mentions = IndexMap::<_, _>::from_iter(results.keys().map(|&name| (name, Vec::new())));
@@ -73,7 +60,7 @@ pub(super) fn pass_as_arguments(module: Op) {
     for (name, all) in mentions {
         let (function, result) = results[name];
         for call in all.into_iter().filter(|op| op.is(fir::Call)) {
-            let save = save(call).expect("it is known");
+            let save = saved_pointer(call).expect("it is known");
             let (memory, number) = (save.memref(), pointers.len());
             let own = format!("_QFccopt_result{number}E{}", Symbol::of(name).name);
             let pointer = pointers.entry(memory).or_insert_with(|| {
@@ -110,7 +97,7 @@ fn take_argument(function: Op, result: hlfir::Declare) {
     let (entry, memory) = (function.body(), result.memref());
     let argument = function.trade_result(memory.ty());
     for end in function.all::<func::Return>() {
-        let value = end.operands()[0];
+        let value = end.operands().pop().expect("it is a function");
         Builder::before(end).op::<func::Return>().build();
         end.erase();
         value
