@@ -61,6 +61,8 @@ pub(super) struct Estimate {
     pub has_pipeline: bool,
     /// The part of `time` that sites take besides their messages.
     pub overhead: f64,
+    /// The part of that at the sites of `far`.
+    pub far_overhead: f64,
     /// The part of `time` at each op.
     ops: IndexMap<Op, f64>,
 }
@@ -76,6 +78,7 @@ impl Estimate {
         self.own_work += runs * call.own_work;
         self.far += runs * call.far;
         self.overhead += runs * call.overhead;
+        self.far_overhead += runs * call.far_overhead;
         self.has_pipeline |= call.has_pipeline;
         for (&own, (time, arrays)) in &call.phases {
             let (spent, used) = self
@@ -201,6 +204,11 @@ impl Walk<'_> {
             self.found.overhead += if is_staged { 0.0 } else { runs * SITE };
             let is_near = matches!(kind::of(op.to()), "shift" | "reduce");
             self.found.far += if is_near { 0.0 } else { time };
+            self.found.far_overhead += if is_near || is_staged {
+                0.0
+            } else {
+                runs * SITE
+            };
         }
         match op.view() {
             Is::HpfParallel(op) => self.region(op, runs),

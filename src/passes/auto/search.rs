@@ -37,6 +37,10 @@ const TOLERATED: f64 = 1e9;
 /// It may lose so many more to the overhead of sites, which only small arrays do not repay.
 const TOLERATED_OVERHEAD: f64 = 3e10;
 
+/// Past that, a choice must still gain if its sites that are no shifts and no reductions take so many times their overhead
+/// more. Such sites are that frequent where ranks take turns, and each then waits for the one before.
+const DOUBT: f64 = 3.0;
+
 /// The least shares of the work and of the memory that are worth distributing.
 const LEAST_WORK: f64 = 1.0 / 3.0;
 const LEAST_MEMORY: f64 = 0.02;
@@ -275,7 +279,10 @@ impl<'a> Search<'a> {
         } else {
             0.0
         };
-        let is_good = estimate.time < time - LEAST_GAIN * ideal + tolerated;
+        let far =
+            estimate.far_overhead - self.best.as_ref().map_or(0.0, |best| best.1.far_overhead);
+        let doubt = DOUBT * (far - TOLERATED_OVERHEAD).max(0.0);
+        let is_good = estimate.time + doubt < time - LEAST_GAIN * ideal + tolerated;
         if is_good {
             self.choice.mappings.extend(mappings);
             self.rejected
